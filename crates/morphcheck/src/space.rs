@@ -1,0 +1,133 @@
+//! Indexable spaces, and the choice between walking one and sampling it.
+
+use crate::random::Stream;
+
+/// A set of cases, any of which can be built without those before it.
+pub trait Space {
+    type Case;
+
+    /// How many cases there are; `None` when they are endless or beyond 128 bits.
+    fn size(&self) -> Option<u128>;
+
+    /// The case at `index`, which is below the size.
+    fn nth(&self, index: u128) -> Self::Case;
+
+    /// A random case. Low indices give small ones.
+    fn sample(&self, stream: Stream, index: u64) -> Self::Case;
+
+    /// How many of the first samples must run whatever the limit, such as files that the user listed.
+    fn listed(&self) -> u64 {
+        0
+    }
+}
+
+/// How many cases to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    AtMost(u64),
+    All,
+    /// Every case if there are at most this many; otherwise samples, until a deadline ends the run.
+    UntilDeadline(u64),
+}
+
+/// The indices that a run covers, and what they stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    pub count: u64,
+    pub exhaustive: bool,
+    /// A run that ends before this index has left out cases that the user asked for by name.
+    pub promised: u64,
+}
+
+impl Plan {
+    /// `None` when every case is asked for and there are too many to number.
+    pub fn new(space: &impl Space, limit: Limit) -> Option<Self> {
+        let size = space.size().and_then(|size| u64::try_from(size).ok());
+        let listed = space.listed();
+        let (most, samples) = match limit {
+            Limit::All => return size.map(|count| Self { count, exhaustive: true, promised: count }),
+            // Listed cases never crowd out the generated ones altogether.
+            Limit::AtMost(most) => (most, most.max(listed + most / 2)),
+            Limit::UntilDeadline(most) => (most, u64::MAX),
+        };
+        Some(match size {
+            Some(count) if count <= most.max(listed) => Self { count, exhaustive: true, promised: listed },
+            _ => Self { count: samples, exhaustive: false, promised: listed },
+        })
+    }
+
+    pub fn case<S: Space>(&self, space: &S, stream: Stream, index: u64) -> S::Case {
+        if self.exhaustive { space.nth(index.into()) } else { space.sample(stream, index) }
+    }
+}
+
+/// The share of its full size, in (0, 1], that sample `index` may take. It doesn't depend on the length of the run, so
+/// a shorter run is a prefix of a longer one.
+pub fn scale(index: u64) -> f64 {
+    const RAMP: u64 = 64;
+    ((index.min(RAMP - 1) + 1) as f64 / RAMP as f64).powi(2)
+}
+
+/// The size of a product of spaces.
+pub fn product(sizes: impl IntoIterator<Item = Option<u128>>) -> Option<u128> {
+    sizes.into_iter().try_fold(1_u128, |total, size| total.checked_mul(size?))
+}
+
+/// Takes the lowest digit, in base `radix`, off an index into a product.
+pub fn take_digit(index: &mut u128, radix: u128) -> u128 {
+    let digit = *index % radix;
+    *index /= radix;
+    digit
+}
+
+/// Finds which of several spaces laid end to end holds `index`, and the index within it.
+pub fn locate<T>(mut index: u128, parts: impl IntoIterator<Item = (T, u128)>) -> Option<(T, u128)> {
+    for (part, size) in parts {
+        if index < size {
+            return Some((part, index));
+        }
+        index -= size;
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Numbers(Option<u128>, u64);
+
+    impl Space for Numbers {
+        type Case = u128;
+        fn size(&self) -> Option<u128> {
+            self.0
+        }
+        fn nth(&self, index: u128) -> u128 {
+            index
+        }
+        fn sample(&self, stream: Stream, index: u64) -> u128 {
+            stream.at(index).u128(..)
+        }
+        fn listed(&self) -> u64 {
+            self.1
+        }
+    }
+
+    fn plan(size: Option<u128>, listed: u64, limit: Limit) -> Option<(u64, bool)> {
+        Plan::new(&Numbers(size, listed), limit).map(|plan| (plan.count, plan.exhaustive))
+    }
+
+    #[test]
+    fn a_space_is_walked_exactly_when_it_fits() {
+        assert_eq!(plan(Some(100), 0, Limit::AtMost(100)), Some((100, true)));
+        assert_eq!(plan(Some(101), 0, Limit::AtMost(100)), Some((100, false)));
+        assert_eq!(plan(Some(101), 0, Limit::All), Some((101, true)));
+        assert_eq!(plan(None, 0, Limit::All), None);
+    }
+
+    #[test]
+    fn listed_cases_run_whatever_the_limit() {
+        assert_eq!(plan(Some(300), 300, Limit::AtMost(10)), Some((300, true)));
+        assert_eq!(plan(None, 300, Limit::AtMost(10)), Some((305, false)));
+    }
+}
