@@ -1,0 +1,109 @@
+//! The interface between formulas and the programs that they call.
+
+use std::sync::Arc;
+
+use morphcheck::results::FailureKind;
+
+use crate::problem::Problem;
+use crate::value::Value;
+
+/// What a formula knows about a subject or helper.
+#[derive(Clone, Debug)]
+pub struct Callee {
+    pub name: String,
+    pub is_helper: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// An index into the suite's callees.
+    pub callee: usize,
+    pub args: Vec<Value>,
+    pub keywords: Vec<(Arc<str>, Value)>,
+    /// Made by `call(f, ...)`: never shared, and the arguments are wanted back.
+    pub inspected: bool,
+}
+
+impl Call {
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.args.iter().chain(self.keywords.iter().map(|(_, value)| value))
+    }
+}
+
+/// A call that went wrong by the subject's own doing.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub kind: FailureKind,
+    /// Equal for faults that come from the same place in the subject.
+    pub site: String,
+    /// Reads after the subject's name: "raised ValueError: too small".
+    pub message: String,
+    pub traceback: String,
+    /// The type of an exception.
+    pub raised: Option<String>,
+}
+
+impl Fault {
+    pub fn new(kind: FailureKind, site: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { kind, site: site.into(), message: message.into(), traceback: String::new(), raised: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Returned(Value),
+    Failed(Box<Fault>),
+    /// These arguments can't be passed, or the result can't be held; the case is skipped for this reason.
+    Declined(String),
+    /// No arguments of this sort can be passed to this form of subject.
+    Inapplicable(String),
+    /// The suite doesn't match the subject. Reads after its name.
+    Misused(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub answer: Answer,
+    /// The positional arguments after an inspected call, if the subject could have changed them.
+    pub args_after: Option<Vec<Value>>,
+    /// Known only for a call that was sent on its own.
+    pub printed: String,
+}
+
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Self {
+        Self { answer, args_after: None, printed: String::new() }
+    }
+}
+
+impl From<Fault> for Reply {
+    fn from(fault: Fault) -> Self {
+        Answer::Failed(Box::new(fault)).into()
+    }
+}
+
+impl Reply {
+    pub fn fault(&self) -> Option<&Fault> {
+        if let Answer::Failed(fault) = &self.answer { Some(fault) } else { None }
+    }
+}
+
+/// Why no more calls can be made.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Halt {
+    Interrupted,
+    /// A subject doesn't load, or an input can't be read.
+    Broken(Problem),
+}
+
+impl From<Problem> for Halt {
+    fn from(problem: Problem) -> Self {
+        Self::Broken(problem)
+    }
+}
+
+pub trait Caller {
+    /// Makes the calls in order and replies to at least the first. It replies to fewer than all only after a slow
+    /// failure, so that the run can decide whether more of those are worth the wait.
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt>;
+}

@@ -1,0 +1,51 @@
+//! What a field of application adds to morphcheck.
+
+use std::path::Path;
+
+use crate::functions::Function;
+use crate::inputs::{InputKind, plain_kinds};
+use crate::problem::Problem;
+use crate::setting::Setting;
+use crate::value::{Array, Value};
+
+pub struct Domain {
+    pub functions: &'static [Function],
+    pub input_kinds: &'static [InputKind],
+    /// Formats in which commands can be given arrays.
+    pub formats: &'static [FileFormat],
+    /// Catalog files, in TOML.
+    pub catalog: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FileFormat {
+    pub name: &'static str,
+    /// Fails, with a reason to skip the case, where the format would lose something.
+    pub write: fn(&Array) -> Result<Vec<u8>, String>,
+    /// Reads what a command wrote when it was given `sent`.
+    pub read: fn(path: &Path, sent: Option<&Array>) -> Result<Value, String>,
+}
+
+/// The core and the domains together.
+#[derive(Clone, Copy)]
+pub struct Vocabulary(pub &'static [Domain]);
+
+impl Vocabulary {
+    pub fn functions(self) -> impl Iterator<Item = &'static Function> {
+        crate::functions::built_in().chain(self.0.iter().flat_map(|domain| domain.functions))
+    }
+
+    pub fn function(self, name: &str) -> Option<&'static Function> {
+        self.functions().find(|function| function.names().any(|other| other == name))
+    }
+
+    pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
+        plain_kinds().iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
+    }
+
+    pub fn format(self, name: &Setting) -> Result<FileFormat, Problem> {
+        let formats: Vec<_> =
+            self.0.iter().flat_map(|domain| domain.formats).map(|format| (format.name, *format)).collect();
+        name.choice("format", &formats)
+    }
+}

@@ -1,0 +1,94 @@
+//! What can be said about a value, for a run's coverage and for the condition behind a failure.
+
+use std::borrow::Cow;
+
+use morphcheck::condition::Measure;
+
+use crate::value::{Array, Value};
+
+pub type Measures = Vec<(&'static str, Measure)>;
+
+/// What kind of thing a value is, such as "an image", and measures that cost nothing to take. A value that is its
+/// own measure has no noun.
+pub struct Outline {
+    pub noun: &'static str,
+    pub measures: Measures,
+}
+
+/// The leading axes of an array that lie in space; the rest hold channels.
+pub fn spatial_axes(array: &Array) -> usize {
+    match (&array.header, array.shape()) {
+        (Some(header), _) => header.spacing.len(),
+        (None, [_, _, 1..=4]) => 2,
+        (None, shape) => shape.len(),
+    }
+}
+
+pub fn size(length: usize) -> Measure {
+    Measure::Int(length as i128)
+}
+
+pub fn label(name: &'static str) -> Measure {
+    Measure::Label(Cow::Borrowed(name))
+}
+
+pub fn outline(value: &Value) -> Outline {
+    let (noun, measures) = match value {
+        Value::Int(number) => ("", vec![("", Measure::Int(*number))]),
+        _ if value.as_int().is_none()
+            && let Some(number) = value.as_float().filter(|number| !number.is_nan()) =>
+        {
+            ("", vec![("", Measure::Float(number))])
+        }
+        Value::Text(text) => ("text", vec![("length", size(text.chars().count()))]),
+        Value::Bytes(bytes) => ("bytes", vec![("length", size(bytes.len()))]),
+        Value::List(items) | Value::Tuple(items) | Value::Set(items) => ("a list", vec![("length", size(items.len()))]),
+        Value::Record(_) => ("a record", Vec::new()),
+        Value::Array(array) if !array.shape().is_empty() => {
+            let names: &[_] = match array.shape().len() {
+                1 => &["length"],
+                2 => &["rows", "columns"],
+                _ => &["shape[0]", "shape[1]", "shape[2]", "shape[3]"],
+            };
+            let lengths = names.iter().zip(array.shape()).map(|(&name, &length)| (name, size(length)));
+            ("an array", lengths.chain([("dtype", label(array.dtype().name()))]).collect())
+        }
+        _ => ("", vec![("", Measure::Label(value.to_string().into()))]),
+    };
+    Outline { noun, measures }
+}
+
+/// Measures that take a look at every element.
+pub fn contents(value: &Value) -> Measures {
+    let mut found = Measures::new();
+    let mut flag = |phrase, is_true: bool| found.extend(is_true.then_some((phrase, Measure::Present)));
+    if let Value::Text(text) = value {
+        flag("a non-ASCII letter", !text.is_ascii());
+        flag("white space", text.contains(char::is_whitespace));
+        flag("white space at an end", text.trim() != &**text);
+        flag("a capital", text.contains(char::is_uppercase));
+        flag("a digit", text.contains(char::is_numeric));
+        flag("punctuation", text.contains(|letter: char| letter.is_ascii_punctuation()));
+        return found;
+    }
+    let is_flat = value.as_array().is_none_or(|array| array.shape().len() == 1);
+    if let (true, Ok(items)) = (is_flat && !matches!(value, Value::Record(_)), value.items()) {
+        flag("a repeated item", Value::set(items.clone()).parts().count() < items.len());
+        flag("items out of order", !items.is_sorted_by(|a, b| a.order(b).is_le()));
+    }
+    let Some(array) = value.array().ok().filter(|array| !array.shape().is_empty() && !array.is_empty()) else {
+        return found;
+    };
+    let numbers = array.floats();
+    flag("a NaN", array.has_nan());
+    flag("an infinity", numbers.iter().any(|number| number.is_infinite()));
+    flag("a zero", numbers.contains(&0.0));
+    let (low, high) =
+        numbers.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &n| (low.min(n), high.max(n)));
+    flag("one value throughout", low == high);
+    let measure =
+        |number: f64| if array.dtype().is_float() { Measure::Float(number) } else { Measure::Int(number as i128) };
+    found.extend([("minimum", measure(low)), ("maximum", measure(high))]);
+    found.extend(array.layout.name().map(|name| ("layout", label(name))));
+    found
+}

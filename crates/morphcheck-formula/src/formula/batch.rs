@@ -1,0 +1,94 @@
+//! Evaluates many relations on many cases at once, so that their calls travel together.
+//!
+//! Each evaluation is a future that waits only on its case's memo. They are polled until all are waiting; then the
+//! waiting calls go to the subject in one batch, and they are polled again.
+
+use std::ops::ControlFlow;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+use super::evaluate::Evaluation;
+use super::memo::{Exchange, Memo};
+use super::{Formula, Judgement};
+use crate::call::{Callee, Caller, Halt};
+use crate::value::Value;
+
+/// A relation, and a value for each input of the suite that it mentions.
+pub type Question<'a> = (&'a Formula, &'a [Value]);
+
+#[derive(Clone, Debug)]
+pub struct Ruling {
+    pub judgement: Judgement,
+    /// The calls that this relation needed, in order.
+    pub exchanges: Vec<Exchange>,
+}
+
+enum Task<'a> {
+    Running(Pin<Box<dyn Future<Output = Ruling> + 'a>>),
+    Done(Ruling),
+}
+
+/// Judges sets of questions, each of which shares its calls. `settle` gets each set's position, rulings and calls as
+/// soon as it and those before it are done, and may end the work.
+pub fn judge(
+    sets: &[Vec<Question>],
+    callees: &[Callee],
+    caller: &mut dyn Caller,
+    mut settle: impl FnMut(usize, Vec<Ruling>, &dyn Fn() -> Vec<Exchange>) -> ControlFlow<()>,
+) -> Result<(), Halt> {
+    let memos: Vec<_> = sets.iter().map(|_| Memo::default()).collect();
+    let start =
+        |(&(formula, case), memo)| Task::Running(Box::pin(Evaluation::new(formula, case, memo, callees).rule()));
+    let mut tasks: Vec<Vec<_>> = sets
+        .iter()
+        .zip(&memos)
+        .map(|(set, memo)| set.iter().zip(std::iter::repeat(memo)).map(start).collect())
+        .collect();
+    let mut context = Context::from_waker(Waker::noop());
+    let (mut next, mut width) = (0, sets.len());
+    let mut calls = Vec::new();
+    while next < sets.len() {
+        let window = next..sets.len().min(next + width);
+        for task in tasks[window.clone()].iter_mut().flatten() {
+            if let Task::Running(future) = task
+                && let Poll::Ready(ruling) = future.as_mut().poll(&mut context)
+            {
+                *task = Task::Done(ruling);
+            }
+        }
+        while next < window.end && tasks[next].iter().all(|task| matches!(task, Task::Done(_))) {
+            let done = tasks[next]
+                .drain(..)
+                .filter_map(|task| if let Task::Done(ruling) = task { Some(ruling) } else { None });
+            if settle(next, done.collect(), &|| memos[next].exchanges()).is_break() {
+                return Ok(());
+            }
+            next += 1;
+        }
+        calls.clear();
+        memos[next..window.end].iter().for_each(|memo| memo.list_waiting(&mut calls));
+        if !calls.is_empty() {
+            let mut replies = caller.call(&calls)?.into_iter();
+            // After a slow failure, settle each set before starting on the next.
+            if replies.len() < calls.len() {
+                width = 1;
+            }
+            memos[next..window.end].iter().for_each(|memo| memo.answer(&mut replies));
+        }
+    }
+    Ok(())
+}
+
+/// Judges one set of questions.
+pub fn judge_set(questions: Vec<Question>, callees: &[Callee], caller: &mut dyn Caller) -> Result<Vec<Ruling>, Halt> {
+    let mut found = Vec::new();
+    judge(&[questions], callees, caller, |_, rulings, _| {
+        found = rulings;
+        ControlFlow::Continue(())
+    })?;
+    Ok(found)
+}
+
+pub fn judge_one(question: Question, callees: &[Callee], caller: &mut dyn Caller) -> Result<Ruling, Halt> {
+    Ok(judge_set(vec![question], callees, caller)?.remove(0))
+}

@@ -1,0 +1,324 @@
+//! Turns Python's syntax tree into ours, refusing what formulas don't have.
+
+use std::collections::BTreeSet;
+
+use ruff_python_ast as py;
+use ruff_text_size::{Ranged, TextRange};
+
+use super::expr::{Collection, Comparison, Expr, Loop, Node, Target};
+use super::names::Scope;
+use super::{Formula, Tolerance};
+use crate::problem::{Problem, Span};
+use crate::setting::{Content, Setting};
+use crate::value::Value;
+use crate::value::arithmetic::Operator;
+use crate::value::index::Subscript;
+
+const MOST_LETTERS: usize = 10_000;
+const MOST_DEPTH: usize = 100;
+
+/// A formula's text and its place in the suite file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub text: String,
+    span: Span,
+    /// Where the text starts in the file, if it stands there letter for letter.
+    start: Option<usize>,
+}
+
+impl Source {
+    pub fn of(setting: &Setting) -> Result<Self, Problem> {
+        match &setting.content {
+            Content::Text { text, start } => Ok(Self { text: text.clone(), span: setting.span.clone(), start: *start }),
+            _ => Err(setting.expected("a formula in quotes")),
+        }
+    }
+
+    /// Text from elsewhere, such as the catalog, that `span` brought into the suite.
+    pub fn borrowed(text: &str, span: &Span) -> Self {
+        Self { text: text.into(), span: span.clone(), start: None }
+    }
+
+    fn within(&self, range: TextRange) -> Span {
+        let offset = |at: usize| self.text.floor_char_boundary(at);
+        offset(range.start().into())..offset(range.end().into())
+    }
+
+    fn locate(&self, range: TextRange) -> Span {
+        let within = self.within(range);
+        self.start.map_or_else(|| self.span.clone(), |start| start + within.start..start + within.end)
+    }
+
+    pub(super) fn parse(&self) -> Result<py::Expr, Problem> {
+        if self.text.len() > MOST_LETTERS || self.text.trim().is_empty() {
+            return Err(Problem::new("a formula must have from 1 to 10,000 letters").at(&self.span));
+        }
+        // This mode lets a formula run over several lines.
+        let parsed = ruff_python_parser::parse_parenthesized_expression_range(
+            &self.text,
+            TextRange::up_to((self.text.len() as u32).into()),
+        );
+        parsed.map(|parsed| *parsed.into_syntax().body).map_err(|error| {
+            let problem =
+                Problem::new(format!("not a valid formula: {}", error.error)).at(&self.locate(error.location));
+            match self.text[self.within(error.location)].trim() {
+                "=" => problem.help("write == to compare"),
+                "&" | "&&" | "|" | "||" | "!" => problem.help("formulas are Python: write and, or, not"),
+                _ => problem,
+            }
+        })
+    }
+}
+
+pub(super) struct Compiler<'a> {
+    pub scope: Scope<'a>,
+    pub source: Source,
+    pub slots: Vec<String>,
+    /// The locals in sight, innermost last.
+    pub visible: Vec<usize>,
+    pub inputs: BTreeSet<usize>,
+    pub callees: BTreeSet<usize>,
+    depth: usize,
+}
+
+impl Formula {
+    pub fn compile(holds: &Source, when: Option<&Source>, tolerance: Tolerance, scope: Scope) -> Result<Self, Problem> {
+        let mut compiler = Compiler {
+            scope,
+            source: holds.clone(),
+            slots: Vec::new(),
+            visible: Vec::new(),
+            inputs: BTreeSet::new(),
+            callees: BTreeSet::new(),
+            depth: 0,
+        };
+        let mut claim = |source: &Source| {
+            compiler.source = source.clone();
+            compiler.claim(&source.parse()?)
+        };
+        let (when, holds) = (when.map(&mut claim).transpose()?, claim(holds)?);
+        let Compiler { slots, inputs, callees, .. } = compiler;
+        Ok(Self {
+            holds,
+            when,
+            locals: slots,
+            tolerance,
+            inputs: Vec::from_iter(inputs),
+            callees: Vec::from_iter(callees),
+        })
+    }
+}
+
+impl Compiler<'_> {
+    pub fn span(&self, syntax: &impl Ranged) -> Span {
+        self.source.locate(syntax.range())
+    }
+
+    pub fn refuse<T>(&self, syntax: &impl Ranged, message: impl Into<String>) -> Result<T, Problem> {
+        Err(Problem::new(message).at(&self.span(syntax)))
+    }
+
+    pub fn wrap(&self, syntax: &impl Ranged, node: Node) -> Expr {
+        let words: Vec<_> = self.source.text[self.source.within(syntax.range())].split_whitespace().collect();
+        Expr { node, span: self.span(syntax), text: words.join(" ") }
+    }
+
+    pub fn declare(&mut self, name: &str) -> usize {
+        self.slots.push(name.into());
+        self.visible.push(self.slots.len() - 1);
+        self.slots.len() - 1
+    }
+
+    fn claim(&mut self, syntax: &py::Expr) -> Result<Expr, Problem> {
+        let expr = self.expr(syntax)?;
+        match expr.may_be_boolean() {
+            true => Ok(expr),
+            false => Err(Problem::new(format!("`{}` is not true or false", expr.text))
+                .at(&expr.span)
+                .help("compare it with something, as in f(x) == f(-x)")),
+        }
+    }
+
+    pub fn expr(&mut self, syntax: &py::Expr) -> Result<Expr, Problem> {
+        if self.depth == MOST_DEPTH {
+            return self.refuse(syntax, format!("this formula nests more than {MOST_DEPTH} deep"));
+        }
+        self.depth += 1;
+        let node = self.node(syntax)?;
+        self.depth -= 1;
+        Ok(self.wrap(syntax, node))
+    }
+
+    fn boxed(&mut self, syntax: &py::Expr) -> Result<Box<Expr>, Problem> {
+        self.expr(syntax).map(Box::new)
+    }
+
+    /// Items of a collection or arguments of a call, where `*items` may stand.
+    pub fn items<'s>(&mut self, items: impl IntoIterator<Item = &'s py::Expr>) -> Result<Vec<Expr>, Problem> {
+        let item = |syntax: &py::Expr| match syntax {
+            py::Expr::Starred(starred) => {
+                self.boxed(&starred.value).map(|inner| self.wrap(syntax, Node::Spread(inner)))
+            }
+            _ => self.expr(syntax),
+        };
+        items.into_iter().map(item).collect()
+    }
+
+    fn node(&mut self, syntax: &py::Expr) -> Result<Node, Problem> {
+        use py::Expr as Py;
+        Ok(match syntax {
+            Py::NoneLiteral(_) => Node::Constant(Value::None),
+            Py::BooleanLiteral(flag) => Node::Constant(Value::Bool(flag.value)),
+            Py::StringLiteral(text) => Node::Constant(Value::text(text.value.to_str())),
+            Py::BytesLiteral(bytes) => Node::Constant(Value::Bytes(bytes.value.bytes().collect())),
+            Py::NumberLiteral(number) => match &number.value {
+                py::Number::Float(number) => Node::Constant(Value::Float(*number)),
+                py::Number::Int(number) if let Ok(number) = number.to_string().parse() => {
+                    Node::Constant(Value::Int(number))
+                }
+                _ => return self.refuse(syntax, "formulas have real numbers, and integers of up to 128 bits"),
+            },
+            Py::Name(name) => self.name(name.id.as_str(), syntax)?,
+            Py::Named(named) => {
+                let value = self.boxed(&named.value)?;
+                let Py::Name(name) = &*named.target else { return self.refuse(syntax, "only a name can be assigned") };
+                Node::Assign(self.declare(name.id.as_str()), value)
+            }
+            Py::Attribute(access) if self.is_module(&access.value) => self.constant(access.attr.as_str(), syntax)?,
+            Py::Attribute(access) => Node::Attribute(self.boxed(&access.value)?, access.attr.to_string()),
+            Py::Call(call) => self.call(call)?,
+            Py::List(list) => Node::Collect(Collection::List, self.items(&list.elts)?),
+            Py::Tuple(tuple) => Node::Collect(Collection::Tuple, self.items(&tuple.elts)?),
+            Py::Set(set) => Node::Collect(Collection::Set, self.items(&set.elts)?),
+            Py::Dict(dict) => {
+                let pairs = dict.items.iter().map(|item| self.pair(item.key.as_ref(), &item.value));
+                Node::Collect(Collection::Dict, pairs.collect::<Result<_, _>>()?)
+            }
+            Py::ListComp(list) => {
+                self.comprehension(Collection::List, &list.generators, |this| this.expr(&list.elt))?
+            }
+            Py::Generator(list) => {
+                self.comprehension(Collection::List, &list.generators, |this| this.expr(&list.elt))?
+            }
+            Py::SetComp(set) => self.comprehension(Collection::Set, &set.generators, |this| this.expr(&set.elt))?,
+            Py::DictComp(dict) => self.comprehension(Collection::Dict, &dict.generators, |this| {
+                this.pair(dict.key.as_deref(), &dict.value)
+            })?,
+            Py::Subscript(access) => {
+                let items =
+                    access.slice.as_tuple_expr().map_or(std::slice::from_ref(&*access.slice), |tuple| &tuple.elts);
+                let target = self.boxed(&access.value)?;
+                Node::Index(target, items.iter().map(|item| self.subscript(item)).collect::<Result<_, _>>()?)
+            }
+            Py::UnaryOp(unary) => match unary.op {
+                py::UnaryOp::Not => Node::Not(Box::new(self.claim(&unary.operand)?)),
+                py::UnaryOp::USub => Node::Negate(self.boxed(&unary.operand)?),
+                py::UnaryOp::Invert => Node::Invert(self.boxed(&unary.operand)?),
+                py::UnaryOp::UAdd => self.expr(&unary.operand)?.node,
+            },
+            Py::BinOp(binary) => {
+                let sides = [self.expr(&binary.left)?, self.expr(&binary.right)?];
+                match operator(binary.op) {
+                    Some(operator) => Node::Binary(operator, Box::new(sides)),
+                    None => Node::Function(self.function("matmul", syntax)?, sides.into()),
+                }
+            }
+            Py::BoolOp(chain) => {
+                let claims = chain.values.iter().map(|claim| self.claim(claim)).collect::<Result<_, _>>()?;
+                let over = Box::new(self.wrap(syntax, Node::Collect(Collection::List, claims)));
+                Node::Quantify { all: chain.op == py::BoolOp::And, over }
+            }
+            Py::If(choice) => {
+                Node::If(Box::new([self.claim(&choice.test)?, self.expr(&choice.body)?, self.expr(&choice.orelse)?]))
+            }
+            Py::Compare(chain) => {
+                let first = self.boxed(&chain.left)?;
+                let rest =
+                    chain.ops.iter().zip(&chain.comparators).map(|(&op, side)| Ok((comparison(op), self.expr(side)?)));
+                Node::Compare(first, rest.collect::<Result<_, Problem>>()?)
+            }
+            Py::Lambda(_) => return self.refuse(syntax, "formulas have no lambda; use a comprehension or a helper"),
+            Py::FString(_) => return self.refuse(syntax, "formulas have no f-strings; use str(...) and +"),
+            _ => return self.refuse(syntax, "formulas don't have this kind of expression"),
+        })
+    }
+
+    fn pair(&mut self, key: Option<&py::Expr>, value: &py::Expr) -> Result<Expr, Problem> {
+        let Some(key) = key else { return self.refuse(value, "join records with `|` instead of `**`") };
+        let pair = vec![self.expr(key)?, self.expr(value)?];
+        Ok(self.wrap(value, Node::Collect(Collection::Tuple, pair)))
+    }
+
+    fn subscript(&mut self, syntax: &py::Expr) -> Result<Subscript<Expr>, Problem> {
+        Ok(match syntax {
+            py::Expr::EllipsisLiteral(_) => Subscript::Ellipsis,
+            py::Expr::Slice(slice) => {
+                let mut part = |part: &Option<Box<py::Expr>>| match part {
+                    Some(part) => self.expr(part),
+                    None => Ok(self.wrap(syntax, Node::Constant(Value::None))),
+                };
+                Subscript::Slice([part(&slice.lower)?, part(&slice.upper)?, part(&slice.step)?])
+            }
+            _ => Subscript::At(self.expr(syntax)?),
+        })
+    }
+
+    fn comprehension(
+        &mut self,
+        collection: Collection,
+        clauses: &[py::Comprehension],
+        element: impl FnOnce(&mut Self) -> Result<Expr, Problem>,
+    ) -> Result<Node, Problem> {
+        let outer = self.visible.len();
+        let mut loops = Vec::new();
+        for clause in clauses {
+            let over = self.expr(&clause.iter)?;
+            let target = self.target(&clause.target)?;
+            let conditions = clause.ifs.iter().map(|condition| self.claim(condition)).collect::<Result<_, _>>()?;
+            loops.push(Loop { target, over, conditions });
+        }
+        let element = Box::new(element(self)?);
+        self.visible.truncate(outer);
+        Ok(Node::Comprehension(collection, element, loops))
+    }
+
+    fn target(&mut self, syntax: &py::Expr) -> Result<Target, Problem> {
+        let parts = match syntax {
+            py::Expr::Name(name) => return Ok(Target::Slot(self.declare(name.id.as_str()))),
+            py::Expr::Tuple(tuple) if tuple.elts.iter().all(|part| part.range().len() < 200.into()) => &tuple.elts,
+            _ => return self.refuse(syntax, "a `for` needs a name or a tuple of names here"),
+        };
+        parts.iter().map(|part| self.target(part)).collect::<Result<_, _>>().map(Target::Unpack)
+    }
+}
+
+fn operator(op: py::Operator) -> Option<Operator> {
+    Some(match op {
+        py::Operator::Add => Operator::Add,
+        py::Operator::Sub => Operator::Subtract,
+        py::Operator::Mult => Operator::Multiply,
+        py::Operator::Div => Operator::Divide,
+        py::Operator::FloorDiv => Operator::FloorDivide,
+        py::Operator::Mod => Operator::Modulo,
+        py::Operator::Pow => Operator::Power,
+        py::Operator::BitAnd => Operator::And,
+        py::Operator::BitOr => Operator::Or,
+        py::Operator::BitXor => Operator::Xor,
+        py::Operator::LShift => Operator::ShiftLeft,
+        py::Operator::RShift => Operator::ShiftRight,
+        py::Operator::MatMult => return None,
+    })
+}
+
+fn comparison(op: py::CmpOp) -> Comparison {
+    match op {
+        py::CmpOp::Eq | py::CmpOp::Is => Comparison::Equal,
+        py::CmpOp::NotEq | py::CmpOp::IsNot => Comparison::NotEqual,
+        py::CmpOp::Lt => Comparison::Less,
+        py::CmpOp::LtE => Comparison::AtMost,
+        py::CmpOp::Gt => Comparison::Greater,
+        py::CmpOp::GtE => Comparison::AtLeast,
+        py::CmpOp::In => Comparison::In,
+        py::CmpOp::NotIn => Comparison::NotIn,
+    }
+}

@@ -1,0 +1,60 @@
+//! Formulas: Python expressions, compiled to a tree of our own and evaluated with shared, batched calls.
+
+pub mod batch;
+mod compare;
+mod compile;
+mod evaluate;
+mod expr;
+mod memo;
+mod names;
+mod tolerance;
+mod truth;
+
+pub use compare::{Difference, agree};
+pub use compile::Source;
+pub use memo::Exchange;
+pub use names::{SPECIAL_FORMS, Scope};
+pub use tolerance::{Margin, Tolerance};
+
+use crate::call::Fault;
+use crate::problem::Problem;
+use crate::value::Value;
+use expr::Expr;
+
+/// A relation, compiled.
+#[derive(Debug)]
+pub struct Formula {
+    holds: Expr,
+    when: Option<Expr>,
+    /// The names of the local variables' slots.
+    locals: Vec<String>,
+    pub tolerance: Tolerance,
+    /// The inputs and callees that it mentions, by index, in order.
+    pub inputs: Vec<usize>,
+    pub callees: Vec<usize>,
+}
+
+/// What one case says about one relation.
+#[derive(Clone, Debug)]
+pub enum Judgement {
+    Held(Margin),
+    Violated(Box<Evidence>),
+    /// The callee with this index failed.
+    Faulted(usize, Box<Fault>),
+    Skipped(String),
+    Inapplicable(String),
+    Error(Box<Problem>),
+}
+
+/// The comparison that decided a violation.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// Each side as written, and its value.
+    pub sides: Vec<(String, Value)>,
+    /// The variables of the comprehensions around it.
+    pub variables: Vec<(String, Value)>,
+    pub summary: String,
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,232 @@
+//! What the names in a formula mean: locals, then a catalog entry's bindings, the suite's names, and the built-in ones.
+
+use ruff_python_ast as py;
+
+use super::compile::{Compiler, Source};
+use super::expr::{CallSite, Comparison, Expr, Node};
+use crate::call::Callee;
+use crate::domain::Vocabulary;
+use crate::functions::Function;
+use crate::problem::{Problem, nearest};
+use crate::value::{DType, Value};
+
+/// Functions that decide for themselves how their arguments are evaluated.
+pub const SPECIAL_FORMS: [(&str, &str); 5] = [
+    ("all(claims)", "every claim, or every element, is true"),
+    ("any(claims)", "some claim, or some element, is true"),
+    ("subset(a, b)", "every item of a is in b"),
+    ("same(a, b)", "a == b, with NaN matching NaN"),
+    ("call(f, *args)", "a call that is never shared, with .result, .args afterwards and .raised"),
+];
+
+const CONSTANTS: [(&str, f64); 5] = [
+    ("pi", std::f64::consts::PI),
+    ("tau", std::f64::consts::TAU),
+    ("e", std::f64::consts::E),
+    ("inf", f64::INFINITY),
+    ("nan", f64::NAN),
+];
+
+/// The names under which a catalog entry's subject gets its arguments, when it is rebound to a formula.
+const BOUND_PARAMETERS: [&str; 2] = ["x", "s"];
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub vocabulary: Vocabulary,
+    /// By index. Of two with one name the first is meant; those that the formula can't see have none.
+    pub inputs: &'a [&'a str],
+    pub callees: &'a [Callee],
+    /// A catalog entry's names, and the formulas that the suite gives them.
+    pub bindings: &'a [(String, Source)],
+}
+
+impl<'a> Scope<'a> {
+    fn binding(&self, name: &str) -> Option<&'a Source> {
+        self.bindings.iter().find(|(other, _)| other == name).map(|(_, source)| source)
+    }
+
+    fn callee(&self, name: &str) -> Option<usize> {
+        self.callees.iter().position(|callee| callee.name == name)
+    }
+}
+
+impl Compiler<'_> {
+    fn local(&self, name: &str) -> Option<usize> {
+        self.visible.iter().rev().copied().find(|&slot| self.slots[slot] == name)
+    }
+
+    fn is_value(&self, name: &str) -> bool {
+        self.local(name).is_some() || self.scope.inputs.contains(&name)
+    }
+
+    /// NumPy users write `np.rot90(x)`.
+    pub fn is_module(&self, syntax: &py::Expr) -> bool {
+        let name = syntax.as_name_expr().map(|name| name.id.as_str());
+        name.is_some_and(|name| ["np", "numpy", "math"].contains(&name) && !self.is_value(name))
+    }
+
+    pub fn name(&mut self, name: &str, syntax: &py::Expr) -> Result<Node, Problem> {
+        if let Some(slot) = self.local(name) {
+            Ok(Node::Local(slot))
+        } else if let Some(source) = self.scope.binding(name) {
+            Ok(self.inline(source, &[])?.0.node)
+        } else if let Some(input) = self.scope.inputs.iter().position(|&other| other == name) {
+            self.inputs.insert(input);
+            Ok(Node::Input(input))
+        } else if self.scope.callee(name).is_some() {
+            self.refuse(syntax, format!("`{name}` is a function; call it, as in {name}(x)"))
+        } else {
+            self.constant(name, syntax)
+        }
+    }
+
+    pub fn constant(&self, name: &str, syntax: &py::Expr) -> Result<Node, Problem> {
+        let value = match (name, CONSTANTS.iter().find(|(other, _)| *other == name)) {
+            (_, Some(&(_, number))) => Value::Float(number),
+            ("newaxis", _) => Value::None,
+            ("float", _) => Value::text("float64"),
+            ("int", _) => Value::text("int64"),
+            _ if DType::named(name).is_ok() => Value::text(name),
+            _ => {
+                let locals = self.visible.iter().map(|&slot| self.slots[slot].as_str());
+                let inputs = self.scope.inputs.iter().copied().filter(|name| !name.is_empty());
+                let valid =
+                    inputs.chain(locals).chain(CONSTANTS.map(|(name, _)| name)).chain(["True", "False", "None"]);
+                return Err(Problem::unknown("input", name, valid).at(&self.span(syntax)));
+            }
+        };
+        Ok(Node::Constant(value))
+    }
+
+    /// Compiles a binding in the suite's own scope, with a fresh local for each of `parameters`.
+    fn inline(&mut self, source: &Source, parameters: &[&str]) -> Result<(Expr, Vec<usize>), Problem> {
+        let outer = (
+            std::mem::replace(&mut self.source, source.clone()),
+            std::mem::take(&mut self.visible),
+            std::mem::take(&mut self.scope.bindings),
+        );
+        let slots = parameters.iter().map(|name| self.declare(name)).collect();
+        let body = self.expr(&source.parse()?)?;
+        (self.source, self.visible, self.scope.bindings) = outer;
+        Ok((body, slots))
+    }
+
+    pub fn function(&self, name: &str, syntax: &py::Expr) -> Result<&'static Function, Problem> {
+        self.scope.vocabulary.function(name).ok_or_else(|| {
+            let own: Vec<_> = self.scope.callees.iter().map(|callee| callee.name.as_str()).collect();
+            let special = SPECIAL_FORMS.iter().filter_map(|(signature, _)| signature.split('(').next());
+            let built_in: Vec<&str> =
+                special.chain(self.scope.vocabulary.functions().flat_map(|f| f.names())).collect();
+            let all = own.iter().chain(&built_in).copied();
+            let guess = nearest(name, all).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
+            let own = if own.is_empty() { "none".into() } else { own.join(", ") };
+            let help =
+                format!("{guess}subjects and helpers: {own}; `morphcheck catalog functions` lists the built-in ones");
+            Problem::new(format!("unknown function `{name}`")).at(&self.span(syntax)).help(help)
+        })
+    }
+
+    pub fn call(&mut self, call: &py::ExprCall) -> Result<Node, Problem> {
+        let mut args: Vec<_> = call.arguments.args.iter().collect();
+        let name = match &*call.func {
+            py::Expr::Name(name)
+                if self.is_value(name.id.as_str()) && self.scope.vocabulary.function(&name.id).is_none() =>
+            {
+                return self.refuse(name, format!("`{}` is a value, not a function", name.id));
+            }
+            py::Expr::Name(name) if self.scope.binding(&name.id).is_some() || self.scope.callee(&name.id).is_some() => {
+                return self.subject_call(&call.func, &args, call, false);
+            }
+            py::Expr::Name(name) => name.id.as_str(),
+            py::Expr::Attribute(method) => {
+                let is_namespace =
+                    |syntax: &py::Expr| self.is_module(syntax.as_attribute_expr().map_or(syntax, |a| &a.value));
+                if !is_namespace(&method.value) {
+                    args.insert(0, &method.value);
+                }
+                method.attr.as_str()
+            }
+            other => return self.refuse(other, "only a named function can be called"),
+        };
+        match (name, args.as_slice(), call.arguments.keywords.is_empty()) {
+            ("all" | "any", [over], true) => {
+                Ok(Node::Quantify { all: name == "all", over: Box::new(self.expr(over)?) })
+            }
+            ("subset" | "issubset" | "same", [left, right], true) => {
+                let comparison = if name == "same" { Comparison::Same } else { Comparison::Subset };
+                Ok(Node::Compare(Box::new(self.expr(left)?), vec![(comparison, self.expr(right)?)]))
+            }
+            ("call", [callee, args @ ..], _) => self.subject_call(callee, args, call, true),
+            _ => match SPECIAL_FORMS.iter().find(|(signature, _)| signature.split('(').next() == Some(name)) {
+                Some((signature, _)) => self.refuse(call, format!("write this as {signature}")),
+                None => self.function_call(self.function(name, &call.func)?, &args, call),
+            },
+        }
+    }
+
+    fn subject_call(
+        &mut self,
+        callee: &py::Expr,
+        args: &[&py::Expr],
+        call: &py::ExprCall,
+        inspected: bool,
+    ) -> Result<Node, Problem> {
+        let written = callee.as_name_expr().map_or("", |name| name.id.as_str());
+        let binding = self.scope.binding(written);
+        let args = self.items(args.iter().copied())?;
+        let name = binding.map_or(written, |source| source.text.trim());
+        if let Some(callee) = self.scope.callee(name) {
+            self.callees.insert(callee);
+            let keyword = |keyword: &py::Keyword| {
+                Ok((keyword.arg.as_ref().map(|arg| arg.as_str().into()), self.expr(&keyword.value)?))
+            };
+            let keywords = call.arguments.keywords.iter().map(keyword).collect::<Result<_, Problem>>()?;
+            return Ok(Node::Call(CallSite { callee, args, keywords, inspected }));
+        }
+        let is_name = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        let Some(source) = binding.filter(|_| !is_name) else {
+            let valid = self.scope.callees.iter().map(|callee| callee.name.as_str());
+            return Err(Problem::unknown("subject", name, valid).at(&self.span(callee)));
+        };
+        let (body, slots) = self.inline(source, &BOUND_PARAMETERS[..args.len().min(BOUND_PARAMETERS.len())])?;
+        let body = if inspected { self.wrap(call, Node::Inspect(slots.clone(), Box::new(body))) } else { body };
+        Ok(Node::Bind(slots.into_iter().zip(args).collect(), Box::new(body)))
+    }
+
+    fn function_call(
+        &mut self,
+        function: &'static Function,
+        args: &[&py::Expr],
+        call: &py::ExprCall,
+    ) -> Result<Node, Problem> {
+        let usage = |message: String| Problem::new(message).help(format!("write it as {}", function.signature));
+        let parameters = function.parameters();
+        let mut bound: Vec<Option<Expr>> = parameters.iter().map(|_| None).collect();
+        let mut given = self.items(args.iter().copied())?.into_iter();
+        for (slot, (name, _)) in bound.iter_mut().zip(&parameters) {
+            *slot = match name.starts_with('*') {
+                true => Some(self.wrap(call, Node::Collect(super::expr::Collection::List, given.by_ref().collect()))),
+                false => given.next(),
+            };
+        }
+        if let Some(extra) = given.next() {
+            return Err(usage("too many arguments".into()).at(&extra.span));
+        }
+        for keyword in &call.arguments.keywords {
+            let name = keyword.arg.as_ref().map_or("**", |name| name.as_str());
+            let unknown =
+                || Problem::unknown("keyword", name, parameters.iter().map(|&(name, _)| name)).at(&self.span(keyword));
+            let position = parameters.iter().position(|&(other, _)| other == name).ok_or_else(unknown)?;
+            if bound[position].replace(self.expr(&keyword.value)?).is_some() {
+                return Err(usage(format!("`{name}` is given twice")).at(&self.span(keyword)));
+            }
+        }
+        let span = self.span(call);
+        let filled = bound.into_iter().zip(parameters).map(|(given, (name, default))| match (given, default) {
+            (Some(given), _) => Ok(given),
+            (None, Some(default)) => Ok(self.inline(&Source::borrowed(default, &span), &[])?.0),
+            (None, None) => Err(usage(format!("the argument `{name}` is missing")).at(&span)),
+        });
+        Ok(Node::Function(function, filled.collect::<Result<_, _>>()?))
+    }
+}

@@ -1,0 +1,179 @@
+//! Whether a claim holds, whether it compared anything, and which comparison decided it.
+
+use super::Evidence;
+use super::compare::{Difference, compare, elementwise};
+use super::evaluate::{Evaluation, Turns, located};
+use super::expr::{Comparison, Expr, Node};
+use super::tolerance::Tolerance;
+use crate::problem::Problem;
+use crate::stop::Outcome;
+use crate::value::arithmetic::Operator;
+use crate::value::{DType, Value};
+
+#[derive(Clone, Copy)]
+pub(super) struct Truth {
+    pub holds: bool,
+    /// False where it holds, or fails, only because there was nothing to look at.
+    pub compared: bool,
+}
+
+impl Truth {
+    /// Takes one more claim into `all` or `any`, and says whether that settles it.
+    fn absorb(&mut self, all: bool, claim: Self) -> bool {
+        let settles = if all { !claim.holds } else { claim.holds && claim.compared };
+        *self = match (settles, all) {
+            (true, _) => claim,
+            (false, true) => Self { holds: true, compared: self.compared || claim.compared },
+            (false, false) if self.holds || claim.holds => Self { holds: true, compared: false },
+            (false, false) => Self { holds: false, compared: self.compared || claim.compared },
+        };
+        settles
+    }
+}
+
+/// The latest comparison. Evaluation stops as soon as the answer is known, so at the end this one decided it.
+pub(super) struct Decisive<'a> {
+    sides: [Option<(&'a Expr, Value)>; 2],
+    comparison: Comparison,
+    difference: Difference,
+}
+
+impl<'a> Evaluation<'a> {
+    /// A test that steers the formula: exact, and no evidence.
+    pub async fn condition(&mut self, expr: &'a Expr) -> Outcome<bool> {
+        let outer =
+            (std::mem::replace(&mut self.tolerance, &Tolerance::EXACT), self.decisive.take(), self.turning.len());
+        let truth = self.truth(expr).await;
+        (self.tolerance, self.decisive) = (outer.0, outer.1);
+        self.turning.truncate(outer.2);
+        Ok(truth?.holds)
+    }
+
+    pub async fn truth(&mut self, expr: &'a Expr) -> Outcome<Truth> {
+        Box::pin(self.claim(expr)).await.map_err(|stop| located(stop, expr))
+    }
+
+    async fn claim(&mut self, expr: &'a Expr) -> Outcome<Truth> {
+        match &expr.node {
+            Node::Not(inner) => self.truth(inner).await.map(|truth| Truth { holds: !truth.holds, ..truth }),
+            Node::If(parts) => {
+                let branch = if self.condition(&parts[0]).await? { &parts[1] } else { &parts[2] };
+                self.truth(branch).await
+            }
+            Node::Binary(Operator::And, sides) if expr.is_claim() => self.each(true, &**sides).await,
+            Node::Compare(first, rest) => {
+                let mut truth = Truth { holds: true, compared: false };
+                let mut left = (&**first, self.value(first).await?);
+                for (comparison, side) in rest {
+                    let right = (side, self.value(side).await?);
+                    if truth.absorb(true, self.link(*comparison, left, right.clone())?) {
+                        break;
+                    }
+                    left = right;
+                }
+                Ok(truth)
+            }
+            Node::Quantify { all, over } => match &over.node {
+                Node::Collect(_, claims) => self.each(*all, claims).await,
+                Node::Comprehension(_, claim, loops) => {
+                    let (mut truth, mut turns) = (Truth { holds: *all, compared: false }, Turns::default());
+                    let outer = self.turning.len();
+                    while self.turn(loops, &mut turns).await? {
+                        self.turning.truncate(outer);
+                        if truth.absorb(*all, self.truth(claim).await?) {
+                            self.turning.splice(outer..outer, loops.iter().flat_map(|each| each.target.slots()));
+                            break;
+                        }
+                    }
+                    Ok(truth)
+                }
+                _ if *all && over.is_claim() => self.truth(over).await,
+                _ => self.flags(over, Some(*all)).await,
+            },
+            _ => self.flags(expr, None).await,
+        }
+    }
+
+    async fn each(&mut self, all: bool, claims: &'a [Expr]) -> Outcome<Truth> {
+        let mut truth = Truth { holds: all, compared: false };
+        for claim in claims {
+            if truth.absorb(all, self.truth(claim).await?) {
+                break;
+            }
+        }
+        Ok(truth)
+    }
+
+    /// The truth of a value that is a boolean or an array of them; under `all` or `any`, also of a list.
+    async fn flags(&mut self, expr: &'a Expr, all: Option<bool>) -> Outcome<Truth> {
+        let value = self.value(expr).await?;
+        let flags = value.array().ok().filter(|array| array.dtype() == DType::Bool || array.is_empty());
+        let Some(flags) = flags.filter(|_| all.is_some() || value.as_sequence().is_none()) else {
+            let problem =
+                Problem::new(format!("`{}` must be true or false, but is {}: {value:#}", expr.text, value.kind()));
+            return Err(problem.at(&expr.span).into());
+        };
+        let holds = if all == Some(false) { flags.bytes().contains(&1) } else { !flags.bytes().contains(&0) };
+        let sides = [Some((expr, value)), None];
+        self.decisive = Some(Decisive { sides, comparison: Comparison::Equal, difference: Difference::default() });
+        Ok(Truth { holds, compared: !flags.is_empty() })
+    }
+
+    fn link(&mut self, comparison: Comparison, left: (&'a Expr, Value), right: (&'a Expr, Value)) -> Outcome<Truth> {
+        let difference = compare(comparison, &left.1, &right.1, self.tolerance, &mut self.involved)?;
+        let is_negative = matches!(comparison, Comparison::NotEqual | Comparison::NotIn);
+        let holds = difference.holds(self.tolerance) != is_negative;
+        // A NaN is unequal to everything, which must not pass for a difference.
+        let by_nan = comparison == Comparison::NotEqual && holds && (left.1.has_nan() || right.1.has_nan());
+        let truth = Truth { holds: holds && !by_nan, compared: difference.compared > 0 };
+        if truth.holds && !is_negative {
+            self.margin.widen(difference.margin);
+        }
+        self.decisive = Some(Decisive { sides: [Some(left), Some(right)], comparison, difference });
+        Ok(truth)
+    }
+
+    /// A comparison where a value is wanted, as in `x[x > 0]`: exact, and element by element for arrays.
+    pub async fn mask(&mut self, first: &'a Expr, rest: &'a [(Comparison, Expr)]) -> Outcome<Value> {
+        let (mut left, mut mask) = (self.value(first).await?, None);
+        for (comparison, side) in rest {
+            let right = self.value(side).await?;
+            let is_whole =
+                matches!(comparison, Comparison::In | Comparison::NotIn | Comparison::Subset | Comparison::Same);
+            let spreads = |a: &Value, b: &Value| {
+                (a.as_array().is_some() && !b.is_none()) || a.as_sequence().and(b.as_float()).is_some()
+            };
+            let link = if !is_whole && (spreads(&left, &right) || spreads(&right, &left)) {
+                elementwise(*comparison, &left, &right)?
+            } else {
+                let holds = compare(*comparison, &left, &right, &Tolerance::EXACT, &mut self.involved)?
+                    .holds(&Tolerance::EXACT);
+                Value::Bool(holds != matches!(comparison, Comparison::NotEqual | Comparison::NotIn))
+            };
+            mask = Some(mask.map_or(Ok(link.clone()), |mask| Operator::And.apply(&mask, &link))?);
+            if mask == Some(Value::Bool(false)) {
+                break;
+            }
+            left = right;
+        }
+        Ok(mask.unwrap_or_default())
+    }
+
+    pub fn evidence(&mut self) -> Evidence {
+        let variables =
+            self.turning.iter().map(|&slot| (self.formula.locals[slot].clone(), self.locals[slot].clone())).collect();
+        let Some(Decisive { sides, comparison, difference }) = self.decisive.take() else {
+            return Evidence { summary: "there was nothing for `any` to find".into(), ..Evidence::default() };
+        };
+        let sides: Vec<_> = sides.into_iter().flatten().map(|(expr, value)| (expr.text.clone(), value)).collect();
+        let summary = match comparison {
+            Comparison::NotEqual if sides.iter().any(|(_, value)| value.has_nan()) => {
+                "a NaN fails every comparison".into()
+            }
+            Comparison::NotEqual => "they are equal".into(),
+            Comparison::NotIn => "the first is in the second".into(),
+            _ => difference.summary(comparison),
+        };
+        Evidence { sides, variables, summary }
+    }
+}

@@ -1,0 +1,271 @@
+//! Functions that build arrays or move their elements.
+
+use std::sync::Arc;
+
+use super::Function as F;
+use super::sequences::{concatenate, length, parts, range, reorder};
+use crate::problem::Problem;
+use crate::stop::{Outcome, error};
+use crate::value::arithmetic::map;
+use crate::value::index::{axis, nonzero};
+use crate::value::selection::Selection;
+use crate::value::{Array, DType, Layout, Value, checked_len};
+
+pub const FUNCTIONS: &[F] = &[
+    F::new("rot90(x, k=1, axes=(0, 1))", "turned anticlockwise by k right angles", |a| {
+        geometric(&a[0], &|x| rot90(x, &a[1], &a[2]))
+    }),
+    F::new("transpose(x, axes=None)", "the first two axes swapped, or all in the order given", |a| {
+        geometric(&a[0], &|x| transpose(x, &a[1]))
+    }),
+    F::new("swapaxes(x, one, other)", "two axes swapped", |a| {
+        geometric(&a[0], &|x| Ok(x.select(&Selection::whole(x).swap(axis(&a[1], x)?, axis(&a[2], x)?))))
+    }),
+    F::new("fliplr(x)", "mirrored left to right", |a| geometric(&a[0], &|x| flip(x, &Value::Int(1)))),
+    F::new("flipud(x)", "mirrored top to bottom", |a| geometric(&a[0], &|x| flip(x, &Value::Int(0)))),
+    F::new("flip(x, axis=None)", "reversed along some axes, or all", |a| geometric(&a[0], &|x| flip(x, &a[1]))),
+    F::new("roll(x, shift, axis=None)", "shifted, with what falls off coming back in", roll),
+    F::new(
+        "pad(x, width, mode='constant', constant_values=0)",
+        "with a border: constant, edge, reflect, symmetric or wrap",
+        |a| geometric(&a[0], &|x| pad(x, &a[1], a[2].str()?, &a[3])),
+    ),
+    F::new("tile(x, reps)", "repeated as a whole; reps may give a number for each axis", tile),
+    F::new("repeat(x, times, axis=None)", "each item repeated", |a| {
+        let times = a[1].count()?;
+        along(&a[0], &a[2], |length| {
+            checked_len(&[length, times]).map(|total| (0..total).map(|at| at / times).collect())
+        })
+    }),
+    F::new("stack(*parts)", "arrays of one shape, along a new first axis", |a| {
+        Value::list(parts(&a[0])?).array().map(Value::Array)
+    }),
+    F::new("vstack(*parts)", "joined top to bottom", |a| {
+        let as_rows = |part: &Value| {
+            part.array()
+                .map(|x| if x.shape().len() < 2 { x.reshaped(vec![1, x.len()]).into() } else { Value::Array(x) })
+        };
+        concatenate(&[Value::list([Value::list(parts(&a[0])?).map_parts(as_rows)?]), Value::Int(0)])
+    }),
+    F::new("hstack(*parts)", "joined left to right", |a| {
+        let is_flat = parts(&a[0])?.first().map(Value::array).transpose()?.is_some_and(|first| first.shape().len() < 2);
+        concatenate(&[a[0].clone(), Value::Int((!is_flat).into())])
+    }),
+    F::new("reshape(x, *shape)", "the same elements in another shape; one length may be -1", reshape),
+    F::new("ravel|flatten(x)", "all the elements in one row", |a| {
+        a[0].array().map(|x| x.reshaped(vec![x.len()]).into())
+    }),
+    F::new("nonzero(x)", "for each axis, the indices of the elements that are not zero", |a| {
+        Ok(Value::tuple(nonzero(&*a[0].array()?)?.into_iter().map(Value::from)))
+    }),
+    F::new("array|asarray(xs, dtype=None)", "nested lists as an array", |a| {
+        if a[1].is_none() { a[0].array().map(Value::Array) } else { astype(a) }
+    }),
+    F::new(
+        "astype(x, dtype)",
+        "in another dtype, floats rounded towards zero; skips the case rather than wrap",
+        astype,
+    ),
+    F::new("tolist(x)", "an array as nested lists", |a| Ok(a[0].to_lists())),
+    F::new("copy(x)", "x as it is: values never change", |a| Ok(a[0].clone())),
+    F::new("zeros(shape, dtype='float64')", "an array of zeros", |a| full(&a[0], &Value::Int(0), &a[1])),
+    F::new("ones(shape, dtype='float64')", "an array of ones", |a| full(&a[0], &Value::Int(1), &a[1])),
+    F::new("full(shape, value, dtype='float64')", "an array of one value", |a| full(&a[0], &a[1], &a[2])),
+    F::new("zeros_like(x)", "zeros, shaped and typed like x", |a| full_like(&a[0], &Value::Int(0))),
+    F::new("ones_like(x)", "ones, shaped and typed like x", |a| full_like(&a[0], &Value::Int(1))),
+    F::new("full_like(x, value)", "one value, shaped and typed like x", |a| full_like(&a[0], &a[1])),
+    F::new("arange(*bounds)", "a range of integers, as an array", |a| range(&a[0])?.array().map(Value::Array)),
+    F::new("eye(n)", "the identity matrix", |a| {
+        let size = a[0].count()?;
+        let diagonal = (0..checked_len(&[size, size])?).map(|at| at % (size + 1) == 0);
+        Ok(Array::from_bools(vec![size, size], diagonal).cast(DType::F64)?.constant().into())
+    }),
+    F::new(
+        "view(x, layout)",
+        "the same values, given to Python as fortran, strided, reversed, byte-swapped or read-only",
+        |a| {
+            let name = a[1].str()?;
+            let named = Layout::NAMED.iter().find(|(other, _)| *other == name);
+            let mut array = Array::clone(&*a[0].array()?);
+            array.layout =
+                named.ok_or_else(|| Problem::unknown("layout", name, Layout::NAMED.map(|(name, _)| name)))?.1;
+            Ok(array.into())
+        },
+    ),
+];
+
+/// Applies a transform to each array in a value. Single numbers stay as they are, so that a relation about turning an
+/// image also serves a function that counts something.
+pub fn geometric(value: &Value, transform: &dyn Fn(&Array) -> Outcome<Array>) -> Outcome<Value> {
+    match value {
+        Value::Array(array) if !array.shape().is_empty() => transform(array).map(Value::from),
+        Value::List(items)
+            if !items.iter().any(|item| item.as_array().is_some())
+                && let Ok(array) = value.array() =>
+        {
+            Ok(Value::from(transform(&array)?).to_lists())
+        }
+        Value::None | Value::Text(_) | Value::Bytes(_) => value.expected("an array or a number"),
+        _ => value.map_parts(|part| {
+            if part.is_none() || part.as_text().is_some() { Ok(part.clone()) } else { geometric(part, transform) }
+        }),
+    }
+}
+
+fn axes(value: &Value, array: &Array) -> Outcome<Vec<usize>> {
+    let axes = value.one_or_more()?.iter().map(|each| axis(each, array)).collect::<Outcome<Vec<_>>>()?;
+    let is_repeated = |at: usize| axes[..at].contains(&axes[at]);
+    if (0..axes.len()).any(is_repeated) { error(format!("{value} names an axis twice")) } else { Ok(axes) }
+}
+
+fn rot90(array: &Array, turns: &Value, plane: &Value) -> Outcome<Array> {
+    let [first, second] = axes(plane, array)?[..] else { return error("a rotation needs two axes") };
+    let turn = |selection: Selection, _| selection.flip(second).swap(first, second);
+    Ok(array.select(&(0..turns.int()?.rem_euclid(4)).fold(Selection::whole(array), turn)))
+}
+
+fn transpose(array: &Array, order: &Value) -> Outcome<Array> {
+    let mut selection = Selection::whole(array);
+    if order.is_none() {
+        return Ok(array.select(&selection.swap(0, 1.min(array.shape().len() - 1))));
+    }
+    selection.axes = axes(order, array)?.into_iter().map(|axis| selection.axes[axis]).collect();
+    if selection.axes.len() == array.shape().len() {
+        Ok(array.select(&selection))
+    } else {
+        error("`axes` must name every axis")
+    }
+}
+
+fn flip(array: &Array, along: &Value) -> Outcome<Array> {
+    let axes = if along.is_none() { (0..array.shape().len()).collect() } else { axes(along, array)? };
+    Ok(array.select(&axes.into_iter().fold(Selection::whole(array), Selection::flip)))
+}
+
+/// Picks positions along an axis; without one, among a list's items or all of an array's elements.
+fn along(value: &Value, which: &Value, positions: impl Fn(usize) -> Outcome<Vec<usize>>) -> Outcome<Value> {
+    match (value.as_array(), which) {
+        (None, Value::None) if value.as_float().is_none() => reorder(value, positions(length(value)?)?),
+        (_, Value::None) => geometric(value, &|x| x.reshaped(vec![x.len()]).gather(0, positions(x.len())?)),
+        _ => geometric(value, &|x| axis(which, x).and_then(|axis| x.gather(axis, positions(x.shape()[axis])?))),
+    }
+}
+
+fn roll(args: &[Value]) -> Outcome<Value> {
+    let (shifts, axes) = (args[1].one_or_more()?, args[2].one_or_more()?);
+    if shifts.len() != 1 && shifts.len() != axes.len() {
+        return error("roll needs one shift, or one for each axis");
+    }
+    let rolled = axes.iter().zip(shifts.iter().cycle()).try_fold(args[0].clone(), |value, (axis, shift)| {
+        let shift = shift.int()?;
+        along(&value, axis, |length| {
+            Ok((0..length).map(|at| (at + length - shift.rem_euclid(length as i128) as usize) % length).collect())
+        })
+    })?;
+    Ok(match (args[0].as_array(), rolled.as_array()) {
+        (Some(original), Some(rolled)) => rolled.reshaped(original.shape().to_vec()).derived_from(original).into(),
+        _ => rolled,
+    })
+}
+
+fn tile(args: &[Value]) -> Outcome<Value> {
+    let counts = shape_of(&args[1])?;
+    let repeated =
+        |length: usize, times| checked_len(&[length, times]).map(|total| (0..total).map(move |at| at % length));
+    if let ([times], None) = (&counts[..], args[0].as_array()) {
+        return reorder(&args[0], repeated(length(&args[0])?, *times)?.collect());
+    }
+    let mut array = Array::clone(&*args[0].array()?);
+    if let Some(missing @ 1..) = counts.len().checked_sub(array.shape().len()) {
+        array = array.reshaped([&vec![1; missing], array.shape()].concat());
+    }
+    let axes = (0..array.shape().len()).rev().zip(counts.into_iter().rev());
+    axes.into_iter()
+        .try_fold(array, |array, (axis, times)| array.gather(axis, repeated(array.shape()[axis], times)?))
+        .map(Value::from)
+}
+
+/// A single width pads an image's spatial axes, and leaves its channels alone.
+pub fn pad(array: &Array, width: &Value, mode: &str, filler: &Value) -> Outcome<Array> {
+    const MODES: [&str; 5] = ["constant", "edge", "reflect", "symmetric", "wrap"];
+    if !MODES.contains(&mode) {
+        return Err(Problem::unknown("mode", mode, MODES).into());
+    }
+    let given = width.array()?;
+    let axes = if given.shape().len() == 2 { array.shape().len() } else { crate::features::spatial_axes(array) };
+    if crate::value::selection::broadcast_shape(given.shape(), &[axes, 2]) != Ok(vec![axes, 2]) {
+        return error(format!("{width} is no width for {axes} axes: give one number, a pair, or a pair for each axis"));
+    }
+    let widths = given.broadcast(&[axes, 2]).items().map(|width| width.count()).collect::<Outcome<Vec<_>>>()?;
+    let filler = Array::from_scalars(array.dtype(), vec![], std::slice::from_ref(filler))?;
+    let mut padded = array.clone();
+    for (axis, ends) in widths.chunks(2).enumerate() {
+        let length = array.shape()[axis] as isize;
+        let source = |at: isize| match mode {
+            _ if (0..length).contains(&at) => Some(at),
+            _ if length == 0 => None,
+            "edge" => Some(at.clamp(0, length - 1)),
+            "wrap" => Some(at.rem_euclid(length)),
+            "reflect" => Some(length - 1 - (at.rem_euclid((2 * length - 2).max(1)) - (length - 1)).abs()),
+            "symmetric" => Some(at.rem_euclid(2 * length)).map(|at| at.min(2 * length - 1 - at)),
+            _ => None,
+        };
+        checked_len(&[ends[0] + ends[1], padded.len() / array.shape()[axis].max(1)])?;
+        let positions: Vec<_> =
+            (-(ends[0] as isize)..length + ends[1] as isize).map(|at| source(at).map(|at| at as usize)).collect();
+        padded = padded.take(axis, &positions, filler.bytes())?;
+    }
+    let origin: Vec<_> = widths.iter().step_by(2).map(|&before| -(before as isize)).collect();
+    Ok(padded.with_header(array.header.as_ref().map(|header| Arc::new(header.moved(&origin)))))
+}
+
+pub fn shape_of(value: &Value) -> Outcome<Vec<usize>> {
+    value.one_or_more()?.iter().map(Value::count).collect()
+}
+
+fn reshape(args: &[Value]) -> Outcome<Value> {
+    let array = args[0].array()?;
+    let lengths = match args[1].as_sequence() {
+        Some([only]) => only.one_or_more()?,
+        _ => args[1].items()?,
+    };
+    let is_free = |length: &Value| *length == Value::Int(-1);
+    let known = checked_len(&shape_of(&Value::list(lengths.iter().filter(|length| !is_free(length)).cloned()))?)?;
+    let free = array.len().checked_div(known).unwrap_or(0);
+    let shape = lengths
+        .iter()
+        .map(|length| if is_free(length) { Ok(free) } else { length.count() })
+        .collect::<Outcome<Vec<_>>>()?;
+    match checked_len(&shape)? == array.len() {
+        true => Ok(array.reshaped(shape).into()),
+        false => error(format!("an array of shape {:?} can't take the shape {}", array.shape(), Value::list(lengths))),
+    }
+}
+
+fn astype(args: &[Value]) -> Outcome<Value> {
+    let (array, dtype) = (args[0].array()?, DType::named(args[1].str()?)?);
+    let prepared = match dtype {
+        DType::Bool => Arc::new(
+            Array::from_bools(array.shape().to_vec(), array.floats().into_iter().map(|x| x != 0.0))
+                .derived_from(&array),
+        ),
+        _ if array.dtype().is_float() && !dtype.is_float() => map(&Value::Array(array), None, &f64::trunc)?.array()?,
+        _ => array,
+    };
+    prepared.cast(dtype).map(Value::from)
+}
+
+fn full(shape: &Value, value: &Value, dtype: &Value) -> Outcome<Value> {
+    let (shape, dtype) = (shape_of(shape)?, DType::named(dtype.str()?)?);
+    checked_len(&shape)?;
+    Ok(Array::from_scalars(dtype, vec![], std::slice::from_ref(value))?.broadcast(&shape).constant().into())
+}
+
+fn full_like(model: &Value, value: &Value) -> Outcome<Value> {
+    let model = model.array()?;
+    let dtype = if model.dtype() == DType::Bool { DType::Bool } else { model.home.unwrap_or(model.dtype()) };
+    Ok(Array::from_scalars(dtype, vec![], std::slice::from_ref(value))?
+        .broadcast(model.shape())
+        .derived_from(&model)
+        .into())
+}

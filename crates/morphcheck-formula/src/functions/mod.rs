@@ -1,0 +1,52 @@
+//! The functions that every formula can call.
+
+mod arrays;
+mod maths;
+mod reductions;
+mod sequences;
+mod text;
+
+pub use arrays::{geometric, pad, shape_of};
+pub use sequences::dict;
+
+use crate::stop::Outcome;
+use crate::value::Value;
+
+#[derive(Debug)]
+pub struct Function {
+    /// As Python would declare it, with other names after a bar: `sort|sorted(xs, reverse=False)`.
+    pub signature: &'static str,
+    pub about: &'static str,
+    /// Gets one value for each parameter, defaults filled in, and a list for a `*rest`.
+    pub run: fn(&[Value]) -> Outcome<Value>,
+}
+
+impl Function {
+    pub const fn new(signature: &'static str, about: &'static str, run: fn(&[Value]) -> Outcome<Value>) -> Self {
+        Self { signature, about, run }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.signature.split('(').take(1).flat_map(|names| names.split('|'))
+    }
+
+    /// Each name, and the formula for its default.
+    pub fn parameters(&self) -> Vec<(&'static str, Option<&'static str>)> {
+        let list = self.signature.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')')).unwrap_or_default();
+        let mut depth = 0;
+        let separates = |letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            letter == ',' && depth == 0
+        };
+        let parameters = list.split(separates).map(str::trim);
+        parameters
+            .map(|text| text.split_once('=').map_or((text, None), |(name, default)| (name, Some(default))))
+            .collect()
+    }
+}
+
+pub fn built_in() -> impl Iterator<Item = &'static Function> {
+    [sequences::FUNCTIONS, reductions::FUNCTIONS, maths::FUNCTIONS, arrays::FUNCTIONS, text::FUNCTIONS]
+        .into_iter()
+        .flatten()
+}

@@ -1,0 +1,201 @@
+//! The `array` input.
+
+use std::ops::Range;
+
+use morphcheck::shrink::{Edits, Stage, no_edits};
+use morphcheck::space::{locate, take_digit};
+
+use super::choice::Values;
+use super::reduce::{array_size_edits, array_value_edits};
+use super::{Context, Draw, Floats, Input, Ints, Length, Made, Sizes};
+use crate::problem::Problem;
+use crate::setting::Setting;
+use crate::value::{Array, DType, Value, checked_len};
+
+/// Past this many shapes the arrays are not counted.
+const MOST_SHAPES: usize = 100_000;
+
+enum Elements {
+    Listed(Values),
+    Ints(Ints),
+    Floats(Floats),
+}
+
+pub struct Arrays {
+    shape: Vec<Length>,
+    dtype: DType,
+    elements: Elements,
+}
+
+impl Arrays {
+    pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
+        setting.only(&["shape", "max-shape", "dtype", "values", "int", "float"])?;
+        let shape: Vec<_> = match (setting.get("shape"), setting.get("max-shape")) {
+            (Some(shape), None) => shape.one_or_more()?.iter().map(|axis| Length::parse(axis, context)).collect(),
+            (None, Some(most)) => most
+                .one_or_more()?
+                .iter()
+                .map(|axis| Ok(Length::Between(1, axis.count(1, 1 << 30)? as usize)))
+                .collect(),
+            _ => Err(setting.problem("an array needs either `shape` or `max-shape`")),
+        }?;
+        if checked_len(&shape.iter().map(|axis| axis.most()).collect::<Vec<_>>())
+            .map_or(true, |length| length > 1 << 26)
+        {
+            return Err(setting.problem("these arrays could have more than 2^26 elements"));
+        }
+        let (dtype, elements) = elements(setting, setting.optional("dtype", Setting::dtype)?)?;
+        Ok(Self { shape, dtype, elements })
+    }
+
+    fn element(&self) -> &dyn Input {
+        match &self.elements {
+            Elements::Listed(values) => values,
+            Elements::Ints(ints) => ints,
+            Elements::Floats(floats) => floats,
+        }
+    }
+
+    /// Each shape, fewest elements first, and the number of arrays that have it.
+    fn by_shape(&self, sizes: Sizes) -> Option<Vec<(Vec<usize>, u128)>> {
+        let mut shapes = vec![Vec::new()];
+        for axis in self.shape.iter().map(|axis| axis.range(sizes)) {
+            if shapes.len() * axis.clone().count() > MOST_SHAPES {
+                return None;
+            }
+            shapes = shapes
+                .iter()
+                .flat_map(|shape| axis.clone().map(move |length| [shape, &[length][..]].concat()))
+                .collect();
+        }
+        shapes.sort_by_key(|shape| shape.iter().product::<usize>());
+        let radix = self.element().size(sizes)?;
+        shapes
+            .into_iter()
+            .map(|shape| Some((shape.clone(), radix.checked_pow(shape.iter().product::<usize>() as u32)?)))
+            .collect()
+    }
+
+    fn build(&self, shape: Vec<usize>, element: impl FnMut() -> Made) -> Made {
+        let items: Vec<_> = std::iter::repeat_with(element).take(shape.iter().product()).collect::<Result<_, _>>()?;
+        Ok(Array::from_scalars(self.dtype, shape, &items).expect("the elements were checked against the dtype").into())
+    }
+
+    fn fill(&self, shape: Vec<usize>, draw: &mut Draw) -> Made {
+        // Real numbers stay in general position: equal rows would be ties that the user didn't ask for.
+        if let Elements::Floats(floats) = &self.elements {
+            return self.build(shape, || Ok(Value::Float(floats.at(draw.rng.f64()))));
+        }
+        let few = [self.element().sample(draw)?, self.element().sample(draw)?];
+        let (style, count) = (draw.rng.u8(..16), self.element().size(&[]).unwrap_or(1));
+        self.build(shape, || match style {
+            0 => Ok(few[draw.rng.usize(..2)].clone()),
+            1 if draw.rng.u8(..8) > 0 => Ok(few[0].clone()),
+            2..=4 => self.element().sample(draw),
+            _ => self.element().nth(draw.rng.u128(..count), &[]),
+        })
+    }
+}
+
+fn elements(setting: &Setting, stated: Option<DType>) -> Result<(DType, Elements), Problem> {
+    let table = setting
+        .get("values")
+        .filter(|values| values.entries().is_ok())
+        .map_or(Ok(setting), |nested| nested.only(&["int", "float"]))?;
+    let given: Vec<_> = ["values", "int", "float"].into_iter().filter_map(|key| Some((key, table.get(key)?))).collect();
+    let (key, given) = match given[..] {
+        [only] => only,
+        [] => {
+            let dtype = stated.unwrap_or(DType::F64);
+            let ints = dtype.int_range().map(|(low, high)| Elements::Ints(Ints { low, high }));
+            return Ok((dtype, ints.unwrap_or(Elements::Floats(Floats { low: 0.0, high: 1.0 }))));
+        }
+        [_, (_, second), ..] => return Err(second.problem("give only one of `values`, `int` and `float`")),
+    };
+    let numbers = given
+        .to_value()
+        .array()
+        .ok()
+        .filter(|numbers| numbers.shape().len() <= 1)
+        .ok_or_else(|| given.expected("a list of numbers"))?;
+    let dtype = stated.unwrap_or(if key == "float" { DType::F64 } else { numbers.dtype() });
+    let cast = numbers.cast(dtype).ok().filter(|_| key != "float" || dtype.is_float());
+    let cast = cast.ok_or_else(|| given.problem(format!("these values don't fit {dtype}")))?;
+    let elements = match key {
+        "int" => Elements::Ints(Ints::parse(given)?),
+        "float" => Elements::Floats(
+            Floats::parse(given).map(|it| Floats { low: dtype.round(it.low), high: dtype.round(it.high) })?,
+        ),
+        _ => Elements::Listed(Values::parse(given).map(|_| Values::distinct(cast.items()))?),
+    };
+    Ok((dtype, elements))
+}
+
+impl Input for Arrays {
+    fn size(&self, sizes: Sizes) -> Option<u128> {
+        self.by_shape(sizes)?.into_iter().try_fold(0_u128, |total, (_, count)| total.checked_add(count))
+    }
+
+    fn nth(&self, index: u128, sizes: Sizes) -> Made {
+        let (shape, mut index) =
+            self.by_shape(sizes).and_then(|shapes| locate(index, shapes)).expect("the index is below the size");
+        let radix = self.element().size(sizes).unwrap_or(1);
+        self.build(shape, || self.element().nth(take_digit(&mut index, radix), sizes))
+    }
+
+    fn sample(&self, draw: &mut Draw) -> Made {
+        self.fill(self.shape.iter().map(|axis| axis.sample(draw)).collect(), draw)
+    }
+
+    fn admits(&self, value: &Value, sizes: Sizes) -> bool {
+        let Some(array) =
+            value.as_array().filter(|array| array.dtype() == self.dtype && array.shape().len() == self.shape.len())
+        else {
+            return false;
+        };
+        let is_element = |item: Value| match (&self.elements, item.as_float()) {
+            (Elements::Ints(ints), Some(number)) if number.fract() == 0.0 => {
+                ints.admits(&Value::Int(item.as_int().unwrap_or(number as i128)), sizes)
+            }
+            _ => self.element().admits(&item, sizes),
+        };
+        self.shape.iter().zip(array.shape()).all(|(axis, length)| axis.range(sizes).contains(length))
+            && array.items().all(is_element)
+    }
+
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
+        let Some(array) = value.as_array().filter(|array| array.shape().len() == self.shape.len()) else {
+            return no_edits();
+        };
+        let least = |axis: &Length| if let Length::Between(low, _) = *axis { low } else { usize::MAX };
+        match (stage, &self.elements) {
+            (Stage::Size, _) => array_size_edits(array, self.shape.iter().map(least).collect()),
+            (Stage::Values, Elements::Ints(ints)) => array_value_edits(array, |item| {
+                super::reduce::simpler(
+                    ints,
+                    &Value::Int(item.as_int().unwrap_or_else(|| item.as_float().unwrap_or(0.0) as i128)),
+                )
+            }),
+            (Stage::Values, _) => array_value_edits(array, |item| super::reduce::simpler(self.element(), item)),
+        }
+    }
+
+    fn vary(&self, value: &Value, draw: &mut Draw) -> Made {
+        let Some(array) = value.as_array() else { return self.sample(draw) };
+        let axes = self.shape.iter().zip(array.shape());
+        self.fill(axes.map(|(axis, &length)| if draw.rng.bool() { length } else { axis.sample(draw) }).collect(), draw)
+    }
+
+    fn depends(&self) -> Vec<usize> {
+        self.shape.iter().filter_map(|axis| axis.sizer()).collect()
+    }
+
+    fn without(&self, value: &Value, sizer: usize, gone: &Range<usize>) -> Option<Value> {
+        let mut array = Array::clone(value.as_array()?);
+        for (axis, _) in self.shape.iter().enumerate().filter(|(_, length)| length.sizer() == Some(sizer)) {
+            array =
+                array.gather(axis, (0..*array.shape().get(axis)?).filter(|position| !gone.contains(position))).ok()?;
+        }
+        Some(array.into())
+    }
+}

@@ -1,0 +1,140 @@
+//! The `values` input, and unions of inputs.
+
+use std::ops::Range;
+
+use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
+use morphcheck::space::locate;
+
+use super::{Draw, Input, Made, Sizes};
+use crate::features::Outline;
+use crate::problem::Problem;
+use crate::setting::Setting;
+use crate::value::Value;
+
+/// Earlier values count as simpler.
+pub struct Values(pub Vec<Value>);
+
+impl Values {
+    pub fn parse(setting: &Setting) -> Result<Self, Problem> {
+        setting.list()?;
+        Ok(Self::distinct(setting.one_or_more()?.iter().map(Setting::to_value)))
+    }
+
+    pub fn distinct(values: impl IntoIterator<Item = Value>) -> Self {
+        let mut distinct = Vec::new();
+        for value in values {
+            if !distinct.contains(&value) {
+                distinct.push(value);
+            }
+        }
+        Self(distinct)
+    }
+}
+
+impl Input for Values {
+    fn size(&self, _: Sizes) -> Option<u128> {
+        Some(self.0.len() as u128)
+    }
+
+    fn nth(&self, index: u128, _: Sizes) -> Made {
+        Ok(self.0[index as usize].clone())
+    }
+
+    fn sample(&self, draw: &mut Draw) -> Made {
+        Ok(self.0[draw.rng.usize(..self.0.len())].clone())
+    }
+
+    fn admits(&self, value: &Value, _: Sizes) -> bool {
+        self.0.contains(value)
+    }
+
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
+        let (Some(position), Stage::Values) = (self.0.iter().position(|other| other == value), stage) else {
+            return no_edits();
+        };
+        let earlier = if position <= 16 { (0..position as i128).collect() } else { towards(position as i128, 0) };
+        edits(earlier, |position| Some(self.0[position as usize].clone()))
+    }
+}
+
+pub struct Union(pub Vec<Box<dyn Input>>);
+
+impl Union {
+    fn owner(&self, value: &Value, sizes: Sizes) -> Option<&dyn Input> {
+        self.0.iter().map(AsRef::as_ref).find(|member| member.admits(value, sizes))
+    }
+
+    fn by_listed(&self, index: u128) -> Option<(&dyn Input, u128)> {
+        locate(index, self.0.iter().map(|member| (member.as_ref(), member.listed().into())))
+    }
+
+    fn by_size(&self, index: u128, sizes: Sizes) -> (&dyn Input, u128) {
+        let members = self.0.iter().map(|member| (member.as_ref(), member.size(sizes).unwrap_or(u128::MAX)));
+        locate(index, members).expect("the index is below the size")
+    }
+}
+
+impl Input for Union {
+    fn size(&self, sizes: Sizes) -> Option<u128> {
+        self.0.iter().try_fold(0_u128, |total, member| total.checked_add(member.size(sizes)?))
+    }
+
+    fn nth(&self, index: u128, sizes: Sizes) -> Made {
+        let (member, index) = self.by_size(index, sizes);
+        member.nth(index, sizes)
+    }
+
+    fn sample(&self, draw: &mut Draw) -> Made {
+        if let Some((member, index)) = draw.index.and_then(|index| self.by_listed(index.into())) {
+            draw.index = Some(index as u64);
+            return member.sample(draw);
+        }
+        // Files have had their turn, and a member with few values needs few samples.
+        let files_are_done = draw.index.is_some() && self.0.iter().any(|member| member.listed() == 0);
+        let weight = |member: &dyn Input| match member.listed() > 0 && files_are_done {
+            true => 0,
+            false => member.size(draw.sizes).map_or(64, |size| size.min(64)),
+        };
+        let weighted: Vec<_> = self.0.iter().map(|member| (member, weight(member.as_ref()))).collect();
+        let pick = draw.rng.u128(..weighted.iter().map(|&(_, weight)| weight).sum::<u128>());
+        draw.index = draw.index.filter(|_| files_are_done).map(|index| index - self.listed());
+        locate(pick, weighted).expect("the pick is below the total").0.sample(draw)
+    }
+
+    fn admits(&self, value: &Value, sizes: Sizes) -> bool {
+        self.owner(value, sizes).is_some()
+    }
+
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
+        // One member's edits only: two could undo each other's. Those with a borrowed size can't be asked here.
+        let owner = self.0.iter().find(|member| !member.depends().is_empty() || member.admits(value, &[]));
+        owner.map_or_else(no_edits, |member| member.edits(value, stage))
+    }
+
+    fn vary(&self, value: &Value, draw: &mut Draw) -> Made {
+        self.owner(value, draw.sizes).map_or_else(|| Ok(value.clone()), |member| member.vary(value, draw))
+    }
+
+    fn listed(&self) -> u64 {
+        self.0.iter().map(|member| member.listed()).sum()
+    }
+
+    fn origin(&self, index: u128, exhaustive: bool) -> Option<String> {
+        let (member, index) =
+            if exhaustive && self.depends().is_empty() { self.by_size(index, &[]) } else { self.by_listed(index)? };
+        member.origin(index, exhaustive)
+    }
+
+    fn depends(&self) -> Vec<usize> {
+        self.0.iter().flat_map(|member| member.depends()).collect()
+    }
+
+    fn without(&self, value: &Value, sizer: usize, gone: &Range<usize>) -> Option<Value> {
+        let mut sized = self.0.iter().filter(|member| member.depends().contains(&sizer));
+        sized.find_map(|member| member.without(value, sizer, gone)).or_else(|| Some(value.clone()))
+    }
+
+    fn outline(&self, value: &Value) -> Option<Outline> {
+        self.0.iter().find_map(|member| member.outline(value))
+    }
+}

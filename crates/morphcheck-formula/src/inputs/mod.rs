@@ -1,0 +1,160 @@
+//! Input kinds: what an input ranges over, how it is sampled and how it shrinks.
+
+mod array;
+mod cases;
+mod choice;
+mod length;
+mod numbers;
+mod permutation;
+mod record;
+pub mod reduce;
+mod sequence;
+
+use std::ops::Range;
+use std::path::Path;
+
+pub use cases::{Case, Cases, NamedInput};
+pub use length::{Length, sample_length};
+use morphcheck::random::Rng;
+use morphcheck::shrink::{Edits, Stage};
+pub use numbers::{Floats, Ints};
+
+use crate::domain::Vocabulary;
+use crate::features::Outline;
+use crate::problem::Problem;
+use crate::setting::{Content, Setting};
+use crate::value::Value;
+
+/// Building a value can fail only where it is read from a file.
+pub type Made = Result<Value, Problem>;
+
+/// The values of the inputs that others take their sizes from, by index.
+pub type Sizes<'a> = &'a [Value];
+
+pub struct Draw<'a> {
+    pub rng: Rng,
+    /// The index of the case. Nested inputs, and the probes that explain a failure, have none.
+    pub index: Option<u64>,
+    /// The share of the full size that this sample may take.
+    pub scale: f64,
+    /// Probes want typical contents of every size, and may be cut from a file.
+    pub is_probe: bool,
+    pub sizes: Sizes<'a>,
+}
+
+pub trait Input: Send + Sync {
+    /// How many values there are; `None` when they are endless or beyond 128 bits.
+    fn size(&self, sizes: Sizes) -> Option<u128>;
+
+    /// The value at `index`, which is below the size. Small values come first.
+    fn nth(&self, index: u128, sizes: Sizes) -> Made;
+
+    fn sample(&self, draw: &mut Draw) -> Made;
+
+    /// Whether the user's declaration covers this value, so that a shrunk or saved case may use it.
+    fn admits(&self, value: &Value, sizes: Sizes) -> bool;
+
+    /// Reductions of a value. Those that aren't admitted are dropped by the caller.
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value>;
+
+    /// A value that is like this one in some ways and fresh in others.
+    fn vary(&self, _value: &Value, draw: &mut Draw) -> Made {
+        self.sample(draw)
+    }
+
+    /// How many files it lists; the samples at those first indices are the files in order.
+    fn listed(&self) -> u64 {
+        0
+    }
+
+    /// The file that the sample, or if `exhaustive` the value, at `index` comes from.
+    fn origin(&self, _index: u128, _exhaustive: bool) -> Option<String> {
+        None
+    }
+
+    /// The inputs that it takes sizes from.
+    fn depends(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// The value without the positions `gone`, wherever its size is that of the input `sizer`.
+    fn without(&self, value: &Value, _sizer: usize, _gone: &Range<usize>) -> Option<Value> {
+        Some(value.clone())
+    }
+
+    /// Describes a value of this kind in the domain's own words.
+    fn outline(&self, _value: &Value) -> Option<Outline> {
+        None
+    }
+}
+
+pub struct InputKind {
+    pub name: &'static str,
+    /// Keys that may stand beside the name.
+    pub options: &'static [&'static str],
+    /// Gets the value under the name, and the whole table.
+    pub parse: fn(&Setting, &Setting, &Context) -> Result<Box<dyn Input>, Problem>,
+}
+
+pub struct Context<'a> {
+    pub vocabulary: Vocabulary,
+    /// Paths are relative to this.
+    pub folder: &'a Path,
+    /// The inputs that a size may name, with their indices.
+    pub declared: &'a [(usize, &'a str, &'a Setting)],
+}
+
+impl Context<'_> {
+    pub fn parse(&self, setting: &Setting) -> Result<Box<dyn Input>, Problem> {
+        let is_table = |setting: &Setting| matches!(setting.content, Content::Table(_));
+        if !setting.one_or_more()?.iter().all(is_table) {
+            let problem = setting.expected("an input such as { int = [1, 10] }, or a list of them");
+            return Err(problem.help("to list the values themselves write { values = [1, 2, 3] }"));
+        }
+        if let Ok(members) = setting.list() {
+            return Ok(Box::new(choice::Union(
+                members.iter().map(|member| self.parse(member)).collect::<Result<_, _>>()?,
+            )));
+        }
+        let names: Vec<_> = self.vocabulary.input_kinds().map(|kind| kind.name).collect();
+        let name = setting.kind("input kind", &names)?;
+        let kind = self.vocabulary.input_kinds().find(|kind| kind.name == name).expect("the name is one of the kinds");
+        (kind.parse)(setting.require(name)?, setting.only(&[&[name], kind.options].concat())?, self)
+    }
+}
+
+pub fn plain_kinds() -> &'static [InputKind] {
+    &[
+        InputKind { name: "values", options: &[], parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)) },
+        InputKind { name: "int", options: &[], parse: |it, _, _| Ok(Box::new(Ints::parse(it)?)) },
+        InputKind { name: "float", options: &[], parse: |it, _, _| Ok(Box::new(Floats::parse(it)?)) },
+        InputKind {
+            name: "text",
+            options: &[],
+            parse: |it, _, context| Ok(Box::new(sequence::Sequence::text(it, context)?)),
+        },
+        InputKind {
+            name: "list",
+            options: &[],
+            parse: |it, _, context| Ok(Box::new(sequence::Sequence::list(it, context)?)),
+        },
+        InputKind {
+            name: "record",
+            options: &[],
+            parse: |it, _, context| Ok(Box::new(record::Records::parse(it, context)?)),
+        },
+        InputKind {
+            name: "permutation",
+            options: &[],
+            parse: |it, _, context| Ok(Box::new(permutation::Permutations::parse(it, context)?)),
+        },
+        InputKind {
+            name: "array",
+            options: &[],
+            parse: |it, _, context| Ok(Box::new(array::Arrays::parse(it, context)?)),
+        },
+    ]
+}
+
+#[cfg(test)]
+mod tests;

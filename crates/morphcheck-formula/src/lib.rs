@@ -1,0 +1,15 @@
+//! Values, the input kinds that make them, and formulas over them.
+//!
+//! This crate is internal to morphcheck and may change in any release.
+
+pub mod call;
+pub mod domain;
+pub mod features;
+pub mod formula;
+pub mod functions;
+pub mod inputs;
+pub mod problem;
+pub mod setting;
+pub mod stop;
+pub mod text;
+pub mod value;

@@ -1,0 +1,58 @@
+//! Errors in what the user wrote.
+
+use std::fmt;
+use std::ops::Range;
+
+/// Bytes of the suite file.
+pub type Span = Range<usize>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub message: String,
+    pub span: Option<Span>,
+    pub help: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: None, help: None }
+    }
+
+    /// Sets the place, unless a more exact one is known.
+    pub fn at(mut self, span: &Span) -> Self {
+        self.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// `name` is no known `what`: lists the valid names and points out the nearest.
+    pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
+        let valid: Vec<_> = valid.into_iter().collect();
+        let guess =
+            nearest(name, valid.iter().copied()).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
+        let list = if valid.is_empty() { "there are none".into() } else { format!("valid: {}", valid.join(", ")) };
+        Self::new(format!("unknown {what} `{name}`")).help(guess + &list)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)?;
+        self.help.iter().try_for_each(|help| write!(out, " ({help})"))
+    }
+}
+
+/// The valid name that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let scored = valid.into_iter().map(|other| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other));
+    let close = |&(distance, other): &(usize, &str)| {
+        let abbreviates = name.len().min(other.len()) >= 3 && (other.starts_with(&name) || name.starts_with(other));
+        distance <= name.len().max(other.len()).div_ceil(3) || abbreviates
+    };
+    scored.filter(close).min_by_key(|&(distance, _)| distance).map(|(_, other)| other)
+}

@@ -1,0 +1,237 @@
+//! TOML values that remember where they stand, so that every complaint can point into the file.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::problem::{Problem, Span};
+use crate::value::{DType, Value};
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub span: Span,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// `start` is where the text stands in the file, if it does so letter for letter.
+    Text {
+        text: String,
+        start: Option<usize>,
+    },
+    Int(i128),
+    Float(f64),
+    Bool(bool),
+    List(Vec<Setting>),
+    Table(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: String,
+    pub key_span: Span,
+    pub value: Setting,
+}
+
+impl Setting {
+    pub fn parse(source: &str) -> Result<Self, Problem> {
+        let table = DeTable::parse(source).map_err(|error| Problem {
+            message: format!("not valid TOML: {}", error.message().trim()),
+            span: error.span(),
+            help: None,
+        })?;
+        Self::convert(source, &Spanned::new(0..0, DeValue::Table(table.into_inner())))
+    }
+
+    fn convert(source: &str, value: &Spanned<DeValue>) -> Result<Self, Problem> {
+        let span = value.span();
+        let out_of_range = || Problem::new("this number is out of range").at(&span);
+        let content = match value.get_ref() {
+            DeValue::String(text) => {
+                let start = source[span.clone()].find(text.as_ref()).map(|offset| span.start + offset);
+                Content::Text { text: text.to_string(), start }
+            }
+            DeValue::Integer(number) => {
+                let number = i128::from_str_radix(number.as_str(), number.radix()).ok();
+                let fitting = number.filter(|number| (i64::MIN.into()..=u64::MAX.into()).contains(number));
+                Content::Int(fitting.ok_or_else(out_of_range)?)
+            }
+            DeValue::Float(number) => Content::Float(number.as_str().parse().map_err(|_| out_of_range())?),
+            DeValue::Boolean(flag) => Content::Bool(*flag),
+            DeValue::Datetime(_) => return Err(Problem::new("dates are not supported; put this in quotes").at(&span)),
+            DeValue::Array(items) => {
+                Content::List(items.iter().map(|item| Self::convert(source, item)).collect::<Result<_, _>>()?)
+            }
+            DeValue::Table(table) => {
+                let entries = table.iter().map(|(key, value)| {
+                    Ok(Entry {
+                        key: key.get_ref().to_string(),
+                        key_span: key.span(),
+                        value: Self::convert(source, value)?,
+                    })
+                });
+                Content::Table(entries.collect::<Result<_, Problem>>()?)
+            }
+        };
+        Ok(Self { span, content })
+    }
+
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem::new(message).at(&self.span)
+    }
+
+    pub fn expected(&self, what: &str) -> Problem {
+        let found = match &self.content {
+            Content::Text { text, .. } => format!("the text {text:?}"),
+            Content::Int(number) => format!("the number {number}"),
+            Content::Float(number) => format!("the number {number:?}"),
+            Content::Bool(flag) => flag.to_string(),
+            Content::List(items) => format!("a list of {}", items.len()),
+            Content::Table(_) => "a table".into(),
+        };
+        self.problem(format!("expected {what}, found {found}"))
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.content {
+            Content::Text { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Result<&str, Problem> {
+        self.as_text().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    /// The meaning of whichever of `choices` this text names.
+    pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
+        let name = self.text()?;
+        let found = choices.iter().find(|(other, _)| *other == name).map(|&(_, meaning)| meaning);
+        found.ok_or_else(|| Problem::unknown(what, name, choices.iter().map(|&(name, _)| name)).at(&self.span))
+    }
+
+    pub fn dtype(&self) -> Result<DType, Problem> {
+        DType::named(self.text()?).map_err(|problem| problem.at(&self.span))
+    }
+
+    pub fn flag(&self) -> Result<bool, Problem> {
+        match self.content {
+            Content::Bool(flag) => Ok(flag),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub fn int(&self) -> Result<i128, Problem> {
+        match self.content {
+            Content::Int(number) => Ok(number),
+            _ => Err(self.expected("a whole number")),
+        }
+    }
+
+    pub fn count(&self, least: u64, most: u64) -> Result<u64, Problem> {
+        let number = u64::try_from(self.int()?).ok().filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| match most {
+            u64::MAX => self.expected(&format!("a whole number from {least} up")),
+            _ => self.expected(&format!("a whole number from {least} to {most}")),
+        })
+    }
+
+    pub fn float(&self) -> Result<f64, Problem> {
+        match self.content {
+            Content::Int(number) => Ok(number as f64),
+            Content::Float(number) if number.is_finite() => Ok(number),
+            _ => Err(self.expected("a finite number")),
+        }
+    }
+
+    /// `[low, high]`, both included, or one number for both.
+    pub fn range<T: PartialOrd>(&self, end: impl Fn(&Self) -> Result<T, Problem>) -> Result<(T, T), Problem> {
+        let (low, high) = match &self.content {
+            Content::List(ends) if ends.len() == 2 => (end(&ends[0])?, end(&ends[1])?),
+            Content::Int(_) | Content::Float(_) => (end(self)?, end(self)?),
+            _ => return Err(self.expected("a range such as [1, 10]")),
+        };
+        if low <= high { Ok((low, high)) } else { Err(self.problem("this range is empty: its low end comes first")) }
+    }
+
+    pub fn list(&self) -> Result<&[Self], Problem> {
+        match &self.content {
+            Content::List(items) => Ok(items),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    /// The items of a list that isn't empty, or this value alone.
+    pub fn one_or_more(&self) -> Result<&[Self], Problem> {
+        match self.list() {
+            Ok([]) => Err(self.problem("this list is empty")),
+            Ok(items) => Ok(items),
+            Err(_) => Ok(std::slice::from_ref(self)),
+        }
+    }
+
+    pub fn texts(&self) -> Result<Vec<String>, Problem> {
+        self.one_or_more()?.iter().map(|item| item.text().map(String::from)).collect()
+    }
+
+    pub fn entries(&self) -> Result<&[Entry], Problem> {
+        match &self.content {
+            Content::Table(entries) => Ok(entries),
+            _ => Err(self.expected("a table")),
+        }
+    }
+
+    /// Refuses anything but a table whose keys are all among `keys`.
+    pub fn only(&self, keys: &[&str]) -> Result<&Self, Problem> {
+        match self.entries()?.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
+            Some(entry) => Err(Problem::unknown("key", &entry.key, keys.iter().copied()).at(&entry.key_span)),
+            None => Ok(self),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().ok()?.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+    }
+
+    pub fn require(&self, key: &str) -> Result<&Self, Problem> {
+        self.get(key).ok_or_else(|| self.problem(format!("the key `{key}` is missing here")))
+    }
+
+    /// Reads `key` with `read`, if it is there.
+    pub fn optional<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnOnce(&'a Self) -> Result<T, Problem>,
+    ) -> Result<Option<T>, Problem> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// The one key of this table that says which `kinds` of thing it describes.
+    pub fn kind<'k>(&self, what: &str, kinds: &[&'k str]) -> Result<&'k str, Problem> {
+        let entries = self.entries()?;
+        let mut named = kinds.iter().filter(|kind| self.get(kind).is_some());
+        match (named.next(), named.next(), entries.first()) {
+            (Some(kind), None, _) => Ok(kind),
+            (Some(one), Some(other), _) => Err(self.problem(format!("`{one}` and `{other}` can't stand together"))),
+            (None, _, Some(first)) => {
+                let near = |entry: &&Entry| crate::problem::nearest(&entry.key, kinds.iter().copied()).is_some();
+                let entry = entries.iter().find(near).unwrap_or(first);
+                Err(Problem::unknown(what, &entry.key, kinds.iter().copied()).at(&entry.key_span))
+            }
+            (None, _, None) => {
+                Err(self.problem("this table is empty").help(format!("name one of: {}", kinds.join(", "))))
+            }
+        }
+    }
+
+    pub fn to_value(&self) -> Value {
+        match &self.content {
+            Content::Text { text, .. } => Value::text(text),
+            Content::Int(number) => Value::Int(*number),
+            Content::Float(number) => Value::Float(*number),
+            Content::Bool(flag) => Value::Bool(*flag),
+            Content::List(items) => Value::list(items.iter().map(Self::to_value)),
+            Content::Table(entries) => Value::record(entries.iter().map(|entry| (&*entry.key, entry.value.to_value()))),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Operators, with NumPy's broadcasting and without its wrapping.
+
+use std::sync::Arc;
+
+use super::selection::broadcast_shape;
+use super::{Array, DType, Value};
+use crate::problem::Problem;
+use crate::stop::{Outcome, Stop, error, skip};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    Power,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    Minimum,
+    Maximum,
+}
+
+pub fn overflow() -> Stop {
+    Stop::Skip("an integer outgrew 128 bits".into())
+}
+
+impl Operator {
+    fn on_ints(self, a: i128, b: i128) -> Outcome<i128> {
+        let rounds_down = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
+        let result = match self {
+            Self::FloorDivide | Self::Modulo if b == 0 => return skip("the formula divided by zero"),
+            Self::Power | Self::ShiftLeft | Self::ShiftRight if b < 0 => {
+                return error("an integer array's exponent, or a shift, can't be negative");
+            }
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::Divide | Self::FloorDivide => a.checked_div(b).map(|quotient| quotient - i128::from(rounds_down())),
+            Self::Modulo => Some(a.wrapping_rem(b) + if rounds_down() { b } else { 0 }),
+            Self::Power => u32::try_from(b).ok().and_then(|b| a.checked_pow(b)),
+            Self::And => Some(a & b),
+            Self::Or => Some(a | b),
+            Self::Xor => Some(a ^ b),
+            Self::ShiftLeft => u32::try_from(b).ok().and_then(|b| a.checked_mul(2_i128.checked_pow(b)?)),
+            Self::ShiftRight => Some(a >> b.min(127)),
+            Self::Minimum => Some(a.min(b)),
+            Self::Maximum => Some(a.max(b)),
+        };
+        result.ok_or_else(overflow)
+    }
+
+    fn on_floats(self, a: f64, b: f64) -> Outcome<f64> {
+        let modulo = || if a % b != 0.0 && (a < 0.0) != (b < 0.0) { a % b + b } else { a % b };
+        Ok(match self {
+            Self::Divide | Self::FloorDivide | Self::Modulo if b == 0.0 => return skip("the formula divided by zero"),
+            Self::Minimum | Self::Maximum if a.is_nan() || b.is_nan() => f64::NAN,
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::FloorDivide => ((a - modulo()) / b).round(),
+            Self::Modulo => modulo(),
+            Self::Power => a.powf(b),
+            Self::Minimum => a.min(b),
+            Self::Maximum => a.max(b),
+            Self::And | Self::Or | Self::Xor | Self::ShiftLeft | Self::ShiftRight => {
+                return error("bitwise operators need integers or booleans, not floats");
+            }
+        })
+    }
+
+    fn keeps_booleans(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Xor | Self::Minimum | Self::Maximum)
+    }
+
+    pub fn apply(self, a: &Value, b: &Value) -> Outcome<Value> {
+        let is_plain = |value: &Value| matches!(value, Value::Bool(_) | Value::Int(_) | Value::Float(_));
+        match (a, b) {
+            (Value::Bool(a), Value::Bool(b)) if self.keeps_booleans() => {
+                Ok(Value::Bool(self.on_ints((*a).into(), (*b).into())? != 0))
+            }
+            _ if is_plain(a) && is_plain(b) => match (a.as_int(), b.as_int()) {
+                (Some(a), Some(b)) if self != Self::Divide && (self != Self::Power || b >= 0) => {
+                    self.on_ints(a, b).map(Value::Int)
+                }
+                _ => self.on_floats(a.float()?, b.float()?).map(Value::Float),
+            },
+            _ if a.as_array().is_some() || b.as_array().is_some() || a.as_float().and(b.as_float()).is_some() => {
+                self.on_arrays(a, b)
+            }
+            _ if matches!(self, Self::Minimum | Self::Maximum) => self.on_arrays(a, b),
+            _ => self.on_collections(a, b),
+        }
+    }
+
+    fn on_arrays(self, a: &Value, b: &Value) -> Outcome<Value> {
+        let (a, b) = (a.array()?, b.array()?);
+        let shape = broadcast_shape(a.shape(), b.shape())?;
+        let result = if self == Self::Divide || a.dtype().is_float() || b.dtype().is_float() {
+            let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| self.on_floats(a, b))?;
+            Array::from_floats(DType::F64, shape, &values)?
+        } else {
+            let values = pairwise(&shape, [&a, &b], Array::ints, |a, b| self.on_ints(a, b))?;
+            match self.keeps_booleans() && (a.dtype(), b.dtype()) == (DType::Bool, DType::Bool) {
+                true => Array::from_ints(DType::Bool, shape, &values)?,
+                false => Array::from_wide_ints(shape, &values)?,
+            }
+        };
+        Ok(result.derived_from(leading(&a, &b)).into())
+    }
+
+    fn on_collections(self, a: &Value, b: &Value) -> Outcome<Value> {
+        let has = |set: &[Value], item: &Value| set.binary_search_by(|other| other.order(item)).is_ok();
+        Ok(match (self, a, b) {
+            (Self::Add, Value::Text(a), Value::Text(b)) => Value::text(&format!("{a}{b}")),
+            (Self::Add, Value::Bytes(a), Value::Bytes(b)) => Value::Bytes([&**a, b].concat().into()),
+            (Self::Add, Value::List(a), Value::List(b) | Value::Tuple(b)) => Value::List([&**a, b].concat().into()),
+            (Self::Add, Value::Tuple(a), Value::List(b) | Value::Tuple(b)) => Value::Tuple([&**a, b].concat().into()),
+            (Self::Multiply, Value::Text(text), Value::Int(times))
+            | (Self::Multiply, Value::Int(times), Value::Text(text)) => {
+                let times = Value::Int((*times).max(0)).count()?;
+                super::checked_len(&[times, text.len()])?;
+                Value::text(&text.repeat(times))
+            }
+            (Self::And | Self::Or | Self::Xor | Self::Subtract, Value::Set(a), Value::Set(b)) => {
+                let kept = a.iter().chain(b.iter()).filter(|item| match self {
+                    Self::And => has(a, item) && has(b, item),
+                    Self::Xor => has(a, item) != has(b, item),
+                    Self::Subtract => !has(b, item),
+                    _ => true,
+                });
+                Value::set(kept.cloned().collect())
+            }
+            (Self::Or, Value::Record(a), Value::Record(b)) => {
+                let updated = a.fields.iter().map(|(key, value)| (key.clone(), b.get(key).unwrap_or(value).clone()));
+                Value::dict(updated.chain(b.fields.iter().filter(|(key, _)| a.get(key).is_none()).cloned()).collect())
+            }
+            _ => {
+                let problem = Problem::new(format!("this operator doesn't apply to {} and {}", a.kind(), b.kind()));
+                // Python repeats a list that NumPy would scale; guessing would check the wrong thing in silence.
+                let help =
+                    "write array(xs) * 2 or [v * 2 for v in xs] to compute with each item, tile(xs, 2) to repeat";
+                return Err(
+                    if a.as_sequence().or(b.as_sequence()).is_some() { problem.help(help) } else { problem }.into()
+                );
+            }
+        })
+    }
+}
+
+/// The operand whose home and header a result takes.
+pub fn leading<'a>(a: &'a Array, b: &'a Array) -> &'a Array {
+    let claim = |array: &Array| {
+        (array.home.is_some(), array.home != Some(DType::Bool), array.len(), array.home.is_some_and(DType::is_float))
+    };
+    if claim(b) > claim(a) { b } else { a }
+}
+
+/// Combines the elements of two arrays, broadcast to `shape` and read by `read`.
+pub fn pairwise<T: Copy, R>(
+    shape: &[usize],
+    operands: [&Arc<Array>; 2],
+    read: fn(&Array) -> Vec<T>,
+    combine: impl Fn(T, T) -> Outcome<R>,
+) -> Outcome<Vec<R>> {
+    let [a, b] = operands.map(|array| match array.shape() == shape || array.len() == 1 {
+        true => read(array),
+        false => read(&array.broadcast(shape)),
+    });
+    a.iter().cycle().zip(b.iter().cycle()).take(shape.iter().product()).map(|(&a, &b)| combine(a, b)).collect()
+}
+
+/// Applies a function to each number. Without `on_int`, integers become floats first.
+pub fn map(
+    value: &Value,
+    on_int: Option<&dyn Fn(i128) -> Option<i128>>,
+    on_float: &dyn Fn(f64) -> f64,
+) -> Outcome<Value> {
+    match (value, on_int) {
+        (Value::Bool(_) | Value::Int(_), Some(on_int)) => on_int(value.int()?).map(Value::Int).ok_or_else(overflow),
+        (Value::Bool(_) | Value::Int(_) | Value::Float(_), _) => Ok(Value::Float(on_float(value.float()?))),
+        _ => {
+            let array = value.array()?;
+            let shape = array.shape().to_vec();
+            let mapped = match on_int.filter(|_| !array.dtype().is_float()) {
+                Some(on_int) => {
+                    let values = array.ints().into_iter().map(on_int).collect::<Option<Vec<_>>>();
+                    Array::from_wide_ints(shape, &values.ok_or_else(overflow)?)?
+                }
+                None => Array::from_floats(
+                    DType::F64,
+                    shape,
+                    &array.floats().into_iter().map(on_float).collect::<Vec<_>>(),
+                )?,
+            };
+            Ok(mapped.derived_from(&array).into())
+        }
+    }
+}
+
+pub fn negate(value: &Value) -> Outcome<Value> {
+    map(value, Some(&i128::checked_neg), &|number| -number)
+}
+
+/// `~`: as in NumPy, a boolean is negated and an unsigned integer is taken from its dtype's maximum.
+pub fn invert(value: &Value) -> Outcome<Value> {
+    let array = value.array()?;
+    if array.dtype().is_float() {
+        return error("`~` needs integers or booleans, not floats");
+    }
+    if array.dtype() == DType::Bool {
+        return Operator::Xor.apply(&Value::Array(array), &Value::Bool(true));
+    }
+    let ones = array.home.and_then(DType::int_range).map_or(-1, |(low, high)| low + high);
+    map(value, Some(&|number| ones.checked_sub(number)), &|number| number)
+}

@@ -1,0 +1,54 @@
+//! What an image knows about itself besides its pixels.
+
+use serde::{Deserialize, Serialize};
+
+use super::selection::Selection;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// The distance between samples along each spatial axis. Any further axes hold channels.
+    pub spacing: Vec<f64>,
+    /// Takes the indices along the first three axes, and a 1, to a place in the world.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub affine: Option<[[f64; 4]; 4]>,
+}
+
+impl Header {
+    /// For an image with this many spatial axes and no stated geometry.
+    pub fn plain(axes: usize) -> Self {
+        Self { spacing: vec![1.0; axes], affine: None }
+    }
+
+    /// The header of a selection from the image, under which every sample keeps its place in the world.
+    pub(super) fn after(&self, selection: &Selection) -> Option<Self> {
+        let is_spatial = |source: usize| source < self.spacing.len();
+        let spatial: Vec<_> = selection
+            .axes
+            .iter()
+            .map_while(|axis| Some((axis.source.filter(|&s| is_spatial(s))?, axis.step)))
+            .collect();
+        if spatial.len() < 2 || selection.axes[spatial.len()..].iter().any(|axis| axis.source.is_some_and(is_spatial)) {
+            return None;
+        }
+        let spacing = spatial.iter().map(|&(source, step)| self.spacing[source] * step.abs() as f64).collect();
+        let affine = self.affine.filter(|_| spatial.iter().all(|&(source, _)| source < 3)).map(|old| {
+            // A slice keeps the direction of the axis that it was cut from, as its third.
+            let dropped =
+                (0..3).filter(|&source| spatial.iter().all(|&(kept, _)| kept != source)).map(|source| (source, 1));
+            let columns: Vec<_> = spatial.iter().copied().chain(dropped).collect();
+            self.moved(&selection.starts).affine.unwrap_or(old).map(|row| {
+                let column = |at: usize| row[columns[at].0] * columns[at].1 as f64;
+                [column(0), column(1), column(2), row[3]]
+            })
+        });
+        Some(Self { spacing, affine })
+    }
+
+    /// The header of the same grid, with its first sample at index `origin`.
+    pub fn moved(&self, origin: &[isize]) -> Self {
+        let origin = &origin[..origin.len().min(self.spacing.len())];
+        let shift = |row: [f64; 4]| origin.iter().zip(&row[..3]).map(|(&start, step)| start as f64 * step).sum::<f64>();
+        let affine = self.affine.map(|affine| affine.map(|row| [row[0], row[1], row[2], row[3] + shift(row)]));
+        Self { spacing: self.spacing.clone(), affine }
+    }
+}

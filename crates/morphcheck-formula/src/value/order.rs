@@ -1,0 +1,88 @@
+//! Identity and a total order over all values.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::Value;
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::None, Self::None) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) | (Self::Set(a), Self::Set(b)) => {
+                Arc::ptr_eq(a, b) || a == b
+            }
+            (Self::Record(a), Self::Record(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Self::Array(a), Self::Array(b)) => {
+                let alike = (a.dtype(), a.shape(), a.layout, &a.header) == (b.dtype(), b.shape(), b.layout, &b.header);
+                Arc::ptr_eq(a, b) || (alike && a.bytes() == b.bytes())
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Value {
+    /// Numbers by value with NaN last, sequences item by item, and unlike kinds by kind.
+    pub fn order(&self, other: &Self) -> Ordering {
+        if let (Some(a), Some(b)) = (self.as_int(), other.as_int()) {
+            return a.cmp(&b);
+        }
+        if let (Some(a), Some(b)) = (self.as_float(), other.as_float()) {
+            // An integer and a float may round to the same float and still differ.
+            let whole = |value: &Self, float: f64| value.as_int().unwrap_or(float as i128);
+            let by_value = a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
+            return by_value.then_with(|| whole(self, a).cmp(&whole(other, b)));
+        }
+        self.rank().cmp(&other.rank()).then_with(|| match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
+            _ => {
+                let (a, b) = (self.ordered_parts(), other.ordered_parts());
+                a.iter().zip(&b).map(|(a, b)| a.order(b)).find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+            }
+        })
+    }
+
+    /// Values of one rank can be ordered among themselves.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::None => 0,
+            _ if self.as_float().is_some() => 1,
+            Self::Text(_) => 2,
+            Self::Bytes(_) => 3,
+            Self::Set(_) => 4,
+            Self::Record(_) => 5,
+            _ => 6,
+        }
+    }
+
+    fn ordered_parts(&self) -> Vec<Self> {
+        match self {
+            Self::Record(record) => {
+                record.sorted_fields().into_iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect()
+            }
+            _ => self.items().unwrap_or_default(),
+        }
+    }
+
+    /// Equal for equal values, and cheap however large they are.
+    pub fn fingerprint(&self) -> u64 {
+        let mix = |hash: u64, word: u64| (hash.rotate_left(7) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let bytes = |bytes: &[u8]| {
+            bytes.iter().step_by(bytes.len() / 16 + 1).fold(bytes.len() as u64, |hash, &byte| mix(hash, byte.into()))
+        };
+        match self {
+            Self::Int(number) => *number as u64,
+            Self::Float(number) if !number.is_nan() => number.to_bits(),
+            Self::Text(text) => bytes(text.as_bytes()),
+            Self::Array(array) => bytes(array.bytes()),
+            _ => self.parts().take(8).fold(1, |hash, part| mix(hash, part.fingerprint())),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Moves elements about without looking at them: slices, flips, transposes, gathers and joins.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::array::checked_len;
+use super::{Array, DType};
+use crate::stop::{Outcome, error};
+
+/// One axis of a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Axis {
+    /// The axis that it walks along, or `None` to repeat.
+    pub source: Option<usize>,
+    pub length: usize,
+    pub step: isize,
+}
+
+/// A regular walk over an array.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// The index of the first element, on each axis of the source.
+    pub starts: Vec<isize>,
+    pub axes: Vec<Axis>,
+}
+
+impl Selection {
+    pub fn whole(array: &Array) -> Self {
+        let axes = array.shape().iter().enumerate().map(|(axis, &length)| Axis { source: Some(axis), length, step: 1 });
+        Self { starts: vec![0; array.shape().len()], axes: axes.collect() }
+    }
+
+    /// Keeps `length` positions of `axis`, `step` apart from `start` on.
+    pub fn slice(mut self, axis: usize, start: isize, length: usize, step: isize) -> Self {
+        let axis = &mut self.axes[axis];
+        if let Some(source) = axis.source {
+            self.starts[source] += start * axis.step;
+        }
+        (axis.length, axis.step) = (length, axis.step * step);
+        self
+    }
+
+    pub fn crop(self, axis: usize, kept: Range<usize>) -> Self {
+        self.slice(axis, kept.start as isize, kept.len(), 1)
+    }
+
+    /// Keeps one position of `axis`, and drops the axis.
+    pub fn pick(self, axis: usize, position: usize) -> Self {
+        let mut picked = self.crop(axis, position..position + 1);
+        picked.axes.remove(axis);
+        picked
+    }
+
+    pub fn flip(self, axis: usize) -> Self {
+        let length = self.axes[axis].length;
+        self.slice(axis, length as isize - 1, length, -1)
+    }
+
+    pub fn swap(mut self, one: usize, other: usize) -> Self {
+        self.axes.swap(one, other);
+        self
+    }
+}
+
+/// Elements between neighbours on each axis.
+pub fn strides(shape: &[usize]) -> Vec<usize> {
+    (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect()
+}
+
+/// The index on each axis of a position in row-major order.
+pub fn unravel(position: usize, shape: &[usize]) -> Vec<usize> {
+    strides(shape).iter().zip(shape).map(|(stride, length)| position / stride % length).collect()
+}
+
+/// The shape that NumPy's broadcasting gives.
+pub fn broadcast_shape(one: &[usize], other: &[usize]) -> Outcome<Vec<usize>> {
+    let axes = one.len().max(other.len());
+    let length = |shape: &[usize], axis: usize| (axis + shape.len()).checked_sub(axes).map_or(1, |own| shape[own]);
+    let lengths = (0..axes).map(|axis| match (length(one, axis), length(other, axis)) {
+        (a, b) if a == b || b == 1 => Ok(a),
+        (1, b) => Ok(b),
+        _ => error(format!("arrays of shapes {one:?} and {other:?} can't be combined")),
+    });
+    let shape = lengths.collect::<Outcome<Vec<_>>>()?;
+    checked_len(&shape).map(|_| shape)
+}
+
+impl Array {
+    pub fn select(&self, selection: &Selection) -> Self {
+        let stride = |axis: usize| self.shape()[axis + 1..].iter().product::<usize>() as isize;
+        let start = selection.starts.iter().enumerate().map(|(axis, start)| start * stride(axis)).sum();
+        let walk: Vec<_> =
+            selection.axes.iter().map(|axis| (axis.length, axis.source.map_or(0, stride) * axis.step)).collect();
+        let shape: Vec<_> = walk.iter().map(|&(length, _)| length).collect();
+        let mut bytes = vec![0; shape.iter().product::<usize>() * self.dtype().size()];
+        if !bytes.is_empty() {
+            match self.dtype().size() {
+                1 => copy::<1>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
+                2 => copy::<2>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
+                4 => copy::<4>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
+                _ => copy::<8>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
+            }
+        }
+        let header = self.header.as_ref().and_then(|header| header.after(selection)).map(Arc::new);
+        self.with_bytes(shape, bytes).with_header(header)
+    }
+
+    /// Repeats the array to fill `shape`, which it must broadcast to.
+    pub fn broadcast(&self, shape: &[usize]) -> Self {
+        let axes = shape.iter().enumerate().map(|(axis, &length)| {
+            let own = (axis + self.shape().len()).checked_sub(shape.len());
+            Axis { source: own.filter(|&own| self.shape()[own] == length), length, step: 1 }
+        });
+        self.select(&Selection { starts: vec![0; self.shape().len()], axes: axes.collect() })
+    }
+
+    /// The given positions along `axis`, with `filler`, one element's bytes, where there is none.
+    pub fn take(&self, axis: usize, positions: &[Option<usize>], filler: &[u8]) -> Outcome<Self> {
+        let mut shape = self.shape().to_vec();
+        let length = std::mem::replace(&mut shape[axis], positions.len());
+        let inner: usize = shape[axis + 1..].iter().product();
+        let block = inner * self.dtype().size();
+        let mut bytes = Vec::with_capacity(checked_len(&shape)? * self.dtype().size());
+        let gap = filler.repeat(inner);
+        for outer in 0..shape[..axis].iter().product() {
+            for position in positions {
+                bytes.extend_from_slice(
+                    position.map_or(&gap, |at| &self.bytes()[(outer * length + at) * block..][..block]),
+                );
+            }
+        }
+        Ok(self.with_bytes(shape, bytes).with_header(self.header.clone()))
+    }
+
+    pub fn gather(&self, axis: usize, positions: impl IntoIterator<Item = usize>) -> Outcome<Self> {
+        self.take(axis, &positions.into_iter().map(Some).collect::<Vec<_>>(), &[])
+    }
+
+    pub fn concatenate(parts: &[Arc<Self>], axis: usize) -> Outcome<Self> {
+        let Some(first) = parts.first() else { return error("there is nothing to join") };
+        let others = |part: &Self| [&part.shape()[..axis], &part.shape()[axis + 1..]].concat();
+        if let Some(odd) =
+            parts.iter().find(|part| part.shape().len() != first.shape().len() || others(part) != others(first))
+        {
+            return error(format!("shapes {:?} and {:?} can't be joined on axis {axis}", first.shape(), odd.shape()));
+        }
+        let mut shape = first.shape().to_vec();
+        shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
+        let dtype = parts.iter().map(|part| part.dtype()).fold(first.dtype(), DType::promote);
+        let mut bytes = Vec::with_capacity(checked_len(&shape)? * dtype.size());
+        let cast = parts.iter().map(|part| part.cast(dtype)).collect::<Outcome<Vec<_>>>()?;
+        let outers = shape[..axis].iter().product();
+        for outer in 0..outers {
+            for part in &cast {
+                let block = part.bytes().len() / outers;
+                bytes.extend_from_slice(&part.bytes()[outer * block..][..block]);
+            }
+        }
+        let mut joined = Self::from_bytes(dtype, shape, bytes).with_header(first.header.clone());
+        joined.home = parts.iter().filter_map(|part| part.home).reduce(DType::promote);
+        Ok(joined)
+    }
+}
+
+/// Fills `target` from `source`; `walk` has each axis's length and step.
+fn copy<const N: usize>(source: &[[u8; N]], start: isize, walk: &[(usize, isize)], target: &mut [[u8; N]]) {
+    /// A transpose goes in tiles, so that the cache lines it reads are used up before they are evicted.
+    const TILE: usize = 8;
+    let at = start as usize;
+    match *walk {
+        [] => target[0] = source[at],
+        [(length, 1)] => target.copy_from_slice(&source[at..at + length]),
+        [(length, -1)] => {
+            target.iter_mut().zip(source[at + 1 - length..=at].iter().rev()).for_each(|(to, from)| *to = *from);
+        }
+        [(_, step)] => target.iter_mut().zip(0..).for_each(|(to, n)| *to = source[(start + n * step) as usize]),
+        [(_, down), (width, across)] if down.abs() < across.abs() => {
+            for (band, rows) in target.chunks_mut(TILE * width).enumerate() {
+                let first = start + (band * TILE) as isize * down;
+                let height = rows.len() / width;
+                for column in 0..width {
+                    let top = first + column as isize * across;
+                    for row in 0..height {
+                        rows[row * width + column] = source[(top + row as isize * down) as usize];
+                    }
+                }
+            }
+        }
+        [(length, step), ref inner @ ..] => {
+            let block = target.len() / length;
+            target.chunks_exact_mut(block).zip(0..).for_each(|(part, n)| copy(source, start + n * step, inner, part));
+        }
+    }
+}
