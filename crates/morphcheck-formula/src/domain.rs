@@ -1,11 +1,7 @@
 //! What a field of application adds to morphcheck.
 
-use std::path::Path;
-
 use crate::functions::Function;
 use crate::inputs::{InputKind, plain_kinds};
-use crate::problem::Problem;
-use crate::setting::Setting;
 use crate::value::{Array, Value};
 
 pub struct Domain {
@@ -23,7 +19,7 @@ pub struct FileFormat {
     /// Fails, with a reason to skip the case, where the format would lose something.
     pub write: fn(&Array) -> Result<Vec<u8>, String>,
     /// Reads what a command wrote when it was given `sent`.
-    pub read: fn(path: &Path, sent: Option<&Array>) -> Result<Value, String>,
+    pub read: fn(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String>,
 }
 
 /// The core and the domains together.
@@ -43,9 +39,7 @@ impl Vocabulary {
         plain_kinds().iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
     }
 
-    pub fn format(self, name: &Setting) -> Result<FileFormat, Problem> {
-        let formats: Vec<_> =
-            self.0.iter().flat_map(|domain| domain.formats).map(|format| (format.name, *format)).collect();
-        name.choice("format", &formats)
+    pub fn formats(self) -> impl Iterator<Item = FileFormat> {
+        self.0.iter().flat_map(|domain| domain.formats).copied()
     }
 }

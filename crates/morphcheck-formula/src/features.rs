@@ -92,3 +92,21 @@ pub fn contents(value: &Value) -> Measures {
     found.extend(array.layout.name().map(|name| ("layout", label(name))));
     found
 }
+
+/// An array seen as an image: its last spatial axis is the width, and the one before it the height.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+    pub channels: usize,
+}
+
+impl Extent {
+    pub fn of(array: &Array) -> Self {
+        let (space, channels) = array.shape().split_at(spatial_axes(array));
+        let mut lengths = space.iter().rev().copied();
+        let (width, height) = (lengths.next().unwrap_or(1), lengths.next().unwrap_or(1));
+        Self { width, height, depth: lengths.product(), channels: channels.iter().product() }
+    }
+}

@@ -1,0 +1,243 @@
+//! Subjects that are commands, run once for each call. No shell ever sees an argument.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+use morphcheck_formula::call::{Answer, Call, Halt, Reply};
+use morphcheck_formula::domain::{FileFormat, Vocabulary};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::text;
+use morphcheck_formula::value::{Value, json};
+
+use crate::Limits;
+use crate::process::{Launch, MOST_REPLY_BYTES, Process, system_error};
+
+#[derive(Clone, Debug, PartialEq)]
+enum Piece {
+    Literal(String),
+    /// The first argument, always as a file.
+    Input,
+    Output,
+    Position(usize),
+    Keyword(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Format {
+    Json,
+    Text,
+    Bytes,
+    Array(FileFormat),
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    words: Vec<Vec<Piece>>,
+    format: Format,
+    output_format: Option<Format>,
+}
+
+pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
+    setting.list().map_err(|_| setting.expected("a list of words, as in [\"program\", \"argument\"]"))?;
+    setting.texts()
+}
+
+impl Format {
+    fn parse(setting: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let arrays = vocabulary.formats().map(|format| (format.name, Self::Array(format)));
+        let choices: Vec<_> =
+            [("json", Self::Json), ("text", Self::Text), ("bytes", Self::Bytes)].into_iter().chain(arrays).collect();
+        setting.choice("format", &choices)
+    }
+
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Text => "txt",
+            Self::Bytes => "bin",
+            Self::Array(format) => format.name,
+        }
+    }
+
+    fn write(self, value: &Value) -> Result<Vec<u8>, Answer> {
+        match (self, value) {
+            (Self::Json, _) => Ok(format!("{}\n", json::encode(value)).into()),
+            (Self::Text | Self::Bytes, Value::Text(text)) => Ok(text.as_bytes().into()),
+            (Self::Bytes, Value::Bytes(bytes)) => Ok(bytes.to_vec()),
+            (Self::Array(format), _) if let Ok(array) = value.array() => (format.write)(&array)
+                .map_err(|reason| Answer::Declined(format!("takes {} files, which {reason}", format.name))),
+            _ => Err(Answer::Misused(format!("takes {} files, and was given {}", self.extension(), value.kind()))),
+        }
+    }
+
+    fn read(self, bytes: &[u8], sent: Option<&Value>) -> Result<Value, String> {
+        match self {
+            Self::Json => text::decode(bytes)
+                .and_then(|text| json::decode(&json::parse(&text).map_err(|error| error.to_string())?)),
+            Self::Text => text::decode(bytes).map(|text| Value::text(&text)),
+            Self::Bytes => Ok(Value::Bytes(bytes.into())),
+            Self::Array(format) => (format.read)(bytes, sent.and_then(Value::as_array).map(AsRef::as_ref)),
+        }
+    }
+}
+
+/// Only a name or a number in braces is a placeholder. `{{name}}` and `${name}` are left to the program.
+fn pieces(word: &str) -> Vec<Piece> {
+    let (mut pieces, mut rest) = (Vec::new(), word);
+    while let Some((before, after)) = rest.split_once('{') {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        let named = after.split_once('}').filter(|&(name, _)| is_name(name) && !before.ends_with('$'));
+        let escaped =
+            after.strip_prefix('{').and_then(|inner| inner.split_once("}}")).filter(|&(name, _)| is_name(name));
+        let piece;
+        (piece, rest) = match (named, escaped) {
+            (Some(("input", after)), _) => (Piece::Input, after),
+            (Some(("output", after)), _) => (Piece::Output, after),
+            (Some((name, after)), _) => {
+                (name.parse().map_or_else(|_| Piece::Keyword(name.into()), Piece::Position), after)
+            }
+            (_, Some((name, after))) => (Piece::Literal(format!("{{{name}}}")), after),
+            _ => (Piece::Literal("{".into()), after),
+        };
+        pieces.extend([Piece::Literal(before.into()), piece]);
+    }
+    pieces.push(Piece::Literal(rest.into()));
+    pieces
+}
+
+impl Command {
+    pub fn parse(setting: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let list = setting.require("command")?;
+        let words: Vec<_> = words(list)?.iter().map(|word| pieces(word)).collect();
+        for (pieces, word) in words.iter().zip(list.list()?) {
+            let is_slip = |name: &str| {
+                name.len() >= 4
+                    && morphcheck_formula::problem::nearest(name, ["input", "output"])
+                        .is_some_and(|near| !name.contains(near))
+            };
+            if let Some(Piece::Keyword(name)) =
+                pieces.iter().find(|piece| matches!(piece, Piece::Keyword(name) if is_slip(name)))
+            {
+                return Err(Problem::unknown("placeholder", name, ["input", "output"]).at(&word.span));
+            }
+        }
+        let format = |key| setting.optional(key, |name| Format::parse(name, vocabulary));
+        let command =
+            Self { words, format: format("format")?.unwrap_or(Format::Json), output_format: format("output-format")? };
+        match command.has(&Piece::Input) && setting.get("format").is_none() {
+            true => Err(list
+                .problem("a command with {input} needs the `format` of that file")
+                .help("add format = \"png\", or \"json\" or \"text\"")),
+            false => Ok(command),
+        }
+    }
+
+    fn has(&self, piece: &Piece) -> bool {
+        self.words.iter().flatten().any(|other| other == piece)
+    }
+
+    /// The program, unless its name depends on the call.
+    pub fn program(&self) -> Option<&str> {
+        if let [Piece::Literal(name)] = &self.words[0][..] { Some(name) } else { None }
+    }
+
+    /// The arguments that no placeholder takes go to standard input.
+    fn standard_input(&self, call: &Call) -> Result<Vec<u8>, Answer> {
+        let is_placed = |at: usize| self.has(&Piece::Position(at)) || (at == 0 && self.has(&Piece::Input));
+        let args: Vec<_> = (0..call.args.len()).filter(|&at| !is_placed(at)).collect();
+        let keywords: Vec<_> =
+            call.keywords.iter().filter(|(name, _)| !self.has(&Piece::Keyword(name.to_string()))).collect();
+        let has_placeholders =
+            self.words.iter().flatten().any(|piece| !matches!(piece, Piece::Literal(_) | Piece::Output));
+        match (&args[..], &keywords[..]) {
+            ([], []) => Ok(Vec::new()),
+            ([0], []) => self.format.write(&call.args[0]),
+            (_, []) if !has_placeholders => self.format.write(&Value::list(call.args.clone())),
+            ([], _) if !has_placeholders => {
+                self.format.write(&Value::record(keywords.iter().map(|(name, value)| (&**name, value.clone()))))
+            }
+            (_, [(name, _), ..]) => Err(Answer::Misused(format!("has no placeholder {{{name}}} in its command"))),
+            ([.., last], _) => Err(Answer::Misused(format!("has no placeholder {{{last}}} in its command"))),
+        }
+    }
+
+    /// Writes the call's files into `scratch`, and fills in the words.
+    fn fill(&self, call: &Call, scratch: &Path, output: &Path) -> Result<Vec<OsString>, Answer> {
+        let piece = |piece: &Piece| -> Result<OsString, Answer> {
+            let (name, value) = match piece {
+                Piece::Literal(text) => return Ok(text.into()),
+                Piece::Output => return Ok(output.into()),
+                Piece::Input => ("input".into(), call.args.first()),
+                Piece::Position(at) => (at.to_string(), call.args.get(*at)),
+                Piece::Keyword(name) => {
+                    (name.clone(), call.keywords.iter().find(|(other, _)| **other == *name).map(|(_, value)| value))
+                }
+            };
+            match value
+                .ok_or_else(|| Answer::Misused(format!("was given no argument for {{{name}}} in its command")))?
+            {
+                value if *piece == Piece::Input || value.as_array().is_some() || matches!(value, Value::Bytes(_)) => {
+                    let path = scratch.join(format!("{name}.{}", self.format.extension()));
+                    let written = fs::write(&path, self.format.write(value)?);
+                    written
+                        .map(|()| path.into())
+                        .map_err(|error| Answer::Misused(format!("could not be given its file: {error}")))
+                }
+                Value::Text(text) if text.contains('\0') => {
+                    Err(Answer::Declined("can't be given a NUL on its command line".into()))
+                }
+                Value::Text(text) => Ok(text.to_string().into()),
+                number if number.as_float().is_some() && number.flag().is_err() => Ok(number.to_string().into()),
+                other => Ok(json::encode(other).to_string().into()),
+            }
+        };
+        self.words.iter().map(|word| word.iter().map(piece).collect()).collect()
+    }
+
+    pub fn call(&self, call: &Call, folder: &Path, scratch: &Path, limits: &Limits) -> Result<Reply, Halt> {
+        let scratch = tempfile::tempdir_in(scratch).map_err(system_error)?;
+        let output_format = self.output_format.unwrap_or(self.format);
+        let output = scratch.path().join(format!("output.{}", output_format.extension()));
+        let (words, input) =
+            match self.fill(call, scratch.path(), &output).and_then(|words| Ok((words, self.standard_input(call)?))) {
+                Ok(ready) => ready,
+                Err(answer) => return Ok(answer.into()),
+            };
+        let mut process =
+            Process::run(Launch { memory: limits.memory, ..Launch::new(words, folder) }, &input, limits.timeout)?;
+        let stdout = std::mem::take(&mut process.received);
+        let succeeded = process.exit.is_some_and(|exit| exit.status.success());
+        let result = match self.has(&Piece::Output) {
+            _ if !succeeded => Err(String::new()),
+            true => fs::read(&output)
+                .map_err(|error| format!("{{output}}: {error}"))
+                .and_then(|bytes| output_format.read(&bytes, call.args.first())),
+            false => output_format
+                .read(&stdout, call.args.first())
+                .or_else(|cause| last_line(&stdout, &mut process).ok_or(cause)),
+        };
+        if self.has(&Piece::Output) || result.is_err() {
+            process.print(&stdout);
+        }
+        let printed = process.take_prints().replace(&format!("{}/", scratch.path().display()), "");
+        let reply: Reply = match (process.exit, result) {
+            (_, Ok(value)) => Answer::Returned(value).into(),
+            (_, Err(cause)) if succeeded => {
+                Answer::Misused(format!("gave no result that can be read: {cause}\n{printed}")).into()
+            }
+            (Some(exit), _) => exit.fault(&printed, limits).into(),
+            (None, _) if stdout.len() > MOST_REPLY_BYTES => limits.out_of_memory().into(),
+            (None, _) => limits.timed_out().into(),
+        };
+        Ok(Reply { printed, ..reply })
+    }
+}
+
+/// The JSON on the last line of standard output; the lines before it are prints.
+fn last_line(stdout: &[u8], process: &mut Process) -> Option<Value> {
+    let start = stdout.trim_ascii_end().iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+    Format::Json.read(&stdout[start..], None).ok().inspect(|_| process.print(&stdout[..start]))
+}

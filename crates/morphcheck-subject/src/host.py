@@ -1,0 +1,448 @@
+"""Serves Python subjects to morphcheck. It needs only the standard library, and NumPy once an array is passed.
+
+wire.rs describes the values, mailbox.rs the shared memory, and host.rs the nudges on the channel.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import mmap
+import os
+import signal
+import struct
+import sys
+import types
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+HOST_FILE = "<morphcheck>"
+BODY = 64
+MARKER, CALLS, REPLIES, CAPACITY = range(4)
+MOST_NESTING = 40
+DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
+FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
+
+CALL_HEAD = struct.Struct("=4I")
+LENGTH = struct.Struct("=I")
+TAGGED_LENGTH = struct.Struct("=cI")
+TAGGED_INT = struct.Struct("=cq")
+TAGGED_FLOAT = struct.Struct("=cd")
+
+
+class UnsendableError(Exception):
+    """A value that can't cross the wire. The arguments are the reply's tag and its reason."""
+
+
+def numpy() -> Any:
+    try:
+        return importlib.import_module("numpy")
+    except ImportError as error:
+        advice = 'install it, or write the subject as { python = "...", arrays = "lists" }'
+        raise UnsendableError(b"M", f"needs NumPy for arrays, and {sys.executable} has none: {advice}") from error
+
+
+def laid_out(array: Any, layout: int) -> Any:
+    """The same values as a real view of the given kind."""
+    np = numpy()
+    if layout == FORTRAN:
+        return np.asfortranarray(array)
+    if layout == STRIDED:
+        # The gaps hold other values, so that code which ignores the strides gives another answer.
+        wide = np.ones([2 * length for length in array.shape], array.dtype)
+        wide.view("u1")[...] = 1 if array.dtype == bool else 0x55
+        view = wide[(slice(None, None, 2),) * array.ndim]
+        view[...] = array
+        return view
+    if layout == REVERSED:
+        return np.flip(np.flip(array).copy())
+    if layout == BYTE_SWAPPED:
+        return array.astype(array.dtype.newbyteorder())
+    array.flags.writeable = layout != READ_ONLY
+    return array
+
+
+def rebuilt(class_name: str, fields: dict[str, Any]) -> Any:
+    """A dataclass or named tuple that a subject returned, for another call to take."""
+    module, _, path = class_name.partition(":")
+    cls: Any = sys.modules.get(module)
+    for name in path.split("."):
+        cls = getattr(cls, name, None)
+    if hasattr(cls, "_make"):
+        return cls._make(fields.values())
+    if not hasattr(cls, "__dataclass_fields__"):
+        return types.SimpleNamespace(**fields)
+    instance = object.__new__(cls)
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def field_names(value: Any) -> list[str] | None:
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return list(value._fields)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return [field.name for field in sys.modules["dataclasses"].fields(value)]
+    return list(vars(value)) if isinstance(value, types.SimpleNamespace) else None
+
+
+def plainer(value: Any) -> Any:
+    """A step from whatever a subject returned towards the types that the wire has."""
+    if hasattr(type(value), "_member_map_"):
+        return value.value if isinstance(value, (int, str)) else value.name
+    if isinstance(value, complex):
+        return {"real": value.real, "imag": value.imag}
+    for plain in (float, int, str, tuple, list, dict):
+        if isinstance(value, plain):
+            return plain(value)
+    if isinstance(value, (bytes, bytearray)):
+        return bytes(value)
+    if hasattr(value, "getbands") and "numpy" not in sys.modules:
+        pixels, width = list(value.getdata()), value.width
+        return [pixels[start : start + width] for start in range(0, len(pixels), width)]
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    if hasattr(value, "filled") and hasattr(value, "mask"):
+        return {"data": value.filled(0), "mask": numpy().ma.getmaskarray(value)}
+    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+        return plainer_array(numpy().asarray(value))
+    if hasattr(value, "keys") and hasattr(value, "__getitem__"):
+        return dict(value)
+    if hasattr(value, "__iter__"):
+        return list(value)
+    if hasattr(value, "__float__"):
+        return float(value)
+    advice = "return numbers, text, arrays, lists, dicts or dataclasses"
+    raise UnsendableError(b"M", f"returned a {type(value).__qualname__}, which formulas can't read: {advice}")
+
+
+def plainer_array(array: Any) -> Any:
+    kind = array.dtype.kind
+    if array.dtype.names:
+        return {name: array[name] for name in array.dtype.names}
+    if kind == "c":
+        return {"real": array.real, "imag": array.imag}
+    if kind in "mM":
+        return array.astype("i8")
+    if kind not in "biuf":
+        return array.tolist()
+    return array.astype("f8" if array.itemsize > 8 else array.dtype.newbyteorder("="), order="C", copy=False)
+
+
+class Mailbox:
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.counters = memoryview(mmap.mmap(descriptor, BODY)).cast("Q")
+        self.memory = mmap.mmap(descriptor, 0)
+        self.position = BODY
+        # Arrays come in few shapes, so each head is worked out once.
+        self.read_heads: dict[bytes, tuple[Any, tuple[int, ...], Any, int]] = {}
+        self.written_heads: dict[tuple[Any, tuple[int, ...]], bytes] = {}
+        self.ndarray: Any = None
+
+    def begin(self, replies: int) -> None:
+        if self.counters[CAPACITY] != len(self.memory):
+            self.memory = mmap.mmap(self.descriptor, 0)
+        self.position = BODY
+        self.memory.seek(replies)
+        if len(self.read_heads) + len(self.written_heads) > 20_000:
+            self.read_heads.clear()
+            self.written_heads.clear()
+
+    def read(self) -> Any:
+        memory, start = self.memory, self.position + 1
+        tag = memory[start - 1 : start]
+        if tag == b"a":
+            data = start + 4 + 4 * memory[start]
+            head = memory[start:data]
+            ndarray, shape, dtype, size = self.read_heads.get(head) or self.read_head(head)
+            self.position = data + size
+            array = ndarray(shape, dtype, memory, data).copy()
+            if not shape:
+                return array[()]
+            return laid_out(array, head[2]) if head[2] else array
+        if tag in b"if":
+            self.position = start + 8
+            return (TAGGED_INT if tag == b"i" else TAGGED_FLOAT).unpack_from(memory, start - 1)[1]
+        if tag in b"NYn":
+            self.position = start
+            return None if tag == b"N" else tag == b"Y"
+        (length,) = LENGTH.unpack_from(memory, start)
+        self.position = start = start + 4
+        if tag in b"IF":
+            self.position += 8 * length
+            return list(struct.unpack_from(f"={length}{'q' if tag == b'I' else 'd'}", memory, start))
+        if tag in b"sbBo":
+            self.position += length
+            raw = memory[start : start + length]
+            if tag == b"o":
+                return rebuilt(raw.decode(), self.read())
+            return raw.decode() if tag == b"s" else raw if tag == b"b" else int(raw)
+        if tag == b"d":
+            return {self.read(): self.read() for _ in range(length)}
+        items = [self.read() for _ in range(length)]
+        return items if tag == b"l" else tuple(items) if tag == b"t" else set(items)
+
+    def read_head(self, head: bytes) -> tuple[Any, tuple[int, ...], Any, int]:
+        np = numpy()
+        shape, dtype = struct.unpack_from(f"={head[0]}I", head, 4), np.dtype(DTYPES[head[1]])
+        size = dtype.itemsize
+        for length in shape:
+            size *= length
+        self.read_heads[head] = (np.ndarray, shape, dtype, size)
+        return self.read_heads[head]
+
+    def put(self, data: Any) -> None:
+        try:
+            self.memory.write(data)
+        except ValueError:
+            end = self.memory.tell()
+            capacity = max(2 * (end + memoryview(data).nbytes), len(self.memory))
+            os.ftruncate(self.descriptor, capacity)
+            self.counters[CAPACITY] = capacity
+            self.memory = mmap.mmap(self.descriptor, 0)
+            self.memory.seek(end)
+            self.memory.write(data)
+
+    def put_bytes(self, tag: bytes, data: bytes) -> None:
+        self.put(TAGGED_LENGTH.pack(tag, len(data)) + data)
+
+    def write(self, value: Any, depth: int = 0) -> None:
+        kind = type(value)
+        if kind is self.ndarray and (head := self.written_heads.get((value.dtype, value.shape))):
+            self.put(head)
+            self.put(value if value.flags.c_contiguous else value.copy())
+        elif kind is float:
+            self.put(TAGGED_FLOAT.pack(b"f", value))
+        elif kind is int:
+            self.write_int(value)
+        elif kind is bool or value is None:
+            self.put(b"N" if value is None else b"Y" if value else b"n")
+        elif kind is str:
+            self.put_bytes(b"s", value.encode(errors="backslashreplace"))
+        elif kind is bytes:
+            self.put_bytes(b"b", value)
+        elif depth > MOST_NESTING:
+            raise UnsendableError(b"M", f"returned a value that nests more than {MOST_NESTING} deep")
+        elif kind is dict:
+            self.put(TAGGED_LENGTH.pack(b"d", len(value)))
+            for key, item in value.items():
+                self.write(key, depth + 1)
+                self.write(item, depth + 1)
+        elif kind in (list, tuple) or isinstance(value, (set, frozenset)):
+            self.write_items(b"l" if kind is list else b"t" if kind is tuple else b"S", value, depth + 1)
+        elif (names := field_names(value)) is not None:
+            self.put_bytes(b"o", f"{kind.__module__}:{kind.__qualname__}".encode())
+            self.write({name: getattr(value, name) for name in names}, depth)
+        else:
+            value = plainer(value)
+            if hasattr(value, "dtype"):
+                self.learn_head(value)
+            self.write(value, depth + 1)
+
+    def write_int(self, value: int) -> None:
+        if value.bit_length() < 64:
+            self.put(TAGGED_INT.pack(b"i", value))
+        elif value.bit_length() < 128:
+            self.put_bytes(b"B", b"%d" % value)
+        else:
+            raise UnsendableError(b"D", "returned an integer of more than 128 bits")
+
+    def write_items(self, tag: bytes, items: Any, depth: int) -> None:
+        kinds = set(map(type, items)) if tag == b"l" else None
+        if kinds == {float}:
+            self.put(struct.pack(f"=cI{len(items)}d", b"F", len(items), *items))
+        elif kinds == {int} and -(2**63) <= min(items) <= max(items) < 2**63:
+            self.put(struct.pack(f"=cI{len(items)}q", b"I", len(items), *items))
+        else:
+            self.put(TAGGED_LENGTH.pack(tag, len(items)))
+            for item in items:
+                self.write(item, depth)
+
+    def learn_head(self, array: Any) -> None:
+        if array.size > 2**30 or array.ndim > 32:
+            raise UnsendableError(b"M", f"returned an array of shape {array.shape}, which is past the limit")
+        self.ndarray = type(array)
+        code = DTYPES.index("?" if array.dtype.kind == "b" else f"{array.dtype.kind}{array.itemsize}")
+        head = struct.pack(f"=c4B{array.ndim}I", b"a", array.ndim, code, 0, 0, *array.shape)
+        self.written_heads[array.dtype, array.shape] = head
+
+
+def shown(text: str) -> str:
+    """With paths relative to the suite."""
+    return text.replace(f'File "{os.path.join(FOLDER, "")}', 'File "')
+
+
+def traceback_of(error: BaseException) -> tuple[str, list[Any]]:
+    """The text that Python would print, and the frames, without the host's own or the import machinery's."""
+    traceback = importlib.import_module("traceback")
+    summary = traceback.TracebackException.from_exception(error)
+    ours = (HOST_FILE, importlib.__file__, "<frozen importlib._bootstrap>", "<frozen importlib._bootstrap_external>")
+    summary.stack[:] = [frame for frame in summary.stack if frame.filename not in ours][-40:]
+    return shown("".join(summary.format()))[-8000:], summary.stack
+
+
+def failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
+    """The tag and the contents of the reply to a call that raised."""
+    if isinstance(error, UnsendableError):
+        return error.args[0], error.args[1]
+    text, frames = traceback_of(error)
+    name = type(error).__name__
+    if isinstance(error, TypeError) and not frames and hasattr(function, "__code__"):
+        return b"M", f"can't be called like this: {error}"
+    own = [frame for frame in frames if frame.filename.startswith(FOLDER) and "-packages" not in frame.filename]
+    site = "".join(f" at {frame.filename}:{frame.lineno}" for frame in (own or frames)[-1:])
+    if isinstance(error, MemoryError):
+        return b"F", ("memory", "", "", text, "")
+    if isinstance(error, SystemExit):
+        return b"F", ("crash", name + site, f"called exit({error.code!r})", text, "")
+    words = importlib.import_module("traceback").format_exception_only(type(error), error)[-1].strip()
+    return b"F", ("exception", name if name == "RecursionError" else name + site, f"raised {words[:500]}", text, name)
+
+
+def release(error: BaseException) -> None:
+    """Frees what a runaway allocation holds, so that there is room to describe it."""
+    link = error.__traceback__
+    while link and (link := link.tb_next):
+        link.tb_frame.clear()
+
+
+def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
+    counters, read, write, put = mailbox.counters, mailbox.read, mailbox.write, mailbox.put
+    mailbox.begin(counters[REPLIES])
+    for marker in range(1, 2 * counters[CALLS], 2):
+        index, count, keyword_count, inspected = CALL_HEAD.unpack_from(mailbox.memory, mailbox.position)
+        mailbox.position += 16
+        start, args = mailbox.memory.tell(), None
+        try:
+            args = [read()] if count == 1 else [read() for _ in range(count)]
+            keywords = {read(): read() for _ in range(keyword_count)} if keyword_count else None
+            counters[MARKER] = marker
+            result = functions[index](*args, **keywords) if keywords else functions[index](*args)
+            put(b"R")
+            write(result)
+            result = None
+            if inspected:
+                write(args)
+            else:
+                put(b"N")
+        except BaseException as error:
+            if isinstance(error, MemoryError):
+                release(error)
+                HEADROOM.clear()
+            tag, contents = failure(error, functions[index])
+            mailbox.memory.seek(start)
+            put(tag)
+            write(contents)
+            put(b"N")
+            # Unread arguments, or a worker in doubt, end the batch.
+            if tag != b"F" or contents[0] != "exception" or counters[MARKER] != marker:
+                counters[MARKER] = marker + 1
+                return
+        counters[MARKER] = marker + 1
+
+
+def import_file(path: str) -> types.ModuleType:
+    """Imports a file as `python file.py` would find its neighbours, or as a member of the package that it is in."""
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder).isidentifier():
+        folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}.{name}"
+    sys.path.insert(0, folder)
+    if "." in name and os.path.basename(path).count(".") == 1:
+        return importlib.import_module(name.replace(".__init__", ""))
+    for module in list(sys.modules.values()):
+        if getattr(module, "__dict__", {}).get("__file__") == path:
+            return module
+    util = importlib.import_module("importlib.util")
+    spec = util.spec_from_file_location(f"_subject_{len(sys.modules)}" if name in sys.modules else name, path)
+    loaded: types.ModuleType = util.module_from_spec(spec)
+    sys.modules[spec.name] = loaded
+    spec.loader.exec_module(loaded)
+    return loaded
+
+
+def load(targets: list[tuple[str, str]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
+    """Says what each function's parameters are called, or which one failed and why."""
+    parameters = []
+    for index, (place, path) in enumerate(targets):
+        try:
+            found: Any = import_file(place) if place.endswith(".py") else importlib.import_module(place)
+            for name in path.split("."):
+                if not hasattr(found, name):
+                    names = [other for other in dir(found) if not other.startswith("_")]
+                    return {"index": index, "missing": name, "names": names}
+                found = getattr(found, name)
+        except BaseException as error:
+            return {"index": index, "error": f"importing it failed in {sys.executable}\n{traceback_of(error)[0]}"}
+        if not callable(found):
+            return {"index": index, "error": f"`{path}` is a {type(found).__name__}, not a function"}
+        functions.append(found)
+        code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
+        parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
+    return {"parameters": parameters}
+
+
+def is_single_threaded() -> bool:
+    try:
+        return len(os.listdir("/proc/self/task")) == 1
+    except OSError:
+        return False
+
+
+def main() -> None:
+    requests, frames, shared, notes = descriptors = [int(n) for n in os.environ.pop("MORPHCHECK_DESCRIPTORS").split()]
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+
+    def tell(tag: bytes, number: int = 0) -> None:
+        os.write(frames, TAGGED_INT.pack(tag, number))
+
+    def work() -> None:
+        try:
+            tell(b"s", os.getpid())
+            while os.read(requests, 1):
+                answer_batch(mailbox, functions)
+                tell(b"d")
+        finally:
+            os._exit(1)
+
+    faulthandler.enable(notes, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, notes, all_threads=False, chain=True)
+    mailbox = Mailbox(shared)
+    mailbox.read()  # This source.
+    functions: list[Callable[..., Any]] = []
+    sys.path.insert(0, FOLDER)
+    loaded = load(mailbox.read(), functions)
+    mailbox.begin(BODY)
+    mailbox.write(loaded)
+    tell(b"l")
+
+    # A fork gives a fresh worker without a fresh import, unless the import has started threads that it would lose.
+    worker = 0
+    while request := os.read(requests, 1):
+        if request != b"w":
+            continue
+        if worker:
+            os.waitpid(worker, 0)
+        elif not is_single_threaded():
+            work()
+        worker = os.fork()
+        if not worker:
+            os.setpgid(0, 0)
+            work()
+        ended: Any = os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+        try:
+            os.killpg(worker, signal.SIGKILL)
+        finally:
+            tell(b"x", ended.si_status << 8 if ended.si_code == os.CLD_EXITED else ended.si_status)
+
+
+FOLDER = os.getcwd()
+# Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
+HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]
+
+if __name__ == "__main__":
+    main()

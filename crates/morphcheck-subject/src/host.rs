@@ -1,0 +1,181 @@
+//! Our side of a built-in host, which takes batches of calls through a mailbox.
+//!
+//! The host loads the subject and says so. Asked for a worker, it forks one or becomes one. The channel only carries
+//! nudges: single bytes to the host, and from it frames of a tag and a number.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
+use std::time::{Duration, Instant};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Call, Fault, Halt, Reply};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::value::Value;
+use rustix::process::{Pid, Signal};
+
+use crate::mailbox::{BODY, Counter, Mailbox};
+use crate::process::{Exit, Launch, Process, system_error};
+use crate::wire::{Reader, write_call, write_value};
+use crate::{Limits, linux};
+
+pub const WANT_WORKER: u8 = b'w';
+pub const BATCH_READY: u8 = b'b';
+pub const LOADED: u8 = b'l';
+pub const WORKER_STARTED: u8 = b's';
+pub const BATCH_DONE: u8 = b'd';
+const WORKER_ENDED: u8 = b'x';
+pub const FRAME_BYTES: usize = 9;
+
+/// Adds to a crash or a timeout what the worker noted as it died.
+pub type Annotate<'a> = &'a dyn Fn(Fault, &str) -> Fault;
+
+enum Event {
+    Frame(u8, i64),
+    Ended(Exit),
+    Silence,
+}
+
+pub struct Host {
+    process: Process,
+    mailbox: Mailbox,
+    /// Where a dying worker writes its stack.
+    notes: File,
+    worker: Option<Pid>,
+}
+
+impl Host {
+    /// Returns the host and what it says of the subject: text if it couldn't load it.
+    pub fn start(launch: Launch, setup: &[Value], limits: &Limits) -> Result<(Self, Value), Halt> {
+        let (mut mailbox, notes) =
+            (Mailbox::create().map_err(system_error)?, linux::anonymous_file().map_err(system_error)?);
+        setup.iter().for_each(|value| write_value(&mut mailbox, value));
+        let process = Process::start(Launch { private: &[mailbox.file.as_fd(), notes.as_fd()], ..launch })?;
+        let mut host = Self { process, mailbox, notes, worker: None };
+        let failure = match host.next_event(limits.startup(), limits.startup())? {
+            Event::Frame(..) => {
+                let said = Reader(host.mailbox.read(BODY).map_err(system_error)?).value();
+                return Ok((host, said.unwrap_or_default()));
+            }
+            Event::Ended(exit) => format!("{} while it loaded", exit.describe()),
+            Event::Silence => {
+                format!("did not load within {} s; a longer `timeout` allows more", limits.startup().as_secs())
+            }
+        };
+        Err(Problem::new(format!("the subject {failure}\n{}{}", host.process.take_prints(), host.take_notes())).into())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.process.exit.is_none()
+    }
+
+    /// The wait begins again whenever the marker moves.
+    fn next_event(&mut self, in_call: Duration, between_calls: Duration) -> Result<Event, Halt> {
+        let (mut marker, mut since) = (self.mailbox.get(Counter::Marker), Instant::now());
+        loop {
+            if let Some(&[tag, ref number @ ..]) = self.process.received.first_chunk::<FRAME_BYTES>() {
+                let number = i64::from_ne_bytes(*number);
+                self.process.received.drain(..FRAME_BYTES);
+                let exit = Exit { status: ExitStatusExt::from_raw(number as i32), peak_memory: 0 };
+                return Ok(if tag == WORKER_ENDED { Event::Ended(exit) } else { Event::Frame(tag, number) });
+            }
+            if let Some(exit) = self.process.exit {
+                return Ok(Event::Ended(exit));
+            }
+            let now = self.mailbox.get(Counter::Marker);
+            if now != marker {
+                (marker, since) = (now, Instant::now());
+            } else if since.elapsed() >= if marker % 2 == 1 { in_call } else { between_calls } {
+                return Ok(Event::Silence);
+            }
+            self.process.step()?;
+        }
+    }
+
+    fn start_worker(&mut self, limits: &Limits) -> Result<(), Halt> {
+        self.process.send(&[WANT_WORKER]);
+        if let Event::Frame(WORKER_STARTED, pid @ 2..) = self.next_event(limits.startup(), limits.startup())? {
+            self.worker = Pid::from_raw(pid as i32);
+        }
+        let pid = self
+            .worker
+            .ok_or_else(|| Problem::new(format!("a worker did not start\n{}", self.process.take_prints())))?;
+        // If it has died already, the next batch will tell.
+        limits.memory.into_iter().for_each(|bytes| _ = linux::allow_growth(pid, bytes));
+        Ok(())
+    }
+
+    /// Ends the worker and its group. The host keeps it unreaped until the next is wanted, so the id is still its own.
+    pub fn end_worker(&mut self) -> Result<(), Halt> {
+        let Some(pid) = self.worker.take() else { return Ok(()) };
+        _ = rustix::process::kill_process_group(pid, Signal::KILL);
+        let patience = Duration::from_secs(30);
+        while let Event::Frame(..) = self.next_event(patience, patience)? {}
+        Ok(())
+    }
+
+    fn take_notes(&mut self) -> String {
+        let mut notes = Vec::new();
+        _ = self.notes.rewind().and_then(|()| (&self.notes).take(1 << 14).read_to_end(&mut notes));
+        _ = self.notes.set_len(0).and_then(|()| self.notes.rewind());
+        String::from_utf8_lossy(&notes).into()
+    }
+
+    /// Replies to the calls up to the first that ends the worker. Each comes with its function's position in the host.
+    pub fn call(&mut self, calls: &[(usize, &Call)], limits: &Limits, annotate: Annotate) -> Result<Vec<Reply>, Halt> {
+        if self.worker.is_none() {
+            self.start_worker(limits)?;
+        }
+        self.process.take_prints();
+        self.mailbox.end = BODY;
+        calls.iter().for_each(|&(function, call)| write_call(&mut self.mailbox, function, call));
+        self.mailbox.finish().map_err(system_error)?;
+        self.mailbox.set(Counter::Marker, 0);
+        self.mailbox.set(Counter::Calls, calls.len() as u64);
+        self.mailbox.set(Counter::Replies, self.mailbox.end as u64);
+        self.process.send(&[BATCH_READY]);
+
+        let event = self.next_event(limits.timeout, limits.startup())?;
+        let finished = (self.mailbox.get(Counter::Marker) / 2).min(calls.len() as u64) as usize;
+        let fault = match event {
+            Event::Frame(..) => None,
+            Event::Ended(exit) => {
+                self.worker = None;
+                Some(Fault::new(FailureKind::Crash, exit.describe(), exit.describe()))
+            }
+            Event::Silence => self.ask_where().map(|()| Some(limits.timed_out()))?,
+        };
+        let start = self.mailbox.end;
+        let mut reader = Reader(self.mailbox.read(start).map_err(system_error)?);
+        let mut replies: Vec<_> = (0..finished).map_while(|_| reader.reply()).collect();
+        let notes = if fault.is_some() { self.take_notes() } else { String::new() };
+        if replies.len() < finished || (finished == 0 && fault.is_none()) {
+            replies.push(Fault::new(FailureKind::Crash, "mailbox", "wrote over memory that isn't its own").into());
+        } else if let Some(fault) = fault.filter(|_| finished < calls.len()) {
+            replies.push(annotate(fault, &notes).into());
+        }
+        if let Some(last) = replies.last_mut() {
+            if let Some(fault) = last.fault().filter(|fault| fault.kind == FailureKind::Memory) {
+                *last = Fault { traceback: fault.traceback.clone(), ..limits.out_of_memory() }.into();
+            }
+            if last.fault().is_some_and(|fault| matches!(fault.kind, FailureKind::Memory | FailureKind::Crash)) {
+                self.end_worker()?;
+            }
+            if calls.len() == 1 {
+                last.printed = self.process.take_prints();
+            }
+        }
+        Ok(replies)
+    }
+
+    /// Has a worker that is stuck note its stack, and ends it.
+    fn ask_where(&mut self) -> Result<(), Halt> {
+        self.worker.into_iter().for_each(|pid| _ = rustix::process::kill_process(pid, Signal::USR1));
+        let patience = Duration::from_millis(200);
+        if let Event::Ended(_) = self.next_event(patience, patience)? {
+            self.worker = None;
+        }
+        self.end_worker()
+    }
+}

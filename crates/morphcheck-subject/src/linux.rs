@@ -1,0 +1,62 @@
+//! Everything that only Linux has. A port to another system replaces this file.
+
+use std::ffi::CStr;
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+
+use rustix::process::{Pid, Signal};
+
+/// A file that lives in memory and has no name.
+pub fn anonymous_file() -> io::Result<File> {
+    Ok(rustix::fs::memfd_create("morphcheck", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+}
+
+/// This very program, even if its file has been replaced since it started.
+pub fn own_program() -> PathBuf {
+    "/proc/self/exe".into()
+}
+
+/// Makes orphaned descendants children of this process.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
+}
+
+pub fn die_with_parent() -> io::Result<()> {
+    Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
+}
+
+pub fn set_process_name(name: &CStr) {
+    _ = rustix::thread::set_name(name);
+}
+
+pub fn own_children() -> Vec<Pid> {
+    let own = std::process::id().to_string();
+    let child = |entry: io::Result<fs::DirEntry>| {
+        let path = entry.ok()?.path();
+        let pid = Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?)?;
+        let stat = fs::read(path.join("stat")).ok()?;
+        (String::from_utf8_lossy(&stat).rsplit(") ").next()?.split(' ').nth(1)? == own).then_some(pid)
+    };
+    fs::read_dir("/proc").into_iter().flatten().filter_map(child).collect()
+}
+
+/// Lets a process take this much more memory than it has now.
+///
+/// The limit is on data, not on address space, which threaded libraries reserve by the gigabyte without using it.
+pub fn allow_growth(pid: Pid, bytes: u64) -> io::Result<()> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let held =
+        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse::<u64>().ok());
+    rustix::process::prlimit(
+        Some(pid),
+        rustix::process::Resource::Data,
+        data_limit(bytes.saturating_add(held.unwrap_or(0) << 10)),
+    )?;
+    Ok(())
+}
+
+pub fn data_limit(bytes: u64) -> rustix::process::Rlimit {
+    let maximum = rustix::process::getrlimit(rustix::process::Resource::Data).maximum;
+    rustix::process::Rlimit { current: Some(bytes.min(maximum.unwrap_or(u64::MAX))), maximum }
+}

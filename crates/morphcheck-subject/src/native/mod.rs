@@ -1,0 +1,151 @@
+//! C and C++ subjects, as source or as a shared library.
+//!
+//! A generated shim makes the call, so the compiler checks it against the real prototype. The host that loads the shim
+//! is this same program in another process.
+
+mod buffer;
+mod crash;
+mod frame;
+mod serve;
+mod shim;
+mod signature;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::Value;
+pub use serve::{ROLE, serve};
+use signature::Signature;
+
+use crate::host::Host;
+use crate::process::{Launch, system_error};
+use crate::subject::{existing_file, split_target};
+use crate::{Limits, linux, session};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Language {
+    C,
+    Cpp,
+    Library,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    language: Language,
+    file: PathBuf,
+    function: String,
+    signature: Signature,
+    /// Compiled and linked in beside `file`.
+    sources: Vec<PathBuf>,
+    flags: Vec<String>,
+}
+
+/// What the host needs to know.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Setup {
+    shim: PathBuf,
+    /// The library and the symbol, if the shim doesn't hold the function itself.
+    library: Option<(PathBuf, String)>,
+    signature: Signature,
+}
+
+pub struct Built {
+    setup: Setup,
+    /// Source lines by object file and address.
+    places: Mutex<HashMap<String, String>>,
+}
+
+impl Program {
+    pub fn parse(kind: &str, setting: &Setting, folder: &Path, sources: Vec<PathBuf>) -> Result<Self, Problem> {
+        let language = match kind {
+            "c" => Language::C,
+            "cpp" => Language::Cpp,
+            _ => Language::Library,
+        };
+        let target = setting.require(kind)?;
+        let (place, function) =
+            split_target(target, if language == Language::Library { "libedges.so:sobel" } else { "sobel.c:sobel" })?;
+        let file = match language {
+            _ if setting.get("build").is_some() => folder.join(place),
+            // A bare name that isn't here is left to the system's search.
+            Language::Library if !place.contains('/') && !folder.join(place).exists() => place.into(),
+            _ => existing_file(place, folder, &target.span)?,
+        };
+        let is_unit = |path: &PathBuf| {
+            ["c", "cc", "cpp", "cxx"].iter().any(|end| path.extension().is_some_and(|own| own == *end))
+        };
+        let is_other =
+            |path: &PathBuf| language != Language::Library && path.canonicalize().ok() != file.canonicalize().ok();
+        let sources = sources.into_iter().filter(is_unit).filter(is_other).collect();
+        let flags = setting.optional("flags", Setting::texts)?.unwrap_or_default();
+        Ok(Self { language, file, function: function.into(), signature: Signature::parse(setting)?, sources, flags })
+    }
+
+    /// The compiler's words for `code`, written to `path`, with the user's file in front of it.
+    fn compiler(&self, code: &str, path: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
+        let (variable, default, extension) =
+            if self.language == Language::Cpp { ("CXX", "c++", "cpp") } else { ("CC", "cc", "c") };
+        let path = path.with_extension(extension);
+        fs::write(&path, code).map_err(system_error)?;
+        let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
+        let mut words: Vec<OsString> = compiler.split_whitespace().map(Into::into).collect();
+        if self.language != Language::Library {
+            words.extend([
+                "-include".into(),
+                Path::new(".").join(self.file.strip_prefix(folder).unwrap_or(&self.file)).into(),
+            ]);
+        }
+        words.push(path.into());
+        Ok(words)
+    }
+
+    pub fn build(&self, folder: &Path, stem: &Path) -> Result<Built, Halt> {
+        let shim = stem.with_extension("so");
+        let mut words = self.compiler(&shim::shim(self), stem, folder)?;
+        words.extend(
+            self.sources.iter().map(|source| Path::new(".").join(source.strip_prefix(folder).unwrap_or(source)).into()),
+        );
+        // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
+        let own = ["-shared", "-fPIC", "-O2", "-g", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
+        words.extend(
+            own.into_iter().chain(self.flags.iter().map(String::as_str)).chain(["-lm", "-o"]).map(OsString::from),
+        );
+        words.push(shim.clone().into());
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        session::build(Launch::new(words, folder), &format!("compiling {name}"))?;
+
+        let mut signature = self.signature.clone();
+        if self.language != Language::Library {
+            let mut words = self.compiler(&shim::probes(self), stem, folder)?;
+            words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
+            words.push("-fsyntax-only".into());
+            shim::learn_dtypes(&mut signature, &shim::diagnostics(words, folder)?, &self.function)?;
+        }
+        let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
+        Ok(Built { setup: Setup { shim, library, signature }, places: Mutex::default() })
+    }
+}
+
+impl Built {
+    pub fn start(&self, folder: &Path, limits: &Limits) -> Result<Host, Halt> {
+        let setup = serde_json::to_string(&self.setup)
+            .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
+        let (host, said) =
+            Host::start(Launch::new([linux::own_program(), ROLE.into()], folder), &[Value::text(&setup)], limits)?;
+        said.as_text().map_or(Ok(host), |cause| Err(Problem::new(format!("cannot load the library: {cause}")).into()))
+    }
+
+    pub fn parameter(&self, position: usize) -> Option<&str> {
+        self.setup.signature.given().nth(position).map(|(_, name)| name).filter(|name| !name.is_empty())
+    }
+
+    pub fn annotate(&self, fault: Fault, notes: &str, folder: &Path) -> Fault {
+        crash::annotate(fault, notes, &self.setup.signature, folder, &self.places)
+    }
+}

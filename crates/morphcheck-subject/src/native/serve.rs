@@ -1,0 +1,229 @@
+//! The host process for a native subject.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_void};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::FromRawFd;
+
+use libloading::os::unix::{Library, RTLD_NOW};
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Fault, Reply};
+use morphcheck_formula::formula::{Tolerance, agree};
+use morphcheck_formula::value::{DType, Value};
+
+use super::buffer::{Flush, Guarded};
+use super::frame::{Argument, fit};
+use super::signature::Signature;
+use super::{Setup, crash};
+use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_STARTED};
+use crate::mailbox::{BODY, Counter, Mailbox};
+use crate::process::DESCRIPTORS;
+use crate::wire::{Reader, write_reply, write_value};
+
+pub const ROLE: &str = "--internal-native-host";
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+union Slot {
+    pointer: *mut c_void,
+    integer: i64,
+    real: f64,
+}
+
+type Shim = unsafe extern "C" fn(*mut Slot) -> *const c_char;
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+struct Function {
+    shim: Shim,
+    /// A library's function, which the shim is handed.
+    target: *mut c_void,
+    signature: Signature,
+    /// By parameter, kept from call to call.
+    memory: Vec<Option<Guarded>>,
+}
+
+fn malformed() -> io::Error {
+    io::ErrorKind::InvalidData.into()
+}
+
+pub fn serve() -> io::Result<()> {
+    let descriptors = std::env::var(DESCRIPTORS).map_err(|_| malformed())?;
+    // SAFETY: our parent opened these descriptors for us, and each is listed once.
+    let files = descriptors.split(' ').filter_map(|number| Some(unsafe { File::from_raw_fd(number.parse().ok()?) }));
+    let [mut requests, mut frames, shared, notes] = Vec::from_iter(files).try_into().map_err(|_| malformed())?;
+    let mut tell = |tag: u8, number: i64| frames.write_all(&[&[tag][..], &number.to_ne_bytes()].concat());
+    let mut mailbox = Mailbox::open(shared)?;
+    let setup = Reader(mailbox.read(BODY)?).value().ok_or_else(malformed)?;
+    // SAFETY: nothing has used C's stdout yet. Unbuffered, what a subject prints survives its crash.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+    let loaded = Function::load(serde_json::from_str(setup.as_text().unwrap_or_default())?);
+    write_value(&mut mailbox, &loaded.as_ref().err().map_or(Value::None, |error| Value::text(&error.to_string())));
+    tell(LOADED, 0)?;
+    let Ok(mut function) = loaded else { return Ok(()) };
+    crash::install(notes, if function.target.is_null() { function.shim as *mut c_void } else { function.target });
+
+    let mut request = [0];
+    while requests.read(&mut request)? == 1 {
+        if request == [WANT_WORKER] {
+            tell(WORKER_STARTED, std::process::id().into())?;
+            continue;
+        }
+        let count = mailbox.get(Counter::Calls);
+        let mut reader = Reader(mailbox.read(BODY)?);
+        let calls: Vec<_> = (0..count).map(|_| reader.call()).collect::<Option<_>>().ok_or_else(malformed)?;
+        mailbox.end = mailbox.get(Counter::Replies) as usize;
+        for (marker, call) in (1..).step_by(2).zip(&calls) {
+            mailbox.set(Counter::Marker, marker);
+            let reply = function.answer(call).unwrap_or_else(Reply::from);
+            write_reply(&mut mailbox, &reply);
+            mailbox.finish()?;
+            mailbox.set(Counter::Marker, marker + 1);
+            if reply.fault().is_some_and(|fault| fault.kind == FailureKind::Memory) {
+                break;
+            }
+        }
+        tell(BATCH_DONE, 0)?;
+    }
+    Ok(())
+}
+
+/// Sends standard output and error nowhere while `work` runs.
+fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    static ENDS: std::sync::LazyLock<Option<[std::os::fd::OwnedFd; 2]>> = std::sync::LazyLock::new(|| {
+        Some([
+            File::create("/dev/null").ok()?.into(),
+            std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().ok()?,
+        ])
+    });
+    let point = |end: usize| {
+        ENDS.iter()
+            .for_each(|ends| _ = (rustix::stdio::dup2_stdout(&ends[end]), rustix::stdio::dup2_stderr(&ends[end])))
+    };
+    point(0);
+    let result = work();
+    point(1);
+    result
+}
+
+impl Function {
+    fn load(setup: Setup) -> Result<Self, libloading::Error> {
+        let find = |path: &std::path::Path, name: &str| {
+            // SAFETY: running the user's code is this process's purpose. The library is never unloaded.
+            let library = std::mem::ManuallyDrop::new(unsafe { Library::open(Some(path), RTLD_NOW)? });
+            // SAFETY: only the address is taken.
+            unsafe { library.get::<*mut c_void>(name.as_bytes()).map(|symbol| symbol.into_raw()) }
+        };
+        let target = setup.library.map_or(Ok(std::ptr::null_mut()), |(path, name)| find(&path, &name))?;
+        // SAFETY: we wrote this function, with this type.
+        let shim = unsafe { std::mem::transmute::<*mut c_void, Shim>(find(&setup.shim, "morphcheck_call")?) };
+        Ok(Self {
+            shim,
+            target,
+            memory: setup.signature.parameters.iter().map(|_| None).collect(),
+            signature: setup.signature,
+        })
+    }
+
+    /// Runs the call with its arrays against the guard behind them, then against the guard in front, so that a step
+    /// outside on either side always faults.
+    fn answer(&mut self, call: &Call) -> Result<Reply, Answer> {
+        let arguments = fit(&self.signature, call)?;
+        let result = self.run(&arguments, Flush::End)?;
+        let args_after = call.inspected.then(|| self.args_after(call, &arguments));
+        if self.signature.buffers().next().is_some() {
+            let again = quietly(|| self.run(&arguments, Flush::Start))?;
+            if !agree(&result, &again, &Vec::from_iter(call.values()), &Tolerance::default()) {
+                let message = format!("answered {result:#} and then {again:#} to the same call");
+                return Err(Answer::Failed(Box::new(Fault::new(FailureKind::Flaky, "", message))));
+            }
+        }
+        Ok(Reply { args_after, ..Answer::Returned(result).into() })
+    }
+
+    /// An `inout` array is the result, so it doesn't count as changed.
+    fn args_after(&mut self, call: &Call, arguments: &[Argument]) -> Vec<Value> {
+        let is_result =
+            |position: usize| self.signature.buffers().any(|(at, buffer)| at == position && buffer.is_written);
+        let positions: Vec<_> =
+            self.signature.given().map(|(position, _)| Some(position).filter(|&at| !is_result(at))).collect();
+        let after = |(position, given): (Option<usize>, &Value)| {
+            position.and_then(|at| self.read_back(arguments, at, Flush::End)).unwrap_or(given.clone())
+        };
+        positions.into_iter().zip(&call.args).map(after).collect()
+    }
+
+    fn read_back(&mut self, arguments: &[Argument], position: usize, flush: Flush) -> Option<Value> {
+        let (Argument::Rows(rows), Some(memory)) = (&arguments[position], &mut self.memory[position]) else {
+            return None;
+        };
+        Some(rows.load(memory.place(rows.bytes(), flush)))
+    }
+
+    fn run(&mut self, arguments: &[Argument], flush: Flush) -> Result<Value, Answer> {
+        let failed = |fault| Answer::Failed(Box::new(fault));
+        let out_of_memory = || failed(Fault::new(FailureKind::Memory, "", ""));
+        let mut slots = Vec::with_capacity(arguments.len() + 1);
+        for (position, argument) in arguments.iter().enumerate() {
+            slots.push(match argument {
+                Argument::Int(number) => Slot { integer: *number as i64 },
+                Argument::Float(number) => Slot { real: *number },
+                Argument::Rows(rows) => {
+                    let room = Guarded::room_for(rows.bytes());
+                    let kept = self.memory[position].take().filter(|memory| memory.usable() == room);
+                    let memory = kept.map_or_else(|| Guarded::new(room), Ok).map_err(|_| out_of_memory())?;
+                    let memory = self.memory[position].insert(memory).place(rows.bytes(), flush);
+                    rows.store(memory);
+                    crash::watch(position, memory);
+                    Slot { pointer: memory.as_mut_ptr().cast() }
+                }
+            });
+        }
+        slots.push(Slot { pointer: self.target });
+        errno::set_errno(errno::Errno(0));
+        // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
+        // these slots, and returns null or a C string.
+        if let Some(thrown) =
+            unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text).to_string_lossy()) }
+        {
+            let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
+            let name = cpp_demangle::Symbol::new(mangled)
+                .ok()
+                .and_then(|symbol| symbol.demangle().ok())
+                .unwrap_or(mangled.into());
+            return Err(failed(Fault {
+                raised: Some(name.clone()),
+                ..Fault::new(FailureKind::Exception, &name, format!("threw {name}: {what:.500}"))
+            }));
+        }
+        let written: Vec<_> = self
+            .signature
+            .buffers()
+            .filter(|(_, buffer)| buffer.is_written)
+            .map(|(at, buffer)| (at, buffer.name.clone()))
+            .collect();
+        let mut results: Vec<_> = written
+            .iter()
+            .filter_map(|(at, name)| Some((name.as_str(), self.read_back(arguments, *at, flush)?)))
+            .collect();
+        // SAFETY: every bit pattern is an integer and a float.
+        let (integer, real) = unsafe { (slots[arguments.len()].integer, slots[arguments.len()].real) };
+        results.extend(self.signature.returns.map(|dtype| ("returned", returned(dtype, integer, real))));
+        Ok(if results.len() == 1 { results.remove(0).1 } else { Value::record(results) })
+    }
+}
+
+fn returned(dtype: DType, integer: i64, real: f64) -> Value {
+    match dtype {
+        DType::Bool => Value::Bool(integer != 0),
+        DType::U64 => Value::Int(integer.cast_unsigned().into()),
+        DType::F32 => {
+            morphcheck_formula::value::Array::from_bytes(dtype, vec![], (real as f32).to_ne_bytes().into()).into()
+        }
+        DType::F64 => Value::Float(real),
+        _ => Value::Int(integer.into()),
+    }
+}

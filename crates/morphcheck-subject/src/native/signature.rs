@@ -1,0 +1,229 @@
+//! The `args`, `returns` and `row-align` of a native subject.
+
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::{Content, Setting};
+use morphcheck_formula::value::DType;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub returns: Option<DType>,
+    /// Bytes.
+    pub row_align: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Parameter {
+    Array(Buffer),
+    Scalar {
+        name: String,
+        dtype: DType,
+    },
+    Size(Size),
+    /// An integer or a float, in JSON.
+    Constant {
+        value: morphcheck_formula::value::Value,
+        dtype: DType,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Buffer {
+    pub name: String,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// The dtypes that it may have; none means any.
+    pub dtypes: Vec<DType>,
+    pub is_dtype_stated: bool,
+    /// An output's own shape. Without one it is shaped like the first input.
+    pub shape: Option<Vec<Size>>,
+    /// It has the first input's size, and shares its stride.
+    pub is_like_first: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Size {
+    Fixed(usize),
+    /// The value of the scalar at this position.
+    Scalar(usize),
+    /// A measure of the array at this position.
+    Of(usize, Measure),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Measure {
+    Width,
+    Height,
+    Depth,
+    Channels,
+    Length,
+    Stride,
+    StrideBytes,
+}
+
+const MEASURES: [(&str, Measure); 7] = [
+    ("width", Measure::Width),
+    ("height", Measure::Height),
+    ("depth", Measure::Depth),
+    ("channels", Measure::Channels),
+    ("length", Measure::Length),
+    ("stride", Measure::Stride),
+    ("stride-bytes", Measure::StrideBytes),
+];
+const ROLES: [&str; 3] = ["input", "output", "inout"];
+const C_NAMES: [(&str, DType); 6] = [
+    ("int", DType::I32),
+    ("unsigned", DType::U32),
+    ("long", DType::I64),
+    ("size_t", DType::U64),
+    ("float", DType::F32),
+    ("double", DType::F64),
+];
+
+fn types() -> Vec<(&'static str, DType)> {
+    C_NAMES
+        .into_iter()
+        .chain(DType::ALL.into_iter().filter(|&dtype| dtype != DType::F16).map(|dtype| (dtype.name(), dtype)))
+        .collect()
+}
+
+fn scalar_type(setting: &Setting) -> Result<DType, Problem> {
+    setting.choice("type", &types())
+}
+
+impl Signature {
+    pub fn parse(setting: &Setting) -> Result<Self, Problem> {
+        let list = setting.require("args")?;
+        let args = list.list()?;
+        let parameters = args.iter().map(declared).collect::<Result<_, _>>()?;
+        let row_align = setting.optional("row-align", |it| it.count(1, 4096))?.map(|bytes| bytes as usize);
+        let mut signature = Self { parameters, returns: setting.optional("returns", scalar_type)?, row_align };
+        // Sizes may name what comes after them, so they are resolved once everything has its name.
+        for (position, arg) in args.iter().enumerate() {
+            let shape = arg.optional("shape", |shape| {
+                shape.one_or_more()?.iter().map(|size| signature.size(size, true)).collect()
+            })?;
+            match &signature.parameters[position] {
+                Parameter::Size(_) => signature.parameters[position] = Parameter::Size(signature.size(arg, false)?),
+                Parameter::Array(buffer) if !buffer.is_read && shape.is_none() && signature.first_input().is_none() => {
+                    return Err(arg.problem("with no input to take after, an output needs a `shape`"));
+                }
+                Parameter::Array(buffer) => {
+                    signature.parameters[position] = Parameter::Array(Buffer { shape, ..buffer.clone() })
+                }
+                _ => {}
+            }
+        }
+        match signature.returns.is_some() || signature.buffers().any(|(_, buffer)| buffer.is_written) {
+            true => Ok(signature),
+            false => Err(list
+                .problem("this function has no result")
+                .help("add \"output\" to `args`, or state `returns = \"double\"`")),
+        }
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
+        self.parameters
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| if let Parameter::Array(buffer) = it { Some((at, buffer)) } else { None })
+    }
+
+    pub fn first_input(&self) -> Option<usize> {
+        self.buffers().find(|(_, buffer)| buffer.is_read).map(|(position, _)| position)
+    }
+
+    /// The parameters that a formula's arguments go to, in order, with the names that the suite gave them.
+    pub fn given(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.parameters.iter().enumerate().filter_map(|(position, parameter)| match parameter {
+            Parameter::Array(Buffer { name, is_read: true, .. }) | Parameter::Scalar { name, .. } => {
+                Some((position, if ROLES.contains(&name.as_str()) { "" } else { name.as_str() }))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn is_told(&self, array: usize, measures: &[Measure]) -> bool {
+        let tells = |parameter: &Parameter| matches!(parameter, Parameter::Size(Size::Of(of, measure)) if *of == array && measures.contains(measure));
+        self.parameters.iter().any(tells)
+    }
+
+    /// A number, a scalar's name, a measure of the first input, or `name.measure`.
+    fn size(&self, setting: &Setting, is_in_shape: bool) -> Result<Size, Problem> {
+        let Some(text) = setting.as_text() else {
+            return setting.count(0, 1 << 30).map(|count| Size::Fixed(count as usize));
+        };
+        let is_named = |parameter: &Parameter| matches!(parameter, Parameter::Scalar { name, dtype } if name == text && !dtype.is_float());
+        if let Some(position) = self.parameters.iter().position(is_named).filter(|_| is_in_shape) {
+            return Ok(Size::Scalar(position));
+        }
+        let arrays = || self.buffers().filter(|(_, buffer)| buffer.is_read || !is_in_shape);
+        let (array, name) = match text.split_once('.') {
+            Some((owner, name)) => {
+                let unknown = || {
+                    Problem::unknown("array", owner, arrays().map(|(_, buffer)| buffer.name.as_str())).at(&setting.span)
+                };
+                (Some(arrays().find(|(_, buffer)| buffer.name == owner).ok_or_else(unknown)?.0), name)
+            }
+            None => (self.first_input(), text),
+        };
+        let Some(&(_, measure)) = MEASURES.iter().find(|(other, _)| *other == name) else {
+            let others = ROLES.into_iter().chain(C_NAMES.map(|(name, _)| name)).filter(|_| !is_in_shape);
+            return Err(Problem::unknown("argument", name, MEASURES.map(|(name, _)| name).into_iter().chain(others))
+                .at(&setting.span));
+        };
+        array
+            .map(|array| Size::Of(array, measure))
+            .ok_or_else(|| setting.problem(format!("there is no input to take the {name} of")))
+    }
+}
+
+fn declared(arg: &Setting) -> Result<Parameter, Problem> {
+    let buffer = |role: &str, name: &str, dtype: Option<DType>, is_like_first| {
+        let (is_read, is_written) = (role != "output", role != "input");
+        let (dtypes, is_dtype_stated) = (Vec::from_iter(dtype), dtype.is_some());
+        Parameter::Array(Buffer {
+            name: name.into(),
+            is_read,
+            is_written,
+            dtypes,
+            is_dtype_stated,
+            shape: None,
+            is_like_first,
+        })
+    };
+    if let Some(word) = arg.as_text() {
+        return Ok(match scalar_type(arg) {
+            Ok(dtype) => Parameter::Scalar { name: String::new(), dtype },
+            Err(_) if ROLES.contains(&word) => buffer(word, word, None, true),
+            Err(_) => Parameter::Size(Size::Fixed(0)),
+        });
+    }
+    arg.entries().map_err(|_| arg.expected("a word such as \"input\" or \"width\", or a table"))?;
+    let kind = arg.kind("kind of argument", &["input", "output", "inout", "scalar", "value"])?;
+    let named = arg.require(kind)?;
+    match kind {
+        "scalar" => Ok(Parameter::Scalar {
+            name: named.text()?.into(),
+            dtype: scalar_type(arg.only(&[kind, "type"])?.require("type")?)?,
+        }),
+        "value" => {
+            let natural = if matches!(named.content, Content::Float(_)) { DType::F64 } else { DType::I64 };
+            named.float()?;
+            Ok(Parameter::Constant {
+                value: named.to_value(),
+                dtype: arg.only(&[kind, "type"])?.optional("type", scalar_type)?.unwrap_or(natural),
+            })
+        }
+        _ => {
+            arg.only(&[kind, "dtype", "shape"][..if kind == "output" { 3 } else { 2 }])?;
+            Ok(buffer(
+                kind,
+                named.text()?,
+                arg.optional("dtype", scalar_type)?,
+                kind == "output" && arg.get("shape").is_none(),
+            ))
+        }
+    }
+}

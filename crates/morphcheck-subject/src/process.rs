@@ -1,0 +1,284 @@
+//! A supervised program, with a channel to it and a record of what it prints. Nothing here ever blocks for long.
+#![allow(unsafe_code)]
+
+use std::ffi::OsString;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::problem::Problem;
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use crate::{Limits, interrupt, linux, supervisor};
+
+/// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
+pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
+/// The most that one reply may take.
+pub const MOST_REPLY_BYTES: usize = 256 << 20;
+/// How much is kept of the start, and again of the end, of what a call prints.
+const KEPT_PRINT_BYTES: usize = 4096;
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// There is one worker for each core already.
+const THREAD_COUNTS: [&str; 5] =
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"];
+
+pub struct Launch<'a> {
+    pub words: Vec<OsString>,
+    pub folder: &'a Path,
+    pub memory: Option<u64>,
+    /// Set unless the user has set them.
+    pub environment: &'a [(&'a str, &'a str)],
+    /// With these, the channel is a pair of descriptors of its own. Without, it is standard input and output.
+    pub private: &'a [BorrowedFd<'a>],
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(words: impl IntoIterator<Item = impl Into<OsString>>, folder: &'a Path) -> Self {
+        Self {
+            words: words.into_iter().map(Into::into).collect(),
+            folder,
+            memory: None,
+            environment: &[],
+            private: &[],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exit {
+    pub status: ExitStatus,
+    pub peak_memory: u64,
+}
+
+impl Exit {
+    /// "was killed by SIGSEGV", "exited with status 3".
+    pub fn describe(&self) -> String {
+        match self.status.signal() {
+            Some(signal) => format!(
+                "was killed by {}",
+                signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), String::from)
+            ),
+            None => format!("exited with status {}", self.status.code().unwrap_or_default()),
+        }
+    }
+
+    /// The failure of a program whose insides we can't see.
+    pub fn fault(&self, printed: &str, limits: &Limits) -> Fault {
+        let lower = printed.to_lowercase();
+        let complains = [
+            "out of memory",
+            "memoryerror",
+            "bad_alloc",
+            "cannot allocate memory",
+            "allocation failed",
+            "memory allocation of",
+        ];
+        let was_full = limits.memory.is_some_and(|limit| self.peak_memory > limit / 4 * 3);
+        if was_full || complains.iter().any(|words| lower.contains(words)) {
+            return limits.out_of_memory();
+        }
+        Fault::new(FailureKind::Crash, self.describe(), self.describe())
+    }
+}
+
+#[derive(Default)]
+struct Prints {
+    kept: Vec<u8>,
+    dropped: usize,
+}
+
+pub struct Process {
+    program: String,
+    supervisor: Child,
+    lifeline: UnixStream,
+    input: Option<PipeWriter>,
+    output: Option<PipeReader>,
+    errors: Option<PipeReader>,
+    unsent: Vec<u8>,
+    sent: usize,
+    prints: Prints,
+    /// What has come over the channel and not been taken.
+    pub received: Vec<u8>,
+    pub exit: Option<Exit>,
+}
+
+pub fn system_error(error: io::Error) -> Halt {
+    Problem::new(format!("the system refused morphcheck: {error}")).into()
+}
+
+impl Process {
+    pub fn start(launch: Launch) -> Result<Self, Halt> {
+        Self::spawn(launch).map_err(system_error)
+    }
+
+    fn spawn(launch: Launch) -> io::Result<Self> {
+        let (lifeline, far_end) = UnixStream::pair()?;
+        let ((their_input, input), (output, their_output), (errors, their_errors)) =
+            (io::pipe()?, io::pipe()?, io::pipe()?);
+        let mut command = Command::new(linux::own_program());
+        let memory = launch.memory.map_or("-".into(), |bytes| bytes.to_string());
+        command
+            .arg0("supervisor")
+            .args([supervisor::ROLE, &far_end.as_raw_fd().to_string(), &memory])
+            .args(&launch.words);
+        let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
+        command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
+        let mut inherited: Vec<RawFd> = Vec::new();
+        if launch.private.is_empty() {
+            command.stdin(their_input.try_clone()?).stdout(their_output.try_clone()?);
+        } else {
+            inherited.extend(
+                [their_input.as_fd(), their_output.as_fd()].iter().chain(launch.private).map(AsRawFd::as_raw_fd),
+            );
+            command.env(DESCRIPTORS, inherited.iter().map(RawFd::to_string).collect::<Vec<_>>().join(" "));
+            command.stdin(Stdio::null()).stdout(their_errors.try_clone()?);
+        }
+        inherited.push(far_end.as_raw_fd());
+        // SAFETY: the descriptors stay open until `spawn` returns, and the closure makes only `fcntl` calls.
+        unsafe {
+            command.stderr(their_errors).pre_exec(move || {
+                let inherit = |&descriptor| {
+                    rustix::io::fcntl_setfd(BorrowedFd::borrow_raw(descriptor), rustix::io::FdFlags::empty())
+                };
+                Ok(inherited.iter().try_for_each(inherit)?)
+            });
+        }
+        for end in [input.as_fd(), output.as_fd(), errors.as_fd()] {
+            rustix::io::ioctl_fionbio(end, true)?;
+        }
+        Ok(Self {
+            program: launch.words[0].to_string_lossy().into(),
+            supervisor: command.spawn()?,
+            lifeline,
+            input: Some(input),
+            output: Some(output),
+            errors: Some(errors),
+            unsent: Vec::new(),
+            sent: 0,
+            prints: Prints::default(),
+            received: Vec::new(),
+            exit: None,
+        })
+    }
+
+    /// Runs a program to its end, or until the timeout leaves `exit` empty.
+    pub fn run(launch: Launch, input: &[u8], timeout: Duration) -> Result<Self, Halt> {
+        let (mut process, began) = (Self::start(launch)?, Instant::now());
+        process.send(input);
+        while process.exit.is_none() && began.elapsed() < timeout && process.received.len() <= MOST_REPLY_BYTES {
+            if process.unsent.is_empty() {
+                process.input = None;
+            }
+            process.step()?;
+        }
+        Ok(process)
+    }
+
+    pub fn send(&mut self, bytes: &[u8]) {
+        self.unsent.extend_from_slice(bytes);
+        self.flush();
+    }
+
+    fn flush(&mut self) {
+        match self.input.as_mut().map(|input| input.write(&self.unsent[self.sent..])) {
+            Some(Ok(count)) => self.sent += count,
+            Some(Err(error)) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {}
+            // It has stopped reading; its exit or its silence will say why.
+            _ => self.sent = self.unsent.len(),
+        }
+        if self.sent == self.unsent.len() {
+            self.unsent.clear();
+            self.sent = 0;
+        }
+    }
+
+    /// Waits a moment for something to happen, and takes in what has.
+    pub fn step(&mut self) -> Result<(), Halt> {
+        interrupt::check()?;
+        let ends = [
+            (Some(self.lifeline.as_fd()), PollFlags::IN),
+            (self.output.as_ref().map(AsFd::as_fd), PollFlags::IN),
+            (self.errors.as_ref().map(AsFd::as_fd), PollFlags::IN),
+            (self.input.as_ref().filter(|_| !self.unsent.is_empty()).map(AsFd::as_fd), PollFlags::OUT),
+        ];
+        let mut polled = ends.map(|(end, flags)| {
+            PollFd::from_borrowed_fd(
+                end.unwrap_or(self.lifeline.as_fd()),
+                if end.is_some() { flags } else { PollFlags::IN },
+            )
+        });
+        _ = rustix::event::poll(&mut polled, Some(&TICK));
+        let [ended, replied, printed, has_room] = polled.map(|end| !end.revents().is_empty());
+        if has_room {
+            self.flush();
+        }
+        if replied || ended {
+            drain(&mut self.output, &mut self.received);
+        }
+        if printed || ended {
+            self.collect_prints();
+        }
+        if ended && self.exit.is_none() {
+            self.exit = Some(self.read_exit()?);
+        }
+        Ok(())
+    }
+
+    fn read_exit(&mut self) -> Result<Exit, Problem> {
+        let mut line = String::new();
+        _ = self.lifeline.read_to_string(&mut line);
+        let numbers =
+            line.trim().split_once(' ').and_then(|(status, peak)| Some((status.parse().ok()?, peak.parse().ok()?)));
+        match numbers {
+            Some((status, peak_memory)) => Ok(Exit { status: ExitStatus::from_raw(status), peak_memory }),
+            None if line.is_empty() => Ok(Exit { status: ExitStatus::from_raw(libc::SIGKILL), peak_memory: 0 }),
+            None => Err(Problem::new(format!("cannot start `{}`: {}", self.program, line.trim()))),
+        }
+    }
+
+    fn collect_prints(&mut self) {
+        drain(&mut self.errors, &mut self.prints.kept);
+        self.print(&[]);
+    }
+
+    /// Counts bytes from the channel among the prints.
+    pub fn print(&mut self, bytes: &[u8]) {
+        let Prints { kept, dropped } = &mut self.prints;
+        kept.extend_from_slice(bytes);
+        if kept.len() > 2 * KEPT_PRINT_BYTES {
+            *dropped += kept.drain(KEPT_PRINT_BYTES..kept.len() - KEPT_PRINT_BYTES).count();
+        }
+    }
+
+    pub fn take_prints(&mut self) -> String {
+        self.collect_prints();
+        let Prints { mut kept, dropped } = std::mem::take(&mut self.prints);
+        if dropped > 0 {
+            kept.splice(KEPT_PRINT_BYTES..KEPT_PRINT_BYTES, format!("\n... {dropped} bytes left out ...\n").bytes());
+        }
+        String::from_utf8_lossy(&kept).into()
+    }
+}
+
+/// Reads what is there, but no more than a pipe can hold, so that an endless writer can't keep us here.
+fn drain(pipe: &mut Option<PipeReader>, into: &mut Vec<u8>) {
+    const MOST: u64 = 1 << 20;
+    if let Some(Ok(count)) = pipe.as_mut().map(|pipe| pipe.take(MOST).read_to_end(into))
+        && (count as u64) < MOST
+    {
+        *pipe = None;
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.lifeline.shutdown(std::net::Shutdown::Both);
+        _ = self.supervisor.wait();
+    }
+}

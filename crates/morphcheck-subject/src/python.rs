@@ -1,0 +1,107 @@
+//! Python subjects: finding the interpreter, starting the host, and reading its tracebacks.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::problem::{Problem, Span, nearest};
+use morphcheck_formula::value::Value;
+use morphcheck_formula::value::index::attribute;
+
+use crate::Limits;
+use crate::host::Host;
+use crate::mailbox::BODY;
+use crate::process::{DESCRIPTORS, Launch};
+
+const HOST: &str = include_str!("host.py");
+const ENVIRONMENT: [(&str, &str); 5] = [
+    // Sets of text must come out in the same order in every worker.
+    ("PYTHONHASHSEED", "0"),
+    ("PYTHONIOENCODING", "utf-8:backslashreplace"),
+    ("PYTHON_COLORS", "0"),
+    // Or each large temporary array is given back to the system and faulted in again.
+    ("MALLOC_TRIM_THRESHOLD_", "134217728"),
+    ("MALLOC_MMAP_THRESHOLD_", "33554432"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The absolute path of a file, or the name of a module.
+    pub place: String,
+    pub name: String,
+}
+
+/// The active virtual environment, else `.venv` at or above `folder`, else `python3`.
+pub fn find_interpreter(folder: &Path) -> PathBuf {
+    let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let mut nearby =
+        folder.ancestors().map(|folder| folder.join(".venv")).filter(|venv| venv.join("bin/python").exists());
+    active.or_else(|| nearby.next()).map_or("python3".into(), |venv| venv.join("bin/python"))
+}
+
+/// Returns the host, and the names of each function's parameters.
+pub fn start(
+    interpreter: &Path,
+    folder: &Path,
+    functions: &[(&Function, &Span)],
+    limits: &Limits,
+) -> Result<(Host, Vec<Vec<String>>), Halt> {
+    // The host's source is the first value in the mailbox. Until it has imported what it needs, the suite's folder
+    // must stay off the path: a user's `signal.py` would shadow the standard one.
+    let bootstrap = format!(
+        "import os, sys; sys.path[:] = filter(None, sys.path); \
+         sys.version_info >= (3, 8) or sys.exit('morphcheck needs Python 3.8 or later'); \
+         exec(compile(os.pread(int(os.environ['{DESCRIPTORS}'].split()[2]), {}, {}), '<morphcheck>', 'exec'))",
+        HOST.len(),
+        BODY + 5
+    );
+    // -B: the user's folders get no bytecode.
+    let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
+    let targets =
+        functions.iter().map(|(function, _)| Value::tuple([Value::text(&function.place), Value::text(&function.name)]));
+    let launch = Launch { environment: &ENVIRONMENT, ..Launch::new(words, folder) };
+    let (host, said) =
+        Host::start(launch, &[Value::text(HOST), Value::list(targets)], limits).map_err(|halt| match halt {
+            Halt::Broken(problem) => problem
+                .at(functions[0].1)
+                .help(format!("the interpreter is {}; choose another with --python", interpreter.display()))
+                .into(),
+            other => other,
+        })?;
+    let field = |name| attribute(&said, name).unwrap_or_default();
+    let texts = |list: &Value| list.parts().filter_map(Value::as_text).map(String::from).collect::<Vec<_>>();
+    let Some((function, span)) = field("index").count().ok().and_then(|index| functions.get(index)) else {
+        return Ok((host, field("parameters").parts().map(texts).collect()));
+    };
+    let place = Path::new(&function.place)
+        .strip_prefix(folder)
+        .map_or(function.place.clone(), |path| path.display().to_string());
+    let problem = match (field("missing").as_text(), texts(&field("names"))) {
+        (Some(name), names) if names.len() <= 30 => {
+            Problem::unknown("function", name, names.iter().map(String::as_str))
+        }
+        (Some(name), names) => Problem {
+            help: nearest(name, names.iter().map(String::as_str)).map(|near| format!("did you mean `{near}`?")),
+            ..Problem::new(format!("{place} has no `{name}`"))
+        },
+        (None, _) => {
+            Problem::new(format!("cannot load {place}: {}", field("error").as_text().unwrap_or_default().trim_end()))
+        }
+    };
+    Err(problem.at(span).into())
+}
+
+/// `notes` is the stack that `faulthandler` wrote, innermost frame first.
+pub fn annotate(mut fault: Fault, notes: &str, folder: &Path) -> Fault {
+    let frames =
+        notes.lines().filter(|line| line.starts_with("  File ")).take_while(|line| !line.contains("\"<morphcheck>\""));
+    let frames: Vec<_> = frames.take(20).map(|line| line.replace(&format!("\"{}/", folder.display()), "\"")).collect();
+    if let Some(innermost) = frames.first() {
+        if fault.kind == FailureKind::Crash {
+            fault.site += innermost;
+        }
+        fault.traceback = format!("Stack (most recent call first):\n{}\n", frames.join("\n"));
+    }
+    fault
+}

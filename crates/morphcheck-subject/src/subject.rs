@@ -1,0 +1,113 @@
+//! A subject as a suite declares it.
+
+use std::path::{Path, PathBuf};
+
+use morphcheck_formula::domain::Vocabulary;
+use morphcheck_formula::problem::{Problem, Span, nearest};
+use morphcheck_formula::setting::Setting;
+
+use crate::{command, native, python, worker};
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub(crate) form: Form,
+    pub(crate) span: Span,
+    /// Arrays go to it as nested lists, and regular nested lists come back as arrays.
+    pub(crate) takes_lists: bool,
+    /// A command to run first, in the suite's folder.
+    pub(crate) build: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Form {
+    Python(python::Function),
+    Native(native::Program),
+    Command(command::Command),
+    Worker(worker::Program),
+}
+
+impl Subject {
+    /// `folder` is absolute.
+    pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        if setting.as_text().is_some() {
+            return Ok(Self {
+                form: python_function(setting, folder)?,
+                span: setting.span.clone(),
+                takes_lists: false,
+                build: None,
+            });
+        }
+        setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
+        let kind = setting.kind("form of subject", &["python", "c", "cpp", "library", "command", "worker"])?;
+        let own_keys: &[&str] = match kind {
+            "python" => &["arrays"],
+            "c" | "cpp" => &["args", "returns", "row-align", "flags", "build"],
+            "library" => &["args", "returns", "row-align", "build"],
+            "command" => &["format", "output-format", "arrays", "build"],
+            _ => &["function", "arrays", "build"],
+        };
+        setting.only(&[&[kind], own_keys, &["sources"]].concat())?;
+        let sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
+        let target = setting.require(kind)?;
+        let form = match kind {
+            "python" => python_function(target, folder)?,
+            "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
+            "worker" => Form::Worker(worker::Program::parse(setting)?),
+            _ => Form::Native(native::Program::parse(kind, setting, folder, sources)?),
+        };
+        let takes_lists = setting.optional("arrays", |it| {
+            it.choice("form of array", &[("arrays", false), ("numpy", false), ("lists", true)])
+        })?;
+        let build = setting.optional("build", |build| match build.as_text() {
+            Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
+            None => build.texts(),
+        })?;
+        Ok(Self { form, span: target.span.clone(), takes_lists: takes_lists.unwrap_or(false), build })
+    }
+}
+
+/// Splits "place:name".
+pub(crate) fn split_target<'a>(setting: &'a Setting, example: &str) -> Result<(&'a str, &'a str), Problem> {
+    let text = setting.text()?;
+    // The name may hold a C++ namespace, and the place a colon of its own.
+    let is_lone_colon = |&(at, _): &(usize, &str)| !text[..at].ends_with(':') && !text[at + 1..].starts_with(':');
+    let parts = text.rmatch_indices(':').find(is_lone_colon).map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter));
+    parts
+        .filter(|(place, name)| !place.is_empty() && is_name(name))
+        .ok_or_else(|| setting.expected(&format!("a place and a function, as in \"{example}\"")))
+}
+
+pub(crate) fn existing_file(name: &str, folder: &Path, span: &Span) -> Result<PathBuf, Problem> {
+    let path: PathBuf = folder.join(name).components().collect();
+    if path.is_file() {
+        return Ok(path);
+    }
+    let entries = path.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
+    let neighbours: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let near = nearest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours.iter().map(String::as_str));
+    let help = near.map_or("paths are relative to the suite file".into(), |near| format!("did you mean `{near}`?"));
+    Err(Problem::new(format!("there is no file {name}")).at(span).help(help))
+}
+
+fn python_function(setting: &Setting, folder: &Path) -> Result<Form, Problem> {
+    let (place, name) = split_target(setting, "file.py:function")?;
+    let place = match place.rsplit_once('.') {
+        Some((_, "py")) => existing_file(place, folder, &setting.span)?.to_string_lossy().into(),
+        Some((_, "c" | "cc" | "cpp" | "so")) if folder.join(place).is_file() => {
+            let help = "write { c = \"file.c:function\", args = [\"input\", \"output\", \"width\", \"height\"] }, or `cpp`, or `library`";
+            return Err(setting.problem("a native subject has to list its arguments").help(help));
+        }
+        _ => place.into(),
+    };
+    Ok(Form::Python(python::Function { place, name: name.into() }))
+}
+
+fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {
+    let mut files = Vec::new();
+    for pattern in patterns.one_or_more()? {
+        files.extend(morphcheck_formula::paths::matching(pattern, folder)?);
+    }
+    Ok(files)
+}

@@ -1,0 +1,76 @@
+//! A small process that stands between morphcheck and each program that it runs, and leaves nothing behind.
+//!
+//! It holds one end of a lifeline. When the other end closes, as it does even if morphcheck is killed outright, or
+//! when the program ends, it kills the program's group and then its own children until none are left. As a subreaper
+//! it inherits every orphan, so a descendant can't escape by starting a session of its own.
+#![allow(unsafe_code)]
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions};
+
+use crate::linux;
+
+pub const ROLE: &str = "--internal-supervisor";
+
+/// The arguments are the lifeline's descriptor, a memory limit or `-`, and the program with its own. The one line
+/// written back is the program's wait status and peak memory, or why it could not be started.
+pub fn serve(args: &[OsString]) -> io::Result<()> {
+    let number = |text: &OsString| text.to_str()?.parse::<u64>().ok();
+    let [lifeline, memory, program, args @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
+    // SAFETY: our parent opened this descriptor for us, and nothing else in this process knows of it.
+    let lifeline = unsafe { UnixStream::from_raw_fd(number(lifeline).ok_or(io::ErrorKind::InvalidInput)? as i32) };
+    rustix::io::fcntl_setfd(&lifeline, rustix::io::FdFlags::CLOEXEC)?;
+    // Out of reach of Ctrl-C, and of `pkill morphcheck`.
+    rustix::process::setsid()?;
+    linux::set_process_name(c"supervisor");
+    linux::adopt_orphans()?;
+    rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+
+    let limit = number(memory).map(linux::data_limit);
+    let mut command = Command::new(program);
+    let prepare = move || {
+        limit.into_iter().try_for_each(|limit| rustix::process::setrlimit(Resource::Data, limit))?;
+        linux::die_with_parent()
+    };
+    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+    unsafe { command.args(args).process_group(0).pre_exec(prepare) };
+    let pid = match command.spawn() {
+        Ok(child) => Pid::from_child(&child),
+        Err(error) => return writeln!(&lifeline, "{error}"),
+    };
+
+    let mut watched = lifeline.try_clone()?;
+    std::thread::spawn(move || {
+        _ = watched.read(&mut [0]);
+        _ = rustix::process::kill_process_group(pid, Signal::KILL);
+        _ = rustix::process::kill_process(pid, Signal::KILL);
+    });
+    let status = loop {
+        match rustix::process::wait(WaitOptions::empty())? {
+            Some((ended, status)) if ended == pid => break status.as_raw(),
+            _ => {}
+        }
+    };
+    _ = rustix::process::kill_process_group(pid, Signal::KILL);
+    while let Ok(reaped) = rustix::process::wait(WaitOptions::NOHANG) {
+        if reaped.is_none() {
+            linux::own_children().into_iter().for_each(|child| _ = rustix::process::kill_process(child, Signal::KILL));
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    }
+    // SAFETY: `rusage` is plain numbers, and `getrusage` only fills it in.
+    let peak = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage);
+        usage.ru_maxrss << 10
+    };
+    // Nobody may be left to read it.
+    _ = writeln!(&lifeline, "{status} {peak}");
+    Ok(())
+}

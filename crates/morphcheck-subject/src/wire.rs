@@ -1,0 +1,200 @@
+//! The binary form of calls and replies between morphcheck and its built-in hosts. `host.py` has its other half.
+//!
+//! A value is a tag byte and its contents. Lengths are 32 bits, and everything is in the machine's byte order.
+
+use std::sync::Arc;
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Fault, Reply};
+use morphcheck_formula::value::{Array, DType, MOST_NESTING, Record, Value, checked_len};
+
+use crate::mailbox::Mailbox;
+
+fn write_tagged(out: &mut Mailbox, tag: u8, length: usize) {
+    out.write(&[tag]);
+    out.write(&(length as u32).to_ne_bytes());
+}
+
+fn write_bytes(out: &mut Mailbox, tag: u8, bytes: &[u8]) {
+    write_tagged(out, tag, bytes.len());
+    out.write(bytes);
+}
+
+pub fn write_value(out: &mut Mailbox, value: &Value) {
+    let word = |value: &Value| match *value {
+        Value::Int(number) => i64::try_from(number).ok().map(|number| (b'i', number.to_ne_bytes())),
+        Value::Float(number) => Some((b'f', number.to_ne_bytes())),
+        _ => None,
+    };
+    let write_items = |out: &mut Mailbox, tag, items: &[Value]| {
+        write_tagged(out, tag, items.len());
+        items.iter().for_each(|item| write_value(out, item));
+    };
+    match value {
+        Value::None => out.write(b"N"),
+        Value::Bool(flag) => out.write(if *flag { b"Y" } else { b"n" }),
+        Value::Int(_) | Value::Float(_) => match word(value) {
+            Some((tag, bytes)) => [&[tag][..], &bytes].into_iter().for_each(|part| out.write(part)),
+            None => write_bytes(out, b'B', value.to_string().as_bytes()),
+        },
+        Value::Text(text) => write_bytes(out, b's', text.as_bytes()),
+        Value::Bytes(bytes) => write_bytes(out, b'b', bytes),
+        Value::List(items) => match items.first().and_then(word) {
+            // Python unpacks a run of numbers in one step.
+            Some((tag, _)) if items.iter().all(|item| word(item).is_some_and(|(other, _)| other == tag)) => {
+                write_tagged(out, tag.to_ascii_uppercase(), items.len());
+                items.iter().filter_map(word).for_each(|(_, bytes)| out.write(&bytes));
+            }
+            _ => write_items(out, b'l', items),
+        },
+        Value::Tuple(items) => write_items(out, b't', items),
+        Value::Set(items) => write_items(out, b'S', items),
+        Value::Record(record) => {
+            if let Some(class) = &record.class {
+                write_bytes(out, b'o', class.as_bytes());
+            }
+            write_tagged(out, b'd', record.fields.len());
+            record.fields.iter().flat_map(|(key, value)| [key, value]).for_each(|part| write_value(out, part));
+        }
+        Value::Array(array) => {
+            let spatial = array.header.as_ref().map_or(0, |header| header.spacing.len());
+            out.write(&[b'a', array.shape().len() as u8, array.dtype() as u8, array.layout as u8, spatial as u8]);
+            array.shape().iter().for_each(|&length| out.write(&(length as u32).to_ne_bytes()));
+            out.write(array.bytes());
+        }
+    }
+}
+
+/// `function` is the callee's position among the host's own.
+pub fn write_call(out: &mut Mailbox, function: usize, call: &Call) {
+    let head = [function, call.args.len(), call.keywords.len(), call.inspected.into()];
+    out.write(head.map(|number| (number as u32).to_ne_bytes()).as_flattened());
+    call.args.iter().for_each(|arg| write_value(out, arg));
+    for (name, value) in &call.keywords {
+        write_bytes(out, b's', name.as_bytes());
+        write_value(out, value);
+    }
+}
+
+pub fn write_reply(out: &mut Mailbox, reply: &Reply) {
+    let (tag, value) = match &reply.answer {
+        Answer::Returned(value) => (b'R', value.clone()),
+        Answer::Declined(reason) | Answer::Inapplicable(reason) => (b'D', Value::text(reason)),
+        Answer::Misused(reason) => (b'M', Value::text(reason)),
+        Answer::Failed(fault) => {
+            let parts = [
+                fault.kind.name(),
+                &fault.site,
+                &fault.message,
+                &fault.traceback,
+                fault.raised.as_deref().unwrap_or(""),
+            ];
+            (b'F', Value::tuple(parts.map(Value::text)))
+        }
+    };
+    out.write(&[tag]);
+    write_value(out, &value);
+    write_value(out, &reply.args_after.clone().map_or(Value::None, Value::tuple));
+}
+
+/// Gives `None` for anything malformed: a subject may have written over the mailbox.
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, count: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..count)
+    }
+
+    fn chunk<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.take(N)?.try_into().ok()
+    }
+
+    fn length(&mut self) -> Option<usize> {
+        Some(u32::from_ne_bytes(self.chunk()?) as usize)
+    }
+
+    fn run(&mut self, size: usize) -> Option<&'a [u8]> {
+        let length = self.length()?;
+        self.take(length * size)
+    }
+
+    fn text(&mut self) -> Option<Arc<str>> {
+        self.run(1).map(|bytes| String::from_utf8_lossy(bytes).into())
+    }
+
+    pub fn value(&mut self) -> Option<Value> {
+        self.nested(0)
+    }
+
+    fn nested(&mut self, depth: usize) -> Option<Value> {
+        let int = |bytes: &[u8; 8]| Value::Int(i64::from_ne_bytes(*bytes).into());
+        let float = |bytes: &[u8; 8]| Value::Float(f64::from_ne_bytes(*bytes));
+        let items = |this: &mut Self| (0..this.length()?).map(|_| this.nested(depth + 1)).collect::<Option<Vec<_>>>();
+        Some(match self.chunk().filter(|_| depth <= 2 * MOST_NESTING + 4)? {
+            [b'N'] => Value::None,
+            [tag @ (b'Y' | b'n')] => Value::Bool(tag == b'Y'),
+            [b'i'] => int(&self.chunk()?),
+            [b'f'] => float(&self.chunk()?),
+            [b'B'] => Value::Int(self.text()?.parse().ok()?),
+            [b's'] => Value::Text(self.text()?),
+            [b'b'] => Value::Bytes(self.run(1)?.into()),
+            [b'I'] => Value::list(self.run(8)?.as_chunks().0.iter().map(int)),
+            [b'F'] => Value::list(self.run(8)?.as_chunks().0.iter().map(float)),
+            [b'l'] => Value::list(items(self)?),
+            [b't'] => Value::tuple(items(self)?),
+            [b'S'] => Value::set(items(self)?),
+            [b'd'] => Value::dict(
+                (0..self.length()?)
+                    .map(|_| self.nested(depth + 1).zip(self.nested(depth + 1)))
+                    .collect::<Option<_>>()?,
+            ),
+            [b'o'] => {
+                let (class, Value::Record(record)) = (self.text()?, self.nested(depth + 1)?) else { return None };
+                Value::Record(Arc::new(Record { class: Some(class), ..Arc::unwrap_or_clone(record) }))
+            }
+            [b'a'] => {
+                let [axes, dtype, _layout, spatial] = self.chunk()?;
+                let dtype = *DType::ALL.get(usize::from(dtype))?;
+                let shape: Vec<_> = (0..axes).map(|_| self.length()).collect::<Option<_>>()?;
+                let bytes = self.take(checked_len(&shape).ok()? * dtype.size())?.to_vec();
+                let header = (2..=axes)
+                    .contains(&spatial)
+                    .then(|| Arc::new(morphcheck_formula::value::Header::plain(spatial.into())));
+                Array::from_bytes(dtype, shape, bytes).with_header(header).into()
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn call(&mut self) -> Option<Call> {
+        let [callee, args, keywords, inspected] = [self.length()?, self.length()?, self.length()?, self.length()?];
+        let args = (0..args).map(|_| self.value()).collect::<Option<_>>()?;
+        let keywords =
+            (0..keywords).map(|_| Some((self.value()?.as_text()?.into(), self.value()?))).collect::<Option<_>>()?;
+        Some(Call { callee, args, keywords, inspected: inspected != 0 })
+    }
+
+    pub fn reply(&mut self) -> Option<Reply> {
+        let ([tag], value, args_after) = (self.chunk()?, self.value()?, self.value()?);
+        let answer = match tag {
+            b'R' => Answer::Returned(value),
+            b'D' => Answer::Declined(value.as_text()?.into()),
+            b'M' => Answer::Misused(value.as_text()?.into()),
+            b'F' => {
+                let parts: Vec<String> =
+                    value.parts().map(|part| part.as_text().map(String::from)).collect::<Option<_>>()?;
+                let [kind, site, message, traceback, raised] = parts.try_into().ok()?;
+                let kind = FailureKind::ALL.into_iter().find(|other| other.name() == kind)?;
+                Answer::Failed(Box::new(Fault {
+                    kind,
+                    site,
+                    message,
+                    traceback,
+                    raised: Some(raised).filter(|name| !name.is_empty()),
+                }))
+            }
+            _ => return None,
+        };
+        Some(Reply { args_after: args_after.as_sequence().map(<[Value]>::to_vec), ..answer.into() })
+    }
+}

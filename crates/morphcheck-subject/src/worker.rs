@@ -1,0 +1,163 @@
+//! Subjects in any language that stay alive and speak JSON lines.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::json;
+use serde_json::{Map, Value as Json, json};
+
+use crate::Limits;
+use crate::process::{Launch, MOST_REPLY_BYTES, Process};
+
+const PROTOCOL: u64 = 1;
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    words: Vec<String>,
+    /// The name that requests carry, if it isn't the subject's.
+    function: Option<String>,
+}
+
+impl Program {
+    pub fn parse(setting: &Setting) -> Result<Self, Problem> {
+        let words = crate::command::words(setting.require("worker")?)?;
+        Ok(Self { words, function: setting.optional("function", Setting::text)?.map(String::from) })
+    }
+}
+
+pub struct Worker {
+    process: Process,
+    function: String,
+    next_id: u64,
+    /// How much of what was received is known to hold no end of line.
+    searched: usize,
+    is_broken: bool,
+}
+
+impl Worker {
+    pub fn start(program: &Program, name: &str, folder: &Path, limits: &Limits) -> Result<Self, Halt> {
+        let process = Process::start(Launch { memory: limits.memory, ..Launch::new(&program.words, folder) })?;
+        let function = program.function.as_deref().unwrap_or(name).into();
+        let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false };
+        let greeting = json!({ "morphcheck": PROTOCOL });
+        worker.process.send(format!("{greeting}\n").as_bytes());
+        let failure = match worker.receive(&|line| line.contains_key("morphcheck"), limits.startup())? {
+            Some(reply) if reply["morphcheck"] == PROTOCOL => return Ok(worker),
+            Some(reply) => {
+                format!("speaks version {} of the protocol, and this morphcheck speaks {PROTOCOL}", reply["morphcheck"])
+            }
+            None => {
+                worker.process.exit.map_or("stayed silent".into(), |exit| exit.describe())
+                    + " before it answered the greeting"
+            }
+        };
+        let problem = Problem::new(format!("the worker {failure}\n{}", worker.process.take_prints()));
+        Err(problem.help(format!("a worker reads the line {greeting}, writes the same, and flushes its output")).into())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.is_broken
+    }
+
+    /// The next line that is a wanted JSON object; whatever else comes is the subject's printing.
+    fn receive(
+        &mut self,
+        is_wanted: &dyn Fn(&Map<String, Json>) -> bool,
+        timeout: Duration,
+    ) -> Result<Option<Map<String, Json>>, Halt> {
+        let began = Instant::now();
+        loop {
+            while let Some(end) = self.process.received[self.searched..].iter().position(|&byte| byte == b'\n') {
+                let line: Vec<_> = self.process.received.drain(..=self.searched + end).collect();
+                self.searched = 0;
+                // A print without an end of line runs into the reply.
+                let starts = (0..line.len()).filter(|&at| line[at] == b'{').take(16);
+                let object = |start: usize| match json::parse(str::from_utf8(&line[start..]).ok()?) {
+                    Ok(Json::Object(object)) if is_wanted(&object) => Some((start, object)),
+                    _ => None,
+                };
+                let found = starts.into_iter().find_map(object);
+                self.process.print(&line[..found.as_ref().map_or(line.len(), |&(start, _)| start)]);
+                if let Some((_, object)) = found {
+                    return Ok(Some(object));
+                }
+            }
+            self.searched = self.process.received.len();
+            if self.process.exit.is_some() || began.elapsed() >= timeout || self.searched > MOST_REPLY_BYTES {
+                let rest = std::mem::take(&mut self.process.received);
+                self.process.print(&rest);
+                self.is_broken = true;
+                return Ok(None);
+            }
+            self.process.step()?;
+        }
+    }
+
+    /// Replies to the calls up to the first that ends the worker.
+    pub fn call(&mut self, calls: &[(usize, &Call)], limits: &Limits) -> Result<Vec<Reply>, Halt> {
+        self.process.take_prints();
+        let ids = self.next_id..self.next_id + calls.len() as u64;
+        self.next_id = ids.end;
+        let request = |(id, (_, call)): (u64, &(usize, &Call))| {
+            let keywords: Map<_, _> =
+                call.keywords.iter().map(|(name, value)| (name.to_string(), json::encode(value))).collect();
+            format!("{}\n", json!({ "id": id, "function": self.function, "args": call.args, "kwargs": keywords }))
+        };
+        let requests: String = ids.clone().zip(calls).map(request).collect();
+        self.process.send(requests.as_bytes());
+        let mut replies = Vec::new();
+        for id in ids {
+            let line = self
+                .receive(&|line| line.get("id").is_some_and(|other| *other == id) && is_reply(line), limits.timeout)?;
+            let printed = if calls.len() == 1 || line.is_none() { self.process.take_prints() } else { String::new() };
+            let reply: Reply = match (line, self.process.exit) {
+                (Some(line), _) => answer(&line).into(),
+                (None, Some(exit)) => exit.fault(&printed, limits).into(),
+                (None, None) if self.searched > MOST_REPLY_BYTES => {
+                    Answer::Misused("wrote a line of more than 256 MiB".into()).into()
+                }
+                (None, None) => limits.timed_out().into(),
+            };
+            replies.push(Reply { printed, ..reply });
+            if self.is_broken {
+                break;
+            }
+        }
+        Ok(replies)
+    }
+}
+
+/// A worker that logs the requests it gets is not replying.
+fn is_reply(line: &Map<String, Json>) -> bool {
+    line.contains_key("result") || line.contains_key("error") || line.len() == 1
+}
+
+fn answer(line: &Map<String, Json>) -> Answer {
+    let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
+    if let Some(error) = line.get("error").filter(|error| !error.is_null()).map(text) {
+        let first = error.lines().next().unwrap_or_default();
+        // Without a place to go by, errors that differ only in their numbers or quotations count as one.
+        let words = first
+            .split(['"', '\''])
+            .next()
+            .unwrap_or_default()
+            .replace(|letter: char| letter.is_ascii_digit() || "-.".contains(letter), "");
+        let mut fault =
+            Fault::new(FailureKind::Exception, line.get("site").map_or(words, text), format!("raised {first:.500}"));
+        fault.traceback = format!(
+            "{:.8000}",
+            line.get("traceback").map_or_else(|| error[first.len()..].trim_start_matches('\n').into(), text)
+        );
+        fault.raised = first.split(':').next().map(String::from);
+        return Answer::Failed(Box::new(fault));
+    }
+    match line.get("result").map(json::decode) {
+        Some(Ok(value)) => Answer::Returned(value),
+        Some(Err(cause)) => Answer::Misused(format!("sent a result that can't be read: {cause}")),
+        None => Answer::Misused("sent a reply with neither `result` nor `error`".into()),
+    }
+}
