@@ -13,6 +13,8 @@ pub type Measures = Vec<(&'static str, Measure)>;
 pub struct Outline {
     pub noun: &'static str,
     pub measures: Measures,
+    /// Worked out from the measures: they may explain a failure, and add nothing to coverage.
+    pub derived: Measures,
 }
 
 /// The leading axes of an array that lie in space; the rest hold channels.
@@ -55,7 +57,7 @@ pub fn outline(value: &Value) -> Outline {
         }
         _ => ("", vec![("", Measure::Label(value.to_string().into()))]),
     };
-    Outline { noun, measures }
+    Outline { noun, measures, derived: Vec::new() }
 }
 
 /// Measures that take a look at every element.

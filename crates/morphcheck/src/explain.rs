@@ -63,14 +63,16 @@ pub struct Explanation {
 /// `known` holds the failure and its shrunk form; `probe` gives fresh cases for each round.
 pub fn explain(mut known: Vec<Observation>, mut probe: impl FnMut(u64) -> Vec<Observation>) -> Option<Explanation> {
     known.extend(probe(0));
+    let (mut condition, mut fresh) = (simplest(&known)?, Vec::new());
     for round in 1..ROUNDS {
-        let condition = simplest(&known)?;
-        let fresh = probe(round);
+        fresh.extend(probe(round));
         let split = Split::of(&condition, &fresh);
-        if split.separates() && split.inside_failed.min(split.outside) >= FEWEST_PER_SIDE {
+        if !split.separates() {
+            known.append(&mut fresh);
+            condition = simplest(&known)?;
+        } else if split.inside_failed.min(split.outside) >= FEWEST_PER_SIDE {
             return Some(Explanation { condition, split });
         }
-        known.extend(fresh);
     }
     None
 }

@@ -34,7 +34,7 @@ pub fn judge(
     sets: &[Vec<Question>],
     callees: &[Callee],
     caller: &mut dyn Caller,
-    mut settle: impl FnMut(usize, Vec<Ruling>, &dyn Fn() -> Vec<Exchange>) -> ControlFlow<()>,
+    mut settle: impl FnMut(usize, Vec<Ruling>, &Memo) -> ControlFlow<()>,
 ) -> Result<(), Halt> {
     let memos: Vec<_> = sets.iter().map(|_| Memo::default()).collect();
     let start =
@@ -60,7 +60,7 @@ pub fn judge(
             let done = tasks[next]
                 .drain(..)
                 .filter_map(|task| if let Task::Done(ruling) = task { Some(ruling) } else { None });
-            if settle(next, done.collect(), &|| memos[next].exchanges()).is_break() {
+            if settle(next, done.collect(), &memos[next]).is_break() {
                 return Ok(());
             }
             next += 1;

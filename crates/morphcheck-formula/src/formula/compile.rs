@@ -82,7 +82,7 @@ pub(super) struct Compiler<'a> {
 }
 
 impl Formula {
-    pub fn compile(holds: &Source, when: Option<&Source>, tolerance: Tolerance, scope: Scope) -> Result<Self, Problem> {
+    pub fn compile(holds: &Source, when: &[Source], tolerance: Tolerance, scope: Scope) -> Result<Self, Problem> {
         let mut compiler = Compiler {
             scope,
             source: holds.clone(),
@@ -96,7 +96,7 @@ impl Formula {
             compiler.source = source.clone();
             compiler.claim(&source.parse()?)
         };
-        let (when, holds) = (when.map(&mut claim).transpose()?, claim(holds)?);
+        let (when, holds) = (when.iter().map(&mut claim).collect::<Result<_, _>>()?, claim(holds)?);
         let Compiler { slots, inputs, callees, .. } = compiler;
         Ok(Self {
             holds,

@@ -76,7 +76,7 @@ impl<'a> Evaluation<'a> {
     }
 
     async fn judgement(&mut self) -> Outcome<Judgement> {
-        if let Some(when) = &self.formula.when {
+        for when in &self.formula.when {
             if !self.condition(when).await? {
                 return skip("`when` was false");
             }

@@ -53,7 +53,11 @@ impl Memo {
         }
     }
 
-    pub(super) fn exchanges(&self) -> Vec<Exchange> {
+    pub fn call_count(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    pub fn exchanges(&self) -> Vec<Exchange> {
         let answered = |entry: &Entry| Some(Exchange { call: entry.call.clone(), reply: entry.reply.clone()? });
         self.0.borrow().iter().filter_map(answered).collect()
     }

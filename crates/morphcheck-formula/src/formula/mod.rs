@@ -12,7 +12,7 @@ mod truth;
 
 pub use compare::{Difference, agree};
 pub use compile::Source;
-pub use memo::Exchange;
+pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
 pub use tolerance::{Margin, Tolerance};
 
@@ -25,7 +25,7 @@ use expr::Expr;
 #[derive(Debug)]
 pub struct Formula {
     holds: Expr,
-    when: Option<Expr>,
+    when: Vec<Expr>,
     /// The names of the local variables' slots.
     locals: Vec<String>,
     pub tolerance: Tolerance,

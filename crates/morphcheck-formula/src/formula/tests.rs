@@ -24,7 +24,7 @@ fn callees() -> [Callee; 1] {
 fn compile(holds: &str, when: Option<&str>, tolerance: Tolerance) -> Result<Formula, Problem> {
     let scope = Scope { vocabulary: Vocabulary(&[]), inputs: &["x"], callees: &callees(), bindings: &[] };
     let source = |text| Source::borrowed(text, &(0..0));
-    Formula::compile(&source(holds), when.map(source).as_ref(), tolerance, scope)
+    Formula::compile(&source(holds), when.map(source).as_slice(), tolerance, scope)
 }
 
 fn image(first: i128) -> [Value; 1] {

@@ -39,13 +39,63 @@ impl Arrays {
                 .collect(),
             _ => Err(setting.problem("an array needs either `shape` or `max-shape`")),
         }?;
+        Self::new(shape, setting.optional("dtype", Setting::dtype)?, setting)
+    }
+
+    /// `setting` may narrow the elements with `values`, `int` or `float`.
+    pub fn new(shape: Vec<Length>, dtype: Option<DType>, setting: &Setting) -> Result<Self, Problem> {
         if checked_len(&shape.iter().map(|axis| axis.most()).collect::<Vec<_>>())
             .map_or(true, |length| length > 1 << 26)
         {
             return Err(setting.problem("these arrays could have more than 2^26 elements"));
         }
-        let (dtype, elements) = elements(setting, setting.optional("dtype", Setting::dtype)?)?;
+        let (dtype, elements) = elements(setting, dtype)?;
         Ok(Self { shape, dtype, elements })
+    }
+
+    /// Whether a value has our dtype, our axes, and our length on each axis that has only one.
+    pub fn is_kind_of(&self, value: &Value) -> bool {
+        let fits = |(axis, &length): (&Length, &usize)| !matches!(*axis, Length::Between(low, high) if low == high && low != length);
+        value.as_array().is_some_and(|array| {
+            array.dtype() == self.dtype
+                && array.shape().len() == self.shape.len()
+                && self.shape.iter().zip(array.shape()).all(fits)
+        })
+    }
+
+    pub fn lengths(&self) -> &[Length] {
+        &self.shape
+    }
+
+    /// An array whose elements stand these shares, from 0 to 1, of the way through their range.
+    pub fn from_shares(&self, shape: Vec<usize>, mut shares: Vec<f64>) -> Array {
+        let array = match &self.elements {
+            Elements::Listed(Values(values)) => {
+                let pick = |share: f64| values[((share * values.len() as f64) as usize).min(values.len() - 1)].clone();
+                Array::from_scalars(self.dtype, shape, &shares.into_iter().map(pick).collect::<Vec<_>>())
+            }
+            Elements::Floats(floats) => {
+                shares.iter_mut().for_each(|share| *share = floats.at(*share));
+                Array::from_floats(self.dtype, shape, &shares)
+            }
+            &Elements::Ints(Ints { low, high }) => {
+                // Floats hold whole numbers exactly only this far.
+                let (low, high) = (low.max(high.min(-(1 << 52))), high.min(low.max(1 << 52)));
+                let (count, last) = ((high - low + 1) as f64, (high - low) as i64);
+                let values: Vec<_> =
+                    shares.iter().map(|share| low + i128::from(((share * count) as i64).min(last))).collect();
+                Array::from_ints(self.dtype, shape, &values)
+            }
+        };
+        array.expect("the elements were checked against the dtype")
+    }
+
+    /// Narrows integers that were left to their dtype's whole range.
+    pub fn within(mut self, low: i128, high: i128) -> Self {
+        if let Elements::Ints(ints) = &mut self.elements {
+            *ints = Ints { low: ints.low.max(low), high: ints.high.min(high) };
+        }
+        self
     }
 
     fn element(&self) -> &dyn Input {
@@ -58,6 +108,8 @@ impl Arrays {
 
     /// Each shape, fewest elements first, and the number of arrays that have it.
     fn by_shape(&self, sizes: Sizes) -> Option<Vec<(Vec<usize>, u128)>> {
+        let radix = self.element().size(sizes)?;
+        radix.checked_pow(self.shape.iter().map(|axis| *axis.range(sizes).end()).product::<usize>() as u32)?;
         let mut shapes = vec![Vec::new()];
         for axis in self.shape.iter().map(|axis| axis.range(sizes)) {
             if shapes.len() * axis.clone().count() > MOST_SHAPES {
@@ -69,7 +121,6 @@ impl Arrays {
                 .collect();
         }
         shapes.sort_by_key(|shape| shape.iter().product::<usize>());
-        let radix = self.element().size(sizes)?;
         shapes
             .into_iter()
             .map(|shape| Some((shape.clone(), radix.checked_pow(shape.iter().product::<usize>() as u32)?)))
@@ -148,9 +199,7 @@ impl Input for Arrays {
     }
 
     fn admits(&self, value: &Value, sizes: Sizes) -> bool {
-        let Some(array) =
-            value.as_array().filter(|array| array.dtype() == self.dtype && array.shape().len() == self.shape.len())
-        else {
+        let Some(array) = value.as_array().filter(|_| self.is_kind_of(value)) else {
             return false;
         };
         let is_element = |item: Value| match (&self.elements, item.as_float()) {
@@ -164,7 +213,7 @@ impl Input for Arrays {
     }
 
     fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
-        let Some(array) = value.as_array().filter(|array| array.shape().len() == self.shape.len()) else {
+        let Some(array) = value.as_array().filter(|_| self.is_kind_of(value)) else {
             return no_edits();
         };
         let least = |axis: &Length| if let Length::Between(low, _) = *axis { low } else { usize::MAX };

@@ -13,6 +13,7 @@ mod sequence;
 use std::ops::Range;
 use std::path::Path;
 
+pub use array::Arrays;
 pub use cases::{Case, Cases, NamedInput};
 pub use length::{Length, sample_length};
 use morphcheck::random::Rng;

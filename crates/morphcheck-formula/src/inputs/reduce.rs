@@ -146,7 +146,7 @@ pub fn simpler_number(number: &Value) -> Vec<Value> {
 /// fields, a list an item, and text its letters.
 pub fn data_edits(value: &Value, stage: Stage) -> Edits<'_, Value> {
     match (value, stage) {
-        (Value::Array(array), Stage::Size) => array_size_edits(array, vec![1; array.shape().len()]),
+        (Value::Array(array), Stage::Size) => array_size_edits(array, vec![1; crate::features::spatial_axes(array)]),
         (Value::Array(array), Stage::Values) => array_value_edits(array, simpler_number),
         (Value::Text(_) | Value::Bytes(_), _) => item_edits(value, stage, |_, _| Vec::new()),
         (Value::List(_) | Value::Record(_), _) => {

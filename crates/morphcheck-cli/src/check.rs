@@ -1,0 +1,134 @@
+//! `check` and `replay`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use morphcheck_formula::problem::Problem;
+use morphcheck_report::{Report, Status, SuiteReport, diagnostic, terminal};
+use morphcheck_suite::storage::{json_text, write_whole};
+use morphcheck_suite::{Suite, SuiteFile, find_suites};
+
+use crate::console::{self, Bar};
+use crate::flags::{Check, Replay, Shared};
+
+pub fn refusal(problem: Problem) -> String {
+    diagnostic::render(&problem, None)
+}
+
+fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
+    let here = [PathBuf::from(".")];
+    let targets = if flags.targets.is_empty() { &here[..] } else { &flags.targets };
+    let mut files: Vec<SuiteFile> = Vec::new();
+    for target in targets {
+        match target.to_str().filter(|text| text.contains(':') && !target.exists()) {
+            Some(function) if flags.uses.is_empty() => {
+                return Err(Problem::new(format!("say what must be true of {function}"))
+                    .help("add --use symmetry; `morphcheck catalog` lists the choices"));
+            }
+            Some(function) => files.push(SuiteFile::for_function(function, &flags.uses, &flags.inputs)?),
+            None if !flags.uses.is_empty()
+                || !flags.inputs.is_empty()
+                || target.extension().is_some_and(|it| it == "py") =>
+            {
+                let help = "a function is checked as in: morphcheck check edges.py:sobel --use symmetry; a suite takes neither --use nor --inputs";
+                return Err(Problem::new(format!("{} names no function", target.display())).help(help));
+            }
+            None => files
+                .extend(find_suites(target)?.iter().map(|path| SuiteFile::read(path)).collect::<Result<Vec<_>, _>>()?),
+        }
+    }
+    Ok(files)
+}
+
+pub fn check(flags: &Check) -> Result<Status, String> {
+    let began = Instant::now();
+    let mut output = Output::new(&flags.shared)?;
+    // Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
+    let loaded: Vec<_> =
+        suite_files(flags).map_err(refusal)?.into_iter().map(|file| Suite::load(file, &flags.options())).collect();
+    let errors: Vec<_> = loaded.iter().filter_map(|suite| suite.as_ref().err().cloned()).collect();
+    if !errors.is_empty() {
+        return Err(errors.join("\n\n"));
+    }
+    for (position, suite) in loaded.iter().flatten().enumerate() {
+        let share =
+            flags.budget.map(|budget| budget.saturating_sub(began.elapsed()) / (loaded.len() - position) as u32);
+        let report = {
+            let bar = Bar::new(&suite.file.name);
+            morphcheck_suite::check::check(suite, share, &|progress| bar.show(progress))
+        };
+        let status = report.status;
+        output.add(report);
+        if status == Status::Interrupted || (flags.fail_fast && status == Status::Failed) {
+            break;
+        }
+    }
+    output.finish()
+}
+
+pub fn replay(flags: &Replay) -> Result<Status, String> {
+    let mut output = Output::new(&flags.shared)?;
+    let replay = morphcheck_suite::replay::replay(&flags.failure, &flags.shared.options())?;
+    let mut first = 1;
+    for (heading, calls) in &replay.calls {
+        output.print(&terminal::calls(heading, first, calls));
+        first += calls.len();
+    }
+    output.add(replay.report);
+    output.finish()
+}
+
+/// Where the results go.
+struct Output<'a> {
+    json: Option<&'a Path>,
+    suites: Vec<SuiteReport>,
+}
+
+impl<'a> Output<'a> {
+    /// Refuses now a report that couldn't be written after the run.
+    fn new(flags: &'a Shared) -> Result<Self, String> {
+        let output = Self { json: flags.json.as_deref(), suites: Vec::new() };
+        if let Some(path) = output.json.filter(|_| !output.is_json_only()) {
+            let blocked = path.is_dir() || path.ancestors().skip(1).any(Path::is_file);
+            if blocked || path.extension().is_some_and(|extension| extension == "toml") {
+                let cause = if blocked {
+                    "a folder or a file is in the way"
+                } else {
+                    "that is a suite's name; --json takes the report's"
+                };
+                return Err(refusal(Problem::new(format!("cannot write the report to {}: {cause}", path.display()))));
+            }
+        }
+        Ok(output)
+    }
+
+    fn is_json_only(&self) -> bool {
+        self.json == Some(Path::new("-"))
+    }
+
+    fn print(&self, text: &str) {
+        if !self.is_json_only() {
+            console::result(text);
+        }
+    }
+
+    fn add(&mut self, suite: SuiteReport) {
+        if !suite.relations.is_empty() || suite.errors.is_empty() {
+            self.print(&format!("{}{}", if self.suites.is_empty() { "" } else { "\n" }, terminal::suite(&suite)));
+        }
+        suite.errors.iter().for_each(|error| console::error(error));
+        self.suites.push(suite);
+    }
+
+    fn finish(mut self) -> Result<Status, String> {
+        let report = Report::new(std::mem::take(&mut self.suites));
+        match self.json {
+            Some(_) if self.is_json_only() => console::raw(&json_text(&report)),
+            Some(path) => write_whole(path, json_text(&report).as_bytes()).map_err(|error| {
+                refusal(Problem::new(format!("cannot write the report to {}: {error}", path.display())))
+            })?,
+            None => {}
+        }
+        Ok(report.status)
+    }
+}

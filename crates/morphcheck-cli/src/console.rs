@@ -1,0 +1,69 @@
+//! All drawing on the terminal. Results go to standard output; progress and errors go to standard error.
+
+use std::io::Write;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use morphcheck_formula::text::{counted, grouped};
+use morphcheck_report::text::inert;
+use morphcheck_suite::check::Progress;
+
+/// A reader that has gone away, as `head` does, is no reason to stop.
+pub fn result(text: &str) {
+    _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+/// For a program to read: no colours to strip.
+pub fn raw(text: &str) {
+    _ = std::io::stdout().write_all(text.as_bytes());
+}
+
+pub fn error(text: &str) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Draws nothing unless standard error is a terminal, and leaves nothing behind.
+pub struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new(suite: &str) -> Self {
+        let bar = ProgressBar::no_length().with_prefix(inert(suite));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        bar.set_style(style(false));
+        Self(bar)
+    }
+
+    pub fn show(&self, progress: Progress) {
+        let Self(bar) = self;
+        if bar.is_hidden() {
+            return;
+        }
+        let (message, share) = match progress {
+            Progress::Starting => ("starting".into(), None),
+            Progress::Shrinking => ("shrinking and explaining".into(), None),
+            Progress::Cases { done, total, failed } => {
+                (format!("{}, {} failed", counted(done, "case"), grouped(failed)), total.map(|total| (done, total)))
+            }
+        };
+        if let Some((done, total)) = share {
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+        bar.set_style(style(share.is_some()));
+        bar.set_message(message);
+    }
+}
+
+fn style(has_end: bool) -> ProgressStyle {
+    let template =
+        if has_end { "{prefix}  [{bar:30}] {msg}, {eta} left" } else { "{prefix}  {spinner} {msg}, {elapsed}" };
+    ProgressStyle::with_template(template).expect("the templates are fixed").progress_chars("=> ")
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

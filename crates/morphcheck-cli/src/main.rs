@@ -1,0 +1,29 @@
+//! The `morphcheck` command: flags, progress and exit codes.
+
+mod catalog;
+mod check;
+mod console;
+mod flags;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use flags::{Cli, Command};
+use morphcheck_report::Status;
+
+/// Cases come and go by the million, and large arrays must not go back to the system each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    morphcheck_subject::serve_if_child();
+    let command = Cli::parse().command;
+    let listening =
+        morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));
+    let status = listening.and_then(|()| match command {
+        Command::Check(flags) => check::check(&flags),
+        Command::Replay(flags) => check::replay(&flags),
+        Command::Catalog { name } => catalog::show(name.as_deref()),
+    });
+    status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()
+}

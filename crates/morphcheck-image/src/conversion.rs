@@ -1,0 +1,84 @@
+//! What `as` does to an image that was read from a file.
+
+use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::stop::Outcome;
+use morphcheck_formula::value::selection::Selection;
+use morphcheck_formula::value::{Array, DType};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    Gray,
+    Rgb,
+    /// Floats from 0 to 1.
+    Unit,
+    Type(DType),
+}
+
+impl Conversion {
+    pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
+        let types = DType::ALL.map(|dtype| (dtype.name(), Self::Type(dtype)));
+        [("gray", Self::Gray), ("grey", Self::Gray), ("rgb", Self::Rgb), ("unit", Self::Unit)].into_iter().chain(types)
+    }
+
+    pub fn dtype(self, before: DType) -> DType {
+        match self {
+            Self::Gray | Self::Rgb if before == DType::Bool => DType::U8,
+            Self::Gray | Self::Rgb => before,
+            Self::Unit => DType::F64,
+            Self::Type(dtype) => dtype,
+        }
+    }
+
+    pub fn apply(self, image: Array) -> Outcome<Array> {
+        let (dtype, axis, channels) = (self.dtype(image.dtype()), spatial_axes(&image), Extent::of(&image).channels);
+        let converted = match self {
+            Self::Gray | Self::Rgb if image.dtype() == DType::Bool => return self.apply(widened(&image, DType::U8)?),
+            Self::Gray if image.shape().len() == axis => return Ok(image),
+            Self::Gray if channels < 3 => image.select(&Selection::whole(&image).pick(axis, 0)),
+            Self::Gray => {
+                // ITU-R 601, in the fixed point that Pillow uses.
+                let luma = |pixel: &[f64]| (pixel[0] * 19595.0 + pixel[1] * 38470.0 + pixel[2] * 7471.0) / 65536.0;
+                let rounded = |level: f64| if dtype.is_float() { level } else { (level + 0.5).floor() };
+                let levels: Vec<_> = image.floats().chunks_exact(channels).map(|pixel| rounded(luma(pixel))).collect();
+                Array::from_floats(dtype, image.shape()[..axis].to_vec(), &levels)?
+            }
+            Self::Rgb => {
+                let with_axis = image.reshaped([&image.shape()[..axis], &[channels]].concat());
+                with_axis.gather(axis, if channels < 3 { [0, 0, 0] } else { [0, 1, 2] })?
+            }
+            Self::Unit => match image.dtype().int_range() {
+                Some((0, high)) => scaled(&image, (0.0, high as f64), dtype, (0.0, 1.0))?,
+                _ => scaled(&image, own_range(&image), dtype, (0.0, 1.0))?,
+            },
+            Self::Type(_) if image.dtype() == DType::Bool && dtype == DType::U8 => widened(&image, dtype)?,
+            Self::Type(_) => match (image.cast(dtype), dtype.int_range()) {
+                (Ok(fitting), _) => fitting,
+                (_, range) => scaled(
+                    &image,
+                    own_range(&image),
+                    dtype,
+                    range.map_or((0.0, 1.0), |(low, high)| (low as f64, high.min(1 << 52) as f64)),
+                )?,
+            },
+        };
+        Ok(converted.with_header(image.header))
+    }
+}
+
+/// In a wider unsigned dtype, with white still white.
+pub fn widened(image: &Array, dtype: DType) -> Outcome<Array> {
+    let white = |dtype: DType| (0.0, dtype.int_range().map_or(1.0, |(_, high)| high as f64));
+    scaled(image, white(image.dtype()), dtype, white(dtype)).map(|wide| wide.with_header(image.header.clone()))
+}
+
+fn own_range(image: &Array) -> (f64, f64) {
+    let finite = image.floats().into_iter().filter(|level| level.is_finite());
+    finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), level| (low.min(level), high.max(level)))
+}
+
+fn scaled(image: &Array, from: (f64, f64), dtype: DType, to: (f64, f64)) -> Outcome<Array> {
+    let share = |level: f64| if from.1 > from.0 { (level - from.0) / (from.1 - from.0) } else { 0.0 };
+    let rounded = |level: f64| if dtype.is_float() { level } else { level.round() };
+    let levels: Vec<_> = image.floats().into_iter().map(|level| rounded(to.0 + share(level) * (to.1 - to.0))).collect();
+    Array::from_floats(dtype, image.shape().to_vec(), &levels)
+}

@@ -1,0 +1,223 @@
+//! The `files` input. Headers are read up front, and contents only when a case needs them.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use morphcheck::shrink::{Edits, Stage};
+use morphcheck_formula::features::{Outline, spatial_axes};
+use morphcheck_formula::inputs::reduce::data_edits;
+use morphcheck_formula::inputs::{Context, Draw, Input, Made, Sizes, sample_length};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::selection::Selection;
+use morphcheck_formula::value::{Array, Value, json};
+use morphcheck_formula::{paths, text};
+
+use crate::conversion::Conversion;
+use crate::formats::{self, Properties};
+
+/// Relations with other inputs ask for the same file at about the same time.
+const RECENT_FILES: usize = 2;
+/// Probes are cut from a patch of this many files, with this side, so that each is decoded once.
+const PATCHES: usize = 16;
+const PATCH_SIDE: usize = 96;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Data {
+    Json,
+    Text,
+    Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Reading {
+    Data(Data),
+    Converted(Conversion),
+}
+
+#[derive(Clone)]
+enum Holding {
+    Image(Properties),
+    Data(Data),
+}
+
+#[derive(Clone)]
+struct Entry {
+    path: PathBuf,
+    /// As the user would write it.
+    name: String,
+    holding: Holding,
+}
+
+pub struct Files {
+    entries: Vec<Entry>,
+    conversions: Vec<Conversion>,
+    recent: Mutex<VecDeque<(usize, Value)>>,
+    patches: [OnceLock<Made>; PATCHES],
+}
+
+impl Entry {
+    fn inspect(path: PathBuf, folder: &Path, stated: Option<Data>) -> Result<Self, String> {
+        let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
+        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let holding = match stated {
+            Some(data) => Holding::Data(data),
+            None => match formats::inspect(&path).map_err(|cause| format!("cannot read {name}: {cause}"))? {
+                Some(properties) => Holding::Image(properties),
+                None => Holding::Data(if is_json { Data::Json } else { Data::Text }),
+            },
+        };
+        Ok(Self { path, name, holding })
+    }
+
+    fn read(&self, conversions: &[Conversion]) -> Result<Value, String> {
+        let bytes = std::fs::read(&self.path).map_err(|error| error.to_string())?;
+        match self.holding {
+            Holding::Data(Data::Bytes) => Ok(Value::Bytes(bytes.into())),
+            Holding::Data(Data::Text) => text::decode(&bytes).map(|text| Value::text(&text.replace("\r\n", "\n"))),
+            Holding::Data(Data::Json) => {
+                json::decode(&json::parse(&text::decode(&bytes)?).map_err(|error| error.to_string())?)
+            }
+            Holding::Image(_) => {
+                let converted =
+                    conversions.iter().try_fold(formats::decode(&bytes)?, |image, conversion| conversion.apply(image));
+                converted
+                    .map(Value::from)
+                    .map_err(|_| "its values don't survive the conversion that `as` asks for".into())
+            }
+        }
+    }
+}
+
+impl Files {
+    pub fn parse(patterns: &Setting, table: &Setting, context: &Context) -> Result<Self, Problem> {
+        let data = [("json", Data::Json), ("text", Data::Text), ("bytes", Data::Bytes)]
+            .map(|(name, data)| (name, Reading::Data(data)));
+        let choices: Vec<_> =
+            Conversion::named().map(|(name, conversion)| (name, Reading::Converted(conversion))).chain(data).collect();
+        let (mut stated, mut conversions) = (None, Vec::new());
+        for name in table.optional("as", Setting::one_or_more)?.unwrap_or_default() {
+            match name.choice("conversion", &choices)? {
+                Reading::Data(data) => stated = Some(data),
+                Reading::Converted(conversion) => conversions.push(conversion),
+            }
+        }
+        let mut entries = Vec::new();
+        for pattern in patterns.one_or_more()? {
+            for path in paths::matching(pattern, context.folder)? {
+                entries.push(Entry::inspect(path, context.folder, stated).map_err(|cause| pattern.problem(cause))?);
+            }
+        }
+        let is_image = |entry: &Entry| matches!(entry.holding, Holding::Image(_));
+        if let Some(odd) = entries
+            .iter()
+            .find(|entry| !is_image(entry))
+            .filter(|_| !conversions.is_empty() || entries.iter().any(is_image))
+        {
+            let problem = patterns.problem(format!("{} is not an image in any format that morphcheck reads", odd.name));
+            return Err(
+                problem.help(format!("narrow the glob, as in *.{{png,jpg}}; the formats are {}", formats::names()))
+            );
+        }
+        Ok(Self { entries, conversions, recent: Mutex::default(), patches: Default::default() })
+    }
+
+    fn load(&self, index: usize) -> Made {
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, value)) = recent().iter().find(|&&(other, _)| other == index) {
+            return Ok(value.clone());
+        }
+        let entry = &self.entries[index];
+        let value = entry
+            .read(&self.conversions)
+            .map_err(|cause| Problem::new(format!("cannot read {}: {cause}", entry.name)))?;
+        let mut recent = recent();
+        recent.truncate(RECENT_FILES - 1);
+        recent.push_front((index, value.clone()));
+        Ok(value)
+    }
+
+    /// The middle of one of the files, or all of one that is no image.
+    fn patch(&self, draw: &mut Draw) -> Made {
+        let count = self.entries.len().min(PATCHES);
+        let slot = draw.rng.usize(..count);
+        let cut = |value: Value| {
+            let Some(image) = value.as_array() else { return value };
+            let middle = |length: usize| length.saturating_sub(PATCH_SIDE) / 2..length.min((length + PATCH_SIDE) / 2);
+            let crop = |selection: Selection, axis: usize| selection.crop(axis, middle(image.shape()[axis]));
+            image.select(&(0..spatial_axes(image)).fold(Selection::whole(image), crop)).into()
+        };
+        self.patches[slot].get_or_init(|| self.load(slot * self.entries.len() / count).map(cut)).clone()
+    }
+
+    /// A piece of a patch, repeated where it is too small. `side` is asked for each spatial axis.
+    fn piece(&self, draw: &mut Draw, side: impl Fn(usize, &mut Draw) -> usize) -> Made {
+        let patch = self.patch(draw)?;
+        let Some(image) = patch.as_array().filter(|image| !image.is_empty()) else { return Ok(patch) };
+        let cut = |piece: Array, axis: usize| {
+            let (length, start) = (piece.shape()[axis], draw.rng.usize(..piece.shape()[axis]));
+            piece.gather(axis, (start..start + side(axis, draw)).map(|at| at % length)).unwrap_or(piece)
+        };
+        Ok((0..spatial_axes(image)).fold(Array::clone(image), cut).into())
+    }
+}
+
+impl Input for Files {
+    fn size(&self, _: Sizes) -> Option<u128> {
+        Some(self.entries.len() as u128)
+    }
+
+    fn nth(&self, index: u128, _: Sizes) -> Made {
+        self.load(index as usize)
+    }
+
+    fn sample(&self, draw: &mut Draw) -> Made {
+        if draw.is_probe {
+            return self.piece(draw, |axis, draw| sample_length(1..=if axis < 2 { 48 } else { 8 }, draw));
+        }
+        self.load(
+            draw.index.filter(|&index| index < self.listed()).unwrap_or_else(|| draw.rng.u64(..self.listed())) as usize
+        )
+    }
+
+    fn admits(&self, value: &Value, _: Sizes) -> bool {
+        self.entries.iter().any(|entry| match (&entry.holding, value) {
+            (Holding::Image(properties), Value::Array(array)) => {
+                let is_gray = self
+                    .conversions
+                    .iter()
+                    .rfind(|it| matches!(it, Conversion::Gray | Conversion::Rgb))
+                    .map(|&it| it == Conversion::Gray);
+                array.dtype()
+                    == self.conversions.iter().fold(properties.dtype, |dtype, conversion| conversion.dtype(dtype))
+                    && is_gray.is_none_or(|is_gray| is_gray == (array.shape().len() == spatial_axes(array)))
+            }
+            (Holding::Data(Data::Text), Value::Text(_))
+            | (Holding::Data(Data::Bytes), Value::Bytes(_))
+            | (Holding::Data(Data::Json), _) => true,
+            _ => false,
+        })
+    }
+
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
+        data_edits(value, stage)
+    }
+
+    fn vary(&self, value: &Value, draw: &mut Draw) -> Made {
+        let old = |axis: usize| value.as_array().and_then(|array| array.shape().get(axis).copied()).unwrap_or(1);
+        self.piece(draw, |axis, draw| if draw.rng.bool() { old(axis) } else { draw.rng.usize(1..=2 * old(axis) + 14) })
+    }
+
+    fn listed(&self) -> u64 {
+        self.entries.len() as u64
+    }
+
+    fn origin(&self, index: u128, _: bool) -> Option<String> {
+        self.entries.get(usize::try_from(index).ok()?).map(|entry| entry.name.clone())
+    }
+
+    fn outline(&self, value: &Value) -> Option<Outline> {
+        crate::outline::outline(value)
+    }
+}

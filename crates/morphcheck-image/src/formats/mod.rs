@@ -1,0 +1,181 @@
+//! Image files. A file's type is told by its contents, and its values arrive as they were stored.
+
+mod bmp;
+mod jpeg;
+mod png;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Cursor, Seek};
+use std::path::Path;
+
+use morphcheck_formula::domain::FileFormat;
+use morphcheck_formula::features::Extent;
+use morphcheck_formula::value::selection::Selection;
+use morphcheck_formula::value::{Array, DType, Value};
+
+use crate::conversion::{Conversion, widened};
+
+/// A header that claims more values than this is refused before anything is allocated.
+const MOST_VALUES: u128 = 1 << 29;
+
+/// What a file's header says.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Properties {
+    pub extent: Extent,
+    pub dtype: DType,
+    /// Bits per pixel in the file.
+    pub bits: u32,
+    /// Dots per inch, where the file states them.
+    pub resolution: Option<f64>,
+}
+
+trait Source: BufRead + Seek {}
+impl<T: BufRead + Seek> Source for T {}
+
+type Failure = Box<dyn std::error::Error>;
+
+struct Decoder {
+    name: &'static str,
+    extensions: &'static [&'static str],
+    is_own: fn(head: &[u8]) -> bool,
+    inspect: fn(&mut dyn Source) -> Result<Properties, Failure>,
+    decode: fn(bytes: &[u8]) -> Result<Array, Failure>,
+}
+
+const DECODERS: &[Decoder] = &[png::DECODER, jpeg::DECODER, bmp::DECODER];
+
+pub const WRITABLE: &[FileFormat] = &[
+    FileFormat { name: "png", write: png::encode, read: read_picture },
+    FileFormat { name: "bmp", write: bmp::encode, read: read_picture },
+];
+
+pub fn names() -> String {
+    DECODERS.iter().map(|decoder| decoder.name).collect::<Vec<_>>().join(", ")
+}
+
+impl Decoder {
+    /// Decoding libraries have panicked on damaged files before; that must cost one message, not the run.
+    fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, String> {
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err("its decoder gave up".into()));
+        result.map_err(|cause| format!("damaged or unsupported {}: {}", self.name, cause.to_string().trim()))
+    }
+
+    fn checked_properties(&self, source: &mut dyn Source) -> Result<Properties, String> {
+        let properties = self.guarded(|| (self.inspect)(source))?;
+        let Extent { width, height, depth, channels } = properties.extent;
+        match [width, height, depth, channels]
+            .into_iter()
+            .try_fold(1_u128, |total, side| total.checked_mul(side as u128))
+        {
+            Some(1..=MOST_VALUES) => Ok(properties),
+            Some(0) => Err("it holds no pixels".into()),
+            _ => Err(format!(
+                "its header claims {width} x {height} x {} values, past the limit of 2^29",
+                depth as u128 * channels as u128
+            )),
+        }
+    }
+}
+
+/// `None` for a file that neither is nor is named like an image.
+pub fn inspect(path: &Path) -> Result<Option<Properties>, String> {
+    let mut source = BufReader::new(File::open(path).map_err(|error| error.to_string())?);
+    let head = source.fill_buf().map_err(|error| error.to_string())?;
+    let is_empty = head.is_empty();
+    if let Some(decoder) = DECODERS.iter().find(|decoder| (decoder.is_own)(head)) {
+        return decoder.checked_properties(&mut source).map(Some);
+    }
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match DECODERS.iter().find(|decoder| decoder.extensions.contains(&extension.as_str())) {
+        Some(_) if is_empty => Err("it is empty".into()),
+        Some(decoder) => Err(format!("it is named like {}, but starts like none of {}", decoder.name, names())),
+        None => Ok(None),
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Array, String> {
+    let decoder =
+        DECODERS.iter().find(|decoder| (decoder.is_own)(bytes)).ok_or_else(|| format!("it is none of {}", names()))?;
+    decoder.checked_properties(&mut Cursor::new(bytes))?;
+    decoder.guarded(|| (decoder.decode)(bytes))
+}
+
+fn flat(width: impl TryInto<usize>, height: impl TryInto<usize>, channels: usize) -> Extent {
+    Extent {
+        width: width.try_into().unwrap_or(usize::MAX),
+        height: height.try_into().unwrap_or(usize::MAX),
+        depth: 1,
+        channels,
+    }
+}
+
+/// Rows and columns, with an axis for slices or for channels only where there are several.
+fn picture(extent: Extent, dtype: DType, bytes: Vec<u8>) -> Result<Array, Failure> {
+    let several = |count: usize| (count > 1).then_some(count);
+    let shape: Vec<_> = several(extent.depth)
+        .into_iter()
+        .chain([extent.height, extent.width])
+        .chain(several(extent.channels))
+        .collect();
+    if bytes.len() != shape.iter().product::<usize>() * dtype.size() {
+        return Err("its pixels don't fill the size in its header".into());
+    }
+    let header = (extent.depth > 1 || extent.channels > 4)
+        .then(|| morphcheck_formula::value::Header::plain(2 + usize::from(extent.depth > 1)).into());
+    Ok(Array::from_bytes(dtype, shape, bytes).with_header(header))
+}
+
+/// Between the machine's byte order and big-endian, either way.
+fn swapped_if(is_big_endian: bool, mut bytes: Vec<u8>, dtype: DType) -> Vec<u8> {
+    if is_big_endian != cfg!(target_endian = "big") {
+        bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
+    }
+    bytes
+}
+
+/// The extent of an image that a flat format with these dtypes and numbers of channels can hold.
+fn writable(image: &Array, dtypes: &[DType], channels: &[usize]) -> Result<Extent, String> {
+    let extent = Extent::of(image);
+    match morphcheck_formula::features::spatial_axes(image) {
+        _ if !dtypes.contains(&image.dtype()) => Err(format!("can't hold {}", image.dtype())),
+        2 if !image.is_empty() && channels.contains(&extent.channels) => Ok(extent),
+        2 if !image.is_empty() => Err(format!("can't hold {} channels", extent.channels)),
+        _ => Err("hold flat images only".into()),
+    }
+}
+
+/// Writers such as ImageMagick store each picture in the fewest bits and channels that hold it. Undoing that makes a
+/// command's results comparable with each other and with its input.
+fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
+    let mut image = decode(bytes)?;
+    let Some(sent) = sent else { return Ok(image.into()) };
+    let is_narrower =
+        matches!((image.dtype(), sent.dtype()), (DType::Bool, DType::U8 | DType::U16) | (DType::U8, DType::U16));
+    if is_narrower {
+        image = widened(&image, sent.dtype()).unwrap_or(image);
+    }
+    let (channels, wanted, size) = (Extent::of(&image).channels, Extent::of(sent).channels, image.dtype().size());
+    let is_gray =
+        || image.bytes().chunks_exact(channels * size).all(|pixel| pixel[..2 * size] == pixel[size..3 * size]);
+    image = match (channels, wanted) {
+        _ if image.shape().len() > 3 || channels == wanted => image,
+        (3, 1) if is_gray() => image.select(&Selection::whole(&image).pick(2, 0)),
+        (4, 2) if is_gray() => image.gather(2, [0, 3]).unwrap_or(image),
+        (2, 4) => image.gather(2, [0, 0, 0, 1]).unwrap_or(image),
+        (1, 3 | 4) => Conversion::Rgb.apply(image.clone()).unwrap_or(image),
+        _ => image,
+    };
+    if wanted % 2 == 0 && Extent::of(&image).channels + 1 == wanted && !image.dtype().is_float() {
+        let with_axis = image.reshaped([&image.shape()[..2], &[wanted - 1]].concat());
+        let opaque = vec![0xff; image.dtype().size()];
+        image = with_axis.take(2, &Vec::from_iter((0..wanted - 1).map(Some).chain([None])), &opaque).unwrap_or(image);
+    }
+    Ok(image.into())
+}
+
+/// Eight booleans to a byte, the first in the highest bit, and each row starting on a new byte.
+fn packed_bits(flags: &[u8], width: usize) -> Vec<u8> {
+    let pack = |eight: &[u8]| eight.iter().zip((0..8).rev()).map(|(flag, place)| flag << place).sum::<u8>();
+    flags.chunks(width).flat_map(|row| row.chunks(8).map(pack)).collect()
+}

@@ -1,0 +1,75 @@
+//! PNG. One bit of grey is a boolean, two or four are spread over a byte, and a palette gives its colours.
+
+use std::io::Cursor;
+
+use morphcheck_formula::value::{Array, DType};
+use png::{BitDepth, ColorType, Transformations};
+
+use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};
+
+pub const DECODER: Decoder = Decoder {
+    name: "PNG",
+    extensions: &["png"],
+    is_own: |head| head.starts_with(b"\x89PNG\r\n\x1a\n"),
+    inspect: |source| open(source).map(|(_, properties)| properties),
+    decode,
+};
+
+fn open(source: &mut dyn Source) -> Result<(png::Reader<&mut dyn Source>, Properties), Failure> {
+    let mut decoder = png::Decoder::new(source);
+    decoder.set_transformations(Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    let reader = decoder.read_info()?;
+    let info = reader.info();
+    // A grey or colour image's transparent colour is not a channel.
+    let stored = if info.color_type == ColorType::Indexed { reader.output_color_type().0 } else { info.color_type };
+    let dtype = match (info.color_type, info.bit_depth) {
+        (ColorType::Grayscale, BitDepth::One) => DType::Bool,
+        (_, BitDepth::Sixteen) => DType::U16,
+        _ => DType::U8,
+    };
+    let resolution =
+        info.pixel_dims.filter(|dots| dots.unit == png::Unit::Meter).map(|dots| f64::from(dots.xppu) * 0.0254);
+    let properties = Properties {
+        extent: flat(info.width, info.height, stored.samples()),
+        dtype,
+        bits: info.bits_per_pixel() as u32,
+        resolution,
+    };
+    Ok((reader, properties))
+}
+
+fn decode(bytes: &[u8]) -> Result<Array, Failure> {
+    let mut source = Cursor::new(bytes);
+    let (mut reader, Properties { extent, dtype, .. }) = open(&mut source)?;
+    let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
+    let given = reader.next_frame(&mut pixels)?.color_type.samples();
+    if given != extent.channels {
+        pixels = pixels
+            .chunks_exact(given * dtype.size())
+            .flat_map(|pixel| &pixel[..extent.channels * dtype.size()])
+            .copied()
+            .collect();
+    }
+    picture(extent, dtype, swapped_if(true, pixels, dtype))
+}
+
+pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
+    let extent = writable(image, &[DType::Bool, DType::U8, DType::U16], &[1, 2, 3, 4])?;
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, extent.width as u32, extent.height as u32);
+    encoder.set_color(
+        [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][extent.channels - 1],
+    );
+    encoder.set_compression(png::Compression::Fastest);
+    let (depth, pixels) = match image.dtype() {
+        DType::Bool if extent.channels == 1 => (BitDepth::One, super::packed_bits(image.bytes(), extent.width)),
+        DType::Bool => return Err("can't hold booleans in several channels".into()),
+        DType::U8 => (BitDepth::Eight, image.bytes().to_vec()),
+        wide => (BitDepth::Sixteen, swapped_if(true, image.bytes().to_vec(), wide)),
+    };
+    encoder.set_depth(depth);
+    let written =
+        encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels).and_then(|()| writer.finish()));
+    written.map(|()| file).map_err(|error| format!("can't hold this image: {error}"))
+}

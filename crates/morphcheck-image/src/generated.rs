@@ -1,0 +1,189 @@
+//! The `image` input.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use morphcheck::shrink::{Edits, Stage, no_edits};
+use morphcheck::space::locate;
+use morphcheck_formula::features::Outline;
+use morphcheck_formula::inputs::{Arrays, Context, Draw, Input, Length, Made, Sizes, sample_length};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::{Array, DType, Header, Value};
+
+use crate::content::{Content, NAMED};
+
+/// Most images are at most this much larger than the least that is allowed.
+const USUAL_SPAN: usize = 63;
+const DEFAULT_SIDE: Length = Length::Between(1, 300);
+const DEFAULT_VOLUME_SIDE: Length = Length::Between(1, 24);
+/// The first cases are all the shapes within this many steps of the least.
+const SMALL_SIDES: usize = 5;
+
+pub struct Images {
+    /// Depth, if it is a volume, then height and width.
+    sides: Vec<Length>,
+    /// One for each dtype and number of channels.
+    kinds: Vec<Arrays>,
+    /// Empty for all.
+    contents: Vec<Content>,
+}
+
+impl Images {
+    pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
+        setting.only(&["dtype", "width", "height", "depth", "channels", "content", "values", "int", "float"])?;
+        let side = |side: &Setting| match Length::parse(side, context)? {
+            Length::Between(0, _) => Err(side.problem("an image's sides start at 1")),
+            length => Ok(length),
+        };
+        let depth = setting.optional("depth", side)?;
+        let default = if depth.is_some() { DEFAULT_VOLUME_SIDE } else { DEFAULT_SIDE };
+        let flat =
+            [setting.optional("height", side)?.unwrap_or(default), setting.optional("width", side)?.unwrap_or(default)];
+        let sides: Vec<_> = depth.into_iter().chain(flat).collect();
+        let each = |key| setting.optional(key, Setting::one_or_more).map(Option::unwrap_or_default);
+        let mut dtypes = each("dtype")?.iter().map(Setting::dtype).collect::<Result<Vec<_>, _>>()?;
+        let mut channels = each("channels")?.iter().map(|count| count.count(1, 4)).collect::<Result<Vec<_>, _>>()?;
+        dtypes.extend(dtypes.is_empty().then_some(if setting.get("float").is_some() { DType::F64 } else { DType::U8 }));
+        channels.extend(channels.is_empty().then_some(1));
+        let mut kinds = Vec::new();
+        for (dtype, count) in
+            dtypes.iter().flat_map(|&dtype| channels.iter().map(move |&count| (dtype, count as usize)))
+        {
+            let shape = sides.iter().copied().chain((count > 1).then_some(Length::Between(count, count))).collect();
+            let arrays = Arrays::new(shape, Some(dtype), setting)?;
+            // No filter is written for pixels near 2^63, so wide integers get 16 bits unless more is asked for.
+            let is_narrowed = dtype.size() > 2 && setting.get("int").or(setting.get("values")).is_none();
+            kinds.push(if is_narrowed { arrays.within(-(1 << 15), (1 << 16) - 1) } else { arrays });
+        }
+        let contents = each("content")?.iter().map(|name| name.choice("content", &NAMED)).collect::<Result<_, _>>()?;
+        Ok(Self { sides, kinds, contents })
+    }
+
+    /// The small shapes in turn; then a sweep of every width and height on the even indices, among random shapes.
+    fn shape(&self, draw: &mut Draw) -> Vec<usize> {
+        let ranges: Vec<_> = self.sides.iter().map(|side| side.range(draw.sizes)).collect();
+        let mut shape = random_shape(&ranges, draw);
+        let (height, width) = (ranges.len() - 2, ranges.len() - 1);
+        let least = |axis: usize, steps: usize| (ranges[axis].start() + steps).min(*ranges[axis].end());
+        match draw.index.map(|index| index as usize) {
+            Some(index) if index < SMALL_SIDES * SMALL_SIDES => {
+                let (ring, along) = (index.isqrt(), index - index.isqrt().pow(2));
+                let steps = if along % 2 == 0 { (along / 2, ring) } else { (ring, along / 2) };
+                (shape[height], shape[width]) = (least(height, steps.0), least(width, steps.1));
+            }
+            Some(index) if index % 2 == 0 => {
+                let turn = (index - SMALL_SIDES * SMALL_SIDES) / 2;
+                let (axis, steps) = (width - turn % 2, SMALL_SIDES + turn / 2);
+                if ranges[axis].contains(&(ranges[axis].start() + steps)) && self.sides[axis] != DEFAULT_SIDE
+                    || steps <= USUAL_SPAN
+                {
+                    shape[axis] = least(axis, steps);
+                }
+            }
+            _ => {}
+        }
+        shape
+    }
+
+    fn paint(&self, kind: &Arrays, mut shape: Vec<usize>, draw: &mut Draw) -> Value {
+        let all = NAMED.map(|(_, content)| content);
+        let choices = if self.contents.is_empty() { &all[..] } else { &self.contents };
+        let weighted = || choices.iter().map(|&content| (content, content.weight()));
+        let pick = draw.rng.u128(..weighted().map(|(_, weight)| weight).sum::<u128>());
+        // A size that comes only once, and a probe, get the content that shows most.
+        let is_first_pass = draw.index.is_some_and(|index| index < 25 || (index < 260 && index % 2 == 0));
+        let wants_noise =
+            (is_first_pass || (draw.is_probe && draw.rng.u8(..4) > 0)) && choices.contains(&Content::Noise);
+        let content = locate(pick, weighted()).filter(|_| !wants_noise).map_or(Content::Noise, |(content, _)| content);
+        let size = [shape[..shape.len() - 2].iter().product(), shape[shape.len() - 2], shape[shape.len() - 1]];
+        let channels = kind.lengths().get(shape.len()).map(|count| count.most());
+        let mut planes: Vec<_> = (0..channels.unwrap_or(1)).map(|_| content.paint(size, &mut draw.rng)).collect();
+        let shares = match channels {
+            None => planes.remove(0),
+            Some(_) => (0..planes[0].len()).flat_map(|at| planes.iter().map(move |plane| plane[at])).collect(),
+        };
+        shape.extend(channels);
+        self.labelled(kind.from_shares(shape, shares))
+    }
+
+    /// A volume has to say that it is one, or a thin one would pass for a colour image.
+    fn labelled(&self, array: Array) -> Value {
+        array.with_header((self.sides.len() == 3).then(|| Arc::new(Header::plain(3)))).into()
+    }
+}
+
+fn random_shape(ranges: &[RangeInclusive<usize>], draw: &mut Draw) -> Vec<usize> {
+    let is_large = draw.scale == 1.0 && draw.rng.u8(..40) == 0;
+    let usual = |range: &RangeInclusive<usize>| *range.start()..=(range.start() + USUAL_SPAN).min(*range.end());
+    let mut shape: Vec<_> =
+        ranges.iter().map(|range| sample_length(if is_large { range.clone() } else { usual(range) }, draw)).collect();
+    let (height, width) = (ranges.len() - 2, ranges.len() - 1);
+    let block = 4 << draw.rng.u8(..5);
+    let axis = if draw.rng.bool() { height } else { width };
+    match draw.rng.u8(..20) {
+        0 => shape[axis] = 0,
+        1 | 2 => shape[height] = shape[width],
+        // Unrolled and vectorised loops go wrong around multiples of their width.
+        3..=5 if draw.scale == 1.0 => shape[axis] = shape[axis].next_multiple_of(block) + draw.rng.usize(..3) - 1,
+        6 => shape.iter_mut().for_each(|side| *side = side.next_multiple_of(block.min(8))),
+        _ => {}
+    }
+    shape.iter().zip(ranges).map(|(&side, range)| side.clamp(*range.start(), *range.end()).max(1)).collect()
+}
+
+impl Input for Images {
+    fn size(&self, sizes: Sizes) -> Option<u128> {
+        let total = self.kinds.iter().try_fold(0_u128, |total, kind| total.checked_add(kind.size(sizes)?));
+        total.filter(|_| self.contents.is_empty())
+    }
+
+    fn nth(&self, index: u128, sizes: Sizes) -> Made {
+        let kinds = self.kinds.iter().map(|kind| (kind, kind.size(sizes).unwrap_or(u128::MAX)));
+        let (kind, index) = locate(index, kinds).expect("the index is below the size");
+        kind.nth(index, sizes)
+            .map(|value| value.as_array().map_or(value.clone(), |array| self.labelled(Array::clone(array))))
+    }
+
+    fn sample(&self, draw: &mut Draw) -> Made {
+        let kind = &self.kinds[draw.rng.usize(..self.kinds.len())];
+        Ok(self.paint(kind, self.shape(draw), draw))
+    }
+
+    fn admits(&self, value: &Value, sizes: Sizes) -> bool {
+        self.kinds.iter().any(|kind| kind.admits(value, sizes))
+    }
+
+    fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
+        self.kinds.iter().find(|kind| kind.is_kind_of(value)).map_or_else(no_edits, |kind| kind.edits(value, stage))
+    }
+
+    fn vary(&self, value: &Value, draw: &mut Draw) -> Made {
+        let Some(array) = value.as_array().filter(|array| array.shape().len() >= self.sides.len()) else {
+            return self.sample(draw);
+        };
+        let own = self.kinds.iter().find(|kind| kind.is_kind_of(value)).filter(|_| draw.rng.bool());
+        let kind = own.unwrap_or(&self.kinds[draw.rng.usize(..self.kinds.len())]);
+        let fresh = self.shape(draw);
+        let side = |((&old, fresh), length): ((&usize, usize), &Length)| {
+            let range = length.range(draw.sizes);
+            [old, old, fresh, draw.rng.usize(old / 2..=2 * old + 8)][draw.rng.usize(..4)]
+                .clamp(*range.start(), *range.end())
+                .max(1)
+        };
+        let shape = array.shape().iter().zip(fresh).zip(&self.sides).map(side).collect();
+        Ok(self.paint(kind, shape, draw))
+    }
+
+    fn depends(&self) -> Vec<usize> {
+        self.kinds[0].depends()
+    }
+
+    fn without(&self, value: &Value, sizer: usize, gone: &std::ops::Range<usize>) -> Option<Value> {
+        self.kinds[0].without(value, sizer, gone)
+    }
+
+    fn outline(&self, value: &Value) -> Option<Outline> {
+        crate::outline::outline(value)
+    }
+}

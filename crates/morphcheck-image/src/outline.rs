@@ -1,0 +1,22 @@
+//! An image in the words that coverage and conditions use.
+
+use morphcheck::condition::Measure;
+use morphcheck_formula::features::{Extent, Outline, label, size, spatial_axes};
+use morphcheck_formula::value::Value;
+
+pub fn outline(value: &Value) -> Option<Outline> {
+    let array = value.as_array().filter(|array| array.shape().len() >= 2)?;
+    let extent = Extent::of(array);
+    let mut measures = vec![("width", size(extent.width)), ("height", size(extent.height))];
+    measures.extend((spatial_axes(array) > 2).then(|| ("depth", size(extent.depth))));
+    measures.extend([("channels", size(extent.channels)), ("dtype", label(array.dtype().name()))]);
+    let proportions = match extent.width.cmp(&extent.height) {
+        std::cmp::Ordering::Less => &["width != height", "width < height"][..],
+        std::cmp::Ordering::Equal => &["width == height"],
+        std::cmp::Ordering::Greater => &["width != height", "width > height"],
+    };
+    let mut derived: Vec<_> = proportions.iter().map(|&phrase| (phrase, Measure::Present)).collect();
+    derived.push(("width * height", size(extent.width * extent.height)));
+    derived.push(("min(width, height)", size(extent.width.min(extent.height))));
+    Some(Outline { noun: "an image", measures, derived })
+}

@@ -1,0 +1,64 @@
+//! Values set side by side for a terminal.
+
+use morphcheck_formula::value::{Array, Value, shape_text};
+use unicode_width::UnicodeWidthStr;
+
+use crate::Named;
+
+const PAGE_WIDTH: usize = 108;
+const MOST_ROWS: usize = 16;
+const GAP: usize = 4;
+
+/// Small images as grids in a row, and other values each on a line.
+pub fn lay_out(values: &[Named]) -> Vec<String> {
+    let (mut lines, mut row) = (Vec::new(), Vec::<Vec<String>>::new());
+    for Named { name, value } in values {
+        let Some(grid) = value.as_array().and_then(|array| grid(array)) else {
+            lines.push(format!("{name} = {value:#}"));
+            continue;
+        };
+        let block = [vec![name.clone()], grid].concat();
+        if row.iter().map(|block| width(block) + GAP).sum::<usize>() + width(&block) > PAGE_WIDTH {
+            lines.extend(abreast(&std::mem::take(&mut row)));
+        }
+        row.push(block);
+    }
+    lines.extend(abreast(&row));
+    lines
+}
+
+fn width(block: &[String]) -> usize {
+    block.iter().map(|line| line.width()).max().unwrap_or(0)
+}
+
+fn abreast(blocks: &[Vec<String>]) -> Vec<String> {
+    let cell = |block: &Vec<String>, row: usize| {
+        let text = block.get(row).map_or("", String::as_str);
+        format!("{text}{}", " ".repeat(width(block) + GAP - text.width()))
+    };
+    let height = blocks.iter().map(Vec::len).max().unwrap_or(0);
+    (0..height).map(|row| blocks.iter().map(|block| cell(block, row)).collect::<String>().trim_end().into()).collect()
+}
+
+/// Whatever lies past the second axis shares a cell.
+fn grid(array: &Array) -> Option<Vec<String>> {
+    let &[rows @ 1..=MOST_ROWS, columns @ 1..=PAGE_WIDTH, ref rest @ ..] = array.shape() else { return None };
+    let depth = Some(rest.iter().product::<usize>()).filter(|depth| (1..=8).contains(depth))?;
+    let number = |position: usize| match array.item(position) {
+        Value::Bool(flag) => u8::from(flag).to_string(),
+        Value::Float(number) if array.item_text(position).len() > 9 => match number.abs() {
+            0.001..1e6 => format!("{number:.*}", (6 - number.abs().log10().max(0.0) as usize).min(6)),
+            _ => format!("{number:.3e}"),
+        },
+        _ => array.item_text(position),
+    };
+    let cell = |cell: usize| (0..depth).map(|channel| number(cell * depth + channel)).collect::<Vec<_>>().join(",");
+    let cells: Vec<_> = (0..rows * columns).map(cell).collect();
+    let size = width(&cells);
+    let mut lines: Vec<String> = cells
+        .chunks(columns)
+        .map(|row| row.iter().map(|cell| format!("{cell:>size$}")).collect::<Vec<_>>().join(" "))
+        .collect();
+    lines.push(format!("{} {}", array.dtype(), shape_text(array.shape())));
+    (width(&lines) <= PAGE_WIDTH).then_some(lines)
+}

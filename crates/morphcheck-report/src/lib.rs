@@ -1,0 +1,11 @@
+//! The results of a run, and the ways to show them. It knows no domain.
+//!
+//! This crate is internal to morphcheck and may change in any release. The JSON that it writes does not.
+
+pub mod diagnostic;
+mod grid;
+mod model;
+pub mod terminal;
+pub mod text;
+
+pub use model::*;

@@ -1,0 +1,126 @@
+//! The report, field for field as it is written in JSON.
+
+use std::collections::BTreeMap;
+
+use morphcheck::explain::Split;
+use morphcheck::results::{FailureKind, Verdict};
+use morphcheck_formula::value::Value;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+/// In order of precedence, lowest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Passed,
+    Inconclusive,
+    Failed,
+    Error,
+    Interrupted,
+}
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Error => 2,
+            Self::Inconclusive => 3,
+            Self::Interrupted => 130,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub status: Status,
+    pub suites: Vec<SuiteReport>,
+}
+
+impl Report {
+    pub fn new(suites: Vec<SuiteReport>) -> Self {
+        Self { format: FORMAT, status: suites.iter().map(|suite| suite.status).max().unwrap_or_default(), suites }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SuiteReport {
+    pub name: String,
+    pub status: Status,
+    pub seed: u64,
+    /// The most that any relation ran.
+    pub cases: u64,
+    pub calls: u64,
+    pub exhaustive: bool,
+    pub seconds: f64,
+    /// Why the run ended before its last case.
+    pub stopped: Option<String>,
+    pub relations: Vec<RelationReport>,
+    pub failures: Vec<Failure>,
+    /// Each `expect` that the run did not bear out.
+    pub unmet: Vec<String>,
+    pub notes: Vec<String>,
+    /// Faults of the suite, its inputs or the build, with their places.
+    pub errors: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RelationReport {
+    pub name: String,
+    pub formula: String,
+    pub verdict: Verdict,
+    pub exhaustive: bool,
+    /// The cases that held or failed. Saved failures are not among them.
+    pub checked: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    /// What the checked cases ranged over.
+    pub coverage: String,
+    /// The largest error that the tolerance let pass, and the tolerance at that place.
+    pub largest_error: Option<f64>,
+    pub tolerance: Option<f64>,
+    /// Why it neither held nor failed.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub expected: bool,
+    /// The first is the one that is shown. A flaky subject blames none.
+    pub relations: Vec<String>,
+    pub formula: Option<String>,
+    pub message: String,
+    pub when: Option<String>,
+    /// How `when` split the cases that confirmed it.
+    pub confirmation: Option<Split>,
+    pub inputs: BTreeMap<String, Value>,
+    /// The sides of the comparison, or the arguments of the call, that went wrong.
+    pub shown: Vec<Named>,
+    pub traceback: String,
+    pub printed: String,
+    /// Where the failure was first seen.
+    pub origin: String,
+    /// How many calls have to come before it in the same process.
+    pub earlier_calls: usize,
+    pub saved: Option<String>,
+}
+
+/// One call, as `replay` shows it.
+#[derive(Clone, Debug)]
+pub struct CallRecord {
+    pub subject: String,
+    pub arguments: Vec<Named>,
+    /// The value, or what happened instead.
+    pub result: Result<Value, String>,
+    pub printed: String,
+}

@@ -1,0 +1,149 @@
+//! The report as people read it. The colours are escape codes, which the caller strips where they aren't wanted.
+
+use anstyle::{AnsiColor, Style};
+use morphcheck::results::{FailureKind, Verdict};
+use morphcheck_formula::text::{brief, counted, grouped};
+
+use crate::grid::lay_out;
+use crate::text::{inert, shell_word};
+use crate::{CallRecord, Failure, Named, RelationReport, SuiteReport};
+
+const RED: Style = AnsiColor::Red.on_default().bold();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const BOLD: Style = Style::new().bold();
+const INDENT: &str = "          ";
+const MOST_PRINTED_LINES: usize = 30;
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    /// All of the users' text passes through here or through `lines`.
+    fn item(&mut self, style: Style, label: &str, text: &str) {
+        let text = inert(text).replace('\n', &format!("\n{INDENT}"));
+        self.0 += &format!("  {style}{label}{style:#}{} {text}\n", " ".repeat(7_usize.saturating_sub(label.len())));
+    }
+
+    fn lines(&mut self, prefix: &str, text: &str) {
+        inert(text).lines().for_each(|line| self.0 += &format!("{}\n", format!("{INDENT}{prefix}{line}").trim_end()));
+    }
+
+    fn values(&mut self, values: &[Named]) {
+        self.lines("", &lay_out(values).join("\n"));
+    }
+
+    fn printed(&mut self, text: &str) {
+        let lines: Vec<_> = text.lines().collect();
+        let (first, last) = lines.split_at(lines.len().min(MOST_PRINTED_LINES / 2));
+        let skipped = last.len().saturating_sub(MOST_PRINTED_LINES / 2);
+        let gap = format!("... {} left out ...", counted(skipped as u64, "line"));
+        self.lines("printed: ", &[first, &[gap.as_str()][..skipped.min(1)], &last[skipped..]].concat().join("\n"));
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        let (style, label) = match failure.kind {
+            _ if failure.expected => (YELLOW, "XFAIL"),
+            FailureKind::Flaky => (RED, "FLAKY"),
+            _ => (RED, "FAILED"),
+        };
+        let is_violation = failure.kind == FailureKind::Violation;
+        let title = failure.formula.as_deref().filter(|_| is_violation).unwrap_or(&failure.message);
+        let gap = if failure.relations.is_empty() { "" } else { "    " };
+        self.item(style, label, &format!("{}{gap}{title}", failure.relations.join(", ")));
+        let inputs = failure.inputs.iter().map(|(name, value)| Named { name: name.clone(), value: value.clone() });
+        let is_new =
+            |shown: &&Named| !failure.inputs.contains_key(&shown.name) && shown.name != shown.value.to_string();
+        self.values(&Vec::from_iter(inputs.chain(failure.shown.iter().filter(is_new).cloned())));
+        self.lines("", if is_violation { &failure.message } else { "" });
+        self.lines("", &failure.traceback);
+        self.printed(&failure.printed);
+        if let (Some(when), Some(split)) = (&failure.when, failure.confirmation) {
+            let [failed, inside, outside] = [split.inside_failed, split.inside, split.outside].map(grouped);
+            self.lines("", &format!("fails when {when} ({failed} of {inside} such cases, 0 of {outside} others)"));
+        }
+        if failure.earlier_calls > 0 {
+            self.lines(
+                "",
+                &format!(
+                    "shows only after {} in the same process",
+                    counted(failure.earlier_calls as u64, "earlier call")
+                ),
+            );
+        }
+        self.lines("", &failure.origin);
+        self.lines("", if failure.expected { "the suite expects this failure" } else { "" });
+        failure
+            .saved
+            .iter()
+            .for_each(|path| self.lines("", &format!("replay: morphcheck replay {}", shell_word(path))));
+        self.0.push('\n');
+    }
+
+    /// Relations with the same verdict and the same story share a line.
+    fn verdicts(&mut self, relations: &[RelationReport]) {
+        let kinds = [
+            (Verdict::Held, GREEN, "held"),
+            (Verdict::Vacuous, RED, "VACUOUS"),
+            (Verdict::Inconclusive, YELLOW, "open"),
+            (Verdict::Inapplicable, YELLOW, "n/a"),
+        ];
+        for (verdict, style, label) in kinds {
+            let mut stories: Vec<Vec<&RelationReport>> = Vec::new();
+            for relation in relations.iter().filter(|relation| relation.verdict == verdict) {
+                match stories.iter_mut().find(|others| story(others[0], false) == story(relation, false)) {
+                    Some(others) => others.push(relation),
+                    None => stories.push(vec![relation]),
+                }
+            }
+            for sharing in stories {
+                let names: Vec<_> = sharing.iter().map(|relation| relation.name.as_str()).collect();
+                let (names, story) = (names.join(", "), story(sharing[0], sharing.len() > 1));
+                let gap = if names.len() + story.len() > 104 { "\n" } else { "    " };
+                self.item(style, label, &format!("{names}{gap}{story}"));
+                let margins = sharing.iter().filter_map(|relation| relation.largest_error.zip(relation.tolerance));
+                if let Some((error, tolerance)) =
+                    margins.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| verdict == Verdict::Held)
+                {
+                    self.lines("", &format!("largest error {}, tolerance {}", brief(error), brief(tolerance)));
+                }
+            }
+        }
+    }
+}
+
+fn story(relation: &RelationReport, is_shared: bool) -> String {
+    if let Some(reason) = &relation.reason {
+        return reason.clone();
+    }
+    let each = if is_shared { " each" } else { "" };
+    let scope = if relation.exhaustive { "exhaustive" } else { "sampled" };
+    let skipped = if relation.skipped > 0 { format!(", {} skipped", grouped(relation.skipped)) } else { String::new() };
+    let colon = if relation.coverage.is_empty() { "" } else { ": " };
+    format!("{}{each}{skipped}, {scope}{colon}{}", counted(relation.checked, "case"), relation.coverage)
+}
+
+pub fn suite(suite: &SuiteReport) -> String {
+    let totals = format!("{}, {}, {:.1} s", counted(suite.cases, "case"), counted(suite.calls, "call"), suite.seconds);
+    let mut page = Page(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(&suite.name)));
+    suite.failures.iter().for_each(|failure| page.failure(failure));
+    suite.unmet.iter().for_each(|unmet| page.item(RED, "XPASS", unmet));
+    page.verdicts(&suite.relations);
+    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    format!("{}\n", page.0.trim_end())
+}
+
+/// The calls under a heading, numbered from `first`.
+pub fn calls(heading: &str, first: usize, calls: &[CallRecord]) -> String {
+    let mut page = Page(format!("{BOLD}{}{BOLD:#}\n\n", inert(heading)));
+    for (number, call) in (first..).zip(calls) {
+        let names: Vec<_> = call.arguments.iter().map(|argument| argument.name.as_str()).collect();
+        let fault = call.result.as_ref().err().map(|fault| format!(" {fault}")).unwrap_or_default();
+        page.item(BOLD, &format!("call {number}"), &format!("{}({}){fault}", call.subject, names.join(", ")));
+        let result = call.result.iter().map(|value| Named { name: "result".into(), value: value.clone() });
+        page.values(&Vec::from_iter(call.arguments.iter().cloned().chain(result)));
+        page.printed(&call.printed);
+        page.0.push('\n');
+    }
+    page.0
+}

@@ -1,0 +1,91 @@
+//! Whether a function that ignores its input would pass as well. It is tried on the calls that a case has already
+//! made, with their results blanked, so it costs no more of them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
+use morphcheck_formula::formula::batch::{Question, judge_set};
+use morphcheck_formula::formula::{Exchange, Judgement, Memo};
+use morphcheck_formula::value::{Array, Value};
+
+use super::tally::Signals;
+use crate::Suite;
+
+/// Zeros and ones.
+pub const FILLS: usize = 2;
+/// The first few cases are tried whatever their size, and this many if they are small.
+const ALWAYS: u64 = 4;
+const IF_SMALL: u64 = 2000;
+const SMALL_WEIGHT: usize = 10_000;
+
+pub struct Trial {
+    pub callee: usize,
+    pub fill: usize,
+    pub passed: bool,
+}
+
+struct StandIn<'a> {
+    real: &'a [Exchange],
+    callee: usize,
+    fill: usize,
+}
+
+fn filled(value: &Value, fill: usize) -> Value {
+    match value {
+        Value::Bool(_) => Value::Bool(fill == 1),
+        Value::Int(_) => fill.into(),
+        Value::Float(_) => Value::Float(fill as f64),
+        Value::Text(_) => Value::text(&"a".repeat(fill)),
+        Value::Bytes(_) => Value::Bytes(vec![0; fill].into()),
+        Value::Array(array) => Array::from_ints(array.dtype(), vec![], &[fill as i128])
+            .map_or(Value::None, |one| one.broadcast(array.shape()).derived_from(array).into()),
+        _ => value.map_parts(|part| Ok(filled(part, fill))).unwrap_or_default(),
+    }
+}
+
+impl Caller for StandIn<'_> {
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let shapes = |call: &Call| {
+            Vec::from_iter(call.values().map(|value| value.as_array().map(|array| array.shape().to_vec())))
+        };
+        let reply = |call: &Arc<Call>| {
+            let is_alike = |real: &&Exchange| {
+                call.callee == self.callee && real.call.callee == self.callee && shapes(&real.call) == shapes(call)
+            };
+            let real = self.real.iter().find(|real| real.call == *call).or_else(|| self.real.iter().find(is_alike));
+            match real.map(|real| &real.reply.answer) {
+                Some(Answer::Returned(value)) if call.callee == self.callee => {
+                    Answer::Returned(filled(value, self.fill))
+                }
+                Some(answer) => answer.clone(),
+                // What another subject would make of a constant is unknown, and then nothing is claimed.
+                None => Answer::Misused(String::new()),
+            }
+        };
+        Ok(calls.iter().map(reply).map(Reply::from).collect())
+    }
+}
+
+pub fn try_constants(suite: &Suite, signals: &Signals, index: u64, questions: &[Question], memo: &Memo) -> Vec<Trial> {
+    let is_small = || questions.iter().flat_map(|(_, case)| case.iter()).all(|value| value.weight() <= SMALL_WEIGHT);
+    if index >= ALWAYS && (index >= IF_SMALL || !is_small()) {
+        return Vec::new();
+    }
+    let (real, mut trials) = (memo.exchanges(), Vec::new());
+    for callee in (0..suite.callees.len()).filter(|&callee| !suite.callees[callee].is_helper) {
+        let is_refuted = |fill: usize| signals.refuted[callee][fill].load(Relaxed);
+        for fill in (0..FILLS).filter(|&fill| !is_refuted(fill)) {
+            let calling = questions.iter().filter(|(formula, _)| formula.callees.contains(&callee)).copied().collect();
+            let rulings =
+                judge_set(calling, &suite.callees, &mut StandIn { real: &real, callee, fill }).unwrap_or_default();
+            let says = |judgement: &Judgement| match judgement {
+                Judgement::Skipped(_) | Judgement::Inapplicable(_) => None,
+                other => Some(matches!(other, Judgement::Held(_))),
+            };
+            let passed = rulings.iter().filter_map(|ruling| says(&ruling.judgement)).reduce(|a, b| a && b);
+            trials.extend(passed.map(|passed| Trial { callee, fill, passed }));
+        }
+    }
+    trials
+}

@@ -1,0 +1,136 @@
+//! Findings and calls in the report's words.
+
+use std::collections::BTreeMap;
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Reply};
+use morphcheck_formula::formula::{Exchange, Judgement};
+use morphcheck_formula::inputs::Case;
+use morphcheck_formula::text::grouped;
+use morphcheck_formula::value::{Value, shape_text};
+use morphcheck_report::{CallRecord, Failure, Named};
+use morphcheck_subject::Subjects;
+
+use super::investigate::{Finding, Wavering};
+use super::sighting::Origin;
+use crate::Suite;
+use crate::storage::shown;
+
+fn named(name: impl Into<String>, value: &Value) -> Named {
+    Named { name: name.into(), value: value.clone() }
+}
+
+/// Under the names that the subject has for them.
+pub fn arguments(subjects: &Subjects, call: &Call) -> Vec<Named> {
+    let unnamed = |at: usize| if call.args.len() == 1 { "argument".into() } else { format!("argument {}", at + 1) };
+    let positional =
+        call.args.iter().enumerate().map(|(at, value)| {
+            named(subjects.parameter(call.callee, at).map_or_else(|| unnamed(at), String::from), value)
+        });
+    positional.chain(call.keywords.iter().map(|(name, value)| named(&**name, value))).collect()
+}
+
+fn result(reply: &Reply) -> Result<Value, String> {
+    match &reply.answer {
+        Answer::Returned(value) => Ok(value.clone()),
+        Answer::Failed(fault) => Err(fault.message.clone()),
+        Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => Err(reason.clone()),
+    }
+}
+
+pub fn call_record(suite: &Suite, subjects: &Subjects, Exchange { call, reply }: &Exchange) -> CallRecord {
+    let subject = suite.callees[call.callee].name.clone();
+    CallRecord { subject, arguments: arguments(subjects, call), result: result(reply), printed: reply.printed.clone() }
+}
+
+pub fn inputs(suite: &Suite, relation: usize, case: &Case) -> BTreeMap<String, Value> {
+    suite.group_of(relation).cases.members().map(|(index, input)| (input.name.clone(), case[index].clone())).collect()
+}
+
+pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure {
+    let (kind, smallest) = (finding.kind(), &finding.smallest);
+    let blamed = if kind == FailureKind::Flaky { &[][..] } else { &finding.relations };
+    let exchanges = &smallest.ruling.exchanges;
+    let mut failure = Failure {
+        kind,
+        expected: suite.expects(smallest.relation, kind),
+        relations: blamed.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
+        formula: blamed.first().map(|&relation| suite.relations[relation].text.clone()),
+        message: String::new(),
+        when: finding.explanation.as_ref().map(|explanation| explanation.condition.to_string()),
+        confirmation: finding.explanation.as_ref().map(|explanation| explanation.split),
+        inputs: inputs(suite, smallest.relation, &smallest.case),
+        shown: Vec::new(),
+        traceback: String::new(),
+        printed: exchanges
+            .iter()
+            .enumerate()
+            .filter(|(at, it)| !exchanges[..*at].iter().any(|other| std::sync::Arc::ptr_eq(&other.reply, &it.reply)))
+            .map(|(_, it)| it.reply.printed.as_str())
+            .collect(),
+        origin: origin(suite, finding),
+        earlier_calls: smallest.history.len(),
+        saved: None,
+    };
+    // The arguments of a call are news only where the formula made them.
+    let given = |call: &Call| {
+        let is_input = |argument: &Named| smallest.case.contains(&argument.value);
+        let name = &suite.callees[call.callee].name;
+        Vec::from_iter(
+            arguments(subjects, call)
+                .into_iter()
+                .filter(|it| !is_input(it))
+                .map(|it| named(format!("{name}'s {}", it.name), &it.value)),
+        )
+    };
+    match (&finding.wavering, &smallest.ruling.judgement, exchanges.last()) {
+        (Some(Wavering { first, second }), ..) => {
+            failure.message =
+                format!("{} answers differently on the same input", suite.callees[first.call.callee].name);
+            failure.shown = given(&first.call);
+            for (name, reply) in [("one answer", &first.reply), ("another", second)] {
+                match result(reply) {
+                    Ok(value) => failure.shown.push(named(name, &value)),
+                    Err(fault) => {
+                        failure.traceback =
+                            format!("once, it {fault}\n{}", reply.fault().map_or("", |fault| &fault.traceback))
+                    }
+                }
+            }
+        }
+        (None, Judgement::Faulted(callee, fault), Some(last)) => {
+            failure.message = format!("{} {}", suite.callees[*callee].name, fault.message);
+            (failure.shown, failure.traceback) = (given(&last.call), fault.traceback.clone());
+        }
+        (None, Judgement::Violated(evidence), _) => {
+            failure.message = evidence.summary.clone();
+            failure.shown =
+                evidence.variables.iter().chain(&evidence.sides).map(|(name, value)| named(name, value)).collect();
+        }
+        _ => {}
+    }
+    failure
+}
+
+fn origin(suite: &Suite, Finding { first, smallest, halt, .. }: &Finding) -> String {
+    let group = suite.group_of(first.relation);
+    let place = match &first.origin {
+        Origin::Saved(path) => format!("the saved failure {}", shown(path)),
+        Origin::Index(index) => match group.cases.origins(&group.plan, *index) {
+            files if files.is_empty() => format!("case {}", grouped(index)),
+            files => files.join(" and "),
+        },
+    };
+    let arrays = group.cases.members().filter_map(|(index, input)| {
+        let before = first.case[index]
+            .as_array()
+            .filter(|before| smallest.case[index].as_array().is_some_and(|after| after.shape() != before.shape()))?;
+        Some(format!(", where {} had shape {}", input.name, shape_text(before.shape())))
+    });
+    let verb = if first.case == smallest.case { "found in" } else { "shrunk from" };
+    format!(
+        "{verb} {place}{}{}",
+        arrays.take(1).collect::<String>(),
+        if halt.is_some() { "; the run ended before this was fully shrunk and confirmed" } else { "" }
+    )
+}

@@ -1,0 +1,97 @@
+//! One report for each bug.
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::value::Value;
+use morphcheck_subject::Session;
+
+use super::investigate::{Finding, Inquiry, Lead};
+use super::probe::features;
+use super::sighting::{Origin, Sighting};
+use crate::Suite;
+
+/// A fault at one place in a subject is one bug, whichever relations ran into it. Violations are told apart later.
+pub fn leads(suite: &Suite, sightings: Vec<Sighting>) -> Vec<Lead> {
+    let mut leads: Vec<Lead> = Vec::new();
+    for sighting in sightings {
+        let expects = |it: &Sighting| suite.expects(it.relation, it.symptom.kind);
+        let is_same = |lead: &&mut Lead| {
+            sighting.symptom.site.is_some()
+                && lead.sighting.symptom == sighting.symptom
+                && expects(&lead.sighting) == expects(&sighting)
+        };
+        match leads.iter_mut().find(is_same) {
+            Some(lead) => lead.relations.push(sighting.relation),
+            None => leads.push(Lead { relations: vec![sighting.relation], sighting }),
+        }
+    }
+    leads
+}
+
+/// Each bug is shown by its smallest finding, or by one that is saved already, so that a rerun saves nothing new.
+pub fn merge(inquiry: &Inquiry, session: &mut Session, mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_cached_key(|finding| {
+        let is_saved = matches!(finding.first.origin, Origin::Saved(_)) && finding.first.case == finding.smallest.case;
+        (
+            !is_saved,
+            finding.explanation.is_none(),
+            finding.smallest.case.iter().map(Value::weight).sum::<usize>(),
+            finding.smallest.relation,
+        )
+    });
+    let mut bugs: Vec<Finding> = Vec::new();
+    for finding in findings {
+        match bugs.iter_mut().position(|bug| is_one_bug(inquiry, session, bug, &finding)) {
+            Some(bug) => bugs[bug].relations.extend(finding.relations),
+            None => bugs.push(finding),
+        }
+    }
+    for bug in &mut bugs {
+        let shown = bug.smallest.relation;
+        bug.relations.push(shown);
+        bug.relations.sort_by_key(|&relation| (relation != shown, relation));
+        bug.relations.dedup();
+    }
+    bugs.sort_by_key(|bug| (bug.relations.iter().min().copied(), bug.kind()));
+    bugs
+}
+
+fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding) -> bool {
+    let suite = inquiry.suite;
+    let (one, other) = (&a.smallest, &b.smallest);
+    let kind = a.kind();
+    if (kind, a.is_fluke, suite.expects(one.relation, kind))
+        != (b.kind(), b.is_fluke, suite.expects(other.relation, kind))
+    {
+        return false;
+    }
+    if kind == FailureKind::Flaky {
+        let callee = |it: &Finding| {
+            it.wavering.as_ref().map(|wavering| wavering.first.call.callee).or(it
+                .smallest
+                .symptom
+                .site
+                .as_ref()
+                .map(|site| site.0))
+        };
+        return callee(a) == callee(b);
+    }
+    if kind != FailureKind::Violation {
+        return one.symptom == other.symptom || (!one.history.is_empty() && !other.history.is_empty());
+    }
+    let (first, second) = (&suite.relations[one.relation].formula, &suite.relations[other.relation].formula);
+    if first.callees != second.callees {
+        return false;
+    }
+    let covers = |it: &Finding, sighting: &Sighting| {
+        let calls = features(inquiry, &suite.group_of(sighting.relation).cases, &sighting.ruling);
+        it.explanation.as_ref().map(|explanation| explanation.condition.accepts(&calls))
+    };
+    if let (Some(first_covers), Some(second_covers)) = (covers(a, other), covers(b, one)) {
+        return first_covers && second_covers;
+    }
+    // With no conditions to go by, the smallest case of one has to break the other as well.
+    let mut breaks = |sighting: &Sighting, relation| {
+        inquiry.afresh(session, relation, &sighting.case, &[]).is_ok_and(|ruling| sighting.symptom.shows_in(&ruling))
+    };
+    first.inputs == second.inputs && (breaks(one, other.relation) || breaks(other, one.relation))
+}

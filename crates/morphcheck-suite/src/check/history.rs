@@ -1,0 +1,112 @@
+//! Failures that a fresh worker doesn't show, because they need earlier calls: hidden state, or a damaged heap.
+
+use std::sync::Arc;
+
+use morphcheck::random::Stream;
+use morphcheck_formula::call::{Call, Caller, Halt};
+use morphcheck_formula::formula::batch::judge_one;
+use morphcheck_formula::inputs::reduce::stretches;
+use morphcheck_formula::value::Value;
+use morphcheck_subject::Session;
+
+use super::investigate::Inquiry;
+use super::sighting::{Origin, Sighting, Symptom};
+
+/// How many cases before the failure are run again, in turn.
+const WINDOWS: [u64; 4] = [0, 16, 256, 4096];
+/// The most values that the saved calls may hold.
+const MOST_WEIGHT: usize = 1 << 23;
+const MOST_TRIMS: usize = 80;
+
+/// Gives the session fresh workers that have made just these calls.
+pub fn restore(session: &mut Session, mut history: &[Arc<Call>]) -> Result<(), Halt> {
+    session.refresh()?;
+    while !history.is_empty() {
+        history = &history[session.call(history)?.len()..];
+    }
+    Ok(())
+}
+
+/// Runs the cases that led up to a sighting again, and returns the same kind of failure with the calls that it needs.
+pub fn search(inquiry: &Inquiry, session: &mut Session, sighting: &Sighting) -> Result<Option<Sighting>, Halt> {
+    let Origin::Index(last) = sighting.origin else { return Ok(None) };
+    for window in WINDOWS {
+        if let Some(found) = retrace(inquiry, session, sighting, last.saturating_sub(window)..=last)? {
+            return trim(inquiry, session, found);
+        }
+        if window >= last || inquiry.is_late() {
+            break;
+        }
+    }
+    Ok(None)
+}
+
+fn retrace(
+    inquiry: &Inquiry,
+    session: &mut Session,
+    sighting: &Sighting,
+    indices: std::ops::RangeInclusive<u64>,
+) -> Result<Option<Sighting>, Halt> {
+    let suite = inquiry.suite;
+    let (mut history, mut weight) = (Vec::new(), 0);
+    session.refresh()?;
+    for index in indices {
+        for group in suite.groups.iter().filter(|group| index < group.plan.count) {
+            let case = group.plan.case(&group.cases, Stream::new(suite.seed()), index)?;
+            for &relation in &group.relations {
+                let ruling = judge_one((&suite.relations[relation].formula, &case), &suite.callees, session)?;
+                let is_alike = |symptom: &Symptom| {
+                    symptom.kind == sighting.symptom.kind && (symptom.site.is_some() || relation == sighting.relation)
+                };
+                match Symptom::of(&ruling) {
+                    Some(symptom) if is_alike(&symptom) => {
+                        return Ok(Some(Sighting {
+                            relation,
+                            symptom,
+                            origin: Origin::Index(index),
+                            case,
+                            ruling,
+                            history,
+                        }));
+                    }
+                    Some(symptom) if symptom.kind.is_slow() => return Ok(None),
+                    _ => {}
+                }
+                weight += ruling
+                    .exchanges
+                    .iter()
+                    .flat_map(|exchange| exchange.call.values())
+                    .map(Value::weight)
+                    .sum::<usize>();
+                history.extend(ruling.exchanges.into_iter().map(|exchange| exchange.call));
+                if weight > MOST_WEIGHT {
+                    return Ok(None);
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Drops the earlier calls that aren't needed; gives nothing if the failure doesn't repeat even with them all.
+fn trim(inquiry: &Inquiry, session: &mut Session, mut found: Sighting) -> Result<Option<Sighting>, Halt> {
+    let mut repeats = |found: &mut Sighting, history: Vec<Arc<Call>>| -> Result<bool, Halt> {
+        let ruling = inquiry.afresh(session, found.relation, &found.case, &history)?;
+        let Some(symptom) = Symptom::of(&ruling).filter(|symptom| symptom.kind == found.symptom.kind) else {
+            return Ok(false);
+        };
+        (found.symptom, found.ruling, found.history) = (symptom, ruling, history);
+        Ok(true)
+    };
+    let whole = found.history.clone();
+    if !repeats(&mut found, whole)? {
+        return Ok(None);
+    }
+    let mut position = 0;
+    for _ in 0..if found.symptom.kind.is_slow() { 4 } else { MOST_TRIMS } {
+        let Some(gone) = stretches(found.history.len()).nth(position).filter(|_| !inquiry.is_late()) else { break };
+        let shorter = [&found.history[..gone.start], &found.history[gone.end..]].concat();
+        position = if repeats(&mut found, shorter)? { 1 } else { position + 1 };
+    }
+    Ok(Some(found))
+}

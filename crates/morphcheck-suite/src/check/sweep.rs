@@ -1,0 +1,158 @@
+//! Puts every relation to its cases.
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use morphcheck::random::Stream;
+use morphcheck::runner::{self, Deliver, Schedule};
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::formula::batch::{Question, judge, judge_set};
+use morphcheck_formula::inputs::Case;
+use morphcheck_formula::value::Value;
+use morphcheck_subject::{Session, interrupt};
+
+use super::sighting::Origin;
+use super::tally::{CaseResult, Seen, Signals, Tally};
+use super::{Progress, Watcher, constant, coverage, history};
+use crate::Suite;
+use crate::saved::Saved;
+use crate::storage::shown;
+
+const LARGEST_CHUNK: u64 = 256;
+/// A batch takes no more cases once its inputs hold this many values.
+const BATCH_WEIGHT: usize = 1 << 16;
+
+type Delivery = Result<Vec<CaseResult>, Halt>;
+
+/// Runs a saved failure through every relation that it has the inputs for.
+pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, tally: &mut Tally) -> Result<(), Halt> {
+    let history = saved.history(suite);
+    let is_meant =
+        |&relation: &usize| history.is_empty() || saved.relations.first() == Some(&suite.relations[relation].name);
+    let case = |relation| {
+        saved
+            .case(suite, relation)
+            .filter(|case| suite.group_of(relation).cases.admits(case))
+            .map(|case| (relation, case))
+    };
+    let cases: Vec<_> = (0..suite.relations.len()).filter(is_meant).filter_map(case).collect();
+    if cases.is_empty() {
+        tally.notes.push(format!("{} no longer fits this suite's inputs, and was not run", shown(path)));
+    }
+    history::restore(session, &history)?;
+    let questions = cases.iter().map(|(relation, case)| (&suite.relations[*relation].formula, &case[..])).collect();
+    for ((relation, case), ruling) in cases.iter().zip(judge_set(questions, &suite.callees, session)?) {
+        if let Seen::Failed(mut sighting) = Seen::of(*relation, ruling, case, Origin::Saved(path.into())) {
+            sighting.history = history.clone();
+            tally.sight(*sighting);
+        }
+    }
+    session.refresh()
+}
+
+pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>, tally: &mut Tally, watch: Watcher) {
+    let total = suite.groups.iter().map(|group| group.plan.count).max().unwrap_or(0);
+    let schedule =
+        Schedule { indices: 0..if tally.is_over() { 0 } else { total }, largest_chunk: LARGEST_CHUNK, deadline };
+    let signals = tally.signals.clone();
+    let work = |session: &mut Session, mut chunk: Range<u64>, deliver: &mut Deliver<Delivery>| {
+        while !chunk.is_empty() {
+            let began = chunk.start;
+            match run_batch(suite, &signals, session, &mut chunk, deliver) {
+                Ok(ControlFlow::Continue(())) if chunk.start > began => {}
+                Ok(_) => return,
+                Err(halt) => {
+                    _ = deliver(1, Err(halt));
+                    return;
+                }
+            }
+        }
+    };
+    runner::run(&schedule, sessions, work, |_, delivery| {
+        let flow = match delivery {
+            Ok(results) => results.into_iter().try_for_each(|result| tally.absorb(result)),
+            Err(halt) => {
+                tally.halt = Some(halt);
+                ControlFlow::Break(())
+            }
+        };
+        watch(Progress::Cases {
+            done: tally.done,
+            total: (total < u64::MAX).then_some(total),
+            failed: tally.failed_cases,
+        });
+        flow
+    });
+}
+
+/// Judges some of the first cases of `chunk`, delivers them, and takes them off it.
+fn run_batch(
+    suite: &Suite,
+    signals: &Signals,
+    session: &mut Session,
+    chunk: &mut Range<u64>,
+    deliver: &mut Deliver<Delivery>,
+) -> Result<ControlFlow<()>, Halt> {
+    interrupt::check()?;
+    session.load()?;
+    let live: Vec<Vec<usize>> = suite
+        .groups
+        .iter()
+        .map(|group| group.relations.iter().copied().filter(|&it| !signals.retired[it].load(Relaxed)).collect())
+        .collect();
+    let (mut batch, mut weight): (Vec<Vec<(usize, Case)>>, _) = (Vec::new(), 0);
+    for index in chunk.clone() {
+        let running =
+            suite.groups.iter().enumerate().filter(|&(at, group)| index < group.plan.count && !live[at].is_empty());
+        match running
+            .map(|(at, group)| Ok((at, group.plan.case(&group.cases, Stream::new(suite.seed()), index)?)))
+            .collect::<Result<Vec<_>, Halt>>()
+        {
+            Ok(cases) => batch.push(cases),
+            // The cases before a bad file still count.
+            Err(halt) if batch.is_empty() => return Err(halt),
+            Err(_) => break,
+        }
+        weight += batch[batch.len() - 1].iter().flat_map(|(_, case)| case).map(Value::weight).sum::<usize>();
+        if weight >= BATCH_WEIGHT {
+            break;
+        }
+    }
+    let asked = |position: usize| {
+        batch[position].iter().flat_map(|(group, case)| live[*group].iter().map(move |&relation| (relation, case)))
+    };
+    let sets: Vec<Vec<Question>> = (0..batch.len())
+        .map(|position| {
+            asked(position).map(|(relation, case)| (&suite.relations[relation].formula, &case[..])).collect()
+        })
+        .collect();
+
+    let (first, mut results) = (chunk.start, Vec::with_capacity(batch.len()));
+    let judged = judge(&sets, &suite.callees, session, |position, rulings, memo| {
+        let index = first + position as u64;
+        let seen = asked(position)
+            .zip(rulings)
+            .map(|((relation, case), ruling)| (relation, Seen::of(relation, ruling, case, Origin::Index(index))));
+        let result = CaseResult {
+            seen: seen.collect(),
+            calls: memo.call_count() as u64,
+            outlines: batch[position]
+                .iter()
+                .map(|(group, case)| (*group, coverage::outlines(&suite.groups[*group].cases, case)))
+                .collect(),
+            constants: constant::try_constants(suite, signals, index, &sets[position], memo),
+        };
+        // A slow failure may retire its relation, which the rest of the chunk should hear of first.
+        let is_slow = result
+            .seen
+            .iter()
+            .any(|(_, seen)| matches!(seen, Seen::Failed(sighting) if sighting.symptom.kind.is_slow()));
+        results.push(result);
+        if is_slow { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    chunk.start += results.len() as u64;
+    let flow = if results.is_empty() { ControlFlow::Continue(()) } else { deliver(results.len() as u64, Ok(results)) };
+    judged.map(|()| flow)
+}

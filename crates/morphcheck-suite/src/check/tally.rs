@@ -1,0 +1,195 @@
+//! What a run has seen so far. It is fed in index order, and its size doesn't depend on the number of cases.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::features::Measures;
+use morphcheck_formula::formula::batch::Ruling;
+use morphcheck_formula::formula::{Judgement, Margin};
+use morphcheck_formula::inputs::Case;
+use morphcheck_formula::problem::Problem;
+
+use super::constant::{FILLS, Trial};
+use super::coverage::Coverage;
+use super::sighting::{Origin, Sighting, Symptom};
+use crate::Suite;
+
+const MOST_SYMPTOMS: usize = 12;
+const MOST_REASONS: usize = 8;
+/// A relation stops once its timeouts add up to about this, or after this many failures for want of memory.
+const SLOW_SECONDS: f64 = 20.0;
+const MOST_MEMORY_FAILURES: f64 = 8.0;
+
+pub enum Seen {
+    Held(Margin),
+    Skipped(String),
+    Inapplicable(String),
+    Failed(Box<Sighting>),
+    Error(Box<Problem>, Case),
+}
+
+impl Seen {
+    pub fn of(relation: usize, ruling: Ruling, case: &Case, origin: Origin) -> Self {
+        if let Some(symptom) = Symptom::of(&ruling) {
+            return Self::Failed(Box::new(Sighting {
+                relation,
+                symptom,
+                origin,
+                case: case.clone(),
+                ruling,
+                history: Vec::new(),
+            }));
+        }
+        match ruling.judgement {
+            Judgement::Held(margin) => Self::Held(margin),
+            Judgement::Skipped(reason) => Self::Skipped(reason),
+            Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
+            Judgement::Error(problem) => Self::Error(problem, case.clone()),
+            Judgement::Violated(_) | Judgement::Faulted(..) => unreachable!("a failure has a symptom"),
+        }
+    }
+}
+
+/// Everything about one index.
+pub struct CaseResult {
+    pub seen: Vec<(usize, Seen)>,
+    pub calls: u64,
+    /// By group, then by its input.
+    pub outlines: Vec<(usize, Vec<Measures>)>,
+    pub constants: Vec<Trial>,
+}
+
+#[derive(Default)]
+pub struct RelationTally {
+    pub checked: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub reasons: BTreeMap<String, u64>,
+    pub inapplicable: Option<String>,
+    pub margin: Margin,
+    pub swamped: u64,
+    pub coverage: Coverage,
+    pub error: Option<(Problem, Case)>,
+    /// The share of its patience that slow failures have used.
+    pub slowness: f64,
+}
+
+/// What the threads may stop doing. Whatever they do before they hear of it is ignored, so timing changes nothing.
+pub struct Signals {
+    pub retired: Vec<AtomicBool>,
+    /// By callee and fill.
+    pub refuted: Vec<[AtomicBool; FILLS]>,
+}
+
+pub struct Tally<'a> {
+    suite: &'a Suite,
+    pub relations: Vec<RelationTally>,
+    /// The first of each symptom of each relation, in the order seen.
+    pub sightings: Vec<Sighting>,
+    pub signals: Arc<Signals>,
+    /// By callee and fill: a constant in its place has passed some case.
+    pub fooled: Vec<[bool; FILLS]>,
+    pub done: u64,
+    pub calls: u64,
+    pub failed_cases: u64,
+    pub failed_fast: bool,
+    pub halt: Option<Halt>,
+    pub notes: Vec<String>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(suite: &'a Suite) -> Self {
+        let retired = suite.relations.iter().map(|_| AtomicBool::default()).collect();
+        Self {
+            suite,
+            relations: suite.relations.iter().map(|_| RelationTally::default()).collect(),
+            sightings: Vec::new(),
+            signals: Arc::new(Signals { retired, refuted: suite.callees.iter().map(|_| Default::default()).collect() }),
+            fooled: vec![[false; FILLS]; suite.callees.len()],
+            done: 0,
+            calls: 0,
+            failed_cases: 0,
+            failed_fast: false,
+            halt: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn sight(&mut self, sighting: Sighting) {
+        self.failed_fast |=
+            self.suite.options.fail_fast && !self.suite.expects(sighting.relation, sighting.symptom.kind);
+        let earlier = || {
+            self.sightings
+                .iter()
+                .filter(|other| other.relation == sighting.relation && other.symptom.kind == sighting.symptom.kind)
+        };
+        if earlier().count() < MOST_SYMPTOMS && earlier().all(|other| other.symptom != sighting.symptom) {
+            self.sightings.push(sighting);
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        let has_ended = |(index, retired): (usize, &AtomicBool)| {
+            retired.load(Relaxed) || self.done >= self.suite.group_of(index).plan.count
+        };
+        self.failed_fast || self.signals.retired.iter().enumerate().all(has_ended)
+    }
+
+    pub fn absorb(&mut self, result: CaseResult) -> ControlFlow<()> {
+        self.done += 1;
+        self.calls += result.calls;
+        let mut has_failed = false;
+        for (relation, seen) in result.seen {
+            if self.signals.retired[relation].load(Relaxed) {
+                continue;
+            }
+            let tally = &mut self.relations[relation];
+            if let Seen::Held(_) | Seen::Failed(_) = seen {
+                tally.checked += 1;
+                let own =
+                    result.outlines.iter().find(|(group, _)| self.suite.groups[*group].relations.contains(&relation));
+                own.into_iter().for_each(|(_, outlines)| tally.coverage.include(outlines));
+            }
+            match seen {
+                Seen::Held(margin) => {
+                    tally.swamped += u64::from(margin.swamped);
+                    tally.margin.widen(margin);
+                }
+                Seen::Skipped(reason) => {
+                    tally.skipped += 1;
+                    if tally.reasons.len() < MOST_REASONS || tally.reasons.contains_key(&reason) {
+                        *tally.reasons.entry(reason).or_default() += 1;
+                    }
+                }
+                Seen::Inapplicable(reason) => {
+                    tally.skipped += 1;
+                    tally.inapplicable = Some(reason);
+                }
+                Seen::Error(problem, case) => tally.error = Some((*problem, case)),
+                Seen::Failed(sighting) => {
+                    (tally.failed, has_failed) = (tally.failed + 1, true);
+                    tally.slowness += match sighting.symptom.kind {
+                        morphcheck::results::FailureKind::Timeout => {
+                            (self.suite.limits.timeout.as_secs_f64() / SLOW_SECONDS).clamp(1.0 / 64.0, 0.34)
+                        }
+                        morphcheck::results::FailureKind::Memory => 1.0 / MOST_MEMORY_FAILURES,
+                        _ => 0.0,
+                    };
+                    self.sight(*sighting);
+                }
+            }
+            let tally = &self.relations[relation];
+            self.signals.retired[relation].store(tally.error.is_some() || tally.slowness >= 1.0, Relaxed);
+        }
+        self.failed_cases += u64::from(has_failed);
+        for Trial { callee, fill, passed } in result.constants {
+            self.fooled[callee][fill] |= passed;
+            self.signals.refuted[callee][fill].fetch_or(!passed, Relaxed);
+        }
+        if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

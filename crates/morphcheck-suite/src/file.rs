@@ -1,0 +1,79 @@
+//! Where suites come from: files, folders, or a function named on the command line.
+
+use std::path::{Path, PathBuf};
+
+use morphcheck_formula::problem::{Problem, nearest};
+use morphcheck_formula::text;
+use morphcheck_report::diagnostic;
+
+const ENDING: &str = ".morph.toml";
+
+#[derive(Clone, Debug)]
+pub struct SuiteFile {
+    pub name: String,
+    /// Absent for a suite that was made from the command line.
+    pub path: Option<PathBuf>,
+    /// Absolute.
+    pub folder: PathBuf,
+    pub text: String,
+}
+
+impl SuiteFile {
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let text = text::read(path)?;
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = file_name.strip_suffix(ENDING).or(file_name.strip_suffix(".toml")).unwrap_or(&file_name).into();
+        Ok(Self { name, path: Some(path.into()), folder: absolute_folder(path.parent().unwrap_or(path))?, text })
+    }
+
+    /// The suite that `check TARGET --use NAME --inputs GLOB` stands for.
+    pub fn for_function(target: &str, names: &[String], globs: &[String]) -> Result<Self, Problem> {
+        // JSON's strings and lists are TOML's too.
+        let mut text = format!("use = {}\nsubject.f = {}\n", serde_json::json!(names), serde_json::json!(target));
+        if !globs.is_empty() {
+            text += &format!("inputs.x.files = {}\n", serde_json::json!(globs));
+        }
+        let name = target.rsplit(':').next().unwrap_or(target).replace('/', "_");
+        Ok(Self { name, path: None, folder: absolute_folder(Path::new("."))?, text })
+    }
+
+    pub fn render(&self, problem: &Problem) -> String {
+        let label = self.path.as_ref().map_or("the command line, as a suite".into(), |path| path.display().to_string());
+        diagnostic::render(problem, Some((&label, &self.text)))
+    }
+}
+
+pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf, Problem> {
+    Path::new(".")
+        .join(folder)
+        .canonicalize()
+        .map_err(|error| Problem::new(format!("cannot open the folder {}: {error}", folder.display())))
+}
+
+/// A file is a suite whatever its name; a folder stands for the suites under it that git doesn't ignore.
+pub fn find_suites(path: &Path) -> Result<Vec<PathBuf>, Problem> {
+    if path.is_file() {
+        return Ok(vec![path.into()]);
+    }
+    if !path.is_dir() {
+        let entries = Path::new(".").join(path.parent().unwrap_or(path)).read_dir().into_iter().flatten().flatten();
+        let neighbours: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        let near =
+            nearest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours.iter().map(String::as_str));
+        let help = near.map(|near| format!("did you mean `{}`?", path.with_file_name(near).display()));
+        return Err(Problem { help, ..Problem::new(format!("there is no suite or folder {}", path.display())) });
+    }
+    let mut found = Vec::new();
+    for entry in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
+        let path = entry.map_err(|error| Problem::new(format!("cannot search for suites: {error}")))?.into_path();
+        if path.to_string_lossy().ends_with(ENDING) && path.is_file() {
+            found.push(path.strip_prefix(".").unwrap_or(&path).into());
+        }
+    }
+    let help = "write a suite, or check a function directly: morphcheck check file.py:function --use symmetry";
+    if found.is_empty() {
+        Err(Problem::new(format!("there is no *{ENDING} under {}", path.display())).help(help))
+    } else {
+        Ok(found)
+    }
+}

@@ -1,0 +1,21 @@
+//! Suite files, and the campaigns over them.
+//!
+//! This crate is internal to morphcheck and may change in any release.
+
+pub mod catalog;
+pub mod check;
+mod file;
+mod options;
+mod relations;
+pub mod replay;
+mod saved;
+pub mod storage;
+mod suite;
+
+pub use file::{SuiteFile, find_suites};
+use morphcheck_formula::domain::Vocabulary;
+pub use options::{Options, parse_cases, parse_duration};
+pub use suite::Suite;
+
+/// Every domain that is built in.
+pub const VOCABULARY: Vocabulary = Vocabulary(&[morphcheck_image::DOMAIN]);

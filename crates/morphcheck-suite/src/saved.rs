@@ -1,0 +1,143 @@
+//! Saved failures: `NAME.failures/HASH.json` beside the suite, each with its inputs whole.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use morphcheck::random::stable_hash;
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::Call;
+use morphcheck_formula::inputs::Case;
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::text;
+use morphcheck_formula::value::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::file::absolute_folder;
+use crate::storage::{json_text, shown, write_whole};
+use crate::{Suite, SuiteFile};
+
+const FORMAT: u64 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Saved {
+    format: u64,
+    /// The suite's file name, or without a file, its name.
+    suite: String,
+    /// The whole of a suite that was made from the command line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    suite_text: Option<String>,
+    pub kind: FailureKind,
+    pub relations: Vec<String>,
+    inputs: BTreeMap<String, Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier_calls: Vec<SavedCall>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct SavedCall {
+    subject: String,
+    args: Vec<Value>,
+    kwargs: Vec<(String, Value)>,
+}
+
+fn folder(file: &SuiteFile) -> PathBuf {
+    file.folder.join(format!("{}.failures", file.name))
+}
+
+impl Saved {
+    pub fn new(
+        suite: &Suite,
+        kind: FailureKind,
+        relations: Vec<String>,
+        inputs: BTreeMap<String, Value>,
+        history: &[Arc<Call>],
+    ) -> Self {
+        let call = |call: &Arc<Call>| SavedCall {
+            subject: suite.callees[call.callee].name.clone(),
+            args: call.args.clone(),
+            kwargs: call.keywords.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+        };
+        let file_name =
+            suite.file.path.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
+        let suite_text = file_name.is_none().then(|| suite.file.text.clone());
+        let earlier_calls = history.iter().map(call).collect();
+        Self {
+            format: FORMAT,
+            suite: file_name.unwrap_or(suite.file.name.clone()),
+            suite_text,
+            kind,
+            relations,
+            inputs,
+            earlier_calls,
+        }
+    }
+
+    pub fn write(&self, file: &SuiteFile) -> std::io::Result<PathBuf> {
+        let text = json_text(self);
+        let hash = format!("{:016x}", stable_hash(text.as_bytes()));
+        let path = |digits: usize| folder(file).join(format!("{}.json", &hash[..digits]));
+        let is_free = |path: &PathBuf| std::fs::read_to_string(path).map_or(!path.exists(), |other| other == text);
+        let path = Some(path(6)).filter(is_free).unwrap_or_else(|| path(16));
+        write_whole(&path, text.as_bytes()).map(|()| path)
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let refuse = |cause: String| Problem::new(format!("{} is not a saved failure: {cause}", shown(path)));
+        let json: serde_json::Value =
+            serde_json::from_str(&text::read(path)?).map_err(|error| refuse(error.to_string()))?;
+        if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT) {
+            return Err(Problem::new(format!("{} has format {format}, which needs a newer morphcheck", shown(path))));
+        }
+        Self::deserialize(json).map_err(|error| refuse(error.to_string()))
+    }
+
+    pub fn read_all(file: &SuiteFile) -> Result<Vec<(PathBuf, Self)>, Problem> {
+        let is_saved = |path: &PathBuf| {
+            path.extension().is_some_and(|it| it == "json")
+                && !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
+        };
+        let mut paths: Vec<_> = folder(file)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_saved)
+            .collect();
+        paths.sort();
+        paths.into_iter().map(|path| Self::read(&path).map(|saved| (path, saved))).collect()
+    }
+
+    /// The suite of a failure that lies at `path`.
+    pub fn suite_file(&self, path: &Path) -> Result<SuiteFile, Problem> {
+        let own = absolute_folder(path.parent().unwrap_or(path))?;
+        let folder = own.parent().unwrap_or(&own);
+        match &self.suite_text {
+            Some(text) => {
+                Ok(SuiteFile { name: self.suite.clone(), path: None, folder: folder.into(), text: text.clone() })
+            }
+            None => SuiteFile::read(Path::new(&shown(&folder.join(&self.suite))))
+                .map_err(|problem| problem.help("a saved failure belongs in the .failures folder beside its suite")),
+        }
+    }
+
+    /// Its case for a relation, if it has a value for each of the relation's inputs.
+    pub fn case(&self, suite: &Suite, relation: usize) -> Option<Case> {
+        let mut case = vec![Value::None; suite.inputs.len()];
+        for (index, input) in suite.group_of(relation).cases.members() {
+            case[index] = self.inputs.get(&input.name)?.clone();
+        }
+        Some(case)
+    }
+
+    /// The earlier calls to those subjects that the suite still has.
+    pub fn history(&self, suite: &Suite) -> Vec<Arc<Call>> {
+        let call = |saved: &SavedCall| {
+            let callee = suite.callees.iter().position(|callee| callee.name == saved.subject)?;
+            let keywords = saved.kwargs.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect();
+            Some(Arc::new(Call { callee, args: saved.args.clone(), keywords, inspected: false }))
+        };
+        self.earlier_calls.iter().filter_map(call).collect()
+    }
+}
