@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use morphcheck::shrink::{Edits, Stage, no_edits};
+use morphcheck::shrink::{Edits, Stage, no_edits, within};
 use morphcheck::space::{locate, take_digit};
 
 use super::choice::Values;
@@ -25,6 +25,8 @@ pub struct Arrays {
     shape: Vec<Length>,
     dtype: DType,
     elements: Elements,
+    /// Real numbers stay in general position, as they shrink too: equal rows would be ties that nobody asked for.
+    keeps_distinct: bool,
 }
 
 impl Arrays {
@@ -39,7 +41,8 @@ impl Arrays {
                 .collect(),
             _ => Err(setting.problem("an array needs either `shape` or `max-shape`")),
         }?;
-        Self::new(shape, setting.optional("dtype", Setting::dtype)?, setting)
+        let arrays = Self::new(shape, setting.optional("dtype", Setting::dtype)?, setting)?;
+        Ok(Self { keeps_distinct: matches!(arrays.elements, Elements::Floats(_)), ..arrays })
     }
 
     /// `setting` may narrow the elements with `values`, `int` or `float`.
@@ -50,7 +53,7 @@ impl Arrays {
             return Err(setting.problem("these arrays could have more than 2^26 elements"));
         }
         let (dtype, elements) = elements(setting, dtype)?;
-        Ok(Self { shape, dtype, elements })
+        Ok(Self { shape, dtype, elements, keeps_distinct: false })
     }
 
     /// Whether a value has our dtype, our axes, and our length on each axis that has only one.
@@ -133,7 +136,6 @@ impl Arrays {
     }
 
     fn fill(&self, shape: Vec<usize>, draw: &mut Draw) -> Made {
-        // Real numbers stay in general position: equal rows would be ties that the user didn't ask for.
         if let Elements::Floats(floats) = &self.elements {
             return self.build(shape, || Ok(Value::Float(floats.at(draw.rng.f64()))));
         }
@@ -225,7 +227,17 @@ impl Input for Arrays {
                     &Value::Int(item.as_int().unwrap_or_else(|| item.as_float().unwrap_or(0.0) as i128)),
                 )
             }),
-            (Stage::Values, _) => array_value_edits(array, |item| super::reduce::simpler(self.element(), item)),
+            (Stage::Values, _) => {
+                let sizes = |array: &Array| {
+                    Value::set(array.floats().into_iter().map(|it| Value::Float(it.abs())).collect()).weight()
+                };
+                let is_wanted = move |new: &Value| {
+                    !self.keeps_distinct || new.as_array().is_some_and(|new| sizes(new) >= sizes(array))
+                };
+                within(array_value_edits(array, |item| super::reduce::simpler(self.element(), item)), move |new| {
+                    Some(new).filter(is_wanted)
+                })
+            }
         }
     }
 

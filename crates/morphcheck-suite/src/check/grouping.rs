@@ -87,7 +87,12 @@ fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding
         it.explanation.as_ref().map(|explanation| explanation.condition.accepts(&calls))
     };
     if let (Some(first_covers), Some(second_covers)) = (covers(a, other), covers(b, one)) {
-        return first_covers && second_covers;
+        let tests = |it: &Finding| {
+            it.explanation.iter().flat_map(|explanation| explanation.condition.0.clone()).collect::<Vec<_>>()
+        };
+        // One relation may need a little more than another before it sees the same bug.
+        let shares_a_test = tests(a).iter().any(|test| tests(b).contains(test));
+        return if shares_a_test { first_covers || second_covers } else { first_covers && second_covers };
     }
     // With no conditions to go by, the smallest case of one has to break the other as well.
     let mut breaks = |sighting: &Sighting, relation| {
