@@ -92,9 +92,10 @@ def field_names(value: Any) -> list[str] | None:
 def plainer(value: Any) -> Any:
     """A step from whatever a subject returned towards the types that the wire has."""
     if hasattr(type(value), "_member_map_"):
-        return value.value if isinstance(value, (int, str)) else value.name
+        return value.value if issubclass(type(value), (int, str)) else value.name
     if isinstance(value, complex):
         return {"real": value.real, "imag": value.imag}
+    plain: Any
     for plain in (float, int, str, tuple, list, dict):
         if isinstance(value, plain):
             return plain(value)

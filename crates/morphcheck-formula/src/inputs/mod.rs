@@ -29,6 +29,8 @@ use crate::value::Value;
 /// Building a value can fail only where it is read from a file.
 pub type Made = Result<Value, Problem>;
 
+pub type Parsed = Result<Box<dyn Input>, Problem>;
+
 /// The values of the inputs that others take their sizes from, by index.
 pub type Sizes<'a> = &'a [Value];
 
@@ -94,7 +96,7 @@ pub struct InputKind {
     /// Keys that may stand beside the name.
     pub options: &'static [&'static str],
     /// Gets the value under the name, and the whole table.
-    pub parse: fn(&Setting, &Setting, &Context) -> Result<Box<dyn Input>, Problem>,
+    pub parse: fn(&Setting, &Setting, &Context) -> Parsed,
 }
 
 pub struct Context<'a> {

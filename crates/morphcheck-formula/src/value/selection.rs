@@ -92,15 +92,12 @@ impl Array {
         let walk: Vec<_> =
             selection.axes.iter().map(|axis| (axis.length, axis.source.map_or(0, stride) * axis.step)).collect();
         let shape: Vec<_> = walk.iter().map(|&(length, _)| length).collect();
-        let mut bytes = vec![0; shape.iter().product::<usize>() * self.dtype().size()];
-        if !bytes.is_empty() {
-            match self.dtype().size() {
-                1 => copy::<1>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
-                2 => copy::<2>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
-                4 => copy::<4>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
-                _ => copy::<8>(self.bytes().as_chunks().0, start, &walk, bytes.as_chunks_mut().0),
-            }
-        }
+        let bytes = match self.dtype().size() {
+            1 => walked::<1>(self.bytes(), start, &walk),
+            2 => walked::<2>(self.bytes(), start, &walk),
+            4 => walked::<4>(self.bytes(), start, &walk),
+            _ => walked::<8>(self.bytes(), start, &walk),
+        };
         let header = self.header.as_ref().and_then(|header| header.after(selection)).map(Arc::new);
         self.with_bytes(shape, bytes).with_header(header)
     }
@@ -162,33 +159,47 @@ impl Array {
     }
 }
 
-/// Fills `target` from `source`; `walk` has each axis's length and step.
-fn copy<const N: usize>(source: &[[u8; N]], start: isize, walk: &[(usize, isize)], target: &mut [[u8; N]]) {
-    /// A transpose goes in tiles, so that the cache lines it reads are used up before they are evicted.
-    const TILE: usize = 8;
+/// The elements of `N` bytes that a walk meets; `walk` has each axis's length and step.
+fn walked<const N: usize>(source: &[u8], start: isize, walk: &[(usize, isize)]) -> Vec<u8> {
+    let count = walk.iter().map(|&(length, _)| length).product();
+    let mut target = Vec::with_capacity(count);
+    if count > 0 {
+        append::<N>(source.as_chunks().0, start, walk, &mut target);
+    }
+    target.into_flattened()
+}
+
+fn append<const N: usize>(source: &[[u8; N]], start: isize, walk: &[(usize, isize)], target: &mut Vec<[u8; N]>) {
+    /// A transpose goes in tiles, so that each cache line that it reads or writes is used up before it is evicted.
+    const TILE: usize = 16;
     let at = start as usize;
     match *walk {
-        [] => target[0] = source[at],
-        [(length, 1)] => target.copy_from_slice(&source[at..at + length]),
-        [(length, -1)] => {
-            target.iter_mut().zip(source[at + 1 - length..=at].iter().rev()).for_each(|(to, from)| *to = *from);
-        }
-        [(_, step)] => target.iter_mut().zip(0..).for_each(|(to, n)| *to = source[(start + n * step) as usize]),
-        [(_, down), (width, across)] if down.abs() < across.abs() => {
-            for (band, rows) in target.chunks_mut(TILE * width).enumerate() {
-                let first = start + (band * TILE) as isize * down;
-                let height = rows.len() / width;
-                for column in 0..width {
-                    let top = first + column as isize * across;
-                    for row in 0..height {
-                        rows[row * width + column] = source[(top + row as isize * down) as usize];
+        [] => target.push(source[at]),
+        [(length, 1)] => target.extend_from_slice(&source[at..at + length]),
+        [(length, -1)] => target.extend(source[at + 1 - length..=at].iter().rev()),
+        [(length, step)] => target.extend((0..length as isize).map(|n| source[(start + n * step) as usize])),
+        [(height, down @ (1 | -1)), (width, across)] if height >= TILE && across.abs() > 1 => {
+            let mut tile = [[[0; N]; TILE]; TILE];
+            for band in 0..height / TILE {
+                let top = start + (band * TILE) as isize * down - if down < 0 { TILE as isize - 1 } else { 0 };
+                let done = target.len();
+                target.resize(done + TILE * width, [0; N]);
+                for left in (0..width).step_by(TILE) {
+                    let columns = TILE.min(width - left);
+                    for (column, run) in tile.iter_mut().enumerate().take(columns) {
+                        run.copy_from_slice(&source[(top + (left + column) as isize * across) as usize..][..TILE]);
+                    }
+                    for (row, cells) in target[done..].chunks_exact_mut(width).enumerate() {
+                        let row = if down < 0 { TILE - 1 - row } else { row };
+                        cells[left..left + columns].iter_mut().zip(&tile).for_each(|(cell, run)| *cell = run[row]);
                     }
                 }
             }
+            let rest = height % TILE;
+            append(source, start + (height - rest) as isize * down, &[(rest, down), (width, across)], target);
         }
         [(length, step), ref inner @ ..] => {
-            let block = target.len() / length;
-            target.chunks_exact_mut(block).zip(0..).for_each(|(part, n)| copy(source, start + n * step, inner, part));
+            (0..length as isize).for_each(|n| append(source, start + n * step, inner, target))
         }
     }
 }
