@@ -89,11 +89,8 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
             // Past the handler, the kernel's trampoline and the faulting instruction, addresses are of the next one.
             let offset = frame.addr() - base - usize::from(depth > 2);
             // SAFETY: `dladdr` gave a C string that lives as long as the object is loaded.
-            _ = writeln!(
-                notes,
-                "frame {offset:#x} {}",
-                unsafe { CStr::from_ptr(object.dli_fname) }.to_str().unwrap_or_default()
-            );
+            let path = unsafe { CStr::from_ptr(object.dli_fname) };
+            _ = writeln!(notes, "frame {offset:#x} {}", path.to_str().unwrap_or_default());
         }
     }
     // SAFETY: the default action is back, and takes effect when this returns.

@@ -186,9 +186,8 @@ impl Function {
         errno::set_errno(errno::Errno(0));
         // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
         // these slots, and returns null or a C string.
-        if let Some(thrown) =
-            unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text).to_string_lossy()) }
-        {
+        let thrown = unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text)) };
+        if let Some(thrown) = thrown.map(CStr::to_string_lossy) {
             let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
             let name = cpp_demangle::Symbol::new(mangled)
                 .ok()
