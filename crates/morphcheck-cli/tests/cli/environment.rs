@@ -1,0 +1,60 @@
+//! What the tests need from the machine. A test that lacks something returns early, and says so loudly.
+
+use std::env;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().into()
+}
+
+/// `python3` itself, since a version manager's wrapper can take longer to start than a test takes to run.
+pub fn plain_python() -> PathBuf {
+    static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
+        let said = output(Path::new("python3"), &["-c", "import sys; print(sys.executable)"]);
+        said.expect("the tests need python3").trim_end().into()
+    });
+    PYTHON.clone()
+}
+
+pub fn scientific_python() -> Option<PathBuf> {
+    static PYTHON: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let named = env::var_os("MORPHCHECK_TEST_PYTHON").map(PathBuf::from);
+        let python = named.unwrap_or_else(|| repository().join(".venv/bin/python"));
+        let probe = "from importlib.util import find_spec; \
+                     assert all(map(find_spec, ['numpy', 'scipy', 'PIL', 'skimage', 'cv2']))";
+        output(&python, &["-c", probe]).map(|_| python)
+    });
+    let need = "a Python with NumPy, SciPy, Pillow, scikit-image and OpenCV, in .venv or MORPHCHECK_TEST_PYTHON";
+    or_skip(PYTHON.clone(), need)
+}
+
+/// A file or folder of the data that lies beside the repository.
+pub fn shared(name: &str) -> Option<PathBuf> {
+    or_skip(repository().join("../shared").join(name).canonicalize().ok(), &format!("../shared/{name}"))
+}
+
+/// Other programs are called `convert` too.
+pub fn image_magick() -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut programs = env::split_paths(&path).chain(["/usr/bin".into()]).map(|folder| folder.join("convert"));
+    let found = programs.find(|program| output(program, &["-version"]).is_some_and(|said| said.contains("Delegates")));
+    or_skip(found, "ImageMagick's convert")
+}
+
+fn output(program: &Path, args: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(args).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into())
+}
+
+fn or_skip<T>(found: Option<T>, need: &str) -> Option<T> {
+    if found.is_none() {
+        let line = format!("{} needs {need}", std::thread::current().name().unwrap_or("a test"));
+        assert!(env::var_os("MORPHCHECK_NO_SKIPS").is_none(), "{line}");
+        // The test runner would swallow `eprintln!`.
+        _ = std::io::stderr().write_all(format!("\nSKIPPED: {line}\n").as_bytes());
+    }
+    found
+}
