@@ -3,6 +3,15 @@
 mod environment;
 mod project;
 
+mod bad_input;
+mod catalog;
+mod commands;
+mod explanation;
+mod lifetime;
 mod misbehaviour;
 mod native;
 mod python;
+mod relations;
+mod runs;
+mod saved;
+mod sobel;

@@ -44,7 +44,7 @@ fn a_segfault_under_python_is_shrunk_and_shown_with_its_line() {
 #[test]
 fn a_segfault_in_c_is_shrunk_and_shown_with_what_was_printed() {
     let project = c(r#"printf("last words\n"); *(volatile int *)0 = 1;"#, "");
-    fails_from_37(&project, "crash", "SIGSEGV").says("printed: last words");
+    fails_from_37(&project, "crash", "SIGSEGV").says("printed: last words").says("f at subject.c:6");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_failed_c_assertion_is_shown() {
 fn exiting_is_a_failure_even_with_status_zero() {
     fails_from_37(&c("exit(0);", ""), "crash", "status 0");
     fails_from_37(&python("os._exit(3)", ""), "crash", "status 3");
-    fails_from_37(&python("sys.exit(0)", ""), "exception", "SystemExit");
+    fails_from_37(&python("sys.exit(0)", ""), "crash", "exit(0)");
 }
 
 #[test]
@@ -66,7 +66,9 @@ fn an_endless_loop_in_python_is_a_timeout() {
 
 #[test]
 fn an_endless_loop_in_c_is_a_timeout() {
-    fails_from_37(&c("for (volatile int i = 0;; i = 1) {}", "timeout = '300ms'"), "timeout", "300");
+    let project = c("for (volatile int i = 0;; i = 1) {}", "timeout = '300ms'");
+    project.edit("test.morph.toml", "[0, 100000]", "[0, 38]");
+    fails_from_37(&project, "timeout", "0.3 s").says("subject.c:");
 }
 
 #[test]

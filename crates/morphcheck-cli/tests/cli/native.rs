@@ -139,10 +139,10 @@ fn reading_the_row_padding_changes_the_result() {
 }
 
 #[test]
-fn a_pixel_left_unwritten_does_not_pass_for_zero() {
+fn an_output_starts_as_zeros_whatever_the_last_call_left() {
     let project = inverter();
     project.edit("invert.c", "out[y", "if (in[y * stride + x] != 255) out[y");
-    assert_eq!(project.check(&[]).exits(1).failure("violation")["inputs"]["x"]["data"], json!([255]));
+    project.check(&[]).holds(200);
 }
 
 #[test]
