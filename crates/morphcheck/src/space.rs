@@ -65,6 +65,10 @@ impl Plan {
 /// a shorter run is a prefix of a longer one.
 pub fn scale(index: u64) -> f64 {
     const RAMP: u64 = 64;
+    // A run of a dozen slow cases must not see only the smallest values.
+    if index > 4 && index % 4 == 3 {
+        return 1.0;
+    }
     ((index.min(RAMP - 1) + 1) as f64 / RAMP as f64).powi(2)
 }
 
