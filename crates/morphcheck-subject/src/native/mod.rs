@@ -112,7 +112,8 @@ impl Program {
             self.sources.iter().map(|source| Path::new(".").join(source.strip_prefix(folder).unwrap_or(source)).into()),
         );
         // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
-        let own = ["-shared", "-fPIC", "-O2", "-g", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
+        // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
+        let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
         words.extend(
             own.into_iter().chain(self.flags.iter().map(String::as_str)).chain(["-lm", "-o"]).map(OsString::from),
         );
