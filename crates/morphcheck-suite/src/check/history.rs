@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use morphcheck::random::Stream;
+use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Caller, Halt};
 use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::inputs::reduce::stretches;
@@ -17,6 +18,8 @@ const WINDOWS: [u64; 4] = [0, 16, 256, 4096];
 /// The most values that the saved calls may hold.
 const MOST_WEIGHT: usize = 1 << 23;
 const MOST_TRIMS: usize = 80;
+/// A subject that fails at random will sooner or later do so after any calls, but not this many times in a row.
+const CONFIRMATIONS: usize = 8;
 
 /// Gives the session fresh workers that have made just these calls.
 pub fn restore(session: &mut Session, mut history: &[Arc<Call>]) -> Result<(), Halt> {
@@ -107,6 +110,14 @@ fn trim(inquiry: &Inquiry, session: &mut Session, mut found: Sighting) -> Result
         let Some(gone) = stretches(found.history.len()).nth(position).filter(|_| !inquiry.is_late()) else { break };
         let shorter = [&found.history[..gone.start], &found.history[gone.end..]].concat();
         position = if repeats(&mut found, shorter)? { 1 } else { position + 1 };
+    }
+    // A crash is spared this, since what a damaged heap does may depend on where the system put it.
+    let may_be_chance = matches!(found.symptom.kind, FailureKind::Violation | FailureKind::Exception);
+    for _ in 0..if may_be_chance { CONFIRMATIONS } else { 0 } {
+        let needed = found.history.clone();
+        if !repeats(&mut found, needed)? {
+            return Ok(None);
+        }
     }
     Ok(Some(found))
 }
