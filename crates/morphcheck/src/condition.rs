@@ -84,7 +84,7 @@ impl fmt::Display for Test {
                 [only] => write!(out, " == {only}"),
                 [first @ .., last] => {
                     let first: Vec<_> = first.iter().map(Measure::to_string).collect();
-                    write!(out, " {} or {last}", first.join(", "))
+                    write!(out, " == {} or {last}", first.join(", "))
                 }
             },
             Self::Not(other) => write!(out, " != {other}"),

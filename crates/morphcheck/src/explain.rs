@@ -242,7 +242,7 @@ mod tests {
     #[test]
     fn thresholds_sets_and_pairs_are_found() {
         assert_eq!(explained(false, |_, height, _| height > 16).unwrap(), "height >= 17");
-        assert_eq!(explained(false, |width, _, _| [5, 11, 14].contains(&width)).unwrap(), "width 5, 11 or 14");
+        assert_eq!(explained(false, |width, _, _| [5, 11, 14].contains(&width)).unwrap(), "width == 5, 11 or 14");
         assert_eq!(explained(false, |w, h, _| w > 12 && h % 2 == 0).unwrap(), "width >= 13 and height % 2 == 0");
     }
 
