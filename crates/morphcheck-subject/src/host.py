@@ -116,7 +116,8 @@ def plainer(value: Any) -> Any:
     if hasattr(value, "__float__"):
         return float(value)
     advice = "return numbers, text, arrays, lists, dicts or dataclasses"
-    raise UnsendableError(b"M", f"returned a {type(value).__qualname__}, which formulas can't read: {advice}")
+    name = type(value).__qualname__
+    raise UnsendableError(b"M", f"returned a value of type {name}, which formulas can't read: {advice}")
 
 
 def plainer_array(array: Any) -> Any:
