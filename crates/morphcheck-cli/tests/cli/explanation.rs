@@ -34,6 +34,29 @@ fn one_bug_that_breaks_four_relations_is_one_report() {
 }
 
 #[test]
+fn a_fault_in_one_corner_is_one_report_though_each_mirror_needs_another_shape() {
+    let run = check_copy("out[0] ^= 1;");
+    assert_eq!(run.failure("violation")["relations"], json!(["rotate90", "flip-lr", "flip-ud"]));
+    // An image one pixel wide passes only because it is its own mirror image.
+    run.never_says("fails when");
+}
+
+#[test]
+fn two_faults_that_both_break_the_rotation_stay_two_reports() {
+    let across = "if (width == 5) for (int y = 0; y < height; y++) out[y * width] ^= 1;";
+    let down = "if (height > 20) for (int x = 0; x < width; x++) out[x] ^= 2;";
+    let run = check_copy(&format!("{across} {down}"));
+    let conditions = Vec::from_iter(run.failures().iter().map(|failure| &failure["when"]));
+    assert_eq!(conditions, ["f is given an image with width == 5", "f is given an image with height >= 21"], "{run}");
+}
+
+#[test]
+fn a_condition_may_list_a_few_values() {
+    let run = check_copy("if (width == 2 || width == 3 || width == 7) out[0] ^= 1;");
+    assert_eq!(run.failure("violation")["when"], "f is given an image with width == 2, 3 or 7");
+}
+
+#[test]
 fn a_condition_may_join_two_tests() {
     let run = check_copy("if (width % 2 == 0 && height > 10) out[0] ^= 1;");
     let when = text(&run.failure("violation")["when"]);
@@ -53,7 +76,9 @@ fn check_numbers(source: &str, relations: &str) -> Run {
 }
 
 fn smallest(run: &Run) -> Value {
-    run.failures().iter().map(|failure| failure["inputs"]["n"].clone()).collect()
+    let mut numbers = Vec::from_iter(run.failures().iter().map(|failure| failure["inputs"]["n"].as_i64()));
+    numbers.sort();
+    json!(numbers)
 }
 
 #[test]
@@ -72,9 +97,19 @@ fn exceptions_from_two_lines_are_two_reports() {
 fn violations_with_different_causes_are_two_reports() {
     let source = "def f(n): return n + (n > 900), n + (n % 2)";
     let run = check_numbers(source, "first = 'f(n)[0] == n', second = 'f(n)[1] == n'");
-    assert_eq!(smallest(&run), json!([901, 1]), "{run}");
+    assert_eq!(smallest(&run), json!([1, 901]), "{run}");
     assert!(text(&run.failures()[0]["when"]).ends_with("n >= 901"), "{run}");
     assert!(text(&run.failures()[1]["when"]).contains("n % 2"), "{run}");
+}
+
+#[test]
+fn two_faults_without_conditions_are_two_reports_when_their_smallest_cases_differ() {
+    let source = "
+        import hashlib
+        def f(n): return [n + (byte < 80) for byte in hashlib.sha256(b'%d' % n).digest()[6:8]]
+    ";
+    let run = check_numbers(source, "first = 'f(n)[0] == n', second = 'f(n)[1] == n'");
+    assert_eq!(run.failures().len(), 2, "{run}");
 }
 
 #[test]

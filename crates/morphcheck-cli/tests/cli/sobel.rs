@@ -97,8 +97,9 @@ fn scipys_sobel_magnitude_holds_on_every_file() {
 #[test]
 fn image_magicks_edges_hold_on_every_file() {
     let Some(convert) = image_magick() else { return };
-    // Compression would take most of the time.
-    let words = format!("{convert:?}, '{{input}}', '-edge', '1', '-quality', '10', '{{output}}'");
+    // Threads that wait for a busy core, and compression, would take most of the time.
+    let words =
+        format!("{convert:?}, '-limit', 'thread', '1', '{{input}}', '-edge', '1', '-quality', '10', '{{output}}'");
     let subject = format!("{{ command = [{words}], format = 'png' }}");
     let Some(project) = on_files(Project::new(), &subject, &format!("files = '{IMAGES}', as = 'gray'")) else { return };
     project.check(&[]).holds(IMAGE_COUNT);

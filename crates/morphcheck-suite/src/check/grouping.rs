@@ -1,13 +1,17 @@
 //! One report for each bug.
 
+use morphcheck::random::Stream;
 use morphcheck::results::FailureKind;
+use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
 
 use super::investigate::{Finding, Inquiry, Lead};
-use super::probe::features;
+use super::probe::{features, is_own_follow_up};
 use super::sighting::{Origin, Sighting};
 use crate::Suite;
+
+const PROBES: u64 = 32;
 
 /// A fault at one place in a subject is one bug, whichever relations ran into it. Violations are told apart later.
 pub fn leads(suite: &Suite, sightings: Vec<Sighting>) -> Vec<Lead> {
@@ -98,5 +102,29 @@ fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding
     let mut breaks = |sighting: &Sighting, relation| {
         inquiry.afresh(session, relation, &sighting.case, &[]).is_ok_and(|ruling| sighting.symptom.shows_in(&ruling))
     };
-    first.inputs == second.inputs && (breaks(one, other.relation) || breaks(other, one.relation))
+    first.inputs == second.inputs
+        && (breaks(one, other.relation) || breaks(other, one.relation) || fail_together(inquiry, session, one, other))
+}
+
+/// Whether fresh cases break both relations or neither. A smallest case may be too small to show that: a single row
+/// says nothing about mirroring top to bottom.
+fn fail_together(inquiry: &Inquiry, session: &mut Session, one: &Sighting, other: &Sighting) -> bool {
+    let stream = Stream::new(inquiry.suite.seed()).named("grouping");
+    let (mut both, mut only_one) = (0, 0);
+    for index in (0..PROBES).take_while(|_| !inquiry.is_late()) {
+        let Ok(case) = inquiry.suite.group_of(one.relation).cases.probe(stream, index, None) else { return false };
+        let mut fails = |sighting: &Sighting| {
+            let ruling = inquiry.judge(session, sighting.relation, &case).ok()?;
+            let failed = sighting.symptom.shows_in(&ruling);
+            let is_judged = failed || matches!(ruling.judgement, Judgement::Held(_));
+            (is_judged && !is_own_follow_up(&ruling)).then_some(failed)
+        };
+        match (fails(one), fails(other)) {
+            (Some(true), Some(true)) => both += 1,
+            (Some(true), Some(false)) | (Some(false), Some(true)) => only_one += 1,
+            _ => {}
+        }
+    }
+    // Some cases hide a bug from one relation only, as stripes do from one mirror.
+    both >= PROBES / 4 && only_one * 2 <= both
 }

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use morphcheck::condition::{FeatureName, Features, Measure};
 use morphcheck::explain::{self, Explanation, Observation};
 use morphcheck::random::Stream;
+use morphcheck::results::FailureKind;
 use morphcheck::space::Space;
 use morphcheck_formula::call::{Call, Halt};
 use morphcheck_formula::features::{contents, outline};
@@ -75,15 +76,22 @@ fn observe(
         judge(&sets, &suite.callees, session, |_, rulings, _| {
             let failed = finding.smallest.symptom.shows_in(&rulings[0]);
             if failed || matches!(rulings[0].judgement, Judgement::Held(_)) {
-                observations.push(Observation {
-                    calls: features(inquiry, &suite.group_of(relation).cases, &rulings[0]),
-                    failed,
-                });
+                let calls = features(inquiry, &suite.group_of(relation).cases, &rulings[0]);
+                observations.push((Observation { calls, failed }, is_own_follow_up(&rulings[0])));
             }
             ControlFlow::Continue(())
         })?;
     }
-    Ok(observations)
+    // Some formulas only ever repeat one call.
+    let has_follow_ups =
+        finding.smallest.symptom.kind == FailureKind::Violation && observations.iter().any(|(_, is_own)| !is_own);
+    observations.retain(|(observation, is_own)| observation.failed || !(has_follow_ups && *is_own));
+    Ok(observations.into_iter().map(|(observation, _)| observation).collect())
+}
+
+/// As a single column is its own mirror image. That such a case passes says next to nothing about the subject.
+pub fn is_own_follow_up(ruling: &Ruling) -> bool {
+    ruling.exchanges.len() > 1 && ruling.exchanges.windows(2).all(|pair| pair[0].call == pair[1].call)
 }
 
 /// For each call to a subject; where one failed, for that call alone.
