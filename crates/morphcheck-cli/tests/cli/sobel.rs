@@ -66,12 +66,15 @@ fn a_photograph_of_512_by_512_comes_down_to_a_pixel_that_replays_without_it() {
 }
 
 #[test]
-fn the_c_sobel_holds_on_every_8_bit_file_and_skips_the_16_bit_slices() {
+fn the_c_sobel_holds_on_every_file_and_takes_16_bit_slices_only_once_converted() {
     let subject = format!("{{ c = 'sobel.c:sobel', {ARGS} }}");
     let files = format!("files = '{IMAGES}', as = 'gray'");
     let Some(project) = on_files(Project::new().example("sobel"), &subject, &files) else { return };
     let run = project.check(&["test.morph.toml"]).holds(IMAGE_COUNT - 2);
     assert_eq!(run.relation("rotate90")["skipped"], 2);
+    project.edit("test.morph.toml", "'gray'", "['gray', 'uint8']");
+    project.edit("test.morph.toml", IMAGES, "images/mri*.png");
+    project.check(&["test.morph.toml"]).holds(3);
 }
 
 #[test]
