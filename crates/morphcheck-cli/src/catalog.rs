@@ -3,9 +3,10 @@
 use morphcheck_formula::formula::SPECIAL_FORMS;
 use morphcheck_formula::functions::Function;
 use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Entry;
 use morphcheck_report::Status;
 use morphcheck_suite::VOCABULARY;
-use morphcheck_suite::catalog::{CATALOG, Entry};
+use morphcheck_suite::catalog::{CATALOG, Instance, Stated, text};
 
 use crate::check::refusal;
 use crate::console;
@@ -34,8 +35,12 @@ fn functions() -> Vec<(String, &'static str)> {
 }
 
 fn overview() -> String {
-    let families = table(CATALOG.families.iter().map(|family| (family.name.clone(), family.about.as_str())).collect());
-    let relations = table(CATALOG.entries.iter().map(|entry| (entry.name.clone(), entry.about.as_str())).collect());
+    let list = |entries: &[Entry]| {
+        table(
+            entries.iter().map(|entry| (entry.key.clone(), text(&entry.value, "about").unwrap_or_default())).collect(),
+        )
+    };
+    let (families, relations) = (list(&CATALOG.families), list(&CATALOG.relations));
     let names: Vec<_> =
         functions().iter().filter_map(|(signature, _)| signature.split(['(', ' ']).next().map(String::from)).collect();
     let names: String = names.chunks(12).map(|line| format!("  {}\n", line.join(" "))).collect();
@@ -49,7 +54,7 @@ fn details(name: &str) -> Result<String, Problem> {
         signature.split('(').take(1).flat_map(|names| names.split(" or ")).any(|other| other == name)
     };
     let function = functions().into_iter().find(is_named).map(|(signature, about)| format!("{signature}: {about}\n"));
-    let entries = match (CATALOG.expand(name), &function) {
+    let entries = match (CATALOG.expand(name, &Stated::default()), &function) {
         (Ok(entries), _) => entries,
         (Err(_), Some(function)) => return Ok(function.clone()),
         (Err(problem), None) => {
@@ -60,16 +65,34 @@ fn details(name: &str) -> Result<String, Problem> {
             });
         }
     };
-    let heading = CATALOG.family(name).map(|family| format!("# {name}: {}\n\n", family.about)).unwrap_or_default();
+    let heading = CATALOG
+        .family(name)
+        .map(|family| format!("# {name}: {}\n\n", text(family, "about").unwrap_or_default()))
+        .unwrap_or_default();
     let function = function.map(|function| format!("\n# There is also a function {function}")).unwrap_or_default();
-    Ok(format!("{heading}{}{function}", entries.into_iter().map(as_toml).collect::<Vec<_>>().join("\n")))
+    let is_brought = |name: &str| name != "x" && entries.iter().any(|entry| entry.mentions(name));
+    let inputs: String = CATALOG
+        .inputs
+        .iter()
+        .filter(|(input, _)| is_brought(&input.key))
+        .map(|(input, written)| format!("{} = {written}\n", input.key))
+        .collect();
+    let inputs = if inputs.is_empty() { inputs } else { format!("# Beside your own x:\n[inputs]\n{inputs}\n") };
+    Ok(format!("{heading}{inputs}{}{function}", entries.iter().map(as_toml).collect::<Vec<_>>().join("\n")))
 }
 
-fn as_toml(entry: &Entry) -> String {
+fn as_toml(entry: &Instance) -> String {
     let quoted = |formula: &str| {
-        if formula.contains('\n') { format!("\"\"\"\n{formula}\"\"\"") } else { format!("{formula:?}") }
+        if formula.contains('\n') { format!("\"\"\"\n{formula}\"\"\"") } else { format!("\"{formula}\"") }
     };
-    let source = entry.source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default();
-    let when = entry.when.as_ref().map(|when| format!("when = {}\n", quoted(when))).unwrap_or_default();
-    format!("# {}{source}\n[relations.{}]\nholds = {}\n{when}", entry.about, entry.name, quoted(&entry.holds))
+    let source = entry.source.map(|source| format!(" ({source})")).unwrap_or_default();
+    let mut lines = vec![format!("[relations.{}]", entry.name)];
+    lines.extend((!entry.when.is_empty()).then(|| format!("when = {}", quoted(&entry.when.join("\nand ")))));
+    lines.push(format!("holds = {}", quoted(&entry.holds)));
+    lines.extend((entry.levels > 0.0).then(|| format!("tolerance = {{ levels = {} }}", entry.levels)));
+    let table = match entry.lacks {
+        Some(key) => format!("# Only where `{key}` is stated:\n# {}", lines.join("\n").replace('\n', "\n# ")),
+        None => lines.join("\n"),
+    };
+    format!("# {}{source}\n{table}\n", entry.about)
 }

@@ -1,15 +1,15 @@
 //! `check` and `replay`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use morphcheck_formula::problem::Problem;
-use morphcheck_report::{Report, Status, SuiteReport, diagnostic, terminal};
-use morphcheck_suite::storage::{json_text, write_whole};
+use morphcheck_report::{Status, diagnostic, terminal};
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
-use crate::console::{self, Bar};
-use crate::flags::{Check, Replay, Shared};
+use crate::console::Bar;
+use crate::flags::{Check, Replay};
+use crate::output::Output;
 
 pub fn refusal(problem: Problem) -> String {
     diagnostic::render(&problem, None)
@@ -42,7 +42,7 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
 
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
-    let mut output = Output::new(&flags.shared)?;
+    let mut output = Output::new(flags.shared.json.as_deref())?;
     // Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
     let loaded: Vec<_> =
         suite_files(flags).map_err(refusal)?.into_iter().map(|file| Suite::load(file, &flags.options())).collect();
@@ -67,7 +67,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
 }
 
 pub fn replay(flags: &Replay) -> Result<Status, String> {
-    let mut output = Output::new(&flags.shared)?;
+    let mut output = Output::new(flags.shared.json.as_deref())?;
     let replay = morphcheck_suite::replay::replay(&flags.failure, &flags.shared.options())?;
     let mut first = 1;
     for (heading, calls) in &replay.calls {
@@ -76,59 +76,4 @@ pub fn replay(flags: &Replay) -> Result<Status, String> {
     }
     output.add(replay.report);
     output.finish()
-}
-
-/// Where the results go.
-struct Output<'a> {
-    json: Option<&'a Path>,
-    suites: Vec<SuiteReport>,
-}
-
-impl<'a> Output<'a> {
-    /// Refuses now a report that couldn't be written after the run.
-    fn new(flags: &'a Shared) -> Result<Self, String> {
-        let output = Self { json: flags.json.as_deref(), suites: Vec::new() };
-        if let Some(path) = output.json.filter(|_| !output.is_json_only()) {
-            let blocked = path.is_dir() || path.ancestors().skip(1).any(Path::is_file);
-            if blocked || path.extension().is_some_and(|extension| extension == "toml") {
-                let cause = if blocked {
-                    "a folder or a file is in the way"
-                } else {
-                    "that is a suite's name; --json takes the report's"
-                };
-                return Err(refusal(Problem::new(format!("cannot write the report to {}: {cause}", path.display()))));
-            }
-        }
-        Ok(output)
-    }
-
-    fn is_json_only(&self) -> bool {
-        self.json == Some(Path::new("-"))
-    }
-
-    fn print(&self, text: &str) {
-        if !self.is_json_only() {
-            console::result(text);
-        }
-    }
-
-    fn add(&mut self, suite: SuiteReport) {
-        if !suite.relations.is_empty() || suite.errors.is_empty() {
-            self.print(&format!("{}{}", if self.suites.is_empty() { "" } else { "\n" }, terminal::suite(&suite)));
-        }
-        suite.errors.iter().for_each(|error| console::error(error));
-        self.suites.push(suite);
-    }
-
-    fn finish(mut self) -> Result<Status, String> {
-        let report = Report::new(std::mem::take(&mut self.suites));
-        match self.json {
-            Some(_) if self.is_json_only() => console::raw(&json_text(&report)),
-            Some(path) => write_whole(path, json_text(&report).as_bytes()).map_err(|error| {
-                refusal(Problem::new(format!("cannot write the report to {}: {error}", path.display())))
-            })?,
-            None => {}
-        }
-        Ok(report.status)
-    }
 }

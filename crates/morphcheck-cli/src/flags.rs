@@ -36,6 +36,8 @@ pub enum Command {
     Check(Check),
     /// Rerun one saved failure, showing every call
     Replay(Replay),
+    /// Count, classify or write out a suite's cases, without running it
+    Inputs(Inputs),
     /// List the built-in relations, families and formula functions
     Catalog {
         /// A relation, a family or a function; or `functions` for all of those
@@ -79,6 +81,23 @@ pub struct Replay {
     pub failure: PathBuf,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    pub suite: PathBuf,
+    /// Write every case into this folder, as PNG, NPY or JSON files
+    #[arg(long, value_name = "DIR")]
+    pub write: Option<PathBuf>,
+    /// As for check
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// As for check
+    #[arg(long, value_name = "N|all", value_parser = parse_cases)]
+    pub cases: Option<Limit>,
+    /// Also write the counts and classes as JSON; with -, write only that, to standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
 }
 
 #[derive(Args)]

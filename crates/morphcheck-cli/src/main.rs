@@ -4,6 +4,8 @@ mod catalog;
 mod check;
 mod console;
 mod flags;
+mod inputs;
+mod output;
 
 use std::process::ExitCode;
 
@@ -23,6 +25,7 @@ fn main() -> ExitCode {
     let status = listening.and_then(|()| match command {
         Command::Check(flags) => check::check(&flags),
         Command::Replay(flags) => check::replay(&flags),
+        Command::Inputs(flags) => inputs::inputs(&flags),
         Command::Catalog { name } => catalog::show(name.as_deref()),
     });
     status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()

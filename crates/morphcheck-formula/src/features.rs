@@ -106,9 +106,18 @@ pub struct Extent {
 
 impl Extent {
     pub fn of(array: &Array) -> Self {
-        let (space, channels) = array.shape().split_at(spatial_axes(array));
+        Self::of_shape(array.shape(), spatial_axes(array))
+    }
+
+    pub fn of_shape(shape: &[usize], spatial_axes: usize) -> Self {
+        let (space, channels) = shape.split_at(spatial_axes);
         let mut lengths = space.iter().rev().copied();
         let (width, height) = (lengths.next().unwrap_or(1), lengths.next().unwrap_or(1));
-        Self { width, height, depth: lengths.product(), channels: channels.iter().product() }
+        Self {
+            width,
+            height,
+            depth: lengths.fold(1, usize::saturating_mul),
+            channels: channels.iter().copied().fold(1, usize::saturating_mul),
+        }
     }
 }

@@ -7,18 +7,20 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use morphcheck::shrink::{Edits, Stage};
 use morphcheck_formula::features::{Outline, spatial_axes};
 use morphcheck_formula::inputs::reduce::data_edits;
-use morphcheck_formula::inputs::{Context, Draw, Input, Made, Sizes, sample_length};
+use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::selection::Selection;
 use morphcheck_formula::value::{Array, Value, json};
 use morphcheck_formula::{paths, text};
 
+use crate::classes::Criteria;
 use crate::conversion::Conversion;
 use crate::formats::{self, Properties};
+use crate::functions::{central, cropped};
 
-/// Relations with other inputs ask for the same file at about the same time.
-const RECENT_FILES: usize = 2;
+/// Relations with further inputs ask for each file many times, so this many bytes of them are kept.
+const RECENT_BYTES: usize = 24 << 20;
 /// Probes are cut from a patch of this many files, with this side, so that each is decoded once.
 const PATCHES: usize = 16;
 const PATCH_SIDE: usize = 96;
@@ -34,6 +36,7 @@ enum Data {
 enum Reading {
     Data(Data),
     Converted(Conversion),
+    Slices,
 }
 
 #[derive(Clone)]
@@ -48,12 +51,17 @@ struct Entry {
     /// As the user would write it.
     name: String,
     holding: Holding,
+    /// An axis and a position on it.
+    slice: Option<(usize, usize)>,
 }
 
 pub struct Files {
     entries: Vec<Entry>,
     conversions: Vec<Conversion>,
-    recent: Mutex<VecDeque<(usize, Value)>>,
+    criteria: Criteria,
+    /// Kept from the choice, if there was one.
+    selection: Option<Classification>,
+    recent: Mutex<VecDeque<(PathBuf, Value)>>,
     patches: [OnceLock<Made>; PATCHES],
 }
 
@@ -68,7 +76,14 @@ impl Entry {
                 None => Holding::Data(if is_json { Data::Json } else { Data::Text }),
             },
         };
-        Ok(Self { path, name, holding })
+        Ok(Self { path, name, holding, slice: None })
+    }
+
+    fn slices(self) -> Vec<Self> {
+        let Holding::Image(Properties { slices: Some((axis, count)), .. }) = self.holding else { return vec![self] };
+        (0..count)
+            .map(|at| Self { name: format!("{}, slice {at}", self.name), slice: Some((axis, at)), ..self.clone() })
+            .collect()
     }
 
     fn read(&self, conversions: &[Conversion]) -> Result<Value, String> {
@@ -94,12 +109,16 @@ impl Files {
     pub fn parse(patterns: &Setting, table: &Setting, context: &Context) -> Result<Self, Problem> {
         let data = [("json", Data::Json), ("text", Data::Text), ("bytes", Data::Bytes)]
             .map(|(name, data)| (name, Reading::Data(data)));
-        let choices: Vec<_> =
-            Conversion::named().map(|(name, conversion)| (name, Reading::Converted(conversion))).chain(data).collect();
-        let (mut stated, mut conversions) = (None, Vec::new());
+        let choices: Vec<_> = Conversion::named()
+            .map(|(name, conversion)| (name, Reading::Converted(conversion)))
+            .chain(data)
+            .chain([("slices", Reading::Slices)])
+            .collect();
+        let (mut stated, mut conversions, mut is_sliced) = (None, Vec::new(), false);
         for name in table.optional("as", Setting::one_or_more)?.unwrap_or_default() {
             match name.choice("conversion", &choices)? {
                 Reading::Data(data) => stated = Some(data),
+                Reading::Slices => is_sliced = true,
                 Reading::Converted(conversion) => conversions.push(conversion),
             }
         }
@@ -120,21 +139,52 @@ impl Files {
                 problem.help(format!("narrow the glob, as in *.{{png,jpg}}; the formats are {}", formats::names()))
             );
         }
-        Ok(Self { entries, conversions, recent: Mutex::default(), patches: Default::default() })
+        let criteria = Criteria::parse(table.get("classes"), context.vocabulary)?;
+        let wants_classes =
+            table.optional("select", |it| it.choice("selection", &[("all", false), ("classes", true)]))?;
+        let per_class = table.optional("per-class", |it| it.count(1, 1 << 32))?;
+        let mut selection = None;
+        if wants_classes.unwrap_or(per_class.is_some() || table.get("classes").is_some()) {
+            if !entries.iter().all(is_image) {
+                return Err(table.problem("only images can be chosen by their classes"));
+            }
+            let (classification, chosen) = criteria.classify(&headers(&entries), per_class.unwrap_or(1) as usize)?;
+            (entries, selection) =
+                (chosen.into_iter().map(|position| entries[position].clone()).collect(), Some(classification));
+        }
+        if is_sliced {
+            entries = entries.into_iter().flat_map(Entry::slices).collect();
+        }
+        Ok(Self { entries, conversions, criteria, selection, recent: Mutex::default(), patches: Default::default() })
     }
 
     fn load(&self, index: usize) -> Made {
+        let entry = &self.entries[index];
+        let whole = self.whole(entry)?;
+        Ok(match (entry.slice, whole.as_array()) {
+            (Some((axis, at)), Some(volume)) if volume.shape().get(axis).is_some_and(|&count| at < count) => {
+                volume.select(&Selection::whole(volume).pick(axis, at)).into()
+            }
+            _ => whole,
+        })
+    }
+
+    fn whole(&self, entry: &Entry) -> Made {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, value)) = recent().iter().find(|&&(other, _)| other == index) {
+        if let Some((_, value)) = recent().iter().find(|(path, _)| *path == entry.path) {
             return Ok(value.clone());
         }
-        let entry = &self.entries[index];
         let value = entry
             .read(&self.conversions)
             .map_err(|cause| Problem::new(format!("cannot read {}: {cause}", entry.name)))?;
-        let mut recent = recent();
-        recent.truncate(RECENT_FILES - 1);
-        recent.push_front((index, value.clone()));
+        let (mut recent, mut held) = (recent(), 0);
+        recent.push_front((entry.path.clone(), value.clone()));
+        recent.retain(|(_, value)| {
+            let is_newest = held == 0;
+            // The floor keeps the list short, since it is searched from end to end.
+            held += value.as_array().map_or_else(|| 16 * value.weight(), |array| array.bytes().len()).max(1 << 16);
+            is_newest || held <= RECENT_BYTES
+        });
         Ok(value)
     }
 
@@ -143,10 +193,7 @@ impl Files {
         let count = self.entries.len().min(PATCHES);
         let slot = draw.rng.usize(..count);
         let cut = |value: Value| {
-            let Some(image) = value.as_array() else { return value };
-            let middle = |length: usize| length.saturating_sub(PATCH_SIDE) / 2..length.min((length + PATCH_SIDE) / 2);
-            let crop = |selection: Selection, axis: usize| selection.crop(axis, middle(image.shape()[axis]));
-            image.select(&(0..spatial_axes(image)).fold(Selection::whole(image), crop)).into()
+            value.as_array().map_or(value.clone(), |image| cropped(image, |length| central(length, PATCH_SIDE)).into())
         };
         self.patches[slot].get_or_init(|| self.load(slot * self.entries.len() / count).map(cut)).clone()
     }
@@ -163,7 +210,29 @@ impl Files {
     }
 }
 
+/// One for each image file, however many slices it has.
+fn headers(entries: &[Entry]) -> Vec<(&str, &Properties)> {
+    let whole = entries.iter().filter(|entry| entry.slice.is_none_or(|(_, at)| at == 0));
+    whole
+        .filter_map(|entry| {
+            if let Holding::Image(properties) = &entry.holding {
+                Some((entry.name.trim_end_matches(", slice 0"), properties))
+            } else {
+                None
+            }
+        })
+        .collect()
+}
+
 impl Input for Files {
+    fn classifications(&self) -> Result<Vec<Classification>, Problem> {
+        match (&self.selection, headers(&self.entries)) {
+            (Some(selection), _) => Ok(vec![selection.clone()]),
+            (None, headers) if headers.is_empty() => Ok(Vec::new()),
+            (None, headers) => Ok(vec![self.criteria.classify(&headers, usize::MAX)?.0]),
+        }
+    }
+
     fn size(&self, _: Sizes) -> Option<u128> {
         Some(self.entries.len() as u128)
     }

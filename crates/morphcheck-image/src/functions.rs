@@ -1,17 +1,167 @@
 //! What formulas can do with images.
 
-use morphcheck_formula::features::Extent;
-use morphcheck_formula::functions::Function as F;
-use morphcheck_formula::stop::Outcome;
-use morphcheck_formula::value::Value;
+use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::functions::{Function as F, geometric, pad, shape_of};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::stop::{Outcome, Stop, error};
+use morphcheck_formula::value::selection::Selection;
+use morphcheck_formula::value::{Array, DType, Value, checked_len};
+
+use crate::components::{components, relabel};
+use crate::conversion::Conversion;
+
+/// SciPy's names for what lies beyond the border, and NumPy's.
+pub const BORDERS: [(&str, &str); 6] = [
+    ("zero", "constant"),
+    ("nearest", "edge"),
+    ("edge", "edge"),
+    ("reflect", "symmetric"),
+    ("mirror", "reflect"),
+    ("wrap", "wrap"),
+];
 
 pub const FUNCTIONS: &[F] = &[
     F::new("width(x)", "an image's number of columns", |a| Ok(extent(&a[0])?.width.into())),
     F::new("height(x)", "an image's number of rows", |a| Ok(extent(&a[0])?.height.into())),
     F::new("depth(x)", "a volume's number of slices; 1 for a flat image", |a| Ok(extent(&a[0])?.depth.into())),
     F::new("channels(x)", "an image's values per pixel", |a| Ok(extent(&a[0])?.channels.into())),
+    F::new("interior(x, r)", "without a border of r pixels; r may be 0", |a| {
+        let rim = a[1].count()?;
+        geometric(&a[0], &|x| Ok(cropped(x, |length| rim.min(length)..length.saturating_sub(rim).max(rim.min(length)))))
+    }),
+    F::new("patch(x, side)", "the middle of an image, at most this many pixels each way", |a| {
+        let side = a[1].count()?;
+        geometric(&a[0], &|x| Ok(cropped(x, |length| central(length, side))))
+    }),
+    F::new(
+        "extend(x, r, border)",
+        "with r more pixels all round: zero, nearest, reflect, mirror or wrap, as SciPy means them",
+        |a| {
+            let name = a[2].str()?;
+            let mode = BORDERS
+                .iter()
+                .find(|(other, _)| *other == name)
+                .ok_or_else(|| Problem::unknown("border", name, BORDERS.map(|(name, _)| name)))?
+                .1;
+            geometric(&a[0], &|x| pad(x, &a[1], mode, &Value::Int(0)))
+        },
+    ),
+    F::new("gray(x)", "a colour image's brightness", |a| {
+        Conversion::Gray.apply(Array::clone(&*a[0].array()?)).map(Value::from)
+    }),
+    F::new("mask(x)", "x in two levels: its maximum where it is in the upper half of its range, else 0", mask),
+    F::new("uniform(x)", "an image with x's first pixel everywhere", |a| {
+        geometric(&a[0], &|x| Ok(if x.is_empty() { x.clone() } else { cropped(x, |_| 0..1).broadcast(x.shape()) }))
+    }),
+    F::new("match(x, y)", "x != 0 if y is a boolean mask, else x", |a| {
+        let image = a[0].array()?;
+        let is_mask = a[1].array()?.dtype() == DType::Bool;
+        Ok(if is_mask {
+            Array::from_bools(image.shape().to_vec(), image.floats().into_iter().map(|level| level != 0.0))
+                .derived_from(&image)
+                .into()
+        } else {
+            a[0].clone()
+        })
+    }),
+    F::new("impulse(shape)", "a boolean pattern with only its centre set; one number gives a square", |a| {
+        let mut shape = shape_of(&a[0])?;
+        shape.resize(shape.len().max(2), shape.first().copied().unwrap_or(1));
+        let centre = shape.iter().fold(0, |position, length| position * length + length / 2);
+        Ok(Array::from_bools(shape.clone(), (0..checked_len(&shape)?).map(|at| at == centre)).constant().into())
+    }),
+    F::new(
+        "paint(white, pattern, margin=0)",
+        "a pattern of levels 0 to 255 in a black margin, as an image like white",
+        paint,
+    ),
+    F::new("middle(y, shape)", "the centre of a result's first channel, as a plain array of this shape", middle),
+    F::new(
+        "components(x, connectivity=1)",
+        "the connected components, numbered from 1; with 2, corners join too",
+        |a| components(&*a[0].array()?, a[1].count()?).map(Value::from),
+    ),
+    F::new("relabel(y)", "labels renumbered in order of appearance, with 0 kept", |a| {
+        relabel(&*a[0].array()?).map(Value::from)
+    }),
 ];
 
 fn extent(value: &Value) -> Outcome<Extent> {
     value.array().map(|array| Extent::of(&array))
+}
+
+pub fn central(length: usize, kept: usize) -> std::ops::Range<usize> {
+    let start = length.saturating_sub(kept) / 2;
+    start..length.min(start + kept)
+}
+
+/// `kept` is asked for each spatial axis's length.
+pub fn cropped(image: &Array, kept: impl Fn(usize) -> std::ops::Range<usize>) -> Array {
+    image.select(
+        &(0..spatial_axes(image))
+            .fold(Selection::whole(image), |selection, axis| selection.crop(axis, kept(image.shape()[axis]))),
+    )
+}
+
+fn mask(args: &[Value]) -> Outcome<Value> {
+    let image = args[0].array()?;
+    let levels = image.floats();
+    let (low, high) =
+        levels.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &level| (low.min(level), high.max(level)));
+    let on = if high > 0.0 { high } else { 1.0 };
+    let is_on = |level: f64| if low < high { level > low / 2.0 + high / 2.0 } else { level > 0.0 };
+    let levels: Vec<_> = levels.into_iter().map(|level| if is_on(level) { on } else { 0.0 }).collect();
+    Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
+}
+
+/// Integer levels are a whole multiple of the pattern's, so that its proportions are exact.
+fn paint(args: &[Value]) -> Outcome<Value> {
+    let (white, pattern, margin) = (args[0].array()?, args[1].array()?, args[2].count()?);
+    if spatial_axes(&white) != 2 {
+        return Err(Stop::Inapplicable("it paints flat images, and this suite's are not".into()));
+    }
+    if pattern.shape().len() != 2 {
+        return error("a pattern has two axes");
+    }
+    let top = white.floats().into_iter().fold(0.0, f64::max).max(if white.dtype().is_float() {
+        f64::MIN_POSITIVE
+    } else {
+        1.0
+    });
+    let level = |value: f64| match value {
+        _ if white.dtype().is_float() => Ok(value * top / 255.0),
+        _ if top >= 255.0 => Ok(value * (top / 255.0).floor()),
+        0.0 | 255.0 => Ok(top * value / 255.0),
+        _ => Err(Stop::Inapplicable("it needs 256 grey levels, and this suite's images have fewer".into())),
+    };
+    let scale = if pattern.dtype() == DType::Bool { 255.0 } else { 1.0 };
+    let levels = pattern.floats().into_iter().map(|value| level(value * scale)).collect::<Outcome<Vec<_>>>()?;
+    let sides =
+        [0, 1].map(|axis| (pattern.shape()[axis] + 2 * margin).max(white.shape()[axis]) - pattern.shape()[axis]);
+    let widths = Value::list(sides.map(|spare| Value::list([spare / 2, spare - spare / 2].map(Value::from))));
+    let flat = pad(
+        &Array::from_floats(white.dtype(), pattern.shape().to_vec(), &levels)?,
+        &widths,
+        "constant",
+        &Value::Int(0),
+    )?;
+    let (channels, ones) = (&white.shape()[2..], vec![1; white.shape().len() - 2]);
+    Ok(flat
+        .reshaped([flat.shape(), &ones].concat())
+        .broadcast(&[flat.shape(), channels].concat())
+        .with_header(white.header.clone())
+        .into())
+}
+
+/// A result that is too small gives what there is, which then fails its comparison.
+fn middle(args: &[Value]) -> Outcome<Value> {
+    let (image, shape) = (args[0].array()?, shape_of(&args[1])?);
+    let (Some(&height), Some(&width), 2..) = (shape.first(), shape.last(), image.shape().len()) else {
+        return args[0].expected("an image");
+    };
+    let first_channel = (2..image.shape().len())
+        .try_fold(Selection::whole(&image), |selection, axis| (image.shape()[axis] > 0).then(|| selection.pick(2, 0)));
+    let Some(selection) = first_channel else { return args[0].expected("an image") };
+    let selection = selection.crop(0, central(image.shape()[0], height)).crop(1, central(image.shape()[1], width));
+    Ok(image.select(&selection).with_header(None).into())
 }

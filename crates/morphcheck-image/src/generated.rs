@@ -27,11 +27,14 @@ pub struct Images {
     kinds: Vec<Arrays>,
     /// Empty for all.
     contents: Vec<Content>,
+    /// The range that each axis's spacing is drawn from.
+    spacing: Option<(f64, f64)>,
 }
 
 impl Images {
     pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
-        setting.only(&["dtype", "width", "height", "depth", "channels", "content", "values", "int", "float"])?;
+        setting
+            .only(&["dtype", "width", "height", "depth", "channels", "spacing", "content", "values", "int", "float"])?;
         let side = |side: &Setting| match Length::parse(side, context)? {
             Length::Between(0, _) => Err(side.problem("an image's sides start at 1")),
             length => Ok(length),
@@ -57,7 +60,13 @@ impl Images {
             kinds.push(if is_narrowed { arrays.within(-(1 << 15), (1 << 16) - 1) } else { arrays });
         }
         let contents = each("content")?.iter().map(|name| name.choice("content", &NAMED)).collect::<Result<_, _>>()?;
-        Ok(Self { sides, kinds, contents })
+        let positive = |end: &Setting| {
+            end.float()
+                .ok()
+                .filter(|step| (1e-6..1e6).contains(step))
+                .ok_or_else(|| end.expected("a spacing above zero"))
+        };
+        Ok(Self { sides, kinds, contents, spacing: setting.optional("spacing", |range| range.range(positive))? })
     }
 
     /// The small shapes in turn; then a sweep of every width and height on the even indices, among random shapes.
@@ -104,12 +113,18 @@ impl Images {
             Some(_) => (0..planes[0].len()).flat_map(|at| planes.iter().map(move |plane| plane[at])).collect(),
         };
         shape.extend(channels);
-        self.labelled(kind.from_shares(shape, shares))
+        // Any header format holds these exactly.
+        let step = |(low, high): (f64, f64), share: f64| {
+            (((low + (high - low) * share) * 64.0).round() / 64.0).clamp(low, high)
+        };
+        let spacing = self.spacing.map(|range| self.sides.iter().map(|_| step(range, draw.rng.f64())).collect());
+        self.labelled(kind.from_shares(shape, shares), spacing)
     }
 
     /// A volume has to say that it is one, or a thin one would pass for a colour image.
-    fn labelled(&self, array: Array) -> Value {
-        array.with_header((self.sides.len() == 3).then(|| Arc::new(Header::plain(3)))).into()
+    fn labelled(&self, array: Array, spacing: Option<Vec<f64>>) -> Value {
+        let plain = (self.sides.len() == 3).then(|| Header::plain(3));
+        array.with_header(spacing.map(Header::upright).or(plain).map(Arc::new)).into()
     }
 }
 
@@ -135,14 +150,14 @@ fn random_shape(ranges: &[RangeInclusive<usize>], draw: &mut Draw) -> Vec<usize>
 impl Input for Images {
     fn size(&self, sizes: Sizes) -> Option<u128> {
         let total = self.kinds.iter().try_fold(0_u128, |total, kind| total.checked_add(kind.size(sizes)?));
-        total.filter(|_| self.contents.is_empty())
+        total.filter(|_| self.contents.is_empty() && self.spacing.is_none())
     }
 
     fn nth(&self, index: u128, sizes: Sizes) -> Made {
         let kinds = self.kinds.iter().map(|kind| (kind, kind.size(sizes).unwrap_or(u128::MAX)));
         let (kind, index) = locate(index, kinds).expect("the index is below the size");
         kind.nth(index, sizes)
-            .map(|value| value.as_array().map_or(value.clone(), |array| self.labelled(Array::clone(array))))
+            .map(|value| value.as_array().map_or(value.clone(), |array| self.labelled(Array::clone(array), None)))
     }
 
     fn sample(&self, draw: &mut Draw) -> Made {

@@ -62,3 +62,10 @@ fn grid(array: &Array) -> Option<Vec<String>> {
     lines.push(format!("{} {}", array.dtype(), shape_text(array.shape())));
     (width(&lines) <= PAGE_WIDTH).then_some(lines)
 }
+
+/// Rows of equal length, as indented columns.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let columns: Vec<Vec<String>> =
+        (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect();
+    abreast(&columns).iter().map(|line| format!("    {line}\n")).collect()
+}

@@ -4,8 +4,10 @@
 
 pub mod diagnostic;
 mod grid;
+mod inputs;
 mod model;
 pub mod terminal;
 pub mod text;
 
+pub use inputs::{CaseCount, InputsReport};
 pub use model::*;

@@ -1,89 +1,155 @@
 //! The relations and families that the domains ship, as data in the formula language.
+//!
+//! A catalog file has `[input]`, `[family.NAME]` and `[relation.NAME]` tables. A family, and each of its members, may set
+//! `radius`, `levels`, a further `when`, another `holds`, and an `x` that adapts the input. These and the suite's
+//! `radius`, `border` and `gain` are written into the formula's text, so that what is printed is what runs.
 
 use std::sync::LazyLock;
 
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::setting::{Entry, Setting};
 
 use crate::VOCABULARY;
 
-#[derive(Debug)]
-pub struct Entry {
-    pub name: String,
-    pub about: String,
+const DEFAULT_RADIUS: &str = "8";
+const ADJUSTMENTS: [&str; 5] = ["radius", "levels", "when", "holds", "x"];
+
+/// What a suite states about its subject, as formula text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stated {
+    pub radius: Option<String>,
+    pub border: Option<String>,
+    pub gain: Option<String>,
+}
+
+/// A relation as one family or one suite has it.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub source: Option<&'static str>,
     pub holds: String,
-    pub when: Option<String>,
-    pub source: Option<String>,
+    /// All must be true.
+    pub when: Vec<String>,
+    pub levels: f64,
+    /// What the suite would have to state for this relation to apply.
+    pub lacks: Option<&'static str>,
 }
 
-#[derive(Debug)]
-pub struct Family {
-    pub name: String,
-    pub about: String,
-    /// Relations, or other families.
-    pub members: Vec<String>,
-}
-
-#[derive(Debug, Default)]
 pub struct Catalog {
-    pub entries: Vec<Entry>,
-    pub families: Vec<Family>,
+    /// Each with its declaration as written.
+    pub inputs: Vec<(Entry, &'static str)>,
+    pub families: Vec<Entry>,
+    pub relations: Vec<Entry>,
 }
 
-pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let mut catalog = Catalog::default();
-    let mut files = VOCABULARY.0.iter().flat_map(|domain| domain.catalog);
-    files.try_for_each(|text| catalog.add(text)).expect("the tests read the built-in catalog");
-    catalog
-});
+pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::read().expect("the tests read the built-in catalog"));
 
-impl Catalog {
-    fn add(&mut self, text: &str) -> Result<(), Problem> {
-        let root = Setting::parse(text)?;
-        let section =
-            |key| root.only(&["family", "relation"])?.optional(key, Setting::entries).map(Option::unwrap_or_default);
-        let text = |table: &Setting, key| table.require(key)?.text().map(|text| text.trim().to_owned());
-        for family in section("family")? {
-            let table = family.value.only(&["about", "members"])?;
-            self.families.push(Family {
-                name: family.key.clone(),
-                about: text(table, "about")?,
-                members: table.require("members")?.texts()?,
-            });
+pub fn text<'a>(table: &'a Setting, key: &str) -> Option<&'a str> {
+    table.get(key)?.as_text().map(str::trim)
+}
+
+/// The names in a formula, and what lies between them. Text in quotes, attributes and keywords hold no names.
+fn pieces(formula: &str) -> impl Iterator<Item = (&str, bool)> {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = &formula[start..];
+        let first = rest.chars().next()?;
+        let length = match first {
+            '\'' => rest[1..].find('\'').map_or(rest.len(), |end| end + 2),
+            _ => rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len()).max(first.len_utf8()),
+        };
+        let is_name = is_in_name(first) && !formula[..start].ends_with('.') && !rest[length..].starts_with('=');
+        start += length;
+        Some((&rest[..length], is_name))
+    })
+}
+
+impl Instance {
+    fn replace(&mut self, name: &str, with: &str) {
+        for formula in self.when.iter_mut().chain([&mut self.holds]) {
+            *formula = pieces(formula).map(|piece| if piece == (name, true) { with } else { piece.0 }).collect();
         }
-        for relation in section("relation")? {
-            let table = relation.value.only(&["about", "holds", "when", "source"])?;
-            let (about, holds) = (text(table, "about")?, text(table, "holds")?);
-            self.entries.push(Entry {
-                name: relation.key.clone(),
-                about,
-                holds,
-                when: text(table, "when").ok(),
-                source: text(table, "source").ok(),
-            });
-        }
-        Ok(())
     }
 
-    pub fn family(&self, name: &str) -> Option<&Family> {
-        self.families.iter().find(|family| family.name == name)
+    pub fn mentions(&self, name: &str) -> bool {
+        self.when.iter().chain([&self.holds]).any(|formula| pieces(formula).any(|piece| piece == (name, true)))
+    }
+}
+
+impl Catalog {
+    fn read() -> Result<Self, Problem> {
+        let mut catalog = Self { inputs: Vec::new(), families: Vec::new(), relations: Vec::new() };
+        for &file in VOCABULARY.0.iter().flat_map(|domain| domain.catalog) {
+            let root = Setting::parse(file)?;
+            let section = |key| {
+                root.only(&["input", "family", "relation"])?
+                    .optional(key, Setting::entries)
+                    .map(Option::unwrap_or_default)
+            };
+            catalog
+                .inputs
+                .extend(section("input")?.iter().map(|input| (input.clone(), &file[input.value.span.clone()])));
+            for family in section("family")? {
+                family.value.only(&[&["about", "members"][..], &ADJUSTMENTS].concat())?;
+                catalog.families.push(family.clone());
+            }
+            for relation in section("relation")? {
+                relation.value.only(&["about", "holds", "with-radius", "when", "needs", "source"])?;
+                catalog.relations.push(relation.clone());
+            }
+        }
+        Ok(catalog)
+    }
+
+    pub fn family(&self, name: &str) -> Option<&Setting> {
+        self.families.iter().find(|family| family.key == name).map(|family| &family.value)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.families
-            .iter()
-            .map(|family| family.name.as_str())
-            .chain(self.entries.iter().map(|entry| entry.name.as_str()))
+        self.families.iter().chain(&self.relations).map(|entry| entry.key.as_str())
     }
 
     /// The relation of this name, or those of the family.
-    pub fn expand(&self, name: &str) -> Result<Vec<&Entry>, Problem> {
-        let Some(family) = self.family(name) else {
-            let entry = self.entries.iter().find(|entry| entry.name == name);
-            return entry
-                .map(|entry| vec![entry])
-                .ok_or_else(|| Problem::unknown("relation or family", name, self.names()));
+    pub fn expand(&'static self, name: &str, stated: &Stated) -> Result<Vec<Instance>, Problem> {
+        self.adjusted(name, stated, &[])
+    }
+
+    /// `layers` are the families and members that lead here, outermost first, which is also their order of precedence.
+    fn adjusted(&'static self, name: &str, stated: &Stated, layers: &[&Setting]) -> Result<Vec<Instance>, Problem> {
+        if let Some(family) = self.family(name) {
+            let member = |member: &Setting| {
+                self.adjusted(
+                    member.get("name").unwrap_or(member).text()?,
+                    stated,
+                    &[layers, &[family, member]].concat(),
+                )
+            };
+            return Ok(family.require("members")?.list()?.iter().map(member).collect::<Result<Vec<_>, _>>()?.concat());
+        }
+        let unknown = || Problem::unknown("relation or family", name, self.names());
+        let Entry { key: name, value: relation, .. } =
+            self.relations.iter().find(|relation| relation.key == name).ok_or_else(unknown)?;
+        let layered = |key| layers.iter().find_map(|layer| layer.get(key));
+        let radius = stated.radius.clone().or(layered("radius").map(|radius| radius.to_value().to_string()));
+        let own = text(relation, "with-radius").filter(|_| radius.is_some()).or(text(relation, "holds"));
+        let parameters = [("border", &stated.border), ("gain", &stated.gain)];
+        let mut instance = Instance {
+            name,
+            about: relation.require("about")?.text()?,
+            source: text(relation, "source"),
+            holds: layered("holds").and_then(Setting::as_text).or(own).unwrap_or_default().into(),
+            when: text(relation, "when").map(String::from).into_iter().collect(),
+            levels: layered("levels").map_or(Ok(0.0), Setting::float)?,
+            lacks: text(relation, "needs").filter(|&needed| parameters.contains(&(needed, &None))),
         };
-        Ok(family.members.iter().map(|member| self.expand(member)).collect::<Result<Vec<_>, _>>()?.concat())
+        // A family's `when` is about its `x` and `s`, and must not bring them into a relation that has others.
+        let guards = layers.iter().filter_map(|layer| text(layer, "when")).filter(|_| instance.mentions("x"));
+        instance.when.splice(..0, Vec::from_iter(guards.map(String::from)));
+        layered("x").and_then(Setting::as_text).into_iter().for_each(|adapted| instance.replace("x", adapted));
+        instance.replace("radius", radius.as_deref().unwrap_or(DEFAULT_RADIUS));
+        parameters.into_iter().for_each(|(name, value)| instance.replace(name, value.as_deref().unwrap_or(name)));
+        Ok(vec![instance])
     }
 }

@@ -4,7 +4,9 @@
 
 pub mod catalog;
 pub mod check;
+mod declared;
 mod file;
+pub mod inputs;
 mod options;
 mod relations;
 pub mod replay;

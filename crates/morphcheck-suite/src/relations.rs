@@ -1,11 +1,19 @@
 //! The `use` list and the `[relations]` table of a suite.
 
 use morphcheck::results::FailureKind;
+use morphcheck_formula::call::Callee;
 use morphcheck_formula::formula::{Formula, Scope, Source, Tolerance};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 
-use crate::catalog::{CATALOG, Entry};
+use crate::VOCABULARY;
+use crate::catalog::{CATALOG, Instance, Stated};
+use crate::declared::Declared;
+
+/// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
+const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
+pub const INPUTS: [&str; 2] = ["x", "s"];
+pub const STATED_KEYS: [&str; 3] = ["radius", "border", "gain"];
 
 pub struct Relation {
     pub name: String,
@@ -15,6 +23,14 @@ pub struct Relation {
     /// Its own `expect`; the suite's applies as well.
     pub expect: Option<FailureKind>,
     pub is_from_catalog: bool,
+}
+
+/// A catalog relation, and the item of `use` that has the last word on it.
+struct Use<'a> {
+    name: String,
+    instance: Instance,
+    bindings: Vec<(String, Source)>,
+    item: &'a Setting,
 }
 
 pub fn parse_expect(table: &Setting) -> Result<Option<FailureKind>, Problem> {
@@ -28,32 +44,12 @@ fn one_line(formula: &str) -> String {
     formula.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().into()
 }
 
-pub fn parse(root: &Setting, scope: Scope) -> Result<Vec<Relation>, Problem> {
+pub fn parse(root: &Setting, callees: &[Callee], declared: &mut Declared) -> Result<Vec<Relation>, Problem> {
     let default = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
-    let tolerance = |table: &Setting| table.optional("tolerance", Tolerance::parse).map(|own| own.unwrap_or(default));
-    let mut relations: Vec<Relation> = Vec::new();
-    for item in root.get("use").map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses))).unwrap_or_default() {
-        let name = if item.entries().is_ok() { item.require("name")? } else { item };
-        let entries = CATALOG.expand(name.text()?).map_err(|problem| problem.at(&name.span))?;
-        let bindings = bindings(item, scope)?;
-        for entry in entries {
-            let mut relation = from_catalog(entry, item, tolerance(item)?, Scope { bindings: &bindings, ..scope })?;
-            // Naming a member again adjusts it; binding it to something else adds it.
-            if let Some(same) = relations.iter_mut().find(|other| other.text == relation.text) {
-                relation.name = same.name.clone();
-                if item.entries().is_ok() {
-                    *same = relation;
-                }
-                continue;
-            }
-            if relations.iter().any(|other| other.name == relation.name) {
-                let bound: Vec<_> = bindings.iter().map(|(_, source)| one_line(&source.text)).collect();
-                relation.name =
-                    format!("{}[{}]", entry.name, if bound.is_empty() { "f".into() } else { bound.join(", ") });
-            }
-            relations.push(relation);
-        }
-    }
+    let mut relations =
+        uses(root, callees)?.iter().map(|it| it.compile(default, callees, declared)).collect::<Result<Vec<_>, _>>()?;
+    let names = declared.own_names();
+    let scope = Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings: &[] };
     for own in root.optional("relations", Setting::entries)?.unwrap_or_default() {
         let table = &own.value;
         let holds = Source::of(if table.entries().is_ok() {
@@ -61,8 +57,8 @@ pub fn parse(root: &Setting, scope: Scope) -> Result<Vec<Relation>, Problem> {
         } else {
             table
         })?;
-        let formula =
-            Formula::compile(&holds, table.optional("when", Source::of)?.as_slice(), tolerance(table)?, scope)?;
+        let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
+        let formula = Formula::compile(&holds, table.optional("when", Source::of)?.as_slice(), tolerance, scope)?;
         relations.retain(|other| other.name != own.key);
         relations.push(Relation {
             name: own.key.clone(),
@@ -75,46 +71,136 @@ pub fn parse(root: &Setting, scope: Scope) -> Result<Vec<Relation>, Problem> {
     Ok(relations)
 }
 
+fn stated(item: &Setting, root: &Setting) -> Result<Stated, Problem> {
+    let setting = |key| item.get(key).or(root.get(key));
+    let names = morphcheck_image::BORDERS.iter().map(|&(name, _)| name).chain(["blank", "ignore"]);
+    let borders: Vec<_> = names.map(|name| (name, name)).collect();
+    Ok(Stated {
+        radius: setting("radius").map(|it| it.count(1, 1000)).transpose()?.map(|radius| radius.to_string()),
+        border: setting("border")
+            .map(|it| it.choice("border", &borders))
+            .transpose()?
+            .map(|border| format!("'{border}'")),
+        gain: setting("gain").map(Setting::float).transpose()?.map(|gain| format!("{gain:?}")),
+    })
+}
+
+fn uses<'a>(root: &'a Setting, callees: &[Callee]) -> Result<Vec<Use<'a>>, Problem> {
+    let mut uses: Vec<Use> = Vec::new();
+    for item in root.get("use").map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses))).unwrap_or_default() {
+        let is_table = item.entries().is_ok();
+        let name = if is_table { item.require("name")? } else { item };
+        let mut instances =
+            CATALOG.expand(name.text()?, &stated(item, root)?).map_err(|problem| problem.at(&name.span))?;
+        if is_table {
+            let is_meant =
+                |key: &&str| instances.iter().any(|it| it.mentions(key) || (*key == "x" && it.mentions("white")));
+            let is_used = |key: &&str| {
+                CATALOG
+                    .expand(name.as_text().unwrap_or_default(), &Stated::default())
+                    .is_ok_and(|all| *key == "radius" || all.iter().any(|it| it.lacks == Some(key)))
+            };
+            let keys = ["name", "tolerance", "expect", "when"]
+                .into_iter()
+                .chain(SUBJECTS.into_iter().chain(INPUTS).filter(is_meant));
+            item.only(&Vec::from_iter(keys.chain(STATED_KEYS.into_iter().filter(is_used))))?;
+        }
+        if let [Instance { name, lacks: Some(key), .. }] = instances[..] {
+            return Err(item
+                .problem(format!("`{name}` needs a `{key}`"))
+                .help(format!("write {{ name = \"{name}\", {key} = ... }}")));
+        }
+        instances.retain(|instance| instance.lacks.is_none());
+        let is_single = CATALOG.family(name.text()?).is_none();
+        let bindings = bindings(item, callees)?;
+        let texts = |bindings: &[(String, Source)]| {
+            Vec::from_iter(bindings.iter().map(|(name, source)| (name.clone(), one_line(&source.text))))
+        };
+        for instance in instances {
+            let is_namesake =
+                |other: &&mut Use| other.instance.name == instance.name && texts(&other.bindings) == texts(&bindings);
+            // Naming a member again adjusts it as its family has it; binding it to something else adds it.
+            match uses.iter_mut().filter(is_namesake).find(|other| is_single || other.instance.holds == instance.holds)
+            {
+                Some(earlier) if is_table => {
+                    earlier.item = item;
+                    if STATED_KEYS.iter().any(|key| item.get(key).is_some()) {
+                        earlier.instance = instance;
+                    }
+                }
+                Some(_) => {}
+                None => {
+                    let bound = texts(&bindings)
+                        .into_iter()
+                        .filter(|(name, text)| name != text)
+                        .map(|(_, text)| text)
+                        .collect::<Vec<_>>()
+                        .join(", ");
+                    let labels = [
+                        instance.name.into(),
+                        format!("{}[{bound}]", instance.name),
+                        format!("{}[{}]", instance.name, name.text()?),
+                    ];
+                    let is_free =
+                        |label: &String| !label.ends_with("[]") && uses.iter().all(|other| other.name != *label);
+                    let name = labels
+                        .into_iter()
+                        .find(is_free)
+                        .unwrap_or_else(|| format!("{}[{}]", instance.name, uses.len()));
+                    uses.push(Use { name, instance, bindings: bindings.clone(), item });
+                }
+            }
+        }
+    }
+    Ok(uses)
+}
+
 /// What the suite means by the names that the catalog uses.
-fn bindings(item: &Setting, scope: Scope) -> Result<Vec<(String, Source)>, Problem> {
-    const NAMES: [&str; 2] = ["f", "x"];
-    if item.entries().is_ok() {
-        item.only(&[&["name", "tolerance", "expect", "when"][..], &NAMES].concat())?;
-    }
+fn bindings(item: &Setting, callees: &[Callee]) -> Result<Vec<(String, Source)>, Problem> {
+    let subjects: Vec<_> = callees.iter().filter(|callee| !callee.is_helper).collect();
     let mut bindings = Vec::new();
-    for name in NAMES {
-        bindings.extend(item.optional(name, Source::of)?.map(|source| (name.to_owned(), source)));
-    }
-    bindings.retain(|(name, source)| *name != source.text.trim());
-    // A lone subject needs no introduction.
-    if let [only] = Vec::from_iter(scope.callees.iter().filter(|callee| !callee.is_helper))[..]
-        && item.get("f").is_none()
-        && scope.callees.iter().all(|callee| callee.name != "f")
-    {
-        bindings.insert(0, ("f".into(), Source::borrowed(&only.name, &item.span)));
+    for name in SUBJECTS.into_iter().chain(INPUTS) {
+        // A lone subject needs no introduction.
+        let lone = subjects.first().copied().filter(|_| name == "f" && subjects.len() == 1);
+        let namesake = callees.iter().find(|callee| callee.name == name && SUBJECTS.contains(&name)).or(lone);
+        let source =
+            item.optional(name, Source::of)?.or(namesake.map(|callee| Source::borrowed(&callee.name, &item.span)));
+        bindings.extend(source.map(|source| (name.to_owned(), source)));
     }
     Ok(bindings)
 }
 
-fn from_catalog(entry: &Entry, item: &Setting, tolerance: Tolerance, scope: Scope) -> Result<Relation, Problem> {
-    let source = |text: &str| Source::borrowed(text, &item.span);
-    let when: Vec<_> =
-        item.optional("when", Source::of)?.into_iter().chain(entry.when.as_deref().map(source)).collect();
-    let formula = Formula::compile(&source(&entry.holds), &when, tolerance, scope).map_err(|problem| {
-        let missing = problem
-            .message
-            .strip_prefix("unknown ")
-            .and_then(|rest| rest.split('`').nth(1))
-            .filter(|name| name.len() == 1);
-        match missing.filter(|_| problem.span.as_ref() == Some(&item.span)) {
-            Some(name) => item
-                .problem(format!("`{}` speaks of `{name}`, which this suite doesn't define", entry.name))
-                .help(format!("define it, or bind it: {{ name = \"{}\", {name} = \"...\" }}", entry.name)),
-            None => problem,
+impl Use<'_> {
+    fn compile(&self, default: Tolerance, callees: &[Callee], declared: &mut Declared) -> Result<Relation, Problem> {
+        let Self { instance, item, bindings, .. } = self;
+        let bound =
+            |name: &str| bindings.iter().find(|(other, _)| other == name).map(|(_, source)| one_line(&source.text));
+        if let Some(name) = SUBJECTS.into_iter().find(|name| instance.mentions(name) && bound(name).is_none()) {
+            return Err(undefined(instance, item, name));
         }
-    })?;
-    let bound: Vec<_> =
-        scope.bindings.iter().map(|(name, source)| format!("{name} is {}", one_line(&source.text))).collect();
-    let text = one_line(&entry.holds) + if bound.is_empty() { "" } else { ", where " } + &bound.join(" and ");
-    Ok(Relation { name: entry.name.clone(), text, formula, expect: parse_expect(item)?, is_from_catalog: true })
+        let names =
+            declared.names_for(instance, bound("x").as_deref()).map_err(|name| undefined(instance, item, name))?;
+        let source = |text: &String| Source::from_catalog(text, &item.span);
+        let when: Vec<_> =
+            item.optional("when", Source::of)?.into_iter().chain(instance.when.iter().map(source)).collect();
+        let tolerance = item
+            .optional("tolerance", Tolerance::parse)?
+            .unwrap_or(Tolerance { levels: default.levels.max(instance.levels), ..default });
+        let formula = Formula::compile(
+            &source(&instance.holds),
+            &when,
+            tolerance,
+            Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings },
+        )?;
+        let renamed = bindings.iter().filter(|(name, source)| instance.mentions(name) && *name != source.text.trim());
+        let meanings: Vec<_> = renamed.map(|(name, source)| format!("{name} is {}", one_line(&source.text))).collect();
+        let text =
+            one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings.join(" and ");
+        Ok(Relation { name: self.name.clone(), text, formula, expect: parse_expect(item)?, is_from_catalog: true })
+    }
+}
+
+fn undefined(instance: &Instance, item: &Setting, name: &str) -> Problem {
+    let problem = item.problem(format!("`{}` speaks of `{name}`, which this suite doesn't define", instance.name));
+    problem.help(format!("define it, or bind it: {{ name = \"{}\", {name} = \"...\" }}", instance.name))
 }

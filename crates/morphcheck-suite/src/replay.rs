@@ -29,7 +29,7 @@ pub fn replay(path: &Path, flags: &Options) -> Result<Replay, String> {
     let began = Instant::now();
     let read = Saved::read(path).and_then(|saved| Ok((saved.suite_file(path)?, saved)));
     let (file, saved) = read.map_err(|problem| diagnostic::render(&problem, None))?;
-    let suite = Suite::load(file, flags)?;
+    let suite = Suite::load_for_replay(file, flags)?;
     let mut calls = Vec::new();
     let mut report = run(&suite, path, &saved, &mut calls).unwrap_or_else(|halt| halted(&suite, &halt));
     (report.calls, report.seconds) =

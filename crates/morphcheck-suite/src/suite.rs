@@ -5,20 +5,18 @@ use std::sync::Arc;
 use morphcheck::results::FailureKind;
 use morphcheck::space::Plan;
 use morphcheck_formula::call::{Callee, Halt};
-use morphcheck_formula::formula::Scope;
-use morphcheck_formula::inputs::{Cases, Context, NamedInput};
+use morphcheck_formula::inputs::{Cases, NamedInput};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Entry, Setting};
 use morphcheck_subject::{Limits, Subject, Subjects, find_interpreter};
 
+use crate::declared::Declared;
 use crate::options::parse_limits;
 use crate::relations::{self, Relation, parse_expect};
 use crate::{Options, SuiteFile, VOCABULARY};
 
 const KEYS: [&str; 9] =
     ["use", "subject", "helpers", "inputs", "relations", "timeout", "memory", "tolerance", "expect"];
-/// For a suite that uses the catalog and declares no inputs.
-const DEFAULT_INPUTS: &str = "x = { image = {} }";
 
 /// The relations that mention the same inputs, and so share their cases.
 pub(crate) struct Group {
@@ -42,12 +40,17 @@ pub struct Suite {
 impl Suite {
     /// `flags` override the suite's keys. The error is ready to print.
     pub fn load(file: SuiteFile, flags: &Options) -> Result<Self, String> {
-        Self::parse(&file, flags).map_err(|problem| file.render(&problem))
+        Self::parse(&file, flags, false).map_err(|problem| file.render(&problem))
     }
 
-    fn parse(file: &SuiteFile, flags: &Options) -> Result<Self, Problem> {
+    /// A saved failure holds its inputs whole, so the suite's files needn't be there.
+    pub(crate) fn load_for_replay(file: SuiteFile, flags: &Options) -> Result<Self, String> {
+        Self::parse(&file, flags, true).map_err(|problem| file.render(&problem))
+    }
+
+    fn parse(file: &SuiteFile, flags: &Options, is_replay: bool) -> Result<Self, Problem> {
         let root = Setting::parse(&file.text)?;
-        root.only(&[&KEYS[..], &Options::KEYS].concat())?;
+        root.only(&[&KEYS[..], &Options::KEYS, &relations::STATED_KEYS].concat())?;
         let options = flags.over(&Options::parse(&root, &file.folder)?);
         let section = |key| named_entries(&root, key);
         let (mut callees, mut subjects) = (Vec::new(), Vec::new());
@@ -67,24 +70,6 @@ impl Suite {
             return Err(Problem::new(format!("the name `{}` is used twice", again.key)).at(&again.key_span));
         }
 
-        let defaults = Setting::parse(DEFAULT_INPUTS)?;
-        let entries = if section("inputs")?.is_empty() && root.get("use").is_some() {
-            defaults.entries()?
-        } else {
-            section("inputs")?
-        };
-        let declared: Vec<_> =
-            entries.iter().enumerate().map(|(index, entry)| (index, entry.key.as_str(), &entry.value)).collect();
-        let context = Context { vocabulary: VOCABULARY, folder: &file.folder, declared: &declared };
-        let input = |entry: &Entry| {
-            Ok(NamedInput {
-                name: entry.key.clone(),
-                input: context.parse(&entry.value).map_err(|problem| misplaced(entry, problem))?,
-            })
-        };
-        let inputs: Arc<[NamedInput]> = entries.iter().map(input).collect::<Result<_, Problem>>()?;
-
-        let names: Vec<_> = inputs.iter().map(|input| input.name.as_str()).collect();
         if let Some(entry) = root
             .optional("relations", Setting::entries)?
             .unwrap_or_default()
@@ -96,10 +81,11 @@ impl Suite {
                 Problem::new(format!("`{}` can't name a relation", entry.key)).at(&entry.key_span),
             ));
         }
-        let relations = relations::parse(
-            &root,
-            Scope { vocabulary: VOCABULARY, inputs: &names, callees: &callees, bindings: &[] },
-        )?;
+        let mut declared = Declared::new(section("inputs")?);
+        let relations = relations::parse(&root, &callees, &mut declared)?;
+        let inputs = declared
+            .parse(&file.folder, root.get("use"), is_replay)
+            .map_err(|(entry, problem)| entry.into_iter().fold(problem, |problem, entry| misplaced(entry, problem)))?;
         if relations.is_empty() {
             return Err(
                 Problem::new("this suite has no relations").help("add use = [\"symmetry\"], or a [relations] table")

@@ -255,8 +255,9 @@ impl<'a> Walk<'a> {
     }
 
     fn ints(&mut self, a: &[i128], b: &[i128], shape: &[usize]) {
-        let Tolerance { abs, rel, .. } = *self.tolerance;
-        let allowed = |a: i128, b: i128| abs.unwrap_or(0.0) + rel * a.unsigned_abs().max(b.unsigned_abs()) as f64;
+        let Tolerance { abs, rel, levels, .. } = *self.tolerance;
+        let allowed =
+            |a: i128, b: i128| abs.unwrap_or(0.0).max(levels) + rel * a.unsigned_abs().max(b.unsigned_abs()) as f64;
         self.each(a, b, shape, |_, a, b| Some((a.abs_diff(b) as f64, allowed(a, b))));
     }
 

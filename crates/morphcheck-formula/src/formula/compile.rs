@@ -24,19 +24,27 @@ pub struct Source {
     span: Span,
     /// Where the text starts in the file, if it stands there letter for letter.
     start: Option<usize>,
+    /// It reaches the suite's subjects only through bindings, so that one called `mask` doesn't hide the function.
+    pub(super) is_from_catalog: bool,
 }
 
 impl Source {
     pub fn of(setting: &Setting) -> Result<Self, Problem> {
         match &setting.content {
-            Content::Text { text, start } => Ok(Self { text: text.clone(), span: setting.span.clone(), start: *start }),
+            Content::Text { text, start } => {
+                Ok(Self { text: text.clone(), span: setting.span.clone(), start: *start, is_from_catalog: false })
+            }
             _ => Err(setting.expected("a formula in quotes")),
         }
     }
 
-    /// Text from elsewhere, such as the catalog, that `span` brought into the suite.
+    /// Text from elsewhere that `span` brought into the suite.
     pub fn borrowed(text: &str, span: &Span) -> Self {
-        Self { text: text.into(), span: span.clone(), start: None }
+        Self { text: text.into(), span: span.clone(), start: None, is_from_catalog: false }
+    }
+
+    pub fn from_catalog(text: &str, span: &Span) -> Self {
+        Self { is_from_catalog: true, ..Self::borrowed(text, span) }
     }
 
     fn within(&self, range: TextRange) -> Span {
@@ -83,33 +91,33 @@ pub(super) struct Compiler<'a> {
 
 impl Formula {
     pub fn compile(holds: &Source, when: &[Source], tolerance: Tolerance, scope: Scope) -> Result<Self, Problem> {
-        let mut compiler = Compiler {
-            scope,
-            source: holds.clone(),
-            slots: Vec::new(),
-            visible: Vec::new(),
-            inputs: BTreeSet::new(),
-            callees: BTreeSet::new(),
-            depth: 0,
-        };
+        let mut compiler = Compiler::new(holds, scope);
         let mut claim = |source: &Source| {
             compiler.source = source.clone();
             compiler.claim(&source.parse()?)
         };
         let (when, holds) = (when.iter().map(&mut claim).collect::<Result<_, _>>()?, claim(holds)?);
-        let Compiler { slots, inputs, callees, .. } = compiler;
-        Ok(Self {
-            holds,
-            when,
-            locals: slots,
-            tolerance,
-            inputs: Vec::from_iter(inputs),
-            callees: Vec::from_iter(callees),
-        })
+        Ok(compiler.finish(holds, when, tolerance))
+    }
+
+    pub(super) fn compile_value(source: &Source, scope: Scope) -> Result<Self, Problem> {
+        let mut compiler = Compiler::new(source, scope);
+        let value = compiler.expr(&source.parse()?)?;
+        Ok(compiler.finish(value, Vec::new(), Tolerance::EXACT))
     }
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    fn new(source: &Source, scope: Scope<'a>) -> Self {
+        let (slots, visible, inputs, callees) = Default::default();
+        Self { scope, source: source.clone(), slots, visible, inputs, callees, depth: 0 }
+    }
+
+    fn finish(self, holds: Expr, when: Vec<Expr>, tolerance: Tolerance) -> Formula {
+        let (inputs, callees) = (Vec::from_iter(self.inputs), Vec::from_iter(self.callees));
+        Formula { holds, when, locals: self.slots, tolerance, inputs, callees }
+    }
+
     pub fn span(&self, syntax: &impl Ranged) -> Span {
         self.source.locate(syntax.range())
     }

@@ -80,6 +80,9 @@ impl<'a> Evaluation<'a> {
             if !self.condition(when).await? {
                 return skip("`when` was false");
             }
+        }
+        // What `when` looked at has no part in the claim, unless the claim can name it.
+        if self.formula.locals.is_empty() {
             self.involved = Involved::default();
         }
         let truth = self.truth(&self.formula.holds).await?;

@@ -5,6 +5,7 @@ mod compare;
 mod compile;
 mod evaluate;
 mod expr;
+mod expression;
 mod memo;
 mod names;
 mod tolerance;
@@ -12,6 +13,7 @@ mod truth;
 
 pub use compare::{Difference, agree};
 pub use compile::Source;
+pub use expression::Expression;
 pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
 pub use tolerance::{Margin, Tolerance};

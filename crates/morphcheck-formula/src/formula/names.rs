@@ -134,7 +134,10 @@ impl Compiler<'_> {
             {
                 return self.refuse(name, format!("`{}` is a value, not a function", name.id));
             }
-            py::Expr::Name(name) if self.scope.binding(&name.id).is_some() || self.scope.callee(&name.id).is_some() => {
+            py::Expr::Name(name)
+                if self.scope.binding(&name.id).is_some()
+                    || (self.scope.callee(&name.id).is_some() && !self.source.is_from_catalog) =>
+            {
                 return self.subject_call(&call.func, &args, call, false);
             }
             py::Expr::Name(name) => name.id.as_str(),
@@ -208,6 +211,9 @@ impl Compiler<'_> {
                 true => Some(self.wrap(call, Node::Collect(super::expr::Collection::List, given.by_ref().collect()))),
                 false => given.next(),
             };
+        }
+        if let Some(spread) = bound.iter().flatten().find(|given| matches!(given.node, Node::Spread(_))) {
+            return Err(usage("this function's arguments can't be given with `*`".into()).at(&spread.span));
         }
         if let Some(extra) = given.next() {
             return Err(usage("too many arguments".into()).at(&extra.span));

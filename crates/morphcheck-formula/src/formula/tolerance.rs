@@ -12,14 +12,16 @@ pub struct Tolerance {
     pub rel: f64,
     /// The share of the elements that may differ by any amount.
     pub fraction: f64,
+    /// Like `abs`, but for integers alone: room for a subject's rounding that leaves floats their default.
+    pub levels: f64,
 }
 
 impl Tolerance {
-    pub const EXACT: Self = Self { abs: Some(0.0), rel: 0.0, fraction: 0.0 };
+    pub const EXACT: Self = Self { abs: Some(0.0), rel: 0.0, fraction: 0.0, levels: 0.0 };
 
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
         setting.entries().map_err(|_| setting.expected("a table such as { abs = 1e-9 }"))?;
-        setting.only(&["abs", "rel", "fraction"])?;
+        setting.only(&["abs", "rel", "fraction", "levels"])?;
         let read = |key, limit: f64, wanted| {
             setting.optional(key, |number| {
                 number.float().ok().filter(|n| (0.0..limit).contains(n)).ok_or_else(|| number.expected(wanted))
@@ -27,6 +29,7 @@ impl Tolerance {
         };
         Ok(Self {
             abs: read("abs", f64::INFINITY, "a number from 0 up")?,
+            levels: read("levels", f64::INFINITY, "a number from 0 up")?.unwrap_or(0.0),
             rel: read("rel", 1.0, "a share from 0 up to, but not, 1")?.unwrap_or(0.0),
             fraction: read("fraction", 1.0, "a share from 0 up to, but not, 1")?.unwrap_or(0.0),
         })

@@ -5,7 +5,7 @@ use std::ops::Range;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 use morphcheck::space::locate;
 
-use super::{Draw, Input, Made, Sizes};
+use super::{Classification, Draw, Input, Made, Sizes};
 use crate::features::Outline;
 use crate::problem::Problem;
 use crate::setting::Setting;
@@ -123,6 +123,10 @@ impl Input for Union {
         let (member, index) =
             if exhaustive && self.depends().is_empty() { self.by_size(index, &[]) } else { self.by_listed(index)? };
         member.origin(index, exhaustive)
+    }
+
+    fn classifications(&self) -> Result<Vec<Classification>, Problem> {
+        Ok(self.0.iter().map(|member| member.classifications()).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     fn depends(&self) -> Vec<usize> {

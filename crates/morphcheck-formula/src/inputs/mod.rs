@@ -15,6 +15,7 @@ use std::path::Path;
 
 pub use array::Arrays;
 pub use cases::{Case, Cases, NamedInput};
+pub use choice::Values;
 pub use length::{Length, sample_length};
 use morphcheck::random::Rng;
 use morphcheck::shrink::{Edits, Stage};
@@ -75,6 +76,11 @@ pub trait Input: Send + Sync {
         None
     }
 
+    /// How the files that it lists fall into classes.
+    fn classifications(&self) -> Result<Vec<Classification>, Problem> {
+        Ok(Vec::new())
+    }
+
     /// The inputs that it takes sizes from.
     fn depends(&self) -> Vec<usize> {
         Vec::new()
@@ -89,6 +95,25 @@ pub trait Input: Send + Sync {
     fn outline(&self, _value: &Value) -> Option<Outline> {
         None
     }
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Classification {
+    /// Each criterion's name, and the values that it could have.
+    pub criteria: Vec<(String, Vec<String>)>,
+    /// The number of their combinations.
+    pub possible: u64,
+    pub classes: Vec<Class>,
+    /// The first of the combinations that no file has.
+    pub lacking: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Class {
+    /// One for each criterion.
+    pub values: Vec<String>,
+    pub files: usize,
+    pub chosen: Vec<String>,
 }
 
 pub struct InputKind {

@@ -44,6 +44,15 @@ impl DType {
         [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
     }
 
+    /// NumPy's letter for its kind.
+    pub fn letter(self) -> char {
+        self.name().chars().next().unwrap_or_default()
+    }
+
+    pub fn sized(letter: char, size: usize) -> Option<Self> {
+        Self::ALL.into_iter().find(|dtype| (dtype.letter(), dtype.size()) == (letter, size))
+    }
+
     pub fn is_float(self) -> bool {
         self >= Self::F16
     }

@@ -19,6 +19,14 @@ impl Header {
         Self { spacing: vec![1.0; axes], affine: None }
     }
 
+    /// With its axes along the world's, and its first sample at the origin.
+    pub fn upright(spacing: Vec<f64>) -> Self {
+        let step = |axis: usize| spacing.get(axis).filter(|_| axis < 3).copied().unwrap_or(1.0);
+        let affine =
+            std::array::from_fn(|row| std::array::from_fn(|column| if row == column { step(row) } else { 0.0 }));
+        Self { spacing, affine: Some(affine) }
+    }
+
     /// The header of a selection from the image, under which every sample keeps its place in the world.
     pub(super) fn after(&self, selection: &Selection) -> Option<Self> {
         let is_spatial = |source: usize| source < self.spacing.len();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::selection::{Axis, Selection, broadcast_shape, strides, unravel};
-use super::{Array, DType, Value};
+use super::{Array, DType, Header, Value};
 use crate::problem::Problem;
 use crate::stop::{Outcome, error};
 
@@ -211,11 +211,8 @@ pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
             Value::tuple(spacing.into_iter().map(Value::Float))
         }
         "affine" => {
-            let spacing =
-                |axis: usize| header.and_then(|header| header.spacing.get(axis)).filter(|_| axis < 3).copied();
-            let diagonal =
-                |row| std::array::from_fn(|column| if row == column { spacing(row).unwrap_or(1.0) } else { 0.0 });
-            let affine = header.and_then(|header| header.affine).unwrap_or_else(|| std::array::from_fn(diagonal));
+            let upright = || Header::upright(header.map(|header| header.spacing.clone()).unwrap_or_default()).affine;
+            let affine = header.and_then(|header| header.affine).or_else(upright).unwrap_or_default();
             Value::Array(Arc::new(Array::from_floats(DType::F64, vec![4, 4], affine.as_flattened())?))
         }
         _ => return Err(Problem::unknown("attribute", name, OF_ARRAYS).into()),

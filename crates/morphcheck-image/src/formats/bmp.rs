@@ -35,10 +35,8 @@ fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
     let channels = if palette.is_some() { 1 } else { decoder.color_type().channel_count().into() };
     let dtype = if is_binary { DType::Bool } else { DType::U8 };
     Ok(Properties {
-        extent: flat(width, height, channels),
-        dtype,
-        bits,
         resolution: dots.map(|dots| f64::from(dots) * 0.0254),
+        ..Properties::new(flat(width, height, channels), dtype, bits)
     })
 }
 

@@ -45,7 +45,7 @@ fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
     let (decoder, channels, orientation) = open(source)?;
     let (width, height) = decoder.dimensions().ok_or("it has no frame")?;
     let extent = if orientation > 4 { flat(height, width, channels) } else { flat(width, height, channels) };
-    Ok(Properties { extent, dtype: DType::U8, bits: 8 * channels as u32, resolution })
+    Ok(Properties { resolution, ..Properties::new(extent, DType::U8, 8 * channels as u32) })
 }
 
 fn decode(bytes: &[u8]) -> Result<Array, Failure> {
@@ -55,7 +55,7 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     Ok(upright(picture(flat(width, height, channels), DType::U8, decoder.decode()?)?, orientation))
 }
 
-pub fn upright(stored: Array, orientation: u8) -> Array {
+fn upright(stored: Array, orientation: u8) -> Array {
     let whole = Selection::whole(&stored);
     let turned = if orientation > 4 { whole.swap(0, 1) } else { whole };
     let flips: &[usize] = match orientation {

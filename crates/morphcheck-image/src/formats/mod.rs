@@ -1,8 +1,14 @@
 //! Image files. A file's type is told by its contents, and its values arrive as they were stored.
 
 mod bmp;
+mod dicom;
 mod jpeg;
+mod nifti;
+mod npy;
 mod png;
+mod pnm;
+mod tiff;
+mod web;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
@@ -27,6 +33,28 @@ pub struct Properties {
     pub bits: u32,
     /// Dots per inch, where the file states them.
     pub resolution: Option<f64>,
+    /// The axis along which a volume is cut into slices, and their number.
+    pub slices: Option<(usize, usize)>,
+    pub format: &'static str,
+}
+
+impl Properties {
+    fn new(extent: Extent, dtype: DType, bits: u32) -> Self {
+        Self {
+            extent,
+            dtype,
+            bits,
+            resolution: None,
+            slices: (extent.depth > 1).then_some((0, extent.depth)),
+            format: "",
+        }
+    }
+
+    fn of_shape(shape: &[usize], spatial_axes: usize, dtype: DType) -> Self {
+        let extent = Extent::of_shape(shape, spatial_axes);
+        let slices = (spatial_axes > 2).then(|| (0, shape[0]));
+        Self { slices, ..Self::new(extent, dtype, (8 * dtype.size()).saturating_mul(extent.channels) as u32) }
+    }
 }
 
 trait Source: BufRead + Seek {}
@@ -42,11 +70,33 @@ struct Decoder {
     decode: fn(bytes: &[u8]) -> Result<Array, Failure>,
 }
 
-const DECODERS: &[Decoder] = &[png::DECODER, jpeg::DECODER, bmp::DECODER];
+const DECODERS: &[Decoder] = &[
+    dicom::DECODER,
+    png::DECODER,
+    jpeg::DECODER,
+    bmp::DECODER,
+    tiff::DECODER,
+    web::GIF,
+    web::WEBP,
+    pnm::DECODER,
+    npy::DECODER,
+    nifti::DECODER,
+];
 
 pub const WRITABLE: &[FileFormat] = &[
     FileFormat { name: "png", write: png::encode, read: read_picture },
     FileFormat { name: "bmp", write: bmp::encode, read: read_picture },
+    FileFormat { name: "tiff", write: tiff::encode, read: read_picture },
+    FileFormat { name: "tif", write: tiff::encode, read: read_picture },
+    FileFormat { name: "gif", write: web::encode_gif, read: read_picture },
+    FileFormat { name: "webp", write: web::encode_webp, read: read_picture },
+    FileFormat { name: "pnm", write: pnm::encode, read: read_picture },
+    FileFormat { name: "pgm", write: pnm::encode, read: read_picture },
+    FileFormat { name: "ppm", write: pnm::encode, read: read_picture },
+    FileFormat { name: "npy", write: npy::encode, read: read_as_stored },
+    FileFormat { name: "dcm", write: dicom::encode, read: read_as_stored },
+    FileFormat { name: "nii", write: nifti::encode, read: read_as_stored },
+    FileFormat { name: "nii.gz", write: nifti::encode_zipped, read: read_as_stored },
 ];
 
 pub fn names() -> String {
@@ -68,7 +118,7 @@ impl Decoder {
             .into_iter()
             .try_fold(1_u128, |total, side| total.checked_mul(side as u128))
         {
-            Some(1..=MOST_VALUES) => Ok(properties),
+            Some(1..=MOST_VALUES) => Ok(Properties { format: self.name, ..properties }),
             Some(0) => Err("it holds no pixels".into()),
             _ => Err(format!(
                 "its header claims {width} x {height} x {} values, past the limit of 2^29",
@@ -145,10 +195,36 @@ fn writable(image: &Array, dtypes: &[DType], channels: &[usize]) -> Result<Exten
     }
 }
 
+fn reversed_axes(array: &Array) -> Array {
+    let mut selection = Selection::whole(array);
+    selection.axes.reverse();
+    array.select(&selection)
+}
+
+/// From values whose first axis varies fastest.
+fn from_fortran_order(dtype: DType, shape: &[usize], values: Vec<u8>) -> Array {
+    reversed_axes(&Array::from_bytes(dtype, shape.iter().rev().copied().collect(), values))
+}
+
+/// A volume of one slice comes back as one, though its file can't say so.
+fn with_axes_of(image: Array, sent: Option<&Array>) -> Array {
+    match sent.filter(|sent| {
+        sent.header.is_some() && sent.shape().first() == Some(&1) && sent.shape().len() == image.shape().len() + 1
+    }) {
+        Some(sent) => image.reshaped([&[1], image.shape()].concat()).with_header(sent.header.clone()),
+        None => image,
+    }
+}
+
+fn read_as_stored(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
+    let image = decode(bytes)?;
+    Ok(if (dicom::DECODER.is_own)(bytes) { with_axes_of(image, sent) } else { image }.into())
+}
+
 /// Writers such as ImageMagick store each picture in the fewest bits and channels that hold it. Undoing that makes a
 /// command's results comparable with each other and with its input.
 fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
-    let mut image = decode(bytes)?;
+    let mut image = with_axes_of(decode(bytes)?, sent);
     let Some(sent) = sent else { return Ok(image.into()) };
     let is_narrower =
         matches!((image.dtype(), sent.dtype()), (DType::Bool, DType::U8 | DType::U16) | (DType::U8, DType::U16));
@@ -159,7 +235,7 @@ fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
     let is_gray =
         || image.bytes().chunks_exact(channels * size).all(|pixel| pixel[..2 * size] == pixel[size..3 * size]);
     image = match (channels, wanted) {
-        _ if image.shape().len() > 3 || channels == wanted => image,
+        _ if morphcheck_formula::features::spatial_axes(&image) > 2 => return Ok(image.into()),
         (3, 1) if is_gray() => image.select(&Selection::whole(&image).pick(2, 0)),
         (4, 2) if is_gray() => image.gather(2, [0, 3]).unwrap_or(image),
         (2, 4) => image.gather(2, [0, 0, 0, 1]).unwrap_or(image),

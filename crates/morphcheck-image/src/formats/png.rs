@@ -31,10 +31,8 @@ fn open(source: &mut dyn Source) -> Result<(png::Reader<&mut dyn Source>, Proper
     let resolution =
         info.pixel_dims.filter(|dots| dots.unit == png::Unit::Meter).map(|dots| f64::from(dots.xppu) * 0.0254);
     let properties = Properties {
-        extent: flat(info.width, info.height, stored.samples()),
-        dtype,
-        bits: info.bits_per_pixel() as u32,
         resolution,
+        ..Properties::new(flat(info.width, info.height, stored.samples()), dtype, info.bits_per_pixel() as u32)
     };
     Ok((reader, properties))
 }

@@ -20,6 +20,7 @@ use super::investigate::{Finding, Inquiry};
 
 const PROBES: u64 = 240;
 const SLOW_PROBES: u64 = 32;
+const ENOUGH_FAILURES: usize = 96;
 const BATCH: usize = 16;
 /// A space up to this size is looked at whole.
 const SMALL_SPACE: u64 = 2000;
@@ -33,7 +34,9 @@ pub fn explain(inquiry: &Inquiry, session: &mut Session, finding: &Finding) -> R
         && group.cases.listed() == 0
         && group.plan.count <= if is_slow { 2 * SLOW_PROBES } else { SMALL_SPACE }
     {
-        let all = observe(inquiry, session, finding, group.plan.count, |index| Ok(group.cases.nth(index.into())?))?;
+        let all = observe(inquiry, session, finding, (group.plan.count, false), |index| {
+            Ok(group.cases.nth(index.into())?)
+        })?;
         return Ok(explain::explain_all(&all).filter(|_| !inquiry.is_late()));
     }
     let known = [&finding.first, smallest]
@@ -53,7 +56,7 @@ pub fn explain(inquiry: &Inquiry, session: &mut Session, finding: &Finding) -> R
             near(index).filter(|case| case.iter().map(Value::weight).sum::<usize>() < 10_000 || case == &&smallest.case)
         };
         let probe = |index| Ok(group.cases.probe(stream, index, near(index))?);
-        observe(inquiry, session, finding, if is_slow { SLOW_PROBES } else { PROBES }, probe)
+        observe(inquiry, session, finding, (if is_slow { SLOW_PROBES } else { PROBES }, round == 0), probe)
             .map_err(|it| halt = Some(it))
             .unwrap_or_default()
     });
@@ -65,7 +68,7 @@ fn observe(
     inquiry: &Inquiry,
     session: &mut Session,
     finding: &Finding,
-    count: u64,
+    (count, may_give_up): (u64, bool),
     case: impl Fn(u64) -> Result<Case, Halt>,
 ) -> Result<Vec<Observation>, Halt> {
     let (suite, relation) = (inquiry.suite, finding.smallest.relation);
@@ -81,6 +84,11 @@ fn observe(
             }
             ControlFlow::Continue(())
         })?;
+        // What fails everywhere has no condition, and a slow subject shouldn't have to show that again and again.
+        let fails_everywhere = observations.len() >= ENOUGH_FAILURES && observations.iter().all(|(it, _)| it.failed);
+        if fails_everywhere && may_give_up {
+            break;
+        }
     }
     // Some formulas only ever repeat one call.
     let has_follow_ups =

@@ -1,0 +1,28 @@
+//! `inputs`.
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::text::counted;
+use morphcheck_report::Status;
+use morphcheck_suite::inputs::{survey, write_cases};
+use morphcheck_suite::{Options, Suite, SuiteFile};
+
+use crate::check::refusal;
+use crate::console;
+use crate::flags::Inputs;
+use crate::output::Output;
+
+pub fn inputs(flags: &Inputs) -> Result<Status, String> {
+    let output = Output::new(flags.json.as_deref())?;
+    let options = Options { seed: flags.seed, cases: flags.cases, ..Options::default() };
+    let suite = Suite::load(SuiteFile::read(&flags.suite).map_err(refusal)?, &options)?;
+    let report = survey(&suite).map_err(|problem| suite.file.render(&problem))?;
+    output.print(&report.to_text());
+    output.write_json(&report)?;
+    match flags.write.as_deref().map(|folder| write_cases(&suite, folder)) {
+        Some(Ok(count)) => console::error(&format!("wrote {}", counted(count, "file"))),
+        Some(Err(Halt::Broken(problem))) => return Err(refusal(problem)),
+        Some(Err(Halt::Interrupted)) => return Ok(Status::Interrupted),
+        None => {}
+    }
+    Ok(Status::Passed)
+}

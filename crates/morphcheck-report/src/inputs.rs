@@ -1,0 +1,91 @@
+//! What `inputs` reports.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use morphcheck_formula::inputs::Classification;
+use morphcheck_formula::text::{counted, grouped};
+use serde::Serialize;
+
+use crate::grid::table;
+use crate::text::inert;
+
+const MOST_LACKING: usize = 8;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct InputsReport {
+    pub format: u32,
+    pub name: String,
+    pub spaces: Vec<CaseCount>,
+    /// By input, one for each glob in it.
+    pub classes: BTreeMap<String, Vec<Classification>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CaseCount {
+    pub inputs: Vec<String>,
+    pub relations: Vec<String>,
+    /// In decimal digits, since it may take 128 bits; none if it takes more or is endless.
+    pub size: Option<String>,
+    pub cases: u64,
+    pub exhaustive: bool,
+}
+
+impl InputsReport {
+    pub fn to_text(&self) -> String {
+        let mut text = format!("{}\n\n", self.name);
+        for space in &self.spaces {
+            let scope = match (&space.size, space.exhaustive) {
+                (_, true) => "exhaustive".into(),
+                (Some(size), false) => format!("sampled from {}", grouped(size)),
+                (None, false) => "sampled from more than can be counted".into(),
+            };
+            let inputs = if space.inputs.is_empty() { "no inputs".into() } else { space.inputs.join(", ") };
+            _ = writeln!(
+                text,
+                "  {inputs}: {}, {scope}\n    for {}",
+                counted(space.cases, "case"),
+                space.relations.join(", ")
+            );
+        }
+        for (name, classifications) in &self.classes {
+            classifications.iter().for_each(|classification| text += &classes(name, classification));
+        }
+        inert(&text)
+    }
+}
+
+fn classes(name: &str, Classification { criteria, possible, classes, lacking }: &Classification) -> String {
+    let names = || criteria.iter().map(|(name, _)| name.clone());
+    let (files, chosen) =
+        classes.iter().fold((0, 0), |(files, chosen), class| (files + class.files, chosen + class.chosen.len()));
+    let mut text = format!(
+        "\n  {name}: {} in {} of {} classes; {} chosen\n\n",
+        counted(files as u64, "file"),
+        classes.len(),
+        grouped(possible),
+        grouped(chosen)
+    );
+    let rows = classes.iter().map(|class| {
+        let more = if class.chosen.len() > 1 { format!(" and {} more", class.chosen.len() - 1) } else { String::new() };
+        [&class.values[..], &[class.files.to_string(), class.chosen[0].clone() + &more]].concat()
+    });
+    text +=
+        &table(&Vec::from_iter([names().chain(["files".into(), "chosen".into()]).collect()].into_iter().chain(rows)));
+    let absent = criteria.iter().enumerate().flat_map(|(at, (name, values))| {
+        values
+            .iter()
+            .filter(move |&value| classes.iter().all(|class| class.values[at] != *value))
+            .map(move |value| format!("{name} {value}"))
+    });
+    if let absent @ [_, ..] = &absent.collect::<Vec<_>>()[..] {
+        _ = writeln!(text, "\n  no file has: {}", absent.join("; "));
+    }
+    if !lacking.is_empty() {
+        let shown = &lacking[..lacking.len().min(MOST_LACKING)];
+        let more = if shown.len() < lacking.len() { "; --json lists more than these" } else { "" };
+        _ = writeln!(text, "\n  classes with no file: {}{more}\n", grouped(possible - classes.len() as u64));
+        text += &table(&[&[names().collect()], shown].concat());
+    }
+    text
+}

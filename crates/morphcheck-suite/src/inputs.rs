@@ -1,0 +1,66 @@
+//! `inputs`: what a suite would run, without running it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use morphcheck::random::Stream;
+use morphcheck::space::Space;
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::value::Value;
+use morphcheck_report::{CaseCount, InputsReport};
+
+use crate::storage::{json_text, write_whole};
+use crate::{Suite, VOCABULARY};
+
+pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
+    let spaces = suite.groups.iter().map(|group| CaseCount {
+        inputs: group.cases.members().map(|(_, input)| input.name.clone()).collect(),
+        relations: group.relations.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
+        size: group.cases.size().map(|size| size.to_string()),
+        cases: group.plan.count,
+        exhaustive: group.plan.exhaustive,
+    });
+    let mut classes = BTreeMap::new();
+    for input in suite.inputs.iter() {
+        let found = input.input.classifications()?;
+        classes.extend((!found.is_empty()).then(|| (input.name.clone(), found)));
+    }
+    Ok(InputsReport {
+        format: morphcheck_report::FORMAT,
+        name: suite.file.name.clone(),
+        spaces: spaces.collect(),
+        classes,
+    })
+}
+
+/// Writes each case as `INPUTS/INDEX.NAME.png`, or `.npy` or `.json` where PNG won't do, and returns how many files.
+pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
+    if suite.groups.iter().any(|group| group.plan.count == u64::MAX) {
+        return Err(Problem::new("this suite samples until its budget ends")
+            .help("say how many to write with --cases")
+            .into());
+    }
+    let mut written = 0;
+    for group in &suite.groups {
+        let names: Vec<_> = group.cases.members().map(|(_, input)| input.name.as_str()).collect();
+        for index in 0..group.plan.count {
+            morphcheck_subject::interrupt::check()?;
+            let case = group.plan.case(&group.cases, Stream::new(suite.seed()), index)?;
+            for (member, input) in group.cases.members() {
+                let (extension, bytes) = file(&case[member]);
+                let path = folder.join(names.join("-")).join(format!("{index:06}.{}.{extension}", input.name));
+                write_whole(&path, &bytes)
+                    .map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))?;
+                written += 1;
+            }
+        }
+    }
+    Ok(written)
+}
+
+fn file(value: &Value) -> (&'static str, Vec<u8>) {
+    let write =
+        |name| Some((name, (VOCABULARY.formats().find(|format| format.name == name)?.write)(value.as_array()?).ok()?));
+    write("png").or_else(|| write("npy")).unwrap_or_else(|| ("json", json_text(value).into()))
+}
