@@ -196,7 +196,13 @@ impl<'a> Compiler<'a> {
             Py::Attribute(access) => Node::Attribute(self.boxed(&access.value)?, access.attr.to_string()),
             Py::Call(call) => self.call(call)?,
             Py::List(list) => Node::Collect(Collection::List, self.items(&list.elts)?),
-            Py::Tuple(tuple) => Node::Collect(Collection::Tuple, self.items(&tuple.elts)?),
+            Py::Tuple(tuple) => {
+                let items = self.items(&tuple.elts)?;
+                let constant =
+                    |item: &Expr| if let Node::Constant(value) = &item.node { Some(value.clone()) } else { None };
+                let constants = items.iter().map(constant).collect::<Option<Vec<_>>>();
+                constants.map_or(Node::Collect(Collection::Tuple, items), |values| Node::Constant(Value::tuple(values)))
+            }
             Py::Set(set) => Node::Collect(Collection::Set, self.items(&set.elts)?),
             Py::Dict(dict) => {
                 let pairs = dict.items.iter().map(|item| self.pair(item.key.as_ref(), &item.value));

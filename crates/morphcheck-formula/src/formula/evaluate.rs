@@ -9,6 +9,7 @@ use super::tolerance::{Involved, Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
 use crate::call::{Answer, Call, Callee};
+use crate::functions::Function;
 use crate::stop::{Outcome, Stop, error, skip};
 use crate::value::index::{Subscript, attribute, index};
 use crate::value::{Array, DType, Value, arithmetic};
@@ -93,12 +94,16 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// The commonest nodes have futures of their own, which are far smaller to allocate than that for all the rest.
     pub async fn value(&mut self, expr: &'a Expr) -> Outcome<Value> {
         match &expr.node {
             Node::Constant(value) => Ok(value.clone()),
             Node::Input(input) => Ok(self.case[*input].clone()),
             Node::Local(slot) => Ok(self.locals[*slot].clone()),
             Node::Call(site) => Box::pin(self.call(site)).await.map_err(|stop| located(stop, expr)),
+            Node::Function(function, arguments) => {
+                Box::pin(self.apply(function, arguments)).await.map_err(|stop| located(stop, expr))
+            }
             _ => Box::pin(self.compound(expr)).await.map_err(|stop| located(stop, expr)),
         }
     }
@@ -119,6 +124,14 @@ impl<'a> Evaluation<'a> {
             }
         }
         Ok(values)
+    }
+
+    async fn apply(&mut self, function: &Function, arguments: &'a [Expr]) -> Outcome<Value> {
+        let mut values = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            values.push(self.operand(argument).await?);
+        }
+        (function.run)(&values)
     }
 
     async fn compound(&mut self, expr: &'a Expr) -> Outcome<Value> {
@@ -164,13 +177,6 @@ impl<'a> Evaluation<'a> {
                 }
                 index(&target, &evaluated)
             }
-            Node::Function(function, arguments) => {
-                let mut values = Vec::with_capacity(arguments.len());
-                for argument in arguments {
-                    values.push(self.operand(argument).await?);
-                }
-                (function.run)(&values)
-            }
             Node::If(parts) => {
                 let branch = if self.condition(&parts[0]).await? { &parts[1] } else { &parts[2] };
                 self.value(branch).await
@@ -178,7 +184,9 @@ impl<'a> Evaluation<'a> {
             Node::Compare(first, rest) => self.mask(first, rest).await,
             Node::Not(_) | Node::Quantify { .. } => self.condition(expr).await.map(Value::Bool),
             Node::Spread(_) => error("`*` can't stand here"),
-            Node::Constant(_) | Node::Input(_) | Node::Local(_) | Node::Call(_) => self.value(expr).await,
+            Node::Constant(_) | Node::Input(_) | Node::Local(_) | Node::Call(_) | Node::Function(..) => {
+                self.value(expr).await
+            }
         }
     }
 

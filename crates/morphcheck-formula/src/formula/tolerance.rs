@@ -113,6 +113,8 @@ impl Involved {
     pub fn note(&mut self, value: &Value) {
         match value {
             Value::Float(_) => self.measured.include(value),
+            // A short tuple of integers is a shape or a pair of axes.
+            Value::Tuple(items) if items.len() <= 4 && items.iter().all(|item| item.as_int().is_some()) => {}
             Value::Array(_) | Value::List(_) | Value::Tuple(_) | Value::Record(_) => self.waiting.push(value.clone()),
             _ => {}
         }
