@@ -172,6 +172,8 @@ fn candidate_tests(name: &FeatureName, failing: &[Vec<&Measure>], passing: &[Vec
         }
     }
     if name.summary {
+        // Shrinking pins a lower bound down. An upper one, such as "minimum <= 238", only marks where the sample ended.
+        tests.retain(|test| !matches!(test, Test::AtMost(Measure::Int(9..))));
         return tests;
     }
     tests.extend(failing[0].iter().map(|&measure| Test::OneOf(vec![measure.clone()])));
