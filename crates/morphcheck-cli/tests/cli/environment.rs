@@ -44,6 +44,10 @@ pub fn image_magick() -> Option<PathBuf> {
     or_skip(found, "ImageMagick's convert")
 }
 
+pub fn node() -> Option<PathBuf> {
+    or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
+}
+
 fn output(program: &Path, args: &[&str]) -> Option<String> {
     let output = Command::new(program).args(args).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into())

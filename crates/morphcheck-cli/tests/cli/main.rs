@@ -8,6 +8,8 @@ mod catalog;
 mod commands;
 mod explanation;
 mod lifetime;
+mod like_numpy;
+mod manual;
 mod misbehaviour;
 mod native;
 mod python;

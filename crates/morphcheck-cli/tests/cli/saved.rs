@@ -68,3 +68,13 @@ fn a_damaged_or_missing_saved_failure_is_named() {
     project.run(&["replay", "test.failures/cut.json"]).refuses(&["cut.json"]);
     project.run(&["replay", "test.failures/absent.json"]).refuses(&["absent.json"]);
 }
+
+#[test]
+fn a_failure_replays_after_its_input_file_has_gone() {
+    let project = Project::new()
+        .file("data/one.json", "[1, 2, 30]")
+        .suite("subject.f = 'builtins:sum'\ninputs.xs.files = 'data/*.json'\nrelations.small = 'f(xs) < 10'");
+    let run = project.check(&[]).exits(1);
+    std::fs::remove_dir_all(project.path("data")).unwrap();
+    assert_eq!(project.replay(run.failure("violation")).exits(1).failure("violation")["inputs"]["xs"][0], 10);
+}

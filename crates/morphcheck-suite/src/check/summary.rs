@@ -238,7 +238,9 @@ fn constant_notes(suite: &Suite, tally: &Tally, relations: &[RelationReport]) ->
         let is_alone = suite.callees.iter().filter(|callee| !callee.is_helper).count() == 1;
         let place = if is_alone { String::new() } else { format!(" in place of {}", suite.callees[callee].name) };
         let advice = match calling().any(|(relation, _)| relation.is_from_catalog) {
-            true => "add a family from `morphcheck catalog`, or a relation that ties the result to the input",
+            true => {
+                "add a family from `morphcheck catalog`, such as \"edge-detector\", or a relation that ties result to input"
+            }
             false => "add a relation that ties the result to the input",
         };
         Some(format!(

@@ -1,0 +1,65 @@
+//! The manual's examples, run as they stand.
+
+use std::fs;
+
+use crate::environment::{image_magick, repository};
+use crate::project::Project;
+
+const EDGES: &str = "
+    import numpy as np
+    from scipy import ndimage
+    def sobel(x):
+        x = x.astype(float)
+        return np.hypot(ndimage.sobel(x, 0), ndimage.sobel(x, 1))";
+
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    text.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix(&format!("{language}\n")).map(String::from))
+        .collect()
+}
+
+#[test]
+fn the_readmes_failure_is_what_its_command_prints() {
+    let run = Project::new().example("sobel").check(&["stride-fault.morph.toml"]).exits(0);
+    run.says(&blocks("README.md", "text")[0]);
+}
+
+#[test]
+fn every_suite_in_the_manual_passes() {
+    let Some(convert) = image_magick() else { return };
+    let mut suites = 0;
+    for page in ["README.md", "docs/suites.md", "docs/inputs.md", "docs/subjects.md"] {
+        for suite in blocks(page, "toml") {
+            let Some(project) = Project::scientific() else { return };
+            let suite = suite.replace("\"convert\"", &format!("{convert:?}"));
+            let project = project.example("sobel").source("edges.py", EDGES).suite(&suite);
+            project.check(&["test.morph.toml", "--cases", "20"]).exits(0);
+            suites += 1;
+        }
+    }
+    assert_eq!(suites, 6);
+}
+
+#[test]
+fn the_manuals_worker_serves_a_suite() {
+    let Some(node) = crate::environment::node() else { return };
+    let suite = format!(
+        "subject.f.worker = [{node:?}, 'worker.js']\ninputs.a.int = [0, 99]\nrelations.r = 'f(3 * a, 4 * a) == 5.0 * a'"
+    );
+    Project::new().file("worker.js", &blocks("docs/subjects.md", "js")[0]).suite(&suite).check(&[]).holds(100);
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_page() {
+    let pages = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.chain([repository().join("README.md")]) {
+        let text = fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| target.ends_with(".md")) {
+            assert!(page.with_file_name(target).is_file(), "{} links to {target}", page.display());
+        }
+    }
+}
