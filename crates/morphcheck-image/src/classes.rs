@@ -64,7 +64,8 @@ impl Criterion {
             .map(|value| label(&value.to_value()))
             .collect();
         if let Some(last) = bounds.last() {
-            wanted = bounds.iter().map(|bound| format!("<= {bound}")).chain([format!("> {last}")]).collect();
+            let between = bounds.windows(2).map(|pair| format!("({}, {}]", pair[0], pair[1]));
+            wanted = [format!("<= {}", bounds[0])].into_iter().chain(between).chain([format!("> {last}")]).collect();
         }
         Ok(Self { name: name.into(), of: Expression::compile(&source, &NAMES, vocabulary)?, bounds, wanted })
     }
@@ -148,8 +149,18 @@ impl Criteria {
                     .map(|(_, values)| values[take_digit(&mut index, values.len() as u128) as usize].clone()),
             )
         };
-        let lacking =
-            (0..total).map(combination).filter(|class| !members.contains_key(class)).take(MOST_LACKING).collect();
+        // A class that is one step from a file at hand is the easiest to fill, so those come first.
+        let neighbours = members.keys().flat_map(|class| {
+            let steps = criteria.iter().enumerate().flat_map(|(at, (_, values))| values.iter().map(move |it| (at, it)));
+            steps.map(|(at, value)| [&class[..at], std::slice::from_ref(value), &class[at + 1..]].concat())
+        });
+        let mut listed = BTreeSet::new();
+        let lacking = neighbours
+            .take(10 * MOST_LACKING)
+            .chain((0..total).map(combination))
+            .filter(|class| !members.contains_key(class) && listed.insert(class.clone()))
+            .take(MOST_LACKING)
+            .collect();
 
         let (mut classes, mut chosen) = (Vec::new(), Vec::new());
         for (values, mut positions) in members {
@@ -164,6 +175,10 @@ impl Criteria {
             });
             chosen.extend_from_slice(kept);
         }
+        classes.sort_by_cached_key(|class| {
+            let ranks = class.values.iter().zip(&self.0);
+            Vec::from_iter(ranks.map(|(value, of)| of.wanted.iter().position(|it| it == value).unwrap_or(usize::MAX)))
+        });
         chosen.sort_unstable();
         Ok((Classification { criteria, possible: total.try_into().unwrap_or(u64::MAX), classes, lacking }, chosen))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use morphcheck::shrink::{Edits, Stage};
+use morphcheck::space::take_digit;
 use morphcheck_formula::features::{Outline, spatial_axes};
 use morphcheck_formula::inputs::reduce::data_edits;
 use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length};
@@ -24,6 +25,8 @@ const RECENT_BYTES: usize = 24 << 20;
 /// Probes are cut from a patch of this many files, with this side, so that each is decoded once.
 const PATCHES: usize = 16;
 const PATCH_SIDE: usize = 96;
+/// Each slice gets an entry before any pixel is read, so a header alone must not be able to fill the memory.
+const MOST_SLICES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Data {
@@ -51,8 +54,8 @@ struct Entry {
     /// As the user would write it.
     name: String,
     holding: Holding,
-    /// An axis and a position on it.
-    slice: Option<(usize, usize)>,
+    /// The axes that a slice was cut from, each with its position.
+    slice: Vec<(usize, usize)>,
 }
 
 pub struct Files {
@@ -76,27 +79,40 @@ impl Entry {
                 None => Holding::Data(if is_json { Data::Json } else { Data::Text }),
             },
         };
-        Ok(Self { path, name, holding, slice: None })
+        Ok(Self { path, name, holding, slice: Vec::new() })
     }
 
     fn slices(self) -> Vec<Self> {
-        let Holding::Image(Properties { slices: Some((axis, count)), .. }) = self.holding else { return vec![self] };
-        (0..count)
-            .map(|at| Self { name: format!("{}, slice {at}", self.name), slice: Some((axis, at)), ..self.clone() })
-            .collect()
+        let Holding::Image(Properties { slices, .. }) = &self.holding else { return vec![self] };
+        let cut = |mut index: u128| {
+            let slice = slices.iter().map(|&(axis, count)| (axis, take_digit(&mut index, count as u128) as usize));
+            Self { slice: slice.collect(), ..self.clone() }
+        };
+        (0..slices.iter().map(|&(_, count)| count as u128).product()).map(cut).collect()
+    }
+
+    fn origin(&self) -> String {
+        let positions: Vec<_> = self.slice.iter().map(|(_, at)| at.to_string()).collect();
+        if positions.is_empty() { self.name.clone() } else { format!("{}, slice {}", self.name, positions.join(", ")) }
     }
 
     fn read(&self, conversions: &[Conversion]) -> Result<Value, String> {
         let bytes = std::fs::read(&self.path).map_err(|error| error.to_string())?;
-        match self.holding {
+        match &self.holding {
             Holding::Data(Data::Bytes) => Ok(Value::Bytes(bytes.into())),
-            Holding::Data(Data::Text) => text::decode(&bytes).map(|text| Value::text(&text.replace("\r\n", "\n"))),
-            Holding::Data(Data::Json) => {
-                json::decode(&json::parse(&text::decode(&bytes)?).map_err(|error| error.to_string())?)
+            Holding::Data(Data::Text) => {
+                text::decode(&bytes).map(|text| Value::text(&text.replace("\r\n", "\n").replace('\r', "\n")))
             }
-            Holding::Image(_) => {
-                let converted =
-                    conversions.iter().try_fold(formats::decode(&bytes)?, |image, conversion| conversion.apply(image));
+            Holding::Data(Data::Json) => {
+                json::decode(&json::parse(&text::decode(&bytes)?).map_err(|error| format!("it is not JSON: {error}"))?)
+            }
+            Holding::Image(properties) => {
+                // What is on the last axis of a NIfTI series is times, which must not be mixed like colours.
+                let is_series = properties.format == "NIfTI" && properties.slices.len() > 1;
+                let converted = conversions
+                    .iter()
+                    .filter(|&&conversion| !(is_series && conversion == Conversion::Gray))
+                    .try_fold(formats::decode(&bytes)?, |image, conversion| conversion.apply(image));
                 converted
                     .map(Value::from)
                     .map_err(|_| "its values don't survive the conversion that `as` asks for".into())
@@ -153,6 +169,12 @@ impl Files {
                 (chosen.into_iter().map(|position| entries[position].clone()).collect(), Some(classification));
         }
         if is_sliced {
+            let count = |(_, properties): &(_, &Properties)| {
+                properties.slices.iter().fold(1_usize, |total, &(_, count)| total.saturating_mul(count))
+            };
+            if let Some((name, _)) = headers(&entries).into_iter().find(|file| count(file) > MOST_SLICES) {
+                return Err(patterns.problem(format!("{name} claims more than 2^20 slices")));
+            }
             entries = entries.into_iter().flat_map(Entry::slices).collect();
         }
         Ok(Self { entries, conversions, criteria, selection, recent: Mutex::default(), patches: Default::default() })
@@ -161,12 +183,12 @@ impl Files {
     fn load(&self, index: usize) -> Made {
         let entry = &self.entries[index];
         let whole = self.whole(entry)?;
-        Ok(match (entry.slice, whole.as_array()) {
-            (Some((axis, at)), Some(volume)) if volume.shape().get(axis).is_some_and(|&count| at < count) => {
-                volume.select(&Selection::whole(volume).pick(axis, at)).into()
-            }
-            _ => whole,
-        })
+        let Some(volume) = whole.as_array().filter(|_| !entry.slice.is_empty()) else { return Ok(whole) };
+        if entry.slice.iter().any(|&(axis, at)| volume.shape().get(axis).is_none_or(|&count| at >= count)) {
+            return Err(Problem::new(format!("cannot read {}: it changed during the run", entry.name)));
+        }
+        let picked = entry.slice.iter().rfold(Selection::whole(volume), |rest, &(axis, at)| rest.pick(axis, at));
+        Ok(volume.select(&picked).into())
     }
 
     fn whole(&self, entry: &Entry) -> Made {
@@ -212,14 +234,10 @@ impl Files {
 
 /// One for each image file, however many slices it has.
 fn headers(entries: &[Entry]) -> Vec<(&str, &Properties)> {
-    let whole = entries.iter().filter(|entry| entry.slice.is_none_or(|(_, at)| at == 0));
+    let whole = entries.iter().filter(|entry| entry.slice.iter().all(|&(_, at)| at == 0));
     whole
         .filter_map(|entry| {
-            if let Holding::Image(properties) = &entry.holding {
-                Some((entry.name.trim_end_matches(", slice 0"), properties))
-            } else {
-                None
-            }
+            if let Holding::Image(properties) = &entry.holding { Some((entry.name.as_str(), properties)) } else { None }
         })
         .collect()
 }
@@ -283,7 +301,7 @@ impl Input for Files {
     }
 
     fn origin(&self, index: u128, _: bool) -> Option<String> {
-        self.entries.get(usize::try_from(index).ok()?).map(|entry| entry.name.clone())
+        self.entries.get(usize::try_from(index).ok()?).map(Entry::origin)
     }
 
     fn outline(&self, value: &Value) -> Option<Outline> {

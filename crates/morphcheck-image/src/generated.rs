@@ -23,6 +23,8 @@ const SMALL_SIDES: usize = 5;
 pub struct Images {
     /// Depth, if it is a volume, then height and width.
     sides: Vec<Length>,
+    /// Whether the height and the width were stated. One that wasn't is swept over the usual span only.
+    is_stated: [bool; 2],
     /// One for each dtype and number of channels.
     kinds: Vec<Arrays>,
     /// Empty for all.
@@ -66,7 +68,14 @@ impl Images {
                 .filter(|step| (1e-6..1e6).contains(step))
                 .ok_or_else(|| end.expected("a spacing above zero"))
         };
-        Ok(Self { sides, kinds, contents, spacing: setting.optional("spacing", |range| range.range(positive))? })
+        let is_stated = ["height", "width"].map(|key| setting.get(key).is_some());
+        Ok(Self {
+            sides,
+            is_stated,
+            kinds,
+            contents,
+            spacing: setting.optional("spacing", |range| range.range(positive))?,
+        })
     }
 
     /// The small shapes in turn; then a sweep of every width and height on the even indices, among random shapes.
@@ -84,7 +93,7 @@ impl Images {
             Some(index) if index % 2 == 0 => {
                 let turn = (index - SMALL_SIDES * SMALL_SIDES) / 2;
                 let (axis, steps) = (width - turn % 2, SMALL_SIDES + turn / 2);
-                if ranges[axis].contains(&(ranges[axis].start() + steps)) && self.sides[axis] != DEFAULT_SIDE
+                if ranges[axis].contains(&(ranges[axis].start() + steps)) && self.is_stated[axis - height]
                     || steps <= USUAL_SPAN
                 {
                     shape[axis] = least(axis, steps);

@@ -1,6 +1,6 @@
 //! What `inputs` reports.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use morphcheck_formula::inputs::Classification;
@@ -72,18 +72,18 @@ fn classes(name: &str, Classification { criteria, possible, classes, lacking }: 
     });
     text +=
         &table(&Vec::from_iter([names().chain(["files".into(), "chosen".into()]).collect()].into_iter().chain(rows)));
-    let absent = criteria.iter().enumerate().flat_map(|(at, (name, values))| {
-        values
-            .iter()
-            .filter(move |&value| classes.iter().all(|class| class.values[at] != *value))
-            .map(move |value| format!("{name} {value}"))
+    let absent = criteria.iter().enumerate().filter_map(|(at, (name, values))| {
+        let present: BTreeSet<_> = classes.iter().map(|class| &class.values[at]).collect();
+        let absent: Vec<_> = values.iter().filter(|value| !present.contains(value)).map(String::as_str).collect();
+        (!absent.is_empty()).then(|| format!("    {name}: {}\n", absent.join(", ")))
     });
-    if let absent @ [_, ..] = &absent.collect::<Vec<_>>()[..] {
-        _ = writeln!(text, "\n  no file has: {}", absent.join("; "));
+    let absent: String = absent.collect();
+    if !absent.is_empty() {
+        text += &format!("\n  no file has\n{absent}");
     }
     if !lacking.is_empty() {
         let shown = &lacking[..lacking.len().min(MOST_LACKING)];
-        let more = if shown.len() < lacking.len() { "; --json lists more than these" } else { "" };
+        let more = if shown.len() < lacking.len() { "; these are the nearest, and --json lists more" } else { "" };
         _ = writeln!(text, "\n  classes with no file: {}{more}\n", grouped(possible - classes.len() as u64));
         text += &table(&[&[names().collect()], shown].concat());
     }

@@ -5,8 +5,11 @@ mod project;
 
 mod bad_input;
 mod catalog;
+mod classes;
 mod commands;
 mod explanation;
+mod formats;
+mod generated;
 mod lifetime;
 mod misbehaviour;
 mod native;

@@ -116,6 +116,11 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     Ok(image.with_header(Some(header(&object, extent.depth > 1).into())))
 }
 
+/// One component of the cross product.
+fn normal(row: &[f64], column: &[f64], at: usize) -> f64 {
+    row[(at + 1) % 3] * column[(at + 2) % 3] - row[(at + 2) % 3] * column[(at + 1) % 3]
+}
+
 /// The affine is to the patient's own left-posterior-superior axes.
 fn header(object: &Object, is_volume: bool) -> Header {
     let [down, across] = floats(object, tags::PIXEL_SPACING).unwrap_or([1.0; 2]);
@@ -125,14 +130,14 @@ fn header(object: &Object, is_volume: bool) -> Header {
         floats::<6>(object, tags::IMAGE_ORIENTATION_PATIENT).zip(floats::<3>(object, tags::IMAGE_POSITION_PATIENT));
     let affine = place.map(|(cosines, origin)| {
         let (row, column) = cosines.split_at(3);
-        let normal = |at: usize| row[(at + 1) % 3] * column[(at + 2) % 3] - row[(at + 2) % 3] * column[(at + 1) % 3];
+        let normal = |at| normal(row, column, at);
         let line = |at: usize| match is_volume {
             true => [normal(at) * apart, column[at] * down, row[at] * across, origin[at]],
             false => [column[at] * down, row[at] * across, normal(at) * apart, origin[at]],
         };
         [line(0), line(1), line(2), [0.0, 0.0, 0.0, 1.0]]
     });
-    Header { spacing: [apart, down, across][usize::from(!is_volume)..].to_vec(), affine }
+    Header { spacing: [apart.abs(), down, across][usize::from(!is_volume)..].to_vec(), affine }
 }
 
 /// A secondary capture with the pixels and their geometry, and nothing about any patient.
@@ -178,15 +183,19 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
             PrimitiveValue::from(swapped_if(false, image.bytes().to_vec(), dtype)),
         ),
     ]);
-    elements.extend((axes == 3).then(|| decimals(tags::SPACING_BETWEEN_SLICES, &spacing[..1])));
+    let mut apart = spacing[0];
     if let Some(affine) = image.header.as_ref().and_then(|header| header.affine) {
         let column = |at: usize, length: f64| [0, 1, 2].map(|row| affine[row][at] / length);
         let cosines = [axes - 1, axes - 2].map(|axis| column(axis, spacing[axis]));
+        // The file has no other way to say that its frames run against their normal.
+        let along = (0..3).map(|at| normal(&cosines[0], &cosines[1], at) * affine[at][0]).sum::<f64>();
+        apart = if along < 0.0 { -apart } else { apart };
         elements.extend([
             decimals(tags::IMAGE_ORIENTATION_PATIENT, cosines.as_flattened()),
             decimals(tags::IMAGE_POSITION_PATIENT, &column(3, 1.0)),
         ]);
     }
+    elements.extend((axes == 3).then(|| decimals(tags::SPACING_BETWEEN_SLICES, &[apart])));
     let mut file = Vec::new();
     let object = InMemDicomObject::from_element_iter(elements)
         .with_meta(FileMetaTableBuilder::new().transfer_syntax(uids::EXPLICIT_VR_LITTLE_ENDIAN));

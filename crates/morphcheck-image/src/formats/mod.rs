@@ -10,12 +10,14 @@ mod pnm;
 mod tiff;
 mod web;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
+use std::sync::Once;
 
 use morphcheck_formula::domain::FileFormat;
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::features::{Extent, spatial_axes};
 use morphcheck_formula::value::selection::Selection;
 use morphcheck_formula::value::{Array, DType, Value};
 
@@ -33,8 +35,8 @@ pub struct Properties {
     pub bits: u32,
     /// Dots per inch, where the file states them.
     pub resolution: Option<f64>,
-    /// The axis along which a volume is cut into slices, and their number.
-    pub slices: Option<(usize, usize)>,
+    /// The axes along which a volume is cut into flat slices, each with its length.
+    pub slices: Vec<(usize, usize)>,
     pub format: &'static str,
 }
 
@@ -45,14 +47,14 @@ impl Properties {
             dtype,
             bits,
             resolution: None,
-            slices: (extent.depth > 1).then_some((0, extent.depth)),
+            slices: Vec::from_iter((extent.depth > 1).then_some((0, extent.depth))),
             format: "",
         }
     }
 
     fn of_shape(shape: &[usize], spatial_axes: usize, dtype: DType) -> Self {
         let extent = Extent::of_shape(shape, spatial_axes);
-        let slices = (spatial_axes > 2).then(|| (0, shape[0]));
+        let slices = shape[..spatial_axes.saturating_sub(2)].iter().copied().enumerate().collect();
         Self { slices, ..Self::new(extent, dtype, (8 * dtype.size()).saturating_mul(extent.channels) as u32) }
     }
 }
@@ -103,12 +105,43 @@ pub fn names() -> String {
     DECODERS.iter().map(|decoder| decoder.name).collect::<Vec<_>>().join(", ")
 }
 
+/// Libraries keep the reason at the end of a chain of errors, and have many words for a file that ends early.
+fn cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    let text = chain.fold(String::new(), |text, error| match error.to_string().trim() {
+        more if text.contains(more) => text,
+        more if text.is_empty() => more.into(),
+        more => format!("{text}: {more}"),
+    });
+    let ends = [
+        "fill whole buffer",
+        "end of file",
+        "unexpectedeof",
+        "exhausted data",
+        "not enough bytes",
+        "incomplete deflate",
+    ];
+    if ends.iter().any(|words| text.to_lowercase().contains(words)) { "it is cut short".into() } else { text }
+}
+
 impl Decoder {
     /// Decoding libraries have panicked on damaged files before; that must cost one message, not the run.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, String> {
+        thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+        static QUIETEN: Once = Once::new();
+        QUIETEN.call_once(|| {
+            let loud = std::panic::take_hook();
+            std::panic::set_hook(Box::new(move |panic| {
+                if !IS_DECODING.get() {
+                    loud(panic);
+                }
+            }));
+        });
+        IS_DECODING.set(true);
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err("its decoder gave up".into()));
-        result.map_err(|cause| format!("damaged or unsupported {}: {}", self.name, cause.to_string().trim()))
+        IS_DECODING.set(false);
+        result.map_err(|failure| format!("damaged or unsupported {}: {}", self.name, cause(&*failure)))
     }
 
     fn checked_properties(&self, source: &mut dyn Source) -> Result<Properties, String> {
@@ -119,6 +152,8 @@ impl Decoder {
             .try_fold(1_u128, |total, side| total.checked_mul(side as u128))
         {
             Some(1..=MOST_VALUES) => Ok(Properties { format: self.name, ..properties }),
+            // A command may well answer with an empty array.
+            Some(0) if self.name == npy::DECODER.name => Ok(Properties { format: self.name, ..properties }),
             Some(0) => Err("it holds no pixels".into()),
             _ => Err(format!(
                 "its header claims {width} x {height} x {} values, past the limit of 2^29",
@@ -139,7 +174,9 @@ pub fn inspect(path: &Path) -> Result<Option<Properties>, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match DECODERS.iter().find(|decoder| decoder.extensions.contains(&extension.as_str())) {
         Some(_) if is_empty => Err("it is empty".into()),
-        Some(decoder) => Err(format!("it is named like {}, but starts like none of {}", decoder.name, names())),
+        Some(decoder) => {
+            Err(format!("it is named like {}, but lacks the header of that or any image format", decoder.name))
+        }
         None => Ok(None),
     }
 }
@@ -187,7 +224,7 @@ fn swapped_if(is_big_endian: bool, mut bytes: Vec<u8>, dtype: DType) -> Vec<u8> 
 /// The extent of an image that a flat format with these dtypes and numbers of channels can hold.
 fn writable(image: &Array, dtypes: &[DType], channels: &[usize]) -> Result<Extent, String> {
     let extent = Extent::of(image);
-    match morphcheck_formula::features::spatial_axes(image) {
+    match spatial_axes(image) {
         _ if !dtypes.contains(&image.dtype()) => Err(format!("can't hold {}", image.dtype())),
         2 if !image.is_empty() && channels.contains(&extent.channels) => Ok(extent),
         2 if !image.is_empty() => Err(format!("can't hold {} channels", extent.channels)),
@@ -209,7 +246,7 @@ fn from_fortran_order(dtype: DType, shape: &[usize], values: Vec<u8>) -> Array {
 /// A volume of one slice comes back as one, though its file can't say so.
 fn with_axes_of(image: Array, sent: Option<&Array>) -> Array {
     match sent.filter(|sent| {
-        sent.header.is_some() && sent.shape().first() == Some(&1) && sent.shape().len() == image.shape().len() + 1
+        spatial_axes(sent) == 3 && sent.shape().first() == Some(&1) && sent.shape().len() == image.shape().len() + 1
     }) {
         Some(sent) => image.reshaped([&[1], image.shape()].concat()).with_header(sent.header.clone()),
         None => image,
@@ -226,6 +263,10 @@ fn read_as_stored(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
 fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
     let mut image = with_axes_of(decode(bytes)?, sent);
     let Some(sent) = sent else { return Ok(image.into()) };
+    // These formats hold no geometry, so a volume of the same shape is taken to lie where the one sent did.
+    if image.shape() == sent.shape() && sent.header.is_some() {
+        image.header = sent.header.clone();
+    }
     let is_narrower =
         matches!((image.dtype(), sent.dtype()), (DType::Bool, DType::U8 | DType::U16) | (DType::U8, DType::U16));
     if is_narrower {
@@ -235,7 +276,7 @@ fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
     let is_gray =
         || image.bytes().chunks_exact(channels * size).all(|pixel| pixel[..2 * size] == pixel[size..3 * size]);
     image = match (channels, wanted) {
-        _ if morphcheck_formula::features::spatial_axes(&image) > 2 => return Ok(image.into()),
+        _ if spatial_axes(&image) > 2 => return Ok(image.into()),
         (3, 1) if is_gray() => image.select(&Selection::whole(&image).pick(2, 0)),
         (4, 2) if is_gray() => image.gather(2, [0, 3]).unwrap_or(image),
         (2, 4) => image.gather(2, [0, 0, 0, 1]).unwrap_or(image),

@@ -51,7 +51,7 @@ pub const DECODER: Decoder = Decoder {
         let properties = Properties::of_shape(&shape, shape.len().min(3), stored);
         Ok(Properties {
             dtype: head.scaling().map_or(stored, |_| DType::F64),
-            slices: shape.get(2).map(|&count| (2, count)),
+            slices: shape.iter().copied().enumerate().skip(2).collect(),
             ..properties
         })
     },
@@ -114,9 +114,10 @@ impl Head {
             .filter(|&scaling| slope.is_finite() && slope != 0.0 && scaling != (1.0, 0.0))
     }
 
-    /// The sform if there is one, else the qform.
+    /// The sform if there is one, else the qform, else the Analyze convention: centred, with the first axis mirrored.
     fn affine(&self) -> Option<[[f64; 4]; 4]> {
-        let (codes, pixdim) = (self.numbers(FORM_CODES, 2), self.numbers(PIXDIM, 4));
+        let (codes, mut pixdim) = (self.numbers(FORM_CODES, 2), self.numbers(PIXDIM, 4));
+        pixdim[1..].iter_mut().for_each(|step| *step = if step.is_normal() { step.abs() } else { 1.0 });
         let rows = if codes[1] > 0.0 {
             self.numbers(SROWS, 12)
         } else if codes[0] > 0.0 {
@@ -134,7 +135,14 @@ impl Head {
                 .flat_map(|(row, offset)| [row[0] * pixdim[1], row[1] * pixdim[2], row[2] * handed, offset])
                 .collect()
         } else {
-            return None;
+            let shape = self.shape().ok()?;
+            let row = |axis: usize| {
+                let step = shape.get(axis).map_or(1.0, |_| pixdim[axis + 1]) * if axis == 0 { -1.0 } else { 1.0 };
+                let mut row = [0.0; 4];
+                (row[axis], row[3]) = (step, shape.get(axis).map_or(0.0, |&length| (1.0 - length as f64) / 2.0 * step));
+                row
+            };
+            (0..3).flat_map(row).collect()
         };
         [&rows[..], &[0.0, 0.0, 0.0, 1.0]]
             .concat()
@@ -153,8 +161,14 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let (size, mut values) = (shape.iter().product::<usize>() * dtype.size(), Vec::new());
     let offset = head.numbers(VOX_OFFSET, 1)[0].clamp([352.0, 544.0][head.version], 1e9);
     std::io::copy(&mut source.by_ref().take(offset as u64), &mut std::io::sink())?;
-    if source.take(size as u64).read_to_end(&mut values)? < size {
+    if source.by_ref().take(size as u64).read_to_end(&mut values)? < size {
         return Err("it is cut short".into());
+    }
+    // Only reading past the end makes gzip compare its checksum. Padding after that is harmless.
+    if let Err(error) = source.read(&mut [0])
+        && error.to_string().contains("checksum")
+    {
+        return Err(error.into());
     }
     let mut volume = from_fortran_order(dtype, &shape, swapped_if(head.is_big_endian, values, dtype));
     if let Some((slope, intercept)) = head.scaling() {

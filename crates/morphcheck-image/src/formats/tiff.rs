@@ -9,9 +9,10 @@ use tiff::decoder::Limits;
 use tiff::encoder::TiffEncoder;
 use tiff::tags::Tag;
 
-use super::{Decoder, Failure, Properties, Source, flat, picture};
+use super::{Decoder, Failure, MOST_VALUES, Properties, Source, flat, picture};
 
 const PALETTE: u32 = 3;
+const YCBCR: u32 = 6;
 const MOST_PAGES: usize = 100_000;
 
 pub const DECODER: Decoder = Decoder {
@@ -29,6 +30,8 @@ struct Page {
     bits: u32,
     dtype: DType,
     photometric: u32,
+    /// The height of a tile, if each channel has tiles of its own; else 1.
+    planar_tile: usize,
 }
 
 struct Survey {
@@ -70,6 +73,10 @@ fn survey(source: &mut dyn Source) -> Result<Survey, Failure> {
             bits,
             dtype: dtype.ok_or(format!("its {bits}-bit samples are of a type that isn't read"))?,
             photometric: number(Tag::PhotometricInterpretation, 1)?,
+            planar_tile: match number(Tag::PlanarConfiguration, 1)? {
+                2 => number(Tag::TileLength, 1)?.clamp(1, 1 << 16) as usize,
+                _ => 1,
+            },
         };
         if position == 0 || number(Tag::NewSubfileType, 0)? & 1 == 0 {
             if *first.get_or_insert(page.clone()) != page {
@@ -153,9 +160,12 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let (Extent { width, height, channels, .. }, bits) = (page.extent, page.bits as usize);
     let is_odd = bits > 8 && bits % 8 != 0;
     let mut file = std::borrow::Cow::Borrowed(bytes);
-    if is_odd || page.photometric == PALETTE {
+    // The crate lets the last tiles of one plane spill into the next, unless they are whole.
+    let rows = height.next_multiple_of(page.planar_tile);
+    if is_odd || page.photometric == PALETTE || rows != height {
         let change = |tag, value: u64| match tag {
             Tag::PhotometricInterpretation if value == u64::from(PALETTE) => Some(1),
+            Tag::ImageLength if value == height as u64 => Some(rows as u64),
             Tag::BitsPerSample if is_odd => Some(1),
             Tag::ImageWidth | Tag::TileWidth if is_odd => Some(value * bits as u64),
             _ => None,
@@ -169,9 +179,15 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     for position in pages {
         decoder.seek_to_image(position)?;
         let layout = decoder.image_buffer_layout()?;
-        let mut stored = vec![0; layout.complete_len];
+        if layout.complete_len as u128 > 8 * MOST_VALUES {
+            return Err("its tiles are past the limit".into());
+        }
+        let (mut stored, row_bytes) = (vec![0; layout.complete_len], layout.len / rows);
         decoder.read_image_bytes(&mut stored)?;
-        let samples = || unpacked(&stored, layout.len / height, width * channels / layout.planes, bits);
+        if rows != height {
+            stored = stored.chunks_exact(layout.len).flat_map(|plane| &plane[..height * row_bytes]).copied().collect();
+        }
+        let samples = || unpacked(&stored, row_bytes, width * channels / layout.planes, bits);
         if page.photometric == PALETTE {
             let colours = decoder.get_tag_u16_vec(Tag::ColorMap)?;
             let indices: Vec<_> = if bits == 16 {
@@ -198,10 +214,19 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
         let planes = picture(Extent { depth: layout.planes, channels: 1, ..page.extent }, page.dtype, values)?;
         pixels.extend_from_slice(planes.select(&Selection::whole(&planes).swap(0, 1).swap(1, 2)).bytes());
     }
-    if page.photometric == 6 {
-        return Err("YCbCr colour isn't read".into());
+    if page.photometric == YCBCR {
+        if (channels, page.dtype) != (3, DType::U8) {
+            return Err("YCbCr colour is read in three 8-bit channels only".into());
+        }
+        pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = rgb(*pixel));
     }
     picture(properties.extent, properties.dtype, pixels)
+}
+
+/// From YCbCr as JPEG has it.
+fn rgb(pixel: [u8; 3]) -> [u8; 3] {
+    let [luma, blue, red] = [f32::from(pixel[0]), f32::from(pixel[1]) - 128.0, f32::from(pixel[2]) - 128.0];
+    [luma + 1.402 * red, luma - 0.344_136 * blue - 0.714_136 * red, luma + 1.772 * blue].map(|it| it.round() as u8)
 }
 
 /// One uncompressed strip for each slice.

@@ -16,8 +16,9 @@ pub const GIF: Decoder = Decoder {
     extensions: &["gif"],
     is_own: |head| head.starts_with(b"GIF87a") || head.starts_with(b"GIF89a"),
     inspect: |source| {
+        let channels = if has_gray_palette(source.fill_buf()?) { 1 } else { 3 };
         let (width, height) = GifDecoder::new(source)?.dimensions();
-        Ok(Properties::new(flat(width, height, 3), DType::U8, 8))
+        Ok(Properties::new(flat(width, height, channels), DType::U8, 8))
     },
     decode: |bytes| pixels(GifDecoder::new(Cursor::new(bytes))?).map(without_idle_channels),
 };
@@ -27,8 +28,19 @@ pub const WEBP: Decoder = Decoder {
     extensions: &["webp"],
     is_own: |head| head.starts_with(b"RIFF") && head.get(8..12) == Some(b"WEBP"),
     inspect: |source| Ok(properties(&WebPDecoder::new(source)?)),
-    decode: |bytes| pixels(WebPDecoder::new(Cursor::new(bytes))?),
+    decode: |bytes| {
+        if u32::from_le_bytes(bytes[4..8].try_into()?) as usize > bytes.len() - 8 {
+            return Err("it is cut short".into());
+        }
+        pixels(WebPDecoder::new(Cursor::new(bytes))?)
+    },
 };
+
+fn has_gray_palette(head: &[u8]) -> bool {
+    let flags = head.get(10).filter(|&flags| flags & 0x80 != 0);
+    let palette = flags.and_then(|flags| head.get(13..13 + (6 << (flags & 7))));
+    palette.is_some_and(|palette| palette.chunks_exact(3).all(|colour| colour[..2] == colour[1..]))
+}
 
 fn properties(decoder: &impl ImageDecoder) -> Properties {
     let ((width, height), channels) = (decoder.dimensions(), decoder.color_type().channel_count());
