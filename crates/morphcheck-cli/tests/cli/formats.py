@@ -111,8 +111,13 @@ def dicom(path, pixels, photometric, compression=None):
     file = pydicom.Dataset()
     file.SOPClassUID, file.PixelSpacing = pydicom.uid.SecondaryCaptureImageStorage, [0.5, 0.25]
     file.set_pixel_data(pixels, photometric, 8 * pixels.itemsize)
-    if compression:
+    source = pydicom.Dataset()
+    source.ReferencedSOPClassUID = file.SOPClassUID
+    file.SourceImageSequence = [source, source]
+    if compression == pydicom.uid.RLELossless:
         file.compress(compression)
+    elif compression:
+        file.file_meta.TransferSyntaxUID = compression
     file.save_as(path, enforce_file_format=True)
 
 
@@ -148,6 +153,8 @@ def varied(folder):
     tifffile.imwrite(folder / "alpha.tif", noise("uint8", 5, 6, 4), photometric="rgb")
     np.save(folder / "row.npy", noise("int32", 5))
     dicom(folder / "frames.dcm", noise("int16", 3, 5, 7), "MONOCHROME2")
+    for syntax in [pydicom.uid.ImplicitVRLittleEndian, pydicom.uid.DeflatedExplicitVRLittleEndian]:
+        dicom(folder / f"{syntax.keyword}.dcm", noise("uint16", 5, 7), "MONOCHROME2", syntax)
     dicom(folder / "rgb.dcm", noise("uint8", 5, 7, 3), "RGB")
     for dtype in ["uint8", "uint16"]:
         dicom(folder / f"rle-{dtype}.dcm", noise(dtype, 2, 5, 7), "MONOCHROME2", pydicom.uid.RLELossless)
@@ -175,6 +182,10 @@ def damaged(folder):
     zipped = bytearray(gzip.compress(nibabel.Nifti1Image(noise("uint8", 9, 9, 9), np.eye(4)).to_bytes(), 0))
     zipped[-20] ^= 1
     (folder / "flipped-bit.nii.gz").write_bytes(zipped)
+    dicom(folder / "length.dcm", noise("uint8", 4, 4), "MONOCHROME2")
+    (folder / "length.dcm").write_bytes(
+        (folder / "length.dcm").read_bytes().replace(b"OB\0\0\x10\0\0\0", b"OB\0\0\0\0\0\xf0")
+    )
     (folder / "page.png").write_text("<html>Not found</html>")
     np.save(folder / "complex.npy", np.ones(3, complex))
     np.save(folder / "pickled.npy", np.array([{}]))

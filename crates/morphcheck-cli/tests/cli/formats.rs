@@ -171,6 +171,7 @@ fn a_damaged_file_is_named_with_its_cause() {
             "empty" => "it is empty",
             "half" => "cut short",
             "flipped" => "checksum",
+            "length" => "wrong length",
             "page" => "named like PNG",
             "complex" | "pickled" => "unsupported NPY",
             _ => "cannot read",
