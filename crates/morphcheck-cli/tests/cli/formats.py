@@ -155,6 +155,8 @@ def varied(folder):
     dicom(folder / "frames.dcm", noise("int16", 3, 5, 7), "MONOCHROME2")
     for syntax in [pydicom.uid.ImplicitVRLittleEndian, pydicom.uid.DeflatedExplicitVRLittleEndian]:
         dicom(folder / f"{syntax.keyword}.dcm", noise("uint16", 5, 7), "MONOCHROME2", syntax)
+    untransformed = Path(pydicom.__file__).parent / "data/test_files/SC_jpeg_no_color_transform.dcm"
+    (folder / "rgb-jpeg.dcm").write_bytes(untransformed.read_bytes())
     dicom(folder / "rgb.dcm", noise("uint8", 5, 7, 3), "RGB")
     for dtype in ["uint8", "uint16"]:
         dicom(folder / f"rle-{dtype}.dcm", noise(dtype, 2, 5, 7), "MONOCHROME2", pydicom.uid.RLELossless)

@@ -29,7 +29,7 @@ fn files(project: &Project, folder: &str) -> Vec<String> {
 /// How many levels two right decoders may differ by.
 fn leeway(file: &str) -> u8 {
     match file {
-        _ if file.ends_with(".jpg") || file.ends_with("jpeg.tif") => 5,
+        _ if file.ends_with(".jpg") || file.contains("jpeg.") => 5,
         // Five bits are spread over eight by rounding here, and by truncation in Pillow.
         _ if file.contains("/rgb16") => 1,
         _ => 0,

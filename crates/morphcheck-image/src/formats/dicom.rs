@@ -17,6 +17,8 @@ use morphcheck_formula::value::{Array, DType, Header};
 use super::{Decoder, Failure, Properties, Source, picture, swapped_if};
 
 const JPEG_LS: [&str; 2] = [uids::JPEGLS_LOSSLESS, uids::JPEGLS_NEAR_LOSSLESS];
+/// The JPEG segment which says that the channels were stored without a colour transform.
+const ADOBE_RGB: &[u8] = b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\0";
 /// A UID from a UUID, which needs no registry.
 const INSTANCE: &str = "2.25.184467440737095516151234567890123456";
 
@@ -120,6 +122,8 @@ fn properties(object: &Object) -> Result<Properties, Failure> {
 fn samples(object: &Object, extent: Extent, dtype: DType) -> Result<(Vec<u8>, bool), Failure> {
     let uid = object.meta().transfer_syntax();
     let syntax = TransferSyntaxRegistry.get(uid).ok_or(format!("its transfer syntax {uid} is unknown"))?;
+    let colours = object.get(tags::PHOTOMETRIC_INTERPRETATION).and_then(|element| element.to_str().ok());
+    let is_rgb = colours.is_some_and(|name| name.trim() == "RGB");
     let mut bytes = Vec::new();
     match syntax.codec() {
         _ if JPEG_LS.contains(&uid) && extent.channels == 1 && dtype.size() <= 2 => {
@@ -127,6 +131,15 @@ fn samples(object: &Object, extent: Extent, dtype: DType) -> Result<(Vec<u8>, bo
                 let stream = object.frame_pixel_data(frame).ok_or("a frame is missing")?;
                 let (levels, ..) = jpegls::decode(&stream, extent.width as u32, extent.height as u32)?;
                 bytes.extend(levels.into_iter().flat_map(|level| level.to_le_bytes().into_iter().take(dtype.size())));
+            }
+        }
+        // Left to itself, a JPEG decoder takes three channels for YCbCr.
+        _ if uid == uids::JPEG_BASELINE8_BIT && is_rgb => {
+            for frame in 0..extent.depth as u32 {
+                let stream = object.frame_pixel_data(frame).ok_or("a frame is missing")?;
+                let (start, rest) = stream.split_at_checked(2).ok_or("a frame is empty")?;
+                let marker = if rest.get(4..8) == Some(b"JFIF") { &[] } else { ADOBE_RGB };
+                bytes.extend_from_slice(super::decode(&[start, marker, rest].concat())?.bytes());
             }
         }
         Codec::EncapsulatedPixelData(Some(reader), _) => reader.decode(object, &mut bytes)?,

@@ -137,10 +137,10 @@ impl Decoder {
                 }
             }));
         });
-        IS_DECODING.set(true);
+        let was_decoding = IS_DECODING.replace(true);
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err("its decoder gave up".into()));
-        IS_DECODING.set(false);
+        IS_DECODING.set(was_decoding);
         result.map_err(|failure| format!("damaged or unsupported {}: {}", self.name, cause(&*failure)))
     }
 
