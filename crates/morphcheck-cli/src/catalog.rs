@@ -71,13 +71,14 @@ fn details(name: &str) -> Result<String, Problem> {
         .unwrap_or_default();
     let function = function.map(|function| format!("\n# There is also a function {function}")).unwrap_or_default();
     let is_brought = |name: &str| name != "x" && entries.iter().any(|entry| entry.mentions(name));
+    // A table for each, since a suite already has an `[inputs]` and TOML allows no second one.
     let inputs: String = CATALOG
         .inputs
         .iter()
         .filter(|(input, _)| is_brought(&input.key))
-        .map(|(input, written)| format!("{} = {written}\n", input.key))
+        .map(|(input, written)| format!("[inputs.{}]\n{}\n\n", input.key, written[1..written.len() - 1].trim()))
         .collect();
-    let inputs = if inputs.is_empty() { inputs } else { format!("# Beside your own x:\n[inputs]\n{inputs}\n") };
+    let inputs = if inputs.is_empty() { inputs } else { format!("# Beside your own x:\n{inputs}") };
     Ok(format!("{heading}{inputs}{}{function}", entries.iter().map(as_toml).collect::<Vec<_>>().join("\n")))
 }
 
