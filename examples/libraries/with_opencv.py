@@ -17,6 +17,10 @@ def gaussian(x: Image) -> Any:
     return cv2.GaussianBlur(x, (5, 5), 0)
 
 
+def median(x: Image) -> Any:
+    return cv2.medianBlur(x, 3)
+
+
 def dilation(x: Image) -> Any:
     return cv2.dilate(x, np.ones((3, 5), np.uint8))
 

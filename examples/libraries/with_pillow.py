@@ -17,6 +17,10 @@ def box(x: Image) -> Any:
     return PIL.Image.fromarray(x).filter(ImageFilter.BoxBlur(1))
 
 
+def median(x: Image) -> Any:
+    return PIL.Image.fromarray(x).filter(ImageFilter.MedianFilter(3))
+
+
 def dilation(x: Image) -> Any:
     return PIL.Image.fromarray(x).filter(ImageFilter.MaxFilter(3))
 

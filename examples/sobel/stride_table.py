@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Sim et al.'s stride experiment: which relations see the fault, and on which sizes.
 
 Usage: stride_table.py MORPHCHECK [GLOB]. With a glob of image files, it counts over those too.
