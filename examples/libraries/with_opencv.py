@@ -49,6 +49,10 @@ def resize(x: Image) -> Any:
     return cv2.resize(x, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
 
 
+def area_resize(x: Image) -> Any:
+    return cv2.resize(x, (4, 4), interpolation=cv2.INTER_AREA)
+
+
 def label(x: Image) -> Any:
     return cv2.connectedComponents(x)[1]
 

@@ -50,6 +50,7 @@ pub const FUNCTIONS: &[F] = &[
         Conversion::Gray.apply(Array::clone(&*a[0].array()?)).map(Value::from)
     }),
     F::new("mask(x)", "x in two levels: its maximum where it is in the upper half of its range, else 0", mask),
+    F::new("soften(x)", "8- or 16-bit unsigned x at half its contrast, clear of black and white; else x", soften),
     F::new("uniform(x)", "an image with x's first pixel everywhere", |a| {
         geometric(&a[0], &|x| Ok(if x.is_empty() { x.clone() } else { cropped(x, |_| 0..1).broadcast(x.shape()) }))
     }),
@@ -111,6 +112,17 @@ fn mask(args: &[Value]) -> Outcome<Value> {
     let on = if high > 0.0 { high } else { 1.0 };
     let is_on = |level: f64| if low < high { level > low / 2.0 + high / 2.0 } else { level > 0.0 };
     let levels: Vec<_> = levels.into_iter().map(|level| if is_on(level) { on } else { 0.0 }).collect();
+    Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
+}
+
+fn soften(args: &[Value]) -> Outcome<Value> {
+    let image = args[0].array()?;
+    if ![DType::U8, DType::U16].contains(&image.dtype()) {
+        return Ok(args[0].clone());
+    }
+    let levels = image.floats();
+    let lift = levels.iter().copied().fold(0.0, f64::max) / 4.0;
+    let levels: Vec<_> = levels.into_iter().map(|level| (level / 2.0 + lift).round()).collect();
     Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
 }
 

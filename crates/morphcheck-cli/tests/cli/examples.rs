@@ -9,7 +9,7 @@ use crate::strength::listed;
 
 /// Each suite, the cases to run, and the relations that it expects to fail.
 const SUITES: &[(&str, &str, &[&str])] = &[
-    ("libraries/opencv", "30", &["anti-extensive[even_opening]", "idempotent[even_opening]"]),
+    ("libraries/opencv", "100", &["anti-extensive[even_opening]", "idempotent[even_opening]", "flip-lr[area_resize]"]),
     ("libraries/pillow", "30", &[]),
     // Enough for the sweep of sizes to reach 28.
     ("libraries/scipy", "130", &["constant[default_zoom]"]),

@@ -37,7 +37,7 @@ const MEMBERS: &[(&str, &[&str])] = &[
     ("distance-transform", &["distance", "taxicab"]),
     ("resize", &["double", "oblong"]),
     ("labelling", &["label", "label_corners"]),
-    ("measure", &["mean", "area"]),
+    ("measure", &["mean", "area", "brightest"]),
 ];
 
 fn bound(family: &str, subjects: &[&str]) -> Vec<String> {
@@ -102,13 +102,17 @@ fn every_family_holds_on_colour_and_on_volumes_where_it_applies() {
 
 #[test]
 fn sobel_assumes_no_border_gain_rounding_or_saturation() {
-    let variants =
-        "zero wrap mirror blank cropped rounded truncated faint saturated clipped_float to_255 by_unit_floats";
+    let variants = "zero wrap mirror blank cropped rounded truncated faint saturated clipped_float to_255 stretched by_unit_floats";
     let names = Vec::from_iter(variants.split(' ').map(|variant| format!("sobel_{variant}")));
     let uses = bound("sobel", &Vec::from_iter(names.iter().map(String::as_str)));
     let Some(run) = passes(&uses, &images(SIDES), "100") else { return };
     assert!(inapplicable(&run).is_empty(), "{run}");
     passes(&bound("sobel", &["sobel_to_255"]), &images(&format!("dtype = 'float64', {SIDES}")), "300");
+}
+
+#[test]
+fn a_resizer_may_stretch_one_axis_or_clip_between_its_passes() {
+    passes(&bound("resize", &["bicubic", "widen"]), &images(SIDES), "100");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 """Correct members of the families, in the forms that people write them. Colour is filtered channel by channel."""
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 
@@ -79,6 +80,11 @@ def sobel_to_255(x):
     return (sobel_to_maximum(x) * 255).astype(np.uint8)
 
 
+def sobel_stretched(x):
+    y = sobel(x, "mirror")
+    return (y - y.min()) / (np.ptp(y) or 1)
+
+
 def sobel_by_unit_floats(x):
     return (sobel(x / 255) / 6 * 255).astype(np.int32)
 
@@ -152,6 +158,14 @@ def oblong(x):
     return ndimage.zoom(x.astype(float), zoom, order=1, mode="nearest", grid_mode=True)
 
 
+def widen(x):
+    return np.repeat(x, 2, axis=1)
+
+
+def bicubic(x):
+    return np.asarray(Image.fromarray(x).resize((2 * x.shape[1], 2 * x.shape[0]), Image.Resampling.BICUBIC))
+
+
 def label(x):
     return ndimage.label(x)[0]
 
@@ -162,6 +176,10 @@ def label_corners(x):
 
 def mean(x):
     return float(x.mean())
+
+
+def brightest(x):
+    return float(x.max())
 
 
 def area(x):
