@@ -1,5 +1,8 @@
 """scikit-image's filters, each as a function of one image."""
 
+# scikit-image has no annotations.
+# mypy: allow-untyped-calls
+
 from typing import Any
 
 import numpy as np
