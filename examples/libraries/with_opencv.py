@@ -17,6 +17,10 @@ def gaussian(x: Image) -> Any:
     return cv2.GaussianBlur(x, (5, 5), 0)
 
 
+def median(x: Image) -> Any:
+    return cv2.medianBlur(x, 3)
+
+
 def dilation(x: Image) -> Any:
     return cv2.dilate(x, np.ones((3, 5), np.uint8))
 
@@ -43,6 +47,10 @@ def distance(x: Image) -> Any:
 
 def resize(x: Image) -> Any:
     return cv2.resize(x, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
+
+
+def area_resize(x: Image) -> Any:
+    return cv2.resize(x, (4, 4), interpolation=cv2.INTER_AREA)
 
 
 def label(x: Image) -> Any:
