@@ -17,7 +17,7 @@ def sobel(image: Image) -> Image:
     return magnitude
 
 
-def check(image: Image, agree: Callable[[Image, Image], bool] = np.allclose) -> None:
+def check(image: Image, agree: Callable[[Image, Image], bool] = np.array_equal) -> None:
     result = sobel(image)
     for turn in SYMMETRIES:
         assert agree(sobel(turn(image)), turn(result))

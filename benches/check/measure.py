@@ -46,10 +46,10 @@ def contenders(side: int) -> list[Contender]:
         return [["env", f"SIDE={side}", f"CASES={cases}", sys.executable, "-m", "pytest", "-q", "with_gemtest.py"]]
 
     return [
-        Contender("bare loop", lambda cases: [peer("close", cases)]),
+        Contender("bare loop", lambda cases: [peer("exact", cases)]),
         Contender("morphcheck, one job", lambda cases: ours(1, cases)),
-        Contender("bare loop, exact ==", lambda cases: [peer("exact", cases)]),
-        Contender("two bare loops", lambda cases: [peer("close", cases // 2)] * 2, "two bare loops", by_wall=True),
+        Contender("bare loop, allclose", lambda cases: [peer("close", cases)]),
+        Contender("two bare loops", lambda cases: [peer("exact", cases // 2)] * 2, "two bare loops", by_wall=True),
         Contender("morphcheck, two jobs", lambda cases: ours(2, cases), "two bare loops", by_wall=True),
         Contender("Hypothesis", lambda cases: [peer("hypothesis", cases)]),
         Contender("gemtest", gemtest),

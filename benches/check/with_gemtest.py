@@ -12,7 +12,7 @@ relations = []
 for turn in SYMMETRIES:
     relation = gemtest.create_metamorphic_relation(name=turn.__name__, data=images)
     gemtest.transformation(relation)(lambda image, turn=turn: turn(image))
-    gemtest.relation(relation)(lambda source, followup, turn=turn: bool(np.allclose(followup, turn(source))))
+    gemtest.relation(relation)(lambda source, followup, turn=turn: bool(np.array_equal(followup, turn(source))))
     relations.append(relation)
 
 
