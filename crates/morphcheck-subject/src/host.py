@@ -27,6 +27,8 @@ DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
 
 CALL_HEAD = struct.Struct("=4I")
+# A call's head, and that of an array with two axes.
+FLAT_CALL_BYTES = CALL_HEAD.size + 13
 LENGTH = struct.Struct("=I")
 TAGGED_LENGTH = struct.Struct("=cI")
 TAGGED_INT = struct.Struct("=cq")
@@ -143,6 +145,7 @@ class Mailbox:
         # Arrays come in few shapes, so each head is worked out once.
         self.read_heads: dict[bytes, tuple[Any, tuple[int, ...], Any, int]] = {}
         self.written_heads: dict[tuple[Any, tuple[int, ...]], bytes] = {}
+        self.flat_calls: dict[bytes, tuple[int, Any, tuple[int, ...], Any, int]] = {}
         self.ndarray: Any = None
 
     def begin(self, replies: int) -> None:
@@ -152,6 +155,7 @@ class Mailbox:
         self.memory.seek(replies)
         if len(self.read_heads) + len(self.written_heads) > 20_000:
             self.read_heads.clear()
+            self.flat_calls.clear()
             self.written_heads.clear()
 
     def read(self) -> Any:
@@ -316,21 +320,35 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
     counters, read, write, put = mailbox.counters, mailbox.read, mailbox.write, mailbox.put
     mailbox.begin(counters[REPLIES])
     for marker in range(1, 2 * counters[CALLS], 2):
-        index, count, keyword_count, inspected = CALL_HEAD.unpack_from(mailbox.memory, mailbox.position)
-        mailbox.position += 16
-        start, args = mailbox.memory.tell(), None
+        memory, position = mailbox.memory, mailbox.position
+        start = memory.tell()
         try:
-            args = [read()] if count == 1 else [read() for _ in range(count)]
-            keywords = {read(): read() for _ in range(keyword_count)} if keyword_count else None
-            counters[MARKER] = marker
-            result = functions[index](*args, **keywords) if keywords else functions[index](*args)
-            put(b"R")
-            write(result)
-            result = None
-            if inspected:
-                write(args)
+            # One flat array is by far the commonest call, and for small ones reading it by parts would show.
+            lead = memory[position : position + FLAT_CALL_BYTES]
+            known = mailbox.flat_calls.get(lead)
+            if known:
+                index, ndarray, shape, dtype, size = known
+                mailbox.position = position + FLAT_CALL_BYTES + size
+                array = ndarray(shape, dtype, memory, position + FLAT_CALL_BYTES).copy()
+                counters[MARKER] = marker
+                result, inspected = functions[index](array), False
             else:
-                put(b"N")
+                index, count, keyword_count, inspected = CALL_HEAD.unpack_from(lead)
+                mailbox.position += CALL_HEAD.size
+                args = [read() for _ in range(count)]
+                keywords = {read(): read() for _ in range(keyword_count)} if keyword_count else {}
+                if (count, keyword_count, inspected, lead[16:18], lead[19:20]) == (1, 0, 0, b"a\2", b"\0"):
+                    mailbox.flat_calls[lead] = (index, *mailbox.read_heads[lead[17:]])
+                counters[MARKER] = marker
+                result = functions[index](*args, **keywords)
+            head = type(result) is mailbox.ndarray and mailbox.written_heads.get((result.dtype, result.shape))
+            if head and not inspected and result.nbytes <= 4096:
+                put(b"R%b%bN" % (head, result.tobytes()))
+            else:
+                put(b"R")
+                write(result)
+                write(args if inspected else None)
+            result = None
         except BaseException as error:
             if isinstance(error, MemoryError):
                 release(error)
