@@ -99,9 +99,12 @@ impl Content {
             Self::Step | Self::Ramp => {
                 // Half of them run along an axis or a diagonal.
                 let is_straight = rng.bool();
-                let direction =
+                let mut direction =
                     size.map(|_| if is_straight { f64::from(rng.i8(-1..=1)) } else { 2.0 * rng.f64() - 1.0 });
-                let (centre, dark, light) = (somewhere(rng), level(rng) / 2.0, 1.0 - level(rng) / 2.0);
+                if direction[1..] == [0.0; 2] {
+                    direction[2] = 1.0;
+                }
+                let (centre, dark, light) = (somewhere(rng), 0.45 * level(rng), 1.0 - 0.45 * level(rng));
                 let along =
                     |point: Point| (0..3).map(|axis| (point[axis] - centre[axis]) * direction[axis]).sum::<f64>();
                 let share = |point| {
