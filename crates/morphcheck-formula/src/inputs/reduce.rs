@@ -125,11 +125,19 @@ pub fn array_value_edits<'a>(
         .map(|position| (position, true))
         .chain((0..few).map(|position| (position, false)));
     let each = targets.flat_map(move |(position, all)| {
-        edits(simpler(&array.item(position)), move |new| {
+        edits(simpler(&shortest(array, position)), move |new| {
             set(&|at| at == position || (all && element(at) == element(position)), &new)
         })
     });
     Box::new(clears.chain(each))
+}
+
+/// An element with the fewest decimals that name it. A float32 0.2 has seventeen as a float64, and would never look
+/// simpler than 0.3.
+fn shortest(array: &Array, position: usize) -> Value {
+    let Value::Float(number) = array.item(position) else { return array.item(position) };
+    let mut rounded = (0..16).map(|decimals| 10_f64.powi(decimals)).map(|places| (number * places).round() / places);
+    Value::Float(rounded.find(|&short| array.dtype().round(short) == number).unwrap_or(number))
 }
 
 /// What a number of no declared range may become.
