@@ -1,7 +1,7 @@
 //! `check` and `replay`.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use morphcheck_formula::problem::Problem;
 use morphcheck_report::{Status, diagnostic, terminal};
@@ -40,26 +40,35 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
     Ok(files)
 }
 
+/// Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
+pub fn load_all(
+    files: Vec<SuiteFile>,
+    load: impl Fn(SuiteFile) -> Result<Suite, String>,
+) -> Result<Vec<Suite>, String> {
+    let loaded: Vec<_> = files.into_iter().map(load).collect();
+    let errors: Vec<_> = loaded.iter().filter_map(|suite| suite.as_ref().err().cloned()).collect();
+    if errors.is_empty() { Ok(loaded.into_iter().flatten().collect()) } else { Err(errors.join("\n\n")) }
+}
+
+/// What is left of the budget, for each of the suites that are left.
+pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Option<Duration> {
+    budget.map(|budget| budget.saturating_sub(began.elapsed()) / suites as u32)
+}
+
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
     let mut output = Output::new(flags.shared.json.as_deref())?;
-    // Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
-    let loaded: Vec<_> =
-        suite_files(flags).map_err(refusal)?.into_iter().map(|file| Suite::load(file, &flags.options())).collect();
-    let errors: Vec<_> = loaded.iter().filter_map(|suite| suite.as_ref().err().cloned()).collect();
-    if !errors.is_empty() {
-        return Err(errors.join("\n\n"));
-    }
-    for (position, suite) in loaded.iter().flatten().enumerate() {
-        let share =
-            flags.budget.map(|budget| budget.saturating_sub(began.elapsed()) / (loaded.len() - position) as u32);
+    let suites =
+        load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &flags.run.options(&flags.shared)))?;
+    for (position, suite) in suites.iter().enumerate() {
+        let share = share_of(flags.run.budget, began, suites.len() - position);
         let report = {
             let bar = Bar::new(&suite.file.name);
             morphcheck_suite::check::check(suite, share, &|progress| bar.show(progress))
         };
         let status = report.status;
-        output.add(report);
-        if status == Status::Interrupted || (flags.fail_fast && status == Status::Failed) {
+        output.add(terminal::suite(&report), report);
+        if status == Status::Interrupted || (flags.run.fail_fast && status == Status::Failed) {
             break;
         }
     }
@@ -74,6 +83,6 @@ pub fn replay(flags: &Replay) -> Result<Status, String> {
         output.print(&terminal::calls(heading, first, calls));
         first += calls.len();
     }
-    output.add(replay.report);
+    output.add(terminal::suite(&replay.report), replay.report);
     output.finish()
 }

@@ -43,6 +43,9 @@ impl Bar {
         let (message, share) = match progress {
             Progress::Starting => ("starting".into(), None),
             Progress::Shrinking => ("shrinking and explaining".into(), None),
+            Progress::Mutants { stage, done, total } => {
+                (format!("{stage} {}", counted(total, "mutant")), Some((done, total)))
+            }
             Progress::Cases { done, total, failed } => {
                 (format!("{}, {} failed", counted(done, "case"), grouped(failed)), total.map(|total| (done, total)))
             }

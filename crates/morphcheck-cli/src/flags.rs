@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 use morphcheck::space::Limit;
+use morphcheck_suite::mutate::Operator;
 use morphcheck_suite::{Options, parse_cases, parse_duration};
 
 const EXIT_CODES: &str = "\
 Exit codes:
     0  everything held, or failed as `expect` said it would
-    1  a failure was found
+    1  a failure was found, or a mutation score is under --fail-under
     2  bad usage, suite or input file, or a subject that doesn't build or load
-    3  inconclusive: a relation checked no case, or the run was cut short
+    3  inconclusive: a relation checked no case, the run was cut short, or an unmutated subject fails
   130  interrupted; the results so far are written";
 
 const CHECK_EXAMPLES: &str = "\
@@ -20,6 +21,12 @@ Examples:
   morphcheck check                          every *.morph.toml under this folder
   morphcheck check edges.morph.toml --cases 10000
   morphcheck check edges.py:sobel --use symmetry --inputs 'scans/*.png'";
+
+const MUTATE_EXAMPLES: &str = "\
+Examples:
+  morphcheck mutate edges.morph.toml
+  morphcheck mutate --diff main --fail-under 90
+  morphcheck mutate edges.morph.toml --function sobel --operator AOR,ROR --list";
 
 /// Tests programs that nobody can write expected outputs for, by checking relations between their runs
 #[derive(Parser)]
@@ -34,9 +41,12 @@ pub enum Command {
     /// Run suites: find failures, shrink them and explain them
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Check),
+    /// Seed faults in the subjects, and measure which relations catch them
+    #[command(after_help = MUTATE_EXAMPLES)]
+    Mutate(Mutate),
     /// Rerun one saved failure, showing every call
     Replay(Replay),
-    /// Count, classify or write out a suite's cases, without running it
+    /// Count, classify or write out a suite's cases
     Inputs(Inputs),
     /// List the built-in relations, families and formula functions
     Catalog {
@@ -56,23 +66,84 @@ pub struct Check {
     /// For a function: the files to give it [default: generated images]
     #[arg(long, value_name = "GLOB", num_args = 1..)]
     pub inputs: Vec<String>,
+    #[command(flatten)]
+    pub run: Run,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Mutate {
+    /// Suite files, or folders of them
+    #[arg(value_name = "SUITE|DIR", default_value = ".")]
+    pub targets: Vec<PathBuf>,
+    /// Only these operators, such as AOR,ROR
+    #[arg(long = "operator", value_name = "NAME", value_delimiter = ',', value_parser = parse_operator)]
+    pub operators: Vec<Operator>,
+    /// Only this source file, or those in this folder; may be repeated
+    #[arg(long = "file", value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+    /// Only these functions, classes or macros
+    #[arg(long = "function", value_name = "NAME", value_delimiter = ',')]
+    pub functions: Vec<String>,
+    /// Only the lines that have changed since this git revision
+    #[arg(long, value_name = "REV")]
+    pub diff: Option<String>,
+    /// Show each mutant as a diff, and run none
+    #[arg(long, conflicts_with_all = ["fail_under", "elements", "compare", "per_input"])]
+    pub list: bool,
+    /// Exit 1 if a suite's score is under this
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    pub fail_under: Option<f64>,
+    /// Don't look into the mutants that no relation detects
+    #[arg(long)]
+    pub no_triage: bool,
+    /// Try every mutant on every input, and show what each input reveals
+    #[arg(long)]
+    pub per_input: bool,
+    /// Show what each of two sets detects and the other misses; a set is relations or families, with commas
+    #[arg(long, value_names = ["SET", "SET"], num_args = 2, action = clap::ArgAction::Set)]
+    pub compare: Vec<String>,
+    /// Show every table, and every mutant that got through
+    #[arg(long)]
+    pub full: bool,
+    /// Also write the mutants in the mutation-testing-elements format; with -, write only that, to standard output
+    #[arg(long, value_name = "FILE")]
+    pub elements: Option<PathBuf>,
+    #[command(flatten)]
+    pub run: Run,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+fn parse_operator(name: &str) -> Result<Operator, String> {
+    let all = || Operator::ALL.iter().map(|it| format!("\n  {}  {}", it.name(), it.about())).collect::<String>();
+    let found = Operator::ALL.iter().find(|it| it.name().eq_ignore_ascii_case(name));
+    found.copied().ok_or_else(|| format!("the operators are{}", all()))
+}
+
+fn parse_percent(text: &str) -> Result<f64, String> {
+    let number = text.trim_end_matches('%').trim().parse().ok().filter(|number| (0.0..=100.0).contains(number));
+    number.ok_or_else(|| "expected a percentage from 0 to 100".into())
+}
+
+#[derive(Args)]
+pub struct Run {
     /// Where the random cases start from [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Cases for each relation [default: 1000]
     #[arg(long, value_name = "N|all", value_parser = parse_cases)]
     cases: Option<Limit>,
-    /// Start no case after this long, such as 30s; without a number of cases, run until then
+    /// Start no case or mutant after this long, such as 30s; without a number of cases, check runs until then
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub budget: Option<Duration>,
     /// Workers that run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
-    /// Stop at the first unexpected failure
+    /// Stop at the first unexpected failure; for mutate, stop each mutant at its first violation
     #[arg(long)]
     pub fail_fast: bool,
-    #[command(flatten)]
-    pub shared: Shared,
 }
 
 #[derive(Args)]
@@ -95,9 +166,11 @@ pub struct Inputs {
     /// As for check
     #[arg(long, value_name = "N|all", value_parser = parse_cases)]
     pub cases: Option<Limit>,
-    /// Also write the counts and classes as JSON; with -, write only that, to standard output
-    #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
+    /// Run the subject, add files to the chosen classes until its coverage stops growing, and show the list
+    #[arg(long)]
+    pub cover: bool,
+    #[command(flatten)]
+    pub shared: Shared,
 }
 
 #[derive(Args)]
@@ -120,9 +193,9 @@ impl Shared {
     }
 }
 
-impl Check {
-    pub fn options(&self) -> Options {
+impl Run {
+    pub fn options(&self, shared: &Shared) -> Options {
         let Self { seed, cases, budget, fail_fast, .. } = *self;
-        Options { seed, cases, budget, jobs: self.jobs.map(usize::from), fail_fast, ..self.shared.options() }
+        Options { seed, cases, budget, jobs: self.jobs.map(usize::from), fail_fast, ..shared.options() }
     }
 }

@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod flags;
 mod inputs;
+mod mutate;
 mod output;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));
     let status = listening.and_then(|()| match command {
         Command::Check(flags) => check::check(&flags),
+        Command::Mutate(flags) => mutate::mutate(&flags),
         Command::Replay(flags) => check::replay(&flags),
         Command::Inputs(flags) => inputs::inputs(&flags),
         Command::Catalog { name } => catalog::show(name.as_deref()),

@@ -19,6 +19,8 @@ pub struct InputsReport {
     pub spaces: Vec<CaseCount>,
     /// By input, one for each glob in it.
     pub classes: BTreeMap<String, Vec<Classification>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cover: Option<crate::mutation::Cover>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,9 +3,11 @@
 //! This crate is internal to morphcheck and may change in any release. The JSON that it writes does not.
 
 pub mod diagnostic;
+pub mod elements;
 mod grid;
 mod inputs;
 mod model;
+pub mod mutation;
 pub mod terminal;
 pub mod text;
 

@@ -7,6 +7,8 @@ use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::value::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::mutation::{FileCoverage, Mutant, Mutation};
+
 pub const FORMAT: u32 = 1;
 
 /// In order of precedence, lowest first.
@@ -65,6 +67,13 @@ pub struct SuiteReport {
     pub notes: Vec<String>,
     /// Faults of the suite, its inputs or the build, with their places.
     pub errors: Vec<String>,
+    /// These three are `mutate`'s.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<FileCoverage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutation: Option<Mutation>,
+    #[serde(default)]
+    pub mutants: Vec<Mutant>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

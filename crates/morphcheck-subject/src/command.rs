@@ -197,7 +197,14 @@ impl Command {
         self.words.iter().map(|word| word.iter().map(piece).collect()).collect()
     }
 
-    pub fn call(&self, call: &Call, folder: &Path, scratch: &Path, limits: &Limits) -> Result<Reply, Halt> {
+    pub fn call(
+        &self,
+        call: &Call,
+        folder: &Path,
+        scratch: &Path,
+        board: Option<&Path>,
+        limits: &Limits,
+    ) -> Result<Reply, Halt> {
         let scratch = tempfile::tempdir_in(scratch).map_err(system_error)?;
         let output_format = self.output_format.unwrap_or(self.format);
         let output = scratch.path().join(format!("output.{}", output_format.extension()));
@@ -206,8 +213,11 @@ impl Command {
                 Ok(ready) => ready,
                 Err(answer) => return Ok(answer.into()),
             };
-        let mut process =
-            Process::run(Launch { memory: limits.memory, ..Launch::new(words, folder) }, &input, limits.timeout)?;
+        let mut process = Process::run(
+            Launch { memory: limits.memory, board, ..Launch::new(words, folder) },
+            &input,
+            limits.timeout,
+        )?;
         let stdout = std::mem::take(&mut process.received);
         let succeeded = process.exit.is_some_and(|exit| exit.status.success());
         let result = match self.has(&Piece::Output) {

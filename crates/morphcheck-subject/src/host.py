@@ -381,11 +381,21 @@ def import_file(path: str) -> types.ModuleType:
     loaded: types.ModuleType = util.module_from_spec(spec)
     sys.modules[spec.name] = loaded
     spec.loader.exec_module(loaded)
+    # As after any import, the modules stand in the order that they finished loading.
+    sys.modules[spec.name] = sys.modules.pop(spec.name, loaded)
     return loaded
 
 
+def defining_file(function: Any) -> str | None:
+    for _ in range(MOST_NESTING):
+        function = getattr(function, "__wrapped__", function)
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    path = getattr(getattr(function, "__code__", None), "co_filename", None) or getattr(module, "__file__", None)
+    return path if isinstance(path, str) else None
+
+
 def load(targets: list[tuple[str, str]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
-    """Says what each function's parameters are called, or which one failed and why."""
+    """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
     for index, (place, path) in enumerate(targets):
         try:
@@ -402,7 +412,7 @@ def load(targets: list[tuple[str, str]], functions: list[Callable[..., Any]]) ->
         functions.append(found)
         code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
-    return {"parameters": parameters}
+    return {"parameters": parameters, "files": [defining_file(function) for function in functions]}
 
 
 def is_single_threaded() -> bool:
@@ -434,8 +444,15 @@ def main() -> None:
     mailbox = Mailbox(shared)
     mailbox.read()  # This source.
     functions: list[Callable[..., Any]] = []
+    targets, mutating = mailbox.read(), mailbox.read()
+    if mutating:
+        scope: dict[str, Any] = {"__name__": __name__}
+        exec(compile(mutating[0], HOST_FILE, "exec"), scope)
+        harness = scope["Harness"](mutating[1], UnsendableError)
     sys.path.insert(0, FOLDER)
-    loaded = load(mailbox.read(), functions)
+    loaded = load(targets, functions)
+    if mutating:
+        harness.adopt(functions, lambda fresh: load(targets, fresh))
     mailbox.begin(BODY)
     mailbox.write(loaded)
     tell(b"l")

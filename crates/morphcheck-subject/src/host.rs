@@ -25,7 +25,7 @@ pub const BATCH_READY: u8 = b'b';
 pub const LOADED: u8 = b'l';
 pub const WORKER_STARTED: u8 = b's';
 pub const BATCH_DONE: u8 = b'd';
-const WORKER_ENDED: u8 = b'x';
+pub const WORKER_ENDED: u8 = b'x';
 pub const FRAME_BYTES: usize = 9;
 
 /// Adds to a crash or a timeout what the worker noted as it died.
@@ -68,6 +68,10 @@ impl Host {
 
     pub fn is_alive(&self) -> bool {
         self.process.exit.is_none()
+    }
+
+    pub fn has_worker(&self) -> bool {
+        self.worker.is_some() && self.is_alive()
     }
 
     /// The wait begins again whenever the marker moves.

@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod board;
+mod builder;
 mod command;
 mod host;
 pub mod interrupt;
@@ -13,14 +15,21 @@ mod process;
 mod python;
 mod session;
 mod subject;
+mod subjects;
 mod supervisor;
+mod watch;
 mod wire;
 mod worker;
 
+pub use board::{Board, Word};
+pub use builder::Builder;
 pub use limits::Limits;
+pub use process::{is_system_error, output_of, system_error};
 pub use python::find_interpreter;
-pub use session::{Session, Subjects};
-pub use subject::Subject;
+pub use session::Session;
+pub use subject::{Making, Subject};
+pub use subjects::Subjects;
+pub use watch::{ENDLESS, Patch, Watch};
 
 /// The binary starts copies of itself as supervisors and native hosts. In those this takes over, and doesn't return.
 pub fn serve_if_child() {

@@ -30,6 +30,10 @@ pub fn set_process_name(name: &CStr) {
     _ = rustix::thread::set_name(name);
 }
 
+pub fn is_single_threaded() -> bool {
+    fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
+}
+
 pub fn own_children() -> Vec<Pid> {
     let own = std::process::id().to_string();
     let child = |entry: io::Result<fs::DirEntry>| {

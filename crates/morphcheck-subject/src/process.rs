@@ -15,6 +15,7 @@ use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::problem::Problem;
 use rustix::event::{PollFd, PollFlags, Timespec};
 
+use crate::board::BOARD;
 use crate::{Limits, interrupt, linux, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
@@ -36,6 +37,9 @@ pub struct Launch<'a> {
     pub environment: &'a [(&'a str, &'a str)],
     /// With these, the channel is a pair of descriptors of its own. Without, it is standard input and output.
     pub private: &'a [BorrowedFd<'a>],
+    /// Standard error goes to the channel too, so that none of it is left out.
+    pub merges_errors: bool,
+    pub board: Option<&'a Path>,
 }
 
 impl<'a> Launch<'a> {
@@ -46,6 +50,8 @@ impl<'a> Launch<'a> {
             memory: None,
             environment: &[],
             private: &[],
+            merges_errors: false,
+            board: None,
         }
     }
 }
@@ -108,8 +114,24 @@ pub struct Process {
     pub exit: Option<Exit>,
 }
 
+const SYSTEM_ERROR: &str = "the system refused morphcheck";
+
 pub fn system_error(error: io::Error) -> Halt {
-    Problem::new(format!("the system refused morphcheck: {error}")).into()
+    Problem::new(format!("{SYSTEM_ERROR}: {error}")).into()
+}
+
+/// Such a problem is none of a subject's doing.
+pub fn is_system_error(problem: &Problem) -> bool {
+    problem.message.starts_with(SYSTEM_ERROR)
+}
+
+/// What a tool writes to standard output. If it fails, the problem is what it wrote to standard error.
+pub fn output_of(words: &[&std::ffi::OsStr], folder: &Path) -> Result<Vec<u8>, Halt> {
+    let mut process = Process::run(Launch::new(words, folder), &[], Duration::from_secs(600))?;
+    match process.exit.is_some_and(|exit| exit.status.success()) {
+        true => Ok(std::mem::take(&mut process.received)),
+        false => Err(Problem::new(process.take_prints().trim_end()).into()),
+    }
 }
 
 impl Process {
@@ -129,6 +151,8 @@ impl Process {
             .args(&launch.words);
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
+        command.env_remove(BOARD).envs(launch.board.map(|path| (BOARD, path)));
+        let their_errors = if launch.merges_errors { their_output.try_clone()? } else { their_errors };
         let mut inherited: Vec<RawFd> = Vec::new();
         if launch.private.is_empty() {
             command.stdin(their_input.try_clone()?).stdout(their_output.try_clone()?);

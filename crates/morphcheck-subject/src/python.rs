@@ -13,6 +13,7 @@ use crate::Limits;
 use crate::host::Host;
 use crate::mailbox::BODY;
 use crate::process::{DESCRIPTORS, Launch};
+use crate::watch::Watch;
 
 const HOST: &str = include_str!("host.py");
 const ENVIRONMENT: [(&str, &str); 5] = [
@@ -32,6 +33,12 @@ pub struct Function {
     pub name: String,
 }
 
+/// What the host learns of a function.
+pub struct Signature {
+    pub parameters: Vec<String>,
+    pub file: Option<PathBuf>,
+}
+
 /// The active virtual environment, else `.venv` at or above `folder`, else `python3`.
 pub fn find_interpreter(folder: &Path) -> PathBuf {
     let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from);
@@ -40,13 +47,13 @@ pub fn find_interpreter(folder: &Path) -> PathBuf {
     active.or_else(|| nearby.next()).map_or("python3".into(), |venv| venv.join("bin/python"))
 }
 
-/// Returns the host, and the names of each function's parameters.
 pub fn start(
     interpreter: &Path,
     folder: &Path,
     functions: &[(&Function, &Span)],
+    watch: Option<&Watch>,
     limits: &Limits,
-) -> Result<(Host, Vec<Vec<String>>), Halt> {
+) -> Result<(Host, Vec<Signature>), Halt> {
     // The host's source is the first value in the mailbox. Until it has imported what it needs, the suite's folder
     // must stay off the path: a user's `signal.py` would shadow the standard one.
     let bootstrap = format!(
@@ -60,19 +67,24 @@ pub fn start(
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
     let targets =
         functions.iter().map(|(function, _)| Value::tuple([Value::text(&function.place), Value::text(&function.name)]));
-    let launch = Launch { environment: &ENVIRONMENT, ..Launch::new(words, folder) };
-    let (host, said) =
-        Host::start(launch, &[Value::text(HOST), Value::list(targets)], limits).map_err(|halt| match halt {
-            Halt::Broken(problem) => problem
-                .at(functions[0].1)
-                .help(format!("the interpreter is {}; choose another with --python", interpreter.display()))
-                .into(),
-            other => other,
-        })?;
+    let launch =
+        Launch { environment: &ENVIRONMENT, board: watch.and_then(|it| it.board.path()), ..Launch::new(words, folder) };
+    let setup = [Value::text(HOST), Value::list(targets), watch.map_or(Value::None, Watch::for_python)];
+    let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {
+        Halt::Broken(problem) => problem
+            .at(functions[0].1)
+            .help(format!("the interpreter is {}; choose another with --python", interpreter.display()))
+            .into(),
+        other => other,
+    })?;
     let field = |name| attribute(&said, name).unwrap_or_default();
     let texts = |list: &Value| list.parts().filter_map(Value::as_text).map(String::from).collect::<Vec<_>>();
     let Some((function, span)) = field("index").count().ok().and_then(|index| functions.get(index)) else {
-        return Ok((host, field("parameters").parts().map(texts).collect()));
+        let signature = |(parameters, file): (_, &Value)| Signature {
+            parameters: texts(parameters),
+            file: file.as_text().map(PathBuf::from),
+        };
+        return Ok((host, field("parameters").parts().zip(field("files").parts()).map(signature).collect()));
     };
     let place = Path::new(&function.place)
         .strip_prefix(folder)

@@ -1,164 +1,18 @@
-//! A suite's subjects, made ready, and one thread's workers for them.
+//! One thread's workers for a suite's subjects.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
-use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::value::{Layout, Value};
-use tempfile::TempDir;
 
 use crate::host::Host;
-use crate::process::{Launch, Process, system_error};
 use crate::subject::{Form, Subject};
+use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, native, python};
+use crate::{Limits, Subjects, python};
 
-const BUILD_TIMEOUT: Duration = Duration::from_secs(3600);
-
-pub struct Subjects {
-    /// By callee, each with its name.
-    subjects: Vec<(String, Subject)>,
-    built: Vec<Option<native::Built>>,
-    /// The callees that are Python functions, which share one host.
-    in_python: Vec<usize>,
-    python_parameters: OnceLock<Vec<Vec<String>>>,
-    interpreter: PathBuf,
-    folder: PathBuf,
-    scratch: OnceLock<TempDir>,
-    pub limits: Limits,
-}
-
-/// Runs a build step. If it fails, the problem holds what it printed.
-pub(crate) fn build(launch: Launch, what: &str) -> Result<(), Halt> {
-    let (succeeded, printed) = attempt(launch)?;
-    if succeeded { Ok(()) } else { Err(Problem::new(format!("{what} failed\n{}", printed.trim_end())).into()) }
-}
-
-fn attempt(launch: Launch) -> Result<(bool, String), Halt> {
-    let mut process = Process::run(launch, &[], BUILD_TIMEOUT)?;
-    let stdout = std::mem::take(&mut process.received);
-    process.print(&stdout);
-    Ok((process.exit.is_some_and(|exit| exit.status.success()), process.take_prints()))
-}
-
-fn located(halt: Halt, span: &Span) -> Halt {
-    match halt {
-        Halt::Broken(problem) => problem.at(span).into(),
-        other => other,
-    }
-}
-
-fn is_installed(program: &str, folder: &Path) -> bool {
-    let path = std::env::var_os("PATH").filter(|_| !program.contains('/')).unwrap_or_default();
-    std::env::split_paths(&path).any(|place| folder.join(place).join(program).is_file())
-}
-
-impl Subjects {
-    /// Builds what needs building. `folder` is absolute.
-    pub fn prepare(
-        subjects: Vec<(String, Subject)>,
-        folder: &Path,
-        interpreter: PathBuf,
-        limits: Limits,
-    ) -> Result<Self, Halt> {
-        let in_python =
-            (0..subjects.len()).filter(|&callee| matches!(subjects[callee].1.form, Form::Python(_))).collect();
-        let (python_parameters, scratch) = Default::default();
-        let mut ready = Self {
-            subjects,
-            built: Vec::new(),
-            in_python,
-            python_parameters,
-            interpreter,
-            folder: folder.into(),
-            scratch,
-            limits,
-        };
-        let built = (0..ready.subjects.len())
-            .map(|callee| ready.build(callee).map_err(|halt| located(halt, &ready.subjects[callee].1.span)));
-        ready.built = built.collect::<Result<_, _>>()?;
-        Ok(ready)
-    }
-
-    fn build(&self, callee: usize) -> Result<Option<native::Built>, Halt> {
-        let subject = &self.subjects[callee].1;
-        let is_built = self.subjects[..callee].iter().any(|(_, earlier)| earlier.build == subject.build);
-        if let Some(words) = subject.build.as_ref().filter(|_| !is_built) {
-            build(Launch::new(words, &self.folder), "the `build` command")?;
-        }
-        match &subject.form {
-            Form::Native(program) => program.build(&self.folder, &self.scratch()?.join(callee.to_string())).map(Some),
-            Form::Command(command)
-                if let Some(program) = command.program().filter(|program| !is_installed(program, &self.folder)) =>
-            {
-                let help = "a bare name is looked for on the PATH; a path is relative to the suite file";
-                Err(Problem::new(format!("there is no program `{program}`")).help(help).into())
-            }
-            _ => Ok(None),
-        }
-    }
-
-    fn scratch(&self) -> Result<&Path, Halt> {
-        if self.scratch.get().is_none() {
-            _ = self.scratch.set(tempfile::Builder::new().prefix("morphcheck-").tempdir().map_err(system_error)?);
-        }
-        Ok(self.scratch.get().expect("it was just set").path())
-    }
-
-    /// What the subject calls its argument at this position, if that is known.
-    pub fn parameter(&self, callee: usize, position: usize) -> Option<&str> {
-        match &self.built[callee] {
-            Some(built) => built.parameter(position),
-            None => {
-                self.python_parameters.get()?.get(self.position_in_python(callee)?)?.get(position).map(String::as_str)
-            }
-        }
-    }
-
-    fn position_in_python(&self, callee: usize) -> Option<usize> {
-        self.in_python.iter().position(|&other| other == callee)
-    }
-
-    /// The callee that stands for all those that one process serves.
-    fn program(&self, callee: usize) -> usize {
-        self.position_in_python(callee).map_or(callee, |_| self.in_python[0])
-    }
-
-    fn connect(&self, callee: usize) -> Result<Connection, Halt> {
-        let (name, subject) = &self.subjects[callee];
-        let connection = match (&subject.form, &self.built[callee]) {
-            (_, Some(built)) => built.start(&self.folder, &self.limits).map(Connection::Host),
-            (Form::Worker(program), _) => {
-                Worker::start(program, name, &self.folder, &self.limits).map(Connection::Worker)
-            }
-            (Form::Python(_), _) => {
-                let functions = self.subjects.iter().filter_map(|(_, subject)| match &subject.form {
-                    Form::Python(function) => Some((function, &subject.span)),
-                    _ => None,
-                });
-                let (host, parameters) =
-                    python::start(&self.interpreter, &self.folder, &Vec::from_iter(functions), &self.limits)?;
-                _ = self.python_parameters.set(parameters);
-                Ok(Connection::Host(host))
-            }
-            _ => Ok(Connection::PerCall),
-        };
-        connection.map_err(|halt| located(halt, &subject.span))
-    }
-
-    pub fn session(&self) -> Session<'_> {
-        Session {
-            subjects: self,
-            connections: self.subjects.iter().map(|_| None).collect(),
-            limits: self.limits,
-            slowest: Duration::ZERO,
-        }
-    }
-}
-
-enum Connection {
+pub(crate) enum Connection {
     Host(Host),
     Worker(Worker),
     PerCall,
@@ -181,9 +35,19 @@ pub struct Session<'a> {
     pub limits: Limits,
     /// The longest that a batch without a slow failure has taken, which no call of it can have exceeded.
     pub slowest: Duration,
+    pub watch: Option<Watch>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub(crate) fn new(subjects: &'a Subjects, watch: Option<Watch>) -> Self {
+        let connections = subjects.subjects.iter().map(|_| None).collect();
+        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch }
+    }
+
+    pub fn subjects(&self) -> &'a Subjects {
+        self.subjects
+    }
+
     /// Starts every subject now, to learn whether it loads.
     pub fn load(&mut self) -> Result<(), Halt> {
         (0..self.connections.len()).try_for_each(|callee| self.connection(self.subjects.program(callee)).map(|_| ()))
@@ -200,10 +64,39 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// Makes sure that the next calls go to subjects that are loaded anew.
+    pub fn disconnect(&mut self) {
+        self.connections.fill_with(|| None);
+    }
+
+    fn python_host(&mut self) -> Result<&mut Host, Halt> {
+        match self.connection(self.subjects.in_python[0])? {
+            Connection::Host(host) => Ok(host),
+            _ => unreachable!("Python functions have a host"),
+        }
+    }
+
+    /// Puts the watch's patch into the Python worker, unless that has begun. Returns why it doesn't compile.
+    pub fn apply_patch(&mut self) -> Result<Option<String>, Halt> {
+        let Some(patch) = self.watch.as_ref().and_then(|watch| watch.patch.as_ref()) else { return Ok(None) };
+        if matches!(&self.connections[self.subjects.in_python[0]], Some(Connection::Host(host)) if host.has_worker()) {
+            return Ok(None);
+        }
+        let (patch, count, limits) = (patch.clone(), self.subjects.in_python.len(), self.limits);
+        self.watch.iter().for_each(Watch::begin_batch);
+        patch.apply(self.python_host()?, count, &limits)
+    }
+
+    /// Whether a patch compiles to what `original` does, or why it doesn't compile.
+    pub fn compare_patch(&mut self, patch: &Patch, original: &[u8]) -> Result<Result<bool, String>, Halt> {
+        let (count, limits) = (self.subjects.in_python.len(), self.limits);
+        patch.compare(original, self.python_host()?, count, &limits)
+    }
+
     fn connection(&mut self, program: usize) -> Result<&mut Connection, Halt> {
         let connection = match self.connections[program].take().filter(Connection::is_alive) {
             Some(alive) => alive,
-            None => self.subjects.connect(program)?,
+            None => self.subjects.connect(program, self.watch.as_ref())?,
         };
         Ok(self.connections[program].insert(connection))
     }
@@ -211,21 +104,30 @@ impl Session<'_> {
     /// Replies to some of the first of `calls`, which all go to `program`.
     fn send(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
         let (subjects, limits) = (self.subjects, self.limits);
-        let connection = self.connection(program)?;
+        if subjects.position_in_python(program).is_some() {
+            self.apply_patch()?;
+        }
+        self.connection(program)?;
+        let (connection, watch) = (self.connections[program].as_mut().expect("it was just made"), self.watch.as_ref());
+        watch.into_iter().for_each(Watch::begin_batch);
         let began = Instant::now();
-        let replies = match (connection, &subjects.subjects[program].1.form, &subjects.built[program]) {
+        let mut replies = match (connection, &subjects.subjects[program].1.form, &subjects.built[program]) {
             (Connection::Host(host), _, Some(built)) => {
                 host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, &subjects.folder))?
             }
             (Connection::Host(host), ..) => {
                 host.call(calls, &limits, &|fault, notes| python::annotate(fault, notes, &subjects.folder))?
             }
+            // Only a built-in host starts the count of steps again for each call.
+            (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
             (_, Form::Command(command), _) => {
-                vec![command.call(calls[0].1, &subjects.folder, subjects.scratch()?, &limits)?]
+                let board = watch.and_then(|watch| watch.board.path());
+                vec![command.call(calls[0].1, &subjects.folder, subjects.scratch()?, board, &limits)?]
             }
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };
+        watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
         if !replies.iter().any(is_slow) {
             self.slowest = self.slowest.max(began.elapsed());
         }

@@ -11,7 +11,9 @@ use crate::{command, native, python, worker};
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub(crate) form: Form,
-    pub(crate) span: Span,
+    pub span: Span,
+    /// What `mutate` may change, if the suite says.
+    pub sources: Vec<PathBuf>,
     /// Arrays go to it as nested lists, and regular nested lists come back as arrays.
     pub(crate) takes_lists: bool,
     /// A command to run first, in the suite's folder.
@@ -26,6 +28,20 @@ pub(crate) enum Form {
     Worker(worker::Program),
 }
 
+/// How a change to its sources reaches a subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Making {
+    Imported,
+    /// By morphcheck's own call of the compiler.
+    Compiled,
+    /// By its `build` command.
+    Built,
+    /// A command or a worker that reads them itself, if at all.
+    Run,
+    /// Not at all: a library that nothing builds.
+    Fixed,
+}
+
 impl Subject {
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
@@ -33,6 +49,7 @@ impl Subject {
             return Ok(Self {
                 form: python_function(setting, folder)?,
                 span: setting.span.clone(),
+                sources: Vec::new(),
                 takes_lists: false,
                 build: None,
             });
@@ -53,7 +70,7 @@ impl Subject {
             "python" => python_function(target, folder)?,
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
-            _ => Form::Native(native::Program::parse(kind, setting, folder, sources)?),
+            _ => Form::Native(native::Program::parse(kind, setting, folder, sources.clone())?),
         };
         let takes_lists = setting.optional("arrays", |it| {
             it.choice("form of array", &[("arrays", false), ("numpy", false), ("lists", true)])
@@ -62,7 +79,46 @@ impl Subject {
             Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
             None => build.texts(),
         })?;
-        Ok(Self { form, span: target.span.clone(), takes_lists: takes_lists.unwrap_or(false), build })
+        Ok(Self { form, span: target.span.clone(), sources, takes_lists: takes_lists.unwrap_or(false), build })
+    }
+
+    pub fn making(&self) -> Making {
+        match &self.form {
+            Form::Python(_) => Making::Imported,
+            _ if self.build.is_some() => Making::Built,
+            Form::Native(program) if program.origin().is_some() => Making::Compiled,
+            Form::Native(_) => Making::Fixed,
+            _ => Making::Run,
+        }
+    }
+
+    /// The file and the function, if the suite names both.
+    pub fn origin(&self) -> Option<(&Path, &str)> {
+        match &self.form {
+            Form::Python(function) if function.place.ends_with(".py") => {
+                Some((Path::new(&function.place), &function.name))
+            }
+            Form::Native(program) => program.origin(),
+            _ => None,
+        }
+    }
+
+    pub fn is_cpp(&self) -> bool {
+        matches!(&self.form, Form::Native(program) if program.is_cpp())
+    }
+
+    /// Whether each call starts a process.
+    pub fn is_command(&self) -> bool {
+        matches!(self.form, Form::Command(_))
+    }
+
+    /// The same subject in a copy of its files. A Python function stays where it is.
+    pub fn relocated(&self, moved: &dyn Fn(&Path) -> PathBuf) -> Self {
+        let mut subject = self.clone();
+        if let Form::Native(program) = &mut subject.form {
+            program.relocate(moved);
+        }
+        subject
     }
 }
 

@@ -39,8 +39,14 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(program: &Program, name: &str, folder: &Path, limits: &Limits) -> Result<Self, Halt> {
-        let process = Process::start(Launch { memory: limits.memory, ..Launch::new(&program.words, folder) })?;
+    pub fn start(
+        program: &Program,
+        name: &str,
+        folder: &Path,
+        board: Option<&Path>,
+        limits: &Limits,
+    ) -> Result<Self, Halt> {
+        let process = Process::start(Launch { memory: limits.memory, board, ..Launch::new(&program.words, folder) })?;
         let function = program.function.as_deref().unwrap_or(name).into();
         let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false };
         let greeting = json!({ "morphcheck": PROTOCOL });

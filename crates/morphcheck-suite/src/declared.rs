@@ -61,12 +61,12 @@ impl<'a> Declared<'a> {
         Ok(names)
     }
 
-    /// `uses` is where the catalog's inputs are blamed. For a replay, one that can't be read does no harm.
+    /// `uses` is where the catalog's inputs are blamed. If `is_lenient`, one that can't be read does no harm.
     pub fn parse(
         &self,
         folder: &Path,
         uses: Option<&Setting>,
-        is_replay: bool,
+        is_lenient: bool,
     ) -> Result<Arc<[NamedInput]>, (Option<&Entry>, Problem)> {
         let brought = self.brought.iter().map(|(entry, model)| {
             let mut entry = Entry::clone(entry);
@@ -81,7 +81,7 @@ impl<'a> Declared<'a> {
         let context = Context { vocabulary: VOCABULARY, folder, declared: &declared };
         let input = |(index, entry): (usize, &Entry)| match (context.parse(&entry.value), self.own.get(index)) {
             (Ok(input), _) => Ok(NamedInput { name: entry.key.clone(), input }),
-            _ if is_replay => Ok(NamedInput { name: entry.key.clone(), input: Box::new(Values(vec![Value::None])) }),
+            _ if is_lenient => Ok(NamedInput { name: entry.key.clone(), input: Box::new(Values(vec![Value::None])) }),
             (Err(problem), None) => Err((None, Problem { span: uses.map(|uses| uses.span.clone()), ..problem })),
             (Err(problem), own) => Err((own, problem)),
         };

@@ -31,6 +31,7 @@ pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
         name: suite.file.name.clone(),
         spaces: spaces.collect(),
         classes,
+        cover: None,
     })
 }
 

@@ -7,6 +7,7 @@ pub mod check;
 mod declared;
 mod file;
 pub mod inputs;
+pub mod mutate;
 mod options;
 mod relations;
 pub mod replay;

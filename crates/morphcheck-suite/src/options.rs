@@ -8,7 +8,7 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_subject::Limits;
 
-const DEFAULT_CASES: u64 = 1000;
+pub(crate) const DEFAULT_CASES: u64 = 1000;
 const MOST_CASES: u64 = 1 << 62;
 const MOST_JOBS: u64 = 1024;
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);

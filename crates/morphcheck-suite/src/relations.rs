@@ -11,7 +11,7 @@ use crate::catalog::{CATALOG, Instance, Stated};
 use crate::declared::Declared;
 
 /// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
-const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
+pub const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
 pub const INPUTS: [&str; 2] = ["x", "s"];
 pub const STATED_KEYS: [&str; 3] = ["radius", "border", "gain"];
 
@@ -46,8 +46,10 @@ fn one_line(formula: &str) -> String {
 
 pub fn parse(root: &Setting, callees: &[Callee], declared: &mut Declared) -> Result<Vec<Relation>, Problem> {
     let default = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
-    let mut relations =
-        uses(root, callees)?.iter().map(|it| it.compile(default, callees, declared)).collect::<Result<Vec<_>, _>>()?;
+    let mut relations = uses(root.get("use"), root, callees)?
+        .iter()
+        .map(|it| it.compile(default, callees, declared))
+        .collect::<Result<Vec<_>, _>>()?;
     let names = declared.own_names();
     let scope = Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings: &[] };
     for own in root.optional("relations", Setting::entries)?.unwrap_or_default() {
@@ -68,7 +70,33 @@ pub fn parse(root: &Setting, callees: &[Callee], declared: &mut Declared) -> Res
             is_from_catalog: false,
         });
     }
-    Ok(relations)
+    root.get("only").map_or(Ok(()), |names| keep_only(names, &mut relations)).map(|()| relations)
+}
+
+/// Leaves the named relations, in that order.
+fn keep_only(names: &Setting, relations: &mut Vec<Relation>) -> Result<(), Problem> {
+    let all: Vec<_> = relations.iter().map(|relation| relation.name.clone()).collect();
+    for name in names.one_or_more()? {
+        if !all.iter().any(|other| Some(other.as_str()) == name.as_text()) {
+            return Err(Problem::unknown("relation", name.text()?, all.iter().map(String::as_str)).at(&name.span));
+        }
+    }
+    let wanted = names.one_or_more()?;
+    let position = |relation: &Relation| wanted.iter().position(|name| name.as_text() == Some(&relation.name));
+    relations.retain(|relation| position(relation).is_some());
+    relations.sort_by_key(position);
+    Ok(())
+}
+
+/// The relations that these items of `use` would each give, named by their text. Those that don't fit are left out.
+pub fn parse_each(items: Vec<String>, root: &Setting, callees: &[Callee], declared: &mut Declared) -> Vec<Relation> {
+    let default = root.optional("tolerance", Tolerance::parse).ok().flatten().unwrap_or_default();
+    let relation = |name: String| {
+        let own = Setting::parse(&format!("use = [{name}]")).ok()?;
+        let relation = uses(own.get("use"), root, callees).ok()?.pop()?.compile(default, callees, declared).ok()?;
+        Some(Relation { name, ..relation })
+    };
+    items.into_iter().filter_map(relation).collect()
 }
 
 fn stated(item: &Setting, root: &Setting) -> Result<Stated, Problem> {
@@ -85,9 +113,9 @@ fn stated(item: &Setting, root: &Setting) -> Result<Stated, Problem> {
     })
 }
 
-fn uses<'a>(root: &'a Setting, callees: &[Callee]) -> Result<Vec<Use<'a>>, Problem> {
+fn uses<'a>(items: Option<&'a Setting>, root: &Setting, callees: &[Callee]) -> Result<Vec<Use<'a>>, Problem> {
     let mut uses: Vec<Use> = Vec::new();
-    for item in root.get("use").map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses))).unwrap_or_default() {
+    for item in items.map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses))).unwrap_or_default() {
         let is_table = item.entries().is_ok();
         let name = if is_table { item.require("name")? } else { item };
         let mut instances =

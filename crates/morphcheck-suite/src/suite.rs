@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
-use morphcheck::space::Plan;
+use morphcheck::space::{Limit, Plan};
 use morphcheck_formula::call::{Callee, Halt};
 use morphcheck_formula::inputs::{Cases, NamedInput};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::{Entry, Setting};
-use morphcheck_subject::{Limits, Subject, Subjects, find_interpreter};
+use morphcheck_formula::setting::{Content, Entry, Setting};
+use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
 
 use crate::declared::Declared;
-use crate::options::parse_limits;
+use crate::options::{DEFAULT_CASES, parse_limits};
 use crate::relations::{self, Relation, parse_expect};
 use crate::{Options, SuiteFile, VOCABULARY};
 
-const KEYS: [&str; 9] =
-    ["use", "subject", "helpers", "inputs", "relations", "timeout", "memory", "tolerance", "expect"];
+const KEYS: [&str; 10] =
+    ["use", "only", "subject", "helpers", "inputs", "relations", "timeout", "memory", "tolerance", "expect"];
 
 /// The relations that mention the same inputs, and so share their cases.
 pub(crate) struct Group {
@@ -25,13 +25,26 @@ pub(crate) struct Group {
     pub relations: Vec<usize>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Check,
+    /// A saved failure holds its inputs whole, so the suite's files needn't be there.
+    Replay,
+    /// A budget ends the mutants, and doesn't add cases.
+    Mutate,
+    /// The catalog stands in for the suite's relations.
+    Advice,
+    /// No files are left out for their classes.
+    AllFiles,
+}
+
 pub struct Suite {
     pub file: SuiteFile,
     pub(crate) options: Options,
     pub(crate) limits: Limits,
     pub(crate) expect: Option<FailureKind>,
     pub(crate) callees: Vec<Callee>,
-    subjects: Vec<Subject>,
+    pub(crate) subjects: Vec<Subject>,
     pub(crate) inputs: Arc<[NamedInput]>,
     pub(crate) relations: Vec<Relation>,
     pub(crate) groups: Vec<Group>,
@@ -40,18 +53,34 @@ pub struct Suite {
 impl Suite {
     /// `flags` override the suite's keys. The error is ready to print.
     pub fn load(file: SuiteFile, flags: &Options) -> Result<Self, String> {
-        Self::parse(&file, flags, false).map_err(|problem| file.render(&problem))
+        Self::parse(&file, flags, Purpose::Check).map_err(|problem| file.render(&problem))
     }
 
-    /// A saved failure holds its inputs whole, so the suite's files needn't be there.
+    pub fn load_to_mutate(file: SuiteFile, flags: &Options) -> Result<Self, String> {
+        Self::parse(&file, flags, Purpose::Mutate).map_err(|problem| file.render(&problem))
+    }
+
+    pub(crate) fn reloaded(&self, purpose: Purpose) -> Result<Self, Problem> {
+        // Other relations may have too many cases to run them all.
+        let most = self.groups.iter().map(|group| group.plan.count).max().map(Limit::AtMost);
+        let cases = if self.options.cases == Some(Limit::All) { most } else { self.options.cases };
+        Self::parse(&self.file, &Options { cases, ..self.options.clone() }, purpose)
+    }
+
     pub(crate) fn load_for_replay(file: SuiteFile, flags: &Options) -> Result<Self, String> {
-        Self::parse(&file, flags, true).map_err(|problem| file.render(&problem))
+        Self::parse(&file, flags, Purpose::Replay).map_err(|problem| file.render(&problem))
     }
 
-    fn parse(file: &SuiteFile, flags: &Options, is_replay: bool) -> Result<Self, Problem> {
-        let root = Setting::parse(&file.text)?;
+    fn parse(file: &SuiteFile, flags: &Options, purpose: Purpose) -> Result<Self, Problem> {
+        let mut root = Setting::parse(&file.text)?;
+        if purpose == Purpose::AllFiles {
+            drop_class_choices(&mut root);
+        }
         root.only(&[&KEYS[..], &Options::KEYS, &relations::STATED_KEYS].concat())?;
-        let options = flags.over(&Options::parse(&root, &file.folder)?);
+        let mut options = flags.over(&Options::parse(&root, &file.folder)?);
+        if purpose == Purpose::Mutate {
+            options.cases.get_or_insert(Limit::AtMost(DEFAULT_CASES));
+        }
         let section = |key| named_entries(&root, key);
         let (mut callees, mut subjects) = (Vec::new(), Vec::new());
         for (entries, is_helper) in [(section("subject")?, false), (section("helpers")?, true)] {
@@ -82,9 +111,14 @@ impl Suite {
             ));
         }
         let mut declared = Declared::new(section("inputs")?);
-        let relations = relations::parse(&root, &callees, &mut declared)?;
+        let relations = if purpose == Purpose::Advice {
+            let names: Vec<_> = section("subject")?.iter().map(|entry| entry.key.as_str()).collect();
+            relations::parse_each(crate::mutate::advice::items(&root, &names), &root, &callees, &mut declared)
+        } else {
+            relations::parse(&root, &callees, &mut declared)?
+        };
         let inputs = declared
-            .parse(&file.folder, root.get("use"), is_replay)
+            .parse(&file.folder, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice))
             .map_err(|(entry, problem)| entry.into_iter().fold(problem, |problem, entry| misplaced(entry, problem)))?;
         if relations.is_empty() {
             return Err(
@@ -100,8 +134,11 @@ impl Suite {
     /// Builds the subjects.
     pub(crate) fn prepare(&self) -> Result<Subjects, Halt> {
         let named = self.callees.iter().map(|callee| callee.name.clone()).zip(self.subjects.iter().cloned());
-        let interpreter = self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder));
-        Subjects::prepare(named.collect(), &self.file.folder, interpreter, self.limits)
+        Subjects::prepare(named.collect(), &self.file.folder, self.interpreter(), self.limits, &mut Builder::default())
+    }
+
+    pub(crate) fn interpreter(&self) -> std::path::PathBuf {
+        self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder))
     }
 
     pub(crate) fn group_of(&self, relation: usize) -> &Group {
@@ -114,6 +151,18 @@ impl Suite {
 
     pub(crate) fn seed(&self) -> u64 {
         self.options.seed.unwrap_or(0)
+    }
+}
+
+fn drop_class_choices(setting: &mut Setting) {
+    let has_files = setting.get("files").is_some();
+    match &mut setting.content {
+        Content::Table(entries) => {
+            entries.retain(|entry| !(has_files && ["select", "classes", "per-class"].contains(&entry.key.as_str())));
+            entries.iter_mut().for_each(|entry| drop_class_choices(&mut entry.value));
+        }
+        Content::List(items) => items.iter_mut().for_each(drop_class_choices),
+        _ => {}
     }
 }
 
@@ -138,7 +187,7 @@ fn named_entries<'a>(root: &'a Setting, key: &str) -> Result<&'a [Entry], Proble
 }
 
 fn is_suite_key(key: &str) -> bool {
-    ["use", "cases", "timeout", "tolerance", "expect", "fail-fast"].contains(&key)
+    ["use", "only", "cases", "timeout", "tolerance", "expect", "fail-fast"].contains(&key)
 }
 
 /// TOML puts a key that is written below a table's heading into that table.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -126,18 +127,17 @@ pub fn run<W: Send, T: Send>(
 
 /// Applies `work` to each item on the workers' threads, keeping the items' order.
 pub fn map<W: Send, I: Sync, T: Send>(workers: &mut [W], items: &[I], work: impl Fn(&mut W, &I) -> T + Sync) -> Vec<T> {
-    let mut results = Vec::with_capacity(items.len());
-    let schedule = Schedule { indices: 0..items.len() as u64, largest_chunk: 1, deadline: None };
-    run(
-        &schedule,
-        workers,
-        |worker, chunk, deliver| _ = deliver(1, work(worker, &items[chunk.start as usize])),
-        |_, result| {
-            results.push(result);
-            ControlFlow::Continue(())
-        },
-    );
-    results
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let serve = |worker: &mut W| {
+        for (at, item) in
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).map_while(|at| Some((at, items.get(at)?)))
+        {
+            let result = work(worker, item);
+            results.lock().unwrap_or_else(PoisonError::into_inner).insert(at, result);
+        }
+    };
+    thread::scope(|scope| workers.iter_mut().for_each(|worker| _ = scope.spawn(|| serve(worker))));
+    results.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().collect()
 }
 
 #[cfg(test)]

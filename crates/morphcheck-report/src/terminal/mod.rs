@@ -1,8 +1,13 @@
 //! The report as people read it. The colours are escape codes, which the caller strips where they aren't wanted.
 
+mod mutants;
+mod tables;
+
 use anstyle::{AnsiColor, Style};
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::text::{brief, counted, grouped};
+
+pub use mutants::{cover, listing, mutation};
 
 use crate::grid::lay_out;
 use crate::text::{inert, shell_word};
@@ -27,6 +32,10 @@ impl Page {
 
     fn lines(&mut self, prefix: &str, text: &str) {
         inert(text).lines().for_each(|line| self.0 += &format!("{}\n", format!("{INDENT}{prefix}{line}").trim_end()));
+    }
+
+    fn gap(&mut self) {
+        self.0 += if self.0.ends_with("\n\n") { "" } else { "\n" };
     }
 
     fn values(&mut self, values: &[Named]) {

@@ -26,7 +26,7 @@ use signature::Signature;
 use crate::host::Host;
 use crate::process::{Launch, system_error};
 use crate::subject::{existing_file, split_target};
-use crate::{Limits, linux, session};
+use crate::{Builder, Limits, linux};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Language {
@@ -87,6 +87,23 @@ impl Program {
         Ok(Self { language, file, function: function.into(), signature: Signature::parse(setting)?, sources, flags })
     }
 
+    /// The source file and the function, unless it is a library.
+    pub fn origin(&self) -> Option<(&Path, &str)> {
+        (self.language != Language::Library).then_some((&self.file, &self.function))
+    }
+
+    pub fn is_cpp(&self) -> bool {
+        self.language == Language::Cpp
+    }
+
+    pub fn relocate(&mut self, moved: &dyn Fn(&Path) -> PathBuf) {
+        self.sources
+            .iter_mut()
+            .chain([&mut self.file])
+            .filter(|path| path.is_absolute())
+            .for_each(|path| *path = moved(path));
+    }
+
     /// The compiler's words for `code`, written to `path`, with the user's file in front of it.
     fn compiler(&self, code: &str, path: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
         let (variable, default, extension) =
@@ -105,7 +122,14 @@ impl Program {
         Ok(words)
     }
 
-    pub fn build(&self, folder: &Path, stem: &Path) -> Result<Built, Halt> {
+    /// `known` is an earlier build with the same prototype.
+    pub fn build(
+        &self,
+        folder: &Path,
+        stem: &Path,
+        builder: &mut Builder,
+        known: Option<&Built>,
+    ) -> Result<Built, Halt> {
         let shim = stem.with_extension("so");
         let mut words = self.compiler(&shim::shim(self), stem, folder)?;
         words.extend(
@@ -115,14 +139,18 @@ impl Program {
         // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
         let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
         words.extend(
-            own.into_iter().chain(self.flags.iter().map(String::as_str)).chain(["-lm", "-o"]).map(OsString::from),
+            own.into_iter()
+                .chain(builder.flags.iter().copied())
+                .chain(self.flags.iter().map(String::as_str))
+                .chain(["-lm", "-o"])
+                .map(OsString::from),
         );
         words.push(shim.clone().into());
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        session::build(Launch::new(words, folder), &format!("compiling {name}"))?;
+        builder.run(Launch::new(words, folder), &format!("compiling {name}"))?;
 
-        let mut signature = self.signature.clone();
-        if self.language != Language::Library {
+        let mut signature = known.map_or(&self.signature, |known| &known.setup.signature).clone();
+        if self.language != Language::Library && known.is_none() {
             let mut words = self.compiler(&shim::probes(self), stem, folder)?;
             words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
             words.push("-fsyntax-only".into());
@@ -134,11 +162,18 @@ impl Program {
 }
 
 impl Built {
-    pub fn start(&self, folder: &Path, limits: &Limits) -> Result<Host, Halt> {
+    pub fn object(&self) -> Option<&Path> {
+        self.setup.library.is_none().then_some(&self.setup.shim)
+    }
+
+    pub fn start(&self, folder: &Path, board: Option<&Path>, limits: &Limits) -> Result<Host, Halt> {
         let setup = serde_json::to_string(&self.setup)
             .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
-        let (host, said) =
-            Host::start(Launch::new([linux::own_program(), ROLE.into()], folder), &[Value::text(&setup)], limits)?;
+        let (host, said) = Host::start(
+            Launch { board, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
+            &[Value::text(&setup)],
+            limits,
+        )?;
         said.as_text().map_or(Ok(host), |cause| Err(Problem::new(format!("cannot load the library: {cause}")).into()))
     }
 

@@ -11,12 +11,14 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Reply};
 use morphcheck_formula::formula::{Tolerance, agree};
 use morphcheck_formula::value::{DType, Value};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::buffer::{Flush, Guarded};
 use super::frame::{Argument, fit};
 use super::signature::Signature;
 use super::{Setup, crash};
-use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_STARTED};
+use crate::board::{Board, Word};
+use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_ENDED, WORKER_STARTED};
 use crate::mailbox::{BODY, Counter, Mailbox};
 use crate::process::DESCRIPTORS;
 use crate::wire::{Reader, write_reply, write_value};
@@ -44,6 +46,7 @@ struct Function {
     signature: Signature,
     /// By parameter, kept from call to call.
     memory: Vec<Option<Guarded>>,
+    board: Option<Board>,
 }
 
 fn malformed() -> io::Error {
@@ -64,14 +67,15 @@ pub fn serve() -> io::Result<()> {
     write_value(&mut mailbox, &loaded.as_ref().err().map_or(Value::None, |error| Value::text(&error.to_string())));
     tell(LOADED, 0)?;
     let Ok(mut function) = loaded else { return Ok(()) };
-    crash::install(notes, if function.target.is_null() { function.shim as *mut c_void } else { function.target });
-
-    let mut request = [0];
-    while requests.read(&mut request)? == 1 {
-        if request == [WANT_WORKER] {
-            tell(WORKER_STARTED, std::process::id().into())?;
-            continue;
-        }
+    // Nobody asks where a mutant crashed.
+    if function.board.is_none() {
+        crash::install(notes, if function.target.is_null() { function.shim as *mut c_void } else { function.target });
+    }
+    if !fork_workers(&mut requests, &mut tell)? {
+        return Ok(());
+    }
+    tell(WORKER_STARTED, std::process::id().into())?;
+    while requests.read(&mut [0])? == 1 {
         let count = mailbox.get(Counter::Calls);
         let mut reader = Reader(mailbox.read(BODY)?);
         let calls: Vec<_> = (0..count).map(|_| reader.call()).collect::<Option<_>>().ok_or_else(malformed)?;
@@ -89,6 +93,33 @@ pub fn serve() -> io::Result<()> {
         tell(BATCH_DONE, 0)?;
     }
     Ok(())
+}
+
+/// A fork gives a fresh worker without a fresh load, unless the load has started threads that it would lose. Returns
+/// true in the process that is to work, and false when the requests end.
+fn fork_workers(requests: &mut File, tell: &mut impl FnMut(u8, i64) -> io::Result<()>) -> io::Result<bool> {
+    let (mut request, mut last, may_fork) = ([0], None, crate::linux::is_single_threaded());
+    while requests.read(&mut request)? == 1 {
+        if request != [WANT_WORKER] {
+            continue;
+        }
+        if !may_fork {
+            return Ok(true);
+        }
+        last.into_iter().for_each(|pid| _ = rustix::process::waitpid(Some(pid), WaitOptions::empty()));
+        // SAFETY: there is no other thread to hold a lock.
+        let pid = match unsafe { libc::fork() } {
+            ..0 => return Err(io::Error::last_os_error()),
+            forked => Pid::from_raw(forked),
+        };
+        let Some(pid) = pid else { return Ok(rustix::process::setpgid(None, None).map(|()| true)?) };
+        let ended = rustix::process::waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
+        _ = rustix::process::kill_process_group(pid, Signal::KILL);
+        let status = ended.and_then(|it| it.terminating_signal().or(it.exit_status().map(|code| code << 8)));
+        tell(WORKER_ENDED, status.unwrap_or(libc::SIGKILL).into())?;
+        last = Some(pid);
+    }
+    Ok(false)
 }
 
 /// Sends standard output and error nowhere while `work` runs.
@@ -125,6 +156,7 @@ impl Function {
             target,
             memory: setup.signature.parameters.iter().map(|_| None).collect(),
             signature: setup.signature,
+            board: Board::inherited(),
         })
     }
 
@@ -183,6 +215,7 @@ impl Function {
             });
         }
         slots.push(Slot { pointer: self.target });
+        self.board.iter().for_each(|board| board.set(Word::Steps, 0));
         errno::set_errno(errno::Errno(0));
         // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
         // these slots, and returns null or a C string.

@@ -30,7 +30,7 @@ pub fn arguments(subjects: &Subjects, call: &Call) -> Vec<Named> {
     positional.chain(call.keywords.iter().map(|(name, value)| named(&**name, value))).collect()
 }
 
-fn result(reply: &Reply) -> Result<Value, String> {
+pub fn result(reply: &Reply) -> Result<Value, String> {
     match &reply.answer {
         Answer::Returned(value) => Ok(value.clone()),
         Answer::Failed(fault) => Err(fault.message.clone()),

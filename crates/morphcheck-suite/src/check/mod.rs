@@ -36,6 +36,11 @@ pub enum Progress {
         failed: u64,
     },
     Shrinking,
+    Mutants {
+        stage: &'static str,
+        done: u64,
+        total: u64,
+    },
 }
 
 pub type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);

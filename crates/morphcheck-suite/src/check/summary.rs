@@ -53,13 +53,13 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
         cases: tally.relations.iter().map(|it| it.checked + it.skipped).max().unwrap_or(0),
         calls: tally.calls,
         exhaustive: relations.iter().all(|relation| relation.exhaustive),
-        seconds: 0.0,
         stopped: stopped(tally),
         relations,
         failures,
         unmet,
         notes,
         errors,
+        ..SuiteReport::default()
     }
 }
 

@@ -1,0 +1,72 @@
+//! `mutate`.
+
+use std::time::Instant;
+
+use morphcheck_formula::call::Halt;
+use morphcheck_report::elements::Elements;
+use morphcheck_report::{FORMAT, Status, terminal};
+use morphcheck_suite::mutate::{Request, Selection};
+use morphcheck_suite::{Suite, SuiteFile, find_suites};
+
+use crate::check::{load_all, refusal, share_of};
+use crate::console::Bar;
+use crate::flags::Mutate;
+use crate::output::Output;
+
+pub fn mutate(flags: &Mutate) -> Result<Status, String> {
+    let began = Instant::now();
+    let mut output = Output::new(flags.shared.json.as_deref())?;
+    let elements_output = Output::new(flags.elements.as_deref())?;
+    output.yield_to(&elements_output)?;
+    let paths =
+        flags.targets.iter().map(|target| find_suites(target)).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
+    let files = paths.concat().iter().map(|path| SuiteFile::read(path)).collect::<Result<_, _>>().map_err(refusal)?;
+    let suites = load_all(files, |file| Suite::load_to_mutate(file, &flags.run.options(&flags.shared)))?;
+    let selection = Selection {
+        operators: flags.operators.clone(),
+        files: flags.files.clone(),
+        functions: flags.functions.clone(),
+        since: flags.diff.clone(),
+        is_strict: suites.len() == 1,
+    };
+    if flags.list {
+        return list(&suites, &selection, &output);
+    }
+    let request = Request {
+        selection,
+        triages: !flags.no_triage,
+        is_per_input: flags.per_input,
+        compared: flags.compare.clone(),
+        fail_under: flags.fail_under,
+    };
+    let mut elements = Elements::default();
+    for (position, suite) in suites.iter().enumerate() {
+        let share = share_of(flags.run.budget, began, suites.len() - position);
+        let (report, sources) = {
+            let bar = Bar::new(&suite.file.name);
+            morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress))
+        };
+        elements.add(&report, &sources);
+        let status = report.status;
+        output.add(terminal::mutation(&report, flags.full), report);
+        if status == Status::Interrupted {
+            break;
+        }
+    }
+    let status = output.finish();
+    elements_output.write_json(&elements.to_json()).and(status)
+}
+
+fn list(suites: &[Suite], selection: &Selection, output: &Output) -> Result<Status, String> {
+    let mut listings = Vec::new();
+    for suite in suites {
+        let listing = match morphcheck_suite::mutate::list(suite, selection) {
+            Ok(listing) => listing,
+            Err(Halt::Broken(problem)) => return Err(suite.file.render(&problem)),
+            Err(Halt::Interrupted) => return Ok(Status::Interrupted),
+        };
+        output.print(&format!("{}{}", if listings.is_empty() { "" } else { "\n" }, terminal::listing(&listing)));
+        listings.push(listing);
+    }
+    output.write_json(&serde_json::json!({ "format": FORMAT, "suites": listings })).map(|()| Status::Passed)
+}

@@ -1,0 +1,180 @@
+//! The results of `mutate`, as people read them: what got through first, and the score last.
+
+use std::collections::BTreeMap;
+
+use morphcheck_formula::text::{counted, grouped};
+
+use super::tables::percent;
+use super::{BOLD, GREEN, Page, RED, YELLOW};
+use crate::mutation::{Change, Cover, FileCoverage, Listing, Mutant, MutantStatus, Mutation, Rate};
+use crate::text::inert;
+use crate::{Named, Status, SuiteReport};
+
+/// Of each status, unless all is asked for.
+const MOST_SHOWN: usize = 12;
+const MOST_DIFF_LINES: usize = 8;
+
+pub(super) fn place(change: &Change) -> String {
+    let function = change.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    format!("{}:{}  {}{function}", change.file, change.line, change.operator)
+}
+
+fn share(rate: Rate) -> String {
+    format!("{} ({} of {})", percent(rate), grouped(rate.count), grouped(rate.of))
+}
+
+/// "3, 7-9".
+fn line_runs(lines: &[usize]) -> String {
+    let run = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    lines.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(", ")
+}
+
+impl Page {
+    pub(super) fn diff(&mut self, change: &Change) {
+        let lines = || change.before.lines().chain(change.after.lines()).filter(|line| !line.trim().is_empty());
+        let indent = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+        for (sign, text) in [("- ", &change.before), ("+ ", &change.after)] {
+            text.lines()
+                .take(MOST_DIFF_LINES)
+                .for_each(|line| self.lines(sign, &format!("{} ", line.get(indent..).unwrap_or(""))));
+            self.lines(sign, if text.lines().count() > MOST_DIFF_LINES { "..." } else { "" });
+        }
+    }
+
+    fn mutant(&mut self, mutant: &Mutant) {
+        let (style, label) = if mutant.status == MutantStatus::Survived { (RED, "MISSED") } else { (YELLOW, "open") };
+        let story = match (mutant.compared, mutant.reached) {
+            (Some(0), _) => ", indistinct: no input reached it".into(),
+            (Some(calls), _) => format!(", indistinct in {}", counted(calls, "call")),
+            (_, Some(false)) => format!(", {}: the suite's inputs never reach it", mutant.status.name()),
+            _ => format!(", {}", mutant.status.name()),
+        };
+        self.item(style, label, &(place(&mutant.change) + &story));
+        self.diff(&mutant.change);
+        let Some(difference) = &mutant.difference else { return };
+        let named =
+            |name: &str, value: &morphcheck_formula::value::Value| Named { name: name.into(), value: value.clone() };
+        let mut values =
+            [&difference.arguments[..], &[named(&format!("original {}", difference.subject), &difference.original)]]
+                .concat();
+        values.extend(difference.failure.is_none().then(|| named("mutant", &difference.mutant)));
+        self.values(&values);
+        difference.failure.iter().for_each(|failure| self.lines("the mutant ", failure));
+        mutant.suggestion.iter().for_each(|item| self.lines("would be killed by ", item));
+        self.0.push('\n');
+    }
+
+    fn undetected(&mut self, mutants: &[Mutant], shows_all: bool) {
+        for status in [MutantStatus::Survived, MutantStatus::Untriaged, MutantStatus::Indistinct] {
+            let mut found: Vec<_> = mutants.iter().filter(|mutant| mutant.status == status).collect();
+            found.sort_by_key(|mutant| mutant.reached == Some(false));
+            let shown = if shows_all { found.len() } else { found.len().min(MOST_SHOWN) };
+            found[..shown].iter().for_each(|mutant| self.mutant(mutant));
+            if shown < found.len() {
+                self.item(
+                    YELLOW,
+                    "...",
+                    &format!("and {} more {}; --full shows them", grouped(found.len() - shown), status.name()),
+                );
+            }
+            self.gap();
+        }
+    }
+
+    fn coverage(&mut self, label: &str, files: &[FileCoverage]) {
+        for file in files {
+            let text =
+                format!("{}: statements {}, branches {}", file.file, share(file.statements), share(file.branches));
+            self.item(BOLD, label, &text);
+            self.lines("never reached: lines ", &line_runs(&file.unreached_lines));
+            self.lines("only one way: lines ", &line_runs(&file.one_way_lines));
+        }
+    }
+
+    fn advice(&mut self, mutants: &[Mutant]) {
+        let mut kills: BTreeMap<&str, u64> = BTreeMap::new();
+        mutants.iter().flat_map(|mutant| &mutant.suggestion).for_each(|item| *kills.entry(item).or_default() += 1);
+        let mut kills = Vec::from_iter(kills);
+        kills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        if !kills.is_empty() {
+            self.item(GREEN, "next", "these hold on the original; add them to `use` if they are meant to");
+            kills
+                .iter()
+                .for_each(|(item, count)| self.lines("", &format!("{item},  # kills {}", counted(*count, "survivor"))));
+        }
+    }
+
+    fn score(&mut self, mutation: &Mutation, has_failed: bool) {
+        let counts = mutation.counts.iter().filter(|&(_, &count)| count > 0);
+        let counts: Vec<_> = counts.map(|(status, count)| format!("{} {}", grouped(count), status.name())).collect();
+        self.item(BOLD, "mutants", &counts.join(", "));
+        mutation.searched.iter().for_each(|bound| self.lines("searched for a difference: ", bound));
+        let (rest, violated) = (share(mutation.without_indistinct), share(mutation.by_violation));
+        self.item(
+            BOLD,
+            "score",
+            &format!("{}; without the indistinct {rest}; by a violation {violated}", share(mutation.score)),
+        );
+        if let (Some(required), true) = (mutation.required, has_failed) {
+            self.item(RED, "FAILED", &format!("the score is under {required} %"));
+        }
+    }
+}
+
+/// `is_full` adds the wide tables, and leaves out no mutant that got through.
+pub fn mutation(suite: &SuiteReport, is_full: bool) -> String {
+    let totals = [
+        counted(suite.mutants.len() as u64, "mutant"),
+        counted(suite.relations.len() as u64, "relation"),
+        counted(suite.cases, "case"),
+    ];
+    let mut page =
+        Page(format!("{BOLD}{}{BOLD:#}  {}, {:.1} s\n\n", inert(&suite.name), totals.join(", "), suite.seconds));
+    page.undetected(&suite.mutants, is_full);
+    if let Some((mutation, tables)) = suite.mutation.as_ref().and_then(|it| Some((it, it.tables.as_ref()?))) {
+        page.tables(mutation, tables, &suite.mutants, is_full);
+    }
+    page.coverage("covered", &suite.coverage);
+    page.advice(&suite.mutants);
+    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    suite.mutation.iter().for_each(|mutation| page.score(mutation, suite.status == Status::Failed));
+    format!("{}\n", page.0.trim_end())
+}
+
+pub fn listing(listing: &Listing) -> String {
+    let mut page = Page(format!(
+        "{BOLD}{}{BOLD:#}  {}\n\n",
+        inert(&listing.name),
+        counted(listing.mutants.len() as u64, "mutant")
+    ));
+    for (number, change) in (1..).zip(&listing.mutants) {
+        page.item(BOLD, &format!("{number}"), &place(change));
+        page.diff(change);
+    }
+    listing.notes.iter().for_each(|note| page.item(YELLOW, "note", note));
+    page.0
+}
+
+pub fn cover(cover: &Cover) -> String {
+    let mut page = Page("\n".into());
+    page.coverage("before", &cover.before);
+    page.coverage("after", &cover.after);
+    cover.notes.iter().for_each(|note| page.item(YELLOW, "note", note));
+    for (input, files) in &cover.files {
+        page.gap();
+        page.item(
+            BOLD,
+            "files",
+            &format!("{input}: {} chosen, {} added for coverage", files.chosen.len(), files.added.len()),
+        );
+        page.lines("", "files = [");
+        for (names, remark) in [(&files.chosen, ""), (&files.added, "  # added")] {
+            names.iter().for_each(|name| page.lines("  ", &format!("{},{remark}", serde_json::json!(name))));
+        }
+        page.lines("", "]");
+    }
+    page.0
+}

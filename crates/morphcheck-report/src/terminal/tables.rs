@@ -1,0 +1,108 @@
+//! The tables of a kill matrix.
+
+use morphcheck_formula::text::{counted, grouped};
+
+use super::mutants::place;
+use super::{BOLD, Page};
+use crate::grid::table;
+use crate::mutation::{Mutant, Mutation, Rate, Side, Tables};
+use crate::text::inert;
+
+const MOST_COMPARED: usize = 10;
+
+/// Never rounded up to 100.
+pub(super) fn percent(rate: Rate) -> String {
+    rate.percent.map_or("-".into(), |percent| {
+        format!("{:.1} %", if rate.count < rate.of { percent.min(99.9) } else { percent })
+    })
+}
+
+fn row<const N: usize>(first: [&str; N], rest: impl IntoIterator<Item = String>) -> Vec<String> {
+    first.into_iter().map(inert).chain(rest).collect()
+}
+
+impl Page {
+    fn table(&mut self, title: &str, head: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) {
+        self.0 += &format!("  {BOLD}{title}{BOLD:#}\n{}\n", table(&Vec::from_iter([head].into_iter().chain(rows))));
+    }
+
+    pub(super) fn tables(&mut self, mutation: &Mutation, tables: &Tables, mutants: &[Mutant], is_full: bool) {
+        let Tables { relations, operators, .. } = tables;
+        let all = mutation.without_indistinct;
+        let numbered = |at: usize| format!("{:>2} {}", at + 1, relations[at].name);
+        let numbers = || (1..=relations.len()).map(|number| number.to_string());
+        let each = relations.iter().enumerate().map(|(at, it)| {
+            row(
+                [&numbered(at)],
+                [grouped(it.detected.count), percent(it.detected), grouped(it.violated), grouped(it.alone)],
+            )
+        });
+        let combined = row(
+            ["   combined"],
+            [grouped(all.count), percent(all), grouped(mutation.by_violation.count), String::new()],
+        );
+        let title = format!("Detection by relation, of {} (the indistinct left out)", counted(all.of as u64, "mutant"));
+        self.table(&title, row(["   relation", "detected", "rate", "violated", "alone"], []), each.chain([combined]));
+        let each = operators.iter().map(|it| {
+            row(
+                [&it.name],
+                [grouped(it.share.count), percent(it.share), grouped(it.detected.count), percent(it.detected)],
+            )
+        });
+        self.table("Detection by operator", row(["operator", "mutants", "share", "detected", "rate"], []), each);
+        if is_full {
+            let whole = |count: usize, of: usize| {
+                (100 * count).checked_div(of).map_or("-".into(), |percent| percent.to_string())
+            };
+            let each = (0..relations.len())
+                .map(|at| row([&numbered(at)], operators.iter().map(|it| whole(it.by_relation[at], it.detected.of))));
+            self.table(
+                "Detection by relation and operator, in %",
+                row([""], operators.iter().map(|it| it.name.clone())),
+                each,
+            );
+            let each = relations.iter().enumerate().map(|(at, it)| row([&numbered(at)], it.beyond.iter().map(grouped)));
+            self.table("Mutants that the row detects and the column misses", row([""], numbers()), each);
+            let subsuming = relations.iter().enumerate().filter(|(_, it)| !it.subsumes.is_empty());
+            let each = subsuming.map(|(at, it)| row([&numbered(at), &it.subsumes.join(", ")], []));
+            self.table("Subsumption", row(["   relation", "detects all that these do"], []), each);
+        }
+        if let Some(inputs) = &tables.inputs {
+            let each =
+                inputs.iter().map(|it| row([&it.name, &percent(it.detected)], it.by_relation.iter().map(grouped)));
+            self.table("Mutants detected on each input, by relation", row(["input", "combined"], numbers()), each);
+        }
+        if let Some([first, second]) = &tables.comparison {
+            self.side(first, second, mutants, is_full);
+            self.side(second, first, mutants, is_full);
+        }
+        if !tables.smallest_set.is_empty() {
+            let names: Vec<_> = tables.smallest_set.iter().map(|it| serde_json::json!(it.name).to_string()).collect();
+            let which = if tables.is_smallest { "the smallest" } else { "a small" };
+            self.item(
+                BOLD,
+                "enough",
+                &format!(
+                    "{which} set with the same power, strongest first; for --fail-fast, paste at the top of the suite:"
+                ),
+            );
+            self.lines("", &format!("only = [{}]", names.join(", ")));
+        }
+    }
+
+    fn side(&mut self, own: &Side, other: &Side, mutants: &[Mutant], is_full: bool) {
+        let missed = counted(own.only.len() as u64, "mutant");
+        self.item(
+            BOLD,
+            "compare",
+            &format!("{} detects {}, with {missed} that {} misses", own.name, percent(own.detected), other.name),
+        );
+        let shown = if is_full { own.only.len() } else { own.only.len().min(MOST_COMPARED) };
+        for change in own.only[..shown].iter().map(|&at| &mutants[at].change) {
+            self.lines("", &place(change));
+            self.diff(change);
+        }
+        self.lines("", if shown < own.only.len() { "... --full shows the rest" } else { "" });
+        self.gap();
+    }
+}

@@ -1,0 +1,155 @@
+//! A suite's subjects, built and ready to be started.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::problem::{Problem, Span};
+use tempfile::TempDir;
+
+use crate::board::Board;
+use crate::builder::Builder;
+use crate::process::{Launch, system_error};
+use crate::session::Connection;
+use crate::subject::{Form, Subject};
+use crate::watch::Watch;
+use crate::worker::Worker;
+use crate::{Limits, Session, native, python};
+
+pub struct Subjects {
+    /// By callee, each with its name.
+    pub(crate) subjects: Vec<(String, Subject)>,
+    pub(crate) built: Vec<Option<native::Built>>,
+    /// The callees that are Python functions, which share one host.
+    pub(crate) in_python: Vec<usize>,
+    python_signatures: OnceLock<Vec<python::Signature>>,
+    interpreter: PathBuf,
+    pub(crate) folder: PathBuf,
+    scratch: OnceLock<TempDir>,
+    pub limits: Limits,
+}
+
+fn located(halt: Halt, span: &Span) -> Halt {
+    match halt {
+        Halt::Broken(problem) => problem.at(span).into(),
+        other => other,
+    }
+}
+
+fn is_installed(program: &str, folder: &Path) -> bool {
+    let path = std::env::var_os("PATH").filter(|_| !program.contains('/')).unwrap_or_default();
+    std::env::split_paths(&path).any(|place| folder.join(place).join(program).is_file())
+}
+
+impl Subjects {
+    /// Builds what needs building. `folder` is absolute.
+    pub fn prepare(
+        subjects: Vec<(String, Subject)>,
+        folder: &Path,
+        interpreter: PathBuf,
+        limits: Limits,
+        builder: &mut Builder,
+    ) -> Result<Self, Halt> {
+        let in_python =
+            (0..subjects.len()).filter(|&callee| matches!(subjects[callee].1.form, Form::Python(_))).collect();
+        let (built, python_signatures, scratch) = Default::default();
+        let mut ready =
+            Self { subjects, built, in_python, python_signatures, interpreter, folder: folder.into(), scratch, limits };
+        let built = (0..ready.subjects.len())
+            .map(|callee| ready.build(callee, builder).map_err(|halt| located(halt, &ready.subjects[callee].1.span)));
+        ready.built = built.collect::<Result<_, _>>()?;
+        Ok(ready)
+    }
+
+    fn build(&self, callee: usize, builder: &mut Builder) -> Result<Option<native::Built>, Halt> {
+        let subject = &self.subjects[callee].1;
+        let is_built = self.subjects[..callee].iter().any(|(_, earlier)| earlier.build == subject.build);
+        if let Some(words) = subject.build.as_ref().filter(|_| !is_built) {
+            builder.run(Launch::new(words, &self.folder), "the `build` command")?;
+        }
+        match &subject.form {
+            Form::Native(program) => {
+                let known = builder.like.and_then(|earlier| earlier.built[callee].as_ref());
+                program.build(&self.folder, &self.scratch()?.join(callee.to_string()), builder, known).map(Some)
+            }
+            Form::Command(command)
+                if let Some(program) = command.program().filter(|program| !is_installed(program, &self.folder)) =>
+            {
+                let help = "a bare name is looked for on the PATH; a path is relative to the suite file";
+                Err(Problem::new(format!("there is no program `{program}`")).help(help).into())
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn scratch(&self) -> Result<&Path, Halt> {
+        if self.scratch.get().is_none() {
+            _ = self.scratch.set(tempfile::Builder::new().prefix("morphcheck-").tempdir().map_err(system_error)?);
+        }
+        Ok(self.scratch.get().expect("it was just set").path())
+    }
+
+    /// The shared objects that C and C++ sources were compiled to.
+    pub fn compiled(&self) -> impl Iterator<Item = &Path> {
+        self.built.iter().flatten().filter_map(native::Built::object)
+    }
+
+    fn python_signature(&self, callee: usize) -> Option<&python::Signature> {
+        self.python_signatures.get()?.get(self.position_in_python(callee)?)
+    }
+
+    /// What the subject calls its argument at this position, if that is known.
+    pub fn parameter(&self, callee: usize, position: usize) -> Option<&str> {
+        match &self.built[callee] {
+            Some(built) => built.parameter(position),
+            None => self.python_signature(callee)?.parameters.get(position).map(String::as_str),
+        }
+    }
+
+    /// The file that defines a Python function, once a session has loaded it.
+    pub fn python_file(&self, callee: usize) -> Option<&Path> {
+        self.python_signature(callee)?.file.as_deref()
+    }
+
+    pub(crate) fn position_in_python(&self, callee: usize) -> Option<usize> {
+        self.in_python.iter().position(|&other| other == callee)
+    }
+
+    /// The callee that stands for all those that one process serves.
+    pub(crate) fn program(&self, callee: usize) -> usize {
+        self.position_in_python(callee).map_or(callee, |_| self.in_python[0])
+    }
+
+    pub(crate) fn connect(&self, callee: usize, watch: Option<&Watch>) -> Result<Connection, Halt> {
+        let (name, subject) = &self.subjects[callee];
+        let board = watch.and_then(|watch| watch.board.path());
+        let connection = match (&subject.form, &self.built[callee]) {
+            (_, Some(built)) => built.start(&self.folder, board, &self.limits).map(Connection::Host),
+            (Form::Worker(program), _) => {
+                Worker::start(program, name, &self.folder, board, &self.limits).map(Connection::Worker)
+            }
+            (Form::Python(_), _) => {
+                let functions = self.subjects.iter().filter_map(|(_, subject)| match &subject.form {
+                    Form::Python(function) => Some((function, &subject.span)),
+                    _ => None,
+                });
+                let (host, signatures) =
+                    python::start(&self.interpreter, &self.folder, &Vec::from_iter(functions), watch, &self.limits)?;
+                _ = self.python_signatures.set(signatures);
+                Ok(Connection::Host(host))
+            }
+            _ => Ok(Connection::PerCall),
+        };
+        connection.map_err(|halt| located(halt, &subject.span))
+    }
+
+    pub fn session(&self) -> Session<'_> {
+        Session::new(self, None)
+    }
+
+    /// A session for `mutate`, with room on its board for so many probes.
+    pub fn watched_session(&self, probes: usize, sources: Vec<(PathBuf, Vec<u8>)>) -> Result<Session<'_>, Halt> {
+        let board = Board::create(probes, self.scratch()?).map_err(system_error)?;
+        Ok(Session::new(self, Some(Watch { board, sources, patch: None })))
+    }
+}

@@ -1,0 +1,107 @@
+//! What a session adds for `mutate`: a board, Python sources from memory, and the mutant to put into each worker.
+
+use std::path::{Path, PathBuf};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::value::Value;
+
+use crate::Limits;
+use crate::board::{Board, Word};
+use crate::host::Host;
+
+/// The site of the timeout that a step counter gives.
+pub const ENDLESS: &str = "steps";
+
+/// Other text for some lines of a Python file.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    pub path: PathBuf,
+    /// From 0.
+    pub lines: std::ops::Range<usize>,
+    pub text: Vec<u8>,
+    /// The module has to run again, not only get new code for a function.
+    pub runs_on_import: bool,
+}
+
+pub struct Watch {
+    pub board: Board,
+    /// What a Python host imports in place of the files at these real paths. It is read when the host starts.
+    pub sources: Vec<(PathBuf, Vec<u8>)>,
+    /// Goes into each Python worker before its first call.
+    pub patch: Option<Patch>,
+}
+
+fn path_value(path: &Path) -> Value {
+    Value::text(&path.to_string_lossy())
+}
+
+/// Calls one of the functions that the harness adds after the subjects.
+fn ask(host: &mut Host, position: usize, args: Vec<Value>, limits: &Limits) -> Result<Value, Halt> {
+    let call = Call { callee: 0, args, keywords: Vec::new(), inspected: false };
+    let patient = Limits { timeout: limits.startup(), ..*limits };
+    match host.call(&[(position, &call)], &patient, &|fault, _| fault)?.remove(0).answer {
+        Answer::Returned(value) => Ok(value),
+        Answer::Failed(fault) if fault.kind == FailureKind::Timeout => {
+            Err(Problem::new("its import did not end").into())
+        }
+        Answer::Failed(fault) => Err(Problem::new(format!("its import {}", fault.message)).into()),
+        Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => {
+            Err(Problem::new(reason).into())
+        }
+    }
+}
+
+impl Patch {
+    /// Returns why the text doesn't compile, if it doesn't. `subjects` is how many functions the host serves.
+    pub(crate) fn apply(&self, host: &mut Host, subjects: usize, limits: &Limits) -> Result<Option<String>, Halt> {
+        let Self { path, lines, text, runs_on_import } = self;
+        let args = vec![
+            path_value(path),
+            lines.start.into(),
+            lines.end.into(),
+            Value::Bytes(text[..].into()),
+            Value::Bool(*runs_on_import),
+        ];
+        Ok(ask(host, subjects, args, limits)?.as_text().map(String::from))
+    }
+
+    /// Whether the text compiles to what `original` does, or why it doesn't compile.
+    pub(crate) fn compare(
+        &self,
+        original: &[u8],
+        host: &mut Host,
+        subjects: usize,
+        limits: &Limits,
+    ) -> Result<Result<bool, String>, Halt> {
+        let args = vec![
+            path_value(&self.path),
+            self.lines.start.into(),
+            Value::Bytes(original.into()),
+            Value::Bytes(self.text[..].into()),
+        ];
+        let answer = ask(host, subjects + 1, args, limits)?;
+        Ok(answer.as_text().map_or(Ok(answer == Value::Bool(true)), |cause| Err(cause.into())))
+    }
+}
+
+impl Watch {
+    /// What `host.py` reads after its targets.
+    pub(crate) fn for_python(&self) -> Value {
+        let sources = self.sources.iter().map(|(path, text)| (path_value(path), Value::Bytes(text[..].into())));
+        Value::tuple([Value::text(include_str!("harness.py")), Value::dict(sources.collect())])
+    }
+
+    pub(crate) fn begin_batch(&self) {
+        self.board.set(Word::Steps, 0);
+        self.board.set(Word::IsEndless, 0);
+    }
+
+    /// However the last call of a batch ended, the board knows if it was for its steps.
+    pub(crate) fn end_batch(&self, replies: &mut [Reply]) {
+        if let Some(last) = replies.last_mut().filter(|_| self.board.get(Word::IsEndless) != 0) {
+            *last = Fault::new(FailureKind::Timeout, ENDLESS, "went on for far more steps than the original").into();
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! The unmutated subject on a run of cases: what each call returned, which probes it passed, and how long it took.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use morphcheck::random::Stream;
+use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
+use morphcheck_formula::formula::batch::judge_set;
+use morphcheck_formula::formula::{Judgement, Tolerance, agree};
+use morphcheck_formula::inputs::Case;
+use morphcheck_formula::value::Value;
+use morphcheck_subject::{Board, Session, Word, interrupt};
+
+use crate::Suite;
+
+/// Past this, cases are built again when they are needed, and calls are made again.
+const MOST_KEPT_BYTES: usize = 512 << 20;
+
+/// The number of a set of probes.
+pub type Reach = usize;
+
+pub struct Known {
+    pub call: Arc<Call>,
+    pub reply: Reply,
+    pub reach: Reach,
+    /// The round and the relation that first made it.
+    pub origin: (usize, usize),
+    /// Its arguments are inputs, as they are.
+    pub is_direct: bool,
+    /// A second try gave another answer.
+    pub wavers: bool,
+}
+
+/// One group's case, and the relations that it was put to.
+pub struct Part {
+    pub group: usize,
+    case: Option<Case>,
+    pub asked: Vec<(usize, Reach)>,
+}
+
+/// The cases with one index, which share their calls.
+pub struct Round {
+    pub index: u64,
+    pub parts: Vec<Part>,
+    /// The most that one of its calls took.
+    pub steps: u64,
+    pub weight: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub checked: u64,
+    pub skipped: u64,
+    pub calls: u64,
+    /// The checked cases in which it made a direct call.
+    pub direct: u64,
+    pub probes: BTreeSet<u32>,
+    /// The first failure, after which it was not asked again, and the index of its case.
+    pub failure: Option<(u64, Judgement)>,
+}
+
+#[derive(Default)]
+pub struct Recording {
+    pub rounds: Vec<Round>,
+    pub known: Vec<Known>,
+    by_digest: HashMap<u64, usize>,
+    reaches: Vec<Vec<u32>>,
+    reach_numbers: HashMap<Vec<u32>, Reach>,
+    /// The probes that were passed on loading, or on a first call and not on its repeat. What they leave behind,
+    /// such as a table or a cache, may reach any later call.
+    pub lasting: BTreeSet<u32>,
+    /// The most steps that such work took.
+    pub warm_up: u64,
+    pub most_steps: u64,
+    pub slowest: Duration,
+    /// By relation.
+    pub outcomes: Vec<Outcome>,
+    kept_bytes: usize,
+}
+
+fn digest(call: &Call) -> u64 {
+    fn feed(value: &Value, hasher: &mut DefaultHasher) {
+        match value {
+            Value::Array(array) => (array.shape(), array.bytes(), array.dtype() as u8, array.layout as u8).hash(hasher),
+            Value::Text(text) => text.hash(hasher),
+            Value::Bytes(bytes) => bytes.hash(hasher),
+            Value::Int(number) => number.hash(hasher),
+            Value::Bool(flag) => flag.hash(hasher),
+            Value::Float(number) => number.to_bits().hash(hasher),
+            _ => value.parts().inspect(|part| feed(part, hasher)).count().hash(hasher),
+        }
+    }
+    let mut hasher = DefaultHasher::new();
+    (call.callee, call.inspected).hash(&mut hasher);
+    call.values().for_each(|value| feed(value, &mut hasher));
+    hasher.finish()
+}
+
+fn bytes<'a>(values: impl IntoIterator<Item = &'a Value>) -> usize {
+    values
+        .into_iter()
+        .map(|value| 128 + value.as_array().map_or_else(|| 16 * value.weight(), |array| array.bytes().len()))
+        .sum()
+}
+
+/// Whether two replies to a call say the same, rounding aside.
+pub fn are_alike(call: &Call, a: &Reply, b: &Reply) -> bool {
+    let same = |a: &Value, b: &Value| agree(a, b, &Vec::from_iter(call.values()), &Tolerance::default());
+    let after = |reply: &Reply| Value::tuple(reply.args_after.clone().unwrap_or_default());
+    match (&a.answer, &b.answer) {
+        (Answer::Returned(x), Answer::Returned(y)) => same(x, y) && (!call.inspected || same(&after(a), &after(b))),
+        (Answer::Failed(x), Answer::Failed(y)) => (x.kind, &x.raised) == (y.kind, &y.raised),
+        (x, y) => std::mem::discriminant(x) == std::mem::discriminant(y),
+    }
+}
+
+pub fn board<'a>(session: &'a Session) -> &'a Board {
+    &session.watch.as_ref().expect("`mutate` has only watched sessions").board
+}
+
+/// The suite's own case at `index`, for each group that has one and a relation in `relations`.
+pub fn own_cases(suite: &Suite, relations: &[usize], index: u64) -> Result<Vec<(usize, Case)>, Halt> {
+    let groups = suite.groups.iter().enumerate();
+    let running =
+        groups.filter(|(_, group)| index < group.plan.count && group.relations.iter().any(|it| relations.contains(it)));
+    running.map(|(at, group)| Ok((at, group.plan.case(&group.cases, Stream::new(suite.seed()), index)?))).collect()
+}
+
+/// Makes each call on its own, so that the board speaks of it alone, and then again.
+struct Recorder<'a, 'b> {
+    recording: &'a mut Recording,
+    session: &'a mut Session<'b>,
+    /// By the address of the call.
+    reaches: HashMap<*const Call, Reach>,
+    steps: u64,
+    known_steps: &'a mut Vec<u64>,
+}
+
+impl Recorder<'_, '_> {
+    fn attempt(&mut self, call: &Arc<Call>) -> Result<(Reply, Vec<u32>, u64), Halt> {
+        self.session.load()?;
+        let began = Instant::now();
+        let reply = self.session.call(std::slice::from_ref(call))?.remove(0);
+        if reply.fault().is_none() {
+            self.recording.slowest = self.recording.slowest.max(began.elapsed());
+        }
+        Ok((reply, board(self.session).take_hits(), board(self.session).get(Word::Steps)))
+    }
+
+    fn learn(&mut self, call: &Arc<Call>) -> Result<(Reply, Reach, u64), Halt> {
+        if let Some(at) = self.recording.find(call).filter(|&at| !self.recording.known[at].wavers) {
+            return Ok((self.recording.known[at].reply.clone(), self.recording.known[at].reach, self.known_steps[at]));
+        }
+        let (mut reply, mut hits, steps) = self.attempt(call)?;
+        let mut wavers = false;
+        if reply.fault().is_none_or(|fault| fault.raised.is_some()) {
+            let (again, warm_hits, warm_steps) = self.attempt(call)?;
+            self.recording.lasting.extend(hits.iter().filter(|it| warm_hits.binary_search(it).is_err()));
+            self.recording.warm_up = self.recording.warm_up.max(steps.saturating_sub(warm_steps));
+            wavers = !are_alike(call, &reply, &again);
+            hits = Vec::from_iter(BTreeSet::from_iter(hits.into_iter().chain(warm_hits)));
+        }
+        reply.printed.clear();
+        let (reach, recording) = (self.recording.reach_of(hits), &mut *self.recording);
+        let result = if let Answer::Returned(value) = &reply.answer { Some(value) } else { None };
+        if recording.has_room_for(bytes(call.values().chain(result))) {
+            recording.by_digest.insert(digest(call), recording.known.len());
+            let origin = (recording.rounds.len(), usize::MAX);
+            recording.known.push(Known {
+                call: call.clone(),
+                reply: reply.clone(),
+                reach,
+                origin,
+                is_direct: false,
+                wavers,
+            });
+            self.known_steps.push(steps);
+        }
+        Ok((reply, reach, steps))
+    }
+}
+
+impl Caller for Recorder<'_, '_> {
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let mut replies = Vec::new();
+        for call in calls {
+            let (reply, reach, steps) = self.learn(call)?;
+            self.reaches.insert(Arc::as_ptr(call), reach);
+            self.steps = self.steps.max(steps);
+            replies.push(reply);
+        }
+        Ok(replies)
+    }
+}
+
+/// A recording that is being made.
+pub struct Take<'a, 'b> {
+    suite: &'a Suite,
+    session: &'a mut Session<'b>,
+    /// Those that have not failed.
+    pub relations: Vec<usize>,
+    pub recording: Recording,
+    known_steps: Vec<u64>,
+}
+
+impl<'a, 'b> Take<'a, 'b> {
+    /// The session must not have been used.
+    pub fn begin(suite: &'a Suite, relations: Vec<usize>, session: &'a mut Session<'b>) -> Result<Self, Halt> {
+        session.load()?;
+        let recording = Recording {
+            lasting: board(session).take_hits().into_iter().collect(),
+            warm_up: board(session).get(Word::Steps),
+            outcomes: vec![Outcome::default(); suite.relations.len()],
+            ..Recording::default()
+        };
+        Ok(Self { suite, session, relations, recording, known_steps: Vec::new() })
+    }
+
+    /// Keeps only the probes, for a run that is all about those.
+    pub fn forget(&mut self) {
+        let Recording { rounds, known, by_digest, kept_bytes, .. } = &mut self.recording;
+        (*rounds, *known, *by_digest, *kept_bytes, self.known_steps) = Default::default();
+    }
+
+    /// The suite's own cases with these indices.
+    pub fn add_own(&mut self, indices: std::ops::Range<u64>) -> Result<(), Halt> {
+        for index in indices {
+            let cases = own_cases(self.suite, &self.relations, index)?;
+            if cases.is_empty() {
+                break;
+            }
+            self.add(index, cases, true)?;
+        }
+        Ok(())
+    }
+
+    /// `cases` are by group. Those that aren't the suite's own can't be built again, and a failure on them retires nothing.
+    pub fn add(&mut self, index: u64, cases: Vec<(usize, Case)>, is_own: bool) -> Result<(), Halt> {
+        interrupt::check()?;
+        let (suite, recording) = (self.suite, &mut self.recording);
+        let asked = |group: usize| {
+            Vec::from_iter(suite.groups[group].relations.iter().copied().filter(|it| self.relations.contains(it)))
+        };
+        let asked: Vec<_> = cases.iter().map(|(group, _)| asked(*group)).collect();
+        let questions = cases
+            .iter()
+            .zip(&asked)
+            .flat_map(|((_, case), own)| own.iter().map(|&it| (&suite.relations[it].formula, &case[..])));
+        let (session, known_steps) = (&mut *self.session, &mut self.known_steps);
+        let mut recorder = Recorder { recording, session, reaches: HashMap::new(), steps: 0, known_steps };
+        let mut rulings = judge_set(questions.collect(), &suite.callees, &mut recorder)?.into_iter();
+        let Recorder { reaches, steps, .. } = recorder;
+
+        let mut round = Round { index, parts: Vec::new(), steps, weight: 0 };
+        for ((group, case), own) in cases.into_iter().zip(asked) {
+            let mut part = Part { group, case: None, asked: Vec::new() };
+            for (relation, ruling) in own.into_iter().zip(&mut rulings) {
+                let (mut probes, mut is_direct) = (BTreeSet::new(), false);
+                for call in ruling.exchanges.iter().map(|exchange| &exchange.call) {
+                    probes.extend(&recording.reaches[reaches[&Arc::as_ptr(call)]]);
+                    let is_plain = call.values().all(|value| case.contains(value));
+                    is_direct |= is_plain;
+                    if let Some(known) = recording.find(call).map(|at| &mut recording.known[at])
+                        && (known.origin.1 == usize::MAX || (is_plain && !known.is_direct))
+                    {
+                        (known.origin, known.is_direct) = ((recording.rounds.len(), relation), is_plain);
+                    }
+                }
+                let outcome = &mut recording.outcomes[relation];
+                outcome.calls += ruling.exchanges.len() as u64;
+                outcome.probes.extend(&probes);
+                match ruling.judgement {
+                    Judgement::Held(_) => {
+                        (outcome.checked, outcome.direct) = (outcome.checked + 1, outcome.direct + u64::from(is_direct))
+                    }
+                    Judgement::Skipped(_) | Judgement::Inapplicable(_) => outcome.skipped += 1,
+                    failure => {
+                        if is_own || matches!(&failure, Judgement::Faulted(_, fault) if fault.kind.is_slow()) {
+                            self.relations.retain(|&other| other != relation);
+                        }
+                        outcome.failure.get_or_insert((index, failure));
+                    }
+                }
+                if !ruling.exchanges.is_empty() {
+                    part.asked.push((relation, recording.reach_of(probes.into_iter().collect())));
+                }
+            }
+            round.weight += case.iter().map(Value::weight).sum::<usize>();
+            part.case = (recording.has_room_for(bytes(&case)) || !is_own).then_some(case);
+            round.parts.push(part);
+        }
+        recording.most_steps = recording.most_steps.max(steps);
+        recording.rounds.push(round);
+        Ok(())
+    }
+}
+
+impl Recording {
+    fn has_room_for(&mut self, bytes: usize) -> bool {
+        self.kept_bytes = self.kept_bytes.saturating_add(bytes);
+        self.kept_bytes <= MOST_KEPT_BYTES
+    }
+
+    fn reach_of(&mut self, probes: Vec<u32>) -> Reach {
+        *self.reach_numbers.entry(probes).or_insert_with_key(|probes| {
+            self.reaches.push(probes.clone());
+            self.reaches.len() - 1
+        })
+    }
+
+    pub fn find(&self, call: &Call) -> Option<usize> {
+        self.by_digest.get(&digest(call)).copied().filter(|&at| *self.known[at].call == *call)
+    }
+
+    /// By reach: whether a mutant behind this probe could change it.
+    pub fn affected(&self, probe: Option<u32>) -> Vec<bool> {
+        let probe = probe.filter(|probe| !self.lasting.contains(probe));
+        self.reaches.iter().map(|probes| probe.is_none_or(|probe| probes.binary_search(&probe).is_ok())).collect()
+    }
+
+    /// Every probe that was passed.
+    pub fn covered(&self) -> BTreeSet<u32> {
+        self.reaches.iter().flatten().chain(&self.lasting).copied().collect()
+    }
+}
+
+impl Round {
+    pub fn case(&self, suite: &Suite, part: &Part) -> Result<Case, Halt> {
+        let group = &suite.groups[part.group];
+        part.case.clone().map_or_else(|| Ok(group.plan.case(&group.cases, Stream::new(suite.seed()), self.index)?), Ok)
+    }
+}
