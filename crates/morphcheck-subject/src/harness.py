@@ -137,7 +137,7 @@ class Harness:
         gc.freeze()
 
     def find_dependants(self) -> None:
-        """The modules with mutants, and the user's that may have taken something from them, in the order they loaded."""
+        """The modules with mutants, and the user's that may have taken something from them, in order of loading."""
         packages = {getattr(function, "__module__", None) or "" for function in self.functions}
         packages = {name.partition(".")[0] for name in packages}
         for name, module in list(sys.modules.items()):
