@@ -42,6 +42,7 @@ const FAULTS: &[(&str, &str)] = &[
     ("scaling", "f = 'sobel(x) ** 2'"),
     ("isotropy", "f = 'max_norm'"),
     ("sobel-gain", "f = 'sobel', gain = 0.25"),
+    ("sobel-ramp", "f = 'l1_norm', gain = 1"),
     ("within-range", "f = '2 * x - blur(x)'"),
     ("smooths", "f = 'identity'"),
     ("smoothing-gain", "f = 'blur(x) * 9 / 8', gain = 1"),
@@ -82,6 +83,7 @@ const FAULTS: &[(&str, &str)] = &[
     ("adjunction", "dilate = 'unturned'"),
     ("morph-threshold", "dilate = 'averages'"),
     ("morph-border", "dilate = 'dilate', border = 'wrap'"),
+    ("morph-flat", "erode = 'erosion_skips_last(x, s) // 2', border = 'wrap'"),
 ];
 
 /// The names under one heading of `morphcheck catalog`.

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
+use morphcheck::space::Space;
 use morphcheck_formula::call::{Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::formula::batch::{Question, judge};
@@ -22,7 +23,7 @@ const MOST_ROUNDS: usize = 64;
 const BATCH_WEIGHT: usize = 1 << 16;
 
 /// A round, and its cases, each with the relations that are still to be put to it.
-type Asked<'a> = (&'a Round, Vec<(Case, Vec<usize>)>);
+type Asked<'a> = (&'a &'a Round, Vec<(Case, Vec<usize>)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
@@ -118,7 +119,12 @@ pub fn run(
     let mut budgets: Vec<_> =
         (0..suite.relations.len()).map(|it| if relations.contains(&it) { CRASH_BUDGET } else { 0 }).collect();
     let mut shortcut = Shortcut { recording, affected, mutated, steps: 0, answered: HashMap::new(), calls: 0 };
-    let (mut rounds, mut width) = (recording.rounds.iter(), 1);
+    // Generated cases come small first. Files come by name, and the cheapest is as likely to end a row as any.
+    let mut order = Vec::from_iter(&recording.rounds);
+    let listed = suite.groups.iter().map(|group| group.cases.listed()).max().unwrap_or(0);
+    let files = order.partition_point(|round| round.index < listed && depth != Depth::Input);
+    order[..files].sort_by_key(|round| (round.steps, round.weight));
+    let (mut rounds, mut width) = (order.iter(), 1);
     while rounds.len() > 0 && budgets.iter().any(|&left| left > 0) {
         interrupt::check()?;
         let (mut batch, mut weight): (Vec<Asked>, _) = (Vec::new(), 0);
@@ -168,7 +174,7 @@ pub fn run(
             if is_dear { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if let Some((next, _)) = batch.get(settled) {
-            rounds = recording.rounds[recording.rounds.element_offset(next).expect("it is one of them")..].iter();
+            rounds = order[order.element_offset(next).expect("it is one of them")..].iter();
         }
         // Most relations that fail do so at once, and the rest of a wide batch would be wasted on them.
         width = if has_failed && depth != Depth::Input { width.div_ceil(2) } else { (2 * width).min(MOST_ROUNDS) };
