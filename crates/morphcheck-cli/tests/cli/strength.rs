@@ -43,6 +43,8 @@ const FAULTS: &[(&str, &str)] = &[
     ("isotropy", "f = 'max_norm'"),
     ("sobel-gain", "f = 'sobel', gain = 0.25"),
     ("sobel-ramp", "f = 'l1_norm', gain = 1"),
+    ("sobel-peak", "f = 'minimum(sobel(x), 254)', gain = 1"),
+    ("no-wrap", "f = 'wraps'"),
     ("within-range", "f = '2 * x - blur(x)'"),
     ("smooths", "f = 'identity'"),
     ("smoothing-gain", "f = 'blur(x) * 9 / 8', gain = 1"),
