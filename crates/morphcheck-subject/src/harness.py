@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 STEPS, LIMIT, IS_ENDLESS = 1, 2, 3
 HEADER_BYTES = 32
 FUTURE_ANNOTATIONS = 0x1000000
+STANDARD_LIBRARY = os.path.join(os.path.dirname(os.path.realpath(os.__file__)), "")
 KEPT_ON_RELOAD = ("__name__", "__file__", "__path__", "__package__", "__spec__", "__loader__", "__cached__")
 
 
@@ -142,7 +143,7 @@ class Harness:
         packages = {name.partition(".")[0] for name in packages}
         for name, module in list(sys.modules.items()):
             real, package = self.codes.get(file_of(module), ("", None))[0], name.partition(".")[0]
-            is_own = real.startswith(os.path.join(os.getcwd(), "")) and "-packages" not in real
+            is_own = not real.startswith(STANDARD_LIBRARY) and "-packages" not in real
             if real in self.sources:
                 packages.add(package)
             is_wanted = real in self.sources or (self.dependants and real and (is_own or package in packages))
