@@ -5,11 +5,13 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use morphcheck_mutate::Language;
 use tempfile::TempDir;
 
 const MOST_COPIED_BYTES: u64 = 4 << 30;
+const HEADERS: [&str; 6] = ["h", "hh", "hpp", "hxx", "ipp", "tpp"];
 /// A build tool compares times, and the clock that stamps files moves in steps of up to this.
 const STAMP_TICK: Duration = Duration::from_millis(11);
 
@@ -119,7 +121,8 @@ impl Scratch {
         if matches!(self.style, Style::Copy(_)) {
             std::thread::sleep(STAMP_TICK);
         }
-        for path in BTreeSet::from_iter(self.written.keys().chain(wanted.keys())) {
+        let changed = BTreeSet::from_iter(self.written.keys().chain(wanted.keys()));
+        for &path in &changed {
             let bytes = wanted.get(path).map_or_else(|| fs::read(path), |bytes| Ok(bytes.clone()))?;
             // A new file, so that nothing is ever written through a link.
             let place = self.inside(path);
@@ -129,7 +132,29 @@ impl Scratch {
                 .and_then(|()| fs::set_permissions(&place, permissions))
                 .map_err(about(&place))?;
         }
+        if matches!(self.style, Style::Copy(_)) {
+            self.outdate(&changed)?;
+        }
         self.written = wanted;
+        Ok(())
+    }
+
+    /// Sees that nothing which was made from the earlier text of these files passes for current.
+    fn outdate(&self, changed: &BTreeSet<&PathBuf>) -> io::Result<()> {
+        // Python trusts its cache while the source keeps its size and the second of its last change.
+        for path in changed.iter().filter(|path| Language::of(path) == Some(Language::Python)) {
+            _ = fs::remove_dir_all(self.inside(path).with_file_name("__pycache__"));
+        }
+        // Many a Makefile doesn't say what depends on a header.
+        let is_header = |path: &Path| path.extension().is_some_and(|own| HEADERS.iter().any(|it| own == *it));
+        if changed.iter().any(|path| is_header(path)) {
+            for entry in ignore::WalkBuilder::new(self.root()).standard_filters(false).build().flatten() {
+                let (path, is_file) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_file()));
+                if is_file && !is_header(path) && Language::of(path).is_some_and(Language::is_c_family) {
+                    fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now())).map_err(about(path))?;
+                }
+            }
+        }
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Caller, Fault, Halt, Reply};
 use morphcheck_formula::problem::Problem;
-use morphcheck_mutate::{python, switch};
+use morphcheck_mutate::{Language, python, switch};
 use morphcheck_subject::{Builder, Making, Patch, Session, Subjects, Watch, Word, is_system_error, system_error};
 
 use super::code::Code;
@@ -231,6 +231,8 @@ impl<'a> Station<'a> {
                 answer
             }
             Making::Run | Making::Fixed => Ok(Ok(false)),
+            // What the build compiles says nothing about a script.
+            _ if file.source.language == Language::Python => Ok(Ok(false)),
             Making::Compiled | Making::Built => {
                 let at = self.lab.targets.mutants[mutant].file;
                 if !self.original_code.contains_key(&at) {
