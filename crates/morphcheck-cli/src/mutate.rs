@@ -5,7 +5,7 @@ use std::time::Instant;
 use morphcheck_formula::call::Halt;
 use morphcheck_report::elements::Elements;
 use morphcheck_report::{FORMAT, Status, terminal};
-use morphcheck_suite::mutate::{Request, Selection};
+use morphcheck_suite::mutate::{Request, Selection, check_names};
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
 use crate::check::{load_all, refusal, share_of};
@@ -29,6 +29,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         since: flags.diff.clone(),
         is_strict: suites.len() == 1,
     };
+    check_names(&suites, &selection).map_err(refusal)?;
     if flags.list {
         return list(&suites, &selection, &output);
     }

@@ -29,6 +29,9 @@ impl Page {
     pub(super) fn tables(&mut self, mutation: &Mutation, tables: &Tables, mutants: &[Mutant], is_full: bool) {
         let Tables { relations, operators, .. } = tables;
         let all = mutation.without_indistinct;
+        if all.of == 0 {
+            return;
+        }
         let numbered = |at: usize| format!("{:>2} {}", at + 1, relations[at].name);
         let numbers = || (1..=relations.len()).map(|number| number.to_string());
         let each = relations.iter().enumerate().map(|(at, it)| {

@@ -19,7 +19,7 @@ use super::recording::Recording;
 use super::station::{Station, Valid};
 use super::triage::{Finding, Triage, first_difference};
 use super::trial::{self, Depth, Row};
-use super::{Request, tables};
+use super::{Request, is_past, tables};
 use crate::check::{Progress, Watcher};
 
 /// How many recorded calls have to come out the same after Python's modules are run again.
@@ -47,10 +47,7 @@ impl Campaign<'_> {
         work: impl Fn(&mut Desk, usize) -> Result<T, Halt> + Sync,
     ) -> Vec<(usize, T)> {
         let (done, stop) = (AtomicUsize::new(0), Mutex::new(halt.take()));
-        let is_over = || {
-            stop.lock().map_or(true, |it| it.is_some())
-                || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-        };
+        let is_over = || stop.lock().map_or(true, |it| it.is_some()) || is_past(self.deadline);
         let results = runner::map(desks, mutants, |desk, &mutant| {
             let result = (!is_over()).then(|| interrupt::check().and_then(|()| work(desk, mutant)))?;
             (self.watch)(Progress::Mutants {
@@ -166,7 +163,7 @@ impl Campaign<'_> {
         let bound = triage.corpus.into_inner().and_then(Result::ok).map(|corpus| corpus.bound);
         let (survivors, is_finished) =
             (with(mutants, MutantStatus::Survived), with(mutants, MutantStatus::Untriaged).is_empty());
-        if is_finished && !survivors.is_empty() && halt.is_none() {
+        if is_finished && !survivors.is_empty() && halt.is_none() && !is_past(self.deadline) {
             (self.watch)(Progress::Mutants { stage: "trying the catalog on", done: 0, total: survivors.len() as u64 });
             let advice = Advisor::new(self.lab, self.baseline).and_then(|advisor| {
                 let Some(advisor) = advisor else { return Ok(BTreeMap::new()) };
@@ -261,6 +258,8 @@ impl Campaign<'_> {
             false => "during triage".into(),
         };
         let stopped = (is_cut_short || halt.is_some()).then(|| format!("{cause} {progress}"));
+        let no_score = "every mutant is equivalent or invalid, so there is no score";
+        let stopped = stopped.or_else(|| (mutation.score.of == 0).then(|| no_score.into()));
         Ok(SuiteReport { status, stopped, mutation: Some(mutation), ..report })
     }
 }

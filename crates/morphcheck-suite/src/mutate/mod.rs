@@ -21,6 +21,7 @@ pub use coverage::cover;
 use morphcheck::results::Verdict;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::Judgement;
+use morphcheck_formula::problem::Problem;
 pub use morphcheck_mutate::Operator;
 use morphcheck_report::elements::SourceFile;
 use morphcheck_report::mutation::Listing;
@@ -43,6 +44,16 @@ pub struct Request {
     /// None, or two lists of relations.
     pub compared: Vec<String>,
     pub fail_under: Option<f64>,
+}
+
+/// A name need be in only one of several suites, but one that is in none would pass any `--fail-under`.
+pub fn check_names(suites: &[Suite], selection: &Selection) -> Result<(), Problem> {
+    if selection.is_strict || (selection.files.is_empty() && selection.functions.is_empty()) {
+        return Ok(());
+    }
+    // A suite whose sources can't be read says so in its turn.
+    let all = suites.iter().map(|suite| Targets::find(suite, &Selection::default())).collect::<Result<Vec<_>, _>>();
+    all.map_or(Ok(()), |all| selection.check_names(&all))
 }
 
 pub fn list(suite: &Suite, selection: &Selection) -> Result<Listing, Halt> {
@@ -71,17 +82,26 @@ pub fn mutate(
     )
 }
 
-/// It ends at the first failure.
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
+}
+
+/// It ends at the first failure, or at the deadline.
 fn record<'a>(
     suite: &'a Suite,
     targets: &'a Targets,
     relations: &[usize],
     is_probed: bool,
+    deadline: Option<Instant>,
 ) -> Result<(Lab<'a>, Recording), Halt> {
     let lab = Lab::open(suite, targets, is_probed)?;
     let mut session = lab.session(true)?;
     let mut take = Take::begin(suite, relations.into(), &mut session)?;
     for index in 0..relations.iter().map(|&it| suite.group_of(it).plan.count).max().unwrap_or(0) {
+        if is_past(deadline) {
+            take.recording.is_cut_short = true;
+            break;
+        }
         take.add_own(index..index + 1)?;
         if take.relations.len() < relations.len() {
             break;
@@ -118,6 +138,10 @@ fn run(
         report.notes.push(format!("left out, since they are expected to fail: {}", names(&known).join(", ")));
     }
     if targets.mutants.is_empty() {
+        // The cause may be a syntax error, which the subject's own compiler can name.
+        if targets.files.iter().any(|file| !file.outline.unread.is_empty()) {
+            Lab::open(suite, targets, false)?.session(false)?.load()?;
+        }
         // A change that touches none of the subject's code is nothing to fail a build for.
         let is_narrowed = request.selection.since.is_some() || !request.selection.is_strict;
         let status = if is_narrowed { Status::Passed } else { Status::Inconclusive };
@@ -129,12 +153,12 @@ fn run(
     }
 
     // Probes are not for every program: one may read its own source, or hand its functions to a compiler.
-    let (lab, baseline) = match record(suite, targets, &relations, true) {
+    let (lab, baseline) = match record(suite, targets, &relations, true, deadline) {
         Ok((lab, recording)) if !has_failed(&recording) => (lab, recording),
         Err(Halt::Interrupted) => return Err(Halt::Interrupted),
         Err(Halt::Broken(problem)) if is_system_error(&problem) => return Err(problem.into()),
         _ => {
-            let (mut lab, recording) = record(suite, targets, &relations, false)?;
+            let (mut lab, recording) = record(suite, targets, &relations, false, deadline)?;
             let note = "the subject fails with probes in it, so there is no coverage, every case runs, and only the clock ends a loop";
             lab.notes.extend((!has_failed(&recording)).then(|| note.into()));
             (lab, recording)
@@ -151,6 +175,7 @@ fn run(
             it.name,
             it.reason.as_deref().unwrap_or("")
         )),
+        None if baseline.is_cut_short => Some("the budget ran out before the first mutant".into()),
         None => report
             .relations
             .iter()
@@ -176,6 +201,7 @@ fn relation_report(suite: &Suite, baseline: &Recording, relation: usize) -> Resu
         None if has_failed(baseline) => {
             (Verdict::Inconclusive, Some("the run ended at another relation's failure".into()))
         }
+        None if baseline.is_cut_short => (Verdict::Inconclusive, Some("the budget ran out".into())),
         None if outcome.checked == 0 => (Verdict::Vacuous, Some("checked nothing".into())),
         None => (Verdict::Held, None),
     };
@@ -184,7 +210,7 @@ fn relation_report(suite: &Suite, baseline: &Recording, relation: usize) -> Resu
         name: own.name.clone(),
         formula: own.text.clone(),
         verdict,
-        exhaustive: suite.group_of(relation).plan.exhaustive && !has_failed(baseline),
+        exhaustive: suite.group_of(relation).plan.exhaustive && !has_failed(baseline) && !baseline.is_cut_short,
         checked: outcome.checked + failed,
         failed,
         skipped: outcome.skipped,

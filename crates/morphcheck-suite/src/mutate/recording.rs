@@ -65,7 +65,8 @@ pub struct Outcome {
 pub struct Recording {
     pub rounds: Vec<Round>,
     pub known: Vec<Known>,
-    by_digest: HashMap<u64, usize>,
+    /// Calls that differ only in their keywords' names, or in a header, share a digest.
+    by_digest: HashMap<u64, Vec<usize>>,
     reaches: Vec<Vec<u32>>,
     reach_numbers: HashMap<Vec<u32>, Reach>,
     /// The probes that were passed on loading, or on a first call and not on its repeat. What they leave behind,
@@ -77,6 +78,8 @@ pub struct Recording {
     pub slowest: Duration,
     /// By relation.
     pub outcomes: Vec<Outcome>,
+    /// The time ran out before the cases did.
+    pub is_cut_short: bool,
     kept_bytes: usize,
 }
 
@@ -166,7 +169,7 @@ impl Recorder<'_, '_> {
         let (reach, recording) = (self.recording.reach_of(hits), &mut *self.recording);
         let result = if let Answer::Returned(value) = &reply.answer { Some(value) } else { None };
         if recording.has_room_for(bytes(call.values().chain(result))) {
-            recording.by_digest.insert(digest(call), recording.known.len());
+            recording.by_digest.entry(digest(call)).or_default().push(recording.known.len());
             let origin = (recording.rounds.len(), usize::MAX);
             recording.known.push(Known {
                 call: call.clone(),
@@ -311,7 +314,7 @@ impl Recording {
     }
 
     pub fn find(&self, call: &Call) -> Option<usize> {
-        self.by_digest.get(&digest(call)).copied().filter(|&at| *self.known[at].call == *call)
+        self.by_digest.get(&digest(call))?.iter().copied().rfind(|&at| *self.known[at].call == *call)
     }
 
     /// By reach: whether a mutant behind this probe could change it.

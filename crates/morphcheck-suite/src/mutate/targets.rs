@@ -1,5 +1,6 @@
 //! The files that a suite lets `mutate` change, and the mutants that were asked for.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::call::Halt;
@@ -91,6 +92,28 @@ fn language_for(path: &Path, subject: &Subject) -> Option<Language> {
         .map(|own| if own == Language::C && (subject.is_cpp() || (is_header && has_cpp)) { Language::Cpp } else { own })
 }
 
+fn is_named(file: &Target, wanted: &Path) -> bool {
+    file.path.ends_with(wanted) || wanted.canonicalize().is_ok_and(|real| file.path.starts_with(real))
+}
+
+impl Selection {
+    /// Refuses a file or a function that none of these has.
+    pub(super) fn check_names(&self, all: &[Targets]) -> Result<(), Problem> {
+        let files = || all.iter().flat_map(|targets| &targets.files);
+        if let Some(odd) = self.files.iter().find(|wanted| !files().any(|file| is_named(file, wanted))) {
+            let names = BTreeSet::from_iter(files().map(|it| it.name.as_str()));
+            return Err(Problem::unknown("source file", &odd.to_string_lossy(), names));
+        }
+        let declared = files().flat_map(|file| &file.outline.functions).map(|(name, _)| name.as_str());
+        let mutated = all.iter().flat_map(|targets| &targets.mutants).filter_map(|it| it.mutation.function.as_deref());
+        let known = BTreeSet::from_iter(declared.chain(mutated));
+        match self.functions.iter().find(|name| !known.iter().any(|own| is_within(own, name))) {
+            Some(odd) => Err(Problem::unknown("function", odd, known)),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Targets {
     pub fn find(suite: &Suite, selection: &Selection) -> Result<Self, Halt> {
         let mut targets = Self::default();
@@ -168,25 +191,10 @@ impl Targets {
     }
 
     fn select(&mut self, selection: &Selection) -> Result<(), Halt> {
-        let Self { files, mutants, .. } = self;
-        let is_named = |file: &Target, wanted: &PathBuf| {
-            file.path.ends_with(wanted) || wanted.canonicalize().is_ok_and(|real| file.path.starts_with(real))
-        };
-        let functions = || files.iter().flat_map(|file| &file.outline.functions).map(|(name, _)| name.as_str());
-        let known = || functions().chain(mutants.iter().filter_map(|it| it.mutation.function.as_deref()));
         if selection.is_strict {
-            if let Some(odd) = selection.files.iter().find(|wanted| !files.iter().any(|file| is_named(file, wanted))) {
-                return Err(Problem::unknown(
-                    "source file",
-                    &odd.to_string_lossy(),
-                    files.iter().map(|it| it.name.as_str()),
-                )
-                .into());
-            }
-            if let Some(odd) = selection.functions.iter().find(|name| !known().any(|own| is_within(own, name))) {
-                return Err(Problem::unknown("function", odd, functions()).into());
-            }
+            selection.check_names(std::slice::from_ref(self))?;
         }
+        let Self { files, mutants, .. } = self;
         let is_wanted: Vec<_> = files
             .iter()
             .map(|file| selection.files.is_empty() || selection.files.iter().any(|it| is_named(file, it)))
