@@ -48,6 +48,13 @@ pub fn node() -> Option<PathBuf> {
     or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
 }
 
+/// The folder in which `scripts/test` installs the mutation-testing-elements schema and a validator.
+pub fn elements_schema() -> Option<PathBuf> {
+    let folder = repository().join("target/elements-schema");
+    let is_there = folder.join("node_modules/mutation-testing-report-schema").exists();
+    node().and(or_skip(is_there.then_some(folder), "the schema that scripts/test installs with npm"))
+}
+
 fn output(program: &Path, args: &[&str]) -> Option<String> {
     let output = Command::new(program).args(args).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into())
