@@ -148,7 +148,7 @@ impl Language {
         }
     }
 
-    pub(crate) fn parse(self, text: &str) -> tree_sitter::Tree {
+    pub(crate) fn parse(self, text: impl AsRef<[u8]>) -> tree_sitter::Tree {
         let grammar = match self {
             Self::Python => tree_sitter_python::LANGUAGE,
             Self::C => tree_sitter_c::LANGUAGE,

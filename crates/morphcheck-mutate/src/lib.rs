@@ -6,6 +6,7 @@ mod language;
 pub mod matrix;
 mod operator;
 mod outline;
+mod preprocessor;
 pub mod python;
 mod seed;
 mod source;

@@ -1,9 +1,11 @@
 //! One walk over a syntax tree: where each node stands, and which statements, decisions and loops there are.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+use crate::preprocessor::{Splice, is_macro_name, readable};
 use crate::{Language, Source};
 
 /// Calls that only tell people something. A fault in one changes no result.
@@ -62,6 +64,7 @@ impl Statement {
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub statements: Vec<Statement>,
+    /// In the order of their places.
     pub decisions: Vec<Range<usize>>,
     /// The lines that the grammar could not read.
     pub unread: Vec<usize>,
@@ -72,6 +75,9 @@ pub struct Outline {
     pub(crate) turns: Vec<Range<usize>>,
     /// The statements at the top of the file, as runs of whole lines.
     pub(crate) units: Vec<Range<usize>>,
+    /// The lines on which the grammar had to leave something out, or to make something up.
+    pub(crate) guessed: BTreeSet<usize>,
+    splices: Vec<Splice>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,12 +100,20 @@ impl Outline {
     }
 
     pub(crate) fn of(source: &Source) -> Self {
-        Self::walk(source, &source.language.parse(&source.text)).0
+        let (tree, splices) = parse(source);
+        Self::walk(source, &tree, splices).0
+    }
+
+    /// Whether `range` has one end within an `#if` and the other outside it.
+    pub(crate) fn is_cut(&self, range: &Range<usize>) -> bool {
+        self.splices.iter().any(|splice| splice.cuts(range))
     }
 
     /// Also returns the nodes that matter, each before its children.
-    pub(crate) fn walk<'a>(source: &Source, tree: &'a Tree) -> (Self, Vec<Visit<'a>>) {
-        let (mut outline, mut visits, root) = (Self::default(), Vec::new(), tree.root_node());
+    pub(crate) fn walk<'a>(source: &Source, tree: &'a Tree, splices: Vec<Splice>) -> (Self, Vec<Visit<'a>>) {
+        let unread = splices.iter().flat_map(|it| &it.hidden).map(|&offset| source.line(offset)).collect();
+        let (mut outline, mut visits, root) =
+            (Self { unread, splices, ..Self::default() }, Vec::new(), tree.root_node());
         let is_fixed = source.language != Language::Python;
         let top =
             Visit { node: root, parent: root, field: "", function: None, statement: None, is_fixed, is_spared: false };
@@ -119,6 +133,9 @@ impl Outline {
             let (mut cursor, first) = (visit.node.walk(), waiting.len());
             let mut has_next = !is_leaf(visit.node) && cursor.goto_first_child();
             while has_next {
+                if cursor.node().is_error() || cursor.node().is_missing() {
+                    outline.guessed.insert(cursor.node().start_position().row + 1);
+                }
                 if cursor.node().is_named() {
                     let field = cursor.field_name().unwrap_or_default();
                     waiting.push(Visit { node: cursor.node(), parent: visit.node, field, ..visit });
@@ -127,6 +144,11 @@ impl Outline {
             }
             waiting[first..].reverse();
         }
+        for ranges in [&mut outline.decisions, &mut outline.turns] {
+            ranges.retain(|range| !outline.splices.iter().any(|splice| splice.cuts(range)));
+        }
+        outline.decisions.sort_by_key(|range| (range.start, range.end));
+        outline.unread.sort_unstable();
         (outline, visits)
     }
 
@@ -134,6 +156,17 @@ impl Outline {
         match self.units.last_mut() {
             Some(last) if last.end > lines.start => last.end = lines.end,
             _ => self.units.push(lines),
+        }
+    }
+
+    /// A branch that wasn't read may end in the head of a loop or an `if`, whose body the next statement then is.
+    fn beside_splices(&self, node: Node, shape: Shape) -> Option<Shape> {
+        match shape {
+            _ if self.is_cut(&node.byte_range()) => None,
+            Shape::Listed if self.splices.iter().any(|splice| splice.next == node.start_byte()) => {
+                (node.kind() != "declaration").then_some(Shape::Lone)
+            }
+            _ => Some(shape),
         }
     }
 
@@ -150,7 +183,7 @@ impl Outline {
         let shape = match source.language {
             Language::Python => python_shape(visit),
             Language::Rust => None,
-            _ => c_shape(source, visit),
+            _ => c_shape(source, visit).and_then(|shape| self.beside_splices(node, shape)),
         };
         if let Some(shape) = shape {
             self.statements.push(Statement { range: node.byte_range(), shape });
@@ -175,6 +208,15 @@ impl Outline {
             _ => {}
         }
     }
+}
+
+pub(crate) fn parse(source: &Source) -> (Tree, Vec<Splice>) {
+    let tree = source.language.parse(&source.text);
+    if !source.language.is_c_family() || !tree.root_node().has_error() {
+        return (tree, Vec::new());
+    }
+    let (text, splices) = readable(&source.text);
+    (source.language.parse(text), splices)
 }
 
 pub(crate) fn is_async(node: Node) -> bool {
@@ -261,11 +303,17 @@ fn is_inert(source: &Source, Visit { node, parent, field, .. }: &Visit) -> bool 
 
 fn is_message(source: &Source, Visit { node, parent, .. }: &Visit) -> bool {
     let called = || Some(source.of(parts(*node).first()?.child_by_field_name("function")?));
+    // C libraries have macros of their own for these, which mostly expand to nothing.
+    let is_own = |name: &str| {
+        source.language.is_c_family()
+            && (name.split('_').any(|word| word.eq_ignore_ascii_case("assert"))
+                || (is_macro_name(name) && name.contains("DEBUG")))
+    };
     match node.kind() {
         "assert_statement" => true,
-        "expression_statement" => {
-            called().and_then(|name| name.rsplit(['.', ':']).next()).is_some_and(|name| MESSAGES.contains(&name))
-        }
+        "expression_statement" => called()
+            .and_then(|name| name.rsplit(['.', ':']).next())
+            .is_some_and(|name| MESSAGES.contains(&name) || is_own(name)),
         _ => ["raise_statement", "throw_statement"].contains(&parent.kind()),
     }
 }

@@ -40,6 +40,8 @@ pub struct Switched<'a> {
     probes: Range<usize>,
     /// By the number that switches each on, which is never 0.
     mutants: BTreeMap<u64, (&'a Mutation, Standing)>,
+    /// Their ranges and numbers, in the order of their starts.
+    places: Vec<(Range<usize>, u64)>,
     /// Left as the user wrote them.
     bare: Vec<Range<usize>>,
     lines: Vec<Line<Mark>>,
@@ -82,9 +84,12 @@ impl<'a> Switched<'a> {
             label: format!("morphcheck-{first_probe}.c"),
             probes: first_probe..first_probe + outline.probe_count(),
             mutants: mutants.into_iter().map(|(number, it)| (number, (it, standing(it)))).collect(),
+            places: Vec::new(),
             bare: Vec::new(),
             lines: Vec::new(),
         };
+        switched.places.extend(switched.mutants.iter().map(|(&number, (it, _))| (it.range.clone(), number)));
+        switched.places.sort_by_key(|(range, _)| range.start);
         // A file without functions may be included where nothing can be declared.
         if outline.statements.is_empty() {
             switched.give_up();
@@ -134,8 +139,10 @@ impl<'a> Switched<'a> {
 
     /// The numbers of the mutants within an expression, if they are so many that it pays to test for them all at once.
     fn crowd(&self, range: &Range<usize>) -> Option<(u64, u64)> {
-        let inside = self.mutants.iter().filter(|(_, (it, _))| holds(range, &it.range));
-        let numbers: Vec<_> = inside.map(|(&number, _)| number).collect();
+        let later = &self.places[self.places.partition_point(|(it, _)| it.start < range.start)..];
+        let inside = later.iter().take_while(|(it, _)| it.start <= range.end).filter(|(it, _)| holds(range, it));
+        let mut numbers: Vec<_> = inside.map(|&(_, number)| number).collect();
+        numbers.sort_unstable();
         // A copy of a statement would count no steps, and might repeat a label.
         (numbers.len() >= CROWD && !self.source.text[range.clone()].contains('{'))
             .then(|| (numbers[0], numbers[numbers.len() - 1]))
@@ -149,7 +156,8 @@ impl<'a> Switched<'a> {
             (Switch::Leave, _) => {
                 return Wrap::new(range, "{ ", format!(" if (MORPHCHECK_IS({})) break; }}", site[0].0));
             }
-            (Switch::Statement, _) => (Wrap::new(range, "", ""), ""),
+            // The braces keep together a macro of several statements.
+            (Switch::Statement, _) => (Wrap::new(range, "", " }"), "{ "),
             (_, Some((first, last))) => {
                 let plain = &self.source.text[range.clone()];
                 (Wrap::new(range, format!("(MORPHCHECK_NONE_OF({first}, {last}) ? {open}{plain}) :"), "))"), open)

@@ -42,7 +42,8 @@ pub fn seed(seeder: &mut Seeder) {
 }
 
 pub fn is_decision(seeder: &Seeder, tested: Node) -> bool {
-    seeder.outline.decisions.contains(&tested.byte_range())
+    let place = (tested.start_byte(), tested.end_byte());
+    seeder.outline.decisions.binary_search_by_key(&place, |range| (range.start, range.end)).is_ok()
 }
 
 /// Another operator makes the same mutant, or the condition is a constant.
@@ -114,9 +115,14 @@ fn prefix(seeder: &mut Seeder) {
         _ => return,
     };
     let is_connected = rank(seeder, seeder.visit.parent).is_some_and(|outer| (1..=2).contains(&outer));
-    let is_tested = operator == Operator::Cod && (is_connected || is_decision(seeder, node));
+    let switch = match operator {
+        Operator::Cod if is_connected || is_decision(seeder, node) => Switch::Truth,
+        // Beside `p`, the original `!p` would become a pointer too.
+        Operator::Cod => Switch::None,
+        _ => Switch::Value,
+    };
     let kept = seeder.source.text[token.end_byte()..operand.end_byte()].trim_start();
-    seeder.replace(operator, node, kept.into(), if is_tested { Switch::Truth } else { Switch::Value });
+    seeder.replace(operator, node, kept.into(), switch);
 }
 
 fn compound_assignment(seeder: &mut Seeder) {

@@ -1,6 +1,7 @@
 //! Reads of a variable, replaced by another that a tired programmer might have typed: `width` for `stride`.
 
 use std::collections::HashSet;
+use std::iter::successors;
 use std::ops::Range;
 
 use tree_sitter::Node;
@@ -52,7 +53,10 @@ struct Variable<'a> {
 }
 
 pub struct Variables<'a> {
-    all: Vec<Variable<'a>>,
+    /// By the function that declares them.
+    all: Vec<Vec<Variable<'a>>>,
+    /// The function around each function.
+    outer: Vec<Option<usize>>,
     /// The nodes that bind them.
     bindings: HashSet<usize>,
 }
@@ -110,16 +114,22 @@ fn bound(target: Node) -> Vec<Node> {
 
 /// "unsigned char *", whatever its qualifiers.
 fn c_type(source: &Source, declaration: Node, name: Node) -> String {
-    let layers = std::iter::successors(name.parent(), Node::parent).take_while(|it| *it != declaration);
+    let layers = successors(name.parent(), Node::parent).take_while(|it| *it != declaration);
     let stars = layers.filter(|it| ["pointer_declarator", "array_declarator"].contains(&it.kind())).count();
     declaration.child_by_field_name("type").map_or("", |it| source.of(it)).to_owned() + &"*".repeat(stars)
 }
 
 impl<'a> Variables<'a> {
     pub fn collect(source: &'a Source, outline: &Outline, visits: &[Visit]) -> Self {
-        let mut variables = Self { all: Vec::new(), bindings: HashSet::new() };
+        let (all, mut outer) = (outline.functions.iter().map(|_| Vec::new()).collect(), Vec::new());
+        for (at, (_, range)) in outline.functions.iter().enumerate() {
+            let around =
+                successors(at.checked_sub(1), |&it| outer[it]).find(|&it| outline.functions[it].1.end >= range.end);
+            outer.push(around);
+        }
+        let mut variables = Self { all, outer, bindings: HashSet::new() };
         for &Visit { node, parent, field, function, .. } in visits {
-            let Some(function) = function.map(|at| &outline.functions[at].1) else { continue };
+            let Some((owner, function)) = function.map(|at| (at, &outline.functions[at].1)) else { continue };
             let to_end_of = |scope: Option<Node>| node.end_byte()..scope.map_or(function.end, |it| it.end_byte());
             let body = || parent.child_by_field_name("body").map_or(0..0, |it| it.byte_range());
             let visible = match (source.language, parent.kind(), field) {
@@ -141,7 +151,7 @@ impl<'a> Variables<'a> {
             for name in bound(node) {
                 let declared = if source.language.is_c_family() { c_type(source, parent, name) } else { String::new() };
                 variables.bindings.insert(name.id());
-                variables.all.push(Variable {
+                variables.all[owner].push(Variable {
                     name: source.of(name),
                     words: words(source.of(name)),
                     visible: visible.clone(),
@@ -165,10 +175,19 @@ impl<'a> Variables<'a> {
         {
             return;
         }
-        let visible: Vec<_> = self.all.iter().filter(|it| it.visible.contains(&node.start_byte())).collect();
+        let owners = Vec::from_iter(successors(function, |&it| self.outer[it]));
+        let visible: Vec<_> = owners
+            .iter()
+            .rev()
+            .flat_map(|&it| &self.all[it])
+            .filter(|it| it.visible.contains(&node.start_byte()))
+            .collect();
         let Some(own) = visible.iter().rfind(|it| it.name == seeder.source.of(node)) else { return };
+        // A macro may take the size of an array or paste a name, and would do so to the switch.
+        let is_in_macro = parent.kind() == "argument_list" && parent.parent().is_some_and(|it| seeder.is_macro_use(it));
+        let switch = if is_in_macro { Switch::None } else { Switch::Value };
         for other in visible.iter().filter(|it| it.declared == own.declared && look_alike(&it.words, &own.words)) {
-            seeder.replace(Operator::Lvs, node, other.name.into(), Switch::Value);
+            seeder.replace(Operator::Lvs, node, other.name.into(), switch);
         }
     }
 }

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::outline::{Outline, Visit};
+use crate::outline::{Outline, Visit, parse};
+use crate::preprocessor::is_macro_name;
 use crate::{Language, Operator, Source};
 
 /// A comment with one of these keeps the mutants off its line. The second is mutmut's.
@@ -73,6 +74,9 @@ impl Seeder<'_> {
         let (source, Visit { function, statement, is_fixed, .. }) = (self.source, self.visit);
         let same = source.text[range.clone()].chars().zip(replacement.chars()).take_while(|(old, new)| old == new);
         let place = range.start + same.map(|(letter, _)| letter.len_utf8()).sum::<usize>();
+        // With `#define KB *1024`, `a + 64` is no expression in `a + 64 KB`, and brackets around it change the original.
+        let is_guessed = matches!(switch, Switch::Value | Switch::Truth)
+            && self.outline.guessed.range(source.line(range.start)..=source.line(range.end)).next().is_some();
         if source.text[range.clone()] != replacement {
             self.found.push(Mutation {
                 operator,
@@ -81,7 +85,7 @@ impl Seeder<'_> {
                 range,
                 function: function.map(|function| self.outline.functions[function].0.clone()),
                 statement,
-                switch: if is_fixed { Switch::None } else { switch },
+                switch: if is_fixed || is_guessed { Switch::None } else { switch },
             });
         }
     }
@@ -102,6 +106,12 @@ impl Seeder<'_> {
         format!("{before}{text}{}", gap(text.chars().next_back(), self.source.text[range.end..].chars().next()))
     }
 
+    /// Whether the node uses what, going by its capitals, is a C macro.
+    fn is_macro_use(&self, node: Node) -> bool {
+        let name = if node.kind() == "identifier" { Some(node) } else { node.child_by_field_name("function") };
+        name.is_some_and(|name| is_macro_name(self.source.of(name)))
+    }
+
     /// In brackets, unless it needs none anywhere.
     fn enclosed(&self, node: Node) -> String {
         let text = self.source.of(node);
@@ -110,8 +120,8 @@ impl Seeder<'_> {
 }
 
 pub fn seed(source: &Source) -> Seeded {
-    let tree = source.language.parse(&source.text);
-    let (outline, visits) = Outline::walk(source, &tree);
+    let (tree, splices) = parse(source);
+    let (outline, visits) = Outline::walk(source, &tree, splices);
     let variables = lookalikes::Variables::collect(source, &outline, &visits);
     let mut mutations = Vec::new();
     for &visit in visits.iter().filter(|visit| !visit.is_spared) {
@@ -124,14 +134,17 @@ pub fn seed(source: &Source) -> Seeded {
             mutations.extend(in_macro(source, &visit));
         }
     }
-    let is_opted_out = |mutation: &Mutation| {
-        let line = &source.text[source.lines_around(&(mutation.place..mutation.place))];
+    let is_opted_out = |line: &str| {
         let marks: &[&str] = if source.language == Language::Python { &["#"] } else { &["//", "/*"] };
         let comment = marks.iter().filter_map(|mark| line.find(mark)).min().map_or("", |start| &line[start..]);
         OPT_OUTS.iter().any(|words| comment.contains(words))
     };
-    let mut seen = HashSet::new();
-    mutations.retain(|it| !is_opted_out(it) && seen.insert((it.range.clone(), it.replacement.clone())));
+    let (opted_out, mut seen) = (Vec::from_iter(source.text.split('\n').map(is_opted_out)), HashSet::new());
+    mutations.retain(|it| {
+        !opted_out[source.line(it.place) - 1]
+            && !outline.is_cut(&it.range)
+            && seen.insert((it.range.clone(), it.replacement.clone()))
+    });
     mutations.sort_by_key(|mutation| (mutation.place, mutation.operator));
     Seeded { outline, mutations }
 }

@@ -23,7 +23,7 @@ pub fn seed(seeder: &mut Seeder) {
         }
         kind if grammar.deletable.0.contains(&kind) && is_deletable(seeder) => {
             // A macro may declare something, which a switch around it would hide.
-            let is_macro = text.split('(').next().is_some_and(|name| !name.contains(char::is_lowercase));
+            let is_macro = parts(node).first().is_some_and(|first| seeder.is_macro_use(*first));
             seeder.replace(
                 Operator::Sdl,
                 node,

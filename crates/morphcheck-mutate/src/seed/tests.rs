@@ -1,3 +1,4 @@
+use super::Switch;
 use crate::{Language, Operator, Source, seed};
 
 fn mutants(language: Language, text: &str, operator: Operator) -> Vec<String> {
@@ -61,6 +62,29 @@ fn what_never_runs_or_only_talks_gets_no_mutants() {
     for (language, text) in [(Language::Python, python), (Language::C, c), (Language::Rust, rust)] {
         assert!(seed(&Source::new(language, text.into())).mutations.is_empty(), "{language:?}");
     }
+}
+
+#[test]
+fn a_librarys_own_assertions_and_debugging_macros_get_no_mutants() {
+    assert_eq!(in_c("LZ4_STATIC_ASSERT(1); Assert(1); DEBUGLOG(1); debug_level(0);", Operator::Crp).len(), 1);
+}
+
+#[test]
+fn no_switch_changes_what_the_original_means() {
+    let switches = |body: &str, operator| {
+        let seeded = seed(&Source::new(Language::C, format!("void f(int *p) {{ int x[2], y[3]; {body} }}")));
+        Vec::from_iter(seeded.mutations.iter().filter(|it| it.operator == operator).map(|it| it.switch))
+    };
+    assert_eq!(switches("g(1 + !p); if (!p) ;", Operator::Cod), [Switch::None, Switch::Truth]);
+    assert!(!switches("g(*p + 64 KB - 1);\n*p = *p + 64 KB;", Operator::Aor).contains(&Switch::Value));
+    assert_eq!(switches("COUNT(x); count(x);", Operator::Lvs), [Switch::None, Switch::Value]);
+    assert_eq!(switches("DECLARE(a); *(p + 1) = 0;", Operator::Sdl), [Switch::None, Switch::Statement]);
+}
+
+#[test]
+fn a_nested_function_sees_the_variables_around_it_and_no_others() {
+    let text = "def e(z): pass\ndef f(x):\n def g(z): pass\n def h(y): return y";
+    assert_eq!(mutants(Language::Python, text, Operator::Lvs), [text.replace("return y", "return x")]);
 }
 
 #[test]
