@@ -16,6 +16,7 @@ mod lifetime;
 mod like_numpy;
 mod manual;
 mod misbehaviour;
+mod mutate_foreign;
 mod native;
 mod python;
 mod relations;
