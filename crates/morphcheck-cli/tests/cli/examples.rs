@@ -4,6 +4,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::environment::{plain_python, repository, scientific_python};
+use crate::mutate_foreign::lz4;
 use crate::project::{Project, Run, text};
 use crate::strength::listed;
 
@@ -14,7 +15,13 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     // Enough for the sweep of sizes to reach 28.
     ("libraries/scipy", "130", &["constant[default_zoom]"]),
     ("libraries/skimage", "30", &[]),
+    ("lz4/blocks", "30", &[]),
+    ("lz4/frames", "30", &[]),
     ("morphology/morphology", "30", &[]),
+    ("papers/jafari-edges", "10", &[]),
+    ("papers/jafari-morphology", "10", &[]),
+    ("papers/sim", "10", &[]),
+    ("skimage/exposure", "30", &[]),
     ("sobel/loops", "30", &[]),
     ("sobel/sobel", "30", &[]),
     ("sobel/stride-fault", "30", &["rotate90", "transpose", "flip-lr", "flip-ud"]),
@@ -50,7 +57,16 @@ fn every_example_fails_only_where_it_expects_to() {
     let path = env::join_paths([python.parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)));
     for (suite, cases, expected) in SUITES {
         let (folder, name) = suite.split_once('/').unwrap();
-        let project = Project::scientific().unwrap().example(folder);
+        let project = match folder {
+            "lz4" => lz4(),
+            // These borrow the subjects of other examples.
+            "papers" => {
+                let text = read(suite).replace("../sobel/", "").replace("../morphology/", "");
+                Some(Project::new().example("sobel").example("morphology").file(&format!("{name}.morph.toml"), text))
+            }
+            _ => Project::scientific().map(|project| project.example(folder)),
+        };
+        let Some(project) = project else { continue };
         let mut command = project.reporting(&["check", &format!("{name}.morph.toml"), "--cases", cases, "--jobs", "1"]);
         let run = project.finish(command.env("PATH", path.as_ref().unwrap()).spawn().unwrap()).exits(0);
         assert_eq!(failed(&run), *expected, "{run}");
