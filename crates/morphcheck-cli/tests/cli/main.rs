@@ -17,6 +17,7 @@ mod like_numpy;
 mod manual;
 mod misbehaviour;
 mod mutate_choice;
+mod mutate_foreign;
 mod mutate_harness;
 mod mutate_native;
 mod mutate_python;
