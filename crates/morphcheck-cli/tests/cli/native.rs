@@ -164,3 +164,12 @@ fn a_function_of_16_bit_pixels_gets_them_whole() {
 fn arguments_that_do_not_match_the_function_are_refused() {
     inverter().suite(&SUITE.replace(r#", "stride"], row-align = 4"#, "]")).check(&[]).refuses(&["invert", "args"]);
 }
+
+#[test]
+fn further_sources_are_linked_in() {
+    let project = inverter().file("flipped.c", "int flipped(int level) { return 255 - level; }");
+    project.edit("invert.c", "255 - in[y * stride + x]", "flipped(in[y * stride + x])");
+    project.edit("invert.c", "void invert", "int flipped(int level);\nvoid invert");
+    project.edit("test.morph.toml", "row-align = 4", "row-align = 4, sources = ['*.c']");
+    project.check(&[]).holds(200);
+}

@@ -109,15 +109,17 @@ impl Program {
         let (variable, default, extension) =
             if self.language == Language::Cpp { ("CXX", "c++", "cpp") } else { ("CC", "cc", "c") };
         let path = path.with_extension(extension);
-        fs::write(&path, code).map_err(system_error)?;
+        // Not `-include`, which would put the file in front of the other sources too.
+        let file = self.file.strip_prefix(folder).unwrap_or(&self.file);
+        let include = if self.language == Language::Library {
+            String::new()
+        } else {
+            format!("#line 1 \"the call built from args\"\n#include \"{}\"\n", file.display())
+        };
+        fs::write(&path, include + code).map_err(system_error)?;
         let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
         let mut words: Vec<OsString> = compiler.split_whitespace().map(Into::into).collect();
-        if self.language != Language::Library {
-            words.extend([
-                "-include".into(),
-                Path::new(".").join(self.file.strip_prefix(folder).unwrap_or(&self.file)).into(),
-            ]);
-        }
+        words.extend(["-iquote".into(), ".".into()]);
         words.push(path.into());
         Ok(words)
     }
