@@ -199,7 +199,7 @@ impl Outline {
         let field = |name| node.child_by_field_name(name).map(|it| it.byte_range());
         match (source.language, node.kind()) {
             (Language::Python, "while_statement") => self.turns.extend(field("condition")),
-            (Language::Python, "for_statement" | "for_in_clause") if !is_async(node) => {
+            (Language::Python, "for_statement" | "for_in_clause") if !is_async(node) && !is_bounded(source, node) => {
                 self.iterables.extend(field("right"))
             }
             (Language::Python, _) => {}
@@ -217,6 +217,23 @@ pub(crate) fn parse(source: &Source) -> (Tree, Vec<Splice>) {
     }
     let (text, splices) = readable(&source.text);
     (source.language.parse(text), splices)
+}
+
+/// A loop over `range(3)`, `range(len(items))` or a literal ends by itself, and counting would slow the innermost most.
+fn is_bounded(source: &Source, looping: Node) -> bool {
+    fn arguments<'a>(source: &Source, call: Node<'a>, name: &str) -> Option<Vec<Node<'a>>> {
+        call.child_by_field_name("function")
+            .filter(|it| source.of(*it) == name)
+            .and(call.child_by_field_name("arguments"))
+            .map(parts)
+    }
+    let is_small = |bound: &Node| {
+        (bound.kind() == "integer" && bound.byte_range().len() <= 2) || arguments(source, *bound, "len").is_some()
+    };
+    looping.child_by_field_name("right").is_some_and(|over| {
+        (over.kind() == "tuple" && !source.of(over).contains('*'))
+            || arguments(source, over, "range").is_some_and(|bounds| bounds.iter().all(is_small))
+    })
 }
 
 pub(crate) fn is_async(node: Node) -> bool {

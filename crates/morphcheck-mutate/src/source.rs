@@ -7,6 +7,8 @@ use crate::Language;
 #[derive(Clone, Debug)]
 pub struct Source {
     pub language: Language,
+    /// The file's, without its folder.
+    pub name: String,
     pub text: String,
     /// What isn't UTF-8 is held a byte to a letter, which keeps any encoding that extends ASCII intact.
     is_bytewise: bool,
@@ -33,7 +35,7 @@ impl Source {
 
     pub fn new(language: Language, text: String) -> Self {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { language, text, is_bytewise: false, line_starts }
+        Self { language, name: String::new(), text, is_bytewise: false, line_starts }
     }
 
     /// `text` is this file's, with ASCII changes.

@@ -47,12 +47,14 @@ pub struct Switched<'a> {
     lines: Vec<Line<Mark>>,
 }
 
-/// The marker makes the rest a system header, which draws no warnings that a build could take for errors.
-fn with_prelude(text: &str, label: &str, probe_total: usize) -> String {
-    format!(
-        "# 1 \"morphcheck\" 3\n#define MORPHCHECK_PROBES {}\n{PRELUDE}# 1 \"{label}\" 3\n{text}",
-        probe_total.max(1)
-    )
+/// A system header draws no warnings that a build could take for errors. Only an included file can become one, so the
+/// file includes itself.
+fn with_prelude(name: &str, text: &str, label: &str, probe_total: usize) -> String {
+    let outer = format!(
+        "#ifndef MORPHCHECK_AGAIN\n#define MORPHCHECK_AGAIN\n#include \"{name}\"\n#else\n#undef MORPHCHECK_AGAIN"
+    );
+    let prelude = format!("#pragma GCC system_header\n#define MORPHCHECK_PROBES {}\n{PRELUDE}", probe_total.max(1));
+    format!("{outer}\n{prelude}#line 1 \"{label}\"\n{text}\n\n#endif\n")
 }
 
 fn step_wraps<M>(outline: &Outline) -> impl Iterator<Item = Wrap<M>> {
@@ -63,7 +65,12 @@ fn step_wraps<M>(outline: &Outline) -> impl Iterator<Item = Wrap<M>> {
 /// A mutant for a build of its own, counting steps.
 pub fn stepped(source: &Source, mutation: &Mutation, probe_total: usize) -> String {
     let mutated = Source::new(source.language, mutation.apply_to_file(source));
-    with_prelude(&weave::<()>(&mutated.text, step_wraps(&Outline::of(&mutated)).collect()).text, "mutant", probe_total)
+    with_prelude(
+        &source.name,
+        &weave::<()>(&mutated.text, step_wraps(&Outline::of(&mutated)).collect()).text,
+        "mutant",
+        probe_total,
+    )
 }
 
 fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
@@ -201,7 +208,7 @@ impl<'a> Switched<'a> {
         wraps.retain(|wrap| self.is_watched(&wrap.range));
         let woven = weave(&self.source.text, wraps);
         self.lines = woven.lines;
-        with_prelude(&woven.text, &self.label, probe_total)
+        with_prelude(&self.source.name, &woven.text, &self.label, probe_total)
     }
 
     /// Each error about the latest text: its line, and its words. One in a macro is placed by the notes after it.

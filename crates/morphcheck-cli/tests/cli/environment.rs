@@ -60,7 +60,7 @@ fn output(program: &Path, args: &[&str]) -> Option<String> {
     Some(String::from_utf8_lossy(&output.stdout).into())
 }
 
-fn or_skip<T>(found: Option<T>, need: &str) -> Option<T> {
+pub fn or_skip<T>(found: Option<T>, need: &str) -> Option<T> {
     if found.is_none() {
         let line = format!("{} needs {need}", std::thread::current().name().unwrap_or("a test"));
         assert!(env::var_os("MORPHCHECK_NO_SKIPS").is_none(), "{line}");

@@ -1,21 +1,15 @@
 //! `mutate` on code that others wrote: a module of scikit-image, and LZ4 from Debian's sources.
 
-use std::io::Write;
-use std::{env, fs};
+use std::fs;
 
 use serde_json::Value;
 
-use crate::environment::repository;
+use crate::environment::{or_skip, repository};
 use crate::project::{Project, Run, text};
 
 /// The example with a copy of its sources. Without those the test is skipped.
 pub fn lz4() -> Option<Project> {
-    let Ok(files) = repository().join("examples/lz4/source").read_dir() else {
-        let line = format!("{} needs examples/lz4/fetch to be run", std::thread::current().name().unwrap_or("a test"));
-        assert!(env::var_os("MORPHCHECK_NO_SKIPS").is_none(), "{line}");
-        _ = std::io::stderr().write_all(format!("\nSKIPPED: {line}\n").as_bytes());
-        return None;
-    };
+    let files = or_skip(repository().join("examples/lz4/source").read_dir().ok(), "examples/lz4/fetch to be run")?;
     let project = Project::new().example("lz4");
     for file in files.flatten().filter(|file| file.path().is_file()) {
         project.write(&format!("source/{}", file.file_name().display()), fs::read(file.path()).unwrap());

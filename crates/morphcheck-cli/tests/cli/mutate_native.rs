@@ -134,7 +134,11 @@ fn a_library_is_made_in_a_copy_with_warnings_as_errors() {
     let run = project.mutate(&["--operator", "AOR", "--file", "f.c"]).succeeds();
     run.finds("killed", &["* 0"]).finds("equivalent", &["- 0"]);
     project.edit("Makefile", "-Werror", "-Wpedantic -Werror");
-    project.mutate(&["--operator", "AOR", "--file", "f.c", "--no-triage"]).exits(0).finds("killed", &["* 0"]);
+    project
+        .mutate(&["--operator", "AOR", "--file", "f.c", "--no-triage"])
+        .exits(0)
+        .finds("killed", &["* 0"])
+        .says("covered f.c");
     assert_eq!(project.list(""), ["Makefile", "f.c", "f.h", "report.json", "test.morph.toml"]);
 }
 

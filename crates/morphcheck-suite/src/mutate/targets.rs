@@ -160,7 +160,8 @@ impl Targets {
             return Err(problem.help("write the subject as a `library`, `command` or `worker` with a `build` command"));
         }
         let bytes = std::fs::read(&path).map_err(|error| unreadable(&error))?;
-        let source = Source::decode(language, &bytes).map_err(|cause| unreadable(&cause))?;
+        let mut source = Source::decode(language, &bytes).map_err(|cause| unreadable(&cause))?;
+        source.name = path.file_name().unwrap_or_default().to_string_lossy().into();
         let morphcheck_mutate::Seeded { outline, mutations } = seed(&source);
         if let Some(first) = outline.unread.first() {
             let places = morphcheck_formula::text::counted(outline.unread.len() as u64, "place");
