@@ -12,6 +12,7 @@ from timing import MORPHCHECK, ROOT
 
 HERE, EXAMPLES = Path(__file__).parent, ROOT / "examples"
 STRIDED = 'args = ["input", "output", "width", "height", "stride"], row-align = 4'
+PACKED = 'args = ["input", "output", "width", "height"]'
 WITH_ELEMENT = 'args = ["input", { input = "s" }, "output", "width", "height", "s.width", "s.height"]'
 
 
@@ -51,6 +52,13 @@ STUDIES = {
         subject("f", "python", HERE / "separable.py", "sobel", 'arrays = "numpy"'),
     ),
     "second morphology": ("morphology", 'border = "wrap"', pair("c", HERE / "shifts.c", WITH_ELEMENT)),
+    "third C Sobel": ("sobel", 'border = "mirror", gain = 1', subject("f", "c", HERE / "rows.c", "sobel", PACKED)),
+    "third Python Sobel": (
+        "sobel",
+        'border = "wrap", gain = 0.5',
+        subject("f", "python", HERE / "neighbours.py", "sobel", 'arrays = "lists"'),
+    ),
+    "third morphology": ("morphology", 'border = "nearest"', pair("python", HERE / "windows.py", 'arrays = "numpy"')),
 }
 
 
@@ -66,7 +74,7 @@ def mutate(item: str, subjects: str, cases: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--cases", type=int, default=255)
     options = parser.parse_args()
     for name, (family, stated, subjects) in STUDIES.items():
         for label, item in (("alone", f'name = "{family}"'), (stated, f'name = "{family}", {stated}')):
