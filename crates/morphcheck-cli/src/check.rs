@@ -16,6 +16,9 @@ pub fn refusal(problem: Problem) -> String {
 }
 
 fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
+    if let (Some(name), [path]) = (&flags.for_caller, &flags.targets[..]) {
+        return Ok(vec![SuiteFile::for_caller(path, name)?]);
+    }
     let here = [PathBuf::from(".")];
     let targets = if flags.targets.is_empty() { &here[..] } else { &flags.targets };
     let mut files: Vec<SuiteFile> = Vec::new();
@@ -57,7 +60,7 @@ pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Opti
 
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
-    let mut output = Output::new(flags.shared.json.as_deref())?;
+    let mut output = Output::new(&flags.shared.json, &flags.documents)?;
     let suites =
         load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &flags.run.options(&flags.shared)))?;
     for (position, suite) in suites.iter().enumerate() {
@@ -76,7 +79,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
 }
 
 pub fn replay(flags: &Replay) -> Result<Status, String> {
-    let mut output = Output::new(flags.shared.json.as_deref())?;
+    let mut output = Output::new(&flags.shared.json, &flags.documents)?;
     let replay = morphcheck_suite::replay::replay(&flags.failure, &flags.shared.options())?;
     let mut first = 1;
     for (heading, calls) in &replay.calls {

@@ -66,8 +66,13 @@ pub struct Check {
     /// For a function: the files to give it [default: generated images]
     #[arg(long, value_name = "GLOB", num_args = 1..)]
     pub inputs: Vec<String>,
+    /// For the Python package: the one target is a suite that it made, which goes by this name
+    #[arg(long, hide = true)]
+    pub for_caller: Option<String>,
     #[command(flatten)]
     pub run: Run,
+    #[command(flatten)]
+    pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -90,7 +95,7 @@ pub struct Mutate {
     #[arg(long, value_name = "REV")]
     pub diff: Option<String>,
     /// Show each mutant as a diff, and run none
-    #[arg(long, conflicts_with_all = ["fail_under", "elements", "compare", "per_input"])]
+    #[arg(long, conflicts_with_all = ["fail_under", "elements", "compare", "per_input", "html", "junit"])]
     pub list: bool,
     /// Exit 1 if a suite's score is under this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
@@ -112,6 +117,8 @@ pub struct Mutate {
     pub elements: Option<PathBuf>,
     #[command(flatten)]
     pub run: Run,
+    #[command(flatten)]
+    pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -144,12 +151,17 @@ pub struct Run {
     /// Stop at the first unexpected failure; for mutate, stop each mutant at its first violation
     #[arg(long)]
     pub fail_fast: bool,
+    /// Only the relation of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
 }
 
 #[derive(Args)]
 pub struct Replay {
     /// A file in a suite's .failures folder
     pub failure: PathBuf,
+    #[command(flatten)]
+    pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -183,6 +195,16 @@ pub struct Shared {
     python: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub struct Documents {
+    /// Also write the report as one HTML page that works offline
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
 impl Shared {
     pub fn options(&self) -> Options {
         // Subjects run in their suite's folder. Links stay as they are, since a virtual environment is found by one.
@@ -196,6 +218,14 @@ impl Shared {
 impl Run {
     pub fn options(&self, shared: &Shared) -> Options {
         let Self { seed, cases, budget, fail_fast, .. } = *self;
-        Options { seed, cases, budget, jobs: self.jobs.map(usize::from), fail_fast, ..shared.options() }
+        Options {
+            seed,
+            cases,
+            budget,
+            jobs: self.jobs.map(usize::from),
+            fail_fast,
+            only: self.only.clone(),
+            ..shared.options()
+        }
     }
 }

@@ -13,7 +13,7 @@ use crate::flags::Inputs;
 use crate::output::Output;
 
 pub fn inputs(flags: &Inputs) -> Result<Status, String> {
-    let output = Output::new(flags.shared.json.as_deref())?;
+    let output = Output::json(&flags.shared.json)?;
     let options = Options { seed: flags.seed, cases: flags.cases, ..flags.shared.options() };
     let suite = Suite::load(SuiteFile::read(&flags.suite).map_err(refusal)?, &options)?;
     let mut report = survey(&suite).map_err(|problem| suite.file.render(&problem))?;

@@ -6,18 +6,17 @@ use morphcheck_formula::call::Halt;
 use morphcheck_report::elements::Elements;
 use morphcheck_report::{FORMAT, Status, terminal};
 use morphcheck_suite::mutate::{Request, Selection, check_names};
+use morphcheck_suite::storage::json_text;
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
 use crate::check::{load_all, refusal, share_of};
 use crate::console::Bar;
 use crate::flags::Mutate;
-use crate::output::Output;
+use crate::output::{Format, Output};
 
 pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let began = Instant::now();
-    let mut output = Output::new(flags.shared.json.as_deref())?;
-    let elements_output = Output::new(flags.elements.as_deref())?;
-    output.yield_to(&elements_output)?;
+    let mut output = Output::new(&flags.shared.json, &flags.documents)?.with(Format::Elements, &flags.elements)?;
     let paths =
         flags.targets.iter().map(|target| find_suites(target)).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
     let files = paths.concat().iter().map(|path| SuiteFile::read(path)).collect::<Result<_, _>>().map_err(refusal)?;
@@ -55,7 +54,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         }
     }
     let status = output.finish();
-    elements_output.write_json(&elements.to_json()).and(status)
+    output.write(Format::Elements, || json_text(&elements.to_json())).and(status)
 }
 
 fn list(suites: &[Suite], selection: &Selection, output: &Output) -> Result<Status, String> {

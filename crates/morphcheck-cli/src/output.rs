@@ -1,51 +1,63 @@
 //! Where the results go.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use morphcheck_formula::problem::Problem;
-use morphcheck_report::{Report, Status, SuiteReport};
+use morphcheck_report::{Report, Status, SuiteReport, html, junit};
 use morphcheck_suite::storage::{json_text, write_whole};
 
 use crate::check::refusal;
 use crate::console;
+use crate::flags::Documents;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Html,
+    Junit,
+    Elements,
+}
 
 pub struct Output<'a> {
-    json: Option<&'a Path>,
+    files: Vec<(Format, &'a Path)>,
     suites: Vec<SuiteReport>,
-    /// Standard output is another's.
-    is_quiet: bool,
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> String {
+    refusal(Problem::new(format!("cannot write the report to {}: {cause}", path.display())))
 }
 
 impl<'a> Output<'a> {
+    pub fn json(json: &'a Option<PathBuf>) -> Result<Self, String> {
+        Self { files: Vec::new(), suites: Vec::new() }.with(Format::Json, json)
+    }
+
+    pub fn new(json: &'a Option<PathBuf>, documents: &'a Documents) -> Result<Self, String> {
+        Self::json(json)?.with(Format::Html, &documents.html)?.with(Format::Junit, &documents.junit)
+    }
+
     /// Refuses now a report that couldn't be written after the run.
-    pub fn new(json: Option<&'a Path>) -> Result<Self, String> {
-        let output = Self { json, suites: Vec::new(), is_quiet: false };
-        if let Some(path) = output.json.filter(|_| !output.is_json_only()) {
-            let blocked = path.is_dir() || path.ancestors().skip(1).any(Path::is_file);
-            if blocked || path.extension().is_some_and(|extension| extension == "toml") {
-                let cause =
-                    if blocked { "a folder or a file is in the way" } else { "that is a suite's name, not a report's" };
-                return Err(refusal(Problem::new(format!("cannot write the report to {}: {cause}", path.display()))));
-            }
+    pub fn with(mut self, format: Format, path: &'a Option<PathBuf>) -> Result<Self, String> {
+        let Some(path) = path.as_deref() else { return Ok(self) };
+        if self.files.iter().any(|(_, other)| std::path::absolute(other).ok() == std::path::absolute(path).ok()) {
+            return Err(refusal(Problem::new(format!("two reports can't both go to {}", path.display()))));
         }
-        Ok(output)
-    }
-
-    /// For a second file of the same run.
-    pub fn yield_to(&mut self, other: &Self) -> Result<(), String> {
-        self.is_quiet = other.is_json_only();
-        match self.json.filter(|_| self.json == other.json) {
-            Some(path) => Err(refusal(Problem::new(format!("two reports can't both go to {}", path.display())))),
-            None => Ok(()),
+        if !is_standard_output(path) && (path.is_dir() || path.ancestors().skip(1).any(Path::is_file)) {
+            return Err(unwritable(path, "a folder or a file is in the way"));
         }
-    }
-
-    fn is_json_only(&self) -> bool {
-        self.json == Some(Path::new("-"))
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            return Err(unwritable(path, "that is a suite's name, not a report's"));
+        }
+        self.files.push((format, path));
+        Ok(self)
     }
 
     pub fn print(&self, text: &str) {
-        if !self.is_json_only() && !self.is_quiet {
+        if !self.files.iter().any(|(_, path)| is_standard_output(path)) {
             console::result(text);
         }
     }
@@ -59,17 +71,25 @@ impl<'a> Output<'a> {
         self.suites.push(suite);
     }
 
-    pub fn finish(mut self) -> Result<Status, String> {
+    /// A file that can't be written doesn't cost the others.
+    pub fn finish(&mut self) -> Result<Status, String> {
         let report = Report::new(std::mem::take(&mut self.suites));
-        self.write_json(&report).map(|()| report.status)
+        let written = [
+            self.write(Format::Json, || json_text(&report)),
+            self.write(Format::Junit, || junit::document(&report)),
+            self.write(Format::Html, || html::page(&report)),
+        ];
+        written.into_iter().collect::<Result<(), _>>().map(|()| report.status)
     }
 
     pub fn write_json(&self, report: &impl serde::Serialize) -> Result<(), String> {
-        match self.json {
-            Some(_) if self.is_json_only() => console::raw(&json_text(report)),
-            Some(path) => write_whole(path, json_text(report).as_bytes()).map_err(|error| {
-                refusal(Problem::new(format!("cannot write the report to {}: {error}", path.display())))
-            })?,
+        self.write(Format::Json, || json_text(report))
+    }
+
+    pub fn write(&self, format: Format, text: impl FnOnce() -> String) -> Result<(), String> {
+        match self.files.iter().find(|(own, _)| *own == format) {
+            Some((_, path)) if is_standard_output(path) => console::raw(&text()),
+            Some((_, path)) => write_whole(path, text().as_bytes()).map_err(|error| unwritable(path, error))?,
             None => {}
         }
         Ok(())

@@ -12,6 +12,8 @@ use crate::value::Value;
 pub struct Callee {
     pub name: String,
     pub is_helper: bool,
+    /// A relation that is a Python function. It counts as a helper too.
+    pub is_relation: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

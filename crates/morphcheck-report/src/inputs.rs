@@ -16,6 +16,9 @@ const MOST_LACKING: usize = 8;
 pub struct InputsReport {
     pub format: u32,
     pub name: String,
+    pub relations: Vec<String>,
+    /// The suite's own.
+    pub expect: Option<morphcheck::results::FailureKind>,
     pub spaces: Vec<CaseCount>,
     /// By input, one for each glob in it.
     pub classes: BTreeMap<String, Vec<Classification>>,

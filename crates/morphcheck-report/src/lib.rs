@@ -5,7 +5,9 @@
 pub mod diagnostic;
 pub mod elements;
 mod grid;
+pub mod html;
 mod inputs;
+pub mod junit;
 mod model;
 pub mod mutation;
 pub mod terminal;

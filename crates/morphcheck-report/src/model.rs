@@ -23,6 +23,15 @@ pub enum Status {
     Interrupted,
 }
 
+/// What made a suite's report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Command {
+    #[default]
+    Check,
+    Mutate,
+}
+
 impl Status {
     pub fn exit_code(self) -> u8 {
         match self {
@@ -51,6 +60,8 @@ impl Report {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SuiteReport {
     pub name: String,
+    #[serde(default)]
+    pub command: Command,
     pub status: Status,
     pub seed: u64,
     /// The most that any relation ran.

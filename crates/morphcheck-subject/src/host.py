@@ -386,6 +386,16 @@ def import_file(path: str) -> types.ModuleType:
     return loaded
 
 
+def extension(source: str) -> dict[str, Any]:
+    """The names of a further part of the host, which only some runs need. No file of the user's shadows its imports."""
+    if source not in EXTENSIONS:
+        path, sys.path[:] = sys.path[:], STANDARD_PATH
+        EXTENSIONS[source] = {"__name__": __name__}
+        exec(compile(source, HOST_FILE, "exec"), EXTENSIONS[source])
+        sys.path[:] = path
+    return EXTENSIONS[source]
+
+
 def defining_file(function: Any) -> str | None:
     for _ in range(MOST_NESTING):
         function = getattr(function, "__wrapped__", function)
@@ -394,10 +404,10 @@ def defining_file(function: Any) -> str | None:
     return path if isinstance(path, str) else None
 
 
-def load(targets: list[tuple[str, str]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
+def load(targets: list[tuple[str, str, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
-    for index, (place, path) in enumerate(targets):
+    for index, (place, path, relation) in enumerate(targets):
         try:
             found: Any = import_file(place) if place.endswith(".py") else importlib.import_module(place)
             for name in path.split("."):
@@ -409,6 +419,11 @@ def load(targets: list[tuple[str, str]], functions: list[Callable[..., Any]]) ->
             return {"index": index, "error": f"importing it failed in {sys.executable}\n{traceback_of(error)[0]}"}
         if not callable(found):
             return {"index": index, "error": f"`{path}` is a {type(found).__name__}, not a function"}
+        if relation:
+            source, given = relation
+            functions.append(extension(source)["as_relation"](found, [is_program for _, is_program in given]))
+            parameters.append([name for name, is_program in given if not is_program])
+            continue
         functions.append(found)
         code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
@@ -446,9 +461,7 @@ def main() -> None:
     functions: list[Callable[..., Any]] = []
     targets, mutating = mailbox.read(), mailbox.read()
     if mutating:
-        scope: dict[str, Any] = {"__name__": __name__}
-        exec(compile(mutating[0], HOST_FILE, "exec"), scope)
-        harness = scope["Harness"](mutating[1], UnsendableError)
+        harness = extension(mutating[0])["Harness"](mutating[1], UnsendableError)
     sys.path.insert(0, FOLDER)
     loaded = load(targets, functions)
     if mutating:
@@ -478,6 +491,8 @@ def main() -> None:
 
 
 FOLDER = os.getcwd()
+STANDARD_PATH = sys.path[:]
+EXTENSIONS: dict[str, dict[str, Any]] = {}
 # Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
 HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]
 

@@ -13,7 +13,7 @@ pub fn listen() -> std::io::Result<()> {
         signal_hook::flag::register_conditional_shutdown(signal, 130, INTERRUPTED.clone())?;
         signal_hook::flag::register(signal, INTERRUPTED.clone())?;
     }
-    Ok(())
+    crate::caller::listen(|| INTERRUPTED.store(true, Ordering::Relaxed))
 }
 
 pub fn check() -> Result<(), Halt> {

@@ -4,6 +4,7 @@
 
 mod board;
 mod builder;
+mod caller;
 mod command;
 mod host;
 pub mod interrupt;
@@ -36,6 +37,7 @@ pub fn serve_if_child() {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     let served = match args.split_first() {
         Some((role, rest)) if role == supervisor::ROLE => supervisor::serve(rest),
+        Some((role, rest)) if role == supervisor::KEEPER_ROLE => supervisor::keep(rest),
         Some((role, _)) if role == native::ROLE => native::serve(),
         _ => return,
     };

@@ -16,7 +16,7 @@ use morphcheck_formula::problem::Problem;
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::board::BOARD;
-use crate::{Limits, interrupt, linux, supervisor};
+use crate::{Limits, caller, interrupt, linux, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
 pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
@@ -40,6 +40,8 @@ pub struct Launch<'a> {
     /// Standard error goes to the channel too, so that none of it is left out.
     pub merges_errors: bool,
     pub board: Option<&'a Path>,
+    /// The calling program forks it, and has it run the last of the words.
+    pub is_forked: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -52,6 +54,7 @@ impl<'a> Launch<'a> {
             private: &[],
             merges_errors: false,
             board: None,
+            is_forked: false,
         }
     }
 }
@@ -101,7 +104,8 @@ struct Prints {
 
 pub struct Process {
     program: String,
-    supervisor: Child,
+    /// Unless the calling program is its parent.
+    supervisor: Option<Child>,
     lifeline: UnixStream,
     input: Option<PipeWriter>,
     output: Option<PipeReader>,
@@ -136,13 +140,51 @@ pub fn output_of(words: &[&std::ffi::OsStr], folder: &Path) -> Result<Vec<u8>, H
 
 impl Process {
     pub fn start(launch: Launch) -> Result<Self, Halt> {
-        Self::spawn(launch).map_err(system_error)
+        // A caller that has hung up forks nothing.
+        Self::spawn(launch).map_err(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe { Halt::Interrupted } else { system_error(error) }
+        })
     }
 
     fn spawn(launch: Launch) -> io::Result<Self> {
         let (lifeline, far_end) = UnixStream::pair()?;
         let ((their_input, input), (output, their_output), (errors, their_errors)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
+        for end in [input.as_fd(), output.as_fd(), errors.as_fd()] {
+            rustix::io::ioctl_fionbio(end, true)?;
+        }
+        let supervisor = if launch.is_forked {
+            let descriptors = [
+                &[far_end.as_fd(), their_input.as_fd(), their_output.as_fd()],
+                launch.private,
+                &[their_errors.as_fd()],
+            ];
+            caller::fork(launch.words.last().map_or(&[], |code| code.as_encoded_bytes()), &descriptors.concat())?;
+            None
+        } else {
+            Some(Self::spawn_supervisor(&launch, &far_end, their_input, [their_output, their_errors])?)
+        };
+        Ok(Self {
+            program: launch.words[0].to_string_lossy().into(),
+            supervisor,
+            lifeline,
+            input: Some(input),
+            output: Some(output),
+            errors: Some(errors),
+            unsent: Vec::new(),
+            sent: 0,
+            prints: Prints::default(),
+            received: Vec::new(),
+            exit: None,
+        })
+    }
+
+    fn spawn_supervisor(
+        launch: &Launch,
+        far_end: &UnixStream,
+        their_input: PipeReader,
+        [their_output, their_errors]: [PipeWriter; 2],
+    ) -> io::Result<Child> {
         let mut command = Command::new(linux::own_program());
         let memory = launch.memory.map_or("-".into(), |bytes| bytes.to_string());
         command
@@ -151,7 +193,7 @@ impl Process {
             .args(&launch.words);
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
-        command.env_remove(BOARD).envs(launch.board.map(|path| (BOARD, path)));
+        command.env_remove(caller::CALLER).env_remove(BOARD).envs(launch.board.map(|path| (BOARD, path)));
         let their_errors = if launch.merges_errors { their_output.try_clone()? } else { their_errors };
         let mut inherited: Vec<RawFd> = Vec::new();
         if launch.private.is_empty() {
@@ -173,22 +215,7 @@ impl Process {
                 Ok(inherited.iter().try_for_each(inherit)?)
             });
         }
-        for end in [input.as_fd(), output.as_fd(), errors.as_fd()] {
-            rustix::io::ioctl_fionbio(end, true)?;
-        }
-        Ok(Self {
-            program: launch.words[0].to_string_lossy().into(),
-            supervisor: command.spawn()?,
-            lifeline,
-            input: Some(input),
-            output: Some(output),
-            errors: Some(errors),
-            unsent: Vec::new(),
-            sent: 0,
-            prints: Prints::default(),
-            received: Vec::new(),
-            exit: None,
-        })
+        command.spawn()
     }
 
     /// Runs a program to its end, or until the timeout leaves `exit` empty.
@@ -302,7 +329,11 @@ fn drain(pipe: &mut Option<PipeReader>, into: &mut Vec<u8>) {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.lifeline.shutdown(std::net::Shutdown::Both);
-        _ = self.supervisor.wait();
+        _ = self.lifeline.shutdown(std::net::Shutdown::Write);
+        match &mut self.supervisor {
+            Some(supervisor) => _ = supervisor.wait(),
+            // Its end closes when it has left nothing behind.
+            None => _ = self.lifeline.read_to_end(&mut Vec::new()),
+        }
     }
 }

@@ -16,6 +16,7 @@ use crate::process::{DESCRIPTORS, Launch};
 use crate::watch::Watch;
 
 const HOST: &str = include_str!("host.py");
+const RELATIONS: &str = include_str!("relation.py");
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
     ("PYTHONHASHSEED", "0"),
@@ -31,6 +32,8 @@ pub struct Function {
     /// The absolute path of a file, or the name of a module.
     pub place: String,
     pub name: String,
+    /// If it is a relation: what its parameters get, each with whether that is a subject or a helper.
+    pub relation: Option<Vec<(String, bool)>>,
 }
 
 /// What the host learns of a function.
@@ -39,8 +42,11 @@ pub struct Signature {
     pub file: Option<PathBuf>,
 }
 
-/// The active virtual environment, else `.venv` at or above `folder`, else `python3`.
+/// The Python package's interpreter if that started us; the active virtual environment, else `.venv` at or above `folder`, else `python3`.
 pub fn find_interpreter(folder: &Path) -> PathBuf {
+    if let Some(own) = std::env::var_os("MORPHCHECK_PYTHON").filter(|path| !path.is_empty()) {
+        return own.into();
+    }
     let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from);
     let mut nearby =
         folder.ancestors().map(|folder| folder.join(".venv")).filter(|venv| venv.join("bin/python").exists());
@@ -65,10 +71,22 @@ pub fn start(
     );
     // -B: the user's folders get no bytecode.
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
-    let targets =
-        functions.iter().map(|(function, _)| Value::tuple([Value::text(&function.place), Value::text(&function.name)]));
-    let launch =
-        Launch { environment: &ENVIRONMENT, board: watch.and_then(|it| it.board.path()), ..Launch::new(words, folder) };
+    let target = |(function, _): &(&Function, _)| {
+        let parameter =
+            |(name, is_program): &(String, bool)| Value::tuple([Value::text(name), Value::Bool(*is_program)]);
+        let relation = function
+            .relation
+            .as_ref()
+            .map(|own| Value::tuple([Value::text(RELATIONS), Value::list(own.iter().map(parameter))]));
+        Value::tuple([Value::text(&function.place), Value::text(&function.name), relation.unwrap_or_default()])
+    };
+    let targets = functions.iter().map(target);
+    let launch = Launch {
+        environment: &ENVIRONMENT,
+        is_forked: crate::caller::forks(),
+        board: watch.and_then(|it| it.board.path()),
+        ..Launch::new(words, folder)
+    };
     let setup = [Value::text(HOST), Value::list(targets), watch.map_or(Value::None, Watch::for_python)];
     let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {
         Halt::Broken(problem) => problem

@@ -72,14 +72,26 @@ impl Subject {
             "worker" => Form::Worker(worker::Program::parse(setting)?),
             _ => Form::Native(native::Program::parse(kind, setting, folder, sources.clone())?),
         };
-        let takes_lists = setting.optional("arrays", |it| {
-            it.choice("form of array", &[("arrays", false), ("numpy", false), ("lists", true)])
-        })?;
         let build = setting.optional("build", |build| match build.as_text() {
             Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
             None => build.texts(),
         })?;
-        Ok(Self { form, span: target.span.clone(), sources, takes_lists: takes_lists.unwrap_or(false), build })
+        Ok(Self { form, span: target.span.clone(), sources, takes_lists: takes_lists(setting)?, build })
+    }
+
+    /// The `python` and `arrays` of a table that has other keys too.
+    pub fn parse_python(table: &Setting, folder: &Path) -> Result<Self, Problem> {
+        let target = table.require("python")?;
+        let (form, span) = (python_function(target, folder)?, target.span.clone());
+        Ok(Self { form, span, sources: Vec::new(), takes_lists: takes_lists(table)?, build: None })
+    }
+
+    /// `given` names what a Python function's parameters get, and says whether each is a subject or a helper.
+    pub fn into_relation(mut self, given: Vec<(String, bool)>) -> Self {
+        if let Form::Python(function) = &mut self.form {
+            function.relation = Some(given);
+        }
+        self
     }
 
     pub fn making(&self) -> Making {
@@ -122,6 +134,11 @@ impl Subject {
     }
 }
 
+fn takes_lists(table: &Setting) -> Result<bool, Problem> {
+    let forms = [("arrays", false), ("numpy", false), ("lists", true)];
+    Ok(table.optional("arrays", |it| it.choice("form of array", &forms))?.unwrap_or(false))
+}
+
 /// Splits "place:name".
 pub(crate) fn split_target<'a>(setting: &'a Setting, example: &str) -> Result<(&'a str, &'a str), Problem> {
     let text = setting.text()?;
@@ -157,7 +174,7 @@ fn python_function(setting: &Setting, folder: &Path) -> Result<Form, Problem> {
         }
         _ => place.into(),
     };
-    Ok(Form::Python(python::Function { place, name: name.into() }))
+    Ok(Form::Python(python::Function { place, name: name.into(), relation: None }))
 }
 
 fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {

@@ -12,24 +12,41 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use crate::linux;
 
 pub const ROLE: &str = "--internal-supervisor";
+pub const KEEPER_ROLE: &str = "--internal-keeper";
+
+fn number(text: &OsString) -> Option<u64> {
+    text.to_str()?.parse().ok()
+}
+
+fn take_post(lifeline: &OsString) -> io::Result<UnixStream> {
+    // SAFETY: our parent opened this descriptor for us, and nothing else in this process knows of it.
+    let lifeline = unsafe { UnixStream::from_raw_fd(number(lifeline).ok_or(io::ErrorKind::InvalidInput)? as i32) };
+    rustix::io::fcntl_setfd(&lifeline, rustix::io::FdFlags::CLOEXEC)?;
+    linux::set_process_name(c"supervisor");
+    linux::adopt_orphans().map(|()| lifeline)
+}
+
+/// For a host that a calling program has forked. The arguments are the lifeline's descriptor, and the host, our child.
+pub fn keep(args: &[OsString]) -> io::Result<()> {
+    let [lifeline, host] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
+    let host = number(host).and_then(|it| Pid::from_raw(it.try_into().ok()?)).ok_or(io::ErrorKind::InvalidInput)?;
+    // Fails unless it is our child, so that no other process can be ended.
+    rustix::process::waitid(WaitId::Pid(host), WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT)?;
+    watch(&take_post(lifeline)?, host)
+}
 
 /// The arguments are the lifeline's descriptor, a memory limit or `-`, and the program with its own. The one line
 /// written back is the program's wait status and peak memory, or why it could not be started.
 pub fn serve(args: &[OsString]) -> io::Result<()> {
-    let number = |text: &OsString| text.to_str()?.parse::<u64>().ok();
     let [lifeline, memory, program, args @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
-    // SAFETY: our parent opened this descriptor for us, and nothing else in this process knows of it.
-    let lifeline = unsafe { UnixStream::from_raw_fd(number(lifeline).ok_or(io::ErrorKind::InvalidInput)? as i32) };
-    rustix::io::fcntl_setfd(&lifeline, rustix::io::FdFlags::CLOEXEC)?;
+    let lifeline = take_post(lifeline)?;
     // Out of reach of Ctrl-C, and of `pkill morphcheck`.
     rustix::process::setsid()?;
-    linux::set_process_name(c"supervisor");
-    linux::adopt_orphans()?;
     rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
     let limit = number(memory).map(linux::data_limit);
@@ -40,11 +57,13 @@ pub fn serve(args: &[OsString]) -> io::Result<()> {
     };
     // SAFETY: the closure makes two system calls, and neither allocates nor locks.
     unsafe { command.args(args).process_group(0).pre_exec(prepare) };
-    let pid = match command.spawn() {
-        Ok(child) => Pid::from_child(&child),
-        Err(error) => return writeln!(&lifeline, "{error}"),
-    };
+    match command.spawn() {
+        Ok(child) => watch(&lifeline, Pid::from_child(&child)),
+        Err(error) => writeln!(&lifeline, "{error}"),
+    }
+}
 
+fn watch(mut lifeline: &UnixStream, pid: Pid) -> io::Result<()> {
     let mut watched = lifeline.try_clone()?;
     std::thread::spawn(move || {
         _ = watched.read(&mut [0]);
@@ -71,6 +90,6 @@ pub fn serve(args: &[OsString]) -> io::Result<()> {
         usage.ru_maxrss << 10
     };
     // Nobody may be left to read it.
-    _ = writeln!(&lifeline, "{status} {peak}");
+    _ = writeln!(lifeline, "{status} {peak}");
     Ok(())
 }

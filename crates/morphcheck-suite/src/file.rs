@@ -13,6 +13,9 @@ pub struct SuiteFile {
     pub name: String,
     /// Absent for a suite that was made from the command line.
     pub path: Option<PathBuf>,
+    /// For a suite that the Python package made: where that put the arrays it was given. Its subjects can't be found
+    /// again, so no failure of it is saved.
+    pub given: Option<PathBuf>,
     /// Absolute.
     pub folder: PathBuf,
     pub text: String,
@@ -23,7 +26,13 @@ impl SuiteFile {
         let text = text::read(path)?;
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = file_name.strip_suffix(ENDING).or(file_name.strip_suffix(".toml")).unwrap_or(&file_name).into();
-        Ok(Self { name, path: Some(path.into()), folder: absolute_folder(path.parent().unwrap_or(path))?, text })
+        Ok(Self {
+            name,
+            path: Some(path.into()),
+            given: None,
+            folder: absolute_folder(path.parent().unwrap_or(path))?,
+            text,
+        })
     }
 
     /// The suite that `check TARGET --use NAME --inputs GLOB` stands for.
@@ -34,11 +43,24 @@ impl SuiteFile {
             text += &format!("inputs.x.files = {}\n", serde_json::json!(globs));
         }
         let name = target.rsplit(':').next().unwrap_or(target).replace('/', "_");
-        Ok(Self { name, path: None, folder: absolute_folder(Path::new("."))?, text })
+        Ok(Self { name, path: None, given: None, folder: absolute_folder(Path::new("."))?, text })
+    }
+
+    pub fn for_caller(path: &Path, name: &str) -> Result<Self, Problem> {
+        let SuiteFile { folder: given, text, .. } = Self::read(path)?;
+        Ok(Self { name: name.into(), path: None, given: Some(given), folder: absolute_folder(Path::new("."))?, text })
+    }
+
+    /// An array that was given goes by its name, not by the file that it came in.
+    pub(crate) fn input_name<'a>(&self, file: &'a str) -> &'a str {
+        let is_given = self.given.as_ref().is_some_and(|given| self.folder.join(file).starts_with(given));
+        Path::new(file).file_stem().and_then(|stem| stem.to_str()).filter(|_| is_given).unwrap_or(file)
     }
 
     pub fn render(&self, problem: &Problem) -> String {
-        let label = self.path.as_ref().map_or("the command line, as a suite".into(), |path| path.display().to_string());
+        let made =
+            if self.given.is_some() { "the arguments of check(), as a suite" } else { "the command line, as a suite" };
+        let label = self.path.as_ref().map_or(made.into(), |path| path.display().to_string());
         diagnostic::render(problem, Some((&label, &self.text)))
     }
 }

@@ -29,6 +29,8 @@ pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
     Ok(InputsReport {
         format: morphcheck_report::FORMAT,
         name: suite.file.name.clone(),
+        relations: suite.relations.iter().map(|relation| relation.name.clone()).collect(),
+        expect: suite.expect,
         spaces: spaces.collect(),
         classes,
         cover: None,

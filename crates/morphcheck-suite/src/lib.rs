@@ -12,6 +12,7 @@ mod options;
 mod relations;
 pub mod replay;
 mod saved;
+mod scripts;
 pub mod storage;
 mod suite;
 

@@ -21,6 +21,8 @@ pub struct Options {
     pub jobs: Option<usize>,
     pub fail_fast: bool,
     pub python: Option<PathBuf>,
+    /// If there are any, only the relations of these names, of those that the suite's own `only` leaves.
+    pub only: Vec<String>,
 }
 
 pub fn parse_cases(text: &str) -> Result<Limit, String> {
@@ -55,6 +57,7 @@ impl Options {
             python: root
                 .optional("python", Setting::text)?
                 .map(|python| if python.contains('/') { folder.join(python) } else { python.into() }),
+            only: Vec::new(),
         })
     }
 
@@ -67,6 +70,7 @@ impl Options {
             jobs: self.jobs.or(suite.jobs),
             fail_fast: self.fail_fast || suite.fail_fast,
             python: self.python.clone().or_else(|| suite.python.clone()),
+            only: self.only.clone(),
         }
     }
 

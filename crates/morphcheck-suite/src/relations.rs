@@ -3,12 +3,13 @@
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Callee;
 use morphcheck_formula::formula::{Formula, Scope, Source, Tolerance};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::setting::Setting;
 
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance, Stated};
 use crate::declared::Declared;
+use crate::scripts::Script;
 
 /// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
 pub const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
@@ -44,7 +45,12 @@ fn one_line(formula: &str) -> String {
     formula.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().into()
 }
 
-pub fn parse(root: &Setting, callees: &[Callee], declared: &mut Declared) -> Result<Vec<Relation>, Problem> {
+pub fn parse(
+    root: &Setting,
+    callees: &[Callee],
+    scripts: &[Script],
+    declared: &mut Declared,
+) -> Result<Vec<Relation>, Problem> {
     let default = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
     let mut relations = uses(root.get("use"), root, callees)?
         .iter()
@@ -54,35 +60,45 @@ pub fn parse(root: &Setting, callees: &[Callee], declared: &mut Declared) -> Res
     let scope = Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings: &[] };
     for own in root.optional("relations", Setting::entries)?.unwrap_or_default() {
         let table = &own.value;
-        let holds = Source::of(if table.entries().is_ok() {
-            table.only(&["holds", "when", "tolerance", "expect"])?.require("holds")?
-        } else {
-            table
-        })?;
-        let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
-        let formula = Formula::compile(&holds, table.optional("when", Source::of)?.as_slice(), tolerance, scope)?;
+        let when = table.optional("when", Source::of)?;
+        let (text, formula) = match scripts.iter().find(|script| script.relation == own.key) {
+            Some(Script { callee, arguments, .. }) => {
+                let formula =
+                    Formula::script(*callee, arguments, when.as_slice(), &table.require("python")?.span, scope)?;
+                (format!("{}({})", own.key, arguments.join(", ")), formula)
+            }
+            None => {
+                let keys = ["holds", "python", "when", "tolerance", "expect"];
+                let holds =
+                    Source::of(if table.entries().is_ok() { table.only(&keys)?.require("holds")? } else { table })?;
+                let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
+                (one_line(&holds.text), Formula::compile(&holds, when.as_slice(), tolerance, scope)?)
+            }
+        };
         relations.retain(|other| other.name != own.key);
         relations.push(Relation {
             name: own.key.clone(),
-            text: one_line(&holds.text),
+            text,
             formula,
             expect: parse_expect(table)?,
             is_from_catalog: false,
         });
     }
-    root.get("only").map_or(Ok(()), |names| keep_only(names, &mut relations)).map(|()| relations)
+    if let Some(names) = root.optional("only", Setting::one_or_more)? {
+        let names =
+            names.iter().map(|name| Ok((name.text()?, Some(&name.span)))).collect::<Result<Vec<_>, Problem>>()?;
+        keep_only(&names, &mut relations)?;
+    }
+    Ok(relations)
 }
 
-/// Leaves the named relations, in that order.
-fn keep_only(names: &Setting, relations: &mut Vec<Relation>) -> Result<(), Problem> {
-    let all: Vec<_> = relations.iter().map(|relation| relation.name.clone()).collect();
-    for name in names.one_or_more()? {
-        if !all.iter().any(|other| Some(other.as_str()) == name.as_text()) {
-            return Err(Problem::unknown("relation", name.text()?, all.iter().map(String::as_str)).at(&name.span));
-        }
+/// Leaves the named relations, in that order. A name has a place if it stands in the suite.
+pub fn keep_only(names: &[(&str, Option<&Span>)], relations: &mut Vec<Relation>) -> Result<(), Problem> {
+    let all = || relations.iter().map(|relation| relation.name.as_str());
+    if let Some((odd, span)) = names.iter().find(|(name, _)| !all().any(|other| other == *name)) {
+        return Err(Problem { span: span.cloned(), ..Problem::unknown("relation", odd, all()) });
     }
-    let wanted = names.one_or_more()?;
-    let position = |relation: &Relation| wanted.iter().position(|name| name.as_text() == Some(&relation.name));
+    let position = |relation: &Relation| names.iter().position(|(name, _)| *name == relation.name);
     relations.retain(|relation| position(relation).is_some());
     relations.sort_by_key(position);
     Ok(())

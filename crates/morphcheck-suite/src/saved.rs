@@ -114,9 +114,13 @@ impl Saved {
         let own = absolute_folder(path.parent().unwrap_or(path))?;
         let folder = own.parent().unwrap_or(&own);
         match &self.suite_text {
-            Some(text) => {
-                Ok(SuiteFile { name: self.suite.clone(), path: None, folder: folder.into(), text: text.clone() })
-            }
+            Some(text) => Ok(SuiteFile {
+                name: self.suite.clone(),
+                path: None,
+                given: None,
+                folder: folder.into(),
+                text: text.clone(),
+            }),
             None => SuiteFile::read(Path::new(&shown(&folder.join(&self.suite))))
                 .map_err(|problem| problem.help("a saved failure belongs in the .failures folder beside its suite")),
         }

@@ -8,7 +8,7 @@ use morphcheck_formula::call::{Callee, Halt};
 use morphcheck_formula::inputs::{Cases, NamedInput};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Entry, Setting};
-use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
+use morphcheck_subject::{Builder, Limits, Making, Subject, Subjects, find_interpreter};
 
 use crate::declared::Declared;
 use crate::options::{DEFAULT_CASES, parse_limits};
@@ -40,6 +40,8 @@ pub(crate) enum Purpose {
 
 pub struct Suite {
     pub file: SuiteFile,
+    /// No relation was left out by a flag.
+    pub(crate) is_whole: bool,
     pub(crate) options: Options,
     pub(crate) limits: Limits,
     pub(crate) expect: Option<FailureKind>,
@@ -89,7 +91,7 @@ impl Suite {
                     Subject::parse(&entry.value, &file.folder, VOCABULARY)
                         .map_err(|problem| misplaced(entry, problem))?,
                 );
-                callees.push(Callee { name: entry.key.clone(), is_helper });
+                callees.push(Callee { name: entry.key.clone(), is_helper, is_relation: false });
             }
         }
         let all = [section("subject")?, section("helpers")?, section("inputs")?].concat();
@@ -110,13 +112,21 @@ impl Suite {
                 Problem::new(format!("`{}` can't name a relation", entry.key)).at(&entry.key_span),
             ));
         }
+        let scripts = crate::scripts::parse(&root, &file.folder, &mut callees, &mut subjects)?;
         let mut declared = Declared::new(section("inputs")?);
-        let relations = if purpose == Purpose::Advice {
+        let mut relations = if purpose == Purpose::Advice {
             let names: Vec<_> = section("subject")?.iter().map(|entry| entry.key.as_str()).collect();
             relations::parse_each(crate::mutate::advice::items(&root, &names), &root, &callees, &mut declared)
         } else {
-            relations::parse(&root, &callees, &mut declared)?
+            relations::parse(&root, &callees, &scripts, &mut declared)?
         };
+        let all_relations = relations.len();
+        if purpose != Purpose::Advice && !options.only.is_empty() {
+            relations::keep_only(
+                &Vec::from_iter(options.only.iter().map(|name| (name.as_str(), None))),
+                &mut relations,
+            )?;
+        }
         let inputs = declared
             .parse(&file.folder, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice))
             .map_err(|(entry, problem)| entry.into_iter().fold(problem, |problem, entry| misplaced(entry, problem)))?;
@@ -128,11 +138,15 @@ impl Suite {
         let groups = group(&relations, &inputs, &options)
             .map_err(|problem| root.get("cases").map_or(problem.clone(), |key| problem.at(&key.span)))?;
         let (limits, expect) = (parse_limits(&root)?, parse_expect(&root)?);
-        Ok(Self { file: file.clone(), options, limits, expect, callees, subjects, inputs, relations, groups })
+        let is_whole = relations.len() == all_relations;
+        Ok(Self { file: file.clone(), is_whole, options, limits, expect, callees, subjects, inputs, relations, groups })
     }
 
     /// Builds the subjects.
     pub(crate) fn prepare(&self) -> Result<Subjects, Halt> {
+        // Other runs of the suite, as under pytest-xdist, must not build in the same folder at once.
+        let builds = self.subjects.iter().any(|subject| subject.making() == Making::Built);
+        let _turn = std::fs::File::open(&self.file.folder).ok().filter(|folder| builds && folder.lock().is_ok());
         let named = self.callees.iter().map(|callee| callee.name.clone()).zip(self.subjects.iter().cloned());
         Subjects::prepare(named.collect(), &self.file.folder, self.interpreter(), self.limits, &mut Builder::default())
     }

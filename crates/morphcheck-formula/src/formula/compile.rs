@@ -115,7 +115,7 @@ impl<'a> Compiler<'a> {
 
     fn finish(self, holds: Expr, when: Vec<Expr>, tolerance: Tolerance) -> Formula {
         let (inputs, callees) = (Vec::from_iter(self.inputs), Vec::from_iter(self.callees));
-        Formula { holds, when, locals: self.slots, tolerance, inputs, callees }
+        Formula { holds, script: None, when, locals: self.slots, tolerance, inputs, callees }
     }
 
     pub fn span(&self, syntax: &impl Ranged) -> Span {

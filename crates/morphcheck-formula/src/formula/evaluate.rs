@@ -19,11 +19,11 @@ const MOST_TURNS: u64 = 20_000_000;
 
 pub(super) struct Evaluation<'a> {
     pub formula: &'a Formula,
-    case: &'a [Value],
-    memo: &'a Memo,
-    callees: &'a [Callee],
+    pub case: &'a [Value],
+    pub memo: &'a Memo,
+    pub callees: &'a [Callee],
     pub locals: Vec<Value>,
-    exchanges: Vec<Exchange>,
+    pub exchanges: Vec<Exchange>,
     turns: u64,
     /// Within `call(f, ...)` of a formula, every call is inspected.
     inspecting: bool,
@@ -81,6 +81,9 @@ impl<'a> Evaluation<'a> {
             if !self.condition(when).await? {
                 return skip("`when` was false");
             }
+        }
+        if let Some(script) = &self.formula.script {
+            return Box::pin(self.run_script(script)).await;
         }
         // What `when` looked at has no part in the claim, unless the claim can name it.
         if self.formula.locals.is_empty() {
@@ -250,10 +253,20 @@ impl<'a> Evaluation<'a> {
             }
         }
         let inspected = site.inspected || self.inspecting;
-        let exchange = self.memo.exchange(Call { callee: site.callee, args, keywords, inspected }).await;
+        let (exchange, result) = self.make(Call { callee: site.callee, args, keywords, inspected }).await;
+        match site.inspected {
+            true => {
+                self.inspection(result, exchange.reply.args_after.clone().unwrap_or_else(|| exchange.call.args.clone()))
+            }
+            false => result,
+        }
+    }
+
+    pub async fn make(&mut self, call: Call) -> (Exchange, Outcome<Value>) {
+        let exchange = self.memo.exchange(call).await;
         exchange.call.values().for_each(|value| self.involved.note(value));
         self.exchanges.push(exchange.clone());
-        let Callee { name, is_helper } = &self.callees[site.callee];
+        let Callee { name, is_helper, .. } = &self.callees[exchange.call.callee];
         let result = match &exchange.reply.answer {
             Answer::Returned(value) => {
                 self.involved.note(value);
@@ -267,12 +280,7 @@ impl<'a> Evaluation<'a> {
             Answer::Inapplicable(reason) => Err(Stop::Inapplicable(format!("{name} {reason}"))),
             Answer::Misused(reason) => error(format!("`{name}` {reason}")),
         };
-        match site.inspected {
-            true => {
-                self.inspection(result, exchange.reply.args_after.clone().unwrap_or_else(|| exchange.call.args.clone()))
-            }
-            false => result,
-        }
+        (exchange, result)
     }
 
     /// `call(f, x)` where `f` is a formula. Each argument is given back as the subject that received it left it.

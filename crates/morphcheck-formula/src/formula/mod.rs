@@ -8,6 +8,7 @@ mod expr;
 mod expression;
 mod memo;
 mod names;
+mod script;
 mod tolerance;
 mod truth;
 
@@ -16,6 +17,7 @@ pub use compile::Source;
 pub use expression::Expression;
 pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
+pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
 use crate::call::Fault;
@@ -27,6 +29,8 @@ use expr::Expr;
 #[derive(Debug)]
 pub struct Formula {
     holds: Expr,
+    /// It stands in for `holds`.
+    script: Option<script::Script>,
     when: Vec<Expr>,
     /// The names of the local variables' slots.
     locals: Vec<String>,

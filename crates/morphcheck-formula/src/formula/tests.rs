@@ -18,7 +18,7 @@ impl Caller for Identity {
 }
 
 fn callees() -> [Callee; 1] {
-    [Callee { name: "f".into(), is_helper: false }]
+    [Callee { name: "f".into(), is_helper: false, is_relation: false }]
 }
 
 fn compile(holds: &str, when: Option<&str>, tolerance: Tolerance) -> Result<Formula, Problem> {

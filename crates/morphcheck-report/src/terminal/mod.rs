@@ -142,6 +142,12 @@ pub fn suite(suite: &SuiteReport) -> String {
     format!("{}\n", page.0.trim_end())
 }
 
+pub(crate) fn failure(failure: &Failure) -> String {
+    let mut page = Page::default();
+    page.failure(failure);
+    page.0
+}
+
 /// The calls under a heading, numbered from `first`.
 pub fn calls(heading: &str, first: usize, calls: &[CallRecord]) -> String {
     let mut page = Page(format!("{BOLD}{}{BOLD:#}\n\n", inert(heading)));

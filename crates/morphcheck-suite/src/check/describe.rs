@@ -118,7 +118,7 @@ fn origin(suite: &Suite, Finding { first, smallest, halt, .. }: &Finding) -> Str
         Origin::Saved(path) => format!("the saved failure {}", shown(path)),
         Origin::Index(index) => match group.cases.origins(&group.plan, *index) {
             files if files.is_empty() => format!("case {}", grouped(index)),
-            files => files.join(" and "),
+            files => Vec::from_iter(files.iter().map(|file| suite.file.input_name(file))).join(" and "),
         },
     };
     let arrays = group.cases.members().filter_map(|(index, input)| {

@@ -105,12 +105,10 @@ pub fn is_own_follow_up(ruling: &Ruling) -> bool {
 /// For each call to a subject; where one failed, for that call alone.
 pub fn features(inquiry: &Inquiry, cases: &Cases, ruling: &Ruling) -> Vec<Features> {
     let wanted = if let Judgement::Faulted(..) = ruling.judgement { 1 } else { MOST_CALLS };
-    let calls = ruling
-        .exchanges
-        .iter()
-        .rev()
-        .map(|exchange| &*exchange.call)
-        .filter(|call| !inquiry.suite.callees[call.callee].is_helper);
+    let calls =
+        ruling.exchanges.iter().rev().map(|exchange| &*exchange.call).filter(|call| {
+            !inquiry.suite.callees[call.callee].is_helper || inquiry.suite.callees[call.callee].is_relation
+        });
     calls.take(wanted).map(|call| call_features(inquiry, cases, call)).collect()
 }
 

@@ -28,7 +28,7 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
         .map(|finding| saved_failure(suite, subjects, finding, &mut notes))
         .collect();
     notes.extend(relation_notes(suite, tally));
-    notes.extend(constant_notes(suite, tally, &relations));
+    notes.extend(constant_notes(suite, tally, &relations).into_iter().filter(|_| suite.is_whole));
     let mut halts = Vec::from_iter(tally.halt.iter().chain(findings.iter().flat_map(|finding| &finding.halt)));
     halts.dedup();
     let errors = errors(suite, tally, &halts);
@@ -128,6 +128,9 @@ fn relation_report(suite: &Suite, tally: &Tally, findings: &[Finding], index: us
 
 fn saved_failure(suite: &Suite, subjects: &Subjects, finding: &Finding, notes: &mut Vec<String>) -> Failure {
     let mut failure = describe::failure(suite, subjects, finding);
+    if suite.file.given.is_some() {
+        return failure;
+    }
     let names = finding.relations.iter().map(|&relation| suite.relations[relation].name.clone()).collect();
     let written = match &finding.first.origin {
         Origin::Saved(path) if finding.first.case == finding.smallest.case => Ok(path.clone()),
@@ -180,8 +183,9 @@ fn unmet(suite: &Suite, relations: &[RelationReport], findings: &[Finding]) -> V
             .filter(|&kind| is_settled(&relations[index]) && relations[index].checked > 0 && !is_met(kind))
             .map(|kind| complaint(&relation.name, kind))
     });
-    let whole =
-        suite.expect.filter(|&kind| relations.iter().all(is_settled) && findings.iter().all(|it| it.kind() != kind));
+    let whole = suite.expect.filter(|&kind| {
+        suite.is_whole && relations.iter().all(is_settled) && findings.iter().all(|it| it.kind() != kind)
+    });
     own.chain(whole.map(|kind| complaint("this suite", kind))).collect()
 }
 
@@ -208,7 +212,7 @@ fn relation_notes(suite: &Suite, tally: &Tally) -> Vec<String> {
                 .formula
                 .callees
                 .iter()
-                .all(|&callee| suite.callees[callee].is_helper)
+                .all(|&callee| suite.callees[callee].is_helper && !suite.callees[callee].is_relation)
                 .then(|| "calls no subject".into()),
         ];
         for remark in remarks.into_iter().flatten() {
@@ -218,7 +222,11 @@ fn relation_notes(suite: &Suite, tally: &Tally) -> Vec<String> {
             }
         }
     }
-    let is_called = |callee: usize| suite.relations.iter().any(|relation| relation.formula.callees.contains(&callee));
+    // A relation in Python may call a subject by itself.
+    let calls = |callee: usize, own: &usize| *own == callee || suite.callees[*own].is_relation;
+    let is_called = |callee| {
+        !suite.is_whole || suite.relations.iter().any(|it| it.formula.callees.iter().any(|own| calls(callee, own)))
+    };
     let idle = suite.callees.iter().enumerate().filter(|&(index, callee)| !callee.is_helper && !is_called(index));
     let idle = idle.map(|(_, callee)| format!("no relation calls {}", callee.name));
     notes.into_iter().map(|(names, remark)| format!("{}: {remark}", names.join(", "))).chain(idle).collect()

@@ -38,7 +38,7 @@ pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, t
             .map(|case| (relation, case))
     };
     let cases: Vec<_> = (0..suite.relations.len()).filter(is_meant).filter_map(case).collect();
-    if cases.is_empty() {
+    if cases.is_empty() && suite.is_whole {
         tally.notes.push(format!("{} no longer fits this suite's inputs, and was not run", shown(path)));
     }
     history::restore(session, &history)?;

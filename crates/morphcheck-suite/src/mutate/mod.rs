@@ -25,7 +25,7 @@ use morphcheck_formula::problem::Problem;
 pub use morphcheck_mutate::Operator;
 use morphcheck_report::elements::SourceFile;
 use morphcheck_report::mutation::Listing;
-use morphcheck_report::{RelationReport, Status, SuiteReport};
+use morphcheck_report::{Command, RelationReport, Status, SuiteReport};
 use morphcheck_subject::is_system_error;
 pub use targets::Selection;
 
@@ -77,7 +77,7 @@ pub fn mutate(
         targets.as_ref().map_err(Halt::clone).and_then(|targets| run(suite, request, targets, deadline, watch));
     let report = report.unwrap_or_else(|halt| halted(suite, &halt));
     (
-        SuiteReport { seconds: began.elapsed().as_secs_f64(), ..report },
+        SuiteReport { command: Command::Mutate, seconds: began.elapsed().as_secs_f64(), ..report },
         targets.map(|it| it.sources()).unwrap_or_default(),
     )
 }

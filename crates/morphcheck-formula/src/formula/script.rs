@@ -1,0 +1,195 @@
+//! Relations that are Python functions. morphcheck-subject's `relation.py` has the other side, and says how they run.
+
+use std::sync::Arc;
+
+use ruff_python_ast as py;
+
+use super::compare::compare;
+use super::evaluate::Evaluation;
+use super::expr::Comparison;
+use super::tolerance::{Involved, Margin};
+use super::{Evidence, Exchange, Formula, Judgement, Scope, Source, Tolerance};
+use crate::call::{Answer, Call};
+use crate::problem::{Problem, Span};
+use crate::stop::{Outcome, Stop, error, skip};
+use crate::value::Value;
+
+/// Each call runs the function again, so the time grows with the square of their number.
+const MOST_CALLS: usize = 500;
+
+#[derive(Clone, Copy, Debug)]
+enum Argument {
+    Input(usize),
+    Callee(usize),
+}
+
+#[derive(Debug)]
+pub(super) struct Script {
+    /// The function itself.
+    callee: usize,
+    arguments: Vec<Argument>,
+    span: Span,
+}
+
+/// The parameters of a function at the top of a Python file, each with whether it has a default.
+pub fn parameters(source: &str, function: &str) -> Option<Vec<(String, bool)>> {
+    let module = ruff_python_parser::parse_module(source).ok()?.into_syntax();
+    let definitions =
+        module.body.iter().filter_map(|it| if let py::Stmt::FunctionDef(it) = it { Some(it) } else { None });
+    let own = &definitions.rev().find(|it| it.name.as_str() == function)?.parameters;
+    Some(
+        own.posonlyargs
+            .iter()
+            .chain(&own.args)
+            .map(|it| (it.parameter.name.to_string(), it.default.is_some()))
+            .collect(),
+    )
+}
+
+impl Formula {
+    /// `callee` is the function, and `names` are the inputs, subjects and helpers that it is given.
+    pub fn script(
+        callee: usize,
+        names: &[String],
+        when: &[Source],
+        span: &Span,
+        scope: Scope,
+    ) -> Result<Self, Problem> {
+        let mut formula = Self::compile(&Source::borrowed("True", span), when, Tolerance::EXACT, scope)?;
+        let argument = |name: &String| {
+            let programs = || scope.callees.iter().filter(|it| !it.is_relation).map(|it| it.name.as_str());
+            let input = scope.inputs.iter().position(|other| other == name).map(Argument::Input);
+            let found = input.or_else(|| programs().position(|other| other == name).map(Argument::Callee));
+            found.ok_or_else(|| {
+                Problem::unknown("parameter", name, programs().chain(scope.inputs.iter().copied())).at(span)
+            })
+        };
+        let arguments = names.iter().map(argument).collect::<Result<Vec<_>, _>>()?;
+        for argument in &arguments {
+            match *argument {
+                Argument::Input(input) => formula.inputs.push(input),
+                Argument::Callee(callee) => formula.callees.push(callee),
+            }
+        }
+        formula.callees.push(callee);
+        for list in [&mut formula.inputs, &mut formula.callees] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Ok(Self { script: Some(Script { callee, arguments, span: span.clone() }), ..formula })
+    }
+}
+
+fn named(list: &Value) -> Vec<(String, Value)> {
+    let pair = |pair: &Value| {
+        if let [name, value] = pair.as_sequence()? { Some((name.as_text()?.into(), value.clone())) } else { None }
+    };
+    list.parts().filter_map(pair).collect()
+}
+
+/// The function only says that its claim failed. How far apart the sides are is worked out here.
+fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evidence {
+    let (sides, variables) = (named(sides), named(variables));
+    let is_equality = ["==", "equal", "close"].iter().any(|word| claim.contains(word)) && !claim.starts_with("not ");
+    let apart = match &sides[..] {
+        [(_, a), (_, b)] if is_equality => {
+            compare(Comparison::Equal, a, b, &Tolerance::EXACT, &mut Involved::default()).ok()
+        }
+        _ => None,
+    };
+    let apart =
+        apart.filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(Comparison::Equal)).unwrap_or_default();
+    let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
+    let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
+    Evidence {
+        sides,
+        variables,
+        summary: if parts.is_empty() { "an assertion failed".into() } else { parts.join("\n") },
+    }
+}
+
+impl Evaluation<'_> {
+    pub(super) async fn run_script(&mut self, script: &Script) -> Outcome<Judgement> {
+        self.converse(script).await.map_err(|stop| match stop {
+            Stop::Error(problem) => problem.at(&script.span).into(),
+            other => other,
+        })
+    }
+
+    async fn converse(&mut self, script: &Script) -> Outcome<Judgement> {
+        let input =
+            |it: &Argument| if let Argument::Input(input) = *it { Some(self.case[input].clone()) } else { None };
+        let args: Vec<_> = script.arguments.iter().filter_map(input).collect();
+        // One that is given no subject calls it by itself, so a crash in it is the subject's.
+        let holds_subject = !script
+            .arguments
+            .iter()
+            .any(|it| matches!(*it, Argument::Callee(callee) if !self.callees[callee].is_helper));
+        let (mut answers, mut made): (Vec<Value>, Vec<(Value, Exchange)>) = Default::default();
+        loop {
+            let keywords =
+                Vec::from_iter((!answers.is_empty()).then(|| (Arc::from("answers"), Value::list(answers.clone()))));
+            let exchange = self
+                .memo
+                .exchange(Call { callee: script.callee, args: args.clone(), keywords, inspected: false })
+                .await;
+            if holds_subject {
+                self.exchanges.retain(|it| it.call.callee != script.callee);
+                self.exchanges.push(exchange.clone());
+            }
+            let said = match &exchange.reply.answer {
+                Answer::Returned(said) => said.as_sequence().unwrap_or_default(),
+                Answer::Failed(_) if holds_subject => return Err(Stop::Fault),
+                Answer::Failed(fault) => {
+                    return error(format!("the relation itself {}\n{}", fault.message, fault.traceback));
+                }
+                Answer::Declined(reason) => return skip(format!("the relation {reason}")),
+                Answer::Inapplicable(reason) | Answer::Misused(reason) => {
+                    return error(format!("the relation {reason}"));
+                }
+            };
+            let (digest, call) = match (said.first().and_then(Value::as_text), said) {
+                (Some("held"), _) => return Ok(Judgement::Held(Margin::default())),
+                (Some("skipped"), [_, reason]) => return skip(reason.str()?),
+                (Some("violated"), [_, claim, message, sides, variables]) => {
+                    return Ok(Judgement::Violated(Box::new(evidence(claim.str()?, message.str()?, sides, variables))));
+                }
+                (Some("fault"), [_, digest])
+                    if let Some((_, raising)) = made.iter().find(|(other, _)| other == digest) =>
+                {
+                    self.exchanges.push(raising.clone());
+                    return Err(Stop::Fault);
+                }
+                (Some("call"), _) if made.len() == MOST_CALLS => {
+                    return error("the relation makes more than 500 calls on one case");
+                }
+                (Some("call"), [_, digest, position, args, Value::Record(keywords)])
+                    if let Some(&Argument::Callee(callee)) = script.arguments.get(position.count()?) =>
+                {
+                    let keywords = keywords.fields.iter().map(|(key, value)| Ok((key.str()?.into(), value.clone())));
+                    (
+                        digest,
+                        Call {
+                            callee,
+                            args: args.items()?,
+                            keywords: keywords.collect::<Outcome<_>>()?,
+                            inspected: false,
+                        },
+                    )
+                }
+                (_, [.., cause]) => return error(format!("the relation {}", cause.str()?)),
+                _ => return error("the relation gave no verdict"),
+            };
+            let (exchange, result) = self.make(call).await;
+            // It may expect an exception, so it hears of one.
+            answers.push(match (result, exchange.reply.fault()) {
+                (Err(Stop::Fault), Some(fault)) if let Some(raised) = &fault.raised => {
+                    let words = fault.message.split_once(": ").map_or("", |(_, words)| words);
+                    Value::tuple([digest.clone(), Value::text(raised), Value::text(words)])
+                }
+                (result, _) => Value::tuple([digest.clone(), Value::None, result?]),
+            });
+            made.push((digest.clone(), exchange));
+        }
+    }
+}

@@ -1,0 +1,203 @@
+"""What the Python host adds for relations that are functions. morphcheck-formula's script.rs has the other side.
+
+Such a function gets stand-ins for the subjects. At the first call whose answer isn't known it is broken off, and once
+morphcheck has made that call it is run again. So its calls are isolated, shared and shown like a formula's.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import copy
+import hashlib
+import inspect
+import io
+import linecache
+import numbers
+import pickle
+import random
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import types
+    from collections.abc import Callable
+    from typing import Any
+
+    Named = list[tuple[str, Any]]
+
+# Functions whose first two arguments are the sides of a comparison, besides those whose names begin with "assert".
+COMPARERS = ("array_equal", "array_equiv", "allclose", "isclose", "equal")
+SKIPS = ("SkipTest", "Skipped")
+MOST_VARIABLES = 6
+
+
+class Unanswered(BaseException):
+    """Not an Exception, so that the relation's own handlers let it by."""
+
+
+def is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether it can be shown."""
+    if isinstance(value, (list, tuple, set, dict)):
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        return depth < 8 and all(is_plain(part, depth + 1) for part in parts)
+    if isinstance(value, int):
+        return value.bit_length() < 128
+    return (
+        value is None
+        or isinstance(value, (numbers.Real, str, bytes))
+        or getattr(getattr(value, "dtype", 0), "kind", "O") in "biuf"
+    )
+
+
+def sides_of(claim: ast.AST) -> list[ast.expr]:
+    for node in ast.walk(claim):
+        if isinstance(node, ast.BoolOp):
+            break
+        if isinstance(node, ast.Compare) and len(node.comparators) == 1:
+            return [node.left, node.comparators[0]]
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+        if isinstance(node, ast.Call) and (name in COMPARERS or name.startswith("assert")) and len(node.args) > 1:
+            return node.args[:2]
+    return []
+
+
+def claim_at(code: types.CodeType, line: int) -> tuple[str, ast.AST] | None:
+    """The source of the file, and the one statement on that line, or the body of the one lambda."""
+    source = "".join(linecache.getlines(code.co_filename))
+    kinds = ast.Lambda if code.co_name == "<lambda>" else (ast.Assert, ast.Expr, ast.Return)
+    nodes: list[Any] = [node for node in ast.walk(ast.parse(source)) if isinstance(node, kinds)]
+    found = [node for node in nodes if node.lineno <= line <= node.end_lineno]
+    return (source, getattr(found[0], "test", None) or getattr(found[0], "body", found[0])) if len(found) == 1 else None
+
+
+class Run:
+    """One run of a relation, with the answers that are known so far."""
+
+    def __init__(self, answers: list[tuple[bytes, str | None, Any]]) -> None:
+        self.answers = {digest: (raised, result) for digest, raised, result in answers}
+        self.unused = set(self.answers)
+        self.wanted: tuple[Any, ...] | None = None
+        self.raised: dict[BaseException, bytes] = {}
+
+    def stand_in(self, position: int) -> Callable[..., Any]:
+        def call(*args: Any, **keywords: Any) -> Any:
+            pickler = pickle.Pickler(written := io.BytesIO())
+            # Or equal arguments would differ by which of their parts are one object.
+            pickler.fast = True
+            pickler.dump((position, args, keywords))
+            digest = hashlib.blake2b(written.getbuffer(), digest_size=16).digest()
+            if digest not in self.answers:
+                self.wanted = self.wanted or ("call", digest, position, *copy.deepcopy((args, keywords)))
+                raise Unanswered
+            self.unused.discard(digest)
+            raised, result = self.answers[digest]
+            if raised is None:
+                return copy.deepcopy(result)
+            base = getattr(builtins, raised, None)
+            is_known = isinstance(base, type) and issubclass(base, Exception) and not issubclass(base, UnicodeError)
+            error: BaseException = type(raised, (base if is_known and base else Exception,), {})(result)
+            self.raised[error] = digest
+            raise error
+
+        return call
+
+
+def sides(code: types.CodeType, line: int, names: dict[str, Any]) -> tuple[str, Named]:
+    """The claim as written, and its two sides worked out again. The stand-ins have the answers."""
+    text, found = "", []
+    try:
+        source, claim = claim_at(code, line) or ("", ast.Pass())
+        text = " ".join((ast.get_source_segment(source, claim) or "").split())
+        for side in sides_of(claim):
+            value = eval(compile(ast.Expression(side), code.co_filename, "eval"), names)
+            found.append((" ".join((ast.get_source_segment(source, side) or "").split()), value))
+    except (Exception, Unanswered):
+        found = []
+    return text, found if all(is_plain(value) for _, value in found) else []
+
+
+def violation(error: BaseException, given: list[Any]) -> tuple[Any, ...]:
+    """The claim that failed is the innermost that stands in the relation's own file."""
+    link, frames = error.__traceback__, []
+    while link and (link := link.tb_next):
+        frames.append((link.tb_frame, link.tb_lineno))
+    words = [line.strip() for line in str(error).strip().splitlines() if line.strip()][:1]
+    if not frames:
+        return "violated", "", "".join(words), [], []
+    frame, line = [it for it in frames if it[0].f_code.co_filename == frames[0][0].f_code.co_filename][-1]
+    text, both = sides(frame.f_code, line, {**frame.f_globals, **frame.f_locals})
+    # pytest rewrites an assert to give its own account of the values, and keeps its workings in names with an @.
+    message = "" if not words or words[0].startswith("assert ") else words[0][:300]
+    variables = [
+        (name, value)
+        for name, value in frame.f_locals.items()
+        if name.isidentifier()
+        and is_plain(value)
+        and all(value is not other for other in given)
+        and name not in dict(both)
+    ]
+    scalars = [(name, value) for name, value in variables if isinstance(value, (numbers.Real, str))]
+    return "violated", text, message, both, (scalars if both else variables)[:MOST_VARIABLES]
+
+
+def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...]:
+    """A relation may return its claim instead of asserting it."""
+    if result is None:
+        return ("held",)
+    if not isinstance(result, bool) and getattr(getattr(result, "dtype", 0), "kind", "") != "b":
+        if inspect.iscoroutine(result):
+            result.close()
+        return "error", f"returned a {type(result).__name__}; a relation asserts, or returns true or false"
+    if getattr(result, "size", 1) == 0:
+        return "skipped", "there was nothing to compare"
+    if result if isinstance(result, bool) else result.all():
+        return ("held",)
+    code = getattr(function, "__code__", None)
+    if code is None or code.co_name != "<lambda>":
+        return "violated", "", "it returned false", [], []
+    closure = inspect.getclosurevars(function).nonlocals
+    text, both = sides(
+        code, code.co_firstlineno, {**function.__globals__, **closure, **dict(zip(code.co_varnames, given))}
+    )
+    return "violated", text, "" if text else "it returned false", both, []
+
+
+def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callable[..., Any]:
+    """`is_subject` says of each parameter whether it gets a stand-in, or else the next input."""
+
+    def run(*inputs: Any, answers: Any = ()) -> tuple[Any, ...]:
+        if sys.flags.optimize:
+            return "error", "can't assert anything while Python runs with -O"
+        own, values = Run(answers), iter(inputs)
+        given = [own.stand_in(at) if flag else next(values) for at, flag in enumerate(is_subject)]
+        # Each run has to make the same calls, and each case gets draws of its own.
+        seed = hash_of(inputs) if uses_random else 0
+        for module in (random, sys.modules.get("numpy.random")) if uses_random else ():
+            if module is not None:
+                module.seed(seed)
+        try:
+            result = function(*given)
+        except BaseException as error:
+            if own.wanted is None:
+                if error in own.raised:
+                    return "fault", own.raised[error]
+                if type(error).__name__ in SKIPS:
+                    return "skipped", str(error) or "the relation skipped it"
+                if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+                    return violation(error, given)
+                raise
+        if own.wanted and own.unused:
+            return (
+                "error",
+                "makes other calls each time it runs; draw what is random from an input, or from a fixed seed",
+            )
+        return own.wanted or verdict(result, function, given)
+
+    def hash_of(inputs: Any) -> int:
+        return int.from_bytes(hashlib.blake2b(pickle.dumps(inputs), digest_size=4).digest(), "little")
+
+    # Seeding costs more than most small cases do.
+    module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))
+    uses_random = not module_source or "random" in module_source
+    return run

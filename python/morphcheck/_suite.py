@@ -1,0 +1,136 @@
+"""The arguments of `check`, as the text of a suite."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import json
+import numbers
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from morphcheck._engine import MODULE
+from morphcheck._report import SuiteError
+
+
+def toml(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if isinstance(value, numbers.Real):
+        return repr(float(value))
+    if isinstance(value, (str, os.PathLike)):
+        return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{toml(str(key))} = {toml(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, (list, tuple, range)):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    if hasattr(value, "tolist"):
+        return toml(value.tolist())
+    raise SuiteError(
+        f"a suite can't hold {value!r:.80}: it takes numbers, text, lists and dicts of those, and arrays as inputs"
+    )
+
+
+def name_of(function: object) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def is_array(value: object) -> bool:
+    return (hasattr(value, "__array__") or hasattr(value, "__array_interface__")) and getattr(value, "ndim", 1) > 0
+
+
+class Suite:
+    """Arrays are written into `folder`, and callables are kept for the hosts."""
+
+    def __init__(self, folder: Path, arrays: str | None) -> None:
+        self.folder = folder
+        self.arrays = {} if arrays is None else {"arrays": arrays}
+        self.callables: dict[str, object] = {}
+        self.tables: dict[str, dict[str, Any]] = {"subject": {}, "helpers": {}, "inputs": {}, "relations": {}}
+        # A relation may call a subject by the function's own name.
+        self.aliases: dict[str, str] = {}
+
+    def keep(self, function: object) -> str:
+        name = f"callable_{len(self.callables)}"
+        self.callables[name] = function
+        return f"{MODULE}:{name}"
+
+    def add_programs(self, table: str, programs: Mapping[str, object]) -> None:
+        for name, program in programs.items():
+            if callable(program):
+                self.aliases[name_of(program)] = name
+                program = self.keep(program)
+            self.tables[table][name] = {"python": program, **self.arrays} if isinstance(program, str) else program
+
+    def save(self, name: str, value: object) -> Path:
+        import numpy
+
+        path = self.folder / f"{name}.npy"
+        array = numpy.asarray(value)
+        if array.dtype.kind not in "biuf" or array.itemsize > 8:
+            raise SuiteError(
+                f"the input {name} has dtype {array.dtype}; arrays of booleans, integers and floats are supported"
+            )
+        numpy.save(path, array)
+        return path
+
+    def add_input(self, name: str, given: object) -> None:
+        if not name.isidentifier():
+            raise SuiteError(f"a formula can't name the input {name!r}")
+        if isinstance(given, range) and given.step == 1 and given:
+            given = {"int": [given[0], given[-1]]}
+        is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes, Mapping)) and not is_array(given)
+        kinds: list[object] = []
+        files: list[object] = []
+        values: list[object] = []
+        for index, item in enumerate(given if is_many and isinstance(given, Iterable) else [given]):
+            if is_array(item):
+                item = self.save(f"{name}[{index}]" if is_many else name, item)
+            (kinds if isinstance(item, Mapping) else files if isinstance(item, (str, os.PathLike)) else values).append(
+                item
+            )
+        kinds += [{key: items} for key, items in (("files", files), ("values", values)) if items]
+        if not kinds:
+            raise SuiteError(f"the input {name} has no values")
+        self.tables["inputs"][name] = kinds[0] if len(kinds) == 1 else kinds
+
+    def arguments(self, relation: Any) -> list[str]:
+        """Parameters with defaults keep them, unless the suite has something of that name."""
+        known = {*self.tables["subject"], *self.tables["helpers"], *self.tables["inputs"]}
+        names = []
+        for parameter in inspect.signature(relation).parameters.values():
+            name = parameter.name if parameter.name in known else self.aliases.get(parameter.name, parameter.name)
+            if parameter.kind > parameter.POSITIONAL_OR_KEYWORD or (
+                parameter.default is not parameter.empty and name not in known
+            ):
+                break
+            names.append(name)
+        return names
+
+    def add_relations(self, given: object) -> None:
+        listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        named = (
+            given.items()
+            if isinstance(given, Mapping)
+            else [(name_of(it) if callable(it) else str(it), it) for it in listed]
+        )
+        for name, relation in named:
+            if callable(relation):
+                relation = {"python": self.keep(relation), "args": self.arguments(relation), **self.arrays}
+            own, count = name, 1
+            while own in self.tables["relations"]:
+                count += 1
+                own = f"{name}-{count}"
+            self.tables["relations"][own] = relation
+
+    def text(self, keys: Mapping[str, object]) -> str:
+        lines = [f"{toml(key.replace('_', '-'))} = {toml(value)}" for key, value in keys.items() if value is not None]
+        for heading, table in self.tables.items():
+            lines += [f"[{heading}]"] * bool(table) + [f"{toml(name)} = {toml(value)}" for name, value in table.items()]
+        return "\n".join(lines) + "\n"

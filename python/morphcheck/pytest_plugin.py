@@ -1,0 +1,95 @@
+"""Collects `*.morph.toml` for pytest, as one test for each relation. `-p no:morphcheck` turns it off."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pytest
+
+from morphcheck import _engine
+
+ENDING = ".morph.toml"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    about = "flags for `morphcheck check`, as in --morphcheck='--cases 100 --seed 7'"
+    parser.getgroup("morphcheck").addoption("--morphcheck", default="", metavar="FLAGS", help=about)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", f"morphcheck: a relation of a *{ENDING} suite")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
+    return SuiteFile.from_parent(parent, path=file_path) if file_path.name.endswith(ENDING) else None
+
+
+class SuiteFile(pytest.File):
+    def run(self, command: str, flags: list[str], report: str) -> tuple[str, str]:
+        """The file that the flag `report` writes, if it was written, and the errors."""
+        with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
+            path = Path(scratch, "report")
+            code, _, errors = _engine.run(
+                [command, *flags, f"{report}={path}", "--", str(self.path)], None, path.parent
+            )
+            if code == 130:
+                raise KeyboardInterrupt
+            return path.read_text("utf-8") if path.exists() else "", errors or f"morphcheck ended with status {code}"
+
+    def collect(self) -> Iterator[Relation]:
+        survey, errors = self.run("inputs", [], "--json")
+        if not survey:
+            raise self.CollectError(errors)
+        found = json.loads(survey)
+        self.expects_failure = found["expect"] is not None
+        self.results: dict[str, ElementTree.Element | str] = {}
+        for name in found["relations"]:
+            relation = Relation.from_parent(self, name=name)
+            relation.add_marker("morphcheck")
+            yield relation
+
+    def result(self, name: str) -> ElementTree.Element | str:
+        """A relation's JUnit test case, or why it has none. Relations that run together share their calls."""
+        if name not in self.results:
+            is_spread = hasattr(self.config, "workerinput")
+            chosen = [item.name for item in self.session.items if item.parent is self and not is_spread] or [name]
+            flags = shlex.split(self.config.getoption("--morphcheck"))
+            # xdist has a worker for each core already.
+            flags += ["--jobs=1"] * (is_spread and not any(flag.startswith(("-j", "--jobs")) for flag in flags))
+            # Only all of a suite's relations can show that its own `expect` is out of date.
+            flags += [] if self.expects_failure else [f"--only={other}" for other in chosen]
+            document, errors = self.run("check", flags, "--junit")
+            cases = list(ElementTree.fromstring(document).iter("testcase")) if document else []
+            self.results.update(dict.fromkeys(chosen, errors))
+            if not any(case.find("error") is not None for case in cases):
+                self.results.update({case.attrib["name"]: case for case in cases})
+        # Taken, so that a test that is run again is checked again.
+        return self.results.pop(name)
+
+
+class Relation(pytest.Item):
+    def runtest(self) -> None:
+        assert isinstance(self.parent, SuiteFile)
+        case = self.parent.result(self.name)
+        if isinstance(case, str):
+            pytest.fail(case, pytrace=False)
+        if (failure := case.find("failure")) is not None:
+            pytest.fail(f"{failure.attrib['message']}\n\n{failure.text or ''}".rstrip(), pytrace=False)
+        if (skipped := case.find("skipped")) is not None:
+            (pytest.xfail if skipped.get("type") == "xfail" else pytest.skip)(skipped.attrib["message"])
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return (
+            str(excinfo.value)
+            if isinstance(excinfo.value, pytest.fail.Exception)
+            else super().repr_failure(excinfo, style)
+        )
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self.path.name}::{self.name}"
