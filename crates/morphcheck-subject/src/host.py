@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import faulthandler
 import importlib
+import itertools
 import mmap
 import os
 import signal
@@ -31,6 +32,8 @@ CALL_HEAD = struct.Struct("=4I")
 FLAT_CALL_BYTES = CALL_HEAD.size + 13
 LENGTH = struct.Struct("=I")
 TAGGED_LENGTH = struct.Struct("=cI")
+GRID_HEAD = struct.Struct("=2c2I")
+GRID_CODES = {int: "q", float: "d", bool: "?"}
 TAGGED_INT = struct.Struct("=cq")
 TAGGED_FLOAT = struct.Struct("=cd")
 
@@ -170,6 +173,11 @@ class Mailbox:
             if not shape:
                 return array[()]
             return laid_out(array, head[2]) if head[2] else array
+        if tag == b"G":
+            _, code, height, width = GRID_HEAD.unpack_from(memory, start - 1)
+            start += GRID_HEAD.size - 1
+            self.position = start + height * width * (1 if code == b"?" else 8)
+            return memoryview(memory[start : self.position]).cast(code.decode(), (height, width)).tolist()
         if tag in b"if":
             self.position = start + 8
             return (TAGGED_INT if tag == b"i" else TAGGED_FLOAT).unpack_from(memory, start - 1)[1]
@@ -257,8 +265,23 @@ class Mailbox:
         else:
             raise UnsendableError(b"D", "returned an integer of more than 128 bits")
 
+    def write_grid(self, rows: list[list[Any]]) -> bool:
+        """Whether the rows are of one length and one plain type, and so were written in one step."""
+        items = [*itertools.chain.from_iterable(rows)]
+        kinds = set(map(type, items))
+        code = len(kinds) == len(set(map(len, rows))) == 1 and GRID_CODES.get(kinds.pop())
+        if not code:
+            return False
+        try:
+            self.put(struct.pack(f"=2c2I{len(items)}{code}", b"G", code.encode(), len(rows), len(rows[0]), *items))
+        except struct.error:
+            return False
+        return True
+
     def write_items(self, tag: bytes, items: Any, depth: int) -> None:
         kinds = set(map(type, items)) if tag == b"l" else None
+        if kinds == {list} and self.write_grid(items):
+            return
         if kinds == {float}:
             self.put(struct.pack(f"=cI{len(items)}d", b"F", len(items), *items))
         elif kinds == {int} and -(2**63) <= min(items) <= max(items) < 2**63:

@@ -20,6 +20,33 @@ fn write_bytes(out: &mut Mailbox, tag: u8, bytes: &[u8]) {
     out.write(bytes);
 }
 
+/// Rows of equal length, all of integers, of floats or of booleans: Python makes its lists of them in one step.
+fn grid(rows: &[Value]) -> Option<Vec<u8>> {
+    let Value::List(first) = rows.first()? else { return None };
+    let code = match first.first()? {
+        Value::Int(_) => b'q',
+        Value::Float(_) => b'd',
+        Value::Bool(_) => b'?',
+        _ => return None,
+    };
+    let mut bytes = Vec::with_capacity(10 + 8 * rows.len() * first.len());
+    bytes.extend(
+        [b'G', code].iter().chain([rows.len(), first.len()].map(|count| (count as u32).to_ne_bytes()).as_flattened()),
+    );
+    for row in rows {
+        let Value::List(row) = row else { return None };
+        for item in Some(row).filter(|row| row.len() == first.len())?.iter() {
+            match (item, code) {
+                (Value::Int(number), b'q') => bytes.extend(i64::try_from(*number).ok()?.to_ne_bytes()),
+                (Value::Float(number), b'd') => bytes.extend(number.to_ne_bytes()),
+                (Value::Bool(flag), b'?') => bytes.push((*flag).into()),
+                _ => return None,
+            }
+        }
+    }
+    Some(bytes)
+}
+
 pub fn write_value(out: &mut Mailbox, value: &Value) {
     let word = |value: &Value| match *value {
         Value::Int(number) => i64::try_from(number).ok().map(|number| (b'i', number.to_ne_bytes())),
@@ -39,6 +66,7 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
         },
         Value::Text(text) => write_bytes(out, b's', text.as_bytes()),
         Value::Bytes(bytes) => write_bytes(out, b'b', bytes),
+        Value::List(rows) if let Some(bytes) = grid(rows) => out.write(&bytes),
         Value::List(items) => match items.first().and_then(word) {
             // Python unpacks a run of numbers in one step.
             Some((tag, _)) if items.iter().all(|item| word(item).is_some_and(|(other, _)| other == tag)) => {
@@ -140,6 +168,17 @@ impl<'a> Reader<'a> {
             [b'b'] => Value::Bytes(self.run(1)?.into()),
             [b'I'] => Value::list(self.run(8)?.as_chunks().0.iter().map(int)),
             [b'F'] => Value::list(self.run(8)?.as_chunks().0.iter().map(float)),
+            [b'G'] => {
+                let ([code], height, width) = (self.chunk()?, self.length()?, self.length().filter(|&it| it > 0)?);
+                let size = if code == b'?' { 1 } else { 8 };
+                let item = |bytes: &[u8]| match (bytes.first_chunk(), code) {
+                    (Some(word), b'q') => int(word),
+                    (Some(word), _) => float(word),
+                    (None, _) => Value::Bool(bytes[0] != 0),
+                };
+                let rows = self.take(height.checked_mul(width)?.checked_mul(size)?)?.chunks(width * size);
+                Value::list(rows.map(|row| Value::list(row.chunks(size).map(item))))
+            }
             [b'l'] => Value::list(items(self)?),
             [b't'] => Value::tuple(items(self)?),
             [b'S'] => Value::set(items(self)?),

@@ -137,3 +137,22 @@ fn a_function_in_a_package_is_found_and_the_users_folders_get_no_bytecode() {
     project.check(&[]).holds(10);
     assert_eq!(project.list("shapes"), ["__init__.py", "sides.py", "square.py"]);
 }
+
+#[test]
+fn nested_lists_keep_their_types_whether_or_not_they_make_a_grid() {
+    let suite = r#"
+        subject.f = "echo.py:echo"
+        inputs.x.values = [
+            [[1, 2], [3, -4]], [[0.5], [-0.0]], [[true, false]], [[1, 2], [3]], [[1], [2.0]], [[1], [true]], [[], []],
+            [[1], [18446744073709551615]], [[1], 2], [[[1, 2]], [[3, 4]]],
+        ]
+        relations.echoes = "f(f(x)[0])[1] == f(x)[1] and f(x)[1] in f(x)[2]"
+    "#;
+    let echo = "
+        WRITTEN = '[[1, 2], [3, -4]]; [[0.5], [-0.0]]; [[True, False]]; [[1, 2], [3]]; [[1], [2.0]]; [[1], [True]]; ' \\
+            '[[], []]; [[1], [18446744073709551615]]; [[1], 2]; [[[1, 2]], [[3, 4]]]'
+        def echo(x):
+            return x, repr(x), WRITTEN.split('; ')
+    ";
+    Project::new().source("echo.py", echo).suite(suite).check(&[]).holds(10);
+}
