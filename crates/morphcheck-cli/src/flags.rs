@@ -46,6 +46,11 @@ pub enum Command {
     Mutate(Mutate),
     /// Rerun one saved failure, showing every call
     Replay(Replay),
+    /// Show stored JSON reports as one, or write them in another format; runs nothing
+    #[command(
+        after_help = "Examples:\n  morphcheck merge report.json --html report.html\n  morphcheck merge edges.json resize.json --junit all.xml"
+    )]
+    Merge(Merge),
     /// Count, classify or write out a suite's cases
     Inputs(Inputs),
     /// List the built-in relations, families and formula functions
@@ -164,6 +169,18 @@ pub struct Replay {
     pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// What --json wrote, for different suites
+    #[arg(value_name = "REPORT", required = true)]
+    pub reports: Vec<PathBuf>,
+    /// Also write the report as JSON; with -, write only that, to standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    #[command(flatten)]
+    pub documents: Documents,
 }
 
 #[derive(Args)]

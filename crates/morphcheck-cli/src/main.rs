@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod flags;
 mod inputs;
+mod merge;
 mod mutate;
 mod output;
 
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         Command::Check(flags) => check::check(&flags),
         Command::Mutate(flags) => mutate::mutate(&flags),
         Command::Replay(flags) => check::replay(&flags),
+        Command::Merge(flags) => merge::merge(&flags),
         Command::Inputs(flags) => inputs::inputs(&flags),
         Command::Catalog { name } => catalog::show(name.as_deref()),
     });

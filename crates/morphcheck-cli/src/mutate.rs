@@ -42,11 +42,11 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let mut elements = Elements::default();
     for (position, suite) in suites.iter().enumerate() {
         let share = share_of(flags.run.budget, began, suites.len() - position);
-        let (report, sources) = {
+        let report = {
             let bar = Bar::new(&suite.file.name);
             morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress))
         };
-        elements.add(&report, &sources);
+        elements.add(&report);
         let status = report.status;
         output.add(terminal::mutation(&report, flags.full), report);
         if status == Status::Interrupted {

@@ -1,5 +1,6 @@
 //! What a field of application adds to morphcheck.
 
+use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
 use crate::inputs::{InputKind, plain_kinds};
 use crate::value::{Array, Value};
@@ -11,6 +12,8 @@ pub struct Domain {
     pub formats: &'static [FileFormat],
     /// Catalog files, in TOML.
     pub catalog: &'static [&'static str],
+    /// Draws a failing case, if it knows its values.
+    pub figures: fn(&Scene) -> Vec<Figure>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,12 @@ impl Vocabulary {
 
     pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
         plain_kinds().iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
+    }
+
+    /// What no domain draws is drawn as plain data.
+    pub fn figures(self, scene: &Scene) -> Vec<Figure> {
+        let figures: Vec<_> = self.0.iter().flat_map(|domain| (domain.figures)(scene)).collect();
+        if figures.is_empty() { plain_figures(scene) } else { figures }
     }
 
     pub fn formats(self) -> impl Iterator<Item = FileFormat> {

@@ -5,6 +5,7 @@
 pub mod call;
 pub mod domain;
 pub mod features;
+pub mod figure;
 pub mod formula;
 pub mod functions;
 pub mod inputs;

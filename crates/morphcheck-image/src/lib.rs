@@ -35,6 +35,8 @@ pub const DOMAIN: Domain = Domain {
         InputKind { name: "white", options: &[], parse: |it, _, context| white::parse(it, context) },
     ],
     formats: formats::WRITABLE,
+    // The report draws arrays by itself.
+    figures: |_| Vec::new(),
     catalog: &[
         include_str!("../catalog/pure.toml"),
         include_str!("../catalog/symmetry.toml"),

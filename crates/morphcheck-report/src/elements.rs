@@ -4,18 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::mutation::{Mutant, MutantStatus};
-
-/// A mutated file.
-#[derive(Clone, Debug)]
-pub struct SourceFile {
-    /// As the suite's mutants name it.
-    pub name: String,
-    /// As the viewer is to show it, the same for every suite.
-    pub path: String,
-    pub language: &'static str,
-    pub text: String,
-}
+use crate::mutation::{Mutant, MutantStatus, SourceFile};
 
 #[derive(Default)]
 pub struct Elements {
@@ -37,11 +26,11 @@ fn status(mutant: &Mutant) -> &'static str {
 
 impl Elements {
     /// Each relation stands as a test, in a file named after its suite.
-    pub fn add(&mut self, suite: &crate::SuiteReport, sources: &[SourceFile]) {
+    pub fn add(&mut self, suite: &crate::SuiteReport) {
         let id = |relation: &String| format!("{}::{relation}", suite.name);
         let tests: Vec<_> = suite.relations.iter().map(|it| json!({ "id": id(&it.name), "name": it.name })).collect();
         self.tests.insert(suite.name.clone(), json!({ "tests": tests }));
-        for source in sources {
+        for source in &suite.sources {
             let (_, mutants) = self.files.entry(source.path.clone()).or_insert_with(|| (source.clone(), Vec::new()));
             for mutant in suite.mutants.iter().filter(|mutant| mutant.change.file == source.name) {
                 self.count += 1;

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release. The JSON that it writes does not.
 
+mod case;
 pub mod diagnostic;
 pub mod elements;
 mod grid;
@@ -10,8 +11,10 @@ mod inputs;
 pub mod junit;
 mod model;
 pub mod mutation;
+mod stored;
 pub mod terminal;
 pub mod text;
 
+pub use case::{CallMade, Calls, Exhibit, Original};
 pub use inputs::{CaseCount, InputsReport};
 pub use model::*;

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
+use morphcheck_formula::figure::Figure;
 use morphcheck_formula::value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{FileCoverage, Mutant, Mutation};
+use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
+use crate::{Calls, Original};
 
 pub const FORMAT: u32 = 1;
 
@@ -79,13 +81,15 @@ pub struct SuiteReport {
     pub notes: Vec<String>,
     /// Faults of the suite, its inputs or the build, with their places.
     pub errors: Vec<String>,
-    /// These three are `mutate`'s.
+    /// These four are `mutate`'s.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<FileCoverage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mutation: Option<Mutation>,
     #[serde(default)]
     pub mutants: Vec<Mutant>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -134,6 +138,16 @@ pub struct Failure {
     /// How many calls have to come before it in the same process.
     pub earlier_calls: usize,
     pub saved: Option<String>,
+    /// How many values at the end of `shown` are sides of the comparison, or answers of a flaky subject.
+    #[serde(default)]
+    pub sides: usize,
+    #[serde(default)]
+    pub calls: Calls,
+    #[serde(default)]
+    pub figures: Vec<Figure>,
+    /// Null unless shrinking changed the case.
+    #[serde(default)]
+    pub original: Option<Original>,
 }
 
 /// One call, as `replay` shows it.

@@ -16,6 +16,17 @@ pub struct Position {
     pub column: usize,
 }
 
+/// A mutated file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    /// As the suite's mutants name it.
+    pub name: String,
+    /// Relative to where the command ran, and so the same for every suite.
+    pub path: String,
+    pub language: String,
+    pub text: String,
+}
+
 /// A change to a source file.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Change {

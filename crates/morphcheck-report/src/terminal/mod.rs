@@ -8,6 +8,7 @@ use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::text::{brief, counted, grouped};
 
 pub use mutants::{cover, listing, mutation};
+pub(crate) use tables::percent;
 
 use crate::grid::lay_out;
 use crate::text::{inert, shell_word};
@@ -121,7 +122,7 @@ impl Page {
     }
 }
 
-fn story(relation: &RelationReport, is_shared: bool) -> String {
+pub(crate) fn story(relation: &RelationReport, is_shared: bool) -> String {
     if let Some(reason) = &relation.reason {
         return reason.clone();
     }

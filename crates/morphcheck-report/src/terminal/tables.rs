@@ -11,7 +11,7 @@ use crate::text::inert;
 const MOST_COMPARED: usize = 10;
 
 /// Never rounded up to 100.
-pub(super) fn percent(rate: Rate) -> String {
+pub(crate) fn percent(rate: Rate) -> String {
     rate.percent.map_or("-".into(), |percent| {
         format!("{:.1} %", if rate.count < rate.of { percent.min(99.9) } else { percent })
     })

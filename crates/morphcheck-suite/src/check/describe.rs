@@ -1,20 +1,23 @@
 //! Findings and calls in the report's words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Reply};
+use morphcheck_formula::figure::{Figure, Scene};
 use morphcheck_formula::formula::{Exchange, Judgement};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::text::grouped;
 use morphcheck_formula::value::{Value, shape_text};
-use morphcheck_report::{CallRecord, Failure, Named};
+use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original};
 use morphcheck_subject::Subjects;
 
 use super::investigate::{Finding, Wavering};
-use super::sighting::Origin;
-use crate::Suite;
+use super::sighting::{Origin, Sighting};
 use crate::storage::shown;
+use crate::{Suite, VOCABULARY};
+
+const MOST_CALLS: usize = 8;
 
 fn named(name: impl Into<String>, value: &Value) -> Named {
     Named { name: name.into(), value: value.clone() }
@@ -71,6 +74,10 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
         origin: origin(suite, finding),
         earlier_calls: smallest.history.len(),
         saved: None,
+        sides: 0,
+        calls: calls(suite, subjects, exchanges),
+        figures: Vec::new(),
+        original: None,
     };
     // The arguments of a call are news only where the formula made them.
     let given = |call: &Call| {
@@ -90,7 +97,10 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
             failure.shown = given(&first.call);
             for (name, reply) in [("one answer", &first.reply), ("another", second)] {
                 match result(reply) {
-                    Ok(value) => failure.shown.push(named(name, &value)),
+                    Ok(value) => {
+                        failure.shown.push(named(name, &value));
+                        failure.sides += 1;
+                    }
                     Err(fault) => {
                         failure.traceback =
                             format!("once, it {fault}\n{}", reply.fault().map_or("", |fault| &fault.traceback))
@@ -103,13 +113,66 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
             (failure.shown, failure.traceback) = (given(&last.call), fault.traceback.clone());
         }
         (None, Judgement::Violated(evidence), _) => {
-            failure.message = evidence.summary.clone();
+            (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
             failure.shown =
                 evidence.variables.iter().chain(&evidence.sides).map(|(name, value)| named(name, value)).collect();
         }
         _ => {}
     }
+    if finding.wavering.is_none() {
+        failure.figures = figures(suite, smallest);
+        failure.original = (finding.first.case != smallest.case).then(|| original(suite, subjects, &finding.first));
+    }
     failure
+}
+
+fn calls(suite: &Suite, subjects: &Subjects, exchanges: &[Exchange]) -> Calls {
+    let mut seen = HashSet::new();
+    let distinct: Vec<_> = exchanges
+        .iter()
+        .filter(|it| !suite.callees[it.call.callee].is_relation && seen.insert(std::sync::Arc::as_ptr(&it.reply)))
+        .collect();
+    let made = |exchange: &&Exchange| {
+        let CallRecord { subject, arguments, result, .. } = call_record(suite, subjects, exchange);
+        CallMade {
+            subject,
+            arguments: arguments.iter().map(|it| Exhibit::new(&it.name, &it.value)).collect(),
+            result: result.as_ref().ok().map(|value| Exhibit::new("result", value)),
+            failure: result.err(),
+        }
+    };
+    Calls {
+        count: distinct.len(),
+        last: distinct[distinct.len().saturating_sub(MOST_CALLS)..].iter().map(made).collect(),
+    }
+}
+
+fn figures(suite: &Suite, Sighting { relation, case, ruling, .. }: &Sighting) -> Vec<Figure> {
+    let returned = |it: &Exchange| Some((suite.callees[it.call.callee].name.clone(), result(&it.reply).ok()?));
+    VOCABULARY.figures(&Scene {
+        inputs: &Vec::from_iter(inputs(suite, *relation, case)),
+        sides: if let Judgement::Violated(evidence) = &ruling.judgement { &evidence.sides } else { &[] },
+        results: &Vec::from_iter(ruling.exchanges.iter().filter_map(returned)),
+    })
+}
+
+fn original(suite: &Suite, subjects: &Subjects, first: &Sighting) -> Original {
+    let each = |values: &[(String, Value)]| values.iter().map(|(name, value)| Exhibit::new(name, value)).collect();
+    let (message, variables, sides) = match &first.ruling.judgement {
+        Judgement::Violated(it) => (it.summary.clone(), each(&it.variables), each(&it.sides)),
+        Judgement::Faulted(callee, fault) => {
+            (format!("{} {}", suite.callees[*callee].name, fault.message), Vec::new(), Vec::new())
+        }
+        _ => Default::default(),
+    };
+    Original {
+        message,
+        inputs: each(&Vec::from_iter(inputs(suite, first.relation, &first.case))),
+        variables,
+        sides,
+        calls: calls(suite, subjects, &first.ruling.exchanges),
+        figures: figures(suite, first),
+    }
 }
 
 fn origin(suite: &Suite, Finding { first, smallest, halt, .. }: &Finding) -> String {

@@ -23,7 +23,6 @@ use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::problem::Problem;
 pub use morphcheck_mutate::Operator;
-use morphcheck_report::elements::SourceFile;
 use morphcheck_report::mutation::Listing;
 use morphcheck_report::{Command, RelationReport, Status, SuiteReport};
 use morphcheck_subject::is_system_error;
@@ -62,13 +61,8 @@ pub fn list(suite: &Suite, selection: &Selection) -> Result<Listing, Halt> {
     Ok(Listing { name: suite.file.name.clone(), mutants, notes: targets.notes })
 }
 
-/// `budget` is this suite's share of the time. Also returns the files that were mutated.
-pub fn mutate(
-    suite: &Suite,
-    request: &Request,
-    budget: Option<Duration>,
-    watch: Watcher,
-) -> (SuiteReport, Vec<SourceFile>) {
+/// `budget` is this suite's share of the time.
+pub fn mutate(suite: &Suite, request: &Request, budget: Option<Duration>, watch: Watcher) -> SuiteReport {
     let began = Instant::now();
     watch(Progress::Starting);
     let deadline = budget.or(suite.options.budget).map(|budget| began + budget);
@@ -76,10 +70,8 @@ pub fn mutate(
     let report =
         targets.as_ref().map_err(Halt::clone).and_then(|targets| run(suite, request, targets, deadline, watch));
     let report = report.unwrap_or_else(|halt| halted(suite, &halt));
-    (
-        SuiteReport { command: Command::Mutate, seconds: began.elapsed().as_secs_f64(), ..report },
-        targets.map(|it| it.sources()).unwrap_or_default(),
-    )
+    let sources = targets.map(|it| it.sources()).unwrap_or_default();
+    SuiteReport { command: Command::Mutate, seconds: began.elapsed().as_secs_f64(), sources, ..report }
 }
 
 fn is_past(deadline: Option<Instant>) -> bool {

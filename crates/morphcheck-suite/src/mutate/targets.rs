@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 use morphcheck_mutate::{Language, Mutation, Operator, Outline, Source, seed};
-use morphcheck_report::elements::SourceFile;
+use morphcheck_report::mutation::SourceFile;
 use morphcheck_report::mutation::{Change, Position};
 use morphcheck_subject::{Builder, Making, Subject, Subjects};
 
@@ -255,7 +255,7 @@ impl Targets {
         let describe = |Target { path, name, source, .. }: &Target| SourceFile {
             name: name.clone(),
             path: name_of(path, &here),
-            language: source.language.name(),
+            language: source.language.name().into(),
             text: source.text.clone(),
         };
         self.files.iter().map(describe).collect()

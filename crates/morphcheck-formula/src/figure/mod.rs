@@ -1,0 +1,83 @@
+//! Drawings of a failure, in terms that belong to no domain. A domain supplies them, and the report draws them.
+
+mod plain;
+
+pub use plain::plain_figures;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::value::Value;
+
+/// The values of one failing case, each under its name.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub inputs: &'a [(String, Value)],
+    /// Of the comparison that failed; none after a crash.
+    pub sides: &'a [(String, Value)],
+    /// Of the calls that returned, under their subjects' names.
+    pub results: &'a [(String, Value)],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Figure {
+    /// One quantity against another.
+    Plot {
+        title: String,
+        x_label: String,
+        y_label: String,
+        series: Vec<Series>,
+    },
+    /// Routes in a plane, with one scale for both axes, among closed outlines such as obstacles.
+    Paths {
+        title: String,
+        x_label: String,
+        y_label: String,
+        paths: Vec<Series>,
+        #[serde(default)]
+        outlines: Vec<Series>,
+        #[serde(default)]
+        marks: Vec<Mark>,
+    },
+    /// Messages in order of time. The actors stand in the order in which they first appear.
+    Sequence {
+        title: String,
+        messages: Vec<Message>,
+    },
+    Table {
+        title: String,
+        columns: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Series {
+    pub name: String,
+    /// Each is x and y. A null, as for a value that isn't finite, breaks the line.
+    pub points: Vec<Option<[f64; 2]>>,
+}
+
+impl Series {
+    pub fn new(name: impl Into<String>, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        let finite = |point: [f64; 2]| point.iter().all(|it| it.is_finite()).then_some(point);
+        Self { name: name.into(), points: points.into_iter().map(finite).collect() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mark {
+    pub label: String,
+    pub at: [f64; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Message {
+    pub from: String,
+    /// The same as `from` for an event within one actor.
+    pub to: String,
+    pub label: String,
+    /// It never arrived.
+    #[serde(default)]
+    pub lost: bool,
+}

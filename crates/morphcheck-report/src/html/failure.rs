@@ -1,0 +1,99 @@
+//! A failure's card: the shrunk case and the original, each as one row of values.
+
+use minijinja::{Value as View, context};
+use morphcheck::results::FailureKind;
+use morphcheck_formula::figure::Figure;
+
+use super::picture::Gallery;
+use super::tiles::Easel;
+use crate::text::shell_word;
+use crate::{CallMade, Calls, Exhibit, Failure};
+
+/// In the row itself. The list of calls has the rest.
+const MOST_FOLLOW_UPS: usize = 2;
+const MOST_PRINTED: usize = 20_000;
+
+struct Case<'a> {
+    inputs: &'a [Exhibit],
+    /// Variables of the formula, or the arguments of a call that crashed.
+    others: &'a [Exhibit],
+    sides: &'a [Exhibit],
+    calls: &'a Calls,
+    figures: &'a [Figure],
+}
+
+pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
+    let inputs = Vec::from_iter(failure.inputs.iter().map(|(name, value)| Exhibit::new(name, value)));
+    let shown = Vec::from_iter(failure.shown.iter().map(|it| Exhibit::new(&it.name, &it.value)));
+    let (others, sides) = shown.split_at(shown.len().saturating_sub(failure.sides));
+    let shrunk = Case { inputs: &inputs, others, sides, calls: &failure.calls, figures: &failure.figures };
+    let shrunk = shrunk.view(failure.kind, gallery);
+    let original = failure.original.as_ref().map(|it| {
+        let case = Case {
+            inputs: &it.inputs,
+            others: &it.variables,
+            sides: &it.sides,
+            calls: &it.calls,
+            figures: &it.figures,
+        };
+        context! { message => it.message, ..case.view(failure.kind, gallery) }
+    });
+    let Failure { kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, .. } =
+        failure;
+    context! {
+        kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, shrunk, original,
+        traceback => ends(&failure.traceback),
+        printed => ends(&failure.printed),
+        saved => failure.saved.as_deref().map(shell_word),
+    }
+}
+
+/// Of a long text, its start and its end.
+fn ends(text: &str) -> String {
+    if text.len() <= MOST_PRINTED {
+        return text.into();
+    }
+    let [head, tail] = [MOST_PRINTED / 2, text.len() - MOST_PRINTED / 2].map(|at| text.floor_char_boundary(at));
+    format!("{}\n... {} bytes left out ...\n{}", &text[..head], tail - head, &text[tail..])
+}
+
+impl Case<'_> {
+    fn view(&self, kind: FailureKind, gallery: &mut Gallery) -> View {
+        let mut easel = Easel::new(gallery, self.inputs);
+        // First, since they decide which slice of a volume is shown.
+        let sides = match self.sides {
+            [left, right] if kind == FailureKind::Flaky => easel.sides(["first call", "second call"], [left, right]),
+            [left, right] => easel.sides(["left side", "right side"], [left, right]),
+            sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
+        };
+        let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| easel.tiles("input", it)));
+        let others =
+            Vec::from_iter(self.others.iter().filter(|it| self.inputs.iter().all(|input| input.name != it.name)));
+        let role = if kind == FailureKind::Violation { "where" } else { "argument" };
+        tiles.extend(others.iter().flat_map(|it| easel.tiles(role, it)));
+        let mut known = Vec::from_iter(self.inputs.iter().chain(others));
+        let most = known.len() + MOST_FOLLOW_UPS;
+        for call in &self.calls.last {
+            for argument in &call.arguments {
+                let is_same = |it: &&Exhibit| it.value == argument.value && it.left_out == argument.left_out;
+                if known.len() < most && !known.iter().any(is_same) {
+                    let name = format!("{}'s {}", call.subject, argument.name);
+                    tiles.extend(easel.tiles("follow-up", &Exhibit { name, ..argument.clone() }));
+                    known.push(argument);
+                }
+            }
+        }
+        tiles.extend(sides);
+        let call = |CallMade { subject, arguments, result, failure }: &CallMade| {
+            let values = arguments.iter().map(|it| ("argument", it)).chain(result.iter().map(|it| ("returned", it)));
+            let tiles = View::from_iter(values.flat_map(|(role, it)| easel.tiles(role, it)));
+            context! { subject, failure, tiles, names => Vec::from_iter(arguments.iter().map(|it| &it.name)) }
+        };
+        context! {
+            tiles,
+            calls => View::from_iter(self.calls.last.iter().map(call)),
+            call_count => self.calls.count.max(self.calls.last.len()),
+            figures => View::from_iter(self.figures.iter().map(super::figure::view)),
+        }
+    }
+}

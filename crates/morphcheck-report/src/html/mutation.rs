@@ -1,0 +1,140 @@
+//! A mutation run: its kill matrix, and its sources with the mutants that got through in place.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use minijinja::{Value as View, context};
+
+use super::picture::Gallery;
+use super::tiles::Easel;
+use crate::mutation::{Change, Difference, Mutant, MutantStatus, SourceFile};
+use crate::{Exhibit, SuiteReport};
+
+/// Survivors past this many have their values as text.
+const MOST_DRAWN: usize = 200;
+/// These many survivors start unfolded.
+const MOST_OPEN: usize = 3;
+/// The lines that stay in view around one with a remark.
+const CONTEXT: usize = 6;
+/// A browser lays out a block of lines or rows only once it is in view.
+const BLOCK: usize = 100;
+
+pub fn got_through(mutant: &Mutant) -> bool {
+    matches!(mutant.status, MutantStatus::Survived | MutantStatus::Untriaged | MutantStatus::Indistinct)
+}
+
+pub fn view(suite: &SuiteReport, gallery: &mut Gallery) -> View {
+    let mut kills: BTreeMap<&str, usize> = BTreeMap::new();
+    suite.mutants.iter().flat_map(|mutant| &mutant.suggestion).for_each(|item| *kills.entry(item).or_default() += 1);
+    let mut kills = Vec::from_iter(kills);
+    kills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+
+    let mut drawn = 0;
+    let mut cards: BTreeMap<(&str, usize), Vec<View>> = BTreeMap::new();
+    for (number, mutant) in (1..).zip(&suite.mutants).filter(|(_, mutant)| got_through(mutant)) {
+        drawn += usize::from(mutant.difference.is_some());
+        let card = card(number, mutant, drawn, gallery);
+        cards.entry((&mutant.change.file, mutant.change.line)).or_default().push(card);
+    }
+    let sources = Vec::from_iter(suite.sources.iter().map(|file| source(suite, file, &mut cards)));
+    context! {
+        sources,
+        unplaced => View::from_iter(cards.into_values().flatten()),
+        summary => suite.mutation,
+        counts => suite.mutation.as_ref().map(|it| Vec::from_iter(it.counts.iter().filter(|(_, count)| **count > 0))),
+        coverage => suite.coverage,
+        advice => kills,
+        names => Vec::from_iter(suite.relations.iter().map(|it| &it.name)),
+        matrix => View::from_iter(suite.mutants.chunks(BLOCK).enumerate().map(|(block, it)| rows(suite, block * BLOCK, it))),
+    }
+}
+
+fn rows(suite: &SuiteReport, before: usize, mutants: &[Mutant]) -> View {
+    let row = |(number, mutant): (usize, &Mutant)| {
+        // A template is too slow for a hundred thousand cells, and these hold none of the users' text.
+        let cells = suite.relations.iter().map(|it| match &it.name {
+            name if mutant.killed_by.contains(name) => "<td>●",
+            name if mutant.crashed_by.contains(name) => "<td>×",
+            _ => "<td>",
+        });
+        let Change { file, line, operator, .. } = &mutant.change;
+        context! {
+            number, file, line, operator,
+            after => String::from_iter(mutant.change.after.trim().chars().take(80)),
+            status => mutant.status.name(),
+            got_through => got_through(mutant),
+            cells => View::from_safe_string(cells.collect()),
+        }
+    };
+    (before + 1..).zip(mutants).map(row).collect()
+}
+
+/// What both texts start with, what each has of its own, and what both end with.
+fn diff(Change { before, after, .. }: &Change) -> [&str; 4] {
+    fn common(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+        left.zip(right).take_while(|(left, right)| left == right).map(|(letter, _)| letter.len_utf8()).sum()
+    }
+    let (before, after) = (before.trim_end(), after.trim_end());
+    let (head, old) = before.split_at(common(before.chars(), after.chars()));
+    let new = &after[head.len()..];
+    let (old, tail) = old.split_at(old.len() - common(old.chars().rev(), new.chars().rev()));
+    [if before.contains('\n') { head } else { head.trim_start() }, old, &new[..new.len() - tail.len()], tail]
+}
+
+fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> View {
+    let tiles = mutant.difference.as_ref().map(|it| if drawn > MOST_DRAWN { in_words(it) } else { tiles(it, gallery) });
+    let Mutant { change: Change { operator, file, line, .. }, reached, compared, suggestion, .. } = mutant;
+    context! {
+        number, operator, file, line, reached, compared, suggestion, tiles,
+        status => mutant.status.name(),
+        diff => diff(&mutant.change),
+        failure => mutant.difference.as_ref().and_then(|it| it.failure.as_ref()),
+        is_open => mutant.difference.is_some() && drawn <= MOST_OPEN,
+    }
+}
+
+fn in_words(difference: &Difference) -> Vec<View> {
+    let tile = |role: &str, name: &str, value| context! { role, name, text => format!("{value:#}") };
+    let mut tiles = Vec::from_iter(difference.arguments.iter().map(|it| tile("argument", &it.name, &it.value)));
+    tiles.push(tile("original", &difference.subject, &difference.original));
+    tiles.extend(difference.failure.is_none().then(|| tile("mutant", &difference.subject, &difference.mutant)));
+    tiles
+}
+
+fn tiles(difference: &Difference, gallery: &mut Gallery) -> Vec<View> {
+    let arguments = Vec::from_iter(difference.arguments.iter().map(|it| Exhibit::new(&it.name, &it.value)));
+    let [original, mutant] = [&difference.original, &difference.mutant].map(|it| Exhibit::new(&difference.subject, it));
+    let mut easel = Easel::new(gallery, &arguments);
+    let answers = match difference.failure {
+        Some(_) => easel.tiles("original", &original),
+        None => easel.sides(["original", "mutant"], [&original, &mutant]),
+    };
+    arguments.iter().flat_map(|it| easel.tiles("argument", it)).chain(answers).collect()
+}
+
+/// Takes from `cards` those that have a line here.
+fn source<'a>(suite: &SuiteReport, file: &'a SourceFile, cards: &mut BTreeMap<(&'a str, usize), Vec<View>>) -> View {
+    let mut detected: BTreeMap<usize, [usize; 2]> = BTreeMap::new();
+    for mutant in suite.mutants.iter().filter(|it| it.change.file == file.name) {
+        let is_detected = matches!(mutant.status, MutantStatus::Killed | MutantStatus::Crashed);
+        let [count, of] = detected.entry(mutant.change.line).or_default();
+        (*count, *of) = (*count + usize::from(is_detected), *of + usize::from(is_detected || got_through(mutant)));
+    }
+    let mut remarks = BTreeMap::new();
+    for coverage in suite.coverage.iter().filter(|it| it.file == file.name) {
+        remarks.extend(coverage.one_way_lines.iter().map(|&line| (line, "only one way")));
+        remarks.extend(coverage.unreached_lines.iter().map(|&line| (line, "never reached")));
+    }
+    let with_cards = cards.keys().filter(|(name, _)| *name == file.name).map(|&(_, line)| line);
+    let notable: BTreeSet<_> = with_cards.chain(remarks.keys().copied()).collect();
+    let line = |(number, text): (usize, &str)| {
+        let is_near = notable.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
+        let (cards, detected) = (cards.remove(&(&file.name, number)), detected.get(&number).filter(|it| it[1] > 0));
+        (is_near, context! { number, text, cards, detected, remark => remarks.get(&number) })
+    };
+    let lines = Vec::from_iter((1..).zip(file.text.lines()).map(line));
+    let blocks = lines.chunk_by(|a, b| a.0 == b.0).flat_map(|run| run.chunks(if run[0].0 { BLOCK } else { run.len() }));
+    let block = |block: &[(bool, View)]| {
+        context! { is_folded => !block[0].0 && block.len() > CONTEXT, lines => View::from_iter(block.iter().map(|it| it.1.clone())) }
+    };
+    context! { name => file.name, blocks => View::from_iter(blocks.map(block)) }
+}

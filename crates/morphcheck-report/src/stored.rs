@@ -1,0 +1,72 @@
+//! Reads a stored report, which anyone may have edited.
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::{FORMAT, Report, SuiteReport};
+
+/// More than any count of mutants or lines, and far from overflowing.
+const MOST_COUNTED: usize = u32::MAX as usize;
+/// An empty array costs no space in the file, but its rows would have to be shown.
+const LONGEST_EMPTY_AXIS: u64 = 1 << 20;
+
+impl Report {
+    /// The error reads after the file's name.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let json: Json = serde_json::from_str(text).map_err(|error| format!("is not JSON: {error}"))?;
+        match json["format"].as_u64() {
+            Some(format) if format == u64::from(FORMAT) => {}
+            Some(format) if format > u64::from(FORMAT) => {
+                return Err(format!("has format {format}, and this morphcheck reads format {FORMAT}; upgrade it"));
+            }
+            _ => return Err(format!("is not a report: it doesn't say `\"format\": {FORMAT}`")),
+        }
+        if has_hollow_array(&json) {
+            return Err("is malformed: an array has a huge shape and no data".into());
+        }
+        // From the text, so that an error has a line and a column.
+        let report = Self::deserialize(&mut serde_json::Deserializer::from_str(text))
+            .map_err(|error| format!("is not a report of check, mutate or replay: {error}"))?;
+        match report.suites.iter().find_map(|suite| Some((&suite.name, flaw(suite)?))) {
+            Some((name, flaw)) => Err(format!("is malformed: in the suite {name}, {flaw}")),
+            None if report.suites.iter().all(|suite| suite.status < report.status) && !report.suites.is_empty() => {
+                Err("is malformed: none of its suites has its `status`".into())
+            }
+            None if report.suites.is_empty() => Err("holds no suite".into()),
+            None => Ok(report),
+        }
+    }
+}
+
+fn has_hollow_array(json: &Json) -> bool {
+    match json {
+        Json::Array(items) => items.iter().any(has_hollow_array),
+        Json::Object(fields) => {
+            let is_long = |length: &Json| length.as_u64() > Some(LONGEST_EMPTY_AXIS);
+            let is_empty = json["data"].as_array().is_some_and(Vec::is_empty);
+            (is_empty && json["shape"].as_array().is_some_and(|shape| shape.iter().any(is_long)))
+                || fields.values().any(has_hollow_array)
+        }
+        _ => false,
+    }
+}
+
+/// What the renderers take for granted, and the types don't ensure.
+fn flaw(suite: &SuiteReport) -> Option<&'static str> {
+    let mut lines = suite.coverage.iter().flat_map(|file| file.unreached_lines.iter().chain(&file.one_way_lines));
+    if lines.any(|&line| line > MOST_COUNTED) {
+        return Some("`coverage` has a line number that no file has");
+    }
+    if suite.failures.iter().any(|failure| failure.sides > failure.shown.len()) {
+        return Some("a failure has more `sides` than `shown` values");
+    }
+    let tables = suite.mutation.as_ref()?.tables.as_ref()?;
+    let mut rows = (tables.relations.iter().map(|it| &it.beyond))
+        .chain(tables.operators.iter().map(|it| &it.by_relation))
+        .chain(tables.inputs.iter().flatten().map(|it| &it.by_relation));
+    if rows.any(|row| row.len() != tables.relations.len() || row.iter().any(|&count| count > MOST_COUNTED)) {
+        return Some("a row of `tables` lacks a count for each relation");
+    }
+    let mut compared = tables.comparison.iter().flatten().flat_map(|side| &side.only);
+    compared.any(|&at| at >= suite.mutants.len()).then_some("`comparison` names a mutant that isn't there")
+}
