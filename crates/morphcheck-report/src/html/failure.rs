@@ -1,5 +1,7 @@
 //! A failure's card: the shrunk case and the original, each as one row of values.
 
+use std::cmp::Ordering;
+
 use minijinja::{Value as View, context};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::figure::Figure;
@@ -27,7 +29,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let shown = Vec::from_iter(failure.shown.iter().map(|it| Exhibit::new(&it.name, &it.value)));
     let (others, sides) = shown.split_at(shown.len().saturating_sub(failure.sides));
     let shrunk = Case { inputs: &inputs, others, sides, calls: &failure.calls, figures: &failure.figures };
-    let shrunk = shrunk.view(failure.kind, gallery);
+    let shrunk = shrunk.view(failure, gallery);
     let original = failure.original.as_ref().map(|it| {
         let case = Case {
             inputs: &it.inputs,
@@ -36,7 +38,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
             calls: &it.calls,
             figures: &it.figures,
         };
-        context! { message => it.message, ..case.view(failure.kind, gallery) }
+        context! { message => it.message, ..case.view(failure, gallery) }
     });
     let Failure { kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, .. } =
         failure;
@@ -57,13 +59,27 @@ fn ends(text: &str) -> String {
     format!("{}\n... {} bytes left out ...\n{}", &text[..head], tail - head, &text[tail..])
 }
 
+/// How the formula lets the left side lie. Under `<=`, the pixels that are less are not the ones to look at.
+fn allowed(formula: &str, left: &Exhibit, right: &Exhibit) -> Ordering {
+    let bare = |text: &str| text.replace([' ', '\n', '(', ')'], "");
+    let says = |operator: &str| bare(formula).contains(&bare(&format!("{}{operator}{}", left.name, right.name)));
+    match (says("<=") || says("<"), says(">=") || says(">")) {
+        (true, false) => Ordering::Less,
+        (false, true) => Ordering::Greater,
+        _ => Ordering::Equal,
+    }
+}
+
 impl Case<'_> {
-    fn view(&self, kind: FailureKind, gallery: &mut Gallery) -> View {
+    fn view(&self, failure: &Failure, gallery: &mut Gallery) -> View {
+        let (kind, formula) = (failure.kind, failure.formula.as_deref().unwrap_or(""));
         let mut easel = Easel::new(gallery, self.inputs);
         // First, since they decide which slice of a volume is shown.
         let sides = match self.sides {
-            [left, right] if kind == FailureKind::Flaky => easel.sides(["first call", "second call"], [left, right]),
-            [left, right] => easel.sides(["left side", "right side"], [left, right]),
+            [left, right] if kind == FailureKind::Flaky => {
+                easel.sides(["first call", "second call"], [left, right], allowed(formula, left, right))
+            }
+            [left, right] => easel.sides(["left side", "right side"], [left, right], allowed(formula, left, right)),
             sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
         };
         let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| easel.tiles("input", it)));

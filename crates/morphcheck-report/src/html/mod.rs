@@ -37,9 +37,12 @@ pub fn page(report: &Report) -> String {
         if has_values { include_str!("assets/values.css") } else { "" },
         if has_mutants { include_str!("assets/mutation.css") } else { "" },
     ];
+    let script = [
+        if gallery.pixels.is_empty() { "" } else { include_str!("assets/zoom.js") },
+        if has_values || suites.len() > 1 { include_str!("assets/links.js") } else { "" },
+    ];
     // A browser hashes the text after it has normalised the line ends.
-    let style = style.concat().replace('\r', "");
-    let script = if gallery.pixels.is_empty() { "" } else { include_str!("assets/zoom.js") }.replace('\r', "");
+    let [style, script] = [style.concat(), script.concat()].map(|text| text.replace('\r', ""));
     let hash = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
     let policy = format!(
         "default-src 'none'; img-src data:; style-src {}; script-src {}; base-uri 'none'; form-action 'none'",
@@ -48,7 +51,7 @@ pub fn page(report: &Report) -> String {
     );
     let view = context! {
         status => report.status, headline => headline(report), version => env!("CARGO_PKG_VERSION"),
-        pixels => gallery.pixels, suites, policy, style, script,
+        pixels => gallery.pixels, suites, has_mutants, policy, style, script,
     };
     environment().get_template("page").and_then(|page| page.render(view)).expect("the templates take any report")
 }

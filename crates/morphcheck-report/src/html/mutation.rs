@@ -1,5 +1,6 @@
 //! A mutation run: its kill matrix, and its sources with the mutants that got through in place.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::{Value as View, context};
@@ -59,7 +60,7 @@ fn rows(suite: &SuiteReport, before: usize, mutants: &[Mutant]) -> View {
         let Change { file, line, operator, .. } = &mutant.change;
         context! {
             number, file, line, operator,
-            after => String::from_iter(mutant.change.after.trim().chars().take(80)),
+            gist => gist(&mutant.change),
             status => mutant.status.name(),
             got_through => got_through(mutant),
             cells => View::from_safe_string(cells.collect()),
@@ -80,6 +81,17 @@ fn diff(Change { before, after, .. }: &Change) -> [&str; 4] {
     [if before.contains('\n') { head } else { head.trim_start() }, old, &new[..new.len() - tail.len()], tail]
 }
 
+/// The same four parts, cut to fit on a line.
+fn gist(change: &Change) -> [String; 4] {
+    let start = |text: &str, most: usize| match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    };
+    let [head, old, new, tail] = diff(change);
+    let head = head.char_indices().nth_back(16).map_or(head.into(), |(at, _)| format!("…{}", &head[at..]));
+    [head, start(old, 24), start(new, 24), start(tail, 16)]
+}
+
 fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> View {
     let tiles = mutant.difference.as_ref().map(|it| if drawn > MOST_DRAWN { in_words(it) } else { tiles(it, gallery) });
     let Mutant { change: Change { operator, file, line, .. }, reached, compared, suggestion, .. } = mutant;
@@ -87,6 +99,7 @@ fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> 
         number, operator, file, line, reached, compared, suggestion, tiles,
         status => mutant.status.name(),
         diff => diff(&mutant.change),
+        gist => gist(&mutant.change),
         failure => mutant.difference.as_ref().and_then(|it| it.failure.as_ref()),
         is_open => mutant.difference.is_some() && drawn <= MOST_OPEN,
     }
@@ -106,7 +119,7 @@ fn tiles(difference: &Difference, gallery: &mut Gallery) -> Vec<View> {
     let mut easel = Easel::new(gallery, &arguments);
     let answers = match difference.failure {
         Some(_) => easel.tiles("original", &original),
-        None => easel.sides(["original", "mutant"], [&original, &mutant]),
+        None => easel.sides(["original", "mutant"], [&original, &mutant], Ordering::Equal),
     };
     arguments.iter().flat_map(|it| easel.tiles("argument", it)).chain(answers).collect()
 }

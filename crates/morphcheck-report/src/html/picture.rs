@@ -93,7 +93,12 @@ impl Gallery {
         let (dtype, pixels) = self.keep(plane, &window);
         let is_labelled = side <= MOST_LABELLED;
         let place = |at: &usize| [at / columns, at % columns];
-        let marks = if is_labelled || noted.len() <= MOST_RINGS { noted } else { &[focus] };
+        let marks = match noted.len() {
+            count if is_labelled || count <= MOST_RINGS => noted,
+            // So many need no pointing out.
+            count if count > rows * columns / 4 => &[],
+            _ => &[focus],
+        };
         Some(context! {
             rows, columns, channels, step, image, detail, pixels, side,
             dtype => dtype.name(),

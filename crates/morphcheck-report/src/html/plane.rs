@@ -1,5 +1,7 @@
 //! One slice of an array, as rows and columns of pixels.
 
+use std::cmp::Ordering;
+
 use morphcheck_formula::value::{Array, DType};
 
 /// How an array's axes are read: the last two that aren't channels make a plane, and those before them count slices.
@@ -41,15 +43,17 @@ impl Plane {
     }
 
     /// The shorter of the two is a single number. A NaN differs from everything, as it does in a relation.
-    pub fn difference(axes: Axes, left: &Array, right: &Array) -> Self {
+    /// Differences of the `allowed` sign count as none.
+    pub fn difference(axes: Axes, left: &Array, right: &Array, allowed: Ordering) -> Self {
         fn pairs<T: Copy>(left: Vec<T>, right: Vec<T>, minus: fn(T, T) -> f64) -> Vec<f64> {
             let length = left.len().max(right.len());
             left.iter().cycle().zip(right.iter().cycle()).take(length).map(|(&a, &b)| minus(a, b)).collect()
         }
-        let values = match left.dtype().is_float() || right.dtype().is_float() {
+        let mut values = match left.dtype().is_float() || right.dtype().is_float() {
             true => pairs(left.floats(), right.floats(), |a, b| if a == b { 0.0 } else { a - b }),
             false => pairs(left.ints(), right.ints(), |a, b| (a - b) as f64),
         };
+        values.iter_mut().filter(|it| (**it).partial_cmp(&0.0) == Some(allowed)).for_each(|it| *it = 0.0);
         let bytes = values.iter().flat_map(|value| value.to_ne_bytes()).collect();
         Self { axes, array: Array::from_bytes(DType::F64, vec![axes.rows, axes.columns, axes.channels], bytes), values }
     }

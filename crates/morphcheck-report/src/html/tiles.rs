@@ -1,5 +1,7 @@
 //! Values side by side: images as pictures, the rest as text, and two sides with their difference.
 
+use std::cmp::Ordering;
+
 use minijinja::{Value as View, context};
 use morphcheck_formula::text::{brief, counted, grouped};
 use morphcheck_formula::value::{Array, DType, Value, shape_text};
@@ -60,23 +62,21 @@ impl<'a> Easel<'a> {
         }]
     }
 
-    /// Both on one scale, and then the first minus the second.
-    pub fn sides(&mut self, roles: [&str; 2], [left, right]: [&Exhibit; 2]) -> Vec<View> {
+    /// Both on one scale, and then the first minus the second, where it isn't less or greater as is `allowed`.
+    pub fn sides(&mut self, roles: [&str; 2], [left, right]: [&Exhibit; 2], allowed: Ordering) -> Vec<View> {
+        let name = roles.map(|role| role.split(' ').next().unwrap_or(role)).join(" − ");
         let sides = [left, right];
         let images = sides.map(|side| self.image(&side.value));
         let Some((shaped, axes)) = images[0].or(images[1]) else {
             let mut tiles = [self.tiles(roles[0], left), self.tiles(roles[1], right)].concat();
-            tiles.extend(
-                gap(&left.value, &right.value)
-                    .map(|text| context! { role => "difference", name => "first − second", text }),
-            );
+            tiles.extend(gap(&left.value, &right.value).map(|text| context! { role => "difference", name, text }));
             return tiles;
         };
         let operand = |side: usize, slice: usize| match images[side] {
             Some((array, _)) => (array.shape() == shaped.shape()).then(|| Plane::cut(array, axes, slice).array),
             None => sides[side].value.as_float().and(sides[side].value.array().ok()).map(|it| (*it).clone()),
         };
-        let subtract = |slice| Some(Plane::difference(axes, &operand(0, slice)?, &operand(1, slice)?));
+        let subtract = |slice| Some(Plane::difference(axes, &operand(0, slice)?, &operand(1, slice)?, allowed));
         let slice = best_slice(axes, |slice| subtract(slice).map_or(0.0, |it| it.peak().1));
         let difference = subtract(slice).map(|plane| {
             let most = plane.values.iter().filter(|it| it.is_finite()).fold(0.0, |most: f64, it| most.max(it.abs()));
@@ -105,18 +105,24 @@ impl<'a> Easel<'a> {
         let view = match difference {
             Some((plane, scale)) => {
                 let at = plane.peak().0;
-                let (most, place) = (brief(extreme(plane.pixel(at))), index(shaped, axes, slice, Some(at)));
+                let most = brief(extreme(plane.pixel(at)));
+                let place = index(shaped, axes, slice, Some(at));
                 let about = match differing.len() as u64 {
                     0 => "no pixel differs".into(),
                     1 => format!("{most} at {place}"),
-                    count => format!("{}; at most {most}, at {place}", counted(count, "pixel")),
+                    count => format!("{}; largest {most} at {place}", counted(count, "pixel")),
                 };
                 context! { about, ..self.picture(shaped, &plane, slice, scale, &differing) }
             }
             None if images.iter().all(Option::is_some) => context! { text => "the shapes differ" },
             None => return tiles,
         };
-        tiles.push(context! { role => "difference", name => "first − second", ..view });
+        let name = match allowed {
+            Ordering::Less => name + ", if > 0",
+            Ordering::Greater => name + ", if < 0",
+            Ordering::Equal => name,
+        };
+        tiles.push(context! { role => "difference", name, ..view });
         tiles
     }
 
