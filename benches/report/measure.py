@@ -3,6 +3,7 @@
 The report is a real run on the Sobel example, with its file and mutants repeated until there are enough.
 """
 
+import copy
 import json
 import os
 import shutil
@@ -52,17 +53,20 @@ def measure(folder: Path, report: Any) -> None:
             opening.append(time.perf_counter() - began)
             page.close()
     survivors = sum(it["status"] == "survived" for it in suite["mutants"])
-    print(
-        f"mutants {MUTANTS}, survivors {survivors}, relations {len(suite['relations'])}:"
-        f" {file.stat().st_size / 1e6:.1f} MB, written in {spread(writing, '.2f')} s, opened in {spread(opening, '.2f')} s"
-    )
+    print(f"{MUTANTS} mutants, {survivors} survivors, {len(suite['relations'])} relations")
+    size = file.stat().st_size / 1e6
+    print(f"  {size:.1f} MB, written in {spread(writing, '.2f')} s, opened in {spread(opening, '.2f')} s")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(ROOT / "examples" / "sobel", Path(scratch) / "sobel"))
         measure(folder, real_report(folder))
-        measure(folder, real_report(folder, "--only", "flip-lr"))
+        weak = real_report(folder, "--only", "flip-lr")
+        measure(folder, copy.deepcopy(weak))
+        (suite,) = weak["suites"]
+        suite["mutants"] = [it for it in suite["mutants"] if it["status"] == "survived"]
+        measure(folder, weak)
 
 
 if __name__ == "__main__":

@@ -131,6 +131,16 @@ def test_a_volume_shows_the_slice_that_differs_and_colour_has_three_values(folde
     reads(tile(page, "right side"), "[2, 3] = 0, 200, 0")
 
 
+def test_a_thin_volume_in_a_tuple_is_cut_across_its_depth(folder, visit):
+    left = np.zeros((12, 10, 6), "int16")
+    right = left.copy()
+    right[7, 2, 5] = -3
+    folder.merge(stored({"$tuple": [array(left), 1]}, {"$tuple": [array(right), 1]}))
+    page = visit()
+    assert "3 at [7, 2, 5]" in tile(page, "difference").inner_text()
+    assert "slice [:, :, 5]" in tile(page, "right side").inner_text()
+
+
 def test_a_huge_image_bloats_neither_the_page_nor_the_json(folder, visit):
     np.save(folder.path / "scan.npy", np.random.default_rng(0).random((1100, 1100)) + 1)
     report = folder.suite(LOPSIDED, 'relations.same = "f(x) == x"\ninputs.x = { files = "scan.npy" }')

@@ -11,7 +11,7 @@ use crate::mutation::{Change, Difference, Mutant, MutantStatus, SourceFile};
 use crate::{Exhibit, SuiteReport};
 
 /// Survivors past this many have their values as text.
-const MOST_DRAWN: usize = 200;
+const MOST_DRAWN: usize = 60;
 /// These many survivors start unfolded.
 const MOST_OPEN: usize = 3;
 /// The lines that stay in view around one with a remark.
@@ -93,10 +93,11 @@ fn gist(change: &Change) -> [String; 4] {
 }
 
 fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> View {
-    let tiles = mutant.difference.as_ref().map(|it| if drawn > MOST_DRAWN { in_words(it) } else { tiles(it, gallery) });
+    let tiles = mutant.difference.as_ref().filter(|_| drawn <= MOST_DRAWN).map(|it| tiles(it, gallery));
+    let words = mutant.difference.as_ref().filter(|_| tiles.is_none()).map(in_words);
     let Mutant { change: Change { operator, file, line, .. }, reached, compared, suggestion, .. } = mutant;
     context! {
-        number, operator, file, line, reached, compared, suggestion, tiles,
+        number, operator, file, line, reached, compared, suggestion, tiles, words,
         status => mutant.status.name(),
         diff => diff(&mutant.change),
         gist => gist(&mutant.change),
@@ -105,12 +106,11 @@ fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> 
     }
 }
 
-fn in_words(difference: &Difference) -> Vec<View> {
-    let tile = |role: &str, name: &str, value| context! { role, name, text => format!("{value:#}") };
-    let mut tiles = Vec::from_iter(difference.arguments.iter().map(|it| tile("argument", &it.name, &it.value)));
-    tiles.push(tile("original", &difference.subject, &difference.original));
-    tiles.extend(difference.failure.is_none().then(|| tile("mutant", &difference.subject, &difference.mutant)));
-    tiles
+fn in_words(Difference { arguments, subject, original, mutant, failure, .. }: &Difference) -> String {
+    let mut lines = Vec::from_iter(arguments.iter().map(|it| format!("{} = {:#}", it.name, it.value)));
+    lines.push(format!("original {subject} = {original:#}"));
+    lines.extend(failure.is_none().then(|| format!("mutant = {mutant:#}")));
+    lines.join("\n")
 }
 
 fn tiles(difference: &Difference, gallery: &mut Gallery) -> Vec<View> {

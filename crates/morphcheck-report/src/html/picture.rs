@@ -134,7 +134,7 @@ fn labels(plane: &Plane, scale: Scale) -> Vec<View> {
     let label = |(at, pixel): (usize, &[f64])| {
         let lines = Vec::from_iter(pixel.iter().map(|&value| brief(value)));
         let longest = lines.iter().map(String::len).max().unwrap_or(1);
-        let size = (150 / longest).min(80 / lines.len()).min(14 + 5 * plane.axes.rows.max(plane.axes.columns)).min(40);
+        let size = (135 / longest).min(80 / lines.len()).min(14 + 5 * plane.axes.rows.max(plane.axes.columns)).min(40);
         let [red, green, blue] = scale.colour(pixel).map(u32::from);
         let is_light = 3 * red + 6 * green + blue > 1200;
         context! { row => at / plane.axes.columns, column => at % plane.axes.columns, lines, size, is_light }

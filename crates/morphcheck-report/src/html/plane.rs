@@ -5,9 +5,11 @@ use std::cmp::Ordering;
 use morphcheck_formula::value::{Array, DType};
 
 /// How an array's axes are read: the last two that aren't channels make a plane, and those before them count slices.
+/// A volume is cut across its third axis instead, unless that is longer than its first.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Axes {
     pub leading: usize,
+    pub is_depth_last: bool,
     pub slices: usize,
     pub rows: usize,
     pub columns: usize,
@@ -21,9 +23,13 @@ impl Axes {
             (&last @ 1..=4, rest) if rest.len() >= 2 + usize::from(among_volumes) => (last, rest),
             _ => (1, array.shape()),
         };
-        let [leading @ .., rows, columns] = spatial else { return None };
+        let (leading, rows, columns, is_depth_last) = match *spatial {
+            [rows, columns, depth] if depth <= rows => (&spatial[2..], rows, columns, true),
+            [ref leading @ .., rows, columns] => (leading, rows, columns, false),
+            _ => return None,
+        };
         let slices = leading.iter().product();
-        (!array.is_empty()).then_some(Self { leading: leading.len(), slices, rows: *rows, columns: *columns, channels })
+        (!array.is_empty()).then_some(Self { leading: leading.len(), is_depth_last, slices, rows, columns, channels })
     }
 }
 
@@ -36,9 +42,10 @@ pub struct Plane {
 
 impl Plane {
     pub fn cut(array: &Array, axes: Axes, slice: usize) -> Self {
-        let size = array.bytes().len() / axes.slices;
+        let run = if axes.is_depth_last { axes.channels } else { array.len() / axes.slices };
+        let runs = array.bytes().chunks(run * array.dtype().size()).skip(slice).step_by(axes.slices);
         let shape = vec![axes.rows, axes.columns, axes.channels];
-        let array = array.with_bytes(shape, array.bytes()[slice * size..][..size].to_vec());
+        let array = array.with_bytes(shape, Vec::from_iter(runs).concat());
         Self { axes, values: array.floats(), array }
     }
 

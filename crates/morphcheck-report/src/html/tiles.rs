@@ -37,6 +37,14 @@ impl<'a> Easel<'a> {
         value.as_array().and_then(|array| Some((&**array, Axes::of(array, self.among_volumes)?)))
     }
 
+    /// Of a short tuple or record with an image in it.
+    fn parts(&self, Exhibit { name, value, .. }: &Exhibit) -> Option<Vec<Exhibit>> {
+        let key = |at: usize| if let Value::Record(it) = value { it.fields[at].0.to_string() } else { at.to_string() };
+        let parts = value.parts().enumerate().map(|(at, part)| Exhibit::new(&format!("{name}[{}]", key(at)), part));
+        (value.parts().count() <= MOST_PARTS && value.parts().any(|part| self.image(part).is_some()))
+            .then(|| parts.collect())
+    }
+
     pub fn tiles(&mut self, role: &str, exhibit: &Exhibit) -> Vec<View> {
         let Exhibit { name, value, left_out } = exhibit;
         if let Some((array, axes)) = self.image(value) {
@@ -47,11 +55,8 @@ impl<'a> Easel<'a> {
             let view = self.picture(array, &plane, slice, Scale::Levels(low, high), &[]);
             return vec![context! { role, name, ..view }];
         }
-        if value.parts().count() <= MOST_PARTS && value.parts().any(|part| self.image(part).is_some()) {
-            let key =
-                |at: usize| if let Value::Record(it) = value { it.fields[at].0.to_string() } else { at.to_string() };
-            let parts = value.parts().enumerate().map(|(at, part)| Exhibit::new(&format!("{name}[{}]", key(at)), part));
-            return parts.flat_map(|part| self.tiles(role, &part)).collect();
+        if let Some(parts) = self.parts(exhibit) {
+            return parts.iter().flat_map(|part| self.tiles(role, part)).collect();
         }
         vec![match left_out.as_ref().filter(|_| value.is_none()) {
             Some(about) => {
@@ -64,6 +69,15 @@ impl<'a> Easel<'a> {
 
     /// Both on one scale, and then the first minus the second, where it isn't less or greater as is `allowed`.
     pub fn sides(&mut self, roles: [&str; 2], [left, right]: [&Exhibit; 2], allowed: Ordering) -> Vec<View> {
+        if let (Some(lefts), Some(rights)) = (self.parts(left), self.parts(right))
+            && lefts.len() == rights.len()
+            && allowed.is_eq()
+            && !matches!(left.value, Value::Record(_))
+            && lefts.iter().zip(&rights).any(|(left, right)| left.value != right.value)
+        {
+            let unequal = lefts.iter().zip(&rights).filter(|(left, right)| left.value != right.value);
+            return unequal.flat_map(|(left, right)| self.sides(roles, [left, right], allowed)).collect();
+        }
         let name = roles.map(|role| role.split(' ').next().unwrap_or(role)).join(" − ");
         let sides = [left, right];
         let images = sides.map(|side| self.image(&side.value));
@@ -172,6 +186,9 @@ fn index(array: &Array, axes: Axes, mut slice: usize, pixel: Option<usize>) -> S
         Some(at) => vec![(at / axes.columns).to_string(), (at % axes.columns).to_string()],
         None => vec![":".into(); 2],
     };
+    if axes.is_depth_last {
+        return format!("[{}, {slice}]", parts.join(", "));
+    }
     for length in array.shape()[..axes.leading].iter().rev() {
         parts.insert(0, (slice % length).to_string());
         slice /= length;

@@ -94,7 +94,7 @@ class Picture {
 
   label(row, column) {
     const lines = this.pixel(row, column).map(brief);
-    const size = Math.min(36, 80 / lines.length, ...lines.map((line) => 150 / line.length));
+    const size = Math.min(36, 80 / lines.length, ...lines.map((line) => 140 / line.length));
     lines.forEach((line, at) => {
       const y = row * 100 + 50 + (at - (lines.length - 1) / 2) * size;
       const text = shape("text", { class: "edged", x: column * 100 + 50, y, "font-size": size });
