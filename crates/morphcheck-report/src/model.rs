@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
+use morphcheck_formula::figure::Figure;
 use morphcheck_formula::value::Value;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mutation::{FileCoverage, Mutant, Mutation};
+use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
+use crate::{Calls, Original};
 
 pub const FORMAT: u32 = 1;
 
 /// In order of precedence, lowest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]
@@ -24,7 +27,7 @@ pub enum Status {
 }
 
 /// What made a suite's report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Command {
     #[default]
@@ -44,7 +47,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub format: u32,
     pub status: Status,
@@ -57,7 +60,7 @@ impl Report {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteReport {
     pub name: String,
     #[serde(default)]
@@ -78,16 +81,18 @@ pub struct SuiteReport {
     pub notes: Vec<String>,
     /// Faults of the suite, its inputs or the build, with their places.
     pub errors: Vec<String>,
-    /// These three are `mutate`'s.
+    /// These four are `mutate`'s.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<FileCoverage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mutation: Option<Mutation>,
     #[serde(default)]
     pub mutants: Vec<Mutant>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceFile>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RelationReport {
     pub name: String,
     pub formula: String,
@@ -106,13 +111,13 @@ pub struct RelationReport {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Named {
     pub name: String,
     pub value: Value,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub kind: FailureKind,
     pub expected: bool,
@@ -133,6 +138,16 @@ pub struct Failure {
     /// How many calls have to come before it in the same process.
     pub earlier_calls: usize,
     pub saved: Option<String>,
+    /// How many values at the end of `shown` are sides of the comparison, or answers of a flaky subject.
+    #[serde(default)]
+    pub sides: usize,
+    #[serde(default)]
+    pub calls: Calls,
+    #[serde(default)]
+    pub figures: Vec<Figure>,
+    /// Null unless shrinking changed the case.
+    #[serde(default)]
+    pub original: Option<Original>,
 }
 
 /// One call, as `replay` shows it.
