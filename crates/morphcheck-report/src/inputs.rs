@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use morphcheck_formula::inputs::Classification;
 use morphcheck_formula::text::{counted, grouped};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::grid::table;
@@ -12,7 +13,7 @@ use crate::text::inert;
 
 const MOST_LACKING: usize = 8;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct InputsReport {
     pub format: u32,
     pub name: String,
@@ -26,7 +27,7 @@ pub struct InputsReport {
     pub cover: Option<crate::mutation::Cover>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CaseCount {
     pub inputs: Vec<String>,
     pub relations: Vec<String>,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::value::Value;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation};
@@ -12,7 +13,7 @@ use crate::mutation::{FileCoverage, Mutant, Mutation};
 pub const FORMAT: u32 = 1;
 
 /// In order of precedence, lowest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]
@@ -24,7 +25,7 @@ pub enum Status {
 }
 
 /// What made a suite's report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Command {
     #[default]
@@ -44,7 +45,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub format: u32,
     pub status: Status,
@@ -57,7 +58,7 @@ impl Report {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteReport {
     pub name: String,
     #[serde(default)]
@@ -87,7 +88,7 @@ pub struct SuiteReport {
     pub mutants: Vec<Mutant>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RelationReport {
     pub name: String,
     pub formula: String,
@@ -106,13 +107,13 @@ pub struct RelationReport {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Named {
     pub name: String,
     pub value: Value,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub kind: FailureKind,
     pub expected: bool,

@@ -4,19 +4,20 @@ use std::collections::BTreeMap;
 
 use morphcheck_formula::value::Value;
 pub use morphcheck_mutate::matrix::MutantStatus;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Named;
 
 /// Both from 1, and the column in letters.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
 /// A change to a source file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub operator: String,
     /// Relative to the suite.
@@ -34,14 +35,14 @@ pub struct Change {
 }
 
 /// What `mutate --list` reports for one suite.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Listing {
     pub name: String,
     pub mutants: Vec<Change>,
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Mutant {
     #[serde(flatten)]
     pub change: Change,
@@ -64,14 +65,14 @@ pub struct Mutant {
     pub inputs: Option<BTreeMap<String, Revealing>>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Revealing {
     pub violated: Vec<String>,
     pub crashed: Vec<String>,
 }
 
 /// A call that a mutant answers differently.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     /// The case that led to the call.
     pub inputs: BTreeMap<String, Value>,
@@ -84,7 +85,7 @@ pub struct Difference {
 }
 
 /// A percentage, with what it was worked out from.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub count: usize,
     pub of: usize,
@@ -98,7 +99,7 @@ impl Rate {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Mutation {
     pub counts: BTreeMap<MutantStatus, usize>,
     pub score: Rate,
@@ -113,7 +114,7 @@ pub struct Mutation {
 }
 
 /// Every rate here leaves out the indistinct mutants, as the papers do.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Tables {
     pub relations: Vec<RelationPower>,
     pub operators: Vec<OperatorYield>,
@@ -125,7 +126,7 @@ pub struct Tables {
     pub inputs: Option<Vec<InputPower>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RelationPower {
     pub name: String,
     pub detected: Rate,
@@ -137,7 +138,7 @@ pub struct RelationPower {
     pub subsumes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OperatorYield {
     pub name: String,
     pub share: Rate,
@@ -146,14 +147,14 @@ pub struct OperatorYield {
     pub by_relation: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Gain {
     pub name: String,
     pub adds: usize,
 }
 
 /// One of two sets of relations.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Side {
     pub name: String,
     pub relations: Vec<String>,
@@ -162,7 +163,7 @@ pub struct Side {
     pub only: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct InputPower {
     pub name: String,
     pub detected: Rate,
@@ -170,7 +171,7 @@ pub struct InputPower {
     pub by_relation: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FileCoverage {
     pub file: String,
     pub statements: Rate,
@@ -182,7 +183,7 @@ pub struct FileCoverage {
 }
 
 /// What `inputs --cover` reports.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Cover {
     pub before: Vec<FileCoverage>,
     pub after: Vec<FileCoverage>,
@@ -191,7 +192,7 @@ pub struct Cover {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct CoveringFiles {
     pub chosen: Vec<String>,
     pub added: Vec<String>,

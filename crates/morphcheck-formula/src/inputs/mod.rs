@@ -97,7 +97,7 @@ pub trait Input: Send + Sync {
     }
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Classification {
     /// Each criterion's name, and the values that it could have.
     pub criteria: Vec<(String, Vec<String>)>,
@@ -108,7 +108,7 @@ pub struct Classification {
     pub lacking: Vec<Vec<String>>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Class {
     /// One for each criterion.
     pub values: Vec<String>,

@@ -1,10 +1,11 @@
 //! What an image knows about itself besides its pixels.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::selection::Selection;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Header {
     /// The distance between samples along each spatial axis. Any further axes hold channels.
     pub spacing: Vec<f64>,

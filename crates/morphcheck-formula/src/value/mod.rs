@@ -8,6 +8,7 @@ mod header;
 pub mod index;
 pub mod json;
 mod order;
+mod schema;
 pub mod selection;
 
 use std::sync::Arc;
