@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import numbers
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Union
 
@@ -19,6 +21,8 @@ Relation = Union[Callable[..., Any], str, Mapping[str, Any]]
 
 FLAGS = ("cases", "seed", "jobs", "budget", "fail_fast", "only")
 TIMES = ("budget", "timeout")
+# Kinds of input that are taken for the name of one when they stand at the top of `inputs`.
+KINDS = ("int", "float", "files", "array", "image", "values", "list", "text")
 
 
 def is_suite(subject: object) -> bool:
@@ -37,6 +41,26 @@ def flags_for(keys: Mapping[str, Any]) -> list[str]:
         for item in value if isinstance(value, (list, tuple)) else [value]:
             flags += [flag] * item if isinstance(item, bool) else [f"{flag}={item}"]
     return flags
+
+
+def with_unit(time: object) -> object:
+    seconds = time.total_seconds() if isinstance(time, timedelta) else time
+    return f"{float(seconds):f}s" if isinstance(seconds, numbers.Real) else time
+
+
+def catalog_names(use: Any) -> list[object] | None:
+    listed = list(use) if isinstance(use, Iterable) and not isinstance(use, (str, Mapping)) else [use]
+    if any(map(callable, listed)):
+        raise SuiteError("`use` takes names from the catalog; pass a function as relations=...")
+    return None if use is None else listed
+
+
+def refusal(errors: str, inputs: object) -> SuiteError:
+    message = errors.strip().removeprefix("error: ")
+    named = [key for key in inputs if key in KINDS] if isinstance(inputs, Mapping) and "x" not in inputs else []
+    if named and "`x`" in message:
+        message += f'\nThe keys of `inputs` are names. For x to be of that kind, write {{"x": {{"{named[0]}": ...}}}}'
+    return SuiteError(message)
 
 
 def show_in_notebook(report: Report) -> None:
@@ -61,8 +85,9 @@ def check(
     subject: any callable, or "file.py:function", which formulas call `f`; a dict of several by name, where each may
         also be a table as in a suite; or the path of a suite file.
     use: relations and families from the catalog, such as "edge-detector".
-    inputs: the values of `x`, or a dict of inputs by name. Each is an array, a path or glob, a range, an input kind
-        such as {"float": [0, 1]}, or a list of those or of plain values. The default is generated grey images.
+    inputs: the values of `x`, or a dict of inputs by name. Each is an array, a path or glob, a range, or a list of
+        those or of numbers; or an input kind, as in {"x": {"float": [0, 1]}, "mode": {"values": ["wrap", "edge"]}}.
+        The default is generated grey images.
     relations: formulas, and functions that `assert`; one, a list, or a dict by name. A function's parameters name the
         subjects and the inputs that it is given.
     helpers: functions that relations may call, and that are not under test.
@@ -72,44 +97,38 @@ def check(
     Raises CheckFailed, an AssertionError, unless everything held; and SuiteError if the check could not be made.
     """
     __tracebackhide__ = True
-    keys = {
-        key: f"{value:f}s" if key in TIMES and isinstance(value, (int, float)) else value for key, value in keys.items()
-    }
-    keys = {key: value for key, value in keys.items() if value is not None}
+    keys = {key: with_unit(value) if key in TIMES else value for key, value in keys.items() if value is not None}
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
         folder = Path(scratch)
         words = ["check", f"--json={folder / 'report.json'}", f"--html={folder / 'report.html'}"]
         if is_suite(subject):
+            if not os.path.exists(str(subject)) and (use or relations):
+                raise SuiteError(f'{subject} names no function; pass the function itself, or "file.py:function"')
             given = {"use": use, "inputs": inputs, "relations": relations, "helpers": helpers, "arrays": arrays}
             words += flags_for({**keys, **{key: value for key, value in given.items() if value is not None}})
             code, text, errors = _engine.run([*words, "--", str(subject)], None, folder)
         else:
+            if use is None and relations is None:
+                raise SuiteError('say what must be true, as in use="symmetry" or relations="f(-x) == -f(x)"')
             suite = Suite(folder, arrays)
             suite.add_programs("subject", subject if isinstance(subject, Mapping) else {"f": subject})
             suite.add_programs("helpers", helpers or {})
             if inputs is None and relations is not None:
                 inputs = [{"image": {}}]
-            for name, values in (
-                inputs.items() if isinstance(inputs, Mapping) else [("x", inputs)] * (inputs is not None)
-            ):
+            named = inputs if isinstance(inputs, Mapping) else {} if inputs is None else {"x": inputs}
+            for name, values in named.items():
                 suite.add_input(name, values)
             suite.add_relations([] if relations is None else relations)
-            uses = use if use is None or isinstance(use, (str, Mapping)) else list(use)
+            uses = catalog_names(use)
             (folder / "suite.toml").write_text(suite.text({"use": uses, **keys}), "utf-8", "backslashreplace")
-            title = (
-                ", ".join(subject)
-                if isinstance(subject, Mapping)
-                else subject
-                if isinstance(subject, str)
-                else name_of(subject)
-            )
+            title = ", ".join(subject) if isinstance(subject, Mapping) else name_of(subject)
             code, text, errors = _engine.run(
                 [*words, f"--for-caller={title}", str(folder / "suite.toml")], suite.callables, folder
             )
         if code == 130:
             raise KeyboardInterrupt
         if code not in (0, 1, 3):
-            raise SuiteError(errors.strip().removeprefix("error: ") or f"morphcheck ended with status {code}")
+            raise refusal(errors or f"morphcheck ended with status {code}", inputs)
         report = Report(
             json.loads((folder / "report.json").read_text("utf-8")), text, (folder / "report.html").read_text("utf-8")
         )

@@ -7,12 +7,17 @@ from __future__ import annotations
 
 import array
 import contextlib
+import ctypes
+import gc
 import os
+import re
 import resource
+import select
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import traceback
 import types
 import warnings
@@ -27,10 +32,37 @@ MODULE = "morphcheck_caller"
 DESCRIPTOR_COUNT = 6
 PATIENCE_SECONDS = 10
 
+# A host that kept another thread's descriptors open would hide their closing. So forks take turns with whatever holds
+# one for a moment, and close the lines, which are held for long.
+TURN = threading.Lock()
+LINES: set[socket.socket] = set()
+
+
+def leave_callers_lines() -> None:
+    global TURN
+    TURN = threading.Lock()
+    while LINES:
+        LINES.pop().close()
+
+
+os.register_at_fork(after_in_child=leave_callers_lines)
+
+
+def limit_openmp() -> None:
+    """A fork has lost OpenMP's threads, and would wait for them for ever."""
+    with contextlib.suppress(OSError):
+        libraries = re.findall(rb" (/.*/lib[gi]?omp[^/\n]*\.so[^/\n]*)\n", Path("/proc/self/maps").read_bytes())
+        for path in set(libraries):
+            with contextlib.suppress(OSError, AttributeError):
+                ctypes.CDLL(os.fsdecode(path)).omp_set_num_threads(1)
+
 
 def become_host(bootstrap: str, descriptors: list[int], callables: Mapping[str, object]) -> None:
     *channel, prints = descriptors
     os.setpgid(0, 0)
+    # The caller's garbage is the caller's to finalise.
+    gc.freeze()
+    limit_openmp()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.set_wakeup_fd(-1)
     for number in signal.valid_signals():
@@ -63,14 +95,17 @@ def become_keeper(bootstrap: str, descriptors: list[int], callables: Mapping[str
         os._exit(1)
 
 
-def serve(line: socket.socket, callables: Mapping[str, object], keepers: list[int]) -> None:
-    """Until the command ends."""
-    while True:
-        descriptors = array.array("i")
+def serve_one(line: socket.socket, callables: Mapping[str, object], keepers: list[int]) -> bool:
+    """False once the command has ended."""
+    waiting = select.poll()
+    waiting.register(line, select.POLLIN)
+    waiting.poll()
+    descriptors = array.array("i")
+    with TURN:
         room = socket.CMSG_LEN(DESCRIPTOR_COUNT * descriptors.itemsize)
         bootstrap, attached, _, _ = line.recvmsg(1 << 16, room, socket.MSG_CMSG_CLOEXEC)
         if not bootstrap:
-            return
+            return False
         descriptors.frombytes(b"".join(data for _, _, data in attached))
         try:
             with warnings.catch_warnings():
@@ -78,42 +113,53 @@ def serve(line: socket.socket, callables: Mapping[str, object], keepers: list[in
                 warnings.simplefilter("ignore", DeprecationWarning)
                 keeper = os.fork()
             if not keeper:
-                line.close()
                 become_keeper(bootstrap.decode(), list(descriptors), callables)
             keepers.append(keeper)
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)
+    return True
 
 
-def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Path) -> tuple[int, str, str]:
-    """The exit code, the output and the errors. Without `callables`, Python subjects get interpreters of their own."""
+def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Popen[bytes], socket.socket]:
     # Found now, so that no fork has to import anything for it.
-    binary, settings = find_binary(), {**environment(), "NO_COLOR": "1"}
-    line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-    settings["MORPHCHECK_CALLER"] = f"{far_end.fileno()} {'forks' if callables is not None else 'waits'}"
-    keepers: list[int] = []
-    with line:
-        with far_end, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
+    binary = find_binary()
+    with TURN, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
+        line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with far_end:
+            # Whatever `socket.setdefaulttimeout` says.
+            line.setblocking(True)
+            far_end.setblocking(True)
             process = subprocess.Popen(
                 [binary, *words],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                env=settings,
+                env={**environment(), "NO_COLOR": "1", "MORPHCHECK_CALLER": f"{far_end.fileno()} {mode}"},
                 pass_fds=[far_end.fileno()],
             )
-        try:
-            serve(line, callables or {}, keepers)
-        finally:
+        LINES.add(line)
+    return process, line
+
+
+def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Path) -> tuple[int, str, str]:
+    """The exit code, the output and the errors. Without `callables`, Python subjects get interpreters of their own."""
+    process, line = start(words, "waits" if callables is None else "forks", folder)
+    keepers: list[int] = []
+    try:
+        while serve_one(line, callables or {}, keepers):
+            pass
+    finally:
+        with TURN:
+            LINES.discard(line)
             # The command takes this for Ctrl-C.
             line.close()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(PATIENCE_SECONDS)
-            process.kill()
-            process.wait()
-            for keeper in keepers:
-                with contextlib.suppress(ChildProcessError):
-                    os.waitpid(keeper, 0)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(PATIENCE_SECONDS)
+        process.kill()
+        process.wait()
+        for keeper in keepers:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(keeper, 0)
     output_text, errors_text = ((folder / name).read_text("utf-8", "replace") for name in ("output", "errors"))
     return process.returncode, output_text, errors_text

@@ -36,6 +36,8 @@ def toml(value: object) -> str:
 
 
 def name_of(function: object) -> str:
+    if isinstance(function, str):
+        return function
     while isinstance(function, functools.partial):
         function = function.func
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
@@ -43,6 +45,10 @@ def name_of(function: object) -> str:
 
 def is_array(value: object) -> bool:
     return (hasattr(value, "__array__") or hasattr(value, "__array_interface__")) and getattr(value, "ndim", 1) > 0
+
+
+def is_span(value: object) -> bool:
+    return isinstance(value, range) and value.step == 1 and bool(value)
 
 
 class Suite:
@@ -66,11 +72,15 @@ class Suite:
             if callable(program):
                 self.aliases[name_of(program)] = name
                 program = self.keep(program)
+            elif not isinstance(program, (str, Mapping)):
+                raise SuiteError(f"{name} is a {type(program).__name__}; pass the function itself, without calling it")
             self.tables[table][name] = {"python": program, **self.arrays} if isinstance(program, str) else program
 
     def save(self, name: str, value: object) -> Path:
         import numpy
 
+        if hasattr(value, "filled") and hasattr(value, "mask"):
+            raise SuiteError(f"the input {name} would lose its mask; pass the data and the mask as two inputs")
         path = self.folder / f"{name}.npy"
         array = numpy.asarray(value)
         if array.dtype.kind not in "biuf" or array.itemsize > 8:
@@ -81,20 +91,24 @@ class Suite:
         return path
 
     def add_input(self, name: str, given: object) -> None:
-        if not name.isidentifier():
+        if not str(name).isidentifier():
             raise SuiteError(f"a formula can't name the input {name!r}")
-        if isinstance(given, range) and given.step == 1 and given:
-            given = {"int": [given[0], given[-1]]}
         is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes, Mapping)) and not is_array(given)
+        is_many = is_many and not is_span(given)
         kinds: list[object] = []
         files: list[object] = []
         values: list[object] = []
         for index, item in enumerate(given if is_many and isinstance(given, Iterable) else [given]):
             if is_array(item):
                 item = self.save(f"{name}[{index}]" if is_many else name, item)
-            (kinds if isinstance(item, Mapping) else files if isinstance(item, (str, os.PathLike)) else values).append(
-                item
-            )
+            if is_span(item) or isinstance(item, Mapping):
+                kinds.append({"int": [item[0], item[-1]]} if isinstance(item, range) else item)
+            elif isinstance(item, range):
+                values += item
+            elif isinstance(item, str) and not (set(item) & set("*?[{/.") or os.path.exists(item)):
+                raise SuiteError(f'there is no file {item!r}; for the text itself, write {{"values": [{toml(item)}]}}')
+            else:
+                (files if isinstance(item, (str, os.PathLike)) else values).append(item)
         kinds += [{key: items} for key, items in (("files", files), ("values", values)) if items]
         if not kinds:
             raise SuiteError(f"the input {name} has no values")
@@ -103,14 +117,16 @@ class Suite:
     def arguments(self, relation: Any) -> list[str]:
         """Parameters with defaults keep them, unless the suite has something of that name."""
         known = {*self.tables["subject"], *self.tables["helpers"], *self.tables["inputs"]}
-        names = []
-        for parameter in inspect.signature(relation).parameters.values():
+        names: list[str] = []
+        for position, parameter in enumerate(inspect.signature(relation).parameters.values()):
             name = parameter.name if parameter.name in known else self.aliases.get(parameter.name, parameter.name)
-            if parameter.kind > parameter.POSITIONAL_OR_KEYWORD or (
-                parameter.default is not parameter.empty and name not in known
-            ):
-                break
-            names.append(name)
+            is_next = position == len(names) and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+            if is_next and (name in known or parameter.default is parameter.empty):
+                names.append(name)
+            elif name in known:
+                raise SuiteError(
+                    f"{name_of(relation)} is given `{name}` by position; put it among the first parameters"
+                )
         return names
 
     def add_relations(self, given: object) -> None:

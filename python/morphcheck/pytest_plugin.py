@@ -48,35 +48,50 @@ class SuiteFile(pytest.File):
             raise self.CollectError(errors)
         found = json.loads(survey)
         self.expects_failure = found["expect"] is not None
+        self.names: list[str] = found["relations"]
         self.results: dict[str, ElementTree.Element | str] = {}
-        for name in found["relations"]:
-            relation = Relation.from_parent(self, name=name)
+        for name in self.names:
+            shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+            relation = Relation.from_parent(self, name=shown)
+            relation.key = name
             relation.add_marker("morphcheck")
             yield relation
 
+    def check(self, chosen: list[str]) -> dict[str, ElementTree.Element | str]:
+        """Each relation's JUnit test case, or why it has none."""
+        flags = shlex.split(self.config.getoption("--morphcheck"))
+        # xdist has a worker for each core already.
+        flags += ["--jobs=1"] * (self.is_spread() and not any(flag.startswith(("-j", "--jobs")) for flag in flags))
+        # Only all of a suite's relations can show that its own `expect` is out of date.
+        names = self.names if self.expects_failure else chosen
+        document, errors = self.run("check", [*(f"--only={name}" for name in names), *flags], "--junit")
+        cases = list(ElementTree.fromstring(document).iter("testcase")) if document else []
+        if len(cases) >= len(names) and all(case.find("error") is None for case in cases):
+            return dict(zip(names, cases))
+        if len(chosen) == 1 or self.expects_failure:
+            return dict.fromkeys(names, errors)
+        # The error may be only one relation's.
+        return {name: self.check([name])[name] for name in chosen}
+
+    def is_spread(self) -> bool:
+        return hasattr(self.config, "workerinput")
+
     def result(self, name: str) -> ElementTree.Element | str:
-        """A relation's JUnit test case, or why it has none. Relations that run together share their calls."""
+        """Relations that run together share their calls."""
         if name not in self.results:
-            is_spread = hasattr(self.config, "workerinput")
-            chosen = [item.name for item in self.session.items if item.parent is self and not is_spread] or [name]
-            flags = shlex.split(self.config.getoption("--morphcheck"))
-            # xdist has a worker for each core already.
-            flags += ["--jobs=1"] * (is_spread and not any(flag.startswith(("-j", "--jobs")) for flag in flags))
-            # Only all of a suite's relations can show that its own `expect` is out of date.
-            flags += [] if self.expects_failure else [f"--only={other}" for other in chosen]
-            document, errors = self.run("check", flags, "--junit")
-            cases = list(ElementTree.fromstring(document).iter("testcase")) if document else []
-            self.results.update(dict.fromkeys(chosen, errors))
-            if not any(case.find("error") is not None for case in cases):
-                self.results.update({case.attrib["name"]: case for case in cases})
+            own = [item.key for item in self.session.items if isinstance(item, Relation) and item.parent is self]
+            self.results.update(self.check([name] if self.is_spread() or name not in own else own))
         # Taken, so that a test that is run again is checked again.
         return self.results.pop(name)
 
 
 class Relation(pytest.Item):
+    # Its name in the suite, which may hold what a terminal would act on.
+    key: str
+
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
-        case = self.parent.result(self.name)
+        case = self.parent.result(self.key)
         if isinstance(case, str):
             pytest.fail(case, pytrace=False)
         if (failure := case.find("failure")) is not None:

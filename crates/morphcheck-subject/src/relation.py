@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import copy
+import functools
 import hashlib
 import inspect
 import io
@@ -17,6 +18,7 @@ import numbers
 import pickle
 import random
 import sys
+import textwrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,25 +52,69 @@ def is_plain(value: Any, depth: int = 0) -> bool:
     )
 
 
+def called(node: ast.AST) -> str:
+    return str(getattr(node.func, "attr", None) or getattr(node.func, "id", "")) if isinstance(node, ast.Call) else ""
+
+
+def idle_comparison(function: Any) -> int | None:
+    """The line of a comparison whose result goes nowhere. Inside `with` or `try` one may be there to raise."""
+    try:
+        lines, first = inspect.getsourcelines(function)
+        nodes: list[ast.AST] = [ast.parse(textwrap.dedent("".join(lines)))]
+    except Exception:
+        return None
+    for node in nodes if getattr(function, "__name__", "") != "<lambda>" else ():
+        if isinstance(node, ast.Expr) and (isinstance(node.value, ast.Compare) or called(node.value) in COMPARERS):
+            return first + node.lineno - 1
+        nodes += [] if isinstance(node, (ast.With, ast.Try)) else ast.iter_child_nodes(node)
+    return None
+
+
+@functools.lru_cache
+def exception_like(name: str) -> type[BaseException]:
+    """Only an exception's name and text come from the subject. This class is caught wherever one of that name is."""
+    known: list[type[BaseException]] = [Exception]
+    for kind in known:
+        known += type.__subclasses__(kind)
+    bases = [getattr(builtins, name)] if getattr(builtins, name, None) in known else []
+    bases = bases or [kind for kind in dict.fromkeys(known) if kind.__name__ == name]
+    body = {"__init__": BaseException.__init__, "__str__": BaseException.__str__}
+    for chosen in (bases, bases[:1]):
+        try:
+            if isinstance((made := type(name, tuple(chosen), body))(""), Exception):
+                return made
+        except Exception:
+            continue
+    return type(name, (Exception,), {})
+
+
 def sides_of(claim: ast.AST) -> list[ast.expr]:
     for node in ast.walk(claim):
         if isinstance(node, ast.BoolOp):
             break
         if isinstance(node, ast.Compare) and len(node.comparators) == 1:
             return [node.left, node.comparators[0]]
-        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+        name = called(node)
         if isinstance(node, ast.Call) and (name in COMPARERS or name.startswith("assert")) and len(node.args) > 1:
             return node.args[:2]
     return []
 
 
-def claim_at(code: types.CodeType, line: int) -> tuple[str, ast.AST] | None:
-    """The source of the file, and the one statement on that line, or the body of the one lambda."""
-    source = "".join(linecache.getlines(code.co_filename))
-    kinds = ast.Lambda if code.co_name == "<lambda>" else (ast.Assert, ast.Expr, ast.Return)
+@functools.lru_cache
+def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, list[tuple[str, types.CodeType]]]:
+    """The one statement on that line, or the body of the one lambda, as written; and its sides, compiled too."""
+    source = "".join(linecache.getlines(filename))
+    kinds = ast.Lambda if is_lambda else (ast.Assert, ast.Expr, ast.Return)
     nodes: list[Any] = [node for node in ast.walk(ast.parse(source)) if isinstance(node, kinds)]
     found = [node for node in nodes if node.lineno <= line <= node.end_lineno]
-    return (source, getattr(found[0], "test", None) or getattr(found[0], "body", found[0])) if len(found) == 1 else None
+    if len(found) != 1:
+        return "", []
+    claim = getattr(found[0], "test", None) or getattr(found[0], "body", found[0])
+
+    def written(node: ast.AST) -> str:
+        return " ".join((ast.get_source_segment(source, node) or "").split())
+
+    return written(claim), [(written(it), compile(ast.Expression(it), filename, "eval")) for it in sides_of(claim)]
 
 
 class Run:
@@ -94,9 +140,7 @@ class Run:
             raised, result = self.answers[digest]
             if raised is None:
                 return copy.deepcopy(result)
-            base = getattr(builtins, raised, None)
-            is_known = isinstance(base, type) and issubclass(base, Exception) and not issubclass(base, UnicodeError)
-            error: BaseException = type(raised, (base if is_known and base else Exception,), {})(result)
+            error = exception_like(raised)(result)
             self.raised[error] = digest
             raise error
 
@@ -107,11 +151,8 @@ def sides(code: types.CodeType, line: int, names: dict[str, Any]) -> tuple[str, 
     """The claim as written, and its two sides worked out again. The stand-ins have the answers."""
     text, found = "", []
     try:
-        source, claim = claim_at(code, line) or ("", ast.Pass())
-        text = " ".join((ast.get_source_segment(source, claim) or "").split())
-        for side in sides_of(claim):
-            value = eval(compile(ast.Expression(side), code.co_filename, "eval"), names)
-            found.append((" ".join((ast.get_source_segment(source, side) or "").split()), value))
+        text, compiled = claim_at(code.co_filename, code.co_name == "<lambda>", line)
+        found = [(side, eval(expression, names)) for side, expression in compiled]
     except (Exception, Unanswered):
         found = []
     return text, found if all(is_plain(value) for _, value in found) else []
@@ -169,6 +210,8 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
     def run(*inputs: Any, answers: Any = ()) -> tuple[Any, ...]:
         if sys.flags.optimize:
             return "error", "can't assert anything while Python runs with -O"
+        if idle_line is not None:
+            return "error", f"claims nothing on line {idle_line}: put `assert` before the comparison"
         own, values = Run(answers), iter(inputs)
         given = [own.stand_in(at) if flag else next(values) for at, flag in enumerate(is_subject)]
         # Each run has to make the same calls, and each case gets draws of its own.
@@ -192,11 +235,14 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
                 "error",
                 "makes other calls each time it runs; draw what is random from an input, or from a fixed seed",
             )
+        if not (own.wanted or answers) and result is None and any(is_subject):
+            return "skipped", "the relation returned without calling the subject"
         return own.wanted or verdict(result, function, given)
 
     def hash_of(inputs: Any) -> int:
         return int.from_bytes(hashlib.blake2b(pickle.dumps(inputs), digest_size=4).digest(), "little")
 
+    idle_line = idle_comparison(function)
     # Seeding costs more than most small cases do.
     module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))
     uses_random = not module_source or "random" in module_source
