@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use morphcheck::space::Limit;
 use morphcheck_suite::mutate::Operator;
 use morphcheck_suite::{Options, parse_cases, parse_duration};
@@ -28,6 +28,32 @@ Examples:
   morphcheck mutate --diff main --fail-under 90
   morphcheck mutate edges.morph.toml --function sobel --operator AOR,ROR --list";
 
+const REPLAY_EXAMPLES: &str = "\
+Examples:
+  morphcheck replay edges.failures/3f9c1a.json
+  morphcheck replay edges.failures/3f9c1a.json --html failure.html";
+
+const INPUTS_EXAMPLES: &str = "\
+Examples:
+  morphcheck inputs edges.morph.toml        how many cases there are, and the classes of the files
+  morphcheck inputs edges.morph.toml --cases 20 --write cases";
+
+const CATALOG_EXAMPLES: &str = "\
+Examples:
+  morphcheck catalog                        every family and relation
+  morphcheck catalog edge-detector          the formulas of one family
+  morphcheck catalog functions              what a formula can call";
+
+const SCHEMA_EXAMPLES: &str = "\
+Examples:
+  morphcheck schema suite > suite.schema.json     then begin a suite with  #:schema ./suite.schema.json
+  morphcheck schema report > report.schema.json";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(morphcheck completions bash)
+  morphcheck completions fish > ~/.config/fish/completions/morphcheck.fish";
+
 /// Tests programs that nobody can write expected outputs for, by checking relations between their runs
 #[derive(Parser)]
 #[command(name = "morphcheck", version, after_help = EXIT_CODES)]
@@ -45,14 +71,29 @@ pub enum Command {
     #[command(after_help = MUTATE_EXAMPLES)]
     Mutate(Mutate),
     /// Rerun one saved failure, showing every call
+    #[command(after_help = REPLAY_EXAMPLES)]
     Replay(Replay),
     /// Count, classify or write out a suite's cases
+    #[command(after_help = INPUTS_EXAMPLES)]
     Inputs(Inputs),
     /// List the built-in relations, families and formula functions
+    #[command(after_help = CATALOG_EXAMPLES)]
     Catalog {
         /// A relation, a family or a function; or `functions` for all of those
         name: Option<String>,
     },
+    /// Print the JSON Schema of suite files, for an editor, or that of JSON reports
+    #[command(after_help = SCHEMA_EXAMPLES)]
+    Schema { of: Document },
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Document {
+    Suite,
+    Report,
 }
 
 #[derive(Args)]
@@ -168,6 +209,7 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Inputs {
+    /// A suite file
     pub suite: PathBuf,
     /// Write every case into this folder, as PNG, NPY or JSON files
     #[arg(long, value_name = "DIR")]

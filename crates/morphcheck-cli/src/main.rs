@@ -3,6 +3,7 @@
 mod catalog;
 mod check;
 mod console;
+mod editors;
 mod flags;
 mod inputs;
 mod mutate;
@@ -29,6 +30,8 @@ fn main() -> ExitCode {
         Command::Replay(flags) => check::replay(&flags),
         Command::Inputs(flags) => inputs::inputs(&flags),
         Command::Catalog { name } => catalog::show(name.as_deref()),
+        Command::Schema { of } => Ok(editors::schema(of)),
+        Command::Completions { shell } => Ok(editors::completions(shell)),
     });
     status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()
 }

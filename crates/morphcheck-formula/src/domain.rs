@@ -1,7 +1,7 @@
 //! What a field of application adds to morphcheck.
 
 use crate::functions::Function;
-use crate::inputs::{InputKind, plain_kinds};
+use crate::inputs::{InputKind, PLAIN_KINDS};
 use crate::value::{Array, Value};
 
 pub struct Domain {
@@ -36,7 +36,7 @@ impl Vocabulary {
     }
 
     pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
-        plain_kinds().iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
+        PLAIN_KINDS.iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
     }
 
     pub fn formats(self) -> impl Iterator<Item = FileFormat> {

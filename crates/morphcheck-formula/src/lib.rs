@@ -8,6 +8,7 @@ pub mod features;
 pub mod formula;
 pub mod functions;
 pub mod inputs;
+pub mod keys;
 pub mod paths;
 pub mod problem;
 pub mod setting;

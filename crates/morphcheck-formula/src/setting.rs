@@ -3,6 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::keys::Key;
 use crate::problem::{Problem, Span};
 use crate::value::{DType, Value};
 
@@ -189,6 +190,11 @@ impl Setting {
         }
     }
 
+    /// The same, for a table that the schema describes.
+    pub fn within(&self, keys: &[Key]) -> Result<&Self, Problem> {
+        self.only(&Vec::from_iter(keys.iter().map(|key| key.name)))
+    }
+
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries().ok()?.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
     }
@@ -206,8 +212,15 @@ impl Setting {
         self.get(key).map(read).transpose()
     }
 
+    /// The first key of whichever of `kinds` this table is. It may have only the keys of that one.
+    pub fn kind(&self, what: &str, kinds: &[&[Key]]) -> Result<&'static str, Problem> {
+        let name = self.telling_key(what, &Vec::from_iter(kinds.iter().map(|keys| keys[0].name)))?;
+        kinds.iter().filter(|keys| keys[0].name == name).try_for_each(|keys| self.within(keys).map(|_| ()))?;
+        Ok(name)
+    }
+
     /// The one key of this table that says which `kinds` of thing it describes.
-    pub fn kind<'k>(&self, what: &str, kinds: &[&'k str]) -> Result<&'k str, Problem> {
+    fn telling_key<'k>(&self, what: &str, kinds: &[&'k str]) -> Result<&'k str, Problem> {
         let entries = self.entries()?;
         let mut named = kinds.iter().filter(|kind| self.get(kind).is_some());
         match (named.next(), named.next(), entries.first()) {

@@ -7,6 +7,7 @@ use morphcheck::space::take_digit;
 use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::formula::{Expression, Source};
 use morphcheck_formula::inputs::{Class, Classification};
+use morphcheck_formula::keys::{Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Setting};
 use morphcheck_formula::value::Value;
@@ -24,6 +25,14 @@ type = { of = "type", values = ["gray", "colour"] }
 "width % 4" = { of = "width % 4", values = [0, 1, 2, 3] }
 "#;
 const MOST_LACKING: usize = 1000;
+
+const BOUNDS: Takes = Takes::OneOrMore(&Takes::Number);
+const KEYS: &[Key] = &[
+    Key::new("of", Takes::Text, "A formula over a file's properties. Default: the criterion's name"),
+    Key::new("bounds", BOUNDS, "The upper ends of its ranges, rising"),
+    Key::new("values", Takes::List(&Takes::Anything), "The values that the files should have"),
+];
+pub const CRITERION: Takes = Takes::Either(&[Takes::Text, Takes::List(&Takes::Number), Takes::Table(KEYS)]);
 
 /// One way to tell files apart.
 struct Criterion {
@@ -46,10 +55,9 @@ impl Criterion {
         let own_name = || Ok(Source::borrowed(name, &setting.span));
         let (source, bounds) = match &setting.content {
             Content::List(_) => (own_name()?, Some(setting)),
-            Content::Table(_) => (
-                setting.only(&["of", "bounds", "values"])?.get("of").map_or_else(own_name, Source::of)?,
-                setting.get("bounds"),
-            ),
+            Content::Table(_) => {
+                (setting.within(KEYS)?.get("of").map_or_else(own_name, Source::of)?, setting.get("bounds"))
+            }
             _ => (Source::of(setting)?, None),
         };
         let bounds: Vec<_> =

@@ -4,10 +4,20 @@ use morphcheck::shrink::{Edits, Stage, edits, no_edits};
 use morphcheck::space::locate;
 use morphcheck_formula::features::{Outline, size};
 use morphcheck_formula::inputs::{Draw, Input, Made, Sizes};
+use morphcheck_formula::keys::{DTYPE, Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::selection::Selection;
 use morphcheck_formula::value::{Array, DType, Value};
+
+const LONGEST_SIDE: u64 = 63;
+
+pub const KEYS: &[Key] = &[
+    Key::new("size", Takes::Range(&Takes::Count(1, LONGEST_SIDE)), "The range of their sides. Default: 1 to 5"),
+    Key::new("dtype", DTYPE, "The type of the cells. Default: bool"),
+    Key::new("origin", Takes::Flag, "The centre is always set"),
+    Key::new("symmetric", Takes::Flag, "Only those that are symmetric about the centre"),
+];
 
 pub struct Elements {
     /// Height and width, fewest cells first.
@@ -19,8 +29,9 @@ pub struct Elements {
 
 impl Elements {
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
-        setting.only(&["size", "dtype", "origin", "symmetric"])?;
-        let (low, high) = setting.optional("size", |size| size.range(|side| side.count(1, 63)))?.unwrap_or((1, 5));
+        setting.within(KEYS)?;
+        let (low, high) =
+            setting.optional("size", |size| size.range(|side| side.count(1, LONGEST_SIDE)))?.unwrap_or((1, 5));
         let sides = || (low as usize..=high as usize).filter(|side| side % 2 == 1);
         let mut shapes: Vec<_> = sides().flat_map(|height| sides().map(move |width| [height, width])).collect();
         shapes.sort_by_key(|[height, width]| height * width);

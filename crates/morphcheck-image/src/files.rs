@@ -9,13 +9,14 @@ use morphcheck::space::take_digit;
 use morphcheck_formula::features::{Outline, spatial_axes};
 use morphcheck_formula::inputs::reduce::data_edits;
 use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length};
+use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::selection::Selection;
 use morphcheck_formula::value::{Array, Value, json};
 use morphcheck_formula::{paths, text};
 
-use crate::classes::Criteria;
+use crate::classes::{CRITERION, Criteria};
 use crate::conversion::Conversion;
 use crate::formats::{self, Properties};
 use crate::functions::{central, cropped};
@@ -27,6 +28,16 @@ const PATCHES: usize = 16;
 const PATCH_SIDE: usize = 96;
 /// Each slice gets an entry before any pixel is read, so a header alone must not be able to fill the memory.
 const MOST_SLICES: usize = 1 << 20;
+
+const SELECTIONS: [(&str, bool); 2] = [("all", false), ("classes", true)];
+
+pub const KEYS: &[Key] = &[
+    Key::required("files", Takes::OneOrMore(&Takes::Text), "Files, folders or globs, relative to the suite"),
+    Key::new("as", Takes::OneOrMore(&Takes::Choice(|_| names(readings()))), "Conversions, applied in order"),
+    Key::new("select", Takes::Choice(|_| names(SELECTIONS)), "Every file, or one from each equivalence class"),
+    Key::new("classes", Takes::Named(&CRITERION), "The criteria that tell the classes apart, by name"),
+    Key::new("per-class", Takes::Count(1, 1 << 32), "How many files to take from each class. Default: 1"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Data {
@@ -121,18 +132,20 @@ impl Entry {
     }
 }
 
+fn readings() -> Vec<(&'static str, Reading)> {
+    let data = [("json", Data::Json), ("text", Data::Text), ("bytes", Data::Bytes)];
+    Conversion::named()
+        .map(|(name, conversion)| (name, Reading::Converted(conversion)))
+        .chain(data.map(|(name, data)| (name, Reading::Data(data))))
+        .chain([("slices", Reading::Slices)])
+        .collect()
+}
+
 impl Files {
     pub fn parse(patterns: &Setting, table: &Setting, context: &Context) -> Result<Self, Problem> {
-        let data = [("json", Data::Json), ("text", Data::Text), ("bytes", Data::Bytes)]
-            .map(|(name, data)| (name, Reading::Data(data)));
-        let choices: Vec<_> = Conversion::named()
-            .map(|(name, conversion)| (name, Reading::Converted(conversion)))
-            .chain(data)
-            .chain([("slices", Reading::Slices)])
-            .collect();
         let (mut stated, mut conversions, mut is_sliced) = (None, Vec::new(), false);
         for name in table.optional("as", Setting::one_or_more)?.unwrap_or_default() {
-            match name.choice("conversion", &choices)? {
+            match name.choice("conversion", &readings())? {
                 Reading::Data(data) => stated = Some(data),
                 Reading::Slices => is_sliced = true,
                 Reading::Converted(conversion) => conversions.push(conversion),
@@ -156,8 +169,7 @@ impl Files {
             );
         }
         let criteria = Criteria::parse(table.get("classes"), context.vocabulary)?;
-        let wants_classes =
-            table.optional("select", |it| it.choice("selection", &[("all", false), ("classes", true)]))?;
+        let wants_classes = table.optional("select", |it| it.choice("selection", &SELECTIONS))?;
         let per_class = table.optional("per-class", |it| it.count(1, 1 << 32))?;
         let mut selection = None;
         if wants_classes.unwrap_or(per_class.is_some() || table.get("classes").is_some()) {

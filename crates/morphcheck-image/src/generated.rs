@@ -7,6 +7,7 @@ use morphcheck::shrink::{Edits, Stage, no_edits};
 use morphcheck::space::locate;
 use morphcheck_formula::features::Outline;
 use morphcheck_formula::inputs::{Arrays, Context, Draw, Input, Length, Made, Sizes, sample_length};
+use morphcheck_formula::keys::{DTYPE, Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::{Array, DType, Header, Value};
@@ -19,6 +20,19 @@ const DEFAULT_SIDE: Length = Length::Between(1, 300);
 const DEFAULT_VOLUME_SIDE: Length = Length::Between(1, 24);
 /// The first cases are all the shapes within this many steps of the least.
 const SMALL_SIDES: usize = 5;
+
+pub const KEYS: &[Key] = &[
+    Key::new("dtype", Takes::OneOrMore(&DTYPE), "The types of the pixels. Default: uint8"),
+    Key::new("width", Length::TAKES, "A number, a range, or another input's name. Default: 1 to 300"),
+    Key::new("height", Length::TAKES, "A number, a range, or another input's name. Default: 1 to 300"),
+    Key::new("depth", Length::TAKES, "A number, a range, or another input's name; it makes a volume"),
+    Key::new("channels", Takes::OneOrMore(&Takes::Count(1, 4)), "The values for each pixel. Default: 1"),
+    Key::new("spacing", Takes::Range(&Takes::Below(1e6)), "The range that each axis's spacing is drawn from"),
+    Key::new("content", Takes::OneOrMore(&Takes::Choice(|_| names(NAMED))), "What they show. Default: all of these"),
+    Arrays::VALUES,
+    Arrays::INT,
+    Arrays::FLOAT,
+];
 
 pub struct Images {
     /// Depth, if it is a volume, then height and width.
@@ -35,8 +49,7 @@ pub struct Images {
 
 impl Images {
     pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
-        setting
-            .only(&["dtype", "width", "height", "depth", "channels", "spacing", "content", "values", "int", "float"])?;
+        setting.within(KEYS)?;
         let side = |side: &Setting| match Length::parse(side, context)? {
             Length::Between(0, _) => Err(side.problem("an image's sides start at 1")),
             length => Ok(length),

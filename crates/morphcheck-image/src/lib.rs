@@ -17,22 +17,27 @@ mod white;
 pub use functions::BORDERS;
 use morphcheck_formula::domain::Domain;
 use morphcheck_formula::inputs::InputKind;
+use morphcheck_formula::keys::{Key, Takes};
 
 pub const DOMAIN: Domain = Domain {
     functions: functions::FUNCTIONS,
     input_kinds: &[
         InputKind {
-            name: "files",
-            options: &["as", "select", "classes", "per-class"],
+            keys: files::KEYS,
             parse: |it, table, context| Ok(Box::new(files::Files::parse(it, table, context)?)),
         },
         InputKind {
-            name: "image",
-            options: &[],
+            keys: &[Key::required("image", Takes::Table(generated::KEYS), "Generated images")],
             parse: |it, _, context| Ok(Box::new(generated::Images::parse(it, context)?)),
         },
-        InputKind { name: "element", options: &[], parse: |it, _, _| Ok(Box::new(element::Elements::parse(it)?)) },
-        InputKind { name: "white", options: &[], parse: |it, _, context| white::parse(it, context) },
+        InputKind {
+            keys: &[Key::required("element", Takes::Table(element::KEYS), "Flat structuring elements with odd sides")],
+            parse: |it, _, _| Ok(Box::new(element::Elements::parse(it)?)),
+        },
+        InputKind {
+            keys: &[Key::required("white", Takes::Text, "A white image of each kind that the input of this name has")],
+            parse: |it, _, context| white::parse(it, context),
+        },
     ],
     formats: formats::WRITABLE,
     catalog: &[

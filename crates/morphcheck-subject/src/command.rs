@@ -6,6 +6,7 @@ use std::path::Path;
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::domain::{FileFormat, Vocabulary};
+use morphcheck_formula::keys::{Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::text;
@@ -44,12 +45,16 @@ pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
     setting.texts()
 }
 
+pub const FORMAT: Takes = Takes::Choice(|vocabulary| names(Format::named(vocabulary)));
+
 impl Format {
-    fn parse(setting: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
+    fn named(vocabulary: Vocabulary) -> Vec<(&'static str, Self)> {
         let arrays = vocabulary.formats().map(|format| (format.name, Self::Array(format)));
-        let choices: Vec<_> =
-            [("json", Self::Json), ("text", Self::Text), ("bytes", Self::Bytes)].into_iter().chain(arrays).collect();
-        setting.choice("format", &choices)
+        [("json", Self::Json), ("text", Self::Text), ("bytes", Self::Bytes)].into_iter().chain(arrays).collect()
+    }
+
+    fn parse(setting: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        setting.choice("format", &Self::named(vocabulary))
     }
 
     fn extension(self) -> &'static str {

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::domain::Vocabulary;
+use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::{Problem, Span, nearest};
 use morphcheck_formula::setting::Setting;
 
+use crate::native::{ARGS, RETURNS, ROW_ALIGN};
 use crate::{command, native, python, worker};
 
 #[derive(Clone, Debug)]
@@ -42,7 +44,50 @@ pub enum Making {
     Fixed,
 }
 
+const ARRAY_FORMS: [(&str, bool); 3] = [("arrays", false), ("numpy", false), ("lists", true)];
+
+const WORDS: Takes = Takes::List(&Takes::Text);
+const TEXTS: Takes = Takes::OneOrMore(&Takes::Text);
+const SOURCES: Key =
+    Key::new("sources", TEXTS, "Globs of the files that mutate may change; C and C++ ones are linked in");
+const BUILD: Key = Key::new("build", TEXTS, "A shell line, or a list of words, to run first");
+const FLAGS: Key = Key::new("flags", TEXTS, "Further words for the compiler");
+const C: Key = Key::required("c", Subject::TARGET, "A function in a C source, as \"file.c:function\"");
+const CPP: Key = Key::required("cpp", Subject::TARGET, "A function in a C++ source, as \"file.cpp:function\"");
+const LIBRARY: Key =
+    Key::required("library", Subject::TARGET, "A function in a shared library, as \"lib.so:function\"");
+const FORMS: &[&[Key]] = &[
+    &[
+        Key::required("python", Subject::TARGET, "\"file.py:function\" or \"module:function\""),
+        Subject::ARRAYS,
+        SOURCES,
+    ],
+    &[C, ARGS, RETURNS, ROW_ALIGN, FLAGS, BUILD, SOURCES],
+    &[CPP, ARGS, RETURNS, ROW_ALIGN, FLAGS, BUILD, SOURCES],
+    &[LIBRARY, ARGS, RETURNS, ROW_ALIGN, BUILD, SOURCES],
+    &[
+        Key::required("command", WORDS, "A program and its arguments, with {input}, {output}, {1} or {name}"),
+        Key::new("format", command::FORMAT, "The format of the files that it is given"),
+        Key::new("output-format", command::FORMAT, "The format of its result, if that differs"),
+        Subject::ARRAYS,
+        BUILD,
+        SOURCES,
+    ],
+    &[
+        Key::required("worker", WORDS, "A program and its arguments; it stays alive and answers in lines of JSON"),
+        Key::new("function", Takes::Text, "The name that the worker is asked for. Default: the subject's"),
+        Subject::ARRAYS,
+        BUILD,
+        SOURCES,
+    ],
+];
+
 impl Subject {
+    pub const TARGET: Takes = Takes::Matching(".:.");
+    pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::Kinds(FORMS)]));
+    pub const ARRAYS: Key =
+        Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
+
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
@@ -55,15 +100,7 @@ impl Subject {
             });
         }
         setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
-        let kind = setting.kind("form of subject", &["python", "c", "cpp", "library", "command", "worker"])?;
-        let own_keys: &[&str] = match kind {
-            "python" => &["arrays"],
-            "c" | "cpp" => &["args", "returns", "row-align", "flags", "build"],
-            "library" => &["args", "returns", "row-align", "build"],
-            "command" => &["format", "output-format", "arrays", "build"],
-            _ => &["function", "arrays", "build"],
-        };
-        setting.only(&[&[kind], own_keys, &["sources"]].concat())?;
+        let kind = setting.kind("form of subject", FORMS)?;
         let sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
         let target = setting.require(kind)?;
         let form = match kind {
@@ -135,8 +172,7 @@ impl Subject {
 }
 
 fn takes_lists(table: &Setting) -> Result<bool, Problem> {
-    let forms = [("arrays", false), ("numpy", false), ("lists", true)];
-    Ok(table.optional("arrays", |it| it.choice("form of array", &forms))?.unwrap_or(false))
+    Ok(table.optional("arrays", |it| it.choice("form of array", &ARRAY_FORMS))?.unwrap_or(false))
 }
 
 /// Splits "place:name".

@@ -7,6 +7,7 @@ pub mod check;
 mod declared;
 mod file;
 pub mod inputs;
+mod keys;
 pub mod mutate;
 mod options;
 mod relations;
@@ -17,6 +18,7 @@ pub mod storage;
 mod suite;
 
 pub use file::{SuiteFile, find_suites};
+pub use keys::schema;
 use morphcheck_formula::domain::Vocabulary;
 pub use options::{Options, parse_cases, parse_duration};
 pub use suite::Suite;

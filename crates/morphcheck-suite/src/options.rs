@@ -9,8 +9,8 @@ use morphcheck_formula::setting::Setting;
 use morphcheck_subject::Limits;
 
 pub(crate) const DEFAULT_CASES: u64 = 1000;
-const MOST_CASES: u64 = 1 << 62;
-const MOST_JOBS: u64 = 1024;
+pub(crate) const MOST_CASES: u64 = 1 << 62;
+pub(crate) const MOST_JOBS: u64 = 1024;
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Clone, Debug, Default)]
@@ -45,8 +45,6 @@ fn as_flag<T>(setting: &Setting, parse: fn(&str) -> Result<T, String>) -> Result
 }
 
 impl Options {
-    pub(crate) const KEYS: [&str; 6] = ["seed", "cases", "budget", "jobs", "fail-fast", "python"];
-
     pub(crate) fn parse(root: &Setting, folder: &Path) -> Result<Self, Problem> {
         Ok(Self {
             seed: root.optional("seed", |it| it.count(0, u64::MAX))?,

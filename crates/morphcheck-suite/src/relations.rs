@@ -9,6 +9,7 @@ use morphcheck_formula::setting::Setting;
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance, Stated};
 use crate::declared::Declared;
+use crate::keys;
 use crate::scripts::Script;
 
 /// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
@@ -35,10 +36,7 @@ struct Use<'a> {
 }
 
 pub fn parse_expect(table: &Setting) -> Result<Option<FailureKind>, Problem> {
-    let kinds = FailureKind::ALL.map(|kind| (kind.name(), kind));
-    table.optional("expect", |it| {
-        it.choice("kind of failure", &[&[("fail", FailureKind::Violation)], &kinds[..]].concat())
-    })
+    table.optional("expect", |it| it.choice("kind of failure", &keys::failure_kinds()))
 }
 
 fn one_line(formula: &str) -> String {
@@ -68,9 +66,10 @@ pub fn parse(
                 (format!("{}({})", own.key, arguments.join(", ")), formula)
             }
             None => {
-                let keys = ["holds", "python", "when", "tolerance", "expect"];
+                // With `python` among them, so that a slip in that word is recognised.
+                let known = [keys::FORMULA, &keys::SCRIPT[..1]].concat();
                 let holds =
-                    Source::of(if table.entries().is_ok() { table.only(&keys)?.require("holds")? } else { table })?;
+                    Source::of(if table.entries().is_ok() { table.within(&known)?.require("holds")? } else { table })?;
                 let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
                 (one_line(&holds.text), Formula::compile(&holds, when.as_slice(), tolerance, scope)?)
             }
@@ -117,10 +116,12 @@ pub fn parse_each(items: Vec<String>, root: &Setting, callees: &[Callee], declar
 
 fn stated(item: &Setting, root: &Setting) -> Result<Stated, Problem> {
     let setting = |key| item.get(key).or(root.get(key));
-    let names = morphcheck_image::BORDERS.iter().map(|&(name, _)| name).chain(["blank", "ignore"]);
-    let borders: Vec<_> = names.map(|name| (name, name)).collect();
+    let borders: Vec<_> = keys::borders().into_iter().map(|name| (name, name)).collect();
     Ok(Stated {
-        radius: setting("radius").map(|it| it.count(1, 1000)).transpose()?.map(|radius| radius.to_string()),
+        radius: setting("radius")
+            .map(|it| it.count(1, keys::MOST_RADIUS))
+            .transpose()?
+            .map(|radius| radius.to_string()),
         border: setting("border")
             .map(|it| it.choice("border", &borders))
             .transpose()?
@@ -144,10 +145,11 @@ fn uses<'a>(items: Option<&'a Setting>, root: &Setting, callees: &[Callee]) -> R
                     .expand(name.as_text().unwrap_or_default(), &Stated::default())
                     .is_ok_and(|all| *key == "radius" || all.iter().any(|it| it.lacks == Some(key)))
             };
-            let keys = ["name", "tolerance", "expect", "when"]
-                .into_iter()
-                .chain(SUBJECTS.into_iter().chain(INPUTS).filter(is_meant));
-            item.only(&Vec::from_iter(keys.chain(STATED_KEYS.into_iter().filter(is_used))))?;
+            let applies = |key: &&str| {
+                let is_name = SUBJECTS.contains(key) || INPUTS.contains(key);
+                (!is_name || is_meant(key)) && (!STATED_KEYS.contains(key) || is_used(key))
+            };
+            item.only(&Vec::from_iter(keys::USE.iter().map(|key| key.name).filter(applies)))?;
         }
         if let [Instance { name, lacks: Some(key), .. }] = instances[..] {
             return Err(item

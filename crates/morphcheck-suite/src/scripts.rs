@@ -46,7 +46,7 @@ pub fn parse(
         if table.get("python").is_none() {
             continue;
         }
-        let function = Subject::parse_python(table.only(&["python", "args", "arrays", "when", "expect"])?, folder)?;
+        let function = Subject::parse_python(table.within(crate::keys::SCRIPT)?, folder)?;
         let arguments = arguments(table, &function, is_known)?;
         programs.push(function.into_relation(arguments.iter().map(|name| (name.clone(), is_program(name))).collect()));
         // No formula can say this name, so it hides no input or function.

@@ -15,9 +15,6 @@ use crate::options::{DEFAULT_CASES, parse_limits};
 use crate::relations::{self, Relation, parse_expect};
 use crate::{Options, SuiteFile, VOCABULARY};
 
-const KEYS: [&str; 10] =
-    ["use", "only", "subject", "helpers", "inputs", "relations", "timeout", "memory", "tolerance", "expect"];
-
 /// The relations that mention the same inputs, and so share their cases.
 pub(crate) struct Group {
     pub cases: Cases,
@@ -78,7 +75,7 @@ impl Suite {
         if purpose == Purpose::AllFiles {
             drop_class_choices(&mut root);
         }
-        root.only(&[&KEYS[..], &Options::KEYS, &relations::STATED_KEYS].concat())?;
+        root.within(crate::keys::SUITE)?;
         let mut options = flags.over(&Options::parse(&root, &file.folder)?);
         if purpose == Purpose::Mutate {
             options.cases.get_or_insert(Limit::AtMost(DEFAULT_CASES));

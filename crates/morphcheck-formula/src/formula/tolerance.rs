@@ -1,5 +1,6 @@
 //! How far apart two numbers may be and still count as equal.
 
+use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::{DType, Value};
@@ -19,9 +20,16 @@ pub struct Tolerance {
 impl Tolerance {
     pub const EXACT: Self = Self { abs: Some(0.0), rel: 0.0, fraction: 0.0, levels: 0.0 };
 
+    pub const KEYS: &[Key] = &[
+        Key::new("abs", Takes::Below(f64::INFINITY), "The largest difference; it replaces the default for floats"),
+        Key::new("rel", Takes::Below(1.0), "Adds this share of the larger of each pair"),
+        Key::new("fraction", Takes::Below(1.0), "This share of the elements may differ by any amount"),
+        Key::new("levels", Takes::Below(f64::INFINITY), "Like abs, for integers alone"),
+    ];
+
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
         setting.entries().map_err(|_| setting.expected("a table such as { abs = 1e-9 }"))?;
-        setting.only(&["abs", "rel", "fraction", "levels"])?;
+        setting.within(Self::KEYS)?;
         let read = |key, limit: f64, wanted| {
             setting.optional(key, |number| {
                 number.float().ok().filter(|n| (0.0..limit).contains(n)).ok_or_else(|| number.expected(wanted))

@@ -8,6 +8,7 @@ use morphcheck::space::{locate, take_digit};
 use super::choice::Values;
 use super::reduce::{array_size_edits, array_value_edits};
 use super::{Context, Draw, Floats, Input, Ints, Length, Made, Sizes};
+use crate::keys::{DTYPE, Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::{Array, DType, Value, checked_len};
@@ -30,8 +31,25 @@ pub struct Arrays {
 }
 
 impl Arrays {
+    pub const INT: Key = Key::new("int", Takes::Range(&Takes::Int), "The elements are whole numbers in this range");
+    pub const FLOAT: Key = Key::new("float", Takes::Range(&Takes::Number), "The elements are floats in this range");
+    const RANGES: &[Key] = &[Self::INT, Self::FLOAT];
+    pub const VALUES: Key = Key::new(
+        "values",
+        Takes::Either(&[Takes::List(&Takes::Either(&[Takes::Number, Takes::Flag])), Takes::Table(Self::RANGES)]),
+        "The values that an element may have",
+    );
+    pub const KEYS: &[Key] = &[
+        Key::new("shape", Takes::OneOrMore(&Length::TAKES), "For each axis a number, a range, or another input's name"),
+        Key::new("max-shape", Takes::OneOrMore(&Takes::Count(1, 1 << 30)), "Every shape up to this one"),
+        Key::new("dtype", DTYPE, "The type of the elements"),
+        Self::VALUES,
+        Self::INT,
+        Self::FLOAT,
+    ];
+
     pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
-        setting.only(&["shape", "max-shape", "dtype", "values", "int", "float"])?;
+        setting.within(Self::KEYS)?;
         let shape: Vec<_> = match (setting.get("shape"), setting.get("max-shape")) {
             (Some(shape), None) => shape.one_or_more()?.iter().map(|axis| Length::parse(axis, context)).collect(),
             (None, Some(most)) => most
@@ -154,7 +172,7 @@ fn elements(setting: &Setting, stated: Option<DType>) -> Result<(DType, Elements
     let table = setting
         .get("values")
         .filter(|values| values.entries().is_ok())
-        .map_or(Ok(setting), |nested| nested.only(&["int", "float"]))?;
+        .map_or(Ok(setting), |nested| nested.within(Arrays::RANGES))?;
     let given: Vec<_> = ["values", "int", "float"].into_iter().filter_map(|key| Some((key, table.get(key)?))).collect();
     let (key, given) = match given[..] {
         [only] => only,

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Context, Draw, Sizes};
+use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 
@@ -16,6 +17,12 @@ pub enum Length {
 }
 
 impl Length {
+    pub const TAKES: Takes =
+        Takes::Shared("length", &Takes::Either(&[Takes::Range(&Takes::Count(0, LONGEST)), Takes::Text]));
+    pub const KEY: Key =
+        Key::new("length", Self::TAKES, "A number, a range, or another input's name. Default: 0 to 16");
+    pub const MOST_KEY: Key = Key::new("max-length", Takes::Count(0, LONGEST), "Any length from 0 to this");
+
     pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
         let count = |end: &Setting| end.count(0, LONGEST).map(|count| count as usize);
         let Some(name) = setting.as_text() else {

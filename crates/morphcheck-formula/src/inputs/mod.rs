@@ -23,6 +23,7 @@ pub use numbers::{Floats, Ints};
 
 use crate::domain::Vocabulary;
 use crate::features::Outline;
+use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::{Content, Setting};
 use crate::value::Value;
@@ -117,9 +118,8 @@ pub struct Class {
 }
 
 pub struct InputKind {
-    pub name: &'static str,
-    /// Keys that may stand beside the name.
-    pub options: &'static [&'static str],
+    /// The one that names the kind, and then those that may stand beside it.
+    pub keys: &'static [Key],
     /// Gets the value under the name, and the whole table.
     pub parse: fn(&Setting, &Setting, &Context) -> Parsed,
 }
@@ -144,45 +144,50 @@ impl Context<'_> {
                 members.iter().map(|member| self.parse(member)).collect::<Result<_, _>>()?,
             )));
         }
-        let names: Vec<_> = self.vocabulary.input_kinds().map(|kind| kind.name).collect();
-        let name = setting.kind("input kind", &names)?;
-        let kind = self.vocabulary.input_kinds().find(|kind| kind.name == name).expect("the name is one of the kinds");
-        (kind.parse)(setting.require(name)?, setting.only(&[&[name], kind.options].concat())?, self)
+        let name = setting.kind("input kind", &Vec::from_iter(self.vocabulary.input_kinds().map(|kind| kind.keys)))?;
+        let kind = self.vocabulary.input_kinds().find(|kind| kind.keys[0].name == name);
+        (kind.expect("the name is one of the kinds").parse)(setting.require(name)?, setting, self)
     }
 }
 
-pub fn plain_kinds() -> &'static [InputKind] {
-    &[
-        InputKind { name: "values", options: &[], parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)) },
-        InputKind { name: "int", options: &[], parse: |it, _, _| Ok(Box::new(Ints::parse(it)?)) },
-        InputKind { name: "float", options: &[], parse: |it, _, _| Ok(Box::new(Floats::parse(it)?)) },
-        InputKind {
-            name: "text",
-            options: &[],
-            parse: |it, _, context| Ok(Box::new(sequence::Sequence::text(it, context)?)),
-        },
-        InputKind {
-            name: "list",
-            options: &[],
-            parse: |it, _, context| Ok(Box::new(sequence::Sequence::list(it, context)?)),
-        },
-        InputKind {
-            name: "record",
-            options: &[],
-            parse: |it, _, context| Ok(Box::new(record::Records::parse(it, context)?)),
-        },
-        InputKind {
-            name: "permutation",
-            options: &[],
-            parse: |it, _, context| Ok(Box::new(permutation::Permutations::parse(it, context)?)),
-        },
-        InputKind {
-            name: "array",
-            options: &[],
-            parse: |it, _, context| Ok(Box::new(array::Arrays::parse(it, context)?)),
-        },
-    ]
-}
+pub const PLAIN_KINDS: &[InputKind] = &[
+    InputKind {
+        keys: &[Key::required("values", Takes::List(&Takes::Anything), "These values; earlier ones count as simpler")],
+        parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)),
+    },
+    InputKind {
+        keys: &[Key::required("int", Takes::Range(&Takes::Int), "Whole numbers in a range, with both ends")],
+        parse: |it, _, _| Ok(Box::new(Ints::parse(it)?)),
+    },
+    InputKind {
+        keys: &[Key::required("float", Takes::Range(&Takes::Number), "Floats in a range, with both ends")],
+        parse: |it, _, _| Ok(Box::new(Floats::parse(it)?)),
+    },
+    InputKind {
+        keys: &[Key::required("text", Takes::Table(sequence::Sequence::TEXT_KEYS), "Text")],
+        parse: |it, _, context| Ok(Box::new(sequence::Sequence::text(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required("list", Takes::Table(sequence::Sequence::LIST_KEYS), "Lists")],
+        parse: |it, _, context| Ok(Box::new(sequence::Sequence::list(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required("record", Takes::Named(&Takes::Input), "Records, with an input for each field")],
+        parse: |it, _, context| Ok(Box::new(record::Records::parse(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required(
+            "permutation",
+            Takes::Either(&[Length::TAKES, Takes::List(&Takes::Anything)]),
+            "The orders of this many indices, or of these items",
+        )],
+        parse: |it, _, context| Ok(Box::new(permutation::Permutations::parse(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required("array", Takes::Table(Arrays::KEYS), "Arrays of any number of axes")],
+        parse: |it, _, context| Ok(Box::new(array::Arrays::parse(it, context)?)),
+    },
+];
 
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use morphcheck::space::{locate, take_digit};
 use super::choice::Values;
 use super::reduce::item_edits;
 use super::{Context, Draw, Input, Length, Made, Sizes};
+use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::Value;
@@ -25,18 +26,23 @@ pub struct Sequence {
 }
 
 impl Sequence {
+    pub const LIST_KEYS: &[Key] =
+        &[Key::required("of", Takes::Input, "What each item ranges over"), Length::KEY, Length::MOST_KEY];
+    pub const TEXT_KEYS: &[Key] =
+        &[Key::new("alphabet", Takes::Text, "The letters, simplest first"), Length::KEY, Length::MOST_KEY];
+
     pub fn list(setting: &Setting, context: &Context) -> Result<Self, Problem> {
         setting
             .entries()
             .map_err(|_| setting.expected("a table such as { of = { int = [0, 9] }, length = [0, 5] }"))?;
-        setting.only(&["of", "length", "max-length"])?;
+        setting.within(Self::LIST_KEYS)?;
         let length = Length::of_table(setting, context, DEFAULT_LENGTH)?;
         Ok(Self { item: context.parse(setting.require("of")?)?, length, model: Value::list([]) })
     }
 
     pub fn text(setting: &Setting, context: &Context) -> Result<Self, Problem> {
         setting.entries().map_err(|_| setting.expected("a table such as { alphabet = \"abc\", length = [0, 5] }"))?;
-        setting.only(&["alphabet", "length", "max-length"])?;
+        setting.within(Self::TEXT_KEYS)?;
         let letters = |it: &Setting| Some(Value::text(it.text().ok()?)).filter(|text| text.weight() > 1);
         let alphabet =
             setting.optional("alphabet", |it| letters(it).ok_or_else(|| it.expected("some letters in quotes")))?;

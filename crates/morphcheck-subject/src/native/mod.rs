@@ -22,6 +22,7 @@ use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::Value;
 pub use serve::{ROLE, serve};
 use signature::Signature;
+pub use signature::{ARGS, RETURNS, ROW_ALIGN};
 
 use crate::host::Host;
 use crate::process::{Launch, system_error};

@@ -1,5 +1,6 @@
 //! The `args`, `returns` and `row-align` of a native subject.
 
+use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Setting};
 use morphcheck_formula::value::DType;
@@ -81,6 +82,38 @@ const C_NAMES: [(&str, DType); 6] = [
     ("double", DType::F64),
 ];
 
+const MOST_ALIGNMENT: u64 = 4096;
+
+const TYPE: Takes = Takes::Shared("c-type", &Takes::Choice(|_| names(types())));
+const WORD: Takes = Takes::Choice(|_| [ROLES.into(), names(MEASURES), names(types())].concat());
+const DTYPE: Key = Key::new("dtype", TYPE, "The type of its elements");
+const KINDS: &[&[Key]] = &[
+    &[Key::required("input", Takes::Text, "The name of a further array that is read"), DTYPE],
+    &[
+        Key::required("output", Takes::Text, "The name of an array that is written"),
+        DTYPE,
+        Key::new(
+            "shape",
+            Takes::OneOrMore(&Takes::Either(&[Takes::Count(0, 1 << 30), Takes::Text])),
+            "For each axis a number, a measure such as \"width\", or a scalar's name. Default: the first input's",
+        ),
+    ],
+    &[Key::required("inout", Takes::Text, "The name of an array that is changed into a result"), DTYPE],
+    &[
+        Key::required("scalar", Takes::Text, "The name of a number that a formula passes"),
+        Key::required("type", TYPE, "Its type in C"),
+    ],
+    &[Key::required("value", Takes::Number, "A constant"), Key::new("type", TYPE, "Its type in C")],
+];
+pub const ARGS: Key = Key::required(
+    "args",
+    Takes::List(&Takes::Shared("argument", &Takes::Either(&[WORD, Takes::Matching("\\."), Takes::Kinds(KINDS)]))),
+    "The function's parameters, in order. \"kernel.width\" is a measure of the array of that name",
+);
+pub const RETURNS: Key = Key::new("returns", TYPE, "The type of the return value, if it is part of the result");
+pub const ROW_ALIGN: Key =
+    Key::new("row-align", Takes::Count(1, MOST_ALIGNMENT), "Rows start at multiples of this many bytes");
+
 fn types() -> Vec<(&'static str, DType)> {
     C_NAMES
         .into_iter()
@@ -97,7 +130,7 @@ impl Signature {
         let list = setting.require("args")?;
         let args = list.list()?;
         let parameters = args.iter().map(declared).collect::<Result<_, _>>()?;
-        let row_align = setting.optional("row-align", |it| it.count(1, 4096))?.map(|bytes| bytes as usize);
+        let row_align = setting.optional("row-align", |it| it.count(1, MOST_ALIGNMENT))?.map(|bytes| bytes as usize);
         let mut signature = Self { parameters, returns: setting.optional("returns", scalar_type)?, row_align };
         // Sizes may name what comes after them, so they are resolved once everything has its name.
         for (position, arg) in args.iter().enumerate() {
@@ -201,29 +234,23 @@ fn declared(arg: &Setting) -> Result<Parameter, Problem> {
         });
     }
     arg.entries().map_err(|_| arg.expected("a word such as \"input\" or \"width\", or a table"))?;
-    let kind = arg.kind("kind of argument", &["input", "output", "inout", "scalar", "value"])?;
+    let kind = arg.kind("kind of argument", KINDS)?;
     let named = arg.require(kind)?;
     match kind {
-        "scalar" => Ok(Parameter::Scalar {
-            name: named.text()?.into(),
-            dtype: scalar_type(arg.only(&[kind, "type"])?.require("type")?)?,
-        }),
+        "scalar" => Ok(Parameter::Scalar { name: named.text()?.into(), dtype: scalar_type(arg.require("type")?)? }),
         "value" => {
             let natural = if matches!(named.content, Content::Float(_)) { DType::F64 } else { DType::I64 };
             named.float()?;
             Ok(Parameter::Constant {
                 value: named.to_value(),
-                dtype: arg.only(&[kind, "type"])?.optional("type", scalar_type)?.unwrap_or(natural),
+                dtype: arg.optional("type", scalar_type)?.unwrap_or(natural),
             })
         }
-        _ => {
-            arg.only(&[kind, "dtype", "shape"][..if kind == "output" { 3 } else { 2 }])?;
-            Ok(buffer(
-                kind,
-                named.text()?,
-                arg.optional("dtype", scalar_type)?,
-                kind == "output" && arg.get("shape").is_none(),
-            ))
-        }
+        _ => Ok(buffer(
+            kind,
+            named.text()?,
+            arg.optional("dtype", scalar_type)?,
+            kind == "output" && arg.get("shape").is_none(),
+        )),
     }
 }

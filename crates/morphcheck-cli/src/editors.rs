@@ -1,0 +1,27 @@
+//! `schema` and `completions`: what editors and shells need to know.
+
+use clap::CommandFactory;
+use morphcheck_report::{Report, Status};
+
+use crate::console;
+use crate::flags::{Cli, Document};
+
+pub fn schema(document: Document) -> Status {
+    let schema = match document {
+        Document::Suite => morphcheck_suite::schema(),
+        Document::Report => {
+            let settings = schemars::generate::SchemaSettings::draft07().for_serialize();
+            settings.into_generator().into_root_schema_for::<Report>().to_value()
+        }
+    };
+    console::raw(&format!("{schema:#}\n"));
+    Status::Passed
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Status {
+    // Written to memory first, since the generator panics when its reader has gone away.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "morphcheck", &mut script);
+    console::raw(&String::from_utf8_lossy(&script));
+    Status::Passed
+}

@@ -1,0 +1,118 @@
+//! The keys of a suite and of its relations. Those of subjects and inputs stand beside their parsers.
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::formula::Tolerance;
+use morphcheck_formula::keys::{self, Key, Takes, names};
+use morphcheck_subject::Subject;
+
+use crate::VOCABULARY;
+use crate::catalog::{CATALOG, text};
+use crate::options::{MOST_CASES, MOST_JOBS};
+
+pub const MOST_RADIUS: u64 = 1000;
+
+pub fn failure_kinds() -> Vec<(&'static str, FailureKind)> {
+    [("fail", FailureKind::Violation)].into_iter().chain(FailureKind::ALL.map(|kind| (kind.name(), kind))).collect()
+}
+
+pub fn borders() -> Vec<&'static str> {
+    [names(morphcheck_image::BORDERS), vec!["blank", "ignore"]].concat()
+}
+
+const TIME: Takes = Takes::Matching("^\\s*[0-9].*[a-zA-Z]\\s*$");
+const CATALOG_NAME: Takes = Takes::Shared(
+    "catalog-name",
+    &Takes::Described(|| {
+        let entries = CATALOG.families.iter().chain(&CATALOG.relations);
+        entries.map(|entry| (entry.key.as_str(), text(&entry.value, "about").unwrap_or_default())).collect()
+    }),
+);
+
+const WHEN: Key = Key::new("when", Takes::Text, "A formula; where it is false, the case is skipped and counted");
+const TOLERANCE: Key = Key::new(
+    "tolerance",
+    Takes::Shared("tolerance", &Takes::Table(Tolerance::KEYS)),
+    "How far apart numbers may be and still count as equal",
+);
+const EXPECT: Key = Key::new(
+    "expect",
+    Takes::Choice(|_| names(failure_kinds())),
+    "A known failure: it is shown and exits 0, and exits 1 once it stops. \"fail\" is a violation",
+);
+const RADIUS: Key =
+    Key::new("radius", Takes::Count(1, MOST_RADIUS), "How many pixels away the subject's input can affect its result");
+const BORDER: Key =
+    Key::new("border", Takes::Choice(|_| borders()), "How the subject treats an image's border; it adds relations");
+const GAIN: Key =
+    Key::new("gain", Takes::Number, "The factor that the subject's result is scaled by; it adds relations");
+const PYTHON: Key =
+    Key::required("python", Subject::TARGET, "A Python function that asserts the relation, as \"file.py:function\"");
+
+pub const FORMULA: &[Key] =
+    &[Key::required("holds", Takes::Text, "The formula that must be true"), WHEN, TOLERANCE, EXPECT];
+
+pub const SCRIPT: &[Key] = &[
+    PYTHON,
+    Key::new("args", Takes::List(&Takes::Text), "The subjects and inputs that it is given. Default: its parameters"),
+    Subject::ARRAYS,
+    WHEN,
+    EXPECT,
+];
+
+pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT];
+
+/// An item of `use`. Of the names and the stated keys, it may have those that its relations speak of.
+pub const USE: &[Key] = &[
+    Key::required("name", CATALOG_NAME, "A relation or a family from `morphcheck catalog`"),
+    TOLERANCE,
+    EXPECT,
+    WHEN,
+    Key::new("f", Takes::Text, "What it is about: a subject's name, or a formula in which x is the argument"),
+    Key::new("dilate", Takes::Text, "The subject or the formula that stands for dilate(x, s)"),
+    Key::new("erode", Takes::Text, "The subject or the formula that stands for erode(x, s)"),
+    Key::new("x", Takes::Text, "The input or the formula that stands for the image"),
+    Key::new("s", Takes::Text, "The input or the formula that stands for the structuring element"),
+    RADIUS,
+    BORDER,
+    GAIN,
+];
+const USED: Takes = Takes::Shared("use", &Takes::Either(&[CATALOG_NAME, Takes::Table(USE)]));
+
+pub const SUITE: &[Key] = &[
+    Key::new("use", Takes::Either(&[USED, Takes::List(&USED)]), "Relations and families from `morphcheck catalog`"),
+    Key::new("only", Takes::OneOrMore(&Takes::Text), "The names of the relations to run, in this order. Default: all"),
+    Key::new("subject", Takes::Named(&Subject::TAKES), "The programs under test, by the names that formulas call"),
+    Key::new("helpers", Takes::Named(&Subject::TAKES), "Programs that formulas may call, and that are not under test"),
+    Key::new("inputs", Takes::Named(&Takes::Input), "The variables, and what each ranges over; a list is a union"),
+    Key::new(
+        "relations",
+        Takes::Named(&Takes::Either(&[Takes::Text, Takes::Kinds(RELATION)])),
+        "What must be true, by name: formulas, or Python functions",
+    ),
+    Key::new("timeout", TIME, "The time that each call may take. Default: \"10s\""),
+    Key::new(
+        "memory",
+        Takes::Either(&[Takes::Matching("^([0-9]|unlimited$)"), Takes::Count(1 << 20, u64::MAX)]),
+        "What a worker may take beyond what loading took, or \"unlimited\". Default: \"2GiB\"",
+    ),
+    TOLERANCE,
+    EXPECT,
+    Key::new("seed", Takes::Count(0, u64::MAX), "Where the random cases start from. Default: 0"),
+    Key::new(
+        "cases",
+        Takes::Either(&[Takes::Count(1, MOST_CASES), Takes::Choice(|_| vec!["all"]), Takes::Matching("^[0-9_,]+$")]),
+        "Cases for each relation, or \"all\". Default: 1000",
+    ),
+    Key::new("budget", TIME, "Start no case after this long, such as \"30s\""),
+    Key::new("jobs", Takes::Count(1, MOST_JOBS), "Workers that run at once. Default: one for each core"),
+    Key::new("fail-fast", Takes::Flag, "Stop at the first unexpected failure"),
+    Key::new("python", Takes::Text, "The interpreter for Python subjects"),
+    RADIUS,
+    BORDER,
+    GAIN,
+];
+
+/// The JSON Schema of suite files.
+pub fn schema() -> serde_json::Value {
+    keys::schema("morphcheck suite", SUITE, VOCABULARY)
+}
