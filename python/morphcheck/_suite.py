@@ -73,7 +73,10 @@ class Suite:
                 self.aliases[name_of(program)] = name
                 program = self.keep(program)
             elif not isinstance(program, (str, Mapping)):
-                raise SuiteError(f"{name} is a {type(program).__name__}; pass the function itself, without calling it")
+                raise SuiteError(
+                    f"`{name}` is a {type(program).__name__}; pass the function itself, or subjects by name, "
+                    'as in {"f": {"c": "sobel.c:sobel", "args": [...]}}'
+                )
             self.tables[table][name] = {"python": program, **self.arrays} if isinstance(program, str) else program
 
     def save(self, name: str, value: object) -> Path:

@@ -65,6 +65,36 @@ def test_an_input_is_not_silently_left_at_its_default():
         morphcheck.check(abs, inputs=range(9), relations=small)
 
 
+@pytest.mark.parametrize("inputs", [np.array([2, 1]), [[2, 1]]], ids=["array", "list"])
+def test_a_change_to_an_argument_is_seen(inputs):
+    def leaves_alone(f, x):
+        given = x.copy()
+        f(given)
+        assert list(given) == list(x)
+
+    morphcheck.check(sorted, inputs=inputs, relations=leaves_alone)
+    assert "not true: list(given)" in str(failure_of(lambda x: x.sort(), inputs=inputs, relations=leaves_alone))
+
+
+def test_the_same_call_twice_is_two_calls():
+    def repeats(f, x):
+        assert f(x) == f(x)
+
+    morphcheck.check(abs, inputs=range(3), relations=repeats)
+    error = failure_of(lambda x: random.SystemRandom().random(), inputs=range(3), relations=repeats)
+    assert error.report.failures[0].kind == "flaky"
+
+
+@pytest.mark.parametrize(
+    ("subject", "arrays"), [(lambda x: x[::-1], "lists"), ({"f": {"command": ["cat"], "format": "npy"}}, None)]
+)
+def test_subjects_that_get_converted_arguments_leave_them_alone(subject, arrays):
+    def twice(f, x):
+        assert np.array_equal(f(f(x)), x)
+
+    morphcheck.check(subject, relations=twice, arrays=arrays, cases=8)
+
+
 class Refusal(ValueError):
     pass
 
@@ -133,6 +163,7 @@ def yields(f, x):
     [
         (lambda f, x: f(np.random.default_rng().random()) >= 0, "fixed seed"),
         (lambda f, x: f(x), "returned a"),
+        (lambda f, x: f(x, np.float32) == x, "can only be given data"),
         (yields, "returned a generator"),
         (forgetful, "claims nothing"),
         (lambda f, x: f(x).nothing, "AttributeError"),

@@ -1,13 +1,14 @@
 """What the Python host adds for relations that are functions. morphcheck-formula's script.rs has the other side.
 
 Such a function gets stand-ins for the subjects. At the first call whose answer isn't known it is broken off, and once
-morphcheck has made that call it is run again. So its calls are isolated, shared and shown like a formula's.
+morphcheck has made that call it is run again. So its calls are isolated and shown like a formula's.
 """
 
 from __future__ import annotations
 
 import ast
 import builtins
+import collections
 import copy
 import functools
 import hashlib
@@ -117,27 +118,47 @@ def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, list[tuple
     return written(claim), [(written(it), compile(ast.Expression(it), filename, "eval")) for it in sides_of(claim)]
 
 
+def change(argument: Any, value: Any) -> None:
+    """Does to the relation's object what the subject did to its copy."""
+    if isinstance(argument, list) and isinstance(value, list):
+        argument[:] = copy.deepcopy(value)
+    elif isinstance(argument, (dict, set)) and type(value) is type(argument):
+        argument.clear()
+        argument.update(copy.deepcopy(value))
+    elif hasattr(argument, "flags") and argument.flags.writeable and argument.shape == getattr(value, "shape", None):
+        argument[...] = value
+
+
 class Run:
     """One run of a relation, with the answers that are known so far."""
 
-    def __init__(self, answers: list[tuple[bytes, str | None, Any]]) -> None:
-        self.answers = {digest: (raised, result) for digest, raised, result in answers}
+    def __init__(self, answers: list[tuple[bytes, str | None, Any, list[tuple[int, Any]]]]) -> None:
+        self.answers = {digest: (raised, result, changes) for digest, raised, result, changes in answers}
         self.unused = set(self.answers)
+        self.repeats: dict[bytes, int] = collections.Counter()
+        # Once it is over, calls are made only to show the sides of a claim, and get the latest answers again.
+        self.is_over = False
         self.wanted: tuple[Any, ...] | None = None
         self.raised: dict[BaseException, bytes] = {}
 
     def stand_in(self, position: int) -> Callable[..., Any]:
         def call(*args: Any, **keywords: Any) -> Any:
+            for odd in (it for it in (*args, *keywords.values()) if callable(it) or hasattr(it, "isbuiltin")):
+                raise TypeError(f"a subject can only be given data, not {odd!r:.60}; bind that with functools.partial")
             pickler = pickle.Pickler(written := io.BytesIO())
             # Or equal arguments would differ by which of their parts are one object.
             pickler.fast = True
             pickler.dump((position, args, keywords))
             digest = hashlib.blake2b(written.getbuffer(), digest_size=16).digest()
+            self.repeats[digest] += -1 if self.is_over else 1
+            digest += b"%d" % max(self.repeats[digest] + self.is_over, 1)
             if digest not in self.answers:
                 self.wanted = self.wanted or ("call", digest, position, *copy.deepcopy((args, keywords)))
                 raise Unanswered
             self.unused.discard(digest)
-            raised, result = self.answers[digest]
+            raised, result, changes = self.answers[digest]
+            for at, value in () if self.is_over else changes:
+                change(args[at], value)
             if raised is None:
                 return copy.deepcopy(result)
             error = exception_like(raised)(result)
@@ -222,6 +243,7 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
         try:
             result = function(*given)
         except BaseException as error:
+            own.is_over = True
             if own.wanted is None:
                 if error in own.raised:
                     return "fault", own.raised[error]
@@ -230,6 +252,7 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
                 if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
                     return violation(error, given)
                 raise
+        own.is_over = True
         if own.wanted and own.unused:
             return (
                 "error",

@@ -87,6 +87,13 @@ fn named(list: &Value) -> Vec<(String, Value)> {
     list.parts().filter_map(pair).collect()
 }
 
+/// The arguments that a call changed, each after its position.
+fn changes(Exchange { call, reply }: &Exchange) -> Value {
+    let after = reply.args_after.iter().flatten().enumerate();
+    let changed = after.filter(|&(at, value)| call.args.get(at) != Some(value));
+    Value::list(changed.map(|(at, value)| Value::tuple([at.into(), value.clone()])))
+}
+
 /// The function only says that its claim failed. How far apart the sides are is worked out here.
 fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evidence {
     let (sides, variables) = (named(sides), named(variables));
@@ -173,7 +180,8 @@ impl Evaluation<'_> {
                             callee,
                             args: args.items()?,
                             keywords: keywords.collect::<Outcome<_>>()?,
-                            inspected: false,
+                            // As in plain Python, the same call twice is two calls, and may change its arguments.
+                            inspected: true,
                         },
                     )
                 }
@@ -185,9 +193,9 @@ impl Evaluation<'_> {
             answers.push(match (result, exchange.reply.fault()) {
                 (Err(Stop::Fault), Some(fault)) if let Some(raised) = &fault.raised => {
                     let words = fault.message.split_once(": ").map_or("", |(_, words)| words);
-                    Value::tuple([digest.clone(), Value::text(raised), Value::text(words)])
+                    Value::tuple([digest.clone(), Value::text(raised), Value::text(words), Value::list([])])
                 }
-                (result, _) => Value::tuple([digest.clone(), Value::None, result?]),
+                (result, _) => Value::tuple([digest.clone(), Value::None, result?, changes(&exchange)]),
             });
             made.push((digest.clone(), exchange));
         }
