@@ -2,7 +2,7 @@
 
 use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
-use crate::inputs::{InputKind, plain_kinds};
+use crate::inputs::{InputKind, PLAIN_KINDS};
 use crate::value::{Array, Value};
 
 pub struct Domain {
@@ -39,7 +39,7 @@ impl Vocabulary {
     }
 
     pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
-        plain_kinds().iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
+        PLAIN_KINDS.iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
     }
 
     /// What no domain draws is drawn as plain data.

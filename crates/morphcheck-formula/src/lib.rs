@@ -9,6 +9,7 @@ pub mod figure;
 pub mod formula;
 pub mod functions;
 pub mod inputs;
+pub mod keys;
 pub mod paths;
 pub mod problem;
 pub mod setting;
