@@ -10,7 +10,7 @@ use memmap2::MmapMut;
 /// Where the requests begin.
 pub const BODY: usize = 64;
 
-/// The header's words. `host.py` has the same.
+/// The header's words. `wire.py` has the same.
 #[derive(Clone, Copy)]
 pub enum Counter {
     /// Goes up by one as each call starts and again as it ends, so that it names the call in flight.

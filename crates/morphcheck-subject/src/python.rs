@@ -15,6 +15,7 @@ use crate::mailbox::BODY;
 use crate::process::{DESCRIPTORS, Launch};
 use crate::watch::Watch;
 
+const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
 const RELATIONS: &str = include_str!("relation.py");
 const ENVIRONMENT: [(&str, &str); 5] = [
@@ -60,14 +61,16 @@ pub fn start(
     watch: Option<&Watch>,
     limits: &Limits,
 ) -> Result<(Host, Vec<Signature>), Halt> {
-    // The host's source is the first value in the mailbox. Until it has imported what it needs, the suite's folder
+    // The host's two sources are the first value in the mailbox. Until it has imported what it needs, the suite's folder
     // must stay off the path: a user's `signal.py` would shadow the standard one.
     let bootstrap = format!(
         "import os, sys; sys.path[:] = filter(None, sys.path); \
          sys.version_info >= (3, 8) or sys.exit('morphcheck needs Python 3.8 or later'); \
-         exec(compile(os.pread(int(os.environ['{DESCRIPTORS}'].split()[2]), {}, {}), '<morphcheck>', 'exec'))",
-        HOST.len(),
-        BODY + 5
+         text = os.pread(int(os.environ['{DESCRIPTORS}'].split()[2]), {}, {}); \
+         exec(compile(text[:{split}], '<morphcheck>', 'exec')); exec(compile(text[{split}:], '<morphcheck>', 'exec'))",
+        WIRE.len() + HOST.len(),
+        BODY + 5,
+        split = WIRE.len()
     );
     // -B: the user's folders get no bytecode.
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
@@ -87,7 +90,8 @@ pub fn start(
         board: watch.and_then(|it| it.board.path()),
         ..Launch::new(words, folder)
     };
-    let setup = [Value::text(HOST), Value::list(targets), watch.map_or(Value::None, Watch::for_python)];
+    let setup =
+        [Value::text(&[WIRE, HOST].concat()), Value::list(targets), watch.map_or(Value::None, Watch::for_python)];
     let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {
         Halt::Broken(problem) => problem
             .at(functions[0].1)

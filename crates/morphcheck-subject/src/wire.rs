@@ -1,4 +1,4 @@
-//! The binary form of calls and replies between morphcheck and its built-in hosts. `host.py` has its other half.
+//! The binary form of calls and replies between morphcheck and its built-in hosts. `wire.py` has its other half.
 //!
 //! A value is a tag byte and its contents. Lengths are 32 bits, and everything is in the machine's byte order.
 
