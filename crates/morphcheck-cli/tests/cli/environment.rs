@@ -50,7 +50,7 @@ pub fn node() -> Option<PathBuf> {
 
 /// The folder in which `scripts/test` installs the mutation-testing-elements schema and a validator.
 pub fn elements_schema() -> Option<PathBuf> {
-    let folder = repository().join("target/elements-schema");
+    let folder = repository().join("target/npm");
     let is_there = folder.join("node_modules/mutation-testing-report-schema").exists();
     node().and(or_skip(is_there.then_some(folder), "the schema that scripts/test installs with npm"))
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::environment::{image_magick, repository};
+use crate::environment::{image_magick, repository, scientific_python};
 use crate::project::Project;
 
 const EDGES: &str = "
@@ -44,6 +44,18 @@ fn every_suite_in_the_manual_passes() {
 }
 
 #[test]
+fn the_manuals_python_runs_as_it_stands() {
+    for page in ["README.md", "docs/python.md"] {
+        let Some((project, python)) = Project::scientific().zip(scientific_python()) else { return };
+        let project = project.source("edges.py", EDGES).file("job.py", &blocks(page, "python")[0]);
+        let mut job = std::process::Command::new(python);
+        job.args(["-B", "job.py"]).current_dir(project.path("")).env("PYTHONPATH", repository().join("python"));
+        let ran = job.env("MORPHCHECK_BINARY", env!("CARGO_BIN_EXE_morphcheck")).output().unwrap();
+        assert!(ran.status.success(), "{page}: {}", String::from_utf8_lossy(&ran.stderr));
+    }
+}
+
+#[test]
 fn the_manuals_worker_serves_a_suite() {
     let Some(node) = crate::environment::node() else { return };
     let suite = format!(
@@ -55,10 +67,11 @@ fn the_manuals_worker_serves_a_suite() {
 #[test]
 fn every_link_in_the_manual_leads_to_a_page() {
     let pages = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|it| it == "md"));
     for page in pages.chain([repository().join("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| target.ends_with(".md")) {
+        for target in targets.filter(|target| target.ends_with(".md") || target.ends_with(".png")) {
             assert!(page.with_file_name(target).is_file(), "{} links to {target}", page.display());
         }
     }
