@@ -63,6 +63,9 @@ def test_an_input_is_not_silently_left_at_its_default():
 
     with pytest.raises(morphcheck.SuiteError, match="`x` by position"):
         morphcheck.check(abs, inputs=range(9), relations=small)
+    write("own.py", "def f(x): return x\ndef small(f, *, x=0): assert f(x) < 5")
+    write("own.morph.toml", 'subject.f = "own.py:f"\ninputs.x.int = [0, 9]\nrelations.r.python = "own.py:small"')
+    assert "`x` by position" in command("check", code=2)
 
 
 @pytest.mark.parametrize("inputs", [np.array([2, 1]), [[2, 1]]], ids=["array", "list"])

@@ -25,11 +25,13 @@ fn arguments(table: &Setting, function: &Subject, is_known: impl Fn(&str) -> boo
         let help = "name a `def` at the top of a .py file, or say what it is given, as in args = [\"f\", \"x\"]";
         Problem::new("cannot find this function's parameters").at(&function.span).help(help)
     })?;
-    Ok(found
-        .into_iter()
-        .take_while(|(name, has_default)| !has_default || is_known(name))
-        .map(|(name, _)| name)
-        .collect())
+    let count = found.iter().take_while(|(name, has_default)| !has_default || is_known(name)).count();
+    // Left at its default, it would be checked on that value alone.
+    if let Some((name, _)) = found[count..].iter().find(|(name, _)| is_known(name)) {
+        let problem = Problem::new(format!("this function is given `{name}` by position")).at(&function.span);
+        return Err(problem.help("put it among the first parameters"));
+    }
+    Ok(found.into_iter().take(count).map(|(name, _)| name).collect())
 }
 
 /// Each function becomes a callee of its own, after the subjects and helpers.

@@ -31,19 +31,16 @@ pub(super) struct Script {
     span: Span,
 }
 
-/// The parameters of a function at the top of a Python file, each with whether it has a default.
+/// The parameters of a function at the top of a Python file, each with whether it has a default. A `*`, which has one,
+/// stands before those that are only keywords.
 pub fn parameters(source: &str, function: &str) -> Option<Vec<(String, bool)>> {
     let module = ruff_python_parser::parse_module(source).ok()?.into_syntax();
     let definitions =
         module.body.iter().filter_map(|it| if let py::Stmt::FunctionDef(it) = it { Some(it) } else { None });
     let own = &definitions.rev().find(|it| it.name.as_str() == function)?.parameters;
-    Some(
-        own.posonlyargs
-            .iter()
-            .chain(&own.args)
-            .map(|it| (it.parameter.name.to_string(), it.default.is_some()))
-            .collect(),
-    )
+    let describe = |it: &py::ParameterWithDefault| (it.parameter.name.to_string(), it.default.is_some());
+    let positional = own.posonlyargs.iter().chain(&own.args).map(describe);
+    Some(positional.chain([("*".into(), true)]).chain(own.kwonlyargs.iter().map(describe)).collect())
 }
 
 impl Formula {
