@@ -53,6 +53,13 @@ pub fn load_all(
     if errors.is_empty() { Ok(loaded.into_iter().flatten().collect()) } else { Err(errors.join("\n\n")) }
 }
 
+/// Suites that share a name go by their paths.
+pub fn title(suite: &Suite, all: &[Suite]) -> String {
+    let SuiteFile { name, path, .. } = &suite.file;
+    let is_shared = all.iter().any(|other| other.file.name == *name && other.file.path != *path);
+    path.as_ref().filter(|_| is_shared).map_or(name.clone(), |path| path.with_file_name(name).display().to_string())
+}
+
 /// What is left of the budget, for each of the suites that are left.
 pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Option<Duration> {
     budget.map(|budget| budget.saturating_sub(began.elapsed()) / suites as u32)
@@ -65,10 +72,11 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &flags.run.options(&flags.shared)))?;
     for (position, suite) in suites.iter().enumerate() {
         let share = share_of(flags.run.budget, began, suites.len() - position);
-        let report = {
+        let mut report = {
             let bar = Bar::new(&suite.file.name);
             morphcheck_suite::check::check(suite, share, &|progress| bar.show(progress))
         };
+        report.name = title(suite, &suites);
         let status = report.status;
         output.add(terminal::suite(&report), report);
         if status == Status::Interrupted || (flags.run.fail_fast && status == Status::Failed) {

@@ -9,7 +9,7 @@ use morphcheck_suite::mutate::{Request, Selection, check_names};
 use morphcheck_suite::storage::json_text;
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
-use crate::check::{load_all, refusal, share_of};
+use crate::check::{load_all, refusal, share_of, title};
 use crate::console::Bar;
 use crate::flags::Mutate;
 use crate::output::{Format, Output};
@@ -42,10 +42,11 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let mut elements = Elements::default();
     for (position, suite) in suites.iter().enumerate() {
         let share = share_of(flags.run.budget, began, suites.len() - position);
-        let report = {
+        let mut report = {
             let bar = Bar::new(&suite.file.name);
             morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress))
         };
+        report.name = title(suite, &suites);
         elements.add(&report);
         let status = report.status;
         output.add(terminal::mutation(&report, flags.full), report);

@@ -99,3 +99,15 @@ fn a_subject_with_no_source_is_refused() {
     let wide: Vec<_> = "def f(n): return n + 1\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     python("", "more = 'f(n) > n'").file("f.py", wide).mutate(&[]).refuses(&["f.py", "UTF-16"]);
 }
+
+#[test]
+fn among_several_suites_those_that_cannot_be_mutated_are_passed_over_and_namesakes_go_by_their_paths() {
+    let inputs = "inputs.n.int = [0, 9]\nrelations.twice = 'f(n) == 2 * n'\n";
+    let project = Project::new()
+        .file("f.py", "def f(n): return 2 * n")
+        .file("a/test.morph.toml", &format!("subject.f = '../f.py:f'\n{inputs}"))
+        .file("b/test.morph.toml", &format!("expect = 'fail'\nsubject.f = 'math:factorial'\n{inputs}"))
+        .file("c.morph.toml", "subject.f = 'math:fabs'\ninputs.n.int = [0, 9]\nrelations.even = 'f(n) == f(-n)'");
+    let run = project.mutate(&["--no-triage", "--fail-under", "90"]).exits(0);
+    run.says("a/test  ").says("b/test  ").says("expected to fail").says("nothing to mutate");
+}

@@ -95,14 +95,13 @@ fn changes(Exchange { call, reply }: &Exchange) -> Value {
 fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evidence {
     let (sides, variables) = (named(sides), named(variables));
     let is_equality = ["==", "equal", "close"].iter().any(|word| claim.contains(word)) && !claim.starts_with("not ");
+    let matches_nan = ["assert_", "equal_nan"].iter().any(|word| claim.contains(word));
+    let comparison = if matches_nan { Comparison::Same } else { Comparison::Equal };
     let apart = match &sides[..] {
-        [(_, a), (_, b)] if is_equality => {
-            compare(Comparison::Equal, a, b, &Tolerance::EXACT, &mut Involved::default()).ok()
-        }
+        [(_, a), (_, b)] if is_equality => compare(comparison, a, b, &Tolerance::EXACT, &mut Involved::default()).ok(),
         _ => None,
     };
-    let apart =
-        apart.filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(Comparison::Equal)).unwrap_or_default();
+    let apart = apart.filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(comparison)).unwrap_or_default();
     let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
     let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
     Evidence {

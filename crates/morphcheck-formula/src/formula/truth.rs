@@ -7,6 +7,7 @@ use super::expr::{Comparison, Expr, Node};
 use super::tolerance::Tolerance;
 use crate::problem::Problem;
 use crate::stop::Outcome;
+use crate::text::grouped;
 use crate::value::arithmetic::Operator;
 use crate::value::{DType, Value};
 
@@ -174,6 +175,18 @@ impl<'a> Evaluation<'a> {
             Comparison::NotIn => "the first is in the second".into(),
             _ => difference.summary(comparison),
         };
+        let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
         Evidence { sides, variables, summary }
+    }
+}
+
+/// For a claim that no difference explains: a bare truth value, or a comparison under `not`.
+fn plain_words(sides: &[(String, Value)]) -> String {
+    let [(text, value)] = sides else { return "the comparison holds, and must not".into() };
+    let flags = value.array().map(|flags| flags.bytes().to_vec()).unwrap_or_default();
+    match (flags.iter().filter(|&&flag| flag == 0).count(), flags.len()) {
+        (0, _) => format!("{text} is true, and must not be"),
+        (_, 1) => format!("{text} is false"),
+        (count, all) => format!("{text} is false for {} of {} values", grouped(count), grouped(all)),
     }
 }

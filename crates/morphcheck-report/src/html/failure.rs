@@ -16,6 +16,7 @@ const MOST_FOLLOW_UPS: usize = 2;
 const MOST_PRINTED: usize = 20_000;
 
 struct Case<'a> {
+    message: &'a str,
     inputs: &'a [Exhibit],
     /// Variables of the formula, or the arguments of a call that crashed.
     others: &'a [Exhibit],
@@ -28,10 +29,18 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let inputs = Vec::from_iter(failure.inputs.iter().map(|(name, value)| Exhibit::new(name, value)));
     let shown = Vec::from_iter(failure.shown.iter().map(|it| Exhibit::new(&it.name, &it.value)));
     let (others, sides) = shown.split_at(shown.len().saturating_sub(failure.sides));
-    let shrunk = Case { inputs: &inputs, others, sides, calls: &failure.calls, figures: &failure.figures };
+    let shrunk = Case {
+        message: &failure.message,
+        inputs: &inputs,
+        others,
+        sides,
+        calls: &failure.calls,
+        figures: &failure.figures,
+    };
     let shrunk = shrunk.view(failure, gallery);
     let original = failure.original.as_ref().map(|it| {
         let case = Case {
+            message: &it.message,
             inputs: &it.inputs,
             others: &it.variables,
             sides: &it.sides,
@@ -62,7 +71,10 @@ fn ends(text: &str) -> String {
 /// How the formula lets the left side lie. Under `<=`, the pixels that are less are not the ones to look at.
 fn allowed(formula: &str, left: &Exhibit, right: &Exhibit) -> Ordering {
     let bare = |text: &str| text.replace([' ', '\n', '(', ')'], "");
-    let says = |operator: &str| bare(formula).contains(&bare(&format!("{}{operator}{}", left.name, right.name)));
+    let says = |operator: &str| {
+        let claim = bare(&format!("{}{operator}{}", left.name, right.name));
+        bare(formula).contains(&claim) && !bare(formula).contains(&format!("not{claim}"))
+    };
     match (says("<=") || says("<"), says(">=") || says(">")) {
         (true, false) => Ordering::Less,
         (false, true) => Ordering::Greater,
@@ -72,8 +84,11 @@ fn allowed(formula: &str, left: &Exhibit, right: &Exhibit) -> Ordering {
 
 impl Case<'_> {
     fn view(&self, failure: &Failure, gallery: &mut Gallery) -> View {
-        let (kind, formula) = (failure.kind, failure.formula.as_deref().unwrap_or(""));
+        // A relation in Python has its claim in the message.
+        let (kind, formula) =
+            (failure.kind, &format!("{}; {}", failure.formula.as_deref().unwrap_or(""), self.message));
         let mut easel = Easel::new(gallery, self.inputs);
+        easel.blames_nan = self.message.contains("NaN");
         // First, since they decide which slice of a volume is shown.
         let sides = match self.sides {
             [left, right] if kind == FailureKind::Flaky => {

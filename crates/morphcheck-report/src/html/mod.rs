@@ -95,6 +95,9 @@ fn headline(report: &Report) -> String {
         _ if mutants > 0 => format!("{} of {} got through", grouped(missed), counted(mutants, "mutant")),
         _ if failures(true) > 0 => format!("{}, as expected", counted(failures(true), "failure")),
         Status::Failed => "The run failed".into(),
+        Status::Passed if suites().any(|it| it.command == crate::Command::Mutate) && held == 0 => {
+            "Nothing to mutate".into()
+        }
         Status::Passed => format!("{} held", counted(held, "relation")),
     }
 }

@@ -75,9 +75,18 @@ fn diff(Change { before, after, .. }: &Change) -> [&str; 4] {
         left.zip(right).take_while(|(left, right)| left == right).map(|(letter, _)| letter.len_utf8()).sum()
     }
     let (before, after) = (before.trim_end(), after.trim_end());
-    let (head, old) = before.split_at(common(before.chars(), after.chars()));
+    // Whole tokens, or 1000 to 1001 would read as 0 to 1.
+    let class = |letter: char| (letter.is_alphanumeric() || "_.".contains(letter), "<>=!*/+-&|^%".contains(letter));
+    let joins = |edge: Option<char>, next: [Option<char>; 2]| {
+        edge.map(class).filter(|&own| own != (false, false) && next.into_iter().flatten().any(|it| class(it) == own))
+    };
+    let head = &before[..common(before.chars(), after.chars())];
+    let split = joins(head.chars().next_back(), [before, after].map(|text| text[head.len()..].chars().next()));
+    let (head, old) = before.split_at(head.trim_end_matches(|letter| Some(class(letter)) == split).len());
     let new = &after[head.len()..];
-    let (old, tail) = old.split_at(old.len() - common(old.chars().rev(), new.chars().rev()));
+    let tail = &old[old.len() - common(old.chars().rev(), new.chars().rev())..];
+    let split = joins(tail.chars().next(), [old, new].map(|text| text[..text.len() - tail.len()].chars().next_back()));
+    let (old, tail) = old.split_at(old.len() - tail.trim_start_matches(|letter| Some(class(letter)) == split).len());
     [if before.contains('\n') { head } else { head.trim_start() }, old, &new[..new.len() - tail.len()], tail]
 }
 

@@ -131,8 +131,16 @@ impl Gallery {
 }
 
 fn labels(plane: &Plane, scale: Scale) -> Vec<View> {
+    // Short forms must not make unequal values look alike.
+    let is_close = |a: &f64| plane.values.iter().any(|b| a != b && !a.is_nan() && brief(*a) == brief(*b));
     let label = |(at, pixel): (usize, &[f64])| {
-        let lines = Vec::from_iter(pixel.iter().map(|&value| brief(value)));
+        let lines = Vec::from_iter(pixel.iter().map(|value| {
+            if is_close(value) || (brief(*value).parse() != Ok(*value) && !brief(*value).contains(['.', 'e'])) {
+                format!("{value:?}")
+            } else {
+                brief(*value)
+            }
+        }));
         let longest = lines.iter().map(String::len).max().unwrap_or(1);
         let size = (135 / longest).min(80 / lines.len()).min(14 + 5 * plane.axes.rows.max(plane.axes.columns)).min(40);
         let [red, green, blue] = scale.colour(pixel).map(u32::from);

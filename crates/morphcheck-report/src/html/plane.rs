@@ -49,14 +49,21 @@ impl Plane {
         Self { axes, values: array.floats(), array }
     }
 
-    /// The shorter of the two is a single number. A NaN differs from everything, as it does in a relation.
+    /// The shorter of the two is a single number. A NaN differs from everything, and if `blames_nan` from a NaN too.
     /// Differences of the `allowed` sign count as none.
-    pub fn difference(axes: Axes, left: &Array, right: &Array, allowed: Ordering) -> Self {
+    pub fn difference(axes: Axes, left: &Array, right: &Array, allowed: Ordering, blames_nan: bool) -> Self {
         fn pairs<T: Copy>(left: Vec<T>, right: Vec<T>, minus: fn(T, T) -> f64) -> Vec<f64> {
             let length = left.len().max(right.len());
             left.iter().cycle().zip(right.iter().cycle()).take(length).map(|(&a, &b)| minus(a, b)).collect()
         }
         let mut values = match left.dtype().is_float() || right.dtype().is_float() {
+            true if !blames_nan => {
+                pairs(
+                    left.floats(),
+                    right.floats(),
+                    |a, b| if a == b || (a.is_nan() && b.is_nan()) { 0.0 } else { a - b },
+                )
+            }
             true => pairs(left.floats(), right.floats(), |a, b| if a == b { 0.0 } else { a - b }),
             false => pairs(left.ints(), right.ints(), |a, b| (a - b) as f64),
         };

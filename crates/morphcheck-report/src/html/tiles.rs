@@ -25,12 +25,19 @@ pub struct Easel<'a> {
     gallery: &'a mut Gallery,
     among_volumes: bool,
     spot: Option<Spot>,
+    /// A NaN on both sides is a difference.
+    pub blames_nan: bool,
 }
 
 impl<'a> Easel<'a> {
     pub fn new(gallery: &'a mut Gallery, inputs: &[Exhibit]) -> Self {
         let is_volume = |array: &Array| array.header.as_ref().is_some_and(|header| header.spacing.len() > 2);
-        Self { gallery, among_volumes: inputs.iter().any(|it| it.value.has_array(&is_volume)), spot: None }
+        Self {
+            gallery,
+            among_volumes: inputs.iter().any(|it| it.value.has_array(&is_volume)),
+            spot: None,
+            blames_nan: false,
+        }
     }
 
     fn image<'v>(&self, value: &'v Value) -> Option<(&'v Array, Axes)> {
@@ -72,7 +79,7 @@ impl<'a> Easel<'a> {
         if let (Some(lefts), Some(rights)) = (self.parts(left), self.parts(right))
             && lefts.len() == rights.len()
             && allowed.is_eq()
-            && !matches!(left.value, Value::Record(_))
+            && keys(&left.value) == keys(&right.value)
             && lefts.iter().zip(&rights).any(|(left, right)| left.value != right.value)
         {
             let unequal = lefts.iter().zip(&rights).filter(|(left, right)| left.value != right.value);
@@ -90,7 +97,8 @@ impl<'a> Easel<'a> {
             Some((array, _)) => (array.shape() == shaped.shape()).then(|| Plane::cut(array, axes, slice).array),
             None => sides[side].value.as_float().and(sides[side].value.array().ok()).map(|it| (*it).clone()),
         };
-        let subtract = |slice| Some(Plane::difference(axes, &operand(0, slice)?, &operand(1, slice)?, allowed));
+        let subtract =
+            |slice| Some(Plane::difference(axes, &operand(0, slice)?, &operand(1, slice)?, allowed, self.blames_nan));
         let slice = best_slice(axes, |slice| subtract(slice).map_or(0.0, |it| it.peak().1));
         let difference = subtract(slice).map(|plane| {
             let most = plane.values.iter().filter(|it| it.is_finite()).fold(0.0, |most: f64, it| most.max(it.abs()));
@@ -176,6 +184,10 @@ impl<'a> Easel<'a> {
     }
 }
 
+fn keys(value: &Value) -> Vec<&Value> {
+    if let Value::Record(record) = value { record.fields.iter().map(|(key, _)| key).collect() } else { Vec::new() }
+}
+
 fn noted(plane: &Plane, scale: Scale) -> Vec<usize> {
     plane.pixels().enumerate().filter(|(_, pixel)| scale.notes(pixel)).map(|(at, _)| at).collect()
 }
@@ -204,6 +216,11 @@ fn about(array: &Array) -> String {
 fn gap(left: &Value, right: &Value) -> Option<String> {
     match (left, right) {
         (Value::Bool(_), _) | (_, Value::Bool(_)) => None,
+        (Value::Text(left), Value::Text(right)) if left != right => {
+            let at = left.chars().zip(right.chars()).take_while(|(a, b)| a == b).count();
+            let [left, right] = [left, right].map(|text| text.chars().skip(at).take(40).collect::<String>());
+            Some(format!("from letter {}:\n{left:?}\n{right:?}", grouped(at)))
+        }
         (Value::Int(left), Value::Int(right)) => left.checked_sub(*right).map(|it| it.to_string()),
         _ => Some(Value::Float(left.as_float()? - right.as_float()?).to_string()),
     }

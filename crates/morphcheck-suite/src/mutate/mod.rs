@@ -129,6 +129,9 @@ fn run(
     if !known.is_empty() {
         report.notes.push(format!("left out, since they are expected to fail: {}", names(&known).join(", ")));
     }
+    if suite.expect.is_some() && !request.selection.is_strict {
+        return Ok(SuiteReport { stopped: Some("left out, since this suite is expected to fail".into()), ..report });
+    }
     if targets.mutants.is_empty() {
         // The cause may be a syntax error, which the subject's own compiler can name.
         if targets.files.iter().any(|file| !file.outline.unread.is_empty()) {

@@ -127,7 +127,8 @@ impl Targets {
                 .iter()
                 .try_for_each(|file| targets.add(suite, subject, file).map_err(|problem| problem.at(&subject.span)))?;
         }
-        if targets.files.is_empty() {
+        // Among many suites, or for a change, one that tests only other people's code is no mistake.
+        if targets.files.is_empty() && selection.is_strict && selection.since.is_none() {
             let problem = Problem::new("there is no Python, C, C++ or Rust source to mutate").help(
                 "name it on the subject, as in sources = [\"src/*.c\"], with the `build` command that compiles it",
             );
