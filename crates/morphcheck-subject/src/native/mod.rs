@@ -172,8 +172,10 @@ impl Built {
     pub fn start(&self, folder: &Path, board: Option<&Path>, limits: &Limits) -> Result<Host, Halt> {
         let setup = serde_json::to_string(&self.setup)
             .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
+        // A host for mutants forks all the time, and each fork would split or clear its allocator's huge pages.
+        let environment = if board.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
         let (host, said) = Host::start(
-            Launch { board, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
+            Launch { board, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
             &[Value::text(&setup)],
             limits,
         )?;

@@ -71,6 +71,8 @@ pub fn serve() -> io::Result<()> {
     if function.board.is_none() {
         crash::install(notes, if function.target.is_null() { function.shim as *mut c_void } else { function.target });
     }
+    // Both set something up on first use, which each fork would otherwise do again.
+    quietly(|| Guarded::room_for(1));
     if !fork_workers(&mut requests, &mut tell)? {
         return Ok(());
     }
