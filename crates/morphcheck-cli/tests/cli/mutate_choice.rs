@@ -105,8 +105,8 @@ fn among_several_suites_those_that_cannot_be_mutated_are_passed_over_and_namesak
     let inputs = "inputs.n.int = [0, 9]\nrelations.twice = 'f(n) == 2 * n'\n";
     let project = Project::new()
         .file("f.py", "def f(n): return 2 * n")
-        .file("a/test.morph.toml", &format!("subject.f = '../f.py:f'\n{inputs}"))
-        .file("b/test.morph.toml", &format!("expect = 'fail'\nsubject.f = 'math:factorial'\n{inputs}"))
+        .file("a/test.morph.toml", format!("subject.f = '../f.py:f'\n{inputs}"))
+        .file("b/test.morph.toml", format!("expect = 'fail'\nsubject.f = 'math:factorial'\n{inputs}"))
         .file("c.morph.toml", "subject.f = 'math:fabs'\ninputs.n.int = [0, 9]\nrelations.even = 'f(n) == f(-n)'");
     let run = project.mutate(&["--no-triage", "--fail-under", "90"]).exits(0);
     run.says("a/test  ").says("b/test  ").says("expected to fail").says("nothing to mutate");
