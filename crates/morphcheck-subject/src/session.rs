@@ -64,11 +64,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Makes sure that the next calls go to subjects that are loaded anew.
-    pub fn disconnect(&mut self) {
-        self.connections.fill_with(|| None);
-    }
-
     fn python_host(&mut self) -> Result<&mut Host, Halt> {
         match self.connection(self.subjects.in_python[0])? {
             Connection::Host(host) => Ok(host),

@@ -61,7 +61,7 @@ impl Suite {
 
     pub(crate) fn reloaded(&self, purpose: Purpose) -> Result<Self, Problem> {
         // Other relations may have too many cases to run them all.
-        let most = self.groups.iter().map(|group| group.plan.count).max().map(Limit::AtMost);
+        let most = Some(Limit::AtMost(self.most_cases()));
         let cases = if self.options.cases == Some(Limit::All) { most } else { self.options.cases };
         Self::parse(&self.file, &Options { cases, ..self.options.clone() }, purpose)
     }
@@ -150,6 +150,11 @@ impl Suite {
 
     pub(crate) fn interpreter(&self) -> std::path::PathBuf {
         self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder))
+    }
+
+    /// The most that any relation gets.
+    pub(crate) fn most_cases(&self) -> u64 {
+        self.groups.iter().map(|group| group.plan.count).max().unwrap_or(0)
     }
 
     pub(crate) fn group_of(&self, relation: usize) -> &Group {

@@ -73,7 +73,7 @@ pub(crate) fn halted(suite: &Suite, halt: &Halt) -> SuiteReport {
 fn run(suite: &Suite, budget: Option<(Instant, Duration)>, watch: Watcher) -> Result<SuiteReport, Halt> {
     let saved = if suite.file.given.is_some() { Vec::new() } else { Saved::read_all(&suite.file)? };
     let subjects = suite.prepare()?;
-    let longest = suite.groups.iter().map(|group| group.plan.count).max().unwrap_or(0);
+    let longest = suite.most_cases();
     let jobs = suite.options.job_count().min(usize::try_from(longest).unwrap_or(usize::MAX)).max(1);
     let mut sessions: Vec<_> = (0..jobs).map(|_| subjects.session()).collect();
     let mut tally = Tally::new(suite);

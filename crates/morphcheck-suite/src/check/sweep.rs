@@ -53,7 +53,7 @@ pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, t
 }
 
 pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>, tally: &mut Tally, watch: Watcher) {
-    let total = suite.groups.iter().map(|group| group.plan.count).max().unwrap_or(0);
+    let total = suite.most_cases();
     let schedule =
         Schedule { indices: 0..if tally.is_over() { 0 } else { total }, largest_chunk: LARGEST_CHUNK, deadline };
     let signals = tally.signals.clone();

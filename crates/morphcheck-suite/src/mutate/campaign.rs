@@ -72,9 +72,8 @@ impl Campaign<'_> {
     /// A module that registers itself somewhere may refuse to run twice, and every mutant would seem to crash it.
     fn can_reload(&self, station: &mut Station) -> Result<bool, Halt> {
         let (lab, affected) = (self.lab, self.baseline.affected(None));
-        let runs_on_import = |&it: &usize| {
-            lab.routes[it] == Route::Patch && lab.probe(it).is_none_or(|probe| self.baseline.lasting.contains(&probe))
-        };
+        let runs_on_import =
+            |&it: &usize| lab.routes[it] == Route::Patch && self.baseline.reaches_every_call(lab.probe(it));
         let Some(mutant) = (0..lab.routes.len()).find(runs_on_import) else { return Ok(true) };
         let nothing =
             Patch { path: lab.targets.get(mutant).0.path.clone(), lines: 0..0, text: Vec::new(), runs_on_import: true };

@@ -66,7 +66,7 @@ pub fn cover(suite: &Suite) -> Result<Cover, Halt> {
     let all: Vec<_> = (0..suite.relations.len()).collect();
     let mut session = lab.session(true)?;
     let mut take = Take::begin(suite, all.clone(), &mut session)?;
-    for index in 0..suite.groups.iter().map(|group| group.plan.count).max().unwrap_or(0) {
+    for index in 0..suite.most_cases() {
         // A relation that fails still runs the code.
         take.add(index, super::recording::own_cases(suite, &all, index)?, false)?;
         take.forget();

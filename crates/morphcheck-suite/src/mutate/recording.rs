@@ -71,7 +71,7 @@ pub struct Recording {
     reach_numbers: HashMap<Vec<u32>, Reach>,
     /// The probes that were passed on loading, or on a first call and not on its repeat. What they leave behind,
     /// such as a table or a cache, may reach any later call.
-    pub lasting: BTreeSet<u32>,
+    lasting: BTreeSet<u32>,
     /// The most steps that such work took.
     pub warm_up: u64,
     pub most_steps: u64,
@@ -317,9 +317,14 @@ impl Recording {
         self.by_digest.get(&digest(call))?.iter().copied().rfind(|&at| *self.known[at].call == *call)
     }
 
+    /// Whether a mutant behind this probe, or behind none, may act on loading or through what it leaves behind.
+    pub fn reaches_every_call(&self, probe: Option<u32>) -> bool {
+        probe.is_none_or(|probe| self.lasting.contains(&probe))
+    }
+
     /// By reach: whether a mutant behind this probe could change it.
     pub fn affected(&self, probe: Option<u32>) -> Vec<bool> {
-        let probe = probe.filter(|probe| !self.lasting.contains(probe));
+        let probe = probe.filter(|_| !self.reaches_every_call(probe));
         self.reaches.iter().map(|probes| probe.is_none_or(|probe| probes.binary_search(&probe).is_ok())).collect()
     }
 

@@ -51,8 +51,8 @@ impl Mutated<'_, '_> {
     /// Takes a subject that doesn't load for the mutant's doing.
     fn blame<T>(&mut self, attempt: Result<T, Halt>) -> Result<Option<T>, Halt> {
         match attempt {
-            Err(Halt::Broken(Problem { message, .. })) if !is_system_error(&Problem::new(&message)) => {
-                let cause = message.lines().last().unwrap_or_default().trim();
+            Err(Halt::Broken(problem)) if !is_system_error(&problem) => {
+                let cause = problem.message.lines().last().unwrap_or_default().trim();
                 self.broken = Some(Fault::new(FailureKind::Crash, "", format!("did not load: {cause}")));
                 Ok(None)
             }
@@ -122,7 +122,7 @@ impl<'a> Station<'a> {
     fn patch(&self, mutant: usize, counts_steps: bool) -> Patch {
         let (file, mutation) = self.lab.targets.get(mutant);
         let unit = python::unit(&file.source, &file.outline, mutation, counts_steps);
-        let runs_on_import = self.lab.probe(mutant).is_none_or(|probe| self.baseline.lasting.contains(&probe));
+        let runs_on_import = self.baseline.reaches_every_call(self.lab.probe(mutant));
         Patch { path: file.path.clone(), lines: unit.lines, text: file.source.encode(&unit.text), runs_on_import }
     }
 
@@ -166,7 +166,7 @@ impl<'a> Station<'a> {
             },
             Route::Switch => {
                 // A constructor runs when the library is loaded, which a fork doesn't repeat.
-                let runs_on_load = lab.probe(mutant).is_none_or(|probe| self.baseline.lasting.contains(&probe));
+                let runs_on_load = self.baseline.reaches_every_call(lab.probe(mutant));
                 let mut fresh = runs_on_load.then(|| lab.session(false)).transpose()?;
                 let session = fresh.as_mut().unwrap_or(&mut self.session);
                 board(session).set(Word::Mutant, mutant as u64 + 1);
