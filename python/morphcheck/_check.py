@@ -63,6 +63,19 @@ def refusal(errors: str, inputs: object) -> SuiteError:
     return SuiteError(message)
 
 
+def report_flags(folder: Path) -> list[str]:
+    return [f"--json={folder / 'report.json'}", f"--html={folder / 'report.html'}"]
+
+
+def read_report(folder: Path, code: int, text: str, errors: str, inputs: object) -> Report:
+    if code == 130:
+        raise KeyboardInterrupt
+    if code not in (0, 1, 3):
+        raise refusal(errors or f"morphcheck ended with status {code}", inputs)
+    data, page = ((folder / name).read_text("utf-8") for name in ("report.json", "report.html"))
+    return Report(json.loads(data), text, page)
+
+
 def show_in_notebook(report: Report) -> None:
     """An exception can only hold text."""
     ipython = sys.modules.get("IPython")
@@ -100,7 +113,7 @@ def check(
     keys = {key: with_unit(value) if key in TIMES else value for key, value in keys.items() if value is not None}
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
         folder = Path(scratch)
-        words = ["check", f"--json={folder / 'report.json'}", f"--html={folder / 'report.html'}"]
+        words = ["check", *report_flags(folder)]
         if is_suite(subject):
             if not os.path.exists(str(subject)) and (use or relations):
                 raise SuiteError(f'{subject} names no function; pass the function itself, or "file.py:function"')
@@ -125,13 +138,7 @@ def check(
             code, text, errors = _engine.run(
                 [*words, f"--for-caller={title}", str(folder / "suite.toml")], suite.callables, folder
             )
-        if code == 130:
-            raise KeyboardInterrupt
-        if code not in (0, 1, 3):
-            raise refusal(errors or f"morphcheck ended with status {code}", inputs)
-        report = Report(
-            json.loads((folder / "report.json").read_text("utf-8")), text, (folder / "report.html").read_text("utf-8")
-        )
+        report = read_report(folder, code, text, errors, inputs)
     if code != 0:
         show_in_notebook(report)
         raise CheckFailed(report)

@@ -1,4 +1,4 @@
-"""What `check` returns and raises."""
+"""What `check` and `discover` return and raise."""
 
 from __future__ import annotations
 
@@ -62,6 +62,21 @@ class Failure:
         return f"<Failure {self.kind} of {', '.join(self.relations) or 'the subject'}: {self.message}>"
 
 
+class Finding:
+    """What `discover` found. The fields are those of a finding in the JSON report."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.level: str = fields["level"]
+        self.relations: list[str] = fields["relations"]
+        self.message: str = fields["message"]
+        self.when: str = fields["when"]
+        self.inputs: dict[str, Any] = {name: decode(value) for name, value in fields["inputs"].items()}
+        self.reproduction: str = fields["reproduction"]
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.level} of {', '.join(self.relations) or 'the function'}, when {self.when}>"
+
+
 class Report:
     """The results of one run. It prints as the terminal report, and a notebook shows it with its pictures."""
 
@@ -69,6 +84,7 @@ class Report:
         self.data = data
         self.status: str = data["status"]
         self.failures = [Failure(failure) for suite in data["suites"] for failure in suite["failures"]]
+        self.findings = [Finding(finding) for suite in data["suites"] for finding in suite["findings"]]
         self.html = page
         self._text = text.rstrip()
 
@@ -76,7 +92,7 @@ class Report:
         return self._text
 
     def _repr_html_(self) -> str:
-        if not self.failures:
+        if not self.failures and not self.findings:
             return f"<pre>{html.escape(self._text)}</pre>"
         # A frame keeps the report's styles and the notebook's apart.
         keys = 'title="morphcheck report" sandbox="allow-scripts"'
@@ -98,5 +114,5 @@ class SuiteError(ValueError):
 
 
 # Tracebacks and pickles name them as users do.
-for public in (Failure, Report, CheckFailed, SuiteError):
+for public in (Failure, Finding, Report, CheckFailed, SuiteError):
     public.__module__ = "morphcheck"

@@ -95,5 +95,7 @@ fn as_toml(entry: &Instance) -> String {
         Some(key) => format!("# Only where `{key}` is stated:\n# {}", lines.join("\n").replace('\n', "\n# ")),
         None => lines.join("\n"),
     };
-    format!("# {}{source}\n{table}\n", entry.about)
+    let variant = |(words, holds)| format!("# Or, {words}: {holds}\n");
+    let variants: String = CATALOG.variants(entry.name).into_iter().map(variant).collect();
+    format!("# {}{source}\n{table}\n{variants}", entry.about)
 }

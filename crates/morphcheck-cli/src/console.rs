@@ -43,6 +43,7 @@ impl Bar {
         let (message, share) = match progress {
             Progress::Starting => ("starting".into(), None),
             Progress::Shrinking => ("shrinking and explaining".into(), None),
+            Progress::Discovering { function, stage } => (format!("{}: {stage}", inert(function)), None),
             Progress::Mutants { stage, done, total } => {
                 (format!("{stage} {}", counted(total, "mutant")), Some((done, total)))
             }

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use morphcheck::space::Limit;
+use morphcheck_formula::value::DType;
+use morphcheck_suite::discover::Form;
 use morphcheck_suite::mutate::Operator;
 use morphcheck_suite::{Options, parse_cases, parse_duration};
 
 const EXIT_CODES: &str = "\
 Exit codes:
     0  everything held, or failed as `expect` said it would
-    1  a failure was found, or a mutation score is under --fail-under
+    1  a failure, a fault or a suspect was found, or a mutation score is under --fail-under
     2  bad usage, suite or input file, or a subject that doesn't build or load
     3  inconclusive: a relation checked no case, the run was cut short, or an unmutated subject fails
   130  interrupted; the results so far are written";
@@ -21,6 +23,13 @@ Examples:
   morphcheck check                          every *.morph.toml under this folder
   morphcheck check edges.morph.toml --cases 10000
   morphcheck check edges.py:sobel --use symmetry --inputs 'scans/*.png'";
+
+const DISCOVER_EXAMPLES: &str = "\
+Examples:
+  morphcheck discover filters.py:denoise
+  morphcheck discover filters.py:denoise --as smoothing --write denoise.morph.toml
+  morphcheck discover scipy.ndimage         every public function that takes one array
+  morphcheck discover '{ c = \"sobel.c:sobel\", args = [\"input\", \"output\", \"width\", \"height\"] }'";
 
 const MUTATE_EXAMPLES: &str = "\
 Examples:
@@ -67,6 +76,9 @@ pub enum Command {
     /// Run suites: find failures, shrink them and explain them
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Check),
+    /// Find what holds for a function, and what looks wrong; no suite needed
+    #[command(after_help = DISCOVER_EXAMPLES)]
+    Discover(Discover),
     /// Seed faults in the subjects, and measure which relations catch them
     #[command(after_help = MUTATE_EXAMPLES)]
     Mutate(Mutate),
@@ -121,6 +133,69 @@ pub struct Check {
     pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Discover {
+    /// A function as file.py:name or module:name; a Python file or module; a subject's table; or a suite's subjects
+    pub target: String,
+    /// A family or relation that must hold
+    #[arg(long = "as", value_name = "NAME", value_delimiter = ',')]
+    pub required: Vec<String>,
+    /// Give it these files, and pieces of them [default: generated inputs]
+    #[arg(long, value_name = "GLOB", num_args = 1.., conflicts_with_all = ["takes", "dtypes", "values"])]
+    pub inputs: Vec<String>,
+    /// Save what holds as this new suite
+    #[arg(long, value_name = "SUITE")]
+    pub write: Option<PathBuf>,
+    /// What to give it: grey, colour, volume, list or number [default: the first of these that it takes]
+    #[arg(long, value_name = "KIND", value_parser = Form::parse)]
+    pub takes: Option<Form>,
+    /// Only these dtypes, such as uint8,float32
+    #[arg(long = "dtype", value_name = "NAME", value_delimiter = ',', value_parser = parse_dtype)]
+    pub dtypes: Vec<DType>,
+    /// Only sides, or lengths, in this range, such as 8..512
+    #[arg(long, value_name = "LOW..HIGH", value_parser = parse_sizes)]
+    pub size: Option<(usize, usize)>,
+    /// Only values in this range, such as -1..1
+    #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range::<f64>)]
+    pub values: Option<(f64, f64)>,
+    /// The time for each function; more of it brings more inputs
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "10s")]
+    pub budget: Duration,
+    /// Where the random inputs start from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Workers that run at once [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Stop at the first function with a fault or a suspect
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// For the Python package: the target is a live function, which others would find as this
+    #[arg(long, hide = true)]
+    pub known_as: Option<String>,
+    #[command(flatten)]
+    pub documents: Documents,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+fn parse_dtype(name: &str) -> Result<DType, String> {
+    DType::named(name).map_err(|_| format!("the dtypes are {}", DType::ALL.map(DType::name).join(", ")))
+}
+
+fn parse_range<T: std::str::FromStr + PartialOrd + Copy + Into<f64>>(text: &str) -> Result<(T, T), String> {
+    let ends = text.split_once("..").and_then(|(low, high)| Some((low.parse::<T>().ok()?, high.parse::<T>().ok()?)));
+    ends.filter(|&(low, high)| low <= high && (high.into() - low.into()).is_finite())
+        .ok_or_else(|| "expected two numbers, the lower first, as in 1..100".into())
+}
+
+fn parse_sizes(text: &str) -> Result<(usize, usize), String> {
+    match parse_range::<u32>(text)? {
+        (low @ 1..=4096, high) => Ok((low as usize, high as usize)),
+        _ => Err("the least size is from 1 to 4096".into()),
+    }
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod catalog;
 mod check;
 mod console;
+mod discover;
 mod editors;
 mod flags;
 mod inputs;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));
     let status = listening.and_then(|()| match command {
         Command::Check(flags) => check::check(&flags),
+        Command::Discover(flags) => discover::discover(&flags),
         Command::Mutate(flags) => mutate::mutate(&flags),
         Command::Replay(flags) => check::replay(&flags),
         Command::Merge(flags) => merge::merge(&flags),

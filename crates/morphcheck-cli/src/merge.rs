@@ -31,6 +31,7 @@ pub fn merge(flags: &Merge) -> Result<Status, String> {
         suite.errors = suite.errors.iter().map(|error| inert(error)).collect();
         let text = match suite.command {
             Command::Check => terminal::suite(&suite),
+            Command::Discover => terminal::discovery(&suite),
             Command::Mutate => terminal::mutation(&suite, false),
         };
         output.add(text, suite);

@@ -67,6 +67,11 @@ impl<'a> Output<'a> {
         if !suite.relations.is_empty() || suite.errors.is_empty() {
             self.print(&format!("{}{text}", if self.suites.is_empty() { "" } else { "\n" }));
         }
+        self.keep(suite);
+    }
+
+    /// For the files alone.
+    pub fn keep(&mut self, suite: SuiteReport) {
         suite.errors.iter().for_each(|error| console::error(error));
         self.suites.push(suite);
     }

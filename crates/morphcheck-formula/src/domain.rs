@@ -48,6 +48,11 @@ impl Vocabulary {
         if figures.is_empty() { plain_figures(scene) } else { figures }
     }
 
+    /// The catalog's files, in TOML.
+    pub fn catalog(self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().flat_map(|domain| domain.catalog).copied().chain([include_str!("../catalog/numbers.toml")])
+    }
+
     pub fn formats(self) -> impl Iterator<Item = FileFormat> {
         self.0.iter().flat_map(|domain| domain.formats).copied()
     }

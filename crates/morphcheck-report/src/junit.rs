@@ -1,4 +1,4 @@
-//! JUnit XML: a test case for each relation, or one for a mutation score. The pytest plugin reads it too.
+//! JUnit XML: a test case for each relation and finding, or one for a mutation score. The pytest plugin reads it too.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use morphcheck::results::{FailureKind, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::text::inert;
-use crate::{Failure, RelationReport, Report, Status, SuiteReport, terminal};
+use crate::{Command, Failure, Level, RelationReport, Report, Status, SuiteReport, terminal};
 
 /// The name of the case that stands for a suite as a whole.
 const WHOLE: &str = "(suite)";
@@ -71,12 +71,32 @@ fn score_case(suite: &SuiteReport) -> TestCase {
     case
 }
 
+fn discovery_cases(suite: &SuiteReport) -> Vec<TestCase> {
+    let found = suite.findings.iter().map(|finding| {
+        let Failure { relations, message, when, kind, .. } = &finding.failure;
+        let summary = format!("{message}{}", when.as_ref().map(|when| format!("; when {when}")).unwrap_or_default());
+        let status = match finding.level {
+            Level::Refusal => TestCaseStatus::skipped(),
+            _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        };
+        let name = if relations.is_empty() { kind.name().into() } else { relations.join(", ") };
+        TestCase::new(
+            plain(&inert(&name)),
+            outcome(status, finding.level.name(), &summary, &terminal::finding(finding)),
+        )
+    });
+    let held = suite.relations.iter().filter(|it| it.verdict == Verdict::Held);
+    let open = (suite.status == Status::Inconclusive)
+        .then(|| TestCase::new(WHOLE, failed("inconclusive", suite.stopped.as_deref().unwrap_or_default(), "")));
+    found.chain(held.map(|it| TestCase::new(plain(&inert(&it.name)), TestCaseStatus::success()))).chain(open).collect()
+}
+
 fn test_suite(suite: &SuiteReport) -> TestSuite {
     let relation = |it: &RelationReport| TestCase::new(plain(&inert(&it.name)), relation_status(suite, it));
-    let mut cases = if suite.command == crate::Command::Mutate {
-        vec![score_case(suite)]
-    } else {
-        suite.relations.iter().map(relation).collect()
+    let mut cases = match suite.command {
+        Command::Check => suite.relations.iter().map(relation).collect(),
+        Command::Mutate => vec![score_case(suite)],
+        Command::Discover => discovery_cases(suite),
     };
     if suite.status >= Status::Error {
         let message =

@@ -4,6 +4,7 @@
 
 mod case;
 pub mod diagnostic;
+mod discovery;
 pub mod elements;
 mod grid;
 pub mod html;
@@ -16,5 +17,6 @@ pub mod terminal;
 pub mod text;
 
 pub use case::{CallMade, Calls, Exhibit, Original};
+pub use discovery::{Discovery, Finding, Level};
 pub use inputs::{CaseCount, InputsReport};
 pub use model::*;

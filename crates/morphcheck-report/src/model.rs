@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
-use crate::{Calls, Original};
+use crate::{Calls, Discovery, Finding, Original};
 
 pub const FORMAT: u32 = 1;
 
@@ -33,6 +33,7 @@ pub enum Command {
     #[default]
     Check,
     Mutate,
+    Discover,
 }
 
 impl Status {
@@ -81,6 +82,11 @@ pub struct SuiteReport {
     pub notes: Vec<String>,
     /// Faults of the suite, its inputs or the build, with their places.
     pub errors: Vec<String>,
+    /// These two are `discover`'s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discovery: Option<Discovery>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
     /// These four are `mutate`'s.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<FileCoverage>,

@@ -26,7 +26,7 @@ impl Report {
         }
         // From the text, so that an error has a line and a column.
         let report = Self::deserialize(&mut serde_json::Deserializer::from_str(text))
-            .map_err(|error| format!("is not a report of check, mutate or replay: {error}"))?;
+            .map_err(|error| format!("is not a report of check, discover, mutate or replay: {error}"))?;
         match report.suites.iter().find_map(|suite| Some((&suite.name, flaw(suite)?))) {
             Some((name, flaw)) => Err(format!("is malformed: in the suite {name}, {flaw}")),
             None if report.suites.iter().all(|suite| suite.status < report.status) && !report.suites.is_empty() => {
@@ -57,7 +57,12 @@ fn flaw(suite: &SuiteReport) -> Option<&'static str> {
     if lines.any(|&line| line > MOST_COUNTED) {
         return Some("`coverage` has a line number that no file has");
     }
-    if suite.failures.iter().any(|failure| failure.sides > failure.shown.len()) {
+    if suite
+        .failures
+        .iter()
+        .chain(suite.findings.iter().map(|it| &it.failure))
+        .any(|failure| failure.sides > failure.shown.len())
+    {
         return Some("a failure has more `sides` than `shown` values");
     }
     let tables = suite.mutation.as_ref()?.tables.as_ref()?;

@@ -154,13 +154,44 @@ def defining_file(function: Any) -> str | None:
     return path if isinstance(path, str) else None
 
 
+def functions_of_one_argument(module: Any) -> list[str]:
+    """Those that a module offers as its own. Where a signature can't be read, only a call will tell."""
+    inspect = importlib.import_module("inspect")
+    offered = getattr(module, "__all__", None)
+    names = []
+    for name in offered or dir(module):
+        found = getattr(module, name, None)
+        home = str(getattr(found, "__module__", None) or module.__name__)
+        is_own = offered or f"{home}.".startswith(f"{module.__name__}.")
+        if name.startswith("_") or not is_own or not callable(found) or isinstance(found, type):
+            continue
+        try:
+            inspect.signature(found).bind(None)
+        except TypeError:
+            continue
+        except ValueError:
+            pass
+        names.append(name)
+    return sorted(set(names))
+
+
+def first_annotation(function: Any) -> str:
+    try:
+        annotation = function.__annotations__[function.__code__.co_varnames[0]]
+        return str(annotation.__name__ if type(annotation) is type else annotation)
+    except Exception:
+        return ""
+
+
 def load(targets: list[tuple[str, str, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
     for index, (place, path, relation) in enumerate(targets):
         try:
             found: Any = import_file(place) if place.endswith(".py") else importlib.import_module(place)
-            for name in path.split("."):
+            if path == "*":
+                found, path = functions_of_one_argument(found).copy, ""
+            for name in filter(None, path.split(".")):
                 if not hasattr(found, name):
                     names = [other for other in dir(found) if not other.startswith("_")]
                     return {"index": index, "missing": name, "names": names}
@@ -177,7 +208,8 @@ def load(targets: list[tuple[str, str, Any]], functions: list[Callable[..., Any]
         functions.append(found)
         code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
-    return {"parameters": parameters, "files": [defining_file(function) for function in functions]}
+    files, annotations = ([describe(it) for it in functions] for describe in (defining_file, first_annotation))
+    return {"parameters": parameters, "files": files, "annotations": annotations}
 
 
 def is_single_threaded() -> bool:

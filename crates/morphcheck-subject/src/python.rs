@@ -41,6 +41,8 @@ pub struct Function {
 pub struct Signature {
     pub parameters: Vec<String>,
     pub file: Option<PathBuf>,
+    /// That of its first parameter, or empty.
+    pub annotation: String,
 }
 
 /// The Python package's interpreter if that started us; the active virtual environment, else `.venv` at or above `folder`, else `python3`.
@@ -102,11 +104,20 @@ pub fn start(
     let field = |name| attribute(&said, name).unwrap_or_default();
     let texts = |list: &Value| list.parts().filter_map(Value::as_text).map(String::from).collect::<Vec<_>>();
     let Some((function, span)) = field("index").count().ok().and_then(|index| functions.get(index)) else {
-        let signature = |(parameters, file): (_, &Value)| Signature {
+        let signature = |((parameters, file), annotation): ((_, &Value), _)| Signature {
+            annotation,
             parameters: texts(parameters),
             file: file.as_text().map(PathBuf::from),
         };
-        return Ok((host, field("parameters").parts().zip(field("files").parts()).map(signature).collect()));
+        return Ok((
+            host,
+            field("parameters")
+                .parts()
+                .zip(field("files").parts())
+                .zip(texts(&field("annotations")))
+                .map(signature)
+                .collect(),
+        ));
     };
     let place = Path::new(&function.place)
         .strip_prefix(folder)

@@ -123,6 +123,29 @@ impl Subject {
         Ok(Self { form, span, sources: Vec::new(), takes_lists: takes_lists(table)?, build: None })
     }
 
+    /// A function that returns the names of a Python module's public functions of one argument.
+    pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
+        let place = match module.text()? {
+            file if file.ends_with(".py") => existing_file(file, folder, &module.span)?.to_string_lossy().into(),
+            name => name.into(),
+        };
+        let form = Form::Python(python::Function { place, name: "*".into(), relation: None });
+        Ok(Self { form, span: module.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
+    }
+
+    /// The file or module of a Python function, and its name there.
+    pub fn python_place(&self) -> Option<(&str, &str)> {
+        if let Form::Python(function) = &self.form { Some((&function.place, &function.name)) } else { None }
+    }
+
+    pub fn takes_lists(&self) -> bool {
+        self.takes_lists
+    }
+
+    pub fn with_lists(&self) -> Self {
+        Self { takes_lists: true, ..self.clone() }
+    }
+
     /// `given` names what a Python function's parameters get, and says whether each is a subject or a helper.
     pub fn into_relation(mut self, given: Vec<(String, bool)>) -> Self {
         if let Form::Python(function) = &mut self.form {

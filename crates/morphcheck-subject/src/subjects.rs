@@ -111,6 +111,11 @@ impl Subjects {
         self.python_signature(callee)?.file.as_deref()
     }
 
+    /// The annotation of a Python function's first parameter, likewise.
+    pub fn annotation(&self, callee: usize) -> &str {
+        self.python_signature(callee).map_or("", |signature| &signature.annotation)
+    }
+
     pub(crate) fn position_in_python(&self, callee: usize) -> Option<usize> {
         self.in_python.iter().position(|&other| other == callee)
     }

@@ -3,6 +3,7 @@
 //! A catalog file has `[input]`, `[family.NAME]` and `[relation.NAME]` tables. A family, and each of its members, may set
 //! `radius`, `levels`, a further `when`, another `holds`, and an `x` that adapts the input. These and the suite's
 //! `radius`, `border` and `gain` are written into the formula's text, so that what is printed is what runs.
+//! A relation's `variants` are other forms of its `holds`, which `discover` tries where that fails.
 
 use std::sync::LazyLock;
 
@@ -12,6 +13,9 @@ use morphcheck_formula::setting::{Entry, Setting};
 use crate::VOCABULARY;
 
 const DEFAULT_RADIUS: &str = "8";
+/// What is tried where nobody has stated a border or a gain.
+pub(crate) const TRIED_BORDERS: [&str; 7] = ["zero", "nearest", "reflect", "mirror", "wrap", "blank", "ignore"];
+pub(crate) const GAINS: [&str; 5] = ["1", "0.5", "0.25", "0.125", "0.17677669529663687"];
 const ADJUSTMENTS: [&str; 5] = ["radius", "levels", "when", "holds", "x"];
 
 /// What a suite states about its subject, as formula text.
@@ -50,7 +54,7 @@ pub fn text<'a>(table: &'a Setting, key: &str) -> Option<&'a str> {
 }
 
 /// The names in a formula, and what lies between them. Text in quotes, attributes and keywords hold no names.
-fn pieces(formula: &str) -> impl Iterator<Item = (&str, bool)> {
+pub(crate) fn pieces(formula: &str) -> impl Iterator<Item = (&str, bool)> {
     let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut start = 0;
     std::iter::from_fn(move || {
@@ -81,7 +85,7 @@ impl Instance {
 impl Catalog {
     fn read() -> Result<Self, Problem> {
         let mut catalog = Self { inputs: Vec::new(), families: Vec::new(), relations: Vec::new() };
-        for &file in VOCABULARY.0.iter().flat_map(|domain| domain.catalog) {
+        for file in VOCABULARY.catalog() {
             let root = Setting::parse(file)?;
             let section = |key| {
                 root.only(&["input", "family", "relation"])?
@@ -96,7 +100,7 @@ impl Catalog {
                 catalog.families.push(family.clone());
             }
             for relation in section("relation")? {
-                relation.value.only(&["about", "holds", "with-radius", "when", "needs", "source"])?;
+                relation.value.only(&["about", "holds", "with-radius", "when", "needs", "source", "variants"])?;
                 catalog.relations.push(relation.clone());
             }
         }
@@ -105,6 +109,13 @@ impl Catalog {
 
     pub fn family(&self, name: &str) -> Option<&Setting> {
         self.families.iter().find(|family| family.key == name).map(|family| &family.value)
+    }
+
+    /// Each with the words that say how it differs.
+    pub fn variants(&self, name: &str) -> Vec<(&str, &str)> {
+        let table = self.relations.iter().find(|it| it.key == name).and_then(|it| it.value.get("variants"));
+        let entries = table.and_then(|table| table.entries().ok()).unwrap_or_default();
+        entries.iter().filter_map(|entry| Some((entry.key.as_str(), entry.value.as_text()?))).collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

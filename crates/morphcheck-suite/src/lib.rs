@@ -5,6 +5,7 @@
 pub mod catalog;
 pub mod check;
 mod declared;
+pub mod discover;
 mod file;
 pub mod inputs;
 mod keys;

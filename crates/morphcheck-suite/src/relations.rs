@@ -39,7 +39,7 @@ pub fn parse_expect(table: &Setting) -> Result<Option<FailureKind>, Problem> {
     table.optional("expect", |it| it.choice("kind of failure", &keys::failure_kinds()))
 }
 
-fn one_line(formula: &str) -> String {
+pub fn one_line(formula: &str) -> String {
     formula.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().into()
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Distance;
 use super::expr::Comparison;
 use super::tolerance::{Involved, Margin, Scale, Tolerance};
 use crate::stop::{Outcome, error};
@@ -27,6 +28,11 @@ pub struct Difference {
 impl Difference {
     pub fn holds(&self, tolerance: &Tolerance) -> bool {
         self.mismatch.is_none() && self.differing as f64 <= tolerance.fraction * self.compared as f64
+    }
+
+    pub(super) fn distance(&self) -> Option<Distance> {
+        (self.mismatch.is_none() && !self.has_nan && self.largest > 0.0)
+            .then(|| Distance { largest: self.largest, share: self.differing as f64 / self.compared as f64 })
     }
 
     pub(super) fn summary(&self, comparison: Comparison) -> String {

@@ -60,6 +60,15 @@ pub struct Evidence {
     /// The variables of the comprehensions around it.
     pub variables: Vec<(String, Value)>,
     pub summary: String,
+    /// How far the sides are apart, if they hold numbers that could be set side by side.
+    pub distance: Option<Distance>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Distance {
+    pub largest: f64,
+    /// The share of the elements that break the comparison.
+    pub share: f64,
 }
 
 #[cfg(test)]

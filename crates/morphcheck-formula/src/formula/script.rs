@@ -105,6 +105,7 @@ fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evi
     let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
     let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
     Evidence {
+        distance: None,
         sides,
         variables,
         summary: if parts.is_empty() { "an assertion failed".into() } else { parts.join("\n") },

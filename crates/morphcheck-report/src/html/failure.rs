@@ -60,7 +60,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
 }
 
 /// Of a long text, its start and its end.
-fn ends(text: &str) -> String {
+pub(super) fn ends(text: &str) -> String {
     if text.len() <= MOST_PRINTED {
         return text.into();
     }

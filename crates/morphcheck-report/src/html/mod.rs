@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 
 use crate::mutation::Rate;
 use crate::text::inert;
-use crate::{Command, RelationReport, Report, Status, SuiteReport, terminal};
+use crate::{Command, Level, RelationReport, Report, Status, SuiteReport, terminal};
 use picture::Gallery;
 
 const TEMPLATES: [(&str, &str); 5] = [
@@ -31,7 +31,7 @@ pub fn page(report: &Report) -> String {
     let mut gallery = Gallery::default();
     let suites: Vec<_> = report.suites.iter().map(|it| suite(it, &mut gallery)).collect();
     let has_mutants = report.suites.iter().any(|it| it.command == Command::Mutate);
-    let has_values = has_mutants || report.suites.iter().any(|it| !it.failures.is_empty());
+    let has_values = has_mutants || report.suites.iter().any(|it| !it.failures.is_empty() || !it.findings.is_empty());
     let style = [
         include_str!("assets/page.css"),
         if has_values { include_str!("assets/values.css") } else { "" },
@@ -85,10 +85,16 @@ fn headline(report: &Report) -> String {
     let held = suites().flat_map(|it| &it.relations).filter(|it| it.verdict == Verdict::Held).count() as u64;
     let mutants = suites().map(|it| it.mutants.len() as u64).sum();
     let missed = suites().flat_map(|it| &it.mutants).filter(|it| mutation::got_through(it)).count();
+    let findings = |level: Level| {
+        let count = suites().flat_map(|it| &it.findings).filter(|it| it.level == level).count();
+        (count > 0).then(|| counted(count as u64, level.name()))
+    };
+    let found = Vec::from_iter([Level::Fault, Level::Suspect].into_iter().filter_map(findings));
     match report.status {
         Status::Interrupted => "The run was interrupted".into(),
         Status::Error => "A suite could not run".into(),
         _ if failures(false) > 0 => format!("{} found", counted(failures(false), "failure")),
+        _ if !found.is_empty() => format!("{} found", found.join(" and ")),
         _ if suites().any(|it| !it.unmet.is_empty()) => "An expected failure did not happen".into(),
         Status::Inconclusive => "The run left questions open".into(),
         _ if mutants > 0 && missed == 0 => format!("None of {} got through", counted(mutants, "mutant")),
@@ -115,6 +121,10 @@ fn relation(relation: &RelationReport) -> View {
 fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let mut failures = Vec::from_iter(&suite.failures);
     failures.sort_by_key(|it| it.expected);
+    let mut cards = Vec::from_iter(failures.into_iter().map(|it| failure::view(it, gallery)));
+    cards.extend(suite.findings.iter().map(|it| {
+        context! { level => it.level, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
+    }));
     let mut relations = Vec::from_iter(&suite.relations);
     relations.sort_by_key(|it| (it.verdict != Verdict::Failed, it.verdict == Verdict::Held));
     let open = relations.iter().filter(|it| matches!(it.verdict, Verdict::Vacuous | Verdict::Inconclusive));
@@ -122,7 +132,7 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     context! {
         name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors,
         seconds => format!("{:.1}", suite.seconds),
-        failures => View::from_iter(failures.into_iter().map(|it| failure::view(it, gallery))),
+        failures => cards, discovery => suite.discovery,
         open => View::from_iter(open.map(|it| relation(it))),
         relations => View::from_iter(relations.iter().map(|it| relation(it))),
         mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),

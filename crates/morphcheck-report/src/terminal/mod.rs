@@ -1,5 +1,6 @@
 //! The report as people read it. The colours are escape codes, which the caller strips where they aren't wanted.
 
+mod findings;
 mod mutants;
 mod tables;
 
@@ -7,6 +8,8 @@ use anstyle::{AnsiColor, Style};
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::text::{brief, counted, grouped};
 
+pub(crate) use findings::finding;
+pub use findings::{discovery, ranking};
 pub use mutants::{cover, listing, mutation};
 pub(crate) use tables::percent;
 
@@ -51,12 +54,8 @@ impl Page {
         self.lines("printed: ", &[first, &[gap.as_str()][..skipped.min(1)], &last[skipped..]].concat().join("\n"));
     }
 
-    fn failure(&mut self, failure: &Failure) {
-        let (style, label) = match failure.kind {
-            _ if failure.expected => (YELLOW, "XFAIL"),
-            FailureKind::Flaky => (RED, "FLAKY"),
-            _ => (RED, "FAILED"),
-        };
+    /// The title, the values and what went wrong with them.
+    fn case(&mut self, style: Style, label: &str, failure: &Failure) {
         let is_violation = failure.kind == FailureKind::Violation;
         let title = failure.formula.as_deref().filter(|_| is_violation).unwrap_or(&failure.message);
         let gap = if failure.relations.is_empty() { "" } else { "    " };
@@ -68,6 +67,15 @@ impl Page {
         self.lines("", if is_violation { &failure.message } else { "" });
         self.lines("", &failure.traceback);
         self.printed(&failure.printed);
+    }
+
+    fn failure(&mut self, failure: &Failure) {
+        let (style, label) = match failure.kind {
+            _ if failure.expected => (YELLOW, "XFAIL"),
+            FailureKind::Flaky => (RED, "FLAKY"),
+            _ => (RED, "FAILED"),
+        };
+        self.case(style, label, failure);
         if let (Some(when), Some(split)) = (&failure.when, failure.confirmation) {
             let [failed, inside, outside] = [split.inside_failed, split.inside, split.outside].map(grouped);
             self.lines("", &format!("fails when {when} ({failed} of {inside} such cases, 0 of {outside} others)"));

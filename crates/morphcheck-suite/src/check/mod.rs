@@ -27,7 +27,7 @@ use tally::Tally;
 const LEAST_OVERTIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
-pub enum Progress {
+pub enum Progress<'a> {
     Starting,
     /// The total is unknown when only the budget ends the run.
     Cases {
@@ -36,6 +36,10 @@ pub enum Progress {
         failed: u64,
     },
     Shrinking,
+    Discovering {
+        function: &'a str,
+        stage: &'static str,
+    },
     Mutants {
         stage: &'static str,
         done: u64,
@@ -50,10 +54,15 @@ pub fn check(suite: &Suite, budget: Option<Duration>, watch: Watcher) -> SuiteRe
     let began = Instant::now();
     let budget = budget.or(suite.options.budget);
     watch(Progress::Starting);
-    let mut report =
-        run(suite, budget.map(|budget| (began + budget, budget)), watch).unwrap_or_else(|halt| halted(suite, &halt));
+    let mut report = run(suite, budget.map(|it| began + it), budget.map(|it| it.max(LEAST_OVERTIME)), watch)
+        .unwrap_or_else(|halt| halted(suite, &halt));
     report.seconds = began.elapsed().as_secs_f64();
     report
+}
+
+/// Like `check`, with no time spent on shrinking or explaining.
+pub(crate) fn verdicts(suite: &Suite) -> SuiteReport {
+    run(suite, None, Some(Duration::ZERO), &|_| {}).unwrap_or_else(|halt| halted(suite, &halt))
 }
 
 pub(crate) fn halted(suite: &Suite, halt: &Halt) -> SuiteReport {
@@ -70,7 +79,12 @@ pub(crate) fn halted(suite: &Suite, halt: &Halt) -> SuiteReport {
     }
 }
 
-fn run(suite: &Suite, budget: Option<(Instant, Duration)>, watch: Watcher) -> Result<SuiteReport, Halt> {
+fn run(
+    suite: &Suite,
+    deadline: Option<Instant>,
+    overtime: Option<Duration>,
+    watch: Watcher,
+) -> Result<SuiteReport, Halt> {
     let saved = if suite.file.given.is_some() { Vec::new() } else { Saved::read_all(&suite.file)? };
     let subjects = suite.prepare()?;
     let longest = suite.most_cases();
@@ -80,14 +94,14 @@ fn run(suite: &Suite, budget: Option<(Instant, Duration)>, watch: Watcher) -> Re
     for (path, saved) in &saved {
         sweep::rerun(suite, path, saved, &mut sessions[0], &mut tally)?;
     }
-    sweep::sweep(suite, &mut sessions, budget.map(|(deadline, _)| deadline), &mut tally, watch);
+    sweep::sweep(suite, &mut sessions, deadline, &mut tally, watch);
     if let (0, Some(halt), true) = (tally.done, &tally.halt, tally.sightings.is_empty()) {
         return Err(halt.clone());
     }
 
     watch(Progress::Shrinking);
     let slowest = sessions.iter().map(|session| session.slowest).max().unwrap_or_default();
-    let deadline = budget.map(|(_, budget)| Instant::now() + budget.max(LEAST_OVERTIME));
+    let deadline = overtime.map(|overtime| Instant::now() + overtime);
     let inquiry = Inquiry { suite, subjects: &subjects, slowest, deadline };
     let leads = grouping::leads(suite, std::mem::take(&mut tally.sightings));
     let findings = runner::map(&mut sessions, &leads, |session, lead| inquiry.investigate(session, lead));

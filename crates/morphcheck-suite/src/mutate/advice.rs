@@ -10,7 +10,7 @@ use super::lab::Lab;
 use super::recording::{Recording, Take};
 use super::station::Station;
 use super::trial::{self, Depth};
-use crate::catalog::{CATALOG, Stated};
+use crate::catalog::{CATALOG, GAINS, Stated, TRIED_BORDERS};
 use crate::relations::{INPUTS, SUBJECTS};
 use crate::suite::{Purpose, Suite};
 
@@ -18,8 +18,6 @@ use crate::suite::{Purpose, Suite};
 const SCREENED_CASES: u64 = 24;
 const TRIED_CASES: u64 = 200;
 const RADII: [Option<&str>; 3] = [Some("1"), Some("2"), None];
-const BORDERS: [&str; 7] = ["zero", "nearest", "reflect", "mirror", "wrap", "blank", "ignore"];
-const GAINS: [&str; 5] = ["1", "0.5", "0.25", "0.125", "0.17677669529663687"];
 
 /// Items for `use`: each catalog relation, bound as the suite binds others, with each likely radius, border and gain.
 /// Those that differ only in their radius stand together, the smallest first.
@@ -49,7 +47,7 @@ pub fn items(root: &Setting, subjects: &[&str]) -> Vec<String> {
         let radii =
             if instance(RADII[0]) == instance(None) || root.get("radius").is_some() { &RADII[2..] } else { &RADII };
         let stated: Vec<_> = match instance(None).and_then(|it| it.0) {
-            Some("border") => BORDERS.iter().map(|border| format!(", border = \"{border}\"")).collect(),
+            Some("border") => TRIED_BORDERS.iter().map(|border| format!(", border = \"{border}\"")).collect(),
             Some(_) => GAINS.iter().map(|gain| format!(", gain = {gain}")).collect(),
             None => vec![String::new()],
         };

@@ -1,0 +1,48 @@
+//! `discover`.
+
+use morphcheck_report::{Level, Status, terminal};
+use morphcheck_suite::Options;
+use morphcheck_suite::discover::{Narrowing, Request};
+
+use crate::console::Bar;
+use crate::flags::Discover;
+use crate::output::Output;
+
+pub fn discover(flags: &Discover) -> Result<Status, String> {
+    let mut output = Output::new(&flags.shared.json, &flags.documents)?;
+    let request = Request {
+        target: &flags.target,
+        known_as: flags.known_as.as_deref(),
+        required: &flags.required,
+        globs: &flags.inputs,
+        write: flags.write.as_deref(),
+        narrowing: Narrowing {
+            form: flags.takes,
+            dtypes: flags.dtypes.clone(),
+            size: flags.size,
+            values: flags.values,
+        },
+        budget: flags.budget,
+        options: Options {
+            seed: Some(flags.seed),
+            jobs: flags.jobs.map(usize::from),
+            fail_fast: flags.fail_fast,
+            ..flags.shared.options()
+        },
+    };
+    let found = {
+        let bar = Bar::new("discover");
+        morphcheck_suite::discover::discover(&request, &|progress| bar.show(progress))?
+    };
+    let ranking = found.is_many.then(|| terminal::ranking(&found.reports, &found.left_out));
+    for report in found.reports {
+        // Among many functions, the ranking says enough of those that have nothing grave.
+        if found.is_many && report.findings.iter().all(|finding| finding.level == Level::Refusal) {
+            output.keep(report);
+        } else {
+            output.add(terminal::discovery(&report), report);
+        }
+    }
+    ranking.iter().for_each(|ranking| output.print(&format!("\n{ranking}")));
+    output.finish()
+}

@@ -1,0 +1,42 @@
+//! What `discover` adds to a report.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Discovery {
+    /// Prose, as is `returns`.
+    pub takes: String,
+    pub returns: String,
+    /// The families of the catalog that it looks like.
+    pub families: Vec<String>,
+}
+
+/// The gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// It breaks what any pure function, or the named family, obeys.
+    Fault,
+    /// A relation holds, except for a cause that fresh cases confirm.
+    Suspect,
+    /// The function raises on that kind of input.
+    Refusal,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        ["fault", "suspect", "refusal"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub level: Level,
+    #[serde(flatten)]
+    pub failure: Failure,
+    /// Plain Python.
+    pub reproduction: String,
+}

@@ -1,0 +1,116 @@
+//! What `discover` found.
+
+use morphcheck::results::Verdict;
+use morphcheck_formula::text::{counted, grouped};
+
+use super::{BOLD, GREEN, Page, RED, YELLOW};
+use crate::text::inert;
+use crate::{Finding, Level, RelationReport, SuiteReport};
+
+const LINE: usize = 108;
+/// The terminal isn't the place for a large array's every value.
+const LONGEST_SCRIPT: usize = 3000;
+
+fn wrapped<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut lines = vec![String::new()];
+    for name in names {
+        match lines.last_mut() {
+            Some(line) if line.is_empty() => *line += name,
+            Some(line) if line.len() + name.len() < LINE => *line += &format!(", {name}"),
+            _ => lines.push(name.into()),
+        }
+    }
+    lines.join(",\n")
+}
+
+impl Page {
+    fn finding(&mut self, Finding { level, failure, reproduction }: &Finding) {
+        let (style, label) = match level {
+            Level::Fault => (RED, "FAULT"),
+            Level::Suspect => (RED, "SUSPECT"),
+            Level::Refusal => (YELLOW, "refusal"),
+        };
+        self.case(style, label, failure);
+        let counts = failure.confirmation.map(|split| {
+            let [failed, inside, also, outside] =
+                [split.inside_failed, split.inside, split.outside_failed, split.outside].map(grouped);
+            let others = if split.outside > 0 { format!(", {also} of {outside} others") } else { String::new() };
+            format!(" ({failed} of {inside} such cases{others})")
+        });
+        failure.when.iter().for_each(|when| self.lines("", &format!("when {when}{}", counts.as_deref().unwrap_or(""))));
+        self.gap();
+        match reproduction.len() {
+            ..=LONGEST_SCRIPT => self.lines("    ", reproduction),
+            _ => self.lines("", "the Python that reproduces it is long; --json has it as `reproduction`"),
+        }
+        self.gap();
+    }
+
+    /// Relations that hold in the same way share an item.
+    fn holding(&mut self, relations: &[RelationReport]) {
+        let held = || relations.iter().filter(|it| it.verdict == Verdict::Held);
+        let mut ways: Vec<Option<&String>> = Vec::new();
+        held().map(|it| it.reason.as_ref()).for_each(|way| ways.extend((!ways.contains(&way)).then_some(way)));
+        ways.sort_by_key(Option::is_some);
+        for way in ways {
+            let names = wrapped(held().filter(|it| it.reason.as_ref() == way).map(|it| it.name.as_str()));
+            self.item(GREEN, "holds", &way.map_or(names.clone(), |way| format!("{names}    {way}")));
+        }
+    }
+}
+
+pub(crate) fn finding(finding: &Finding) -> String {
+    let mut page = Page::default();
+    page.finding(finding);
+    page.0
+}
+
+pub fn discovery(suite: &SuiteReport) -> String {
+    let totals = format!("{}, {}, {:.1} s", counted(suite.cases, "input"), counted(suite.calls, "call"), suite.seconds);
+    let mut page = Page(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(&suite.name)));
+    if let Some(discovery) = &suite.discovery {
+        page.item(BOLD, "takes", &discovery.takes);
+        page.item(BOLD, "returns", &discovery.returns);
+        if !discovery.families.is_empty() {
+            page.item(BOLD, "family", &discovery.families.join(", "));
+        }
+        page.gap();
+    }
+    suite.findings.iter().for_each(|finding| page.finding(finding));
+    page.holding(&suite.relations);
+    for (verdict, label) in [(Verdict::Inapplicable, "n/a"), (Verdict::Inconclusive, "open")] {
+        let names = wrapped(suite.relations.iter().filter(|it| it.verdict == verdict).map(|it| it.name.as_str()));
+        if !names.is_empty() {
+            page.item(YELLOW, label, &names);
+        }
+    }
+    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    format!("{}\n", page.0.trim_end())
+}
+
+/// A line for each finding in these functions, the gravest first; then the other functions, and those left out.
+pub fn ranking(suites: &[SuiteReport], left_out: &[String]) -> String {
+    let mut page = Page(format!("{BOLD}{}{BOLD:#}\n\n", counted(suites.len() as u64, "function")));
+    let mut findings = Vec::from_iter(suites.iter().flat_map(|suite| suite.findings.iter().map(move |it| (suite, it))));
+    findings.sort_by_key(|(_, finding)| finding.level);
+    for (suite, Finding { level, failure, .. }) in findings {
+        let what = if failure.relations.is_empty() { failure.kind.name().into() } else { failure.relations.join(", ") };
+        let when = failure.when.as_ref().map(|when| format!(", when {when}")).unwrap_or_default();
+        let style = if *level == Level::Refusal { YELLOW } else { RED };
+        page.item(style, level.name(), &format!("{}    {what}{when}", suite.name));
+    }
+    let quiet = |is_open: bool| {
+        let chosen = suites.iter().filter(|it| it.findings.is_empty() && it.stopped.is_some() == is_open);
+        wrapped(chosen.map(|it| it.name.as_str()))
+    };
+    let left_out = wrapped(left_out.iter().map(String::as_str));
+    for (style, label, names) in [(GREEN, "quiet", quiet(false)), (YELLOW, "open", quiet(true))] {
+        if !names.is_empty() {
+            page.item(style, label, &names);
+        }
+    }
+    if !left_out.is_empty() {
+        page.item(YELLOW, "note", &format!("these take no array that was tried, or return no numbers:\n{left_out}"));
+    }
+    page.0
+}

@@ -1,0 +1,179 @@
+//! What the command line's target stands for: one function or many, in any form of subject.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use morphcheck_formula::call::{Answer, Call, Caller, Halt};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::Value;
+use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
+
+use super::Request;
+use super::script::Import;
+use crate::file::absolute_folder;
+use crate::options::parse_limits;
+use crate::{Options, SuiteFile, VOCABULARY};
+
+pub struct Function {
+    pub name: String,
+    pub subject: Subject,
+    /// As a suite in the target's folder would declare it.
+    pub declaration: String,
+}
+
+pub struct Target {
+    /// The text that the subjects' errors point into.
+    pub file: SuiteFile,
+    pub functions: Vec<Function>,
+    pub is_module: bool,
+    pub limits: Limits,
+    pub options: Options,
+}
+
+/// JSON's strings are TOML's too.
+pub fn quoted(text: &str) -> String {
+    serde_json::json!(text).to_string()
+}
+
+/// The way from one absolute folder to an absolute path.
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(one, other)| one == other).count();
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| std::path::Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
+}
+
+impl Target {
+    pub fn read(request: &Request) -> Result<Self, String> {
+        let refuse = |problem| morphcheck_report::diagnostic::render(&problem, None);
+        let target = request.target.trim();
+        let is_table = target.starts_with('{');
+        let is_module = !is_table && !target.contains(':') && !target.ends_with(".toml");
+        let file = if target.ends_with(".toml") && !is_table {
+            SuiteFile::read(Path::new(target)).map_err(refuse)?
+        } else {
+            let text = format!("subject.f = {}\n", if is_table { target.into() } else { quoted(target) });
+            SuiteFile {
+                name: target.into(),
+                path: None,
+                given: None,
+                folder: absolute_folder(Path::new(".")).map_err(refuse)?,
+                text,
+            }
+        };
+        Self::parse(&file, request, is_module).map_err(|problem| file.render(&problem))
+    }
+
+    fn parse(file: &SuiteFile, request: &Request, is_module: bool) -> Result<Self, Problem> {
+        let root = Setting::parse(&file.text)?;
+        let (limits, options) = (parse_limits(&root)?, request.options.over(&Options::parse(&root, &file.folder)?));
+        let mut target = Self { file: file.clone(), functions: Vec::new(), is_module, limits, options };
+        for entry in root.require("subject")?.entries()? {
+            if is_module {
+                target.functions = target.members(&entry.value)?;
+                continue;
+            }
+            let subject = Subject::parse(&entry.value, &file.folder, VOCABULARY)?;
+            let own = request.known_as.and_then(|it| it.rsplit(':').next());
+            let own = own.or(subject.python_place().map(|it| it.1)).or(subject.origin().map(|it| it.1));
+            let name = own.filter(|_| file.path.is_none()).unwrap_or(&entry.key).into();
+            target.functions.push(Function { name, subject, declaration: declaration(&entry.value) });
+        }
+        if target.functions.is_empty() {
+            let help = "name one as file.py:function, with a wrapper if it takes further arguments";
+            return Err(Problem::new(format!("{} has no public function of one argument", file.name)).help(help));
+        }
+        Ok(target)
+    }
+
+    fn members(&self, module: &Setting) -> Result<Vec<Function>, Problem> {
+        let name = module.text()?;
+        if !name.ends_with(".py") && name.contains(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter))
+            || name.is_empty()
+        {
+            return Err(module.expected("file.py:function, a Python file or module, a subject's table, or a suite"));
+        }
+        let listing = self.prepare(vec![("f".into(), Subject::listing(module, &self.file.folder)?)]);
+        let call = Arc::new(Call { callee: 0, args: Vec::new(), keywords: Vec::new(), inspected: false });
+        let names =
+            match listing.and_then(|subjects| subjects.session().call(&[call])).map(|mut it| it.remove(0).answer) {
+                Ok(Answer::Returned(names)) => names,
+                Err(Halt::Broken(problem)) => return Err(problem),
+                _ => return Err(module.problem("its functions could not be listed")),
+            };
+        let function = |own: &str| {
+            let declaration = quoted(&format!("{name}:{own}"));
+            let setting = Setting {
+                span: module.span.clone(),
+                ..Setting::parse(&format!("f = {declaration}")).ok()?.get("f")?.clone()
+            };
+            Some(Function {
+                name: own.into(),
+                subject: Subject::parse(&setting, &self.file.folder, VOCABULARY).ok()?,
+                declaration,
+            })
+        };
+        Ok(names.parts().filter_map(Value::as_text).filter_map(function).collect())
+    }
+
+    pub fn prepare(&self, subjects: Vec<(String, Subject)>) -> Result<Subjects, Halt> {
+        let interpreter = self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder));
+        Subjects::prepare(subjects, &self.file.folder, interpreter, self.limits, &mut Builder::default())
+    }
+
+    /// `known_as` is where a live function can be found again, if it says more than a name.
+    pub fn import(&self, function: &Function, known_as: Option<&str>) -> Import {
+        let place = known_as.map_or(function.subject.python_place(), |it| it.rsplit_once(':'));
+        let Some((place, name)) = place else {
+            let what = known_as.unwrap_or(&function.declaration).replace(['\n', '\r'], " ");
+            return Import(format!("# f is {what}, as a function of one array"));
+        };
+        let (first, rest) =
+            name.split_once('.').map_or((name, String::new()), |(first, rest)| (first, format!(".{rest}")));
+        let path = relative(&self.file.folder.join(place), &absolute_folder(Path::new(".")).unwrap_or_default());
+        let (mut folder, mut module) =
+            (path.parent().unwrap_or(&path), path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        while let Some(package) = folder.file_name().filter(|_| folder.join("__init__.py").is_file()) {
+            (module, folder) = (format!("{}.{module}", package.to_string_lossy()), folder.parent().unwrap_or(folder));
+        }
+        let is_name = |name: &str| {
+            name.starts_with(|it: char| !it.is_numeric()) && name.chars().all(|it| it.is_alphanumeric() || it == '_')
+        };
+        let from = |module: &str| match (first, rest.as_str()) {
+            ("f", "") => format!("from {module} import f"),
+            (_, "") => format!("from {module} import {first} as f"),
+            _ => format!("from {module} import {first}\nf = {name}"),
+        };
+        Import(match folder.to_string_lossy().as_ref() {
+            _ if !place.ends_with(".py") => from(place),
+            _ if !module.split('.').all(is_name) => {
+                format!("import runpy\nf = runpy.run_path({})[\"{first}\"]{rest}", quoted(&path.to_string_lossy()))
+            }
+            "" => from(&module),
+            folder => format!("import sys; sys.path.insert(0, {})\n{}", quoted(folder), from(&module)),
+        })
+    }
+}
+
+/// A setting as TOML on one line.
+fn declaration(setting: &Setting) -> String {
+    use morphcheck_formula::setting::Content;
+    match &setting.content {
+        Content::Text { text, .. } => quoted(text),
+        Content::Int(number) => number.to_string(),
+        Content::Float(number) => format!("{number:?}"),
+        Content::Bool(flag) => flag.to_string(),
+        Content::List(items) => format!("[{}]", Vec::from_iter(items.iter().map(declaration)).join(", ")),
+        Content::Table(entries) => {
+            let key = |key: &str| {
+                if key.chars().all(|it| it.is_ascii_alphanumeric() || it == '-') { key.into() } else { quoted(key) }
+            };
+            let pairs = entries.iter().map(|entry| format!("{} = {}", key(&entry.key), declaration(&entry.value)));
+            format!("{{ {} }}", Vec::from_iter(pairs).join(", "))
+        }
+    }
+}

@@ -1,0 +1,88 @@
+"""`discover`."""
+
+from __future__ import annotations
+
+import glob
+import os
+import sys
+import tempfile
+import types
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from morphcheck import _engine
+from morphcheck._check import Program, read_report, report_flags, with_unit
+from morphcheck._report import Report, SuiteError
+from morphcheck._suite import Suite, is_array, name_of, toml
+
+
+def known_as(function: object) -> str:
+    """Where another process would find a function, or only its name if none could."""
+    module, name = sys.modules.get(getattr(function, "__module__", None) or ""), name_of(function)
+    file = getattr(module, "__file__", None) or ""
+    if module is None or getattr(module, name, None) is not function:
+        return name.replace(":", " ")
+    if module.__name__ != "__main__" and (not file.endswith(".py") or "-packages" in file):
+        return f"{module.__name__}:{name}"
+    return f"{os.path.abspath(file)}:{name}" if file.endswith(".py") else name
+
+
+def several(given: Any) -> list[Any]:
+    is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes)) and not is_array(given)
+    return [] if given is None else list(given) if is_many else [given]
+
+
+def span(name: str, ends: Iterable[float] | None) -> list[str]:
+    if ends is not None and len(several(ends)) != 2:
+        raise SuiteError(f"`{name}` is a pair, as in {name}=(1, 100)")
+    return [] if ends is None else [f"--{name}={'..'.join(map(str, ends))}"]
+
+
+def discover(
+    function: Program | types.ModuleType | os.PathLike[str],
+    *,
+    as_: str | Iterable[str] | None = None,
+    inputs: object = None,
+    write: str | os.PathLike[str] | None = None,
+    takes: str | None = None,
+    dtype: object = None,
+    size: tuple[int, int] | None = None,
+    values: tuple[float, float] | None = None,
+    budget: float | str | timedelta | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+) -> Report:
+    """Finds what holds for a function of one argument, and what looks wrong. Every call is made in another process.
+
+    function: any callable; a module, for each of its functions; or a target as on the command line.
+    as_: families or relations that must hold, such as "smoothing".
+    inputs: arrays, paths or globs to use in place of generated inputs.
+    write: where to save what holds as a new suite.
+    takes, dtype, size, values: what to give it, such as takes="colour", dtype="uint8", size=(8, 512), values=(0, 1).
+    budget: the seconds for each function; 10 by default.
+
+    Findings are returned in the report's `findings`, not raised. SuiteError is raised if the search could not be made.
+    """
+    with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
+        suite = Suite(Path(scratch), None)
+        words = ["discover", *report_flags(suite.folder), *span("size", size), *span("values", values)]
+        plain = {"takes": takes, "write": write, "budget": with_unit(budget), "seed": seed, "jobs": jobs}
+        words += [f"--{name}={value}" for name, value in plain.items() if value is not None]
+        words += [f"--as={name}" for name in several(as_)]
+        words += [f"--dtype={getattr(name, '__name__', name)}" for name in several(dtype)]
+        if write is not None and any(map(is_array, several(inputs))):
+            raise SuiteError("a suite can't hold arrays; save them as files, and pass their paths as `inputs`")
+        for index, item in enumerate(several(inputs)):
+            words.append(f"--inputs={glob.escape(str(suite.save(f'x{index}', item))) if is_array(item) else item}")
+        if isinstance(function, types.ModuleType):
+            target = function.__name__
+        elif callable(function):
+            target = suite.keep(function)
+            words.append(f"--known-as={known_as(function)}")
+        elif isinstance(function, (Mapping, str, os.PathLike)):
+            target = toml(function) if isinstance(function, Mapping) else os.fspath(function)
+        else:
+            raise SuiteError(f"pass a function or a module, not a {type(function).__name__}")
+        return read_report(suite.folder, *_engine.run([*words, "--", target], suite.callables, suite.folder), None)
