@@ -5,7 +5,7 @@ use morphcheck_formula::text::{counted, grouped};
 
 use super::{BOLD, GREEN, Page, RED, YELLOW};
 use crate::text::inert;
-use crate::{Finding, Level, RelationReport, SuiteReport};
+use crate::{Finding, Level, RelationReport, Status, SuiteReport};
 
 const LINE: usize = 108;
 /// The terminal isn't the place for a large array's every value.
@@ -108,6 +108,9 @@ pub fn ranking(suites: &[SuiteReport], left_out: &[String]) -> String {
         if !names.is_empty() {
             page.item(style, label, &names);
         }
+    }
+    if suites.iter().any(|it| it.status == Status::Interrupted) {
+        page.item(YELLOW, "note", "interrupted; any further functions were not tried");
     }
     if !left_out.is_empty() {
         page.item(YELLOW, "note", &format!("these take no array that was tried, or return no numbers:\n{left_out}"));

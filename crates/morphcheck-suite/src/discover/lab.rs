@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use morphcheck::random::{Rng, Stream};
 use morphcheck::runner;
-use morphcheck_formula::call::{Answer, Call, Callee, Caller, Halt, Reply};
+use morphcheck_formula::call::{Answer, Call, Callee, Caller, Fault, Halt, Reply};
 use morphcheck_formula::formula::Formula;
 use morphcheck_formula::formula::batch::{Ruling, judge};
 use morphcheck_formula::value::Value;
@@ -18,6 +18,11 @@ const USUAL_WEIGHT: f64 = 500.0;
 /// The clock is read about this often.
 const STRIDE_SECONDS: f64 = 0.03;
 const MOST_CASES_AT_ONCE: usize = 8;
+const TOO_LATE: &str = "was not called in time";
+
+pub fn is_too_late(answer: &Answer) -> bool {
+    matches!(answer, Answer::Declined(words) if words == TOO_LATE)
+}
 
 pub fn callees() -> [Callee; 1] {
     [Callee { name: "f".into(), is_helper: false, is_relation: false }]
@@ -48,6 +53,11 @@ struct Line<'a, 'b> {
     deadline: Instant,
 }
 
+/// The time limit comes from the budget, and there may be no suite.
+pub fn what_it_did(fault: &Fault) -> &str {
+    fault.message.trim_end_matches(" (the suite's `timeout`)")
+}
+
 fn cost(pace: f64, weight: usize) -> f64 {
     pace * (weight as f64 / USUAL_WEIGHT).max(1.0)
 }
@@ -73,7 +83,7 @@ impl Caller for Line<'_, '_> {
                 self.deadline = Instant::now();
             }
         }
-        replies.resize(calls.len(), Answer::Declined("was not called in time".into()).into());
+        replies.resize(calls.len(), Answer::Declined(TOO_LATE.into()).into());
         Ok(replies)
     }
 }
@@ -107,6 +117,11 @@ impl<'a, 'b> Lab<'a, 'b> {
 
     pub fn limit_calls_to(&mut self, timeout: Duration) {
         self.sessions.iter_mut().for_each(|it| it.limits.timeout = it.subjects().limits.timeout.min(timeout));
+    }
+
+    /// The longest that one call may take.
+    pub fn call_limit(&self) -> Duration {
+        self.sessions[0].limits.timeout
     }
 
     pub fn refresh(&mut self) -> Result<(), Halt> {

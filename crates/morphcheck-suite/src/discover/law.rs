@@ -32,6 +32,7 @@ const OF_PICTURES: [&str; 15] = [
 const OF_MEASURES: [&str; 4] = ["translate", "non-negative", "monotone", "scaling"];
 const OF_LISTS: [&str; 8] =
     ["permutation", "scaling", "shift", "negation", "duplication", "concatenation", "idempotent", "non-negative"];
+pub const ONLY_OF_LISTS: [&str; 3] = ["permutation", "duplication", "concatenation"];
 const OF_NUMBERS: [&str; 5] = ["scaling", "shift", "negation", "idempotent", "non-negative"];
 pub const RENAMED: &str = "up to renaming of labels";
 pub const IN_MARGIN: &str = "away from the border";
@@ -95,6 +96,7 @@ impl Laws<'_> {
     fn add_pure(&mut self) {
         for instance in members("pure", &Stated::default()) {
             match instance.name {
+                "layout" | "byte-order" | "read-only" if self.profile.form() == Form::Number => {}
                 // Each view may fail in a way of its own.
                 "layout" => ["fortran", "strided", "reversed"].into_iter().for_each(|view| {
                     let holds = format!("same(f(view(x, '{view}')), f(x))");

@@ -16,6 +16,7 @@ use morphcheck_report::{Calls, Failure, Finding, Level, Named};
 
 use super::excuses::stands;
 use super::kind::{Kind, Size};
+use super::lab::what_it_did;
 use super::law::{INPUTS, Role};
 use super::outcome::Outcome;
 use super::script::{self, Import};
@@ -273,7 +274,7 @@ fn describe(study: &mut Study, lead: &Lead, sample: &Sample, ruling: &Ruling) ->
     let result = |at: usize| ruling.exchanges.get(at).and_then(|it| crate::check::describe::result(&it.reply).ok());
     match (&ruling.judgement, law.name, law.role) {
         (Judgement::Faulted(_, fault), ..) => {
-            (failure.kind, failure.message) = (fault.kind, format!("it {}", fault.message))
+            (failure.kind, failure.message) = (fault.kind, format!("it {}", what_it_did(fault)))
         }
         // These two formulas say how to excuse, and their sides would only puzzle.
         (_, "finite", Role::Pure) => {

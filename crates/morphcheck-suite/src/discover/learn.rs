@@ -1,13 +1,13 @@
 //! Learns what a function takes, by giving it one thing after another.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Halt};
 use morphcheck_formula::value::{Array, DType, Value};
 
 use super::Narrowing;
 use super::kind::{Form, Kind, SPECKLE, Size};
-use super::lab::Lab;
+use super::lab::{Lab, is_too_late, what_it_did};
 use super::profile::{Profile, Returns, Taken, is_uniform, magnitude, numbers};
 
 const SIZES: [Size; 5] = [[16, 24], [32, 32], [64, 64], [8, 8], [3, 3]];
@@ -29,8 +29,10 @@ pub struct Learner<'a, 'b, 'c> {
     pub entrances: Entrances,
     /// The kinds of the user's files, which then are the only ones.
     pub files: &'c [Kind],
-    /// What it did with the first input that it refused.
-    pub complaint: Option<String>,
+    /// What came of the first input that it refused, and whether that one reached it. One that did says more.
+    pub complaint: Option<(bool, String)>,
+    /// Whether the last input never reached it, as where the values don't fit a C function's element type.
+    pub was_unfit: bool,
 }
 
 fn is_finite(value: &Value) -> bool {
@@ -77,16 +79,21 @@ impl Learner<'_, '_, '_> {
         let began = Instant::now();
         let mut results = Vec::new();
         for answer in self.lab.call(&inputs)? {
+            self.was_unfit = matches!(answer, Answer::Declined(_)) && !is_too_late(&answer);
+            let was_called = matches!(answer, Answer::Returned(_) | Answer::Failed(_));
             let complaint = match answer {
                 Answer::Returned(value) if value.is_none() => "returned None".into(),
                 Answer::Returned(value) => {
                     results.push(value);
                     continue;
                 }
-                Answer::Failed(fault) => fault.message,
+                Answer::Failed(fault) => what_it_did(&fault).into(),
                 Answer::Declined(words) | Answer::Inapplicable(words) | Answer::Misused(words) => words,
             };
-            self.complaint.get_or_insert(format!("given {} of {}, it {complaint}", kind.form.plural(), kind.dtype));
+            if self.complaint.as_ref().is_none_or(|&(was_reached, _)| was_called && !was_reached) {
+                let words = format!("given {} of {}, it {complaint}", kind.form.plural(), kind.dtype);
+                self.complaint = Some((was_called, words));
+            }
         }
         if results.len() == count && count > 1 {
             // The first calls are slow for reasons that pass.
@@ -108,8 +115,10 @@ impl Learner<'_, '_, '_> {
             if results.len() == count && results.iter().all(is_finite) {
                 return Ok(Some(kind));
             }
+            // A narrower range would only be converted to the dtype that it really takes.
+            let is_foreign = self.was_unfit && kind.form.is_image();
             fallback = fallback.or((results.len() == count).then_some(kind));
-            if self.lab.is_late() {
+            if is_foreign || self.lab.is_late() {
                 break;
             }
         }
@@ -225,6 +234,9 @@ impl Learner<'_, '_, '_> {
     /// of even sides does, the least that it takes.
     fn least(&mut self, taken: &Taken, usual: Size) -> Result<usize, Halt> {
         let (form, low) = (taken.kind.form, self.narrowing.size.map_or(1, |(low, _)| low));
+        // A function that hangs on a tiny input must not use up the time in which that would be found.
+        let limit = self.lab.call_limit();
+        self.lab.limit_calls_to(limit.min((limit / 10).max(Duration::from_secs_f64(self.lab.pace * 100.0))));
         for side in SIDES.into_iter().filter(|&side| side >= low && side < form.shortest_side(usual)) {
             let size = self.fitted(form, [side, side]);
             if !self.answers(&taken.kind, size, taken.telling.unwrap_or("noise"), 2)?.is_empty() {
@@ -254,6 +266,9 @@ impl Learner<'_, '_, '_> {
         }
         let others = [Form::Grey, Form::Colour, Form::Volume].into_iter().filter(|&other| other != form);
         for other in others.filter(|_| self.narrowing.form.is_none() && form.is_image() && !takes_lists) {
+            if self.lab.is_late() {
+                break;
+            }
             let taken = self.taken(other, false, usual, false)?;
             kinds.extend(taken.into_iter().take(if self.files.is_empty() { 2 } else { usize::MAX }));
         }
@@ -265,7 +280,7 @@ impl Learner<'_, '_, '_> {
         }
         let telling = taken.iter().position(|it| it.telling.is_some() && it.kind.form == form).unwrap_or(0);
         let Some(results) = results.get(telling).filter(|it| it.iter().any(|it| !numbers(it).is_empty())) else {
-            self.complaint = Some("its results hold no numbers".into());
+            self.complaint = Some((true, "its results hold no numbers".into()));
             return Ok(None);
         };
         let least = self.least(&taken[telling], usual)?;

@@ -27,7 +27,7 @@ use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::value::DType;
 use morphcheck_report::{Command, Discovery, Level, Status, SuiteReport, diagnostic};
-use morphcheck_subject::Session;
+use morphcheck_subject::{Making, Session};
 
 use crate::Options;
 use crate::catalog::{CATALOG, Instance, Stated};
@@ -148,10 +148,12 @@ impl Campaign<'_> {
         lab.refresh()?;
         lab.limit_calls_to(budget / 2);
         lab.begin("learning", seed, 0.3);
-        let mut learner =
-            Learner { lab: &mut lab, narrowing: &request.narrowing, entrances, files: &self.files, complaint: None };
+        let needs_list = self.required.iter().any(|it| law::ONLY_OF_LISTS.contains(&it.name));
+        let form = request.narrowing.form.or(needs_list.then_some(Form::List));
+        let (narrowing, files) = (&Narrowing { form, ..request.narrowing.clone() }, &self.files);
+        let mut learner = Learner { lab: &mut lab, narrowing, entrances, files, complaint: None, was_unfit: false };
         let Some(profile) = learner.learn(annotation, target.is_module)? else {
-            return Ok(Err(learner.complaint.unwrap_or("the flags leave no input to try".into())));
+            return Ok(Err(learner.complaint.map_or("the flags leave no input to try".into(), |(_, words)| words)));
         };
         let (takes, returns, laws) =
             (profile.takes_text(), profile.returns_text(), law::laws(&profile, &self.required));
@@ -167,12 +169,13 @@ impl Campaign<'_> {
         let families = if is_random { Vec::new() } else { verdicts::families(&study, &suspected) };
         let mut relations = verdicts::relations(&study, &families, &names);
         relations.retain(|it| !is_random || it.name == "deterministic");
-        let untried = study.find(|law| law.role == law::Role::Required);
-        let is_untried = !is_random
-            && !untried.is_empty()
-            && untried.iter().all(|&law| study.seen(law).all(|(_, it)| !it.holds() && it.gap().is_none()));
-        let stopped = match relations.iter().any(|it| it.checked > 0) {
-            false => Some("the budget ended before any relation was checked; give a larger --budget".to_owned()),
+        let must_hold = study.find(|law| law.role == law::Role::Required);
+        let is_silent = |law: &&usize| study.seen(**law).all(|(_, it)| !it.holds() && it.gap().is_none());
+        let silent = must_hold.iter().filter(is_silent).count();
+        // A few members of a family of images happen to make sense of a list.
+        let is_untried = !is_random && silent > 0 && (silent == must_hold.len() || !study.profile.form().is_image());
+        let stopped = match relations.iter().any(|it| it.name == "deterministic" && it.checked > 0) {
+            false => Some("the budget ended before one input had been checked; give a larger --budget".to_owned()),
             true => is_untried.then(|| format!("{} could not be put to this function", request.required.join(" and "))),
         };
         if study.lab.was_cut && stopped.is_none() {
@@ -220,8 +223,7 @@ impl Campaign<'_> {
             };
             let subject = &function.subject;
             let arrays = (!subject.takes_lists()).then(|| add(subject.clone()));
-            let has_lists = subject.takes_lists()
-                || (subject.making() != morphcheck_subject::Making::Compiled && subject.python_place().is_some());
+            let has_lists = subject.takes_lists() || matches!(subject.making(), Making::Imported | Making::Run);
             Entrances { arrays, lists: has_lists.then(|| add(subject.with_lists())) }
         };
         let entrances = Vec::from_iter(target.functions.iter().map(&mut enter));
@@ -244,9 +246,10 @@ impl Campaign<'_> {
                     continue;
                 }
                 Ok(Err(complaint)) => {
-                    let help = "wrap it in a function of one argument, or say what it takes with --inputs, --takes, --size or --values";
+                    let help = "wrap it in a function that takes one argument and returns numbers, \
+                                or say what it takes with --inputs, --takes, --size or --values";
                     return Err(Problem::new(format!(
-                        "{} takes none of the inputs that were tried: {complaint}",
+                        "{} answers none of the inputs that were tried: {complaint}",
                         function.name
                     ))
                     .help(help)
@@ -298,6 +301,7 @@ pub fn discover(request: &Request, watch: Watcher) -> Result<Found, String> {
             found.reports.iter_mut().for_each(|report| report.notes.extend(note.clone()));
             Ok(found)
         }
+        Err(Halt::Broken(problem)) if problem.span.is_none() => Err(refuse(problem)),
         Err(Halt::Broken(problem)) => Err(target.file.render(&problem)),
         Err(Halt::Interrupted) => {
             let (name, stopped) = (target.file.name.clone(), Some("interrupted before the first call".into()));

@@ -51,6 +51,13 @@ pub enum Outcome {
     Silent,
 }
 
+/// Both sides are NaN throughout, as a z-score of a constant image is. That is for `finite` to judge.
+fn is_undefined(evidence: &Evidence) -> bool {
+    let is_nan =
+        |value: &Value| Some(numbers(value)).is_some_and(|all| !all.is_empty() && all.iter().all(|it| it.is_nan()));
+    matches!(&evidence.sides[..], [(_, left), (_, right)] if is_nan(left) && is_nan(right))
+}
+
 impl Outcome {
     pub fn holds(&self) -> bool {
         matches!(self, Self::Held { .. } | Self::Rounded { .. })
@@ -66,6 +73,7 @@ impl Outcome {
                 let is_blank = |answer: &Answer| matches!(answer, Answer::Returned(value) if is_uniform(value));
                 Self::Held { margin: *margin, is_blank: ruling.exchanges.iter().all(|it| is_blank(&it.reply.answer)) }
             }
+            Judgement::Violated(evidence) if is_undefined(evidence) => Self::Excused,
             Judgement::Violated(evidence) => Self::of_violation(evidence, profile, kind),
             Judgement::Faulted(_, fault) => Self::Raised(Arc::new(Fault::clone(fault))),
             _ => Self::Silent,
@@ -88,7 +96,11 @@ impl Outcome {
         let scale = if is_rescaled { own } else { own.max(taken.typical) };
         let has_levels =
             profile.returns == Returns::Image && !is_rescaled && !evidence.sides[0].0.starts_with("relabel");
+        // The same call rounds the same way, unless threads reorder its sums; and no rounding touches its argument.
+        let speaks_of = |words: &str| evidence.sides.iter().any(|(side, _)| side.contains(words));
         let is_rounding = match is_whole {
+            _ if speaks_of(".args[") => false,
+            _ if speaks_of("call(f, x).result") => !is_whole && error <= FLOAT_ROUNDING * scale,
             true => {
                 has_levels && scale > 16.0 && (error <= MOST_LEVELS || error <= LEVEL_ROUNDING * scale && scale > 255.0)
             }

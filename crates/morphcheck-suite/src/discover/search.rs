@@ -77,10 +77,9 @@ impl Search<'_, '_, '_> {
             let Some(size) = samples.first().map(|it| it.size) else { continue };
             let left = study.lab.deadline().saturating_duration_since(began);
             if longest * if round == 3 { 1 } else { 3 } > left || left.is_zero() {
-                notes.push(format!(
-                    "inputs of {}x{} and more were not tried; a larger --budget allows them",
-                    size[0], size[1]
-                ));
+                let size =
+                    if size[0] == 1 { format!("length {}", size[1]) } else { format!("{}x{}", size[0], size[1]) };
+                notes.push(format!("inputs of {size} and more were not tried; a larger --budget allows them"));
                 break;
             }
             study.lab.limit_calls_to(left);

@@ -6,7 +6,7 @@ use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::value::{Array, DType, Value};
 
 use super::kind::{BLACK, Form, SPECKLE, Size};
-use super::lab::Lab;
+use super::lab::{Lab, is_too_late};
 use super::law::{Law, Role, compile};
 use super::outcome::Outcome;
 use super::profile::{INFORMATIVE_SIDE, Profile};
@@ -225,11 +225,20 @@ impl<'a, 'b> Study<'a, 'b> {
         Ok(Outcome::of(&self.lab.rule(&self.formula(holds), &sample.case)?, &self.profile, sample.kind))
     }
 
-    /// Adds to the table.
+    /// Adds to the table what there was time for.
     pub fn run(&mut self, laws: &[usize], samples: Vec<Sample>) -> Result<(), Halt> {
         let formulas = Vec::from_iter(laws.iter().map(|&law| &self.laws[law].formula));
-        for (at, own) in outcomes(&mut self.lab, &self.profile, &formulas, &samples)? {
-            laws.iter().zip(own).for_each(|(&law, outcome)| self.table[law].push((self.samples.len(), outcome)));
+        let cases = Vec::from_iter(samples.iter().map(|sample| &sample.case[..]));
+        let digest = |at: usize, _, ruling: &Ruling| {
+            let is_late = ruling.exchanges.iter().any(|it| is_too_late(&it.reply.answer));
+            Some(Outcome::of(ruling, &self.profile, samples[at].kind))
+                .filter(|it| !is_late || !matches!(it, Outcome::Silent))
+        };
+        for (at, own) in self.lab.rule_all(&formulas, &cases, digest)? {
+            for (&law, outcome) in laws.iter().zip(own) {
+                self.lab.was_cut |= outcome.is_none();
+                self.table[law].extend(outcome.map(|it| (self.samples.len(), it)));
+            }
             self.samples.push(samples[at].clone());
         }
         Ok(())

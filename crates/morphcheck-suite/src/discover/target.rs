@@ -65,7 +65,10 @@ impl Target {
                 text,
             }
         };
-        Self::parse(&file, request, is_module).map_err(|problem| file.render(&problem))
+        Self::parse(&file, request, is_module).map_err(|problem| match problem.span {
+            None if file.path.is_none() => refuse(problem),
+            _ => file.render(&problem),
+        })
     }
 
     fn parse(file: &SuiteFile, request: &Request, is_module: bool) -> Result<Self, Problem> {
@@ -92,9 +95,9 @@ impl Target {
 
     fn members(&self, module: &Setting) -> Result<Vec<Function>, Problem> {
         let name = module.text()?;
-        if !name.ends_with(".py") && name.contains(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter))
-            || name.is_empty()
-        {
+        let is_word = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let is_other_file = name.contains('.') && self.file.folder.join(name).is_file();
+        if !name.ends_with(".py") && (is_other_file || !name.split('.').all(is_word)) {
             return Err(module.expected("file.py:function, a Python file or module, a subject's table, or a suite"));
         }
         let listing = self.prepare(vec![("f".into(), Subject::listing(module, &self.file.folder)?)]);

@@ -62,6 +62,8 @@ pub struct Record {
     held_plainly: u64,
     excused: u64,
     silent: u64,
+    /// Those of the silent in which it answered for the input, and refused what the law made of that.
+    refused: u64,
     /// The largest errors that needed more than the default tolerance: in integers, and in floats.
     pub levels: f64,
     pub error: f64,
@@ -71,7 +73,12 @@ pub struct Record {
 impl Record {
     pub fn of(study: &Study, law: usize) -> Self {
         let (mut record, first) = (Self::default(), study.profile.leads()[0]);
+        let plain = study.find(|law| law.name == "deterministic")[0];
+        let is_answered =
+            |sample: &Sample| !study.seen(plain).any(|(other, it)| std::ptr::eq(other, sample) && !it.holds());
+        let is_numeric = !study.profile.form().is_image() && study.laws[law].role != Role::Pure;
         for (sample, outcome) in study.seen(law) {
+            record.refused += u64::from(is_numeric && matches!(outcome, Outcome::Raised(_)) && is_answered(sample));
             let is_plain = sample.kind == first && matches!(sample.purpose, Purpose::Typical | Purpose::Sweep);
             record.held += u64::from(outcome.holds());
             record.held_plainly += u64::from(outcome.holds() && is_plain);
@@ -94,11 +101,11 @@ impl Record {
     }
 
     pub fn always_holds(self) -> bool {
-        self.held > 0 && self.broken + self.excused == 0
+        self.held > self.refused && self.broken + self.excused == 0
     }
 
     fn mostly_holds(self) -> bool {
-        self.broken == 0 && self.held > 0
+        self.broken == 0 && self.held > self.refused
             || (self.broken_plainly == 0 && self.held_plainly >= 8 && self.broken * 8 <= self.held)
     }
 
@@ -191,6 +198,9 @@ pub fn relations(study: &Study, families: &[(&str, bool)], blamed: &[&str]) -> V
             }
             0 => (Verdict::Inapplicable, Some("it can't be put to this function".into())),
             _ if record.mostly_holds() => (Verdict::Held, way(&study.laws[law].variant, record, role == Role::Pure)),
+            _ if record.broken == 0 => {
+                (Verdict::Inapplicable, Some("the function refuses most of the inputs that it needs".into()))
+            }
             all => (
                 Verdict::Inapplicable,
                 Some(format!("does not apply: it fails on {} of {}", record.broken, counted(all, "input"))),

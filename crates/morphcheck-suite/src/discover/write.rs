@@ -265,9 +265,10 @@ impl Destination {
         }
         text += &format!("cases = {CASES}\n");
         text.extend(self.python.iter().map(|python| format!("python = {}\n", quoted(&python.to_string_lossy()))));
-        let subject = match study.profile.takes_lists && self.subject.starts_with('"') {
-            true => format!("{{ python = {}, arrays = \"lists\" }}", self.subject),
-            false => self.subject.clone(),
+        let subject = match self.subject.strip_suffix(" }") {
+            _ if !study.profile.takes_lists || self.subject.contains(" arrays = ") => self.subject.clone(),
+            Some(table) => format!("{table}, arrays = \"lists\" }}"),
+            None => format!("{{ python = {}, arrays = \"lists\" }}", self.subject),
         };
         let x = match &inputs(study, &self.globs, is_narrow)[..] {
             [one] => one.clone(),
