@@ -7,6 +7,8 @@ mod bad_input;
 mod catalog;
 mod classes;
 mod commands;
+mod discover;
+mod discover_forms;
 mod examples;
 mod explanation;
 mod families;
