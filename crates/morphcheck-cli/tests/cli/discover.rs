@@ -45,7 +45,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub fn is_quiet(self) -> Self {
+    pub fn finds_nothing(self) -> Self {
         assert!(self.findings().is_empty(), "{self}");
         self.exits(0)
     }
@@ -85,7 +85,7 @@ fn only_finding(name: &str, mended: &str, args: &[&str], [level, relation, when]
 
 #[track_caller]
 fn quiet(name: &str, args: &[&str]) -> Option<Run> {
-    Some(gallery()?.discover(&format!("discover_sound.py:{name}"), args).is_quiet())
+    Some(gallery()?.discover(&format!("discover_sound.py:{name}"), args).finds_nothing())
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn as_makes_a_fault_of_what_would_not_apply() {
     let run = project.discover("discover_sound.py:across", &with("transpose")).exits(1);
     assert_eq!(run.finding("fault", "")["relations"], json!(["transpose"]));
     assert!(project.reproduces(&run.findings()[0]));
-    project.discover("discover_sound.py:dilate", &with("dilation")).is_quiet().says("family  dilation");
+    project.discover("discover_sound.py:dilate", &with("dilation")).finds_nothing().says("family  dilation");
 }
 
 #[test]
@@ -211,7 +211,11 @@ fn a_written_suite_is_pruned_passes_from_anywhere_and_catches_a_bug() {
     let Some(project) = gallery() else { return };
     project.write("suites/.keep", "");
     let args = [&FLOATS[..], &["--write", "suites/opening.morph.toml"]].concat();
-    project.discover("discover_sound.py:opening", &args).is_quiet().learns("transpose", "").says("family  opening");
+    project
+        .discover("discover_sound.py:opening", &args)
+        .finds_nothing()
+        .learns("transpose", "")
+        .says("family  opening");
     let suite = project.read("suites/opening.morph.toml");
     assert!(suite.contains("\"opening\"") && suite.contains("\"rotate90\"") && !suite.contains("transpose"), "{suite}");
     project.finish(project.reporting(&["check"]).current_dir(project.path("suites")).spawn().unwrap()).exits(0);

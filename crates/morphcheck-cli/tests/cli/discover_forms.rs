@@ -27,15 +27,30 @@ fn python(source: &str) -> Project {
 #[test]
 fn a_function_of_lists_gets_their_catalog_and_a_suite() {
     let project = python("def f(items): return sum(items) / len(items)");
-    let run = project.discover("subject.py:f", &["--size=1..24", "--write=f.morph.toml"]).is_quiet();
+    let run = project.discover("subject.py:f", &["--size=1..24", "--write=f.morph.toml"]).finds_nothing();
     let run = run.says("lists of numbers").learns("permutation", "").learns("shift", "").learns("duplication", "");
     run.learns("concatenation", "with the results averaged").rules_out("non-negative");
     project.check(&[]).exits(0);
 }
 
 #[test]
+fn minding_the_order_at_some_lengths_is_suspect_and_taking_pairs_is_not() {
+    let source = "
+        def median(items: list):
+            half = len(items) // 2
+            return sorted(items)[half] if len(items) % 2 else (items[half - 1] + items[half]) / 2
+        def pairs(items: list): return [one + other for one, other in zip(items[::2], items[1::2])]
+        def alternating(items: list): return sum(items[::2]) - sum(items[1::2])
+    ";
+    let project = python(source);
+    project.discover("subject.py:median", &SMALL).exits(1).finding("suspect", "length % 2 is 0");
+    project.discover("subject.py:pairs", &SMALL).finds_nothing();
+    project.discover("subject.py:alternating", &SMALL).finds_nothing();
+}
+
+#[test]
 fn a_relation_whose_inputs_are_refused_does_not_hold() {
-    let run = python("from math import sqrt").discover("subject.py:sqrt", &[]).is_quiet();
+    let run = python("from math import sqrt").discover("subject.py:sqrt", &[]).finds_nothing();
     run.says("single numbers").learns("non-negative", "").rules_out("negation").never_says("layout");
 }
 
@@ -50,7 +65,7 @@ fn a_relation_of_lists_asks_for_lists() {
     let Some(project) = Project::scientific() else { return };
     project
         .discover("numpy:max", &[SMALL[1], "--as=permutation"])
-        .is_quiet()
+        .finds_nothing()
         .learns("concatenation", "with f applied to the results");
 }
 
@@ -66,7 +81,7 @@ fn images_come_as_nested_lists_where_there_is_no_numpy() {
 }
 
 #[test]
-fn a_c_function_gets_its_own_element_type() {
+fn a_native_function_gets_its_own_element_type() {
     let source = "
         void invert(const unsigned char *in, unsigned char *out, int width, int height) {
             for (int y = 0; y < height; y++)
@@ -74,8 +89,13 @@ fn a_c_function_gets_its_own_element_type() {
         }
     ";
     let target = r#"{ c = "invert.c:invert", args = ["input", "output", "width", "height"] }"#;
-    let run = Project::new().source("invert.c", source).discover(target, &SMALL[1..]).exits(1).never_says("float64");
+    let project = Project::new().source("invert.c", source);
+    let run = project.discover(target, &SMALL[1..]).exits(1).never_says("float64");
     assert_eq!(run.finding("suspect", "width % 4 != 0")["inputs"]["x"]["dtype"], "uint8");
+
+    let library = r#"library = "./invert.so:invert", build = "cc -shared -fPIC invert.c -o invert.so""#;
+    let run = project.discover(&target.replace(r#"c = "invert.c:invert""#, library), &SMALL[1..]);
+    run.exits(1).says("so it got uint8").finding("suspect", "width % 4 != 0");
 }
 
 #[test]
@@ -94,7 +114,7 @@ fn a_suites_worker_is_searched_and_its_report_takes_every_format() {
 
 #[test]
 fn a_command_is_searched() {
-    let run = Project::new().discover(r#"{ command = ["cat"] }"#, &["--takes=number", "--dtype=int64"]).is_quiet();
+    let run = Project::new().discover(r#"{ command = ["cat"] }"#, &["--takes=number", "--dtype=int64"]).finds_nothing();
     run.learns("negation", "").learns("idempotent", "");
 }
 
@@ -103,7 +123,7 @@ fn colour_and_a_picture_within_a_record_are_learned() {
     let Some(project) = Project::scientific() else { return };
     let project =
         project.source("subject.py", "def f(image): return {'count': 3, 'grey': image[:, :, :3] @ [0.3, 0.6, 0.1]}");
-    let run = project.discover("subject.py:f", &["--dtype=float64", "--size=1..16"]).is_quiet();
+    let run = project.discover("subject.py:f", &["--dtype=float64", "--size=1..16"]).finds_nothing();
     run.says("colour images of 3 channels").says("a record whose ['grey'] is an image").learns("rotate90", "");
 }
 
@@ -123,7 +143,7 @@ fn values_keeps_to_its_range() {
         def f(items): return max(items) if min(items) >= 5 and max(items) <= 9 else os.abort()
     ";
     let run = python(source).discover("subject.py:f", &[SMALL[1], "--takes=list", "--values=5..9"]);
-    run.is_quiet().says("from 5 to 9");
+    run.finds_nothing().says("from 5 to 9");
 }
 
 #[test]

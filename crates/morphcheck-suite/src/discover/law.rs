@@ -155,9 +155,7 @@ impl Laws<'_> {
     fn add_general(&mut self, name: &str) {
         let within = |radius: usize| Stated { radius: Some(radius.to_string()), ..Stated::default() };
         let (form, plain) = (self.profile.form(), members(name, &Stated::default()).pop());
-        let is_watched =
-            ["constant", "permutation"].contains(&name) || (form == Form::List && ["scaling", "shift"].contains(&name));
-        let role = if is_watched { Role::Watched } else { Role::General };
+        let role = if ["constant", "permutation"].contains(&name) { Role::Watched } else { Role::General };
         match (name, plain) {
             ("local", _) => {
                 [1, 2, 3, 5, 8]
@@ -176,6 +174,8 @@ impl Laws<'_> {
             (_, Some(plain)) => {
                 self.add(role, &plain, "", Some(String::new()));
                 for (variant, holds) in CATALOG.variants(name) {
+                    // Whatever takes items in pairs, or the middle one, rightly minds a reversal at every other length.
+                    let role = if variant.starts_with("for reversal") { Role::General } else { role };
                     self.add_form(role, &plain, variant, holds.into());
                 }
             }

@@ -150,13 +150,16 @@ impl Campaign<'_> {
         lab.begin("learning", seed, 0.3);
         let needs_list = self.required.iter().any(|it| law::ONLY_OF_LISTS.contains(&it.name));
         let form = request.narrowing.form.or(needs_list.then_some(Form::List));
-        let (narrowing, files) = (&Narrowing { form, ..request.narrowing.clone() }, &self.files);
+        let assumes_bytes = function.is_untyped() && request.narrowing.dtypes.is_empty() && self.files.is_empty();
+        let dtypes = if assumes_bytes { vec![DType::U8] } else { request.narrowing.dtypes.clone() };
+        let (narrowing, files) = (&Narrowing { form, dtypes, ..request.narrowing }, &self.files);
         let mut learner = Learner { lab: &mut lab, narrowing, entrances, files, complaint: None, was_unfit: false };
         let Some(profile) = learner.learn(annotation, target.is_module)? else {
             return Ok(Err(learner.complaint.map_or("the flags leave no input to try".into(), |(_, words)| words)));
         };
-        let (takes, returns, laws) =
+        let (takes, returns, mut laws) =
             (profile.takes_text(), profile.returns_text(), law::laws(&profile, &self.required));
+        laws.retain(|law| law.name != "dtype-widening" || !function.is_untyped());
         let mut study = Study::new(lab, profile, laws);
         let named = Vec::from_iter(self.required.iter().map(|it| it.name));
         let import = target.import(function, request.known_as);
@@ -180,6 +183,9 @@ impl Campaign<'_> {
         };
         if study.lab.was_cut && stopped.is_none() {
             notes.push("the budget cut some of the work short; a larger --budget allows more".into());
+        }
+        if assumes_bytes {
+            notes.push("a library doesn't say what its pointers hold, so it got uint8; --dtype names another".into());
         }
         let mut errors = Vec::new();
         if let Some(destination) = &self.destination {

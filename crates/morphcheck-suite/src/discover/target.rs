@@ -22,6 +22,13 @@ pub struct Function {
     pub declaration: String,
 }
 
+impl Function {
+    /// A library's pointers carry no type, so it would read the bytes of any dtype without complaint.
+    pub fn is_untyped(&self) -> bool {
+        self.declaration.contains(" library = ") && !self.declaration.contains(" dtype = ")
+    }
+}
+
 pub struct Target {
     /// The text that the subjects' errors point into.
     pub file: SuiteFile,

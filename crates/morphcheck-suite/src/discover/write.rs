@@ -165,7 +165,8 @@ fn items(study: &Study, families: &[(&'static str, bool)], dropped: &[String]) -
                     })
             })
     };
-    if study.find(|law| law.role == Role::Pure).into_iter().all(is_sound) {
+    let is_typed = !study.find(|law| law.name == "dtype-widening").is_empty();
+    if is_typed && study.find(|law| law.role == Role::Pure).into_iter().all(is_sound) {
         items.push(use_item(study, "pure", "", true));
     }
     let mut of_family = Vec::new();
