@@ -1,6 +1,27 @@
-//! The engine of morphcheck, generic over the type of a case.
+//! Metamorphic and bounded exhaustive testing, for `#[test]`.
 //!
-//! The hidden modules serve the `morphcheck` command and may change in any release.
+//! Describe a [`Space`] of cases, and [`check`] relations over it. A small space is run whole and a large one is
+//! sampled. A failure is shrunk, and the report ends with what the run rules out.
+//!
+//! ```
+//! use morphcheck::{Space, check, equal, ints};
+//!
+//! fn sorted(items: impl IntoIterator<Item = i32>) -> Vec<i32> {
+//!     let mut items = Vec::from_iter(items);
+//!     items.sort();
+//!     items
+//! }
+//!
+//! let report = check(ints(0..4).vecs(0..=4))
+//!     .relation("reversal", |x| equal!(sorted(x.iter().rev().copied()), sorted(x.clone())))
+//!     .relation("ordered", |x| sorted(x.clone()).is_sorted())
+//!     .assert();
+//! assert!(report.exhaustive() && report.cases() == 341);
+//! ```
+//!
+//! With the feature `worker`, `serve` offers a function to the suites of the `morphcheck` command.
+//!
+//! The hidden items are that command's engine, and may change in any release.
 
 #[doc(hidden)]
 pub mod condition;
@@ -16,3 +37,19 @@ pub mod runner;
 pub mod shrink;
 #[doc(hidden)]
 pub mod space;
+
+mod check;
+mod panics;
+mod spaces;
+mod words;
+#[cfg(feature = "worker")]
+mod worker;
+
+pub use check::{Check, Counts, Failure, Outcome, Report, check};
+pub use spaces::{Grid, Space, bools, by_size, ints, permutations, values};
+#[cfg(feature = "worker")]
+pub use worker::{Function, Worker, serve};
+
+#[cfg(all(doctest, feature = "worker"))]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

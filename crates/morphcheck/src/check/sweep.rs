@@ -1,0 +1,155 @@
+//! Puts every relation to every case, and counts.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::outcome::{Judgement, Outcome};
+use super::watchdog::{Marker, Position, watch};
+use crate::panics::catch;
+use crate::random::Stream;
+use crate::results::FailureKind;
+use crate::runner::{self, Schedule};
+use crate::spaces::{Dice, Space};
+
+/// The cases of a run: the space in order, or samples of it.
+pub struct Cases<S> {
+    pub space: S,
+    pub samples: Option<Stream>,
+}
+
+impl<S: Space> Cases<S> {
+    pub fn point(&self, index: u64) -> S::Point {
+        match self.samples {
+            Some(stream) => self.space.draw(&mut Dice::new(stream, index)),
+            None => self.space.point(index),
+        }
+    }
+}
+
+/// What tells one bug from another: the kind of failure, and the site of a panic.
+pub type Symptom = (FailureKind, Option<String>);
+
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// Indices that a filter left without a case.
+    pub rejected: u64,
+    pub skipped: u64,
+    /// Each symptom, with the first index that showed it and how many did.
+    pub failures: Vec<(Symptom, u64, u64)>,
+}
+
+impl Tally {
+    #[cold]
+    pub fn fail(&mut self, symptom: Symptom, index: u64, count: u64) {
+        match self.failures.iter_mut().find(|(known, ..)| *known == symptom) {
+            Some((.., total)) => *total += count,
+            None => self.failures.push((symptom, index, count)),
+        }
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.rejected += later.rejected;
+        self.skipped += later.skipped;
+        later.failures.into_iter().for_each(|(symptom, index, count)| self.fail(symptom, index, count));
+    }
+}
+
+/// A relation's closure. The loop over a chunk is compiled for each, so that only the chunk pays for dynamic dispatch.
+pub trait Relation<S: Space>: Send + Sync {
+    fn judge(&self, case: &S::Case) -> Outcome;
+    fn tally(&self, cases: &Cases<S>, indices: Range<u64>, marker: &Marker) -> Tally;
+}
+
+impl<S: Space, O: Into<Outcome>, F: Fn(&S::Case) -> O + Send + Sync> Relation<S> for F {
+    fn judge(&self, case: &S::Case) -> Outcome {
+        self(case).into()
+    }
+
+    fn tally(&self, cases: &Cases<S>, mut indices: Range<u64>, marker: &Marker) -> Tally {
+        let (mut tally, space) = (Tally::default(), &cases.space);
+        while let Err(panic) = catch(|| match cases.samples {
+            None => walk(|index| space.build(&space.point(index)), self, indices.clone(), marker, &mut tally),
+            Some(_) => walk(|index| space.build(&cases.point(index)), self, indices.clone(), marker, &mut tally),
+        }) {
+            let index = marker.position().index;
+            tally.fail((FailureKind::Exception, panic.site), index, 1);
+            indices.start = index + 1;
+        }
+        tally
+    }
+}
+
+/// The hot loop. As a function of its own, it tells the compiler that its arguments don't alias.
+#[inline(never)]
+fn walk<C, O: Into<Outcome>>(
+    case: impl Fn(u64) -> Option<C>,
+    relation: &impl Fn(&C) -> O,
+    indices: Range<u64>,
+    marker: &Marker,
+    tally: &mut Tally,
+) {
+    for index in indices {
+        marker.enter(index);
+        let Some(case) = case(index) else {
+            tally.rejected += 1;
+            continue;
+        };
+        let outcome = relation(&case).into();
+        // Dropping a case may panic too, and it must be counted only once.
+        drop(case);
+        match outcome.0 {
+            Judgement::Held => {}
+            Judgement::Skipped => tally.skipped += 1,
+            Judgement::Violated(_) => tally.fail((FailureKind::Violation, None), index, 1),
+        }
+    }
+}
+
+/// What the threads of a run share.
+pub struct Job<S: Space> {
+    pub cases: Cases<S>,
+    pub relations: Vec<(String, Box<dyn Relation<S>>)>,
+    pub timeout: Duration,
+}
+
+pub struct Swept {
+    /// The tallies cover the indices below this.
+    pub end: u64,
+    pub tallies: Vec<Tally>,
+    pub hang: Option<Position>,
+}
+
+pub fn sweep<S: Space>(job: &Arc<Job<S>>, count: u64, threads: usize, deadline: Option<Instant>) -> Swept {
+    // The clock is read between chunks, and a long one could overrun a budget if its cases turn slow.
+    let schedule =
+        Schedule { indices: 0..count, largest_chunk: if deadline.is_some() { 1 << 12 } else { 1 << 20 }, deadline };
+    let swept = Swept { end: 0, tallies: vec![Tally::default(); job.relations.len()], hang: None };
+    let swept = Arc::new(Mutex::new(Some(swept)));
+    let (job, shared) = (Arc::clone(job), Arc::clone(&swept));
+    let watched = watch(threads, job.timeout, move |markers| {
+        runner::run(
+            &schedule,
+            &mut markers.iter().collect::<Vec<_>>(),
+            |marker, chunk, deliver| {
+                let tallies = job.relations.iter().enumerate().map(|(at, (_, relation))| {
+                    marker.turn_to(at);
+                    relation.tally(&job.cases, chunk.clone(), marker)
+                });
+                let tallies: Vec<_> = tallies.collect();
+                marker.rest();
+                _ = deliver(chunk.end - chunk.start, tallies);
+            },
+            |chunk, tallies| {
+                // It is gone if the watchdog has given this run up.
+                let mut swept = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let Some(swept) = swept.as_mut() else { return ControlFlow::Break(()) };
+                swept.end = chunk.end;
+                swept.tallies.iter_mut().zip(tallies).for_each(|(total, tally)| total.absorb(tally));
+                ControlFlow::Continue(())
+            },
+        );
+    });
+    let swept = swept.lock().unwrap_or_else(PoisonError::into_inner).take().expect("it is taken only here");
+    Swept { hang: watched.err(), ..swept }
+}

@@ -1,0 +1,105 @@
+//! Subsets, smallest first, numbered by the combinatorial number system.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use super::layers::Layers;
+use super::vecs::removals;
+use super::{Dice, Space, span};
+use crate::shrink::{Edits, Stage, edits, towards};
+
+#[derive(Clone)]
+pub struct Sets<S> {
+    item: S,
+    sizes: RangeInclusive<usize>,
+    layers: Layers,
+}
+
+impl<S: Space> Sets<S> {
+    #[track_caller]
+    pub fn new(item: S, sizes: RangeInclusive<usize>) -> Self {
+        let items = item.total();
+        assert!(items <= 1 << 64, "sets need a space of at most 2^64 items, and {} has more", item.describe());
+        let sizes = *sizes.start()..=items.min(*sizes.end() as u128) as usize;
+        Self { layers: Layers::new(sizes.clone().map(|size| choose(items, size as u128))), item, sizes }
+    }
+}
+
+/// The binomial coefficient, saturating.
+fn choose(n: u128, k: u128) -> u128 {
+    let Some(rest) = n.checked_sub(k) else { return 0 };
+    // Dividing first keeps each step from overflowing unless its result does.
+    let step =
+        |ways: u128, i: u128| (ways / (i + 1)).checked_mul(n - i)?.checked_add(ways % (i + 1) * (n - i) / (i + 1));
+    (0..k.min(rest)).try_fold(1, step).unwrap_or(u128::MAX)
+}
+
+impl<S: Space> Space for Sets<S> {
+    type Case = Vec<S::Case>;
+    /// The members' indices, ascending.
+    type Point = Vec<u64>;
+
+    fn total(&self) -> u128 {
+        self.layers.total()
+    }
+
+    fn point(&self, index: u64) -> Vec<u64> {
+        let (layer, index) = self.layers.locate(index);
+        let (mut members, mut index, mut end) = (vec![0; self.sizes.start() + layer], index.into(), self.item.total());
+        for (at, member) in members.iter_mut().enumerate().rev() {
+            let (mut low, k) = (at as u128, at as u128 + 1);
+            while end - low > 1 {
+                let middle = low.midpoint(end);
+                if choose(middle, k) <= index { low = middle } else { end = middle }
+            }
+            index -= choose(low, k);
+            (*member, end) = (low as u64, low);
+        }
+        members
+    }
+
+    /// Floyd's algorithm, which needs no second tries.
+    fn draw(&self, dice: &mut Dice) -> Vec<u64> {
+        let (items, mut members) = (self.item.total(), BTreeSet::new());
+        for last in items - dice.size(&self.sizes) as u128..items {
+            if !members.insert(dice.up_to(last as u64)) {
+                members.insert(last as u64);
+            }
+        }
+        members.into_iter().collect()
+    }
+
+    fn build(&self, members: &Vec<u64>) -> Option<Self::Case> {
+        members.iter().map(|&index| self.item.build(&self.item.point(index))).collect()
+    }
+
+    fn reductions<'a>(&'a self, members: &'a Vec<u64>, stage: Stage) -> Edits<'a, Vec<u64>> {
+        if stage == Stage::Size {
+            return removals(members, *self.sizes.start(), stage);
+        }
+        let moves =
+            (0..members.len()).flat_map(|at| towards(members[at].into(), 0).into_iter().map(move |to| (at, to)));
+        edits(moves.filter(|&(_, to)| !members.contains(&(to as u64))), |(at, to)| {
+            let mut members = members.clone();
+            members[at] = to as u64;
+            members.sort_unstable();
+            Some(members)
+        })
+    }
+
+    fn fit(&self, members: &Vec<u64>) -> Vec<u64> {
+        let inside = members.iter().copied().filter(|&index| u128::from(index) < self.item.total());
+        let mut kept: BTreeSet<_> = inside.take(*self.sizes.end()).collect();
+        let missing = self.sizes.start().saturating_sub(kept.len());
+        kept.extend((0..).filter(|index| !kept.contains(index)).take(missing).collect::<Vec<_>>());
+        kept.into_iter().collect()
+    }
+
+    fn describe(&self) -> String {
+        format!("sets, size {}, of {}", span(&self.sizes), self.item.describe())
+    }
+
+    fn completed(&self, count: u128) -> Option<usize> {
+        self.layers.completed(*self.sizes.start(), count)
+    }
+}

@@ -1,0 +1,232 @@
+//! Serves Rust functions to suites, over the worker protocol.
+
+mod decode;
+mod encode;
+mod replies;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader};
+use std::{fmt, process};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::panics::catch;
+use crate::words::counted;
+use replies::Replies;
+
+const VERSION: u64 = 1;
+
+/// Makes this program a worker that answers every call with `function`, until its input ends.
+///
+/// ```no_run
+/// morphcheck::serve(|x: f64, y: f64| x.hypot(y));
+/// ```
+///
+/// A suite names it as `f = { worker = ["target/release/program"] }`. A panic is reported with its site, and the
+/// worker goes on. Keyword arguments arrive as one more argument, a struct or map.
+///
+/// | in a formula | as an argument | as a result |
+/// |---|---|---|
+/// | a number, NaN and the infinities included | a number type that holds it | the same |
+/// | a list, tuple or set | any sequence or tuple | a list |
+/// | an array | nested sequences, or a struct with `shape` and `data` | a struct with `dtype`, `shape` and `data` |
+/// | a record | a struct or map | the same |
+pub fn serve<A>(function: impl Function<A>) -> ! {
+    answer_all(|_, arguments| function.call(arguments))
+}
+
+/// Several functions, served by name as [`serve`] serves one.
+///
+/// ```no_run
+/// morphcheck::Worker::new().function("sine", f64::sin).function("cosine", f64::cos).serve();
+/// ```
+///
+/// A subject asks for its own name, unless its `function` key gives another.
+#[derive(Default)]
+#[must_use = "nothing is served until `serve` is called"]
+pub struct Worker<'a> {
+    functions: BTreeMap<String, Box<Call<'a>>>,
+}
+
+type Call<'a> = dyn Fn(&[Value]) -> Result<Value, String> + 'a;
+
+impl<'a> Worker<'a> {
+    /// A worker without functions.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a function.
+    ///
+    /// # Panics
+    ///
+    /// If the name is taken.
+    #[track_caller]
+    pub fn function<A>(mut self, name: &str, function: impl Function<A> + 'a) -> Self {
+        let earlier = self.functions.insert(name.into(), Box::new(move |arguments| function.call(arguments)));
+        assert!(earlier.is_none(), "two functions are named `{name}`");
+        self
+    }
+
+    /// Answers calls until the input ends, and then ends the process.
+    pub fn serve(self) -> ! {
+        answer_all(|name, arguments| match self.functions.get(name) {
+            Some(function) => function(arguments),
+            None => Err(format!("there is no function `{name}`; the worker has {:?}", self.functions.keys())),
+        })
+    }
+}
+
+impl fmt::Debug for Worker<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Worker").field("functions", &self.functions.keys()).finish()
+    }
+}
+
+/// A function of up to eight owned arguments that serde can read, with a result that it can write. It is sealed.
+pub trait Function<Arguments>: sealed::Call<Arguments> {}
+
+impl<A, F: sealed::Call<A>> Function<A> for F {}
+
+mod sealed {
+    pub trait Call<Arguments> {
+        fn call(&self, arguments: &[super::Value]) -> Result<super::Value, String>;
+    }
+}
+
+fn argument<T: DeserializeOwned>(arguments: &[Value], at: usize) -> Result<T, String> {
+    T::deserialize(decode::Reader(&arguments[at])).map_err(|cause| format!("argument {} doesn't fit: {cause}", at + 1))
+}
+
+macro_rules! functions {
+    ($($count:literal: $($type:ident $at:literal)*;)*) => {$(
+        impl<Func: Fn($($type),*) -> R, R: Serialize, $($type: DeserializeOwned),*> sealed::Call<($($type,)*)> for Func {
+            fn call(&self, arguments: &[Value]) -> Result<Value, String> {
+                if arguments.len() != $count {
+                    return Err(format!("the function takes {}, not {}", counted($count, "argument"), arguments.len()));
+                }
+                let result = self($(argument(arguments, $at)?),*);
+                result.serialize(encode::Writer).map_err(|cause| format!("the result can't be written: {cause}"))
+            }
+        }
+    )*};
+}
+functions! {
+    0: ;
+    1: A 0;
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+    5: A 0 B 1 C 2 D 3 E 4;
+    6: A 0 B 1 C 2 D 3 E 4 F 5;
+    7: A 0 B 1 C 2 D 3 E 4 F 5 G 6;
+    8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
+}
+
+fn reply(line: &str, call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> io::Result<Value> {
+    let mut request: serde_json::Map<_, _> = serde_json::from_str(line)?;
+    let Some(id) = request.remove("id") else { return Ok(json!({ "morphcheck": VERSION })) };
+    let mut arguments = if let Some(Value::Array(arguments)) = request.remove("args") { arguments } else { Vec::new() };
+    arguments.extend(request.remove("kwargs").filter(|it| it.as_object().is_some_and(|it| !it.is_empty())));
+    let name = request.get("function").and_then(Value::as_str).unwrap_or_default();
+    Ok(match catch(|| call(name, &arguments)) {
+        Ok(Ok(result)) => Value::from_iter([("id", id), ("result", result)]),
+        Ok(Err(error)) => json!({ "id": id, "error": error }),
+        Err(panic) => {
+            let mut reply = json!({ "id": id, "error": format!("panic: {}", panic.message) });
+            if let Some(site) = panic.site {
+                // The summary keeps only the first line, and an assertion's values come after it.
+                let more: String = panic.message.lines().skip(1).map(|line| format!("{line}\n")).collect();
+                (reply["traceback"], reply["site"]) = (format!("{more}at {site}").into(), site.into());
+            }
+            reply
+        }
+    })
+}
+
+fn answer_all(call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> ! {
+    let (mut requests, replies) = (BufReader::with_capacity(1 << 16, io::stdin()), Replies::start());
+    let mut line = String::new();
+    let mut answer = || -> io::Result<()> {
+        while requests.read_line(&mut line)? > 0 {
+            replies.push(&reply(&line, &call)?)?;
+            if !requests.buffer().contains(&b'\n') {
+                replies.flush()?;
+            }
+            line.clear();
+        }
+        Ok(())
+    };
+    if let Err(cause) = answer().and(replies.flush()) {
+        eprintln!("this program is a worker for morphcheck, and talks to it in lines of JSON: {cause}");
+        process::exit(2);
+    }
+    process::exit(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::sealed::Call;
+    use super::*;
+
+    fn echo<T: Serialize + DeserializeOwned>(value: &str) -> String {
+        let reply = ask(|value: T| value, &format!("[{value}]"));
+        reply.get("result").unwrap_or(&reply["error"]).to_string()
+    }
+
+    fn ask<A>(function: impl Call<A>, arguments: &str) -> Value {
+        reply(&format!(r#"{{"id":7,"args":{arguments},"kwargs":{{}}}}"#), |_, arguments| function.call(arguments))
+            .unwrap()
+    }
+
+    #[derive(Serialize, Deserialize)]
+    struct Array {
+        dtype: String,
+        shape: Vec<usize>,
+        data: Vec<f32>,
+    }
+
+    #[derive(Serialize, Deserialize)]
+    enum Shape {
+        Point,
+        Circle(f64),
+        Square { side: Option<f64> },
+    }
+
+    #[test]
+    fn values_survive_exactly() {
+        fn survives<T: Serialize + DeserializeOwned>(value: &str) {
+            assert_eq!(echo::<T>(value), value);
+        }
+        survives::<Vec<f64>>(r#"[{"$float":"NaN"},{"$float":"-Infinity"},-0.0,0.1]"#);
+        survives::<(u64, i128)>(r#"[18446744073709551615,{"$int":"-18446744073709551616"}]"#);
+        survives::<Array>(r#"{"dtype":"float32","shape":[3],"data":["NaN","Infinity",0.5]}"#);
+        survives::<BTreeMap<u8, String>>(r#"{"$record":[[1,"NaN"]]}"#);
+        survives::<BTreeMap<String, u8>>(r#"{"$record":[["$float",1]]}"#);
+        survives::<Vec<Shape>>(r#"["Point",{"Circle":{"$float":"NaN"}},{"Square":{"side":null}}]"#);
+    }
+
+    #[test]
+    fn any_sequence_reads_as_one() {
+        assert_eq!(echo::<Vec<[u8; 2]>>(r#"{"dtype":"uint8","shape":[2,2],"data":[0,1,2,3]}"#), "[[0,1],[2,3]]");
+        assert_eq!(echo::<(Vec<u8>, Vec<u8>)>(r#"{"$tuple":[{"$set":[1]},{"$bytes":"00ff"}]}"#), "[[1],[0,255]]");
+    }
+
+    #[test]
+    fn what_does_not_fit_is_an_error() {
+        assert!(echo::<u8>("256").contains("argument 1 doesn't fit"));
+        assert!(echo::<[u8; 2]>("[1,2,3]").contains("argument 1 doesn't fit"));
+        assert!(echo::<u8>("1,2").contains("takes 1 argument, not 2"));
+    }
+
+    #[test]
+    fn a_panic_is_an_error_with_its_site() {
+        let reply = ask(|n: u8| 1 / n, "[0]");
+        assert_eq!(reply["error"], "panic: attempt to divide by zero");
+        assert!(reply["site"].as_str().unwrap().starts_with(file!()));
+    }
+}
