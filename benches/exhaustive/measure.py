@@ -30,8 +30,13 @@ if __name__ == "__main__":
     rate = rates()
     print("65,536 cases on one thread: millions a second, and time as a multiple of the bare loop's")
     for name in ("bare loop", "morphcheck", "quickcheck", "bolero", "proptest"):
-        print(f"  {name:<12}{spread(rate[name], '.1f'):<26}{statistics.median(ratios(rate['bare loop'], rate[name])):.2f}")
+        print(
+            f"  {name:<12}{spread(rate[name], '.1f'):<26}{statistics.median(ratios(rate['bare loop'], rate[name])):.2f}"
+        )
     print("the same images 256 times: millions a second on one thread and on two, and the gain")
-    for name, one, two in (("bare loop", "one bare loop", "two bare loops"), ("morphcheck", "one thread", "two threads")):
+    for name, one, two in (
+        ("bare loop", "one bare loop", "two bare loops"),
+        ("morphcheck", "one thread", "two threads"),
+    ):
         gain = spread(ratios(rate[two], rate[one]), ".2f")
         print(f"  {name:<12}{spread(rate[one], '.1f'):<26}{spread(rate[two], '.1f'):<26}{gain}")
