@@ -30,6 +30,7 @@ mod native;
 mod python;
 mod relations;
 mod runs;
+mod rust_worker;
 mod saved;
 mod sobel;
 mod strength;
