@@ -1,6 +1,6 @@
 //! Subjects in any language that stay alive and speak JSON lines.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
@@ -36,6 +36,8 @@ pub struct Worker {
     /// How much of what was received is known to hold no end of line.
     searched: usize,
     is_broken: bool,
+    /// How to start another, if this one holds replies back and so may die with some unsent.
+    restart: Option<(Program, PathBuf)>,
 }
 
 impl Worker {
@@ -48,11 +50,15 @@ impl Worker {
     ) -> Result<Self, Halt> {
         let process = Process::start(Launch { memory: limits.memory, board, ..Launch::new(&program.words, folder) })?;
         let function = program.function.as_deref().unwrap_or(name).into();
-        let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false };
+        let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false, restart: None };
         let greeting = json!({ "morphcheck": PROTOCOL });
         worker.process.send(format!("{greeting}\n").as_bytes());
         let failure = match worker.receive(&|line| line.contains_key("morphcheck"), limits.startup())? {
-            Some(reply) if reply["morphcheck"] == PROTOCOL => return Ok(worker),
+            Some(reply) if reply["morphcheck"] == PROTOCOL => {
+                let is_buffered = reply.get("buffered") == Some(&Json::Bool(true));
+                worker.restart = is_buffered.then(|| (program.clone(), folder.to_path_buf()));
+                return Ok(worker);
+            }
             Some(reply) => {
                 format!("speaks version {} of the protocol, and this morphcheck speaks {PROTOCOL}", reply["morphcheck"])
             }
@@ -119,6 +125,13 @@ impl Worker {
         for id in ids {
             let line = self
                 .receive(&|line| line.get("id").is_some_and(|other| *other == id) && is_reply(line), limits.timeout)?;
+            if line.is_none()
+                && self.process.exit.is_some()
+                && let Some(traced) = self.trace_death(&calls[replies.len()..], limits)?
+            {
+                replies.extend(traced);
+                break;
+            }
             let printed = if calls.len() == 1 || line.is_none() { self.process.take_prints() } else { String::new() };
             let reply: Reply = match (line, self.process.exit) {
                 (Some(line), _) => answer(&line).into(),
@@ -134,6 +147,20 @@ impl Worker {
             }
         }
         Ok(replies)
+    }
+
+    /// Replies up to the call that ends a new worker when they go one at a time. `None` leaves the first to blame.
+    fn trace_death(&self, unanswered: &[(usize, &Call)], limits: &Limits) -> Result<Option<Vec<Reply>>, Halt> {
+        let Some((program, folder)) = self.restart.as_ref().filter(|_| unanswered.len() > 1) else { return Ok(None) };
+        let mut worker = Self::start(program, &self.function, folder, None, limits)?;
+        let mut replies = Vec::new();
+        for call in unanswered.chunks(1) {
+            replies.extend(worker.call(call, limits)?);
+            if worker.is_broken {
+                return Ok(Some(replies));
+            }
+        }
+        Ok(None)
     }
 }
 

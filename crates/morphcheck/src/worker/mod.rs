@@ -127,7 +127,7 @@ functions! {
 
 fn reply(line: &str, call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> io::Result<Value> {
     let mut request: serde_json::Map<_, _> = serde_json::from_str(line)?;
-    let Some(id) = request.remove("id") else { return Ok(json!({ "morphcheck": VERSION })) };
+    let Some(id) = request.remove("id") else { return Ok(json!({ "morphcheck": VERSION, "buffered": true })) };
     let mut arguments = if let Some(Value::Array(arguments)) = request.remove("args") { arguments } else { Vec::new() };
     arguments.extend(request.remove("kwargs").filter(|it| it.as_object().is_some_and(|it| !it.is_empty())));
     let name = request.get("function").and_then(Value::as_str).unwrap_or_default();
