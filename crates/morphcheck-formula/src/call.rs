@@ -24,6 +24,8 @@ pub struct Call {
     pub keywords: Vec<(Arc<str>, Value)>,
     /// Made by `call(f, ...)`: never shared, and the arguments are wanted back.
     pub inspected: bool,
+    /// It is made again and again, and fails if memory keeps growing. A host answers it with its bytes in use.
+    pub repeated: bool,
 }
 
 impl Call {

@@ -33,6 +33,7 @@ pub enum Takes {
     Described(fn() -> Vec<(&'static str, &'static str)>),
     /// `[low, high]`, or one number for both.
     Range(&'static Takes),
+    Pair(&'static Takes),
     List(&'static Takes),
     OneOrMore(&'static Takes),
     Table(&'static [Key]),
@@ -88,9 +89,8 @@ impl Takes {
             Self::Described(choices) => {
                 any_of(choices().iter().map(|(name, about)| json!({ "const": name, "description": about })).collect())
             }
-            Self::Range(end) => {
-                any_of(vec![of(end), json!({ "type": "array", "items": of(end), "minItems": 2, "maxItems": 2 })])
-            }
+            Self::Range(end) => any_of(vec![of(end), of(&Self::Pair(end))]),
+            Self::Pair(end) => json!({ "type": "array", "items": of(end), "minItems": 2, "maxItems": 2 }),
             Self::List(item) => json!({ "type": "array", "items": of(item) }),
             Self::OneOrMore(item) => one_or_more(of(item)),
             Self::Table(keys) => table(keys, writer),
@@ -134,7 +134,8 @@ fn table(keys: &[Key], writer: &Writer) -> Json {
 /// For a file with these keys. It is in draft 7, the newest that every TOML editor reads.
 pub fn schema(title: &str, keys: &[Key], vocabulary: Vocabulary) -> Json {
     let writer = &Writer { vocabulary, definitions: RefCell::default() };
-    let kinds: Vec<_> = vocabulary.input_kinds().map(|kind| table(kind.keys, writer)).collect();
+    let kinds: Vec<_> =
+        vocabulary.input_kinds().map(|kind| table(&[kind.keys, &[crate::inputs::WHERE]].concat(), writer)).collect();
     let mut schema = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": title });
     for (name, value) in table(keys, writer).as_object().into_iter().flatten() {
         schema[name] = value.clone();

@@ -34,6 +34,28 @@ pub struct Entry {
     pub value: Setting,
 }
 
+/// As TOML, on one line.
+impl std::fmt::Display for Setting {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // JSON's strings are TOML's too.
+        let quoted = |text: &str| serde_json::json!(text).to_string();
+        let is_bare =
+            |key: &str| !key.is_empty() && key.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
+        let pair = |Entry { key, value, .. }: &Entry| {
+            format!("{} = {value}", if is_bare(key) { key.clone() } else { quoted(key) })
+        };
+        match &self.content {
+            Content::Text { text, .. } => out.write_str(&quoted(text)),
+            Content::Int(number) => write!(out, "{number}"),
+            Content::Float(number) => out.write_str(&format!("{number:?}").to_lowercase()),
+            Content::Bool(flag) => write!(out, "{flag}"),
+            Content::List(items) => write!(out, "[{}]", Vec::from_iter(items.iter().map(Self::to_string)).join(", ")),
+            Content::Table(entries) if entries.is_empty() => out.write_str("{}"),
+            Content::Table(entries) => write!(out, "{{ {} }}", Vec::from_iter(entries.iter().map(pair)).join(", ")),
+        }
+    }
+}
+
 impl Setting {
     pub fn parse(source: &str) -> Result<Self, Problem> {
         let table = DeTable::parse(source).map_err(|error| Problem {

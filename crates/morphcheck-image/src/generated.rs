@@ -6,7 +6,7 @@ use std::sync::Arc;
 use morphcheck::shrink::{Edits, Stage, no_edits};
 use morphcheck::space::locate;
 use morphcheck_formula::features::Outline;
-use morphcheck_formula::inputs::{Arrays, Context, Draw, Input, Length, Made, Sizes, sample_length};
+use morphcheck_formula::inputs::{Arrays, Context, Count, Draw, Input, Length, Made, Sizes, sample_length};
 use morphcheck_formula::keys::{DTYPE, Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
@@ -72,7 +72,7 @@ impl Images {
             let arrays = Arrays::new(shape, Some(dtype), setting)?;
             // No filter is written for pixels near 2^63, so wide integers get 16 bits unless more is asked for.
             let is_narrowed = dtype.size() > 2 && setting.get("int").or(setting.get("values")).is_none();
-            kinds.push(if is_narrowed { arrays.within(-(1 << 15), (1 << 16) - 1) } else { arrays });
+            kinds.push(if is_narrowed { arrays.narrowed(-(1 << 15), (1 << 16) - 1) } else { arrays });
         }
         let contents = each("content")?.iter().map(|name| name.choice("content", &NAMED)).collect::<Result<_, _>>()?;
         let positive = |end: &Setting| {
@@ -173,6 +173,19 @@ impl Input for Images {
     fn size(&self, sizes: Sizes) -> Option<u128> {
         let total = self.kinds.iter().try_fold(0_u128, |total, kind| total.checked_add(kind.size(sizes)?));
         total.filter(|_| self.contents.is_empty() && self.spacing.is_none())
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        let is_plain = self.contents.is_empty() && self.spacing.is_none();
+        if is_plain { Count::sum(self.kinds.iter().map(|kind| kind.count(sizes))) } else { Count::Endless }
+    }
+
+    fn growth(&self) -> Option<(&'static str, usize)> {
+        self.kinds[0].growth().filter(|_| self.kinds.len() == 1 && self.contents.is_empty() && self.spacing.is_none())
+    }
+
+    fn within(&self, bound: usize, sizes: Sizes) -> Option<u128> {
+        self.kinds[0].within(bound, sizes)
     }
 
     fn nth(&self, index: u128, sizes: Sizes) -> Made {

@@ -31,28 +31,22 @@ pub struct InputsReport {
 pub struct CaseCount {
     pub inputs: Vec<String>,
     pub relations: Vec<String>,
-    /// In decimal digits, since it may take 128 bits; none if it takes more or is endless.
+    /// These three are as in a report's scope.
     pub size: Option<String>,
+    pub log10_size: Option<f64>,
+    pub filtered: bool,
     pub cases: u64,
     pub exhaustive: bool,
+    /// All of this as prose.
+    pub words: String,
 }
 
 impl InputsReport {
     pub fn to_text(&self) -> String {
         let mut text = format!("{}\n\n", self.name);
         for space in &self.spaces {
-            let scope = match (&space.size, space.exhaustive) {
-                (_, true) => "exhaustive".into(),
-                (Some(size), false) => format!("sampled from {}", grouped(size)),
-                (None, false) => "sampled from more than can be counted".into(),
-            };
             let inputs = if space.inputs.is_empty() { "no inputs".into() } else { space.inputs.join(", ") };
-            _ = writeln!(
-                text,
-                "  {inputs}: {}, {scope}\n    for {}",
-                counted(space.cases, "case"),
-                space.relations.join(", ")
-            );
+            _ = writeln!(text, "  {inputs}: {}\n    for {}", space.words, space.relations.join(", "));
         }
         for (name, classifications) in &self.classes {
             classifications.iter().for_each(|classification| text += &classes(name, classification));

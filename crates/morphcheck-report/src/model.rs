@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
-use crate::{Calls, Discovery, Finding, Original};
+use crate::{Calls, Discovery, Finding, Original, Scope};
 
 pub const FORMAT: u32 = 1;
 
@@ -77,6 +77,9 @@ pub struct SuiteReport {
     pub stopped: Option<String>,
     pub relations: Vec<RelationReport>,
     pub failures: Vec<Failure>,
+    /// One for each set of inputs that relations range over.
+    #[serde(default)]
+    pub scope: Vec<Scope>,
     /// Each `expect` that the run did not bear out.
     pub unmet: Vec<String>,
     pub notes: Vec<String>,

@@ -25,6 +25,7 @@ HOST_FILE = "<morphcheck>"
 CALL_HEAD = struct.Struct("=4I")
 # A call's head, and that of an array with two axes.
 FLAT_CALL_BYTES = CALL_HEAD.size + 13
+REPEATED = 2
 
 
 def shown(text: str) -> str:
@@ -66,6 +67,24 @@ def release(error: BaseException) -> None:
         link.tb_frame.clear()
 
 
+def bytes_in_use() -> int:
+    """Those that C's allocator has handed out, where it tells, and an estimate of Python's small objects."""
+    collector = importlib.import_module("gc")
+    if not HEAP_READERS:
+        # What the imports left would make every collection slow.
+        collector.collect()
+        collector.freeze()
+        ctypes = importlib.import_module("ctypes")
+        reader = getattr(ctypes.CDLL(None), "mallinfo2", None)
+        if reader:
+            reader.restype = type("Heap", (ctypes.Structure,), {"_fields_": [("counts", ctypes.c_size_t * 10)]})
+        HEAP_READERS.append(reader)
+    collector.collect()
+    counts = list(HEAP_READERS[0]().counts) if HEAP_READERS[0] else [0] * 10
+    mapped, allocated = counts[4], counts[7]
+    return int(mapped + allocated + 48 * sys.getallocatedblocks())
+
+
 def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
     counters, read, write, put = mailbox.counters, mailbox.read, mailbox.write, mailbox.put
     mailbox.begin(counters[REPLIES])
@@ -81,7 +100,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 mailbox.position = position + FLAT_CALL_BYTES + size
                 array = ndarray(shape, dtype, memory, position + FLAT_CALL_BYTES).copy()
                 counters[MARKER] = marker
-                result, inspected = functions[index](array), False
+                result, inspected = functions[index](array), 0
             else:
                 index, count, keyword_count, inspected = CALL_HEAD.unpack_from(lead)
                 mailbox.position += CALL_HEAD.size
@@ -97,7 +116,11 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
             else:
                 put(b"R")
                 write(result)
-                write(args if inspected else None)
+                if inspected & REPEATED:
+                    result = args = keywords = None
+                    write((bytes_in_use(),))
+                else:
+                    write(args if inspected else None)
             result = None
         except BaseException as error:
             if isinstance(error, MemoryError):
@@ -274,6 +297,7 @@ def main() -> None:
 
 FOLDER = os.getcwd()
 STANDARD_PATH = sys.path[:]
+HEAP_READERS: list[Any] = []
 EXTENSIONS: dict[str, dict[str, Any]] = {}
 # Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
 HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]

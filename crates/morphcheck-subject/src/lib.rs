@@ -8,6 +8,7 @@ mod caller;
 mod command;
 mod host;
 pub mod interrupt;
+mod leak;
 mod limits;
 mod linux;
 mod mailbox;

@@ -34,8 +34,40 @@ pub fn is_single_threaded() -> bool {
     fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
 }
 
+/// What the C library's allocator has handed out, where it tells. Our own allocator is another.
+#[allow(unsafe_code)]
+pub fn heap_in_use() -> usize {
+    // SAFETY: the name ends in a NUL. It is looked up, since older and other C libraries lack it.
+    let reader = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"mallinfo2".as_ptr()) };
+    // SAFETY: glibc declares it so, with a struct of ten sizes.
+    let reader: Option<unsafe extern "C" fn() -> HeapCounts> = unsafe { std::mem::transmute(reader) };
+    // SAFETY: it only reads the allocator's state.
+    reader
+        .map(|reader| unsafe { reader() })
+        .map_or(0, |HeapCounts([_, _, _, _, mapped, _, _, allocated, ..])| mapped + allocated)
+}
+
+#[repr(C)]
+struct HeapCounts([usize; 10]);
+
+/// The memory of their own that the processes below this one have touched.
+pub fn resident_below(pid: u32) -> u64 {
+    let own = |child: Pid| status_bytes(child, "RssAnon:").unwrap_or(0) + resident_below(child.as_raw_pid() as u32);
+    children(pid).into_iter().map(own).sum()
+}
+
+fn status_bytes(pid: Pid, field: &str) -> io::Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let held = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<u64>().ok());
+    Ok(held.unwrap_or(0) << 10)
+}
+
 pub fn own_children() -> Vec<Pid> {
-    let own = std::process::id().to_string();
+    children(std::process::id())
+}
+
+fn children(parent: u32) -> Vec<Pid> {
+    let own = parent.to_string();
     let child = |entry: io::Result<fs::DirEntry>| {
         let path = entry.ok()?.path();
         let pid = Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?)?;
@@ -49,13 +81,10 @@ pub fn own_children() -> Vec<Pid> {
 ///
 /// The limit is on data, not on address space, which threaded libraries reserve by the gigabyte without using it.
 pub fn allow_growth(pid: Pid, bytes: u64) -> io::Result<()> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let held =
-        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse::<u64>().ok());
     rustix::process::prlimit(
         Some(pid),
         rustix::process::Resource::Data,
-        data_limit(bytes.saturating_add(held.unwrap_or(0) << 10)),
+        data_limit(bytes.saturating_add(status_bytes(pid, "VmData:")?)),
     )?;
     Ok(())
 }

@@ -139,6 +139,10 @@ pub fn output_of(words: &[&std::ffi::OsStr], folder: &Path) -> Result<Vec<u8>, H
 }
 
 impl Process {
+    pub fn resident_bytes(&self) -> u64 {
+        self.supervisor.as_ref().map_or(0, |supervisor| crate::linux::resident_below(supervisor.id()))
+    }
+
     pub fn start(launch: Launch) -> Result<Self, Halt> {
         // A caller that has hung up forks nothing.
         Self::spawn(launch).map_err(|error| {

@@ -7,6 +7,7 @@ use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_formula::value::{Layout, Value};
 
 use crate::host::Host;
+use crate::leak::Trial;
 use crate::subject::{Form, Subject};
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
@@ -36,12 +37,14 @@ pub struct Session<'a> {
     /// The longest that a batch without a slow failure has taken, which no call of it can have exceeded.
     pub slowest: Duration,
     pub watch: Option<Watch>,
+    /// What leaks have cost since the workers were fresh, once one was seen.
+    leaked: Option<u64>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(subjects: &'a Subjects, watch: Option<Watch>) -> Self {
         let connections = subjects.subjects.iter().map(|_| None).collect();
-        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch }
+        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch, leaked: None }
     }
 
     pub fn subjects(&self) -> &'a Subjects {
@@ -96,6 +99,50 @@ impl<'a> Session<'a> {
         Ok(self.connections[program].insert(connection))
     }
 
+    /// Makes a call for as long as memory grows with it.
+    fn repeat(&mut self, program: usize, (position, call): (usize, &Call)) -> Result<Reply, Halt> {
+        // A worker's memory is seen only from outside, in whole pages.
+        let calls = match self.connection(program)? {
+            Connection::Host(_) => 1,
+            Connection::Worker(_) => 256,
+            Connection::PerCall => {
+                return Ok(Answer::Inapplicable("ends after each call, so it can't leak".into()).into());
+            }
+        };
+        let (plain, mut last) = (Call { repeated: false, ..call.clone() }, None);
+        let trial = Trial { calls, has_leaked: self.leaked.is_some() };
+        let found = trial.run(|mut left| {
+            while left > 0 {
+                let batch = Vec::from_iter(
+                    (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain })),
+                );
+                let mut replies = self.send(program, &batch)?;
+                left -= replies.len() as u64;
+                last = replies
+                    .iter()
+                    .position(|it| !matches!(it.answer, Answer::Returned(_)))
+                    .map(|at| replies.remove(at))
+                    .or(replies.pop());
+                if !matches!(last, Some(Reply { answer: Answer::Returned(_), .. })) {
+                    return Ok(None);
+                }
+            }
+            Ok(match &self.connections[program] {
+                Some(Connection::Worker(worker)) => Some(worker.resident_bytes()),
+                _ => last.as_ref().and_then(|it| it.args_after.as_ref()?.first()?.as_int()).map(|bytes| bytes as u64),
+            })
+        })?;
+        let Some((fault, bytes)) = found else {
+            return Ok(Reply { args_after: None, ..last.expect("at least one call was made") });
+        };
+        self.leaked = Some(self.leaked.unwrap_or(0) + bytes);
+        if self.leaked.is_some_and(Trial::is_too_much) {
+            self.refresh()?;
+            self.leaked = Some(0);
+        }
+        Ok(fault.into())
+    }
+
     /// Replies to some of the first of `calls`, which all go to `program`.
     fn send(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
         let (subjects, limits) = (self.subjects, self.limits);
@@ -147,12 +194,14 @@ impl Caller for Session<'_> {
             let program = subjects.program(calls[first].callee);
             let places: Vec<_> = (first..calls.len())
                 .filter(|&at| replies[at].is_none() && subjects.program(calls[at].callee) == program)
+                .take_while(|&at| at == first || !(calls[at].repeated || calls[first].repeated))
                 .collect();
             let batch: Vec<_> = places
                 .iter()
                 .map(|&at| (subjects.position_in_python(calls[at].callee).unwrap_or(0), &*outgoing[at]))
                 .collect();
-            let answered = self.send(program, &batch)?;
+            let answered =
+                if calls[first].repeated { vec![self.repeat(program, batch[0])?] } else { self.send(program, &batch)? };
             let was_slow = answered.iter().any(is_slow);
             for (at, reply) in places.into_iter().zip(answered) {
                 replies[at] = Some(received(reply, &calls[at], subject(&calls[at]).takes_lists));

@@ -95,7 +95,8 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
 
 /// `function` is the callee's position among the host's own.
 pub fn write_call(out: &mut Mailbox, function: usize, call: &Call) {
-    let head = [function, call.args.len(), call.keywords.len(), call.inspected.into()];
+    let head =
+        [function, call.args.len(), call.keywords.len(), usize::from(call.inspected) + 2 * usize::from(call.repeated)];
     out.write(head.map(|number| (number as u32).to_ne_bytes()).as_flattened());
     call.args.iter().for_each(|arg| write_value(out, arg));
     for (name, value) in &call.keywords {
@@ -210,7 +211,7 @@ impl<'a> Reader<'a> {
         let args = (0..args).map(|_| self.value()).collect::<Option<_>>()?;
         let keywords =
             (0..keywords).map(|_| Some((self.value()?.as_text()?.into(), self.value()?))).collect::<Option<_>>()?;
-        Some(Call { callee, args, keywords, inspected: inspected != 0 })
+        Some(Call { callee, args, keywords, inspected: inspected & 1 != 0, repeated: inspected & 2 != 0 })
     }
 
     pub fn reply(&mut self) -> Option<Reply> {

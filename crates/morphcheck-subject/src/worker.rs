@@ -71,6 +71,10 @@ impl Worker {
         Err(problem.help(format!("a worker reads the line {greeting}, writes the same, and flushes its output")).into())
     }
 
+    pub fn resident_bytes(&self) -> u64 {
+        self.process.resident_bytes()
+    }
+
     pub fn is_alive(&self) -> bool {
         !self.is_broken
     }

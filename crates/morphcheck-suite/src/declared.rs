@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use morphcheck_formula::inputs::{Context, NamedInput, Values};
+use morphcheck_formula::inputs::{Context, NamedInput, Values, WHERE, expression};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Entry, Setting};
 use morphcheck_formula::value::Value;
@@ -75,16 +75,52 @@ impl<'a> Declared<'a> {
             }
             entry
         });
-        let entries: Vec<_> = self.own.iter().cloned().chain(brought).collect();
+        let whole: Vec<_> = self.own.iter().cloned().chain(brought).collect();
+        let mut entries = whole.clone();
+        for entry in &mut entries {
+            if let Content::Table(keys) = &mut entry.value.content {
+                keys.retain(|it| it.key != WHERE.name);
+            }
+        }
         let declared: Vec<_> =
             entries.iter().enumerate().map(|(index, entry)| (index, entry.key.as_str(), &entry.value)).collect();
         let context = Context { vocabulary: VOCABULARY, folder, declared: &declared };
-        let input = |(index, entry): (usize, &Entry)| match (context.parse(&entry.value), self.own.get(index)) {
-            (Ok(input), _) => Ok(NamedInput { name: entry.key.clone(), input }),
-            _ if is_lenient => Ok(NamedInput { name: entry.key.clone(), input: Box::new(Values(vec![Value::None])) }),
-            (Err(problem), None) => Err((None, Problem { span: uses.map(|uses| uses.span.clone()), ..problem })),
-            (Err(problem), own) => Err((own, problem)),
+        let input = |(index, entry): (usize, &Entry)| {
+            let named = |(input, filter)| NamedInput {
+                name: entry.key.clone(),
+                input,
+                filter,
+                bounds: brief(&whole[index].value),
+            };
+            let filter = whole[index].value.optional(WHERE.name, |it| it.text().and_then(|_| expression(it, &context)));
+            match (context.parse(&entry.value).and_then(|input| Ok((input, filter?))), self.own.get(index)) {
+                (Ok(parsed), _) => Ok(named(parsed)),
+                _ if is_lenient => Ok(named((Box::new(Values(vec![Value::None])), None))),
+                (Err(problem), None) => Err((None, Problem { span: uses.map(|uses| uses.span.clone()), ..problem })),
+                (Err(problem), own) => Err((own, problem)),
+            }
         };
-        entries.iter().enumerate().map(input).collect()
+        let inputs: Arc<[NamedInput]> = entries.iter().enumerate().map(input).collect::<Result<_, _>>()?;
+        match self.own.iter().enumerate().find(|&(index, _)| depends_on_itself(&inputs, index)) {
+            Some((_, entry)) => Err((None, entry.value.problem(format!("`{}` depends on itself", entry.key)))),
+            None => Ok(inputs),
+        }
     }
+}
+
+fn depends_on_itself(inputs: &[NamedInput], start: usize) -> bool {
+    let (mut waiting, mut seen) = (inputs[start].input.depends(), vec![false; inputs.len()]);
+    while let Some(input) = waiting.pop() {
+        if !std::mem::replace(&mut seen[input], true) {
+            waiting.extend(inputs[input].input.depends());
+        }
+    }
+    seen[start]
+}
+
+/// A declaration, cut short if it lists very much.
+fn brief(setting: &Setting) -> String {
+    const MOST_LETTERS: usize = 600;
+    let text = setting.to_string();
+    if text.len() <= MOST_LETTERS { text } else { format!("{} ...", &text[..text.floor_char_boundary(MOST_LETTERS)]) }
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use morphcheck::random::Stream;
-use morphcheck::space::Space;
 use morphcheck_formula::call::Halt;
+use morphcheck_formula::inputs::Count;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::value::Value;
 use morphcheck_report::{CaseCount, InputsReport};
@@ -14,12 +13,18 @@ use crate::storage::{json_text, write_whole};
 use crate::{Suite, VOCABULARY};
 
 pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
-    let spaces = suite.groups.iter().map(|group| CaseCount {
-        inputs: group.cases.members().map(|(_, input)| input.name.clone()).collect(),
-        relations: group.relations.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
-        size: group.cases.size().map(|size| size.to_string()),
-        cases: group.plan.count,
-        exhaustive: group.plan.exhaustive,
+    let spaces = suite.groups.iter().map(|group| {
+        let count = group.cases.count();
+        CaseCount {
+            relations: group.relations.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
+            inputs: group.cases.members().map(|(_, input)| input.name.clone()).collect(),
+            size: count.as_ref().and_then(Count::exactly),
+            log10_size: count.as_ref().map(Count::log10).filter(|it| it.is_finite()),
+            filtered: group.cases.is_filtered(),
+            cases: group.plan.count,
+            exhaustive: group.plan.exhaustive,
+            words: crate::scope::planned(group),
+        }
     });
     let mut classes = BTreeMap::new();
     for input in suite.inputs.iter() {
@@ -39,8 +44,8 @@ pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
 
 /// Writes each case as `INPUTS/INDEX.NAME.png`, or `.npy` or `.json` where PNG won't do, and returns how many files.
 pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
-    if suite.groups.iter().any(|group| group.plan.count == u64::MAX) {
-        return Err(Problem::new("this suite samples until its budget ends")
+    if suite.groups.iter().any(|group| group.plan.count == u64::MAX || group.grows()) {
+        return Err(Problem::new("this suite goes on until its budget ends")
             .help("say how many to write with --cases")
             .into());
     }
@@ -49,8 +54,8 @@ pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
         let names: Vec<_> = group.cases.members().map(|(_, input)| input.name.as_str()).collect();
         for index in 0..group.plan.count {
             morphcheck_subject::interrupt::check()?;
-            let case = group.plan.case(&group.cases, Stream::new(suite.seed()), index)?;
-            for (member, input) in group.cases.members() {
+            let case = group.case(index)?;
+            for (member, input) in group.cases.members().filter(|_| !group.cases.is_shut_out(&case)) {
                 let (extension, bytes) = file(&case[member]);
                 let path = folder.join(names.join("-")).join(format!("{index:06}.{}.{extension}", input.name));
                 write_whole(&path, &bytes)

@@ -59,7 +59,13 @@ pub const SCRIPT: &[Key] = &[
     EXPECT,
 ];
 
-pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT];
+pub const LEAK: &[Key] = &[
+    Key::required("leak", Takes::Text, "A formula whose calls are repeated, and must not make memory keep growing"),
+    WHEN,
+    EXPECT,
+];
+
+pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK];
 
 /// An item of `use`. Of the names and the stated keys, it may have those that its relations speak of.
 pub const USE: &[Key] = &[
@@ -72,6 +78,7 @@ pub const USE: &[Key] = &[
     Key::new("erode", Takes::Text, "The subject or the formula that stands for erode(x, s)"),
     Key::new("x", Takes::Text, "The input or the formula that stands for the image"),
     Key::new("s", Takes::Text, "The input or the formula that stands for the structuring element"),
+    Key::new("r", Takes::Text, "The input that stands for the ray"),
     RADIUS,
     BORDER,
     GAIN,

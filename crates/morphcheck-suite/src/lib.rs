@@ -13,7 +13,9 @@ pub mod mutate;
 mod options;
 mod relations;
 pub mod replay;
+mod route;
 mod saved;
+mod scope;
 mod scripts;
 pub mod storage;
 mod suite;
@@ -25,4 +27,4 @@ pub use options::{Options, parse_cases, parse_duration};
 pub use suite::Suite;
 
 /// Every domain that is built in.
-pub const VOCABULARY: Vocabulary = Vocabulary(&[morphcheck_image::DOMAIN]);
+pub const VOCABULARY: Vocabulary = Vocabulary(&[morphcheck_image::DOMAIN, morphcheck_geometry::DOMAIN]);

@@ -14,7 +14,7 @@ use crate::scripts::Script;
 
 /// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
 pub const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
-pub const INPUTS: [&str; 2] = ["x", "s"];
+pub const INPUTS: [&str; 3] = ["x", "s", "r"];
 pub const STATED_KEYS: [&str; 3] = ["radius", "border", "gain"];
 
 pub struct Relation {
@@ -65,23 +65,31 @@ pub fn parse(
                     Formula::script(*callee, arguments, when.as_slice(), &table.require("python")?.span, scope)?;
                 (format!("{}({})", own.key, arguments.join(", ")), formula)
             }
+            None if let Some(calls) = table.get("leak") => {
+                let source = table.within(keys::LEAK).and_then(|_| Source::of(calls))?;
+                let formula = Formula::leak(&source, when.as_slice(), scope)?;
+                if formula.callees.iter().all(|&callee| callees[callee].is_helper) {
+                    return Err(calls
+                        .problem("this calls no subject")
+                        .help("write the call to watch, as in leak = \"f(x)\""));
+                }
+                (format!("{} keeps no memory", one_line(&source.text)), formula)
+            }
             None => {
-                // With `python` among them, so that a slip in that word is recognised.
-                let known = [keys::FORMULA, &keys::SCRIPT[..1]].concat();
+                // With `python` and `leak` among them, so that a slip in those is recognised.
+                let known = [keys::FORMULA, &keys::SCRIPT[..1], &keys::LEAK[..1]].concat();
                 let holds =
                     Source::of(if table.entries().is_ok() { table.within(&known)?.require("holds")? } else { table })?;
                 let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
                 (one_line(&holds.text), Formula::compile(&holds, when.as_slice(), tolerance, scope)?)
             }
         };
+        // A leak is the only way in which such a relation fails.
+        let as_meant =
+            |kind| if kind == FailureKind::Violation && formula.watches_memory { FailureKind::Leak } else { kind };
+        let expect = parse_expect(table)?.map(as_meant);
         relations.retain(|other| other.name != own.key);
-        relations.push(Relation {
-            name: own.key.clone(),
-            text,
-            formula,
-            expect: parse_expect(table)?,
-            is_from_catalog: false,
-        });
+        relations.push(Relation { name: own.key.clone(), text, formula, expect, is_from_catalog: false });
     }
     if let Some(names) = root.optional("only", Setting::one_or_more)? {
         let names =

@@ -90,6 +90,7 @@ fn run(
         Judgement::Error(problem) => return Err(Halt::Broken(*problem.clone())),
     };
     let finding = Finding {
+        cause: None,
         relations: vec![relation],
         first: sighting.clone(),
         smallest: sighting,

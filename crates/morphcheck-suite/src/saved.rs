@@ -140,7 +140,7 @@ impl Saved {
         let call = |saved: &SavedCall| {
             let callee = suite.callees.iter().position(|callee| callee.name == saved.subject)?;
             let keywords = saved.kwargs.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect();
-            Some(Arc::new(Call { callee, args: saved.args.clone(), keywords, inspected: false }))
+            Some(Arc::new(Call { callee, args: saved.args.clone(), keywords, inspected: false, repeated: false }))
         };
         self.earlier_calls.iter().filter_map(call).collect()
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
-use morphcheck::space::{Limit, Plan};
+use morphcheck::space::Limit;
 use morphcheck_formula::call::{Callee, Halt};
 use morphcheck_formula::inputs::{Cases, NamedInput};
 use morphcheck_formula::problem::Problem;
@@ -13,14 +13,8 @@ use morphcheck_subject::{Builder, Limits, Making, Subject, Subjects, find_interp
 use crate::declared::Declared;
 use crate::options::{DEFAULT_CASES, parse_limits};
 use crate::relations::{self, Relation, parse_expect};
+use crate::route::Group;
 use crate::{Options, SuiteFile, VOCABULARY};
-
-/// The relations that mention the same inputs, and so share their cases.
-pub(crate) struct Group {
-    pub cases: Cases,
-    pub plan: Plan,
-    pub relations: Vec<usize>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -80,6 +74,7 @@ impl Suite {
         if purpose == Purpose::Mutate {
             options.cases.get_or_insert(Limit::AtMost(DEFAULT_CASES));
         }
+        let budget = options.budget.filter(|_| purpose != Purpose::Mutate);
         let section = |key| named_entries(&root, key);
         let (mut callees, mut subjects) = (Vec::new(), Vec::new());
         for (entries, is_helper) in [(section("subject")?, false), (section("helpers")?, true)] {
@@ -132,7 +127,7 @@ impl Suite {
                 Problem::new("this suite has no relations").help("add use = [\"symmetry\"], or a [relations] table")
             );
         }
-        let groups = group(&relations, &inputs, &options)
+        let groups = group(&relations, &inputs, &Options { budget, ..options.clone() })
             .map_err(|problem| root.get("cases").map_or(problem.clone(), |key| problem.at(&key.span)))?;
         let (limits, expect) = (parse_limits(&root)?, parse_expect(&root)?);
         let is_whole = relations.len() == all_relations;
@@ -225,13 +220,14 @@ fn group(relations: &[Relation], inputs: &Arc<[NamedInput]>, options: &Options) 
             continue;
         }
         let cases = Cases::new(inputs.clone(), &relation.formula.inputs);
-        let plan = Plan::new(&cases, options.limit()).ok_or_else(|| {
-            let names: Vec<_> = cases.members().map(|(_, input)| input.name.as_str()).collect();
+        let names: Vec<_> = cases.members().map(|(_, input)| input.name.clone()).collect();
+        let group = Group::new(cases, index, options).ok_or_else(|| {
             let message =
                 format!("`{}` has too many cases to run them all: it ranges over {}", relation.name, names.join(", "));
-            Problem::new(message).help("narrow those inputs, or give a number of cases")
+            Problem::new(message)
+                .help("narrow those inputs, give a number of cases, or give a budget to grow their sizes within")
         })?;
-        groups.push(Group { cases, plan, relations: vec![index] });
+        groups.push(group);
     }
     Ok(groups)
 }

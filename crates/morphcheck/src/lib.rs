@@ -24,7 +24,11 @@
 //! The hidden items are that command's engine, and may change in any release.
 
 #[doc(hidden)]
+pub mod combination;
+#[doc(hidden)]
 pub mod condition;
+#[doc(hidden)]
+pub mod covering;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]

@@ -95,6 +95,35 @@ pub fn locate<T>(mut index: u128, parts: impl IntoIterator<Item = (T, u128)>) ->
     None
 }
 
+/// The ways to choose so many of `all`; `None` beyond 128 bits.
+pub fn binomial(all: u128, chosen: usize) -> Option<u128> {
+    let Some(rest) = all.checked_sub(chosen as u128) else { return Some(0) };
+    (0..rest.min(chosen as u128)).try_fold(1_u128, |ways, taken| {
+        // Divided in two parts, since the product may overflow where the result doesn't.
+        let (factor, divisor) = (all - taken, taken + 1);
+        (ways / divisor).checked_mul(factor)?.checked_add((ways % divisor).checked_mul(factor)? / divisor)
+    })
+}
+
+/// The set of so many numbers that has this rank, in ascending order. Those with a smaller greatest member come first.
+pub fn combination(mut rank: u128, chosen: usize) -> Vec<u128> {
+    let mut members = vec![0; chosen];
+    for place in (1..=chosen).rev() {
+        let fits = |member: u128| binomial(member, place).is_some_and(|ways| ways <= rank);
+        let (mut member, mut step) = (place as u128 - 1, 1_u128);
+        while member.checked_add(step).is_some_and(fits) {
+            (member, step) = (member + step, step.saturating_mul(2));
+        }
+        while step > 1 {
+            step /= 2;
+            member += if member.checked_add(step).is_some_and(fits) { step } else { 0 };
+        }
+        rank -= binomial(member, place).unwrap_or(0);
+        members[place - 1] = member;
+    }
+    members
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

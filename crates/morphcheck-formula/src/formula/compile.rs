@@ -100,6 +100,19 @@ impl Formula {
         Ok(compiler.finish(holds, when, tolerance))
     }
 
+    /// A relation that holds unless one of the calls in `calls` leaks memory.
+    pub fn leak(calls: &Source, when: &[Source], scope: Scope) -> Result<Self, Problem> {
+        let mut compiler = Compiler::new(calls, scope);
+        let mut claim = |source: &Source| {
+            compiler.source = source.clone();
+            compiler.claim(&source.parse()?)
+        };
+        let when = when.iter().map(&mut claim).collect::<Result<_, _>>()?;
+        compiler.source = calls.clone();
+        let holds = compiler.expr(&calls.parse()?)?;
+        Ok(Self { watches_memory: true, ..compiler.finish(holds, when, Tolerance::EXACT) })
+    }
+
     pub(super) fn compile_value(source: &Source, scope: Scope) -> Result<Self, Problem> {
         let mut compiler = Compiler::new(source, scope);
         let value = compiler.expr(&source.parse()?)?;
@@ -115,7 +128,7 @@ impl<'a> Compiler<'a> {
 
     fn finish(self, holds: Expr, when: Vec<Expr>, tolerance: Tolerance) -> Formula {
         let (inputs, callees) = (Vec::from_iter(self.inputs), Vec::from_iter(self.callees));
-        Formula { holds, script: None, when, locals: self.slots, tolerance, inputs, callees }
+        Formula { holds, script: None, watches_memory: false, when, locals: self.slots, tolerance, inputs, callees }
     }
 
     pub fn span(&self, syntax: &impl Ranged) -> Span {

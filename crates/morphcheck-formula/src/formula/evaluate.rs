@@ -27,6 +27,7 @@ pub(super) struct Evaluation<'a> {
     turns: u64,
     /// Within `call(f, ...)` of a formula, every call is inspected.
     inspecting: bool,
+    repeating: bool,
     pub tolerance: &'a Tolerance,
     pub involved: Involved,
     pub margin: Margin,
@@ -53,6 +54,7 @@ impl<'a> Evaluation<'a> {
             exchanges: Vec::new(),
             turns: 0,
             inspecting: false,
+            repeating: false,
             tolerance: &formula.tolerance,
             involved: Involved::default(),
             margin: Margin::default(),
@@ -77,6 +79,9 @@ impl<'a> Evaluation<'a> {
     }
 
     async fn judgement(&mut self) -> Outcome<Judgement> {
+        if self.case.is_empty() && !self.formula.inputs.is_empty() {
+            return skip(super::SHUT_OUT);
+        }
         for when in &self.formula.when {
             if !self.condition(when).await? {
                 return skip("`when` was false");
@@ -84,6 +89,11 @@ impl<'a> Evaluation<'a> {
         }
         if let Some(script) = &self.formula.script {
             return Box::pin(self.run_script(script)).await;
+        }
+        if self.formula.watches_memory {
+            self.repeating = true;
+            self.value(&self.formula.holds).await?;
+            return Ok(Judgement::Held(Margin::default()));
         }
         // What `when` looked at has no part in the claim, unless the claim can name it.
         if self.formula.locals.is_empty() {
@@ -253,7 +263,8 @@ impl<'a> Evaluation<'a> {
             }
         }
         let inspected = site.inspected || self.inspecting;
-        let (exchange, result) = self.make(Call { callee: site.callee, args, keywords, inspected }).await;
+        let repeated = self.repeating && !self.callees[site.callee].is_helper;
+        let (exchange, result) = self.make(Call { callee: site.callee, args, keywords, inspected, repeated }).await;
         match site.inspected {
             true => {
                 self.inspection(result, exchange.reply.args_after.clone().unwrap_or_else(|| exchange.call.args.clone()))

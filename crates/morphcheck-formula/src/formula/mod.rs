@@ -34,11 +34,16 @@ pub struct Formula {
     when: Vec<Expr>,
     /// The names of the local variables' slots.
     locals: Vec<String>,
+    /// Its calls are repeated to see whether memory grows, and `holds` is only evaluated.
+    pub watches_memory: bool,
     pub tolerance: Tolerance,
     /// The inputs and callees that it mentions, by index, in order.
     pub inputs: Vec<usize>,
     pub callees: Vec<usize>,
 }
+
+/// Why an index that has no case is skipped.
+pub const SHUT_OUT: &str = "`where` shut the case out";
 
 /// What one case says about one relation.
 #[derive(Clone, Debug)]

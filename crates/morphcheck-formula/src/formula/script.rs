@@ -135,7 +135,13 @@ impl Evaluation<'_> {
                 Vec::from_iter((!answers.is_empty()).then(|| (Arc::from("answers"), Value::list(answers.clone()))));
             let exchange = self
                 .memo
-                .exchange(Call { callee: script.callee, args: args.clone(), keywords, inspected: false })
+                .exchange(Call {
+                    callee: script.callee,
+                    args: args.clone(),
+                    keywords,
+                    inspected: false,
+                    repeated: false,
+                })
                 .await;
             if holds_subject {
                 self.exchanges.retain(|it| it.call.callee != script.callee);
@@ -179,6 +185,7 @@ impl Evaluation<'_> {
                             keywords: keywords.collect::<Outcome<_>>()?,
                             // As in plain Python, the same call twice is two calls, and may change its arguments.
                             inspected: true,
+                            repeated: false,
                         },
                     )
                 }

@@ -1,13 +1,15 @@
 //! The `array` input.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use morphcheck::shrink::{Edits, Stage, no_edits, within};
 use morphcheck::space::{locate, take_digit};
 
 use super::choice::Values;
 use super::reduce::{array_size_edits, array_value_edits};
-use super::{Context, Draw, Floats, Input, Ints, Length, Made, Sizes};
+use super::{Context, Count, Draw, Floats, Input, Ints, Length, Made, Sizes};
 use crate::keys::{DTYPE, Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
@@ -28,6 +30,14 @@ pub struct Arrays {
     elements: Elements,
     /// Real numbers stay in general position, as they shrink too: equal rows would be ties that nobody asked for.
     keeps_distinct: bool,
+    layers: OnceLock<Vec<Layer>>,
+}
+
+/// The shapes that one more step of a bound brings, each with its number of arrays; and the number of all so far.
+#[derive(Clone)]
+struct Layer {
+    shapes: Vec<(Vec<usize>, u128)>,
+    total: u128,
 }
 
 impl Arrays {
@@ -71,7 +81,7 @@ impl Arrays {
             return Err(setting.problem("these arrays could have more than 2^26 elements"));
         }
         let (dtype, elements) = elements(setting, dtype)?;
-        Ok(Self { shape, dtype, elements, keeps_distinct: false })
+        Ok(Self { shape, dtype, elements, keeps_distinct: false, layers: OnceLock::new() })
     }
 
     /// Whether a value has our dtype, our axes, and our length on each axis that has only one.
@@ -112,7 +122,7 @@ impl Arrays {
     }
 
     /// Narrows integers that were left to their dtype's whole range.
-    pub fn within(mut self, low: i128, high: i128) -> Self {
+    pub fn narrowed(mut self, low: i128, high: i128) -> Self {
         if let Elements::Ints(ints) = &mut self.elements {
             *ints = Ints { low: ints.low.max(low), high: ints.high.min(high) };
         }
@@ -127,25 +137,51 @@ impl Arrays {
         }
     }
 
-    /// Each shape, fewest elements first, and the number of arrays that have it.
-    fn by_shape(&self, sizes: Sizes) -> Option<Vec<(Vec<usize>, u128)>> {
-        let radix = self.element().size(sizes)?;
-        radix.checked_pow(self.shape.iter().map(|axis| *axis.range(sizes).end()).product::<usize>() as u32)?;
+    /// The shapes whose longest free side is this; with the least side, also those that have no free side.
+    fn layer(&self, side: usize, sizes: Sizes) -> Vec<Vec<usize>> {
+        let ranges = Vec::from_iter(self.shape.iter().map(|axis| axis.range(sizes)));
+        let is_new = |shape: &Vec<usize>| {
+            side == 0 || shape.iter().zip(&ranges).any(|(&length, it)| length == side && length > *it.start())
+        };
         let mut shapes = vec![Vec::new()];
-        for axis in self.shape.iter().map(|axis| axis.range(sizes)) {
-            if shapes.len() * axis.clone().count() > MOST_SHAPES {
-                return None;
-            }
+        for range in ranges.iter().map(|it| *it.start()..=side.clamp(*it.start(), *it.end())) {
             shapes = shapes
                 .iter()
-                .flat_map(|shape| axis.clone().map(move |length| [shape, &[length][..]].concat()))
+                .flat_map(|shape| range.clone().map(move |length| [shape, &[length][..]].concat()))
+                .take(MOST_SHAPES)
                 .collect();
         }
+        shapes.retain(is_new);
         shapes.sort_by_key(|shape| shape.iter().product::<usize>());
         shapes
-            .into_iter()
-            .map(|shape| Some((shape.clone(), radix.checked_pow(shape.iter().product::<usize>() as u32)?)))
-            .collect()
+    }
+
+    fn longest_free_side(&self) -> usize {
+        self.shape.iter().filter_map(|axis| axis.growth("")).map(|(_, most)| most).max().unwrap_or(0)
+    }
+
+    /// The first layers, for as long as their arrays can be numbered.
+    fn layers(&self, sizes: Sizes) -> Cow<'_, [Layer]> {
+        let list = || {
+            let (radix, mut total, mut layers, mut shapes) = (self.element().size(sizes), 0_u128, Vec::new(), 0);
+            for side in 0..=self.longest_free_side() {
+                let counted = |shape: Vec<usize>| {
+                    let count = radix?.checked_pow(shape.iter().product::<usize>() as u32)?;
+                    total = total.checked_add(count)?;
+                    Some((shape, count))
+                };
+                let Some(own) = self.layer(side, sizes).into_iter().map(counted).collect::<Option<Vec<_>>>() else {
+                    break;
+                };
+                shapes += own.len() + 1;
+                if shapes >= MOST_SHAPES {
+                    break;
+                }
+                layers.push(Layer { shapes: own, total });
+            }
+            layers
+        };
+        if self.depends().is_empty() { Cow::Borrowed(self.layers.get_or_init(list)) } else { Cow::Owned(list()) }
     }
 
     fn build(&self, shape: Vec<usize>, element: impl FnMut() -> Made) -> Made {
@@ -204,14 +240,39 @@ fn elements(setting: &Setting, stated: Option<DType>) -> Result<(DType, Elements
 
 impl Input for Arrays {
     fn size(&self, sizes: Sizes) -> Option<u128> {
-        self.by_shape(sizes)?.into_iter().try_fold(0_u128, |total, (_, count)| total.checked_add(count))
+        self.within(usize::MAX, sizes)
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        let (elements, mut lengths) = (self.element().count(sizes), vec![1]);
+        let ranges = Vec::from_iter(self.shape.iter().map(|axis| axis.range(sizes)));
+        // Where the largest are vastly many, only those near them add to the digits that are kept.
+        let is_vast = !matches!(elements.to_the(ranges.iter().map(|it| it.end()).product()), Count::Exact(_));
+        let kept = if is_vast { [64, 8, 1][(ranges.len() / 3).min(2)] } else { usize::MAX };
+        for range in ranges {
+            lengths = lengths
+                .iter()
+                .flat_map(|length| range.clone().rev().take(kept).map(move |side| length * side))
+                .collect();
+        }
+        Count::sum(lengths.into_iter().map(|length| elements.to_the(length)))
+    }
+
+    fn growth(&self) -> Option<(&'static str, usize)> {
+        Some((if self.shape.len() == 1 { "length" } else { "sides" }, self.longest_free_side()))
+            .filter(|(_, most)| *most > 0)
+    }
+
+    fn within(&self, bound: usize, sizes: Sizes) -> Option<u128> {
+        self.layers(sizes).get(bound.min(self.longest_free_side())).map(|layer| layer.total)
     }
 
     fn nth(&self, index: u128, sizes: Sizes) -> Made {
-        let (shape, mut index) =
-            self.by_shape(sizes).and_then(|shapes| locate(index, shapes)).expect("the index is below the size");
+        let layers = self.layers(sizes);
+        let shapes = layers.iter().flat_map(|layer| &layer.shapes).map(|(shape, count)| (shape, *count));
+        let (shape, mut index) = locate(index, shapes).expect("the index is below the size");
         let radix = self.element().size(sizes).unwrap_or(1);
-        self.build(shape, || self.element().nth(take_digit(&mut index, radix), sizes))
+        self.build(shape.clone(), || self.element().nth(take_digit(&mut index, radix), sizes))
     }
 
     fn sample(&self, draw: &mut Draw) -> Made {

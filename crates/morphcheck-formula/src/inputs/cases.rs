@@ -4,131 +4,253 @@ use std::sync::Arc;
 
 use morphcheck::random::Stream;
 use morphcheck::shrink::{Edits, Shrink, Stage, edits, within};
-use morphcheck::space::{Plan, Space, product, scale, take_digit};
+use morphcheck::space::{Plan, Space, scale};
 
+use super::blocks::Blocks;
 use super::reduce::stretches;
-use super::{Draw, Input};
+use super::{Choice, Count, Dependence, Draw, Input};
+use crate::formula::Expression;
 use crate::problem::Problem;
 use crate::value::Value;
 
-/// Past this many combinations of sizes the cases are not counted.
-const MOST_BLOCKS: u128 = 10_000;
+/// How often a sample is drawn before a filter has the last word.
+const MOST_DRAWS: u64 = 200;
+const MOST_CHOICES: usize = 128;
 
-/// A value for each of the suite's inputs, by index; `None` for those that play no part.
+/// A value for each of the suite's inputs, by index; `None` for those that play no part. One that a filter shuts out is
+/// empty.
 pub type Case = Vec<Value>;
 
 pub struct NamedInput {
     pub name: String,
     pub input: Box<dyn Input>,
+    /// Its `where`.
+    pub filter: Option<Expression>,
+    /// As the suite declares it.
+    pub bounds: String,
 }
 
-/// The cases that share one combination of sizes.
-struct Block {
-    start: u128,
-    sizes: Case,
-    /// The size of each of the other inputs.
-    radices: Vec<u128>,
+impl NamedInput {
+    /// The inputs that can't be left out of a case that has this one.
+    pub fn companions(&self) -> Vec<usize> {
+        [&self.input.depends()[..], self.filter.as_ref().map_or(&[], Expression::inputs)].concat()
+    }
 }
 
 pub struct Cases {
     inputs: Arc<[NamedInput]>,
-    /// The inputs that others take their sizes from, and the rest.
-    sizers: Vec<usize>,
-    others: Vec<usize>,
-    counted: Option<(Vec<Block>, u128)>,
+    /// The inputs on which the number of others' values depends; the rest, but for the computed ones; and those. Each
+    /// stands after what it depends on.
+    pub(super) sizers: Vec<usize>,
+    pub(super) others: Vec<usize>,
+    pub(super) computed: Vec<usize>,
+    /// The options among them, each with its input.
+    choices: Vec<(usize, Choice)>,
+    all: Option<Blocks>,
+}
+
+/// Adds an input after all that it depends on.
+fn add_in_order(inputs: &[NamedInput], input: usize, ordered: &mut Vec<usize>) {
+    if !ordered.contains(&input) {
+        inputs[input].input.depends().into_iter().for_each(|other| add_in_order(inputs, other, ordered));
+        ordered.push(input);
+    }
 }
 
 impl Cases {
-    /// Ranges over `mentioned` and the inputs that they take sizes from.
+    /// Ranges over `mentioned`, and the inputs that those depend on or are filtered by. None may depend on itself.
     pub fn new(inputs: Arc<[NamedInput]>, mentioned: &[usize]) -> Self {
-        let mut sizers: Vec<_> = mentioned.iter().flat_map(|&input| inputs[input].input.depends()).collect();
-        sizers.sort_unstable();
-        sizers.dedup();
-        let others = mentioned.iter().copied().filter(|input| !sizers.contains(input)).collect();
-        let mut cases = Self { inputs, sizers, others, counted: None };
-        cases.counted = cases.count();
+        let (mut waiting, mut members) = (mentioned.to_vec(), Vec::new());
+        while let Some(input) = waiting.pop() {
+            if !members.contains(&input) {
+                members.push(input);
+                waiting.extend(inputs[input].companions());
+            }
+        }
+        members.sort_unstable();
+        let is_computed = |input: &usize| inputs[*input].input.dependence() == Dependence::Computed;
+        let (mut sizers, mut ordered) = (Vec::new(), Vec::new());
+        let mut needed =
+            Vec::from_iter(members.iter().filter(|it| !is_computed(it)).flat_map(|&it| inputs[it].input.depends()));
+        needed.sort_unstable();
+        needed.into_iter().for_each(|input| add_in_order(&inputs, input, &mut sizers));
+        members.into_iter().for_each(|input| add_in_order(&inputs, input, &mut ordered));
+        let (computed, others): (Vec<_>, Vec<_>) =
+            ordered.into_iter().filter(|it| !sizers.contains(it)).partition(is_computed);
+        let choices = sizers.iter().chain(&others).flat_map(|&input| {
+            let own = |it: Choice| Choice {
+                name: format!("{}{}", inputs[input].name, it.name),
+                is_free: it.is_free && !sizers.contains(&input),
+                ..it
+            };
+            Vec::from_iter(inputs[input].input.choices().into_iter().map(own).map(|it| (input, it)))
+        });
+        let choices = Some(Vec::from_iter(choices)).filter(|it| it.len() <= MOST_CHOICES).unwrap_or_default();
+        let mut cases = Self { inputs, sizers, others, computed, choices, all: None };
+        cases.all = Blocks::of_all(&cases);
         cases
     }
 
-    fn count(&self) -> Option<(Vec<Block>, u128)> {
-        let combinations =
-            product(self.sizers.iter().map(|&sizer| self.input(sizer).size(&[]))).filter(|&n| n <= MOST_BLOCKS)?;
-        let (mut blocks, mut total) = (Vec::new(), 0_u128);
-        for mut combination in 0..combinations {
-            let mut sizes = self.blank();
-            for &sizer in &self.sizers {
-                sizes[sizer] =
-                    self.input(sizer).nth(take_digit(&mut combination, self.input(sizer).size(&[])?), &[]).ok()?;
-            }
-            let radices: Vec<_> =
-                self.others.iter().map(|&other| self.input(other).size(&sizes)).collect::<Option<_>>()?;
-            let start = total;
-            total = total.checked_add(product(radices.iter().copied().map(Some))?)?;
-            blocks.push(Block { start, sizes, radices });
-        }
-        Some((blocks, total))
-    }
-
-    fn blank(&self) -> Case {
+    pub(super) fn blank(&self) -> Case {
         vec![Value::None; self.inputs.len()]
     }
 
-    fn input(&self, index: usize) -> &dyn Input {
+    pub(super) fn input(&self, index: usize) -> &dyn Input {
         self.inputs[index].input.as_ref()
     }
 
-    /// The inputs that play a part, sizes first.
+    /// The inputs that play a part, each after those that it depends on.
     pub fn members(&self) -> impl Iterator<Item = (usize, &NamedInput)> + Clone {
-        self.sizers.iter().chain(&self.others).map(|&index| (index, &self.inputs[index]))
+        self.sizers.iter().chain(&self.others).chain(&self.computed).map(|&index| (index, &self.inputs[index]))
+    }
+
+    /// Whether some of its indices may have no case, so that its size is only an upper bound.
+    pub fn is_filtered(&self) -> bool {
+        self.members().any(|(_, named)| named.filter.is_some() || named.input.dependence() == Dependence::Sparse)
+    }
+
+    /// Whether this stands for an index that has no case.
+    pub fn is_shut_out(&self, case: &Case) -> bool {
+        case.len() < self.inputs.len()
+    }
+
+    /// It walks only the inputs that others depend on. None if they have too many combinations for that.
+    pub fn count(&self) -> Option<Count> {
+        let within = |sizes: Case| Count::product(self.others.iter().map(|&other| self.input(other).count(&sizes)));
+        Some(Count::sum(super::blocks::sizings(self, None)?.into_iter().map(|(sizes, _)| within(sizes))))
+    }
+
+    fn passes_filters(&self, case: &Case) -> Result<bool, Problem> {
+        for filter in self.members().filter_map(|(_, named)| named.filter.as_ref()) {
+            if !filter.is_true(case)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds the computed inputs, and applies the filters.
+    pub(super) fn completed(&self, mut case: Case) -> Result<Case, Problem> {
+        let is_missing = |case: &Case, input: usize| {
+            case[input].is_none()
+                && self.input(input).dependence() != Dependence::Plain
+                && !self.input(input).admits(&case[input], case)
+        };
+        if self.sizers.iter().chain(&self.others).any(|&input| is_missing(&case, input)) {
+            return Ok(Vec::new());
+        }
+        for &input in &self.computed {
+            case[input] = self.input(input).nth(0, &case)?;
+            if is_missing(&case, input) {
+                return Ok(Vec::new());
+            }
+        }
+        Ok(if self.passes_filters(&case)? { case } else { Vec::new() })
     }
 
     pub fn admits(&self, case: &Case) -> bool {
-        self.members().all(|(index, named)| named.input.admits(&case[index], case))
-    }
-
-    /// The block that holds an index, and the index of each other input's value.
-    fn digits(&self, index: u128) -> (&Block, impl Iterator<Item = (usize, u128)>) {
-        let blocks = &self.counted.as_ref().expect("only a counted space is walked").0;
-        let block = &blocks[blocks.partition_point(|block| block.start <= index) - 1];
-        let mut rest = index - block.start;
-        (
-            block,
-            self.others.iter().zip(&block.radices).map(move |(&other, &radix)| (other, take_digit(&mut rest, radix))),
-        )
+        !self.is_shut_out(case)
+            && self.members().all(|(index, named)| named.input.admits(&case[index], case))
+            && self.passes_filters(case) == Ok(true)
     }
 
     /// The files that the case at `index` comes from.
     pub fn origins(&self, plan: &Plan, index: u64) -> Vec<String> {
-        match plan.exhaustive {
-            true => {
-                self.digits(index.into()).1.filter_map(|(other, digit)| self.input(other).origin(digit, true)).collect()
+        match self.all.as_ref().filter(|_| plan.exhaustive) {
+            Some(all) => {
+                let digits = self.others.iter().zip(all.digits(index.into()).1);
+                digits.filter_map(|(&other, digit)| self.input(other).origin(digit, true)).collect()
             }
-            false => self.members().filter_map(|(_, named)| named.input.origin(index.into(), false)).collect(),
+            None => self.members().filter_map(|(_, named)| named.input.origin(index.into(), false)).collect(),
         }
+    }
+
+    /// Draws a case, and again while the filters shut it out. `member` gives an input's value from its draw.
+    fn drawn(
+        &self,
+        stream: Stream,
+        index: u64,
+        member: impl Fn(usize, &dyn Input, Draw, u64) -> Result<Value, Problem>,
+    ) -> Result<Case, Problem> {
+        for turn in 0..MOST_DRAWS {
+            let (mut case, stream) = (self.blank(), if turn == 0 { stream } else { stream.named(&turn.to_string()) });
+            for &input in self.sizers.iter().chain(&self.others) {
+                let draw = Draw { rng: stream.named(&self.inputs[input].name).at(index), ..Draw::probe(0, &case) };
+                case[input] = member(input, self.input(input), draw, turn)?;
+                if case[input].is_none() && !self.input(input).admits(&case[input], &case) {
+                    break;
+                }
+            }
+            let case = self.completed(case)?;
+            if !self.is_shut_out(&case) {
+                return Ok(case);
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// A case with which to test an explanation. It is fresh, or if `near` is given, keeps much of that.
     pub fn probe(&self, stream: Stream, index: u64, near: Option<&Case>) -> Result<Case, Problem> {
-        let mut case = self.blank();
-        let mut is_resized = false;
-        for (member, named) in self.members() {
-            let mut draw = Draw {
-                rng: stream.named(&named.name).at(index),
-                index: None,
-                scale: 1.0,
-                is_probe: true,
-                sizes: &case,
-            };
-            let old = near.map(|near| &near[member]).filter(|old| !is_resized || named.input.admits(old, &case));
+        self.drawn(stream, index, |member, input, mut draw, _| {
+            let is_resized = self.sizers.first().is_some_and(|&first| first != member);
+            let old = near.map(|near| &near[member]).filter(|old| !is_resized || input.admits(old, draw.sizes));
             let keeps = self.members().count() > 1 && draw.rng.bool();
-            case[member] = match old {
-                Some(old) if keeps => old.clone(),
-                Some(old) => named.input.vary(old, &mut draw)?,
-                None => named.input.sample(&mut draw)?,
-            };
-            is_resized |= self.sizers.contains(&member);
+            match old {
+                Some(old) if keeps => Ok(old.clone()),
+                Some(old) => input.vary(old, &mut draw),
+                None => input.sample(&mut draw),
+            }
+        })
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = &Choice> + Clone {
+        self.choices.iter().map(|(_, choice)| choice)
+    }
+
+    /// For each choice, the position of its value in this case.
+    pub fn row(&self, case: &Case) -> Option<Vec<u8>> {
+        let position = |(input, choice): &(usize, Choice)| {
+            let value = choice.path.iter().try_fold(case.get(*input)?, |value, &at| value.parts().nth(at))?;
+            choice.values.iter().position(|other| other == value).map(|at| at as u8)
+        };
+        self.choices.iter().map(position).collect()
+    }
+
+    /// The case with its free choices as in this row.
+    pub fn with_row(&self, mut case: Case, row: &[u8]) -> Result<Case, Problem> {
+        fn replaced(whole: &Value, path: &[usize], part: &Value) -> Option<Value> {
+            let Some((&at, rest)) = path.split_first() else { return Some(part.clone()) };
+            super::reduce::with_part(whole, at, replaced(whole.parts().nth(at)?, rest, part)?)
         }
-        Ok(case)
+        if self.is_shut_out(&case) {
+            return Ok(case);
+        }
+        for ((input, choice), &at) in self.choices.iter().zip(row).filter(|((_, choice), _)| choice.is_free) {
+            case[*input] = replaced(&case[*input], &choice.path, &choice.values[usize::from(at)]).unwrap_or_default();
+        }
+        self.completed(case)
+    }
+
+    /// Whether a row of choices is all there is to a case.
+    pub fn has_only_choices(&self) -> bool {
+        let rows = morphcheck::space::product(self.choices().map(|it| Some(it.values.len() as u128)));
+        self.choices().all(|it| it.is_free)
+            && self.count()
+                == Some(rows.map_or_else(
+                    || Count::product(self.choices().map(|it| (it.values.len() as u128).into())),
+                    Count::from,
+                ))
+    }
+
+    /// After one input has changed, gives those that a formula makes from it values that fit.
+    fn mended(&self, mut case: Case) -> Option<Case> {
+        for (member, named) in self.members() {
+            let is_made = matches!(named.input.dependence(), Dependence::Computed | Dependence::Ranged);
+            if is_made && !named.input.admits(&case[member], &case) {
+                case[member] = named.input.nth(0, &case).ok()?;
+            }
+        }
+        self.admits(&case).then_some(case)
     }
 
     /// Takes the same positions out of every input that is sized by `sizer`.
@@ -137,10 +259,10 @@ impl Cases {
         edits(stretches(length), move |gone| {
             let mut cut = case.clone();
             cut[sizer] = (length - gone.len()).into();
-            for &other in &self.others {
-                cut[other] = self.input(other).without(&case[other], sizer, &gone)?;
+            for (member, named) in self.members().filter(|(member, _)| *member != sizer) {
+                cut[member] = named.input.without(&case[member], sizer, &gone)?;
             }
-            self.admits(&cut).then_some(cut)
+            self.mended(cut)
         })
     }
 }
@@ -149,26 +271,20 @@ impl Space for Cases {
     type Case = Result<Case, Problem>;
 
     fn size(&self) -> Option<u128> {
-        self.counted.as_ref().map(|&(_, total)| total)
+        self.all.as_ref().map(Blocks::size)
     }
 
     fn nth(&self, index: u128) -> Self::Case {
-        let (block, digits) = self.digits(index);
-        let mut case = block.sizes.clone();
-        for (other, digit) in digits {
-            case[other] = self.input(other).nth(digit, &block.sizes)?;
-        }
-        Ok(case)
+        self.all.as_ref().expect("only a counted space is walked").nth(self, index)
     }
 
     fn sample(&self, stream: Stream, index: u64) -> Self::Case {
-        let mut case = self.blank();
-        for (member, named) in self.members() {
-            let (rng, scale) = (stream.named(&named.name).at(index), scale(index.saturating_sub(named.input.listed())));
-            case[member] =
-                named.input.sample(&mut Draw { rng, index: Some(index), scale, is_probe: false, sizes: &case })?;
-        }
-        Ok(case)
+        self.drawn(stream, index, |_, input, draw, turn| {
+            // A filter may want larger values than this index would get.
+            let scale = scale(index.saturating_sub(input.listed()) + turn);
+            let index = Some(index).filter(|&index| turn == 0 || index < input.listed());
+            input.sample(&mut Draw { index, scale, is_probe: false, ..draw })
+        })
     }
 
     fn listed(&self) -> u64 {
@@ -179,10 +295,16 @@ impl Space for Cases {
 impl Shrink<Case> for Cases {
     fn edits<'a>(&'a self, case: &'a Case, stage: Stage) -> Edits<'a, Case> {
         let cuts = self.sizers.iter().filter(move |_| stage == Stage::Size).flat_map(|&sizer| self.cuts(case, sizer));
-        let own = self.others.iter().flat_map(move |&other| {
-            within(self.input(other).edits(&case[other], stage), move |value| {
-                let fits = value != case[other] && self.input(other).admits(&value, case);
-                fits.then(|| [&case[..other], &[value], &case[other + 1..]].concat())
+        let is_entwined =
+            self.is_filtered() || self.members().any(|(_, it)| it.input.dependence() != Dependence::Plain);
+        let editable = self.others.iter().chain(self.sizers.iter().filter(move |_| is_entwined));
+        let own = editable.flat_map(move |&member| {
+            let (input, old) = (self.input(member), &case[member]);
+            let simpler = if stage == Stage::Values { input.reductions(old, case) } else { Vec::new() };
+            within(Box::new(input.edits(old, stage).chain(edits(simpler, Some))), move |value| {
+                let fits = value != *old && input.admits(&value, case);
+                let changed = fits.then(|| [&case[..member], &[value], &case[member + 1..]].concat())?;
+                if is_entwined { self.mended(changed) } else { Some(changed) }
             })
         });
         Box::new(cuts.chain(own))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 use morphcheck::space::locate;
 
-use super::{Classification, Draw, Input, Made, Sizes};
+use super::{Choice, Classification, Count, Draw, Input, Made, Sizes};
 use crate::features::Outline;
 use crate::problem::Problem;
 use crate::setting::Setting;
@@ -34,6 +34,10 @@ impl Values {
 impl Input for Values {
     fn size(&self, _: Sizes) -> Option<u128> {
         Some(self.0.len() as u128)
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        Vec::from_iter(Choice::among(self.0.iter().take(Choice::MOST_VALUES + 1).cloned().collect(), false))
     }
 
     fn nth(&self, index: u128, _: Sizes) -> Made {
@@ -77,6 +81,10 @@ impl Union {
 impl Input for Union {
     fn size(&self, sizes: Sizes) -> Option<u128> {
         self.0.iter().try_fold(0_u128, |total, member| total.checked_add(member.size(sizes)?))
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        Count::sum(self.0.iter().map(|member| member.count(sizes)))
     }
 
     fn nth(&self, index: u128, sizes: Sizes) -> Made {

@@ -64,6 +64,11 @@ impl Length {
         most
     }
 
+    /// For an input whose size this is, under this name.
+    pub fn growth(self, name: &'static str) -> Option<(&'static str, usize)> {
+        matches!(self, Self::Between(low, high) if low < high).then(|| (name, self.most()))
+    }
+
     pub fn sizer(self) -> Option<usize> {
         if let Self::Of(input, _) = self { Some(input) } else { None }
     }

@@ -1,21 +1,29 @@
 //! Input kinds: what an input ranges over, how it is sampled and how it shrinks.
 
 mod array;
+mod blocks;
 mod cases;
 mod choice;
+mod count;
+mod dependent;
+mod grid;
 mod length;
 mod numbers;
 mod permutation;
 mod record;
 pub mod reduce;
 mod sequence;
+mod set;
 
 use std::ops::Range;
 use std::path::Path;
 
 pub use array::Arrays;
+pub use blocks::Growth;
 pub use cases::{Case, Cases, NamedInput};
 pub use choice::Values;
+pub use count::Count;
+pub use dependent::expression;
 pub use length::{Length, sample_length};
 use morphcheck::random::Rng;
 use morphcheck::shrink::{Edits, Stage};
@@ -47,9 +55,83 @@ pub struct Draw<'a> {
     pub sizes: Sizes<'a>,
 }
 
+impl<'a> Draw<'a> {
+    pub fn probe(seed: u64, sizes: Sizes<'a>) -> Self {
+        Self { rng: Rng::with_seed(seed), index: None, scale: 1.0, is_probe: true, sizes }
+    }
+}
+
+/// An option: an input, or a field of one, with few enough values to name.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// What follows the input's name, such as `.basis`.
+    pub name: String,
+    /// The positions of the fields that lead to it.
+    pub path: Vec<usize>,
+    pub values: Vec<Value>,
+    /// It is a range of numbers.
+    pub is_ordered: bool,
+    /// Any of its values goes with the rest of any case.
+    pub is_free: bool,
+}
+
+impl Choice {
+    pub const MOST_VALUES: usize = 64;
+
+    /// None unless there is a choice, among few.
+    pub fn among(values: Vec<Value>, is_ordered: bool) -> Option<Self> {
+        let is_few = (2..=Self::MOST_VALUES).contains(&values.len());
+        is_few.then(|| Self { name: String::new(), path: Vec::new(), values, is_ordered, is_free: true })
+    }
+
+    /// As a field of a record.
+    pub fn under(self, field: &str, position: usize) -> Self {
+        Self { name: format!(".{field}{}", self.name), path: [&[position], &self.path[..]].concat(), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dependence {
+    Plain,
+    /// Some of its indices have no value, and give `None`.
+    Sparse,
+    /// A formula gives its values; where there are none, it gives `None`.
+    Ranged,
+    /// Likewise its one value.
+    Computed,
+}
+
 pub trait Input: Send + Sync {
     /// How many values there are; `None` when they are endless or beyond 128 bits.
     fn size(&self, sizes: Sizes) -> Option<u128>;
+
+    /// The same, however many.
+    fn count(&self, sizes: Sizes) -> Count {
+        self.size(sizes).map_or(Count::Endless, Count::from)
+    }
+
+    /// What a bound limits in it, such as "length" or nothing for a number itself, and the most that this can be.
+    fn growth(&self) -> Option<(&'static str, usize)> {
+        None
+    }
+
+    /// How many of its first values lie within a bound. The smallest always do.
+    fn within(&self, _bound: usize, sizes: Sizes) -> Option<u128> {
+        self.size(sizes)
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        Vec::new()
+    }
+
+    fn dependence(&self) -> Dependence {
+        Dependence::Plain
+    }
+
+    /// Reductions that depend on the other inputs.
+    fn reductions(&self, _value: &Value, _sizes: Sizes) -> Vec<Value> {
+        Vec::new()
+    }
 
     /// The value at `index`, which is below the size. Small values come first.
     fn nth(&self, index: u128, sizes: Sizes) -> Made;
@@ -117,6 +199,10 @@ pub struct Class {
     pub chosen: Vec<String>,
 }
 
+/// It may stand beside any kind, in an input that has a name.
+pub const WHERE: Key =
+    Key::new("where", Takes::Text, "A formula of the inputs; only the cases where it is true belong to the space");
+
 pub struct InputKind {
     /// The one that names the kind, and then those that may stand beside it.
     pub keys: &'static [Key],
@@ -133,7 +219,18 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn parse(&self, setting: &Setting) -> Result<Box<dyn Input>, Problem> {
+    /// An input within another: an item, a field, or a member of a union.
+    pub fn parse_part(&self, setting: &Setting) -> Parsed {
+        let part = self.parse(setting)?;
+        match part.dependence() {
+            Dependence::Plain => Ok(part),
+            _ => Err(setting
+                .problem("this can't stand within another input")
+                .help("give it a name of its own under [inputs]")),
+        }
+    }
+
+    pub fn parse(&self, setting: &Setting) -> Parsed {
         let is_table = |setting: &Setting| matches!(setting.content, Content::Table(_));
         if !setting.one_or_more()?.iter().all(is_table) {
             let problem = setting.expected("an input such as { int = [1, 10] }, or a list of them");
@@ -141,7 +238,7 @@ impl Context<'_> {
         }
         if let Ok(members) = setting.list() {
             return Ok(Box::new(choice::Union(
-                members.iter().map(|member| self.parse(member)).collect::<Result<_, _>>()?,
+                members.iter().map(|member| self.parse_part(member)).collect::<Result<_, _>>()?,
             )));
         }
         let name = setting.kind("input kind", &Vec::from_iter(self.vocabulary.input_kinds().map(|kind| kind.keys)))?;
@@ -156,8 +253,12 @@ pub const PLAIN_KINDS: &[InputKind] = &[
         parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)),
     },
     InputKind {
-        keys: &[Key::required("int", Takes::Range(&Takes::Int), "Whole numbers in a range, with both ends")],
-        parse: |it, _, _| Ok(Box::new(Ints::parse(it)?)),
+        keys: &[Key::required(
+            "int",
+            Takes::Either(&[Takes::Range(&Takes::Int), Takes::Pair(&Takes::Either(&[Takes::Int, Takes::Text]))]),
+            "Whole numbers in a range, with both ends; an end may be a formula of other inputs",
+        )],
+        parse: |it, _, context| dependent::Dependent::ints(it, context),
     },
     InputKind {
         keys: &[Key::required("float", Takes::Range(&Takes::Number), "Floats in a range, with both ends")],
@@ -182,6 +283,22 @@ pub const PLAIN_KINDS: &[InputKind] = &[
             "The orders of this many indices, or of these items",
         )],
         parse: |it, _, context| Ok(Box::new(permutation::Permutations::parse(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required("set", Takes::Table(set::Sets::KEYS), "Sets")],
+        parse: |it, _, context| Ok(Box::new(set::Sets::parse(it, context)?)),
+    },
+    InputKind {
+        keys: &[Key::required("grid", Takes::Table(grid::Grid::KEYS), "Evenly spaced numbers, or points")],
+        parse: |it, _, _| Ok(Box::new(grid::Grid::parse(it)?)),
+    },
+    InputKind {
+        keys: &[Key::required("each", Takes::Text, "Each item of a formula of other inputs")],
+        parse: |it, _, context| dependent::Dependent::each(it, context),
+    },
+    InputKind {
+        keys: &[Key::required("computed", Takes::Text, "The value of a formula of other inputs")],
+        parse: |it, _, context| dependent::Dependent::computed(it, context),
     },
     InputKind {
         keys: &[Key::required("array", Takes::Table(Arrays::KEYS), "Arrays of any number of axes")],

@@ -2,10 +2,13 @@
 
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 
-use super::{Draw, Input, Made, Sizes};
+use super::{Choice, Draw, Input, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::Value;
+
+/// A longer range is data, not an option.
+const MOST_OPTION_VALUES: i128 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ints {
@@ -26,6 +29,22 @@ impl Ints {
 impl Input for Ints {
     fn size(&self, _: Sizes) -> Option<u128> {
         Some(self.high.abs_diff(self.low) + 1)
+    }
+
+    fn growth(&self) -> Option<(&'static str, usize)> {
+        let most = self.low.unsigned_abs().max(self.high.unsigned_abs());
+        (self.low < self.high)
+            .then(|| (if self.low < 0 { "magnitude" } else { "" }, most.try_into().unwrap_or(usize::MAX)))
+    }
+
+    fn within(&self, bound: usize, sizes: Sizes) -> Option<u128> {
+        let reach = (bound as i128).max(self.simplest().abs());
+        Self { low: self.low.max(-reach), high: self.high.min(reach) }.size(sizes)
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        let is_few = self.high - self.low < MOST_OPTION_VALUES;
+        Vec::from_iter(is_few.then(|| Choice::among((self.low..=self.high).map(Value::Int).collect(), true)).flatten())
     }
 
     /// Outwards from the origin: 0, 1, -1, 2, -2, and on along the longer side.

@@ -6,7 +6,7 @@ use morphcheck::shrink::{Edits, Stage, edits, no_edits};
 use morphcheck::space::{product, take_digit};
 
 use super::choice::Values;
-use super::{Context, Draw, Input, Length, Made, Sizes};
+use super::{Context, Count, Draw, Input, Length, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::Value;
@@ -47,6 +47,10 @@ impl Permutations {
 impl Input for Permutations {
     fn size(&self, sizes: Sizes) -> Option<u128> {
         product((1..=*self.length.range(sizes).end()).map(|factor| Some(factor as u128)))
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        Count::product((1..=*self.length.range(sizes).end()).map(|factor| (factor as u128).into()))
     }
 
     fn nth(&self, mut index: u128, sizes: Sizes) -> Made {

@@ -6,7 +6,7 @@ use morphcheck::shrink::{Edits, Stage, no_edits, within};
 use morphcheck::space::{product, take_digit};
 
 use super::reduce::with_part;
-use super::{Context, Draw, Input, Made, Sizes};
+use super::{Choice, Context, Count, Draw, Input, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
 use crate::value::Value;
@@ -15,7 +15,7 @@ pub struct Records(Vec<(String, Box<dyn Input>)>);
 
 impl Records {
     pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
-        let fields = setting.entries()?.iter().map(|entry| Ok((entry.key.clone(), context.parse(&entry.value)?)));
+        let fields = setting.entries()?.iter().map(|entry| Ok((entry.key.clone(), context.parse_part(&entry.value)?)));
         fields.collect::<Result<_, _>>().map(Self)
     }
 
@@ -39,6 +39,15 @@ impl Records {
 impl Input for Records {
     fn size(&self, sizes: Sizes) -> Option<u128> {
         product(self.0.iter().map(|(_, input)| input.size(sizes)))
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        Count::product(self.0.iter().map(|(_, input)| input.count(sizes)))
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        let fields = self.0.iter().enumerate();
+        fields.flat_map(|(at, (name, input))| input.choices().into_iter().map(move |it| it.under(name, at))).collect()
     }
 
     fn nth(&self, mut index: u128, sizes: Sizes) -> Made {

@@ -7,7 +7,7 @@ use morphcheck::space::{locate, take_digit};
 
 use super::choice::Values;
 use super::reduce::item_edits;
-use super::{Context, Draw, Input, Length, Made, Sizes};
+use super::{Context, Count, Draw, Input, Length, Made, Sizes};
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
@@ -37,7 +37,7 @@ impl Sequence {
             .map_err(|_| setting.expected("a table such as { of = { int = [0, 9] }, length = [0, 5] }"))?;
         setting.within(Self::LIST_KEYS)?;
         let length = Length::of_table(setting, context, DEFAULT_LENGTH)?;
-        Ok(Self { item: context.parse(setting.require("of")?)?, length, model: Value::list([]) })
+        Ok(Self { item: context.parse_part(setting.require("of")?)?, length, model: Value::list([]) })
     }
 
     pub fn text(setting: &Setting, context: &Context) -> Result<Self, Problem> {
@@ -77,7 +77,25 @@ impl Sequence {
 
 impl Input for Sequence {
     fn size(&self, sizes: Sizes) -> Option<u128> {
-        self.by_length(sizes).try_fold(0_u128, |total, (_, count)| total.checked_add(count?))
+        self.within(usize::MAX, sizes)
+    }
+
+    fn count(&self, sizes: Sizes) -> Count {
+        let (items, lengths) = (self.item.count(sizes), self.length.range(sizes));
+        // Where the longest are vastly many, the others add nothing to the digits that are kept.
+        let counted = if let Count::Exact(_) = items.to_the(*lengths.end()) { usize::MAX } else { 64 };
+        Count::sum(lengths.rev().take(counted).map(|length| items.to_the(length)))
+    }
+
+    fn growth(&self) -> Option<(&'static str, usize)> {
+        self.length.growth("length")
+    }
+
+    fn within(&self, bound: usize, sizes: Sizes) -> Option<u128> {
+        let bound = bound.max(*self.length.range(sizes).start());
+        self.by_length(sizes)
+            .take_while(|(length, _)| *length <= bound)
+            .try_fold(0_u128, |total, (_, count)| total.checked_add(count?))
     }
 
     fn nth(&self, index: u128, sizes: Sizes) -> Made {

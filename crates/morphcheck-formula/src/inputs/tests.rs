@@ -12,8 +12,9 @@ fn try_cases(toml: &str) -> Result<Cases, Problem> {
     let declared: Vec<_> =
         root.entries()?.iter().enumerate().map(|(index, entry)| (index, &*entry.key, &entry.value)).collect();
     let context = Context { vocabulary: Vocabulary(&[]), folder: Path::new("."), declared: &declared };
-    let inputs =
-        declared.iter().map(|&(_, name, setting)| Ok(NamedInput { name: name.into(), input: context.parse(setting)? }));
+    let inputs = declared.iter().map(|&(_, name, setting)| {
+        Ok(NamedInput { name: name.into(), input: context.parse(setting)?, filter: None, bounds: String::new() })
+    });
     Ok(Cases::new(inputs.collect::<Result<_, Problem>>()?, &Vec::from_iter(0..declared.len())))
 }
 
@@ -33,6 +34,16 @@ const FINITE: &[(&str, u128)] = &[
     ("x = { array = { max-shape = [2, 2], dtype = 'bool' } }", 26),
     ("x = { array = { shape = 2, int = [-1, 1], dtype = 'float32' } }", 9),
     ("n = { int = [1, 3] }\nx = { array = { shape = ['n', 1], int = [0, 1] } }\np = { permutation = 'n' }", 2 + 8 + 48),
+    ("x = { set = { of = { int = [1, 5] }, size = [0, 3] } }", 1 + 5 + 10 + 10),
+    ("x = { set = { of = { grid = { from = [0, 0], to = [1, 1] } } } }", 16),
+    ("x = { grid = { from = [0, -1], to = [0.3, 1], step = [0.1, 1] } }", 12),
+    ("n = { int = [0, 3] }\ni = { int = [0, 'n - 1'] }\nj = { int = ['i + 1', 'n'] }", 1 + 3 + 6),
+    ("xs = { list = { of = { int = [0, 1] }, max-length = 2 } }\nx = { each = 'xs' }", 2 + 6),
+    ("a = { int = [1, 4] }\nb = { computed = 'a * a' }\nk = { each = 'range(b)' }\nc = { computed = 'k + b' }", 30),
+    (
+        "x = { array = { shape = [[0, 2], [1, 3]], dtype = 'bool' } }\ny = { text = { alphabet = 'a', max-length = 4 } }",
+        505,
+    ),
 ];
 
 #[test]
@@ -41,9 +52,83 @@ fn each_finite_space_yields_every_member_exactly_once() {
         let cases = try_cases(toml).unwrap();
         assert_eq!(cases.size(), Some(size), "{toml}");
         let all: Vec<_> = (0..size).map(|index| cases.nth(index).unwrap()).collect();
+        assert_eq!(cases.count(), Some(size.into()), "{toml}");
         assert!(all.iter().all(|case| cases.admits(case)), "{toml}");
         assert_eq!(all.iter().map(text).collect::<BTreeSet<_>>().len() as u128, size, "{toml}");
     }
+}
+
+/// A random declaration of a small space, nested up to `depth`.
+fn declaration(rng: &mut morphcheck::random::Rng, depth: u8) -> String {
+    let (low, more) = (rng.usize(..2), rng.usize(..3));
+    match rng.u8(..if depth == 0 { 5 } else { 8 }) {
+        0 => format!("{{ int = [{}, {more}] }}", -rng.i8(0..2)),
+        1 => format!("{{ grid = {{ from = [0, {low}], to = [0.2, 1], step = [0.1, 1] }} }}"),
+        2 => format!("{{ set = {{ of = {{ int = [0, 2] }}, size = [{low}, {}] }} }}", low + more),
+        3 => format!("{{ permutation = {} }}", low + more),
+        4 => format!("{{ array = {{ shape = [[{low}, 2], 1], dtype = 'bool' }} }}"),
+        5 => format!("{{ list = {{ of = {}, length = [{low}, 2] }} }}", declaration(rng, depth - 1)),
+        6 => format!("{{ record = {{ a = {}, b = {{ values = ['p', 'q'] }} }} }}", declaration(rng, depth - 1)),
+        _ => format!("[{}, {{ values = ['other'] }}]", declaration(rng, 0)),
+    }
+}
+
+#[test]
+fn random_spaces_yield_every_member_exactly_once_in_either_order() {
+    let random = (0..150).map(|seed| {
+        let rng = &mut Stream::new(seed).at(0);
+        format!("x = {}\ny = {}", declaration(rng, 1), declaration(rng, 1))
+    });
+    for toml in random.chain(FINITE.iter().map(|(toml, _)| (*toml).to_owned())) {
+        let cases = try_cases(&toml).unwrap();
+        let members =
+            |size, nth: &dyn Fn(u128) -> Case| BTreeSet::from_iter((0..size).map(|at| format!("{:?}", nth(at))));
+        let size = cases.size().unwrap();
+        let all = members(size, &|index| cases.nth(index).unwrap());
+        assert_eq!((all.len() as u128, cases.count()), (size, Some(size.into())), "{toml}");
+        // Whatever can be sampled is among them.
+        assert!(
+            (0..50).all(|index| all.contains(&format!("{:?}", cases.sample(Stream::new(3), index).unwrap()))),
+            "{toml}"
+        );
+        if let Some(growth) = Growth::new(&cases) {
+            assert_eq!((growth.blocks.size(), growth.is_whole), (size, true), "{toml}");
+            assert_eq!(members(size, &|index| growth.blocks.nth(&cases, index).unwrap()), all, "{toml}");
+        }
+    }
+}
+
+#[test]
+fn a_bound_takes_in_exactly_the_cases_within_it() {
+    let cases = try_cases(
+        "n = { int = [1, 90] }\np = { permutation = 'n' }\nxs = { list = { of = { int = [0, 2] }, max-length = 500 } }",
+    )
+    .unwrap();
+    let growth = Growth::new(&cases).unwrap();
+    assert_eq!(growth.bounds[..4], [(0, 1), (1, 4), (2, 3 * 13), (3, 9 * 40)]);
+    let size = |index| {
+        growth.blocks.nth(&cases, index).map(|case| case[0].count().unwrap().max(case[2].weight() - 1)).unwrap()
+    };
+    assert!(!growth.is_whole && (0..39).all(|index| size(index) <= 2) && (39..360).all(|index| size(index) == 3));
+}
+
+#[test]
+fn spaces_of_any_size_are_counted() {
+    let count = |toml| try_cases(toml).unwrap().count().unwrap();
+    assert_eq!(
+        count("x = { array = { shape = [10, 20], dtype = 'bool' } }"),
+        Count::Exact(num_bigint::BigUint::from(1_u8) << 200)
+    );
+    assert_eq!(
+        count("x = { set = { of = { int = [1, 200] }, size = [0, 200] } }"),
+        count("x = { array = { shape = 200, dtype = 'bool' } }")
+    );
+    assert_eq!(count("x = { permutation = 52 }").to_string(), "about 8.06e67");
+    assert_eq!(
+        count("x = { array = { max-shape = [4096, 4096], dtype = 'uint8' } }").to_string(),
+        "about 1.19e40403562"
+    );
+    assert_eq!(count("x = { float = [0, 1] }"), Count::Endless);
 }
 
 #[test]

@@ -130,11 +130,12 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let open = relations.iter().filter(|it| matches!(it.verdict, Verdict::Vacuous | Verdict::Inconclusive));
     let SuiteReport { name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, .. } = suite;
     context! {
-        name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors,
-        seconds => format!("{:.1}", suite.seconds),
-        failures => cards, discovery => suite.discovery,
-        open => View::from_iter(open.map(|it| relation(it))),
-        relations => View::from_iter(relations.iter().map(|it| relation(it))),
-        mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),
-    }
+            name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors,
+            seconds => format!("{:.1}", suite.seconds),
+            scope => Vec::from_iter(suite.scope.iter().map(|it| it.lines().join("\n"))),
+    failures => cards, discovery => suite.discovery,
+            open => View::from_iter(open.map(|it| relation(it))),
+            relations => View::from_iter(relations.iter().map(|it| relation(it))),
+            mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),
+        }
 }

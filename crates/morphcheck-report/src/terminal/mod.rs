@@ -148,6 +148,7 @@ pub fn suite(suite: &SuiteReport) -> String {
     suite.unmet.iter().for_each(|unmet| page.item(RED, "XPASS", unmet));
     page.verdicts(&suite.relations);
     suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    suite.scope.iter().for_each(|scope| page.item(BOLD, "scope", &scope.lines().join("\n")));
     format!("{}\n", page.0.trim_end())
 }
 

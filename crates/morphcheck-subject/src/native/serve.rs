@@ -175,6 +175,7 @@ impl Function {
                 return Err(Answer::Failed(Box::new(Fault::new(FailureKind::Flaky, "", message))));
             }
         }
+        let args_after = if call.repeated { Some(vec![crate::linux::heap_in_use().into()]) } else { args_after };
         Ok(Reply { args_after, ..Answer::Returned(result).into() })
     }
 

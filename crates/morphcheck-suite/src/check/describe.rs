@@ -54,14 +54,15 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
     let (kind, smallest) = (finding.kind(), &finding.smallest);
     let blamed = if kind == FailureKind::Flaky { &[][..] } else { &finding.relations };
     let exchanges = &smallest.ruling.exchanges;
+    let cause = finding.cause.as_ref().filter(|_| kind != FailureKind::Flaky);
     let mut failure = Failure {
         kind,
         expected: suite.expects(smallest.relation, kind),
         relations: blamed.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
         formula: blamed.first().map(|&relation| suite.relations[relation].text.clone()),
         message: String::new(),
-        when: finding.explanation.as_ref().map(|explanation| explanation.condition.to_string()),
-        confirmation: finding.explanation.as_ref().map(|explanation| explanation.split),
+        when: cause.map(|it| it.text.clone()).or(finding.explanation.as_ref().map(|it| it.condition.to_string())),
+        confirmation: cause.map(|it| it.split).or(finding.explanation.as_ref().map(|it| it.split)),
         inputs: inputs(suite, smallest.relation, &smallest.case),
         shown: Vec::new(),
         traceback: String::new(),

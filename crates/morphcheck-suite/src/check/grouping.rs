@@ -25,7 +25,7 @@ pub fn leads(suite: &Suite, sightings: Vec<Sighting>) -> Vec<Lead> {
         };
         match leads.iter_mut().find(is_same) {
             Some(lead) => lead.relations.push(sighting.relation),
-            None => leads.push(Lead { relations: vec![sighting.relation], sighting }),
+            None => leads.push(Lead { relations: vec![sighting.relation], sighting, cause: None }),
         }
     }
     leads
@@ -37,7 +37,7 @@ pub fn merge(inquiry: &Inquiry, session: &mut Session, mut findings: Vec<Finding
         let is_saved = matches!(finding.first.origin, Origin::Saved(_)) && finding.first.case == finding.smallest.case;
         (
             !is_saved,
-            finding.explanation.is_none(),
+            finding.explanation.is_none() && finding.cause.is_none(),
             finding.smallest.case.iter().map(Value::weight).sum::<usize>(),
             finding.smallest.relation,
         )
@@ -78,6 +78,13 @@ fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding
                 .map(|site| site.0))
         };
         return callee(a) == callee(b);
+    }
+    if let (Some(first), Some(second), FailureKind::Violation | FailureKind::Leak) = (&a.cause, &b.cause, kind) {
+        let (cases, formula) =
+            (&suite.group_of(one.relation).cases, |it: &Sighting| &suite.relations[it.relation].formula);
+        return one.relation != other.relation
+            && (&formula(one).inputs, &formula(one).callees) == (&formula(other).inputs, &formula(other).callees)
+            && (first.owns(cases, &other.case) || second.owns(cases, &one.case));
     }
     if kind != FailureKind::Violation {
         return one.symptom == other.symptom || (!one.history.is_empty() && !other.history.is_empty());

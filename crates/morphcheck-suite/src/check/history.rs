@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use morphcheck::random::Stream;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Caller, Halt};
 use morphcheck_formula::formula::batch::judge_one;
@@ -55,7 +54,7 @@ fn retrace(
     session.refresh()?;
     for index in indices {
         for group in suite.groups.iter().filter(|group| index < group.plan.count) {
-            let case = group.plan.case(&group.cases, Stream::new(suite.seed()), index)?;
+            let case = group.case(index)?;
             for &relation in &group.relations {
                 let ruling = judge_one((&suite.relations[relation].formula, &case), &suite.callees, session)?;
                 let is_alike = |symptom: &Symptom| {

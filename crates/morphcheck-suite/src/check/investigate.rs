@@ -13,6 +13,7 @@ use morphcheck_formula::formula::{Exchange, agree};
 use morphcheck_formula::inputs::Case;
 use morphcheck_subject::{Limits, Session, Subjects};
 
+use super::elusive::Cause;
 use super::sighting::{Sighting, Symptom};
 use super::{history, probe};
 use crate::Suite;
@@ -25,9 +26,11 @@ const REPEATS: usize = 2;
 const REPEATS_WHEN_SHRUNK: usize = 8;
 
 /// Sightings of one symptom at one place, and every relation that showed it.
+#[derive(Clone)]
 pub struct Lead {
     pub sighting: Sighting,
     pub relations: Vec<usize>,
+    pub cause: Option<Cause>,
 }
 
 /// Two answers to one call.
@@ -45,6 +48,8 @@ pub struct Finding {
     pub smallest: Sighting,
     pub wavering: Option<Wavering>,
     pub explanation: Option<Explanation>,
+    /// It stands in for an explanation.
+    pub cause: Option<Cause>,
     /// It ran into a limit once and not again, which says more about the machine than about the subject.
     pub is_fluke: bool,
     /// What cut the investigation short.
@@ -96,8 +101,16 @@ impl Inquiry<'_> {
 
     pub fn investigate(&self, session: &mut Session, lead: &Lead) -> Finding {
         let (first, smallest, relations) = (lead.sighting.clone(), lead.sighting.clone(), lead.relations.clone());
-        let mut finding =
-            Finding { relations, first, smallest, wavering: None, explanation: None, is_fluke: false, halt: None };
+        let mut finding = Finding {
+            relations,
+            first,
+            smallest,
+            wavering: None,
+            explanation: None,
+            cause: lead.cause.clone(),
+            is_fluke: false,
+            halt: None,
+        };
         finding.halt = self.pursue(session, &mut finding).err();
         session.limits = self.subjects.limits;
         finding
@@ -115,7 +128,7 @@ impl Inquiry<'_> {
         }
         self.shrink(session, finding)?;
         finding.wavering = self.wavering(session, &finding.smallest, REPEATS_WHEN_SHRUNK)?;
-        if finding.wavering.is_none() {
+        if finding.wavering.is_none() && finding.cause.is_none() {
             session.limits = self.hasty_limits(finding.kind());
             finding.explanation = probe::explain(self, session, finding)?;
         }
@@ -168,7 +181,7 @@ impl Inquiry<'_> {
         sighting: &Sighting,
         rounds: usize,
     ) -> Result<Option<Wavering>, Halt> {
-        if sighting.symptom.kind.is_slow() {
+        if sighting.symptom.kind.is_slow() || sighting.symptom.kind == FailureKind::Leak {
             return Ok(None);
         }
         session.refresh()?;
@@ -225,6 +238,11 @@ impl Inquiry<'_> {
         session.limits = self.hasty_limits(start.symptom.kind);
         let mut latest = start.ruling.clone();
         let (case, ending) = self.smallest(&start, |case| {
+            // It must not slip into another bug of the same relation.
+            if finding.cause.as_ref().is_some_and(|cause| !cause.owns(&self.suite.group_of(start.relation).cases, case))
+            {
+                return Ok(false);
+            }
             let ruling = self.judge(session, start.relation, case)?;
             let fails = start.symptom.shows_in(&ruling);
             if fails {

@@ -3,6 +3,7 @@
 mod constant;
 mod coverage;
 pub(crate) mod describe;
+mod elusive;
 mod grouping;
 mod history;
 pub(crate) mod investigate;
@@ -104,6 +105,12 @@ fn run(
     let deadline = overtime.map(|overtime| Instant::now() + overtime);
     let inquiry = Inquiry { suite, subjects: &subjects, slowest, deadline };
     let leads = grouping::leads(suite, std::mem::take(&mut tally.sightings));
+    let split = runner::map(&mut sessions, &leads, |session, lead| {
+        let own = &tally.relations[lead.sighting.relation];
+        // What stops this search stops the next step too, which reports it.
+        elusive::split(&inquiry, session, lead, &own.ledger, own.done()).unwrap_or_else(|_| vec![lead.clone()])
+    });
+    let leads = split.concat();
     let findings = runner::map(&mut sessions, &leads, |session, lead| inquiry.investigate(session, lead));
     let findings = grouping::merge(&inquiry, &mut sessions[0], findings);
     if let Err(halt) = morphcheck_subject::interrupt::check() {

@@ -6,7 +6,7 @@ use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::text::{counted, grouped};
-use morphcheck_report::{Failure, RelationReport, Status, SuiteReport};
+use morphcheck_report::{Failure, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_subject::Subjects;
 
 use super::constant::FILLS;
@@ -15,6 +15,7 @@ use super::investigate::Finding;
 use super::sighting::Origin;
 use super::tally::{RelationTally, Tally};
 use crate::Suite;
+use crate::route::{Group, Reach};
 use crate::saved::Saved;
 use crate::storage::shown;
 
@@ -53,7 +54,8 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
         cases: tally.relations.iter().map(|it| it.checked + it.skipped).max().unwrap_or(0),
         calls: tally.calls,
         exhaustive: relations.iter().all(|relation| relation.exhaustive),
-        stopped: stopped(tally),
+        stopped: stopped(suite, tally),
+        scope: suite.groups.iter().filter_map(|group| scope(suite, group, tally, &relations)).collect(),
         relations,
         failures,
         unmet,
@@ -63,12 +65,38 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
     }
 }
 
-fn stopped(tally: &Tally) -> Option<String> {
+fn scope(suite: &Suite, group: &Group, tally: &Tally, relations: &[RelationReport]) -> Option<Scope> {
+    let own = || group.relations.iter().map(|&it| (&suite.relations[it].formula, &tally.relations[it], &relations[it]));
+    // A relation that was given up has covered less, and rules nothing out.
+    let (_, furthest, _) =
+        own().max_by_key(|(_, tally, _)| tally.done()).filter(|_| own().any(|(_, it, _)| it.checked > 0))?;
+    let held = || own().filter(|(_, tally, report)| report.verdict == Verdict::Held && tally.done() == furthest.done());
+    let is_unseen = |kind: &FailureKind| match kind {
+        FailureKind::Leak => {
+            held().any(|(formula, ..)| formula.watches_memory) && own().all(|(_, it, _)| !it.kinds.contains(kind))
+        }
+        _ => own().all(|(_, tally, report)| !tally.kinds.contains(kind) && report.verdict != Verdict::Inconclusive),
+    };
+    let kinds =
+        [FailureKind::Exception, FailureKind::Crash, FailureKind::Timeout, FailureKind::Memory, FailureKind::Leak];
+    Some(Scope {
+        extent: crate::scope::extent(group, furthest.done(), furthest.shut_out),
+        held: held()
+            .filter(|(formula, ..)| !formula.watches_memory)
+            .map(|(_, _, it)| (it.name.clone(), it.checked))
+            .collect(),
+        unseen: kinds.into_iter().filter(is_unseen).collect(),
+    })
+}
+
+fn stopped(suite: &Suite, tally: &Tally) -> Option<String> {
     let cause = match tally.halt {
         Some(Halt::Interrupted) => "interrupted",
         Some(Halt::Broken(_)) => "stopped by an error",
         None if tally.failed_fast => "stopped at the first failure,",
-        None if tally.is_over() => return None,
+        None if tally.is_over() || suite.groups.iter().all(|it| it.grows() || it.plan.count <= tally.done) => {
+            return None;
+        }
         None => "the budget ran out",
     };
     Some(format!("{cause} after {}", counted(tally.done, "case")))
@@ -85,14 +113,14 @@ fn commonest_reason(own: &RelationTally) -> &str {
 
 fn relation_report(suite: &Suite, tally: &Tally, findings: &[Finding], index: usize) -> RelationReport {
     let (own, group) = (&tally.relations[index], suite.group_of(index));
-    let ran = own.checked + own.skipped;
+    let (ran, done) = (own.checked + own.skipped, own.done());
     let (doubtful, sure): (Vec<_>, Vec<_>) = findings
         .iter()
         .filter(|it| it.relations.contains(&index))
         .partition(|it| it.is_fluke || it.kind() == FailureKind::Flaky);
     let open = |reason: &str| (Verdict::Inconclusive, Some(reason.to_owned()));
     let is_cut_short =
-        ran < group.plan.count && (tally.halt.is_some() || tally.failed_fast || ran < group.plan.promised);
+        done < group.plan.count && (tally.halt.is_some() || tally.failed_fast || done < group.plan.promised);
     let (verdict, reason) = match doubtful.first() {
         _ if !sure.is_empty() => (Verdict::Failed, None),
         Some(finding) if finding.is_fluke => open("a call timed out, but not when it was repeated; raise `timeout`"),
@@ -105,6 +133,9 @@ fn relation_report(suite: &Suite, tally: &Tally, findings: &[Finding], index: us
         None if own.reasons.is_empty() && own.inapplicable.is_some() => {
             (Verdict::Inapplicable, own.inapplicable.clone())
         }
+        None if ran == 0 => {
+            (Verdict::Vacuous, Some("checked nothing: its inputs have no case that `where` allows".into()))
+        }
         None => (
             Verdict::Vacuous,
             Some(format!("checked nothing: {} skipped, because {}", counted(ran, "case"), commonest_reason(own))),
@@ -115,7 +146,7 @@ fn relation_report(suite: &Suite, tally: &Tally, findings: &[Finding], index: us
         name: suite.relations[index].name.clone(),
         formula: suite.relations[index].text.clone(),
         verdict,
-        exhaustive: group.plan.exhaustive && ran == group.plan.count,
+        exhaustive: group.reach(done) == Reach::All,
         checked: own.checked,
         failed: if verdict == Verdict::Failed { own.failed } else { 0 },
         skipped: own.skipped,

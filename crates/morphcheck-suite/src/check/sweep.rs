@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use morphcheck::random::Stream;
 use morphcheck::runner::{self, Deliver, Schedule};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::batch::{Question, judge, judge_set};
@@ -13,6 +12,7 @@ use morphcheck_formula::inputs::Case;
 use morphcheck_formula::value::Value;
 use morphcheck_subject::{Session, interrupt};
 
+use super::elusive::Ledger;
 use super::sighting::Origin;
 use super::tally::{CaseResult, Seen, Signals, Tally};
 use super::{Progress, Watcher, constant, coverage, history};
@@ -106,10 +106,7 @@ fn run_batch(
     for index in chunk.clone() {
         let running =
             suite.groups.iter().enumerate().filter(|&(at, group)| index < group.plan.count && !live[at].is_empty());
-        match running
-            .map(|(at, group)| Ok((at, group.plan.case(&group.cases, Stream::new(suite.seed()), index)?)))
-            .collect::<Result<Vec<_>, Halt>>()
-        {
+        match running.map(|(at, group)| Ok((at, group.case(index)?))).collect::<Result<Vec<_>, Halt>>() {
             Ok(cases) => batch.push(cases),
             // The cases before a bad file still count.
             Err(halt) if batch.is_empty() => return Err(halt),
@@ -140,7 +137,11 @@ fn run_batch(
             calls: memo.call_count() as u64,
             outlines: batch[position]
                 .iter()
-                .map(|(group, case)| (*group, coverage::outlines(&suite.groups[*group].cases, case)))
+                .map(|(group, case)| (*group, &suite.groups[*group].cases, case))
+                .filter(|(_, cases, case)| !cases.is_shut_out(case))
+                .map(|(group, cases, case)| {
+                    (group, coverage::outlines(cases, case), Ledger::suits(cases).then(|| cases.row(case)).flatten())
+                })
                 .collect(),
             constants: constant::try_constants(suite, signals, index, &sets[position], memo),
         };

@@ -6,15 +6,18 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use morphcheck::covering::Row;
+use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::features::Measures;
 use morphcheck_formula::formula::batch::Ruling;
-use morphcheck_formula::formula::{Judgement, Margin};
+use morphcheck_formula::formula::{Judgement, Margin, SHUT_OUT};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
 
 use super::constant::{FILLS, Trial};
 use super::coverage::Coverage;
+use super::elusive::Ledger;
 use super::sighting::{Origin, Sighting, Symptom};
 use crate::Suite;
 
@@ -58,8 +61,8 @@ impl Seen {
 pub struct CaseResult {
     pub seen: Vec<(usize, Seen)>,
     pub calls: u64,
-    /// By group, then by its input.
-    pub outlines: Vec<(usize, Vec<Measures>)>,
+    /// By group: the measures of each input, and the row of options.
+    pub outlines: Vec<(usize, Vec<Measures>, Option<Row>)>,
     pub constants: Vec<Trial>,
 }
 
@@ -68,6 +71,11 @@ pub struct RelationTally {
     pub checked: u64,
     pub failed: u64,
     pub skipped: u64,
+    /// Indices that have no case.
+    pub shut_out: u64,
+    pub ledger: Ledger,
+    /// Those of its failures.
+    pub kinds: Vec<FailureKind>,
     pub reasons: BTreeMap<String, u64>,
     pub inapplicable: Option<String>,
     pub margin: Margin,
@@ -76,6 +84,13 @@ pub struct RelationTally {
     pub error: Option<(Problem, Case)>,
     /// The share of its patience that slow failures have used.
     pub slowness: f64,
+}
+
+impl RelationTally {
+    /// The indices that it has been through.
+    pub fn done(&self) -> u64 {
+        self.checked + self.skipped + self.shut_out
+    }
 }
 
 /// What the threads may stop doing. Whatever they do before they hear of it is ignored, so timing changes nothing.
@@ -151,14 +166,19 @@ impl<'a> Tally<'a> {
             if let Seen::Held(_) | Seen::Failed(_) = seen {
                 tally.checked += 1;
                 let own =
-                    result.outlines.iter().find(|(group, _)| self.suite.groups[*group].relations.contains(&relation));
-                own.into_iter().for_each(|(_, outlines)| tally.coverage.include(outlines));
+                    result.outlines.iter().find(|(group, ..)| self.suite.groups[*group].relations.contains(&relation));
+                if let Some((_, outlines, row)) = own {
+                    tally.coverage.include(outlines);
+                    let symptom = if let Seen::Failed(sighting) = &seen { Some(&sighting.symptom) } else { None };
+                    row.iter().for_each(|row| tally.ledger.note(row, symptom, self.done - 1));
+                }
             }
             match seen {
                 Seen::Held(margin) => {
                     tally.swamped += u64::from(margin.swamped);
                     tally.margin.widen(margin);
                 }
+                Seen::Skipped(reason) if reason == SHUT_OUT => tally.shut_out += 1,
                 Seen::Skipped(reason) => {
                     tally.skipped += 1;
                     if tally.reasons.len() < MOST_REASONS || tally.reasons.contains_key(&reason) {
@@ -172,11 +192,12 @@ impl<'a> Tally<'a> {
                 Seen::Error(problem, case) => tally.error = Some((*problem, case)),
                 Seen::Failed(sighting) => {
                     (tally.failed, has_failed) = (tally.failed + 1, true);
+                    tally.kinds.extend(Some(sighting.symptom.kind).filter(|kind| !tally.kinds.contains(kind)));
                     tally.slowness += match sighting.symptom.kind {
-                        morphcheck::results::FailureKind::Timeout => {
+                        FailureKind::Timeout => {
                             (self.suite.limits.timeout.as_secs_f64() / SLOW_SECONDS).clamp(1.0 / 64.0, 0.34)
                         }
-                        morphcheck::results::FailureKind::Memory => 1.0 / MOST_MEMORY_FAILURES,
+                        FailureKind::Memory => 1.0 / MOST_MEMORY_FAILURES,
                         _ => 0.0,
                     };
                     self.sight(*sighting);

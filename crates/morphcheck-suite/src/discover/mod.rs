@@ -80,8 +80,8 @@ fn required(names: &[String]) -> Result<Vec<Instance>, Problem> {
         let instances = CATALOG.expand(name, &Stated::default())?;
         let problem = match &instances[..] {
             [Instance { lacks: Some(key), .. }] => format!("`{name}` needs a `{key}`"),
-            _ if instances.iter().any(|it| it.mentions("s")) => {
-                format!("`{name}` speaks of functions of two arguments")
+            _ if instances.iter().any(|it| it.mentions("s") || it.mentions("r")) => {
+                format!("`{name}` speaks of functions of several arguments")
             }
             _ => {
                 all.extend(instances.into_iter().filter(|it| it.lacks.is_none()));

@@ -91,7 +91,7 @@ impl Target {
             let own = request.known_as.and_then(|it| it.rsplit(':').next());
             let own = own.or(subject.python_place().map(|it| it.1)).or(subject.origin().map(|it| it.1));
             let name = own.filter(|_| file.path.is_none()).unwrap_or(&entry.key).into();
-            target.functions.push(Function { name, subject, declaration: declaration(&entry.value) });
+            target.functions.push(Function { name, subject, declaration: entry.value.to_string() });
         }
         if target.functions.is_empty() {
             let help = "name one as file.py:function, with a wrapper if it takes further arguments";
@@ -108,7 +108,8 @@ impl Target {
             return Err(module.expected("file.py:function, a Python file or module, a subject's table, or a suite"));
         }
         let listing = self.prepare(vec![("f".into(), Subject::listing(module, &self.file.folder)?)]);
-        let call = Arc::new(Call { callee: 0, args: Vec::new(), keywords: Vec::new(), inspected: false });
+        let call =
+            Arc::new(Call { callee: 0, args: Vec::new(), keywords: Vec::new(), inspected: false, repeated: false });
         let names =
             match listing.and_then(|subjects| subjects.session().call(&[call])).map(|mut it| it.remove(0).answer) {
                 Ok(Answer::Returned(names)) => names,
@@ -166,24 +167,5 @@ impl Target {
             "" => from(&module),
             folder => format!("import sys; sys.path.insert(0, {})\n{}", quoted(folder), from(&module)),
         })
-    }
-}
-
-/// A setting as TOML on one line.
-fn declaration(setting: &Setting) -> String {
-    use morphcheck_formula::setting::Content;
-    match &setting.content {
-        Content::Text { text, .. } => quoted(text),
-        Content::Int(number) => number.to_string(),
-        Content::Float(number) => format!("{number:?}"),
-        Content::Bool(flag) => flag.to_string(),
-        Content::List(items) => format!("[{}]", Vec::from_iter(items.iter().map(declaration)).join(", ")),
-        Content::Table(entries) => {
-            let key = |key: &str| {
-                if key.chars().all(|it| it.is_ascii_alphanumeric() || it == '-') { key.into() } else { quoted(key) }
-            };
-            let pairs = entries.iter().map(|entry| format!("{} = {}", key(&entry.key), declaration(&entry.value)));
-            format!("{{ {} }}", Vec::from_iter(pairs).join(", "))
-        }
     }
 }

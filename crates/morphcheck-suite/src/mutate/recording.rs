@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use morphcheck::random::Stream;
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_set;
 use morphcheck_formula::formula::{Judgement, Tolerance, agree};
@@ -96,7 +95,7 @@ fn digest(call: &Call) -> u64 {
         }
     }
     let mut hasher = DefaultHasher::new();
-    (call.callee, call.inspected).hash(&mut hasher);
+    (call.callee, call.inspected, call.repeated).hash(&mut hasher);
     call.values().for_each(|value| feed(value, &mut hasher));
     hasher.finish()
 }
@@ -128,7 +127,7 @@ pub fn own_cases(suite: &Suite, relations: &[usize], index: u64) -> Result<Vec<(
     let groups = suite.groups.iter().enumerate();
     let running =
         groups.filter(|(_, group)| index < group.plan.count && group.relations.iter().any(|it| relations.contains(it)));
-    running.map(|(at, group)| Ok((at, group.plan.case(&group.cases, Stream::new(suite.seed()), index)?))).collect()
+    running.map(|(at, group)| Ok((at, group.case(index)?))).collect()
 }
 
 /// Makes each call on its own, so that the board speaks of it alone, and then again.
@@ -337,6 +336,6 @@ impl Recording {
 impl Round {
     pub fn case(&self, suite: &Suite, part: &Part) -> Result<Case, Halt> {
         let group = &suite.groups[part.group];
-        part.case.clone().map_or_else(|| Ok(group.plan.case(&group.cases, Stream::new(suite.seed()), self.index)?), Ok)
+        part.case.clone().map_or_else(|| Ok(group.case(self.index)?), Ok)
     }
 }

@@ -1,0 +1,82 @@
+//! What a run rules out: which failures, on which cases.
+
+use std::collections::BTreeMap;
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::text::grouped;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Reached {
+    All,
+    /// Every case up to a size.
+    Bound,
+    Triples,
+    Pairs,
+    Samples,
+}
+
+/// The fault model: some inputs, and how much of their space is covered.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Extent {
+    /// Each as it was declared.
+    pub inputs: BTreeMap<String, String>,
+    /// In decimal digits; null if it is endless, or has more than about 4,900 of them.
+    pub size: Option<String>,
+    /// Null if it is endless.
+    pub log10_size: Option<f64>,
+    /// If so, the size is an upper bound.
+    #[serde(rename = "filtered")]
+    pub is_filtered: bool,
+    pub cases: u64,
+    pub reached: Reached,
+    /// The largest that was completed.
+    pub bound: Option<u64>,
+    /// All of this as prose.
+    pub words: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Scope {
+    #[serde(flatten)]
+    pub extent: Extent,
+    /// The failure model: the relations that held, each with the number of cases that it checked.
+    pub held: Vec<(String, u64)>,
+    /// The kinds of failure, beside violations, that were watched for and never seen.
+    pub unseen: Vec<FailureKind>,
+}
+
+impl Scope {
+    pub fn lines(&self) -> Vec<String> {
+        let Extent { inputs, reached, cases, words, .. } = &self.extent;
+        if *reached == Reached::Samples {
+            let names = Vec::from_iter(inputs.keys().map(String::as_str)).join(", ");
+            return vec![format!("{names}: {words}, so nothing is ruled out beyond those")];
+        }
+        let mut lines = vec![format!("{words}{}", if inputs.is_empty() { "" } else { ", over" })];
+        lines.extend(inputs.iter().map(|(name, bounds)| format!("  {name} = {bounds}")));
+        let relation = |(name, checked): &(String, u64)| {
+            if checked == cases { name.clone() } else { format!("{name} (in {})", grouped(checked)) }
+        };
+        let held = (!self.held.is_empty())
+            .then(|| format!("a violation of {}", Vec::from_iter(self.held.iter().map(relation)).join(", ")));
+        let kinds = Vec::from_iter(
+            self.unseen.iter().map(|kind| if *kind == FailureKind::Memory { "want of memory" } else { kind.name() }),
+        );
+        let ruled_out =
+            Vec::from_iter(held.into_iter().chain((!kinds.is_empty()).then(|| format!("any {}", kinds.join(", ")))));
+        let cause = match reached {
+            Reached::Pairs => " that two options alone would cause",
+            Reached::Triples => " that three options alone would cause",
+            _ => " there",
+        };
+        lines.push(if ruled_out.is_empty() {
+            "nothing is ruled out".into()
+        } else {
+            format!("ruled out{cause}: {}", ruled_out.join("; "))
+        });
+        lines
+    }
+}

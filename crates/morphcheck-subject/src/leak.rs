@@ -1,0 +1,87 @@
+//! Tells memory that keeps growing over repeated calls from memory that a first call or a cache takes.
+//!
+//! The call is repeated in windows that double. A leak grows in each, at an even rate; anything else comes to a stop.
+
+use std::time::{Duration, Instant};
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::text::grouped;
+
+/// Less than any allocation takes.
+const LEAST_BYTES_PER_CALL: f64 = 12.0;
+const FEW_WINDOWS: u32 = 4;
+/// A cache may fill for long, so a first leak is followed to one of these limits.
+const MANY_WINDOWS: u32 = 12;
+const MOST_BYTES: u64 = 256 << 20;
+const LONGEST: Duration = Duration::from_secs(5);
+
+pub(crate) struct Trial {
+    /// The calls in the first window. A coarse measure needs more.
+    pub calls: u64,
+    /// Whether this program has shown a leak at length before.
+    pub has_leaked: bool,
+}
+
+impl Trial {
+    /// `repeat` makes so many calls and gives the bytes in use then, or `None` if a call failed. The inner result is the
+    /// fault, and the bytes that were lost.
+    pub fn run(&self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
+        let began = Instant::now();
+        let Some(first) = repeat(self.calls)? else { return Ok(None) };
+        let (mut used, mut rate) = (first, 0.0);
+        for window in 0..if self.has_leaked { FEW_WINDOWS } else { MANY_WINDOWS } {
+            let calls = self.calls << window;
+            let Some(now) = repeat(calls)? else { return Ok(None) };
+            let new_rate = now.saturating_sub(used) as f64 / calls as f64;
+            // The first windows may hold what is set up once.
+            if new_rate < LEAST_BYTES_PER_CALL || (window >= FEW_WINDOWS && new_rate < rate / 3.0) {
+                return Ok(None);
+            }
+            (used, rate) = (now, new_rate);
+            let is_dear = used - first >= MOST_BYTES || began.elapsed() >= LONGEST;
+            if is_dear && window >= 2 {
+                break;
+            }
+        }
+        // Two digits, so that the message doesn't change with the allocator's mood.
+        let unit = 10_f64.powf(rate.log10().floor() - 1.0);
+        let message = format!(
+            "keeps about {} bytes more with each repeat of this call",
+            grouped(((rate / unit).round() * unit) as u64)
+        );
+        Ok(Some((Fault::new(FailureKind::Leak, "", message), used - first)))
+    }
+
+    pub fn is_too_much(bytes: u64) -> bool {
+        bytes >= MOST_BYTES
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(bytes_after: impl Fn(u64) -> u64) -> Option<String> {
+        let mut made = 0;
+        let repeat = |calls| {
+            made += calls;
+            Ok(Some(bytes_after(made)))
+        };
+        Trial { calls: 1, has_leaked: false }.run(repeat).unwrap().map(|(fault, _)| fault.message)
+    }
+
+    #[test]
+    fn steady_growth_is_a_leak() {
+        assert_eq!(
+            verdict(|calls| 5000 + 812 * calls).unwrap(),
+            "keeps about 810 bytes more with each repeat of this call"
+        );
+    }
+
+    #[test]
+    fn a_first_call_and_a_cache_are_none() {
+        assert_eq!(verdict(|calls| 9000 * calls.min(1)), None);
+        assert_eq!(verdict(|calls| 9000 * calls.min(1000)), None);
+    }
+}
