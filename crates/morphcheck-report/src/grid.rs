@@ -14,7 +14,14 @@ pub fn lay_out(values: &[Named]) -> Vec<String> {
     let (mut lines, mut row) = (Vec::new(), Vec::<Vec<String>>::new());
     for Named { name, value } in values {
         let Some(grid) = value.as_array().and_then(|array| grid(array)) else {
-            lines.push(format!("{name} = {value:#}"));
+            let line = format!("{name} = {value:#}");
+            match value {
+                Value::Record(record) if line.width() > PAGE_WIDTH && record.fields.len() <= MOST_ROWS => {
+                    let key = |key: &Value| key.as_text().map_or_else(|| format!("[{key:#}]"), |key| format!(".{key}"));
+                    lines.extend(record.fields.iter().map(|(own, field)| format!("{name}{} = {field:#}", key(own))));
+                }
+                _ => lines.push(line),
+            }
             continue;
         };
         let block = [vec![name.clone()], grid].concat();

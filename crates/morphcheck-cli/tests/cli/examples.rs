@@ -29,6 +29,9 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("volumes/resample", "30", &[]),
 ];
 
+/// Each of these has a test module of its own.
+const STUDIES: &[&str] = &["diffusion", "rays"];
+
 fn failed(run: &Run) -> Vec<&str> {
     let relations = run.suite()["relations"].as_array().unwrap().iter();
     relations.filter(|it| it["verdict"] == "failed").map(|it| text(&it["name"])).collect()
@@ -44,7 +47,8 @@ fn every_example_is_in_the_table() {
         for file in folder.path().read_dir().into_iter().flatten().flatten() {
             let path = format!("{}/{}", folder.file_name().display(), file.file_name().display());
             let Some(suite) = path.strip_suffix(".morph.toml") else { continue };
-            assert!(SUITES.iter().any(|(other, ..)| *other == suite), "{suite}");
+            let has_own_test = STUDIES.iter().any(|study| folder.file_name() == *study);
+assert!(has_own_test || SUITES.iter().any(|(other, ..)| *other == suite), "{suite}");
         }
     }
 }

@@ -28,6 +28,7 @@ mod mutate_safety;
 mod mutate_verdicts;
 mod native;
 mod python;
+mod rays;
 mod relations;
 mod runs;
 mod rust_worker;

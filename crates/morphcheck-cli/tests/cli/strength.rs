@@ -94,11 +94,16 @@ const FAULTS: &[(&str, &str)] = &[
     ("morph-flat", "erode = 'erosion_skips_last(x, s) // 2', border = 'wrap'"),
 ];
 
-/// The names under one heading of `morphcheck catalog`.
+/// Families whose subjects are no functions of an array. Their domains' own tests try them both ways.
+const OF_OTHER_DOMAINS: &[&str] = &["intersection"];
+
+/// The names under one heading of `morphcheck catalog`, but for those.
 pub fn listed(heading: &str) -> Vec<String> {
     let overview = Project::new().run(&["catalog"]).exits(0).stdout;
     let rows = overview.lines().skip_while(|line| *line != heading).skip(1).take_while(|line| !line.is_empty());
-    rows.map(|row| row.split_whitespace().next().unwrap().into()).collect()
+    let others: String = OF_OTHER_DOMAINS.iter().map(|family| Project::new().run(&["catalog", family]).stdout).collect();
+    let is_other = |name: &str| OF_OTHER_DOMAINS.contains(&name) || others.contains(&format!("[relations.{name}]"));
+    rows.map(|row| row.split_whitespace().next().unwrap()).filter(|name| !is_other(name)).map(String::from).collect()
 }
 
 fn violated(run: &Run) -> Vec<&str> {
