@@ -16,7 +16,7 @@ use crate::Limits;
 use crate::process::{Launch, MOST_REPLY_BYTES, Process, system_error};
 
 #[derive(Clone, Debug, PartialEq)]
-enum Piece {
+pub enum Piece {
     Literal(String),
     /// The first argument, always as a file.
     Input,
@@ -26,7 +26,7 @@ enum Piece {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Format {
+pub enum Format {
     Json,
     Text,
     Bytes,
@@ -35,9 +35,9 @@ enum Format {
 
 #[derive(Clone, Debug)]
 pub struct Command {
-    words: Vec<Vec<Piece>>,
-    format: Format,
-    output_format: Option<Format>,
+    pub words: Vec<Vec<Piece>>,
+    pub format: Format,
+    pub output_format: Option<Format>,
 }
 
 pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
@@ -57,7 +57,7 @@ impl Format {
         setting.choice("format", &Self::named(vocabulary))
     }
 
-    fn extension(self) -> &'static str {
+    pub fn extension(self) -> &'static str {
         match self {
             Self::Json => "json",
             Self::Text => "txt",
@@ -140,7 +140,7 @@ impl Command {
         }
     }
 
-    fn has(&self, piece: &Piece) -> bool {
+    pub fn has(&self, piece: &Piece) -> bool {
         self.words.iter().flatten().any(|other| other == piece)
     }
 

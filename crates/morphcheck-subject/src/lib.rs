@@ -16,6 +16,7 @@ mod native;
 mod process;
 mod python;
 mod session;
+mod standalone;
 mod subject;
 mod subjects;
 mod supervisor;

@@ -17,9 +17,9 @@ const PROTOCOL: u64 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    words: Vec<String>,
+    pub words: Vec<String>,
     /// The name that requests carry, if it isn't the subject's.
-    function: Option<String>,
+    pub function: Option<String>,
 }
 
 impl Program {

@@ -157,6 +157,10 @@ fn failing_on_large_inputs_is_suspect() {
         return;
     };
     assert!(text(&finding["reproduction"]).len() < 500, "{finding}");
+    let sizes = text(&finding["when"]).split([' ', ',', 'x']).filter_map(|word| word.parse().ok());
+    let [height, width, held_height, held_width] = Vec::<u64>::from_iter(sizes)[..] else { panic!("{finding}") };
+    assert!(text(&finding["reproduction"]).contains(&format!("reshape({height}, {width})")), "{finding}");
+    assert!(held_height <= height && held_width <= width, "{finding}");
     quiet("negative", &args);
 }
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::discover::gallery;
-use crate::environment::plain_python;
+use crate::environment::{plain_python, scientific_python};
 use crate::project::{Project, text, wait_until};
 
 const SMALL: [&str; 2] = ["--dtype=int64", "--size=1..24"];
@@ -46,6 +46,20 @@ fn minding_the_order_at_some_lengths_is_suspect_and_taking_pairs_is_not() {
     project.discover("subject.py:median", &SMALL).exits(1).finding("suspect", "length % 2 is 0");
     project.discover("subject.py:pairs", &SMALL).finds_nothing();
     project.discover("subject.py:alternating", &SMALL).finds_nothing();
+}
+
+#[test]
+fn reading_only_so_many_items_is_not_suspect() {
+    let source = "
+        def first(items: list): return sum(items[:10])
+        def recent(items: list): return sum(items[-20:]) / len(items[-20:])
+        def many(items: list): return sum(items[:1000])
+    ";
+    let project = python(source);
+    for (name, size) in [("first", "--size=1..24"), ("recent", "--size=1..40")] {
+        project.discover(&format!("subject.py:{name}"), &[SMALL[0], size]).finds_nothing().rules_out("permutation");
+    }
+    project.discover("subject.py:many", &[SMALL[0], "--size=1..5000"]).finds_nothing();
 }
 
 #[test]
@@ -105,7 +119,8 @@ fn a_suites_worker_is_searched_and_its_report_takes_every_format() {
     let args =
         [&SMALL[..], &["--takes=list", "--html=page.html", "--junit=junit.xml", "--write=total.morph.toml"]].concat();
     let run = project.discover("test.morph.toml", &args).exits(1);
-    run.finding("suspect", "length % 4 != 0");
+    let finding = run.finding("suspect", "length % 4 != 0");
+    assert!(scientific_python().is_none() || project.reproduces(finding), "{run}");
     assert!(project.read("page.html").contains("length % 4 != 0"));
     assert!(project.read("junit.xml").contains(r#"type="suspect""#));
     assert_eq!(project.run(&["merge", "report.json"]).exits(1).stdout, run.stdout);

@@ -9,6 +9,7 @@ mod classes;
 mod commands;
 mod discover;
 mod discover_forms;
+mod discover_reproductions;
 mod examples;
 mod explanation;
 mod families;

@@ -7,7 +7,7 @@ use morphcheck_formula::value::{Array, DType, Value, checked_len};
 use super::signature::{Buffer, Measure, Parameter, Signature, Size};
 
 /// Rows are padded to this, and always by something, when a stride is passed and no `row-align` is stated.
-const DEFAULT_ALIGN: usize = 16;
+pub const DEFAULT_ALIGN: usize = 16;
 
 /// An array as it will lie in memory.
 pub struct Rows {

@@ -9,6 +9,7 @@ mod frame;
 mod serve;
 mod shim;
 mod signature;
+mod standalone;
 
 use std::collections::HashMap;
 use std::ffi::OsString;

@@ -57,7 +57,7 @@ const CATCH: &str = r#"#ifdef __cplusplus
 #endif
 "#;
 
-fn c_type(dtype: DType) -> &'static str {
+pub fn c_type(dtype: DType) -> &'static str {
     POINTEES.iter().find(|&&(_, other)| other == dtype).map_or("void", |&(name, _)| name)
 }
 

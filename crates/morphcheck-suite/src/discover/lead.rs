@@ -36,6 +36,8 @@ pub enum Claim {
     /// At this site.
     Raises(FailureKind, String),
     Fails,
+    /// With a weight over this, up to which every input held.
+    Beyond(usize),
     AtSizes(Vec<Size>),
     AtBorder,
     /// And it holds in this one.
@@ -81,6 +83,7 @@ impl Lead {
             (Claim::Stands, Outcome::Broken(gap)) => stands(study, self.law, sample, *gap)?,
             (Claim::Wavers, Outcome::Broken(_)) => true,
             (Claim::Fails, _) => is_failure,
+            (Claim::Beyond(weight), _) => is_failure && sample.x().weight() > *weight,
             // The side that isn't to blame may get short.
             (Claim::AtSizes(sizes), _) => {
                 let is_to_blame = |axis: usize| sizes.iter().any(|it| it[axis] != self.sample.size[axis]);
@@ -243,6 +246,16 @@ pub fn conclude(study: &mut Study, lead: &Lead, import: &Import) -> Result<Concl
     Ok(Conclusion::Found(Box::new(Finding { level: lead.level, failure, reproduction })))
 }
 
+/// The size of the shrunk input, and the largest within it that was seen to hold.
+fn bounds(study: &Study, lead: &Lead, sample: &Sample) -> String {
+    let text = |[height, width]: Size| format!("{height}x{width}");
+    let is_within = |size: Size| size != sample.size && (0..2).all(|axis| size[axis] <= sample.size[axis]);
+    let held = study.seen(lead.law).filter(|(it, outcome)| it.kind == sample.kind && outcome.holds());
+    let held = held.map(|(it, _)| it.size).filter(|&size| is_within(size)).max_by_key(|size| size[0] * size[1]);
+    let limit = held.map(|size| format!(", and holds at {}", text(size))).unwrap_or_default();
+    format!("it fails at {}{limit}", text(sample.size))
+}
+
 fn describe(study: &mut Study, lead: &Lead, sample: &Sample, ruling: &Ruling) -> Failure {
     let law = &study.laws[lead.law];
     let inputs = law.formula.inputs.iter().map(|&at| (INPUTS[at].to_owned(), sample.case[at].clone()));
@@ -256,7 +269,10 @@ fn describe(study: &mut Study, lead: &Lead, sample: &Sample, ruling: &Ruling) ->
         relations: lead.relations.iter().map(|&name| name.into()).collect(),
         formula: (!lead.relations.is_empty()).then(|| crate::relations::one_line(&law.holds)),
         message: String::new(),
-        when: Some(lead.when.clone()),
+        when: Some(match lead.claim {
+            Claim::Beyond(_) => format!("{}: {}", lead.when, bounds(study, lead, sample)),
+            _ => lead.when.clone(),
+        }),
         confirmation: lead.split,
         inputs: BTreeMap::from_iter(inputs),
         shown: Vec::new(),

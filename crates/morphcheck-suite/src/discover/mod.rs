@@ -141,7 +141,8 @@ impl Campaign<'_> {
     ) -> Result<Result<SuiteReport, String>, Halt> {
         let Self { request, target, .. } = *self;
         let (seed, callee) = (target.options.seed.unwrap_or(0), entrances.arrays.or(entrances.lists).unwrap_or(0));
-        let annotation = sessions[0].subjects().annotation(callee);
+        let subjects = sessions[0].subjects();
+        let annotation = subjects.annotation(callee);
         let announce = |stage| (self.watch)(Progress::Discovering { function: &function.name, stage });
         announce("learning what it takes");
         let mut lab = Lab::new(sessions, callee, seed, budget);
@@ -162,7 +163,8 @@ impl Campaign<'_> {
         laws.retain(|law| law.name != "dtype-widening" || !function.is_untyped());
         let mut study = Study::new(lab, profile, laws);
         let named = Vec::from_iter(self.required.iter().map(|it| it.name));
-        let import = target.import(function, request.known_as);
+        let entrance = entrances.lists.filter(|_| study.profile.takes_lists).unwrap_or(callee);
+        let import = target.import(function, request.known_as, subjects, entrance);
         let rounds = (request.budget.as_secs() as usize / 5).clamp(1, 200);
         let search =
             Search { study: &mut study, seed, budget, rounds, named: &named, import: &import, announce: &announce };

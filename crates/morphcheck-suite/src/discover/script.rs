@@ -56,7 +56,11 @@ const VIEWS: [(&str, &str); 5] = [
 ];
 
 /// Lines that give the function the name `f`.
-pub struct Import(pub String);
+pub struct Import {
+    pub lines: String,
+    /// Others, where those would hide a change to the argument.
+    pub passing_changes: Option<String>,
+}
 
 fn number(array: &Array, at: usize) -> String {
     match array.item_text(at).as_str() {
@@ -243,7 +247,8 @@ fn replayed(law: &Law, ruling: &Ruling, evidence: &Evidence) -> Vec<String> {
 }
 
 pub fn reproduction(law: &Law, profile: &Profile, sample: &Sample, ruling: &Ruling, import: &Import) -> String {
-    let mut lines = vec!["import numpy as np".into(), import.0.clone(), String::new()];
+    let import = import.passing_changes.as_ref().filter(|_| law.name == "input-unchanged").unwrap_or(&import.lines);
+    let mut lines = vec!["import numpy as np".into(), import.clone(), String::new()];
     let part = profile.part.as_deref().filter(|_| law.role != Role::Pure);
     if profile.takes_lists {
         let call = format!("function(np.asarray(a).tolist()){}", part.unwrap_or(""));

@@ -150,6 +150,11 @@ impl Inquiry<'_, '_, '_> {
         Ok(false)
     }
 
+    /// A function of the first or last so many items rightly minds their order in any longer list.
+    fn may_have_a_window(&self) -> bool {
+        self.name() == "permutation"
+    }
+
     fn size(&mut self) -> Result<Option<Lead>, Halt> {
         let (swept, form) = (self.seen(&[Purpose::Sweep]), self.study.profile.form());
         let sizes = |samples: &[Sample]| Vec::from_iter(samples.iter().map(|it| it.size));
@@ -157,6 +162,9 @@ impl Inquiry<'_, '_, '_> {
         let mut telling = good.clone();
         telling.retain(|size| !form.is_image() || size[0] * size[1] >= TELLING_PIXELS);
         if suspected.is_empty() || telling.len() < 4 {
+            return Ok(None);
+        }
+        if self.may_have_a_window() && good.iter().all(|one| suspected.iter().all(|other| one[1] < other[1])) {
             return Ok(None);
         }
         // Ties grow likelier with size, so the sizes that hold are taken from beside those that don't.
@@ -180,7 +188,9 @@ impl Inquiry<'_, '_, '_> {
 
     fn large(&mut self) -> Result<Option<Lead>, Halt> {
         let (small, large) = (self.seen(&[Purpose::Typical, Purpose::Sweep]), self.seen(&[Purpose::Large]));
-        let Some(first) = large.failed.first().filter(|_| small.always_holds(12)) else { return Ok(None) };
+        let Some(first) = large.failed.first().filter(|_| small.always_holds(12) && !self.may_have_a_window()) else {
+            return Ok(None);
+        };
         // Where it is near the edge, the next size up fails more surely.
         let size = large
             .failed
@@ -194,12 +204,8 @@ impl Inquiry<'_, '_, '_> {
         if !inside.fails_at_least(0.75, 2) || !outside.always_holds(4) {
             return Ok(None);
         }
-        let text =
-            |size: Size| if size[0] == 1 { format!("length {}", size[1]) } else { format!("{}x{}", size[0], size[1]) };
-        let held =
-            small.held.iter().chain(&large.held).filter(|it| it.size[1] < size[1]).max_by_key(|it| it.x().weight());
-        let limit = held.map(|it| format!(", and holds at {}", text(it.size))).unwrap_or_default();
-        Ok(self.lead(Claim::Fails, format!("the input is large: it fails at {}{limit}", text(size)), &inside, &outside))
+        let most_held = small.held.iter().map(|it| it.x().weight()).filter(|&it| it < first.x().weight()).max();
+        Ok(self.lead(Claim::Beyond(most_held.unwrap_or(0)), "the input is large".into(), &inside, &outside))
     }
 
     fn border(&mut self) -> Result<Option<Lead>, Halt> {

@@ -137,11 +137,18 @@ impl Target {
     }
 
     /// `known_as` is where a live function can be found again, if it says more than a name.
-    pub fn import(&self, function: &Function, known_as: Option<&str>) -> Import {
+    pub fn import(&self, function: &Function, known_as: Option<&str>, subjects: &Subjects, callee: usize) -> Import {
+        let folder = relative(&self.file.folder, &absolute_folder(Path::new(".")).unwrap_or_default());
+        let lines =
+            subjects.standalone(callee, &folder, false).unwrap_or_else(|| self.python_import(function, known_as));
+        Import { lines, passing_changes: subjects.standalone(callee, &folder, true) }
+    }
+
+    fn python_import(&self, function: &Function, known_as: Option<&str>) -> String {
         let place = known_as.map_or(function.subject.python_place(), |it| it.rsplit_once(':'));
         let Some((place, name)) = place else {
             let what = known_as.unwrap_or(&function.declaration).replace(['\n', '\r'], " ");
-            return Import(format!("# f is {what}, as a function of one array"));
+            return format!("# f is {what}, as a function of one array");
         };
         let (first, rest) =
             name.split_once('.').map_or((name, String::new()), |(first, rest)| (first, format!(".{rest}")));
@@ -159,13 +166,13 @@ impl Target {
             (_, "") => format!("from {module} import {first} as f"),
             _ => format!("from {module} import {first}\nf = {name}"),
         };
-        Import(match folder.to_string_lossy().as_ref() {
+        match folder.to_string_lossy().as_ref() {
             _ if !place.ends_with(".py") => from(place),
             _ if !module.split('.').all(is_name) => {
                 format!("import runpy\nf = runpy.run_path({})[\"{first}\"]{rest}", quoted(&path.to_string_lossy()))
             }
             "" => from(&module),
             folder => format!("import sys; sys.path.insert(0, {})\n{}", quoted(folder), from(&module)),
-        })
+        }
     }
 }

@@ -1,0 +1,175 @@
+//! A native function of one argument as Python that calls it through ctypes.
+
+use std::path::Path;
+
+use morphcheck_formula::value::DType;
+
+use super::shim::c_type;
+use super::signature::{Measure, Parameter, Signature, Size};
+use super::{Built, Language, Program};
+use crate::standalone::{indented, listed, quoted, within};
+
+const ANY: &str = "struct AnyPointer { void *p; template <class T> operator T *() const { return (T *)p; } };\n";
+
+fn in_ctypes(dtype: DType) -> String {
+    match dtype {
+        DType::F32 => "ctypes.c_float".into(),
+        DType::F64 => "ctypes.c_double".into(),
+        _ => format!("ctypes.c_{dtype}"),
+    }
+}
+
+/// None unless it is a number or a measure of the argument.
+fn size(size: Size, given: usize) -> Option<String> {
+    match size {
+        Size::Fixed(count) => Some(count.to_string()),
+        Size::Of(array, measure) if array == given => Some(String::from(match measure {
+            Measure::Width => "width",
+            Measure::Height => "height",
+            Measure::Depth => "depth",
+            Measure::Channels => "channels",
+            Measure::Length => "np.size(x)",
+            Measure::Stride => "stride",
+            Measure::StrideBytes => "stride * a.itemsize",
+        })),
+        _ => None,
+    }
+}
+
+/// Lines that put the argument into `a` as the host would, and what to append to an array like it to drop its padding.
+fn lay_out(signature: &Signature, given: usize, dtype: Option<DType>) -> (Vec<String>, String) {
+    let is_told = |measure| signature.is_told(given, &[measure]);
+    let stated = dtype.map(|it| format!(", \"{it}\"")).unwrap_or_default();
+    let mut lines = vec![format!("a = np.array(x{stated}, order=\"C\")")];
+    let is_plane =
+        is_told(Measure::Width) && ![Measure::Depth, Measure::Channels, Measure::Length].map(is_told).contains(&true);
+    let has_channels = match (is_told(Measure::Channels), is_told(Measure::Depth)) {
+        (true, false) => "a.ndim == 3",
+        (false, true) => "a.ndim == 4",
+        _ => "a.ndim > 2 and a.shape[-1] <= 4",
+    };
+    let is_shaped = signature.buffers().any(|(_, buffer)| buffer.shape.is_some());
+    let row = if is_plane && !is_shaped {
+        lines.push("height, width = np.atleast_2d(a).shape".into());
+        "width"
+    } else {
+        lines.push(format!(
+            "depth, height, width, channels = (1, 1, 1, *a.shape, *([] if {has_channels} else [1]))[-4:]"
+        ));
+        "width * channels"
+    };
+    let has_stride = is_told(Measure::Stride) || is_told(Measure::StrideBytes);
+    let (least, align) = match signature.row_align {
+        Some(align) => (row.to_owned(), align),
+        None if has_stride => (format!("{row} + 1"), super::frame::DEFAULT_ALIGN),
+        None => return (lines, String::new()),
+    };
+    let flat = if has_stride { "" } else { " or a.ndim < 2" };
+    let poison = match dtype {
+        Some(DType::Bool) => "1 + 0 * i",
+        Some(dtype) if dtype.is_float() => "255 + 0 * i",
+        Some(_) => "33 + (y * 29 + i * 11) % 64",
+        None => "33 + (y * 29 + i * 11) % 64 | 255 * (a.dtype.kind == \"f\")",
+    };
+    lines.extend([
+        format!("stride = next(n for n in range({least}, 2**31) if n * a.itemsize % {align} == 0{flat})"),
+        format!("a = a.reshape(-1, {row})"),
+        format!("y, i = np.indices((len(a), (stride - {row}) * a.itemsize))"),
+        format!("a = np.hstack([a, ({poison}).astype(\"uint8\").view(a.dtype)])  # padding, not to be read"),
+    ]);
+    (lines, format!("[:, : {row}].reshape(np.shape(x))"))
+}
+
+impl Program {
+    /// Lines that give the function the name `native`. A source gets a wrapper, so that the compiler converts the
+    /// arguments, and finds a static, overloaded or mangled name.
+    fn load(&self, signature: &Signature, suite: &Path, folder: &Path) -> String {
+        let near = |path: &Path| Path::new(".").join(path.strip_prefix(suite).unwrap_or(path));
+        if self.language == Language::Library {
+            let path = if self.file.is_absolute() { folder.join(near(&self.file)) } else { self.file.clone() };
+            return format!("native = ctypes.CDLL({})[{}]", quoted(&path.to_string_lossy()), quoted(&self.function));
+        }
+        let parameter = |(at, parameter): (usize, &Parameter)| match parameter {
+            Parameter::Array(buffer) if self.is_cpp() && buffer.is_dtype_stated => {
+                format!("{} *p{at}", c_type(buffer.dtypes[0]))
+            }
+            Parameter::Array(_) if self.is_cpp() => format!("AnyPointer p{at}"),
+            Parameter::Array(_) => format!("void *p{at}"),
+            Parameter::Size(_) => format!("long long p{at}"),
+            Parameter::Scalar { dtype, .. } | Parameter::Constant { dtype, .. } => format!("{} p{at}", c_type(*dtype)),
+        };
+        let parameters = Vec::from_iter(signature.parameters.iter().enumerate().map(parameter)).join(", ");
+        let values = Vec::from_iter((0..signature.parameters.len()).map(|at| format!("p{at}"))).join(", ");
+        let (compiler, language, head, flag) = match self.is_cpp() {
+            true => ("c++", "c++", format!("{ANY}extern \"C\" "), "bool"),
+            false => ("cc", "c", String::new(), "_Bool"),
+        };
+        let (returns, verb) = signature.returns.map_or(("void", ""), |dtype| (c_type(dtype), "return "));
+        let source = format!(
+            "#include \"{}\"\n#include <stdint.h>\n{head}{returns} call_it({parameters}) {{ {verb}{}({values}); }}",
+            near(&self.file).display(),
+            self.function
+        );
+        let mut words =
+            [compiler, "-shared", "-fPIC", "-O2", "-Wl,-Bsymbolic", "-x", language, "-"].map(String::from).to_vec();
+        words.extend(self.sources.first().into_iter().flat_map(|_| ["-x".into(), "none".into()]));
+        words.extend(self.sources.iter().map(|source| near(source).to_string_lossy().into_owned()));
+        words.extend(self.flags.iter().cloned().chain(["-lm".into(), "-o".into()]));
+        format!(
+            "source = r'''{}'''\nwith tempfile.TemporaryDirectory() as folder:\n    words = {}\n    \
+             subprocess.run([*words, folder + \"/f.so\"], input=source, text=True, check=True{})\n    \
+             native = ctypes.CDLL(folder + \"/f.so\").call_it",
+            source.replace("morphcheck_bool", flag),
+            listed(&words),
+            within(folder)
+        )
+    }
+
+    /// `suite` is the suite's folder, and `folder` the way there from where the lines will run.
+    pub fn standalone(&self, built: &Built, suite: &Path, folder: &Path, passes_changes: bool) -> Option<String> {
+        let signature = &built.setup.signature;
+        let [(given, _)] = Vec::from_iter(signature.given())[..] else { return None };
+        let (mut body, unpadded) = match &signature.parameters[given] {
+            Parameter::Array(buffer) => lay_out(signature, given, buffer.dtypes.first().copied()),
+            _ => Default::default(),
+        };
+        let (mut arguments, mut results, mut afterwards) = (Vec::new(), Vec::new(), None);
+        for (at, parameter) in signature.parameters.iter().enumerate() {
+            arguments.push(match parameter {
+                Parameter::Array(buffer) if at == given => {
+                    results.extend(buffer.is_written.then(|| (buffer.name.as_str(), format!("a{unpadded}"))));
+                    afterwards = (passes_changes && !buffer.is_written).then(|| format!("x[...] = a{unpadded}"));
+                    "a.ctypes".into()
+                }
+                Parameter::Array(buffer) => {
+                    let (shape, unpadded) = match &buffer.shape {
+                        Some(sizes) => {
+                            let sizes = sizes.iter().map(|&it| size(it, given)).collect::<Option<Vec<_>>>()?;
+                            (format!("[{}]", sizes.join(", ")), "")
+                        }
+                        None => ("a.shape".into(), unpadded.as_str()),
+                    };
+                    let dtype = buffer.dtypes.first().map_or("a.dtype".into(), |it| quoted(it.name()));
+                    body.push(format!("out{at} = np.zeros({shape}, {dtype})"));
+                    results.push((&buffer.name, format!("out{at}{unpadded}")));
+                    format!("out{at}.ctypes")
+                }
+                Parameter::Size(it) => format!("ctypes.c_int64({})", size(*it, given)?),
+                Parameter::Scalar { dtype, .. } if dtype.is_float() => format!("{}(x)", in_ctypes(*dtype)),
+                Parameter::Scalar { dtype, .. } => format!("{}(int(x))", in_ctypes(*dtype)),
+                Parameter::Constant { value, dtype } => format!("{}({value})", in_ctypes(*dtype)),
+            });
+        }
+        let kept = if signature.returns.is_some() { "returned = " } else { "" };
+        body.push(format!("{kept}native({})", arguments.join(", ")));
+        body.extend(afterwards);
+        results.extend(signature.returns.map(|_| ("returned", "returned".into())));
+        let fields = Vec::from_iter(results.iter().map(|(name, value)| format!("{}: {value}", quoted(name))));
+        body.push(match &results[..] {
+            [(_, only)] => format!("return {only}"),
+            _ => format!("return {{{}}}", fields.join(", ")),
+        });
+        let restype = signature.returns.map(|it| format!("native.restype = {}\n", in_ctypes(it))).unwrap_or_default();
+        Some(format!("{}\n{restype}def f(x):\n{}", self.load(signature, suite, folder), indented(&body)))
+    }
+}
