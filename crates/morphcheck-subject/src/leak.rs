@@ -16,21 +16,22 @@ const MANY_WINDOWS: u32 = 12;
 const MOST_BYTES: u64 = 256 << 20;
 const LONGEST: Duration = Duration::from_secs(5);
 
-pub(crate) struct Trial {
+pub(crate) struct Trial<'a> {
     /// The calls in the first window. A coarse measure needs more.
     pub calls: u64,
-    /// Whether this program has shown a leak at length before.
-    pub has_leaked: bool,
+    /// The early rates of this function's leaks that were followed at length. One like them needn't be.
+    pub known: &'a mut Vec<f64>,
 }
 
-impl Trial {
+impl Trial<'_> {
     /// `repeat` makes so many calls and gives the bytes in use then, or `None` if a call failed. The inner result is the
     /// fault, and the bytes that were lost.
-    pub fn run(&self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
+    pub fn run(self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
         let began = Instant::now();
         let Some(first) = repeat(self.calls)? else { return Ok(None) };
         let (mut used, mut rate) = (first, 0.0);
-        for window in 0..if self.has_leaked { FEW_WINDOWS } else { MANY_WINDOWS } {
+        let (mut early_rate, mut is_known) = (0.0, false);
+        for window in 0..MANY_WINDOWS {
             let calls = self.calls << window;
             let Some(now) = repeat(calls)? else { return Ok(None) };
             let new_rate = now.saturating_sub(used) as f64 / calls as f64;
@@ -40,10 +41,15 @@ impl Trial {
             }
             (used, rate) = (now, new_rate);
             let is_dear = used - first >= MOST_BYTES || began.elapsed() >= LONGEST;
-            if is_dear && window >= 2 {
+            if window < FEW_WINDOWS {
+                early_rate = rate;
+            }
+            is_known = window + 1 == FEW_WINDOWS && self.known.iter().any(|it| (0.5..2.0).contains(&(rate / it)));
+            if is_known || (is_dear && window >= 2) {
                 break;
             }
         }
+        self.known.extend((!is_known).then_some(early_rate));
         // Two digits, so that the message doesn't change with the allocator's mood.
         let unit = 10_f64.powf(rate.log10().floor() - 1.0);
         let message = format!(
@@ -63,12 +69,16 @@ mod tests {
     use super::*;
 
     fn verdict(bytes_after: impl Fn(u64) -> u64) -> Option<String> {
+        verdict_knowing(&mut Vec::new(), bytes_after)
+    }
+
+    fn verdict_knowing(known: &mut Vec<f64>, bytes_after: impl Fn(u64) -> u64) -> Option<String> {
         let mut made = 0;
         let repeat = |calls| {
             made += calls;
             Ok(Some(bytes_after(made)))
         };
-        Trial { calls: 1, has_leaked: false }.run(repeat).unwrap().map(|(fault, _)| fault.message)
+        Trial { calls: 1, known }.run(repeat).unwrap().map(|(fault, _)| fault.message)
     }
 
     #[test]
@@ -83,5 +93,12 @@ mod tests {
     fn a_first_call_and_a_cache_are_none() {
         assert_eq!(verdict(|calls| 9000 * calls.min(1)), None);
         assert_eq!(verdict(|calls| 9000 * calls.min(1000)), None);
+    }
+
+    #[test]
+    fn a_known_leak_casts_no_suspicion_on_a_cache() {
+        let mut known = Vec::new();
+        assert!(verdict_knowing(&mut known, |calls| 800 * calls).is_some());
+        assert_eq!(verdict_knowing(&mut known, |calls| 100 * calls.min(500)), None);
     }
 }

@@ -37,14 +37,17 @@ pub struct Session<'a> {
     /// The longest that a batch without a slow failure has taken, which no call of it can have exceeded.
     pub slowest: Duration,
     pub watch: Option<Watch>,
-    /// What leaks have cost since the workers were fresh, once one was seen.
-    leaked: Option<u64>,
+    /// What leaks have cost since the workers were fresh.
+    leaked: u64,
+    /// By callee, as `Trial` keeps them.
+    leak_rates: Vec<Vec<f64>>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(subjects: &'a Subjects, watch: Option<Watch>) -> Self {
         let connections = subjects.subjects.iter().map(|_| None).collect();
-        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch, leaked: None }
+        let leak_rates = vec![Vec::new(); subjects.subjects.len()];
+        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch, leaked: 0, leak_rates }
     }
 
     pub fn subjects(&self) -> &'a Subjects {
@@ -58,6 +61,7 @@ impl<'a> Session<'a> {
 
     /// Makes sure that the next calls go to workers that have made none.
     pub fn refresh(&mut self) -> Result<(), Halt> {
+        self.leaked = 0;
         for connection in &mut self.connections {
             match connection {
                 Some(Connection::Host(host)) => host.end_worker()?,
@@ -110,8 +114,8 @@ impl<'a> Session<'a> {
             }
         };
         let (plain, mut last) = (Call { repeated: false, ..call.clone() }, None);
-        let trial = Trial { calls, has_leaked: self.leaked.is_some() };
-        let found = trial.run(|mut left| {
+        let mut known = self.leak_rates[call.callee].clone();
+        let found = Trial { calls, known: &mut known }.run(|mut left| {
             while left > 0 {
                 let batch = Vec::from_iter(
                     (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain })),
@@ -135,10 +139,10 @@ impl<'a> Session<'a> {
         let Some((fault, bytes)) = found else {
             return Ok(Reply { args_after: None, ..last.expect("at least one call was made") });
         };
-        self.leaked = Some(self.leaked.unwrap_or(0) + bytes);
-        if self.leaked.is_some_and(Trial::is_too_much) {
+        self.leak_rates[call.callee] = known;
+        self.leaked += bytes;
+        if Trial::is_too_much(self.leaked) {
             self.refresh()?;
-            self.leaked = Some(0);
         }
         Ok(fault.into())
     }

@@ -23,7 +23,7 @@ enum Route {
     Covering(Covering),
 }
 
-/// The relations that mention the same inputs, and so share their cases.
+/// The relations that range over the same inputs, and so share their cases.
 pub(crate) struct Group {
     pub cases: Cases,
     pub plan: Plan,

@@ -213,9 +213,9 @@ fn misplaced(entry: &Entry, problem: Problem) -> Problem {
 fn group(relations: &[Relation], inputs: &Arc<[NamedInput]>, options: &Options) -> Result<Vec<Group>, Problem> {
     let mut groups: Vec<Group> = Vec::new();
     for (index, relation) in relations.iter().enumerate() {
-        if let Some(group) =
-            groups.iter_mut().find(|group| relations[group.relations[0]].formula.inputs == relation.formula.inputs)
-        {
+        let members = Cases::closure(inputs, &relation.formula.inputs);
+        let is_same = |other: usize| Cases::closure(inputs, &relations[other].formula.inputs) == members;
+        if let Some(group) = groups.iter_mut().find(|group| is_same(group.relations[0])) {
             group.relations.push(index);
             continue;
         }

@@ -7,6 +7,8 @@ use crate::explain::Split;
 
 /// More exact combinations than this are taken for the pieces of a bug that options don't wholly decide.
 const MOST_EXACT: usize = 4;
+/// So are two that agree on this many options.
+const LEAST_SHARED: usize = 3;
 const LEAST_DENSITY: f64 = 0.6;
 const MOST_PIECES: usize = 64;
 /// The search for the fewest options goes this deep, and then takes them greedily.
@@ -30,6 +32,14 @@ const ANY: u64 = u64::MAX;
 impl Combination {
     pub fn accepts(&self, row: &[u8]) -> bool {
         self.0.iter().zip(row).all(|(values, value)| values >> value & 1 == 1)
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, other)| other & !own == 0)
+    }
+
+    fn shared_clauses(&self, other: &Self) -> usize {
+        self.0.iter().zip(&other.0).filter(|&(own, other)| own == other && *own != ANY).count()
     }
 
     /// The options that it says something of, each with its values.
@@ -143,9 +153,11 @@ pub fn bugs(table: &Table) -> Vec<Combination> {
         return Vec::from_iter(hull.map(|it| it.without_idle_clauses(table)));
     };
     let is_scattered = pieces.len() > MOST_EXACT;
-    while is_scattered && pieces.len() > 1 {
+    while pieces.len() > 1 {
         let pairs = (1..pieces.len()).flat_map(|one| (0..one).map(move |other| (one, other)));
-        let joined = pairs.map(|(one, other)| {
+        let is_kin =
+            |&(one, other): &(usize, usize)| is_scattered || pieces[one].shared_clauses(&pieces[other]) >= LEAST_SHARED;
+        let joined = pairs.filter(is_kin).map(|(one, other)| {
             let hull =
                 Combination(pieces[one].0.iter().zip(&pieces[other].0).map(|(one, other)| one | other).collect());
             let Split { inside, inside_failed, outside, .. } = hull.split(table, &[]);
@@ -185,6 +197,12 @@ mod tests {
     fn two_bugs_stay_apart_though_they_overlap() {
         let found = explained(|row| row[0] == 1 && (row[2] == 1 || row[3] == 3));
         assert_eq!(found, [[(0, vec![1]), (3, vec![3])], [(0, vec![1]), (2, vec![1])]]);
+    }
+
+    #[test]
+    fn pieces_that_agree_on_three_options_are_one_bug() {
+        let found = explained(|row| row[..3] == [1, 2, 1] && (row[3] != 0 || row[4] == 1));
+        assert_eq!(found, [[(0, vec![1]), (1, vec![2]), (2, vec![1])]]);
     }
 
     #[test]

@@ -24,10 +24,11 @@ pub fn scientific_python() -> Option<PathBuf> {
         let named = env::var_os("MORPHCHECK_TEST_PYTHON").map(PathBuf::from);
         let python = named.unwrap_or_else(|| repository().join(".venv/bin/python"));
         let probe = "from importlib.util import find_spec; \
-                     assert all(map(find_spec, ['numpy', 'scipy', 'PIL', 'skimage', 'cv2']))";
+                     assert all(map(find_spec, ['numpy', 'scipy', 'PIL', 'skimage', 'cv2', 'skfem']))";
         output(&python, &["-c", probe]).map(|_| python)
     });
-    let need = "a Python with NumPy, SciPy, Pillow, scikit-image and OpenCV, in .venv or MORPHCHECK_TEST_PYTHON";
+    let need =
+        "a Python with NumPy, SciPy, Pillow, scikit-image, scikit-fem and OpenCV, in .venv or MORPHCHECK_TEST_PYTHON";
     or_skip(PYTHON.clone(), need)
 }
 

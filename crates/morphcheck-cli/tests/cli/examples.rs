@@ -10,6 +10,9 @@ use crate::strength::listed;
 
 /// Each suite, the cases to run, and the relations that it expects to fail.
 const SUITES: &[(&str, &str, &[&str])] = &[
+    ("diffusion/diffusion", "30", &[]),
+    // Enough to meet a bug that needs four options.
+    ("diffusion/faults", "200", &["point-symmetry", "conservation", "smoothing", "memory"]),
     ("libraries/opencv", "100", &["anti-extensive[even_opening]", "idempotent[even_opening]", "flip-lr[area_resize]"]),
     ("libraries/pillow", "30", &[]),
     // Enough for the sweep of sizes to reach 28.

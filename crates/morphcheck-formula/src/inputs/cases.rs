@@ -58,8 +58,8 @@ fn add_in_order(inputs: &[NamedInput], input: usize, ordered: &mut Vec<usize>) {
 }
 
 impl Cases {
-    /// Ranges over `mentioned`, and the inputs that those depend on or are filtered by. None may depend on itself.
-    pub fn new(inputs: Arc<[NamedInput]>, mentioned: &[usize]) -> Self {
+    /// `mentioned`, and the inputs that those depend on or are filtered by, in order.
+    pub fn closure(inputs: &[NamedInput], mentioned: &[usize]) -> Vec<usize> {
         let (mut waiting, mut members) = (mentioned.to_vec(), Vec::new());
         while let Some(input) = waiting.pop() {
             if !members.contains(&input) {
@@ -68,6 +68,12 @@ impl Cases {
             }
         }
         members.sort_unstable();
+        members
+    }
+
+    /// Ranges over the closure of `mentioned`. No input may depend on itself.
+    pub fn new(inputs: Arc<[NamedInput]>, mentioned: &[usize]) -> Self {
+        let members = Self::closure(&inputs, mentioned);
         let is_computed = |input: &usize| inputs[*input].input.dependence() == Dependence::Computed;
         let (mut sizers, mut ordered) = (Vec::new(), Vec::new());
         let mut needed =
@@ -205,6 +211,11 @@ impl Cases {
 
     pub fn choices(&self) -> impl Iterator<Item = &Choice> + Clone {
         self.choices.iter().map(|(_, choice)| choice)
+    }
+
+    /// Whether this input is one of several options.
+    pub fn is_option(&self, input: usize) -> bool {
+        self.choices.len() > 1 && self.choices.iter().any(|(own, _)| *own == input)
     }
 
     /// For each choice, the position of its value in this case.

@@ -4,6 +4,7 @@ use morphcheck::condition::Measure;
 use morphcheck_formula::features::{Measures, outline};
 use morphcheck_formula::inputs::{Case, Cases};
 use morphcheck_formula::text::brief;
+use morphcheck_formula::value::Value;
 
 const MOST_LABELS: usize = 12;
 
@@ -11,7 +12,11 @@ const MOST_LABELS: usize = 12;
 pub fn outlines(cases: &Cases, case: &Case) -> Vec<Measures> {
     cases
         .members()
-        .map(|(index, named)| named.input.outline(&case[index]).unwrap_or_else(|| outline(&case[index])).measures)
+        .map(|(index, named)| match &case[index] {
+            // The length of an option's name says nothing.
+            Value::Text(_) if cases.is_option(index) => Measures::default(),
+            value => named.input.outline(value).unwrap_or_else(|| outline(value)).measures,
+        })
         .collect()
 }
 

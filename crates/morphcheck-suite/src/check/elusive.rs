@@ -78,6 +78,10 @@ impl Cause {
         cases.row(case).is_some_and(|row| self.own.iter().any(|it| it.accepts(&row)))
     }
 
+    pub fn includes(&self, other: &Self) -> bool {
+        other.own.iter().all(|part| self.own.iter().any(|whole| whole.includes(part)))
+    }
+
     /// Whether a case shows this bug and no other.
     pub fn owns(&self, cases: &Cases, case: &Case) -> bool {
         self.covers(cases, case) && cases.row(case).is_some_and(|row| !self.others.iter().any(|it| it.accepts(&row)))
@@ -175,7 +179,7 @@ impl Hunt<'_, '_, '_> {
             let has_support =
                 |it: &Combination| it.split(&self.table, &[]).inside >= PROBES / 2 || self.cases.has_only_choices();
             if guess.as_ref() == Some(&current) && current.len() <= MOST_BUGS && current.iter().all(has_support) {
-                return Ok(current);
+                return Ok(combination::bugs(&self.table));
             }
         }
         Ok(Vec::new())
@@ -202,6 +206,10 @@ pub fn split(
         _ if first.symptom.kind.is_slow() => Vec::new(),
         _ => hunt.confirmed()?,
     };
+    // Where a row is a whole case, meeting it again adds no case to the counts.
+    if group.cases.has_only_choices() {
+        hunt.table.values_mut().for_each(|it| (it.held, it.failed) = (it.held.min(1), it.failed.min(1)));
+    }
     if combinations.iter().any(|it| text(it, &group.cases).is_empty()) || combinations.is_empty() {
         return Ok(vec![lead.clone()]);
     }

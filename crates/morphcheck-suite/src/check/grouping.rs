@@ -38,6 +38,8 @@ pub fn merge(inquiry: &Inquiry, session: &mut Session, mut findings: Vec<Finding
         (
             !is_saved,
             finding.explanation.is_none() && finding.cause.is_none(),
+            // The relation that sees most of a bug names it best.
+            std::cmp::Reverse(finding.cause.as_ref().map(|cause| cause.split.inside_failed)),
             finding.smallest.case.iter().map(Value::weight).sum::<usize>(),
             finding.smallest.relation,
         )
@@ -80,11 +82,14 @@ fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding
         return callee(a) == callee(b);
     }
     if let (Some(first), Some(second), FailureKind::Violation | FailureKind::Leak) = (&a.cause, &b.cause, kind) {
-        let (cases, formula) =
-            (&suite.group_of(one.relation).cases, |it: &Sighting| &suite.relations[it.relation].formula);
+        let group = suite.group_of(one.relation);
+        let callees = |it: &Sighting| &suite.relations[it.relation].formula.callees;
+        // A smallest case has the first value of every idle option, so it may lie in another bug by chance.
+        let is_mutual = first.owns(&group.cases, &other.case) && second.owns(&group.cases, &one.case);
         return one.relation != other.relation
-            && (&formula(one).inputs, &formula(one).callees) == (&formula(other).inputs, &formula(other).callees)
-            && (first.owns(cases, &other.case) || second.owns(cases, &one.case));
+            && group.relations.contains(&other.relation)
+            && callees(one) == callees(other)
+            && (is_mutual || first.includes(second) || second.includes(first));
     }
     if kind != FailureKind::Violation {
         return one.symptom == other.symptom || (!one.history.is_empty() && !other.history.is_empty());

@@ -6,7 +6,7 @@ use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::text::{counted, grouped};
-use morphcheck_report::{Failure, RelationReport, Scope, Status, SuiteReport};
+use morphcheck_report::{Failure, Reached, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_subject::Subjects;
 
 use super::constant::FILLS;
@@ -70,22 +70,36 @@ fn scope(suite: &Suite, group: &Group, tally: &Tally, relations: &[RelationRepor
     // A relation that was given up has covered less, and rules nothing out.
     let (_, furthest, _) =
         own().max_by_key(|(_, tally, _)| tally.done()).filter(|_| own().any(|(_, it, _)| it.checked > 0))?;
-    let held = || own().filter(|(_, tally, report)| report.verdict == Verdict::Held && tally.done() == furthest.done());
+    let extent = crate::scope::extent(group, furthest.done(), furthest.shut_out);
+    // A skipped case may have been the only one with some pair of options.
+    let has_no_hole =
+        |tally: &RelationTally| tally.skipped == 0 || !matches!(extent.reached, Reached::Pairs | Reached::Triples);
+    let is_whole = |tally: &RelationTally| tally.done() == furthest.done() && has_no_hole(tally);
+    let held = || own().filter(|(_, tally, report)| report.verdict == Verdict::Held && is_whole(tally));
     let is_unseen = |kind: &FailureKind| match kind {
         FailureKind::Leak => {
-            held().any(|(formula, ..)| formula.watches_memory) && own().all(|(_, it, _)| !it.kinds.contains(kind))
+            held().any(|(formula, tally, _)| formula.watches_memory && tally.skipped == 0)
+                && own().all(|(_, it, _)| !it.kinds.contains(kind))
         }
-        _ => own().all(|(_, tally, report)| !tally.kinds.contains(kind) && report.verdict != Verdict::Inconclusive),
+        // A call that failed in one way had no chance to fail in another.
+        _ => {
+            own().any(|(_, tally, _)| has_no_hole(tally))
+                && own().all(|(_, tally, report)| {
+                    tally.kinds.iter().all(|it| matches!(it, FailureKind::Violation | FailureKind::Leak))
+                        && tally.error.is_none()
+                        && report.verdict != Verdict::Inconclusive
+                })
+        }
     };
     let kinds =
         [FailureKind::Exception, FailureKind::Crash, FailureKind::Timeout, FailureKind::Memory, FailureKind::Leak];
     Some(Scope {
-        extent: crate::scope::extent(group, furthest.done(), furthest.shut_out),
         held: held()
-            .filter(|(formula, ..)| !formula.watches_memory)
+            .filter(|(formula, tally, _)| !formula.watches_memory || tally.skipped > 0)
             .map(|(_, _, it)| (it.name.clone(), it.checked))
             .collect(),
         unseen: kinds.into_iter().filter(is_unseen).collect(),
+        extent,
     })
 }
 
@@ -99,7 +113,8 @@ fn stopped(suite: &Suite, tally: &Tally) -> Option<String> {
         }
         None => "the budget ran out",
     };
-    Some(format!("{cause} after {}", counted(tally.done, "case")))
+    let shut_out = tally.relations.iter().map(|it| it.shut_out).min().unwrap_or(0);
+    Some(format!("{cause} after {}", counted(tally.done - shut_out, "case")))
 }
 
 fn commonest_reason(own: &RelationTally) -> &str {
@@ -134,7 +149,7 @@ fn relation_report(suite: &Suite, tally: &Tally, findings: &[Finding], index: us
             (Verdict::Inapplicable, own.inapplicable.clone())
         }
         None if ran == 0 => {
-            (Verdict::Vacuous, Some("checked nothing: its inputs have no case that `where` allows".into()))
+            (Verdict::Vacuous, Some("checked nothing: `where` or an empty range leaves its inputs no case".into()))
         }
         None => (
             Verdict::Vacuous,
@@ -268,6 +283,10 @@ fn constant_notes(suite: &Suite, tally: &Tally, relations: &[RelationReport]) ->
     let note = |callee: usize| {
         let calling =
             || suite.relations.iter().zip(relations).filter(|(relation, _)| relation.formula.callees.contains(&callee));
+        // Whoever only watches for leaks says nothing about results.
+        if calling().all(|(relation, _)| relation.formula.watches_memory) {
+            return None;
+        }
         if calling()
             .any(|(_, report)| !matches!(report.verdict, Verdict::Held | Verdict::Inapplicable | Verdict::Vacuous))
         {

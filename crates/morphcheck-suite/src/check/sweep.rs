@@ -64,7 +64,8 @@ pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>,
                 Ok(ControlFlow::Continue(())) if chunk.start > began => {}
                 Ok(_) => return,
                 Err(halt) => {
-                    _ = deliver(1, Err(halt));
+                    // It stands for the rest of the chunk: a gap would stop the run before the error's turn came.
+                    _ = deliver((chunk.end - chunk.start).max(1), Err(halt));
                     return;
                 }
             }
