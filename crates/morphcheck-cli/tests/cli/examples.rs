@@ -51,7 +51,7 @@ fn every_example_is_in_the_table() {
             let path = format!("{}/{}", folder.file_name().display(), file.file_name().display());
             let Some(suite) = path.strip_suffix(".morph.toml") else { continue };
             let has_own_test = STUDIES.iter().any(|study| folder.file_name() == *study);
-assert!(has_own_test || SUITES.iter().any(|(other, ..)| *other == suite), "{suite}");
+            assert!(has_own_test || SUITES.iter().any(|(other, ..)| *other == suite), "{suite}");
         }
     }
 }

@@ -29,7 +29,8 @@ def whole_line(triangles, *ray):
 ";
 
 fn check(function: &str, keys: &str) -> Run {
-    let suite = format!("use = 'intersection'\nsubject.f = 'exact.py:{function}'\ninputs.r = {{ rays = {{ {keys} }} }}");
+    let suite =
+        format!("use = 'intersection'\nsubject.f = 'exact.py:{function}'\ninputs.r = {{ rays = {{ {keys} }} }}");
     Project::new().file("exact.py", EXACT).suite(&suite).check(&["--cases", "600"])
 }
 
@@ -46,7 +47,9 @@ fn an_exact_test_passes_at_every_scale_and_on_a_larger_grid() {
 
 #[test]
 fn misses_and_false_hits_are_both_caught_and_drawn() {
-    for (function, relation, through) in [("open_edges", "no-miss", "shared-"), ("whole_line", "no-false-hit", "behind")] {
+    for (function, relation, through) in
+        [("open_edges", "no-miss", "shared-"), ("whole_line", "no-false-hit", "behind")]
+    {
         let run = check(function, "").exits(1);
         let [failure] = run.failures() else { panic!("{run}") };
         assert_eq!(failure["relations"], serde_json::json!([relation]), "{run}");
@@ -58,7 +61,13 @@ fn misses_and_false_hits_are_both_caught_and_drawn() {
 #[test]
 fn the_rim_may_go_either_way_unless_the_suite_says_which() {
     let rim = "surface = 'single', through = ['interior', 'outer-edge', 'outside']";
-    for (function, rule, code) in [("closed", "either", 0), ("open_edges", "either", 0), ("closed", "miss", 1), ("open_edges", "hit", 1), ("open_edges", "miss", 0)] {
+    for (function, rule, code) in [
+        ("closed", "either", 0),
+        ("open_edges", "either", 0),
+        ("closed", "miss", 1),
+        ("open_edges", "hit", 1),
+        ("open_edges", "miss", 0),
+    ] {
         check(function, &format!("{rim}, outer-edge = '{rule}'")).exits(code);
     }
 }
@@ -73,9 +82,19 @@ fn a_place_that_no_surface_has_is_refused() {
 fn study(name: &str) -> Run {
     let folder = repository().join("examples/rays");
     let mut build = Command::new("cargo");
-    assert!(build.args(["build", "--release", "--locked", "--quiet"]).current_dir(&folder).env_remove("CARGO_TARGET_DIR").status().unwrap().success());
+    assert!(
+        build
+            .args(["build", "--release", "--locked", "--quiet"])
+            .current_dir(&folder)
+            .env_remove("CARGO_TARGET_DIR")
+            .status()
+            .unwrap()
+            .success()
+    );
     let suite = fs::read_to_string(folder.join(format!("{name}.morph.toml"))).unwrap();
-    let suite = suite.replace("cargo build --release --locked", "true").replace("\"target/", &format!("\"{}/target/", folder.display()));
+    let suite = suite
+        .replace("cargo build --release --locked", "true")
+        .replace("\"target/", &format!("\"{}/target/", folder.display()));
     Project::new().file("src/watertight.rs", "").suite(&suite).check(&[]).exits(0)
 }
 
@@ -83,17 +102,18 @@ fn study(name: &str) -> Run {
 fn three_tests_have_cracks_and_the_watertight_one_has_none() {
     let run = study("cracks");
     let expected = [
-("no-miss", 228, 69768),
-("no-miss[bvh]", 1191, 69768),
-("no-miss[textbook]", 1216, 69768),
-("no-miss[watertight]", 0, 69768),
-("no-miss[parry, apex]", 27, 8640),
-("no-miss[bvh, apex]", 546, 8640),
-("no-miss[textbook, apex]", 499, 8640),
-("no-miss[watertight, apex]", 0, 8640),
+        ("no-miss", 228, 69768),
+        ("no-miss[bvh]", 1191, 69768),
+        ("no-miss[textbook]", 1216, 69768),
+        ("no-miss[watertight]", 0, 69768),
+        ("no-miss[parry, apex]", 27, 8640),
+        ("no-miss[bvh, apex]", 546, 8640),
+        ("no-miss[textbook, apex]", 499, 8640),
+        ("no-miss[watertight, apex]", 0, 8640),
     ];
     assert_eq!(counts(&run), expected, "{run}");
-    let number = |it: &serde_json::Value| it["inputs"].as_object().unwrap().values().next().unwrap()["number"].as_u64().unwrap();
+    let number =
+        |it: &serde_json::Value| it["inputs"].as_object().unwrap().values().next().unwrap()["number"].as_u64().unwrap();
     assert_eq!(Vec::from_iter(run.failures().iter().map(number)), [2013, 1819, 1819, 20855, 3478, 3479], "{run}");
     assert_eq!(counts(&study("watertight")), [("no-miss", 0, 18_456), ("no-false-hit", 0, 27_436)]);
 }
@@ -102,6 +122,7 @@ fn three_tests_have_cracks_and_the_watertight_one_has_none() {
 fn trimesh_passes_through_python() {
     let Some(project) = Project::scientific() else { return };
     let read = |name: &str| fs::read_to_string(repository().join("examples/rays").join(name)).unwrap();
-    let run = project.file("with_trimesh.py", read("with_trimesh.py")).suite(&read("trimesh.morph.toml")).check(&[]).exits(0);
+    let run =
+        project.file("with_trimesh.py", read("with_trimesh.py")).suite(&read("trimesh.morph.toml")).check(&[]).exits(0);
     assert_eq!(counts(&run), [("no-miss", 0, 764), ("no-false-hit", 0, 1640)]);
 }

@@ -101,7 +101,8 @@ const OF_OTHER_DOMAINS: &[&str] = &["intersection"];
 pub fn listed(heading: &str) -> Vec<String> {
     let overview = Project::new().run(&["catalog"]).exits(0).stdout;
     let rows = overview.lines().skip_while(|line| *line != heading).skip(1).take_while(|line| !line.is_empty());
-    let others: String = OF_OTHER_DOMAINS.iter().map(|family| Project::new().run(&["catalog", family]).stdout).collect();
+    let others: String =
+        OF_OTHER_DOMAINS.iter().map(|family| Project::new().run(&["catalog", family]).stdout).collect();
     let is_other = |name: &str| OF_OTHER_DOMAINS.contains(&name) || others.contains(&format!("[relations.{name}]"));
     rows.map(|row| row.split_whitespace().next().unwrap()).filter(|name| !is_other(name)).map(String::from).collect()
 }

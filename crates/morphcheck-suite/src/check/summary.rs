@@ -241,7 +241,7 @@ fn relation_notes(suite: &Suite, tally: &Tally) -> Vec<String> {
         let ran = own.checked + own.skipped;
         let remarks = [
             // Cases that a `require` turns away are meant for another relation.
-(own.checked > 0 && own.skipped > own.checked && !own.reasons.is_empty()).then(|| {
+            (own.checked > 0 && own.skipped > own.checked && !own.reasons.is_empty()).then(|| {
                 format!(
                     "skipped {} of {}, mostly because {}",
                     grouped(own.skipped),
@@ -296,7 +296,10 @@ fn constant_notes(suite: &Suite, tally: &Tally, relations: &[RelationReport]) ->
             .find(|&fill| tally.fooled[callee][fill] && !tally.signals.refuted[callee][fill].load(Relaxed))?;
         let is_alone = suite.callees.iter().filter(|callee| !callee.is_helper).count() == 1;
         let place = if is_alone { String::new() } else { format!(" in place of {}", suite.callees[callee].name) };
-        let advice = match calling().any(|(relation, _)| relation.is_from_catalog && relation.formula.inputs.iter().any(|&it| ["x", "white"].contains(&suite.inputs[it].name.as_str()))) {
+        let advice = match calling().any(|(relation, _)| {
+            relation.is_from_catalog
+                && relation.formula.inputs.iter().any(|&it| ["x", "white"].contains(&suite.inputs[it].name.as_str()))
+        }) {
             true => {
                 "add a family from `morphcheck catalog`, such as \"edge-detector\", or a relation that ties result to input"
             }
