@@ -42,7 +42,7 @@ def assemble(shape: str, dimension: int, basis: str) -> Model:
     places = space.doflocs.round(9)
     nodes = np.lexsort(places[::-1]).reshape([len(np.unique(axis)) for axis in places])
     centres = (np.arange(PIXELS) + 0.5) / PIXELS
-    pixels = np.reshape(np.meshgrid(*[centres, centres, [0.5]][:dimension], indexing="ij"), (dimension, -1))
+    pixels: np.ndarray = np.reshape(np.meshgrid(*[centres, centres, [0.5]][:dimension], indexing="ij"), (dimension, -1))
     return Model(laplace.assemble(space), mass_form.assemble(space), nodes, space.probes(pixels).tocsr())
 
 

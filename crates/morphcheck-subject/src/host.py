@@ -117,7 +117,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 put(b"R")
                 write(result)
                 if inspected & REPEATED:
-                    result = args = keywords = None
+                    result, args, keywords = None, [], {}
                     write((bytes_in_use(),))
                 else:
                     write(args if inspected else None)
