@@ -30,6 +30,7 @@ fn functions() -> Vec<(String, &'static str)> {
     SPECIAL_FORMS
         .map(|(signature, about)| (signature.into(), about))
         .into_iter()
+        .chain(VOCABULARY.drivers().map(|it| (it.signature.into(), it.about)))
         .chain(VOCABULARY.functions().map(row))
         .collect()
 }

@@ -1,4 +1,4 @@
-//! `schema` and `completions`: what editors and shells need to know.
+//! `schema`, `header` and `completions`: what editors, compilers and shells need to know.
 
 use clap::CommandFactory;
 use morphcheck_report::{Report, Status};
@@ -15,6 +15,11 @@ pub fn schema(document: Document) -> Status {
         }
     };
     console::raw(&format!("{schema:#}\n"));
+    Status::Passed
+}
+
+pub fn header() -> Status {
+    morphcheck_suite::VOCABULARY.drivers().for_each(|driver| console::raw(driver.native.header));
     Status::Passed
 }
 

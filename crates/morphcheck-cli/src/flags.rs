@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use morphcheck::space::Limit;
+use morphcheck_formula::driver::Simulator;
 use morphcheck_formula::value::DType;
 use morphcheck_suite::discover::Form;
 use morphcheck_suite::mutate::Operator;
@@ -102,6 +103,9 @@ pub enum Command {
     /// Print the JSON Schema of suite files, for an editor, or that of JSON reports
     #[command(after_help = SCHEMA_EXAMPLES)]
     Schema { of: Document },
+    /// Print the C header for drone controllers, which `check` brings along itself when it compiles one
+    #[command(after_help = "Examples:\n  morphcheck header > morphcheck_drone.h")]
+    Header,
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
@@ -327,6 +331,15 @@ pub struct Shared {
     /// The interpreter for Python subjects [default: the active virtual environment, else the nearest .venv, else python3]
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
+    /// Where missions are flown: embedded or gazebo [default: embedded]
+    #[arg(long, value_name = "NAME", value_parser = parse_simulator)]
+    simulator: Option<Simulator>,
+}
+
+fn parse_simulator(name: &str) -> Result<Simulator, String> {
+    let all = || morphcheck_suite::VOCABULARY.simulators();
+    let found = all().find(|it| it.0 == name).map(|it| it.1);
+    found.ok_or_else(|| format!("the simulators are {}", Vec::from_iter(all().map(|it| it.0)).join(" and ")))
 }
 
 #[derive(Args)]
@@ -345,7 +358,7 @@ impl Shared {
         let anchored = |path: &PathBuf| {
             std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone())
         };
-        Options { python: self.python.as_ref().map(anchored), ..Options::default() }
+        Options { python: self.python.as_ref().map(anchored), simulator: self.simulator, ..Options::default() }
     }
 }
 

@@ -22,7 +22,7 @@ use morphcheck_report::Status;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    morphcheck_subject::serve_if_child();
+    morphcheck_subject::serve_if_child(morphcheck_suite::VOCABULARY);
     let command = Cli::parse().command;
     let listening =
         morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));
@@ -35,6 +35,7 @@ fn main() -> ExitCode {
         Command::Inputs(flags) => inputs::inputs(&flags),
         Command::Catalog { name } => catalog::show(name.as_deref()),
         Command::Schema { of } => Ok(editors::schema(of)),
+        Command::Header => Ok(editors::header()),
         Command::Completions { shell } => Ok(editors::completions(shell)),
     });
     status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()

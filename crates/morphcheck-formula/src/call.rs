@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
 
+use crate::driver::Driver;
 use crate::problem::Problem;
 use crate::value::Value;
 
@@ -16,7 +17,7 @@ pub struct Callee {
     pub is_relation: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     /// An index into the suite's callees.
     pub callee: usize,
@@ -26,6 +27,10 @@ pub struct Call {
     pub inspected: bool,
     /// It is made again and again, and fails if memory keeps growing. A host answers it with its bytes in use.
     pub repeated: bool,
+    /// The callee is a step function that this drives, and the arguments are the driver's.
+    pub driver: Option<&'static Driver>,
+    /// Which of a relation's `repeats` it belongs to. Calls are shared only within one.
+    pub turn: u32,
 }
 
 impl Call {

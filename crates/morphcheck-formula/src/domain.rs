@@ -1,5 +1,6 @@
 //! What a field of application adds to morphcheck.
 
+use crate::driver::{Driver, Simulator};
 use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
 use crate::inputs::{InputKind, PLAIN_KINDS};
@@ -7,6 +8,7 @@ use crate::value::{Array, Value};
 
 pub struct Domain {
     pub functions: &'static [Function],
+    pub drivers: &'static [Driver],
     pub input_kinds: &'static [InputKind],
     /// Formats in which commands can be given arrays.
     pub formats: &'static [FileFormat],
@@ -14,6 +16,8 @@ pub struct Domain {
     pub catalog: &'static [&'static str],
     /// Draws a failing case, if it knows its values.
     pub figures: fn(&Scene) -> Vec<Figure>,
+    /// A value of its own as a suite would write it, where that reads better than the value.
+    pub written: fn(&Value) -> Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +42,18 @@ impl Vocabulary {
         self.functions().find(|function| function.names().any(|other| other == name))
     }
 
+    pub fn drivers(self) -> impl Iterator<Item = &'static Driver> {
+        self.0.iter().flat_map(|domain| domain.drivers)
+    }
+
+    pub fn driver(self, name: &str) -> Option<&'static Driver> {
+        self.drivers().find(|driver| driver.name() == name)
+    }
+
+    pub fn simulators(self) -> impl Iterator<Item = (&'static str, Simulator)> {
+        self.drivers().flat_map(|driver| driver.simulators).map(|simulator| (simulator.name, *simulator))
+    }
+
     pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
         PLAIN_KINDS.iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
     }
@@ -46,6 +62,10 @@ impl Vocabulary {
     pub fn figures(self, scene: &Scene) -> Vec<Figure> {
         let figures: Vec<_> = self.0.iter().flat_map(|domain| (domain.figures)(scene)).collect();
         if figures.is_empty() { plain_figures(scene) } else { figures }
+    }
+
+    pub fn written(self, value: &Value) -> Option<String> {
+        self.0.iter().find_map(|domain| (domain.written)(value))
     }
 
     /// The catalog's files, in TOML.

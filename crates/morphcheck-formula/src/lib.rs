@@ -4,6 +4,7 @@
 
 pub mod call;
 pub mod domain;
+pub mod driver;
 pub mod features;
 pub mod figure;
 pub mod formula;

@@ -14,6 +14,7 @@ use morphcheck_formula::keys::{Key, Takes};
 
 pub const DOMAIN: Domain = Domain {
     functions: &[],
+    drivers: &[],
     input_kinds: &[InputKind {
         keys: &[Key::required("rays", Takes::Table(rays::KEYS), "Rays that are known to hit or miss a few triangles")],
         parse: |it, _, _| Ok(Box::new(rays::Rays::parse(it)?)),
@@ -21,4 +22,5 @@ pub const DOMAIN: Domain = Domain {
     formats: &[],
     catalog: &[include_str!("../catalog/rays.toml")],
     figures: figure::figures,
+    written: |_| None,
 };

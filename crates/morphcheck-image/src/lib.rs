@@ -21,6 +21,7 @@ use morphcheck_formula::keys::{Key, Takes};
 
 pub const DOMAIN: Domain = Domain {
     functions: functions::FUNCTIONS,
+    drivers: &[],
     input_kinds: &[
         InputKind {
             keys: files::KEYS,
@@ -42,6 +43,7 @@ pub const DOMAIN: Domain = Domain {
     formats: formats::WRITABLE,
     // The report draws arrays by itself.
     figures: |_| Vec::new(),
+    written: |_| None,
     catalog: &[
         include_str!("../catalog/pure.toml"),
         include_str!("../catalog/symmetry.toml"),

@@ -1,5 +1,7 @@
 //! What a failure keeps for its pictures: its calls, and the case as it was before shrinking.
 
+use std::collections::BTreeMap;
+
 use morphcheck_formula::figure::Figure;
 use morphcheck_formula::value::Value;
 use schemars::JsonSchema;
@@ -56,4 +58,6 @@ pub struct Original {
     pub sides: Vec<Exhibit>,
     pub calls: Calls,
     pub figures: Vec<Figure>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub written: BTreeMap<String, String>,
 }

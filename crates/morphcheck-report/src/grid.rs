@@ -14,14 +14,7 @@ pub fn lay_out(values: &[Named]) -> Vec<String> {
     let (mut lines, mut row) = (Vec::new(), Vec::<Vec<String>>::new());
     for Named { name, value } in values {
         let Some(grid) = value.as_array().and_then(|array| grid(array)) else {
-            let line = format!("{name} = {value:#}");
-            match value {
-                Value::Record(record) if line.width() > PAGE_WIDTH && record.fields.len() <= MOST_ROWS => {
-                    let key = |key: &Value| key.as_text().map_or_else(|| format!("[{key:#}]"), |key| format!(".{key}"));
-                    lines.extend(record.fields.iter().map(|(own, field)| format!("{name}{} = {field:#}", key(own))));
-                }
-                _ => lines.push(line),
-            }
+            lines.extend(written(name, value));
             continue;
         };
         let block = [vec![name.clone()], grid].concat();
@@ -32,6 +25,22 @@ pub fn lay_out(values: &[Named]) -> Vec<String> {
     }
     lines.extend(abreast(&row));
     lines
+}
+
+/// A record that is too long for a line gets one for each field, and a list of records one for each record.
+fn written(name: &str, value: &Value) -> Vec<String> {
+    let line = format!("{name} = {value:#}");
+    let key = |key: &Value| key.as_text().map_or_else(|| format!("[{key:#}]"), |key| format!(".{key}"));
+    match value {
+        _ if line.width() <= PAGE_WIDTH || value.parts().count() > MOST_ROWS => vec![line],
+        Value::Record(record) if !name.contains('.') => {
+            record.fields.iter().flat_map(|(own, field)| written(&format!("{name}{}", key(own)), field)).collect()
+        }
+        Value::List(items) if matches!(items.first(), Some(Value::Record(_))) => {
+            items.iter().enumerate().map(|(at, item)| format!("{name}[{at}] = {item:#}")).collect()
+        }
+        _ => vec![line],
+    }
 }
 
 fn width(block: &[String]) -> usize {

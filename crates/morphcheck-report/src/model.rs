@@ -157,6 +157,9 @@ pub struct Failure {
     /// Null unless shrinking changed the case.
     #[serde(default)]
     pub original: Option<Original>,
+    /// By name, those of `inputs` and `shown` that read better as a suite would write them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub written: BTreeMap<String, String>,
 }
 
 /// One call, as `replay` shows it.

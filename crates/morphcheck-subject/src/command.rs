@@ -25,6 +25,19 @@ pub enum Piece {
     Keyword(String),
 }
 
+impl Piece {
+    /// What stands between a placeholder's braces.
+    pub fn name(&self) -> Option<String> {
+        match self {
+            Self::Literal(_) => None,
+            Self::Input => Some("input".into()),
+            Self::Output => Some("output".into()),
+            Self::Position(at) => Some(at.to_string()),
+            Self::Keyword(name) => Some(name.clone()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Format {
     Json,
@@ -89,7 +102,7 @@ impl Format {
 }
 
 /// Only a name or a number in braces is a placeholder. `{{name}}` and `${name}` are left to the program.
-fn pieces(word: &str) -> Vec<Piece> {
+pub fn pieces(word: &str) -> Vec<Piece> {
     let (mut pieces, mut rest) = (Vec::new(), word);
     while let Some((before, after)) = rest.split_once('{') {
         let is_name =

@@ -76,7 +76,8 @@ impl Host {
 
     /// The wait begins again whenever the marker moves.
     fn next_event(&mut self, in_call: Duration, between_calls: Duration) -> Result<Event, Halt> {
-        let (mut marker, mut since) = (self.mailbox.get(Counter::Marker), Instant::now());
+        let progress = |mailbox: &Mailbox| (mailbox.get(Counter::Marker), mailbox.get(Counter::Pulse));
+        let (mut marker, mut since) = (progress(&self.mailbox), Instant::now());
         loop {
             if let Some(&[tag, ref number @ ..]) = self.process.received.first_chunk::<FRAME_BYTES>() {
                 let number = i64::from_ne_bytes(*number);
@@ -87,10 +88,10 @@ impl Host {
             if let Some(exit) = self.process.exit {
                 return Ok(Event::Ended(exit));
             }
-            let now = self.mailbox.get(Counter::Marker);
+            let now = progress(&self.mailbox);
             if now != marker {
                 (marker, since) = (now, Instant::now());
-            } else if since.elapsed() >= if marker % 2 == 1 { in_call } else { between_calls } {
+            } else if since.elapsed() >= if marker.0 % 2 == 1 { in_call } else { between_calls } {
                 return Ok(Event::Silence);
             }
             self.process.step()?;

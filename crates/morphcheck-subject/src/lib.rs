@@ -6,6 +6,7 @@ mod board;
 mod builder;
 mod caller;
 mod command;
+mod driving;
 mod host;
 pub mod interrupt;
 mod leak;
@@ -13,6 +14,7 @@ mod limits;
 mod linux;
 mod mailbox;
 mod native;
+mod outside;
 mod process;
 mod python;
 mod session;
@@ -27,7 +29,7 @@ mod worker;
 pub use board::{Board, Word};
 pub use builder::Builder;
 pub use limits::Limits;
-pub use process::{is_system_error, output_of, system_error};
+pub use process::{Launch, Process, is_system_error, output_of, system_error};
 pub use python::find_interpreter;
 pub use session::Session;
 pub use subject::{Making, Subject};
@@ -35,12 +37,12 @@ pub use subjects::Subjects;
 pub use watch::{ENDLESS, Patch, Watch};
 
 /// The binary starts copies of itself as supervisors and native hosts. In those this takes over, and doesn't return.
-pub fn serve_if_child() {
+pub fn serve_if_child(vocabulary: morphcheck_formula::domain::Vocabulary) {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     let served = match args.split_first() {
         Some((role, rest)) if role == supervisor::ROLE => supervisor::serve(rest),
         Some((role, rest)) if role == supervisor::KEEPER_ROLE => supervisor::keep(rest),
-        Some((role, _)) if role == native::ROLE => native::serve(),
+        Some((role, _)) if role == native::ROLE => native::serve(vocabulary),
         _ => return,
     };
     if let Err(error) = &served {

@@ -21,7 +21,7 @@ impl Default for Limits {
 
 impl Limits {
     /// How long a subject may take to start.
-    pub(crate) fn startup(&self) -> Duration {
+    pub fn startup(&self) -> Duration {
         self.timeout.max(Duration::from_secs(30))
     }
 

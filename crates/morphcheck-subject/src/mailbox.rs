@@ -20,6 +20,8 @@ pub enum Counter {
     Replies,
     /// The size of the file, which either side may raise.
     Capacity,
+    /// Goes up with each step of a call that has many, since the timeout is for one.
+    Pulse,
 }
 
 pub struct Mailbox {

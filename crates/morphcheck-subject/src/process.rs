@@ -255,6 +255,15 @@ impl Process {
 
     /// Waits a moment for something to happen, and takes in what has.
     pub fn step(&mut self) -> Result<(), Halt> {
+        self.wait_for(&TICK)
+    }
+
+    /// The same, without waiting.
+    pub fn look(&mut self) -> Result<(), Halt> {
+        self.wait_for(&Timespec { tv_sec: 0, tv_nsec: 0 })
+    }
+
+    fn wait_for(&mut self, longest: &Timespec) -> Result<(), Halt> {
         interrupt::check()?;
         let ends = [
             (Some(self.lifeline.as_fd()), PollFlags::IN),
@@ -268,7 +277,7 @@ impl Process {
                 if end.is_some() { flags } else { PollFlags::IN },
             )
         });
-        _ = rustix::event::poll(&mut polled, Some(&TICK));
+        _ = rustix::event::poll(&mut polled, Some(longest));
         let [ended, replied, printed, has_room] = polled.map(|end| !end.revents().is_empty());
         if has_room {
             self.flush();

@@ -148,7 +148,7 @@ impl<'a> Session<'a> {
     }
 
     /// Replies to some of the first of `calls`, which all go to `program`.
-    fn send(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
+    pub(crate) fn send(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
         let (subjects, limits) = (self.subjects, self.limits);
         if subjects.position_in_python(program).is_some() {
             self.apply_patch()?;
@@ -181,7 +181,7 @@ impl<'a> Session<'a> {
     }
 }
 
-fn is_slow(reply: &Reply) -> bool {
+pub(crate) fn is_slow(reply: &Reply) -> bool {
     reply.fault().is_some_and(|fault| fault.kind.is_slow())
 }
 
@@ -193,19 +193,24 @@ impl Caller for Session<'_> {
             .iter()
             .map(|call| if subject(call).takes_lists { Arc::new(with_lists(call)) } else { call.clone() })
             .collect();
-        let mut replies: Vec<_> = calls.iter().map(|call| refuse_views(call, subject(call))).collect();
+        let refusal = |call: &Call| refuse_views(call, subject(call)).or_else(|| refuse_manner(call, subject(call)));
+        let mut replies: Vec<_> = calls.iter().map(|call| refusal(call)).collect();
         while let Some(first) = replies.iter().position(Option::is_none) {
             let program = subjects.program(calls[first].callee);
             let places: Vec<_> = (first..calls.len())
                 .filter(|&at| replies[at].is_none() && subjects.program(calls[at].callee) == program)
+                .take_while(|&at| calls[at].driver.is_some() == calls[first].driver.is_some())
                 .take_while(|&at| at == first || !(calls[at].repeated || calls[first].repeated))
                 .collect();
             let batch: Vec<_> = places
                 .iter()
                 .map(|&at| (subjects.position_in_python(calls[at].callee).unwrap_or(0), &*outgoing[at]))
                 .collect();
-            let answered =
-                if calls[first].repeated { vec![self.repeat(program, batch[0])?] } else { self.send(program, &batch)? };
+            let answered = match &*calls[first] {
+                Call { driver: Some(_), .. } => self.drive(program, &batch)?,
+                Call { repeated: true, .. } => vec![self.repeat(program, batch[0])?],
+                _ => self.send(program, &batch)?,
+            };
             let was_slow = answered.iter().any(is_slow);
             for (at, reply) in places.into_iter().zip(answered) {
                 replies[at] = Some(received(reply, &calls[at], subject(&calls[at]).takes_lists));
@@ -228,6 +233,21 @@ fn refuse_views(call: &Call, subject: &Subject) -> Option<Reply> {
     let has_view = || call.values().any(|value| value.has_array(&|array| array.layout != Layout::Plain));
     (!takes_views && has_view())
         .then(|| Answer::Inapplicable("takes no NumPy arrays, so it can't be given a view".into()).into())
+}
+
+fn refuse_manner(call: &Call, subject: &Subject) -> Option<Reply> {
+    let reason = match (&subject.form, call.driver) {
+        (_, Some(driver)) if call.repeated => format!("can't be watched for leaks through `{}`", driver.name()),
+        (Form::Native(program), Some(driver)) if program.driver != call.driver => {
+            format!("needs args = \"{}\" for `{}`", driver.native.name, driver.name())
+        }
+        (Form::Outside(program), driver) if driver != Some(program.driver) => {
+            format!("can only be used as in {}", program.driver.signature)
+        }
+        (Form::Native(program), None) => format!("can only be used as in {}", program.driver?.signature),
+        _ => return None,
+    };
+    Some(Answer::Misused(reason).into())
 }
 
 /// Makes arrays of a list-taker's lists, and gives a result that is shaped like the first argument its header.

@@ -130,7 +130,7 @@ impl Subjects {
     pub fn standalone(&self, callee: usize, folder: &Path, passes_changes: bool) -> Option<String> {
         let ((name, subject), cwd) = (&self.subjects[callee], within(folder));
         let (modules, lines) = match &subject.form {
-            Form::Python(_) => return None,
+            Form::Python(_) | Form::Outside(_) => return None,
             Form::Worker(program) => ("atexit, json, subprocess", of_worker(program, name, &cwd)),
             Form::Command(command) => of_command(command, subject.takes_lists, &cwd)?,
             Form::Native(program) => {

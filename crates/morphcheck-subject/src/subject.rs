@@ -8,7 +8,7 @@ use morphcheck_formula::problem::{Problem, Span, nearest};
 use morphcheck_formula::setting::Setting;
 
 use crate::native::{ARGS, RETURNS, ROW_ALIGN};
-use crate::{command, native, python, worker};
+use crate::{command, native, outside, python, worker};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -28,6 +28,18 @@ pub(crate) enum Form {
     Native(native::Program),
     Command(command::Command),
     Worker(worker::Program),
+    Outside(outside::Program),
+}
+
+impl Form {
+    /// The program that each call starts, if its name is fixed.
+    pub fn program(&self) -> Option<&str> {
+        match self {
+            Self::Command(command) => command.program(),
+            Self::Outside(program) => program.name(),
+            _ => None,
+        }
+    }
 }
 
 /// How a change to its sources reaches a subject.
@@ -80,6 +92,12 @@ const FORMS: &[&[Key]] = &[
         BUILD,
         SOURCES,
     ],
+    &[
+        Key::required("mavlink", WORDS, "A program that flies a drone over MAVLink, with {address} and {waypoints}"),
+        Key::new("speedup", Takes::Number, "Simulated seconds for each real one. Default: 1"),
+        BUILD,
+        SOURCES,
+    ],
 ];
 
 impl Subject {
@@ -107,7 +125,10 @@ impl Subject {
             "python" => python_function(target, folder)?,
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
-            _ => Form::Native(native::Program::parse(kind, setting, folder, sources.clone())?),
+            "c" | "cpp" | "library" => {
+                Form::Native(native::Program::parse(kind, setting, folder, sources.clone(), vocabulary)?)
+            }
+            _ => Form::Outside(outside::Program::parse(kind, setting, vocabulary)?),
         };
         let build = setting.optional("build", |build| match build.as_text() {
             Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
@@ -179,9 +200,14 @@ impl Subject {
         matches!(&self.form, Form::Native(program) if program.is_cpp())
     }
 
+    /// Whether it runs by the clock, so that each call is slow and no two are alike.
+    pub fn is_timed(&self) -> bool {
+        matches!(self.form, Form::Outside(_))
+    }
+
     /// Whether each call starts a process.
     pub fn is_command(&self) -> bool {
-        matches!(self.form, Form::Command(_))
+        matches!(self.form, Form::Command(_) | Form::Outside(_))
     }
 
     /// The same subject in a copy of its files. A Python function stays where it is.

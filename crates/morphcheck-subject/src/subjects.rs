@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use morphcheck_formula::call::Halt;
+use morphcheck_formula::driver::Simulator;
 use morphcheck_formula::problem::{Problem, Span};
 use tempfile::TempDir;
 
@@ -27,6 +28,7 @@ pub struct Subjects {
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
     pub limits: Limits,
+    pub(crate) simulator: Option<Simulator>,
 }
 
 fn located(halt: Halt, span: &Span) -> Halt {
@@ -48,13 +50,23 @@ impl Subjects {
         folder: &Path,
         interpreter: PathBuf,
         limits: Limits,
+        simulator: Option<Simulator>,
         builder: &mut Builder,
     ) -> Result<Self, Halt> {
         let in_python =
             (0..subjects.len()).filter(|&callee| matches!(subjects[callee].1.form, Form::Python(_))).collect();
         let (built, python_signatures, scratch) = Default::default();
-        let mut ready =
-            Self { subjects, built, in_python, python_signatures, interpreter, folder: folder.into(), scratch, limits };
+        let mut ready = Self {
+            subjects,
+            built,
+            in_python,
+            python_signatures,
+            interpreter,
+            folder: folder.into(),
+            scratch,
+            limits,
+            simulator,
+        };
         let built = (0..ready.subjects.len())
             .map(|callee| ready.build(callee, builder).map_err(|halt| located(halt, &ready.subjects[callee].1.span)));
         ready.built = built.collect::<Result<_, _>>()?;
@@ -72,9 +84,7 @@ impl Subjects {
                 let known = builder.like.and_then(|earlier| earlier.built[callee].as_ref());
                 program.build(&self.folder, &self.scratch()?.join(callee.to_string()), builder, known).map(Some)
             }
-            Form::Command(command)
-                if let Some(program) = command.program().filter(|program| !is_installed(program, &self.folder)) =>
-            {
+            form if let Some(program) = form.program().filter(|program| !is_installed(program, &self.folder)) => {
                 let help = "a bare name is looked for on the PATH; a path is relative to the suite file";
                 Err(Problem::new(format!("there is no program `{program}`")).help(help).into())
             }

@@ -39,7 +39,7 @@ fn path_value(path: &Path) -> Value {
 
 /// Calls one of the functions that the harness adds after the subjects.
 fn ask(host: &mut Host, position: usize, args: Vec<Value>, limits: &Limits) -> Result<Value, Halt> {
-    let call = Call { callee: 0, args, keywords: Vec::new(), inspected: false, repeated: false };
+    let call = Call { callee: 0, args, ..Call::default() };
     let patient = Limits { timeout: limits.startup(), ..*limits };
     match host.call(&[(position, &call)], &patient, &|fault, _| fault)?.remove(0).answer {
         Answer::Returned(value) => Ok(value),

@@ -95,8 +95,14 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
 
 /// `function` is the callee's position among the host's own.
 pub fn write_call(out: &mut Mailbox, function: usize, call: &Call) {
-    let head =
-        [function, call.args.len(), call.keywords.len(), usize::from(call.inspected) + 2 * usize::from(call.repeated)];
+    // Only a host that drives a subject itself is told the turn, from 1.
+    let turn = if call.driver.is_some() { call.turn as usize + 1 } else { 0 };
+    let head = [
+        function,
+        call.args.len(),
+        call.keywords.len(),
+        usize::from(call.inspected) + 2 * usize::from(call.repeated) + 4 * turn,
+    ];
     out.write(head.map(|number| (number as u32).to_ne_bytes()).as_flattened());
     call.args.iter().for_each(|arg| write_value(out, arg));
     for (name, value) in &call.keywords {
@@ -207,11 +213,19 @@ impl<'a> Reader<'a> {
     }
 
     pub fn call(&mut self) -> Option<Call> {
-        let [callee, args, keywords, inspected] = [self.length()?, self.length()?, self.length()?, self.length()?];
+        let [callee, args, keywords, flags] = [self.length()?, self.length()?, self.length()?, self.length()?];
         let args = (0..args).map(|_| self.value()).collect::<Option<_>>()?;
         let keywords =
             (0..keywords).map(|_| Some((self.value()?.as_text()?.into(), self.value()?))).collect::<Option<_>>()?;
-        Some(Call { callee, args, keywords, inspected: inspected & 1 != 0, repeated: inspected & 2 != 0 })
+        Some(Call {
+            callee,
+            args,
+            keywords,
+            inspected: flags & 1 != 0,
+            repeated: flags & 2 != 0,
+            driver: None,
+            turn: (flags / 4) as u32,
+        })
     }
 
     pub fn reply(&mut self) -> Option<Reply> {

@@ -36,6 +36,8 @@ pub struct Instance {
     /// All must be true.
     pub when: Vec<String>,
     pub levels: f64,
+    /// Under `repeats`, one run that fails is enough.
+    pub every_run: bool,
     /// What the suite would have to state for this relation to apply.
     pub lacks: Option<&'static str>,
 }
@@ -100,7 +102,16 @@ impl Catalog {
                 catalog.families.push(family.clone());
             }
             for relation in section("relation")? {
-                relation.value.only(&["about", "holds", "with-radius", "when", "needs", "source", "variants"])?;
+                relation.value.only(&[
+                    "about",
+                    "holds",
+                    "with-radius",
+                    "when",
+                    "needs",
+                    "source",
+                    "variants",
+                    "every-run",
+                ])?;
                 catalog.relations.push(relation.clone());
             }
         }
@@ -153,6 +164,7 @@ impl Catalog {
             holds: layered("holds").and_then(Setting::as_text).or(own).unwrap_or_default().into(),
             when: text(relation, "when").map(String::from).into_iter().collect(),
             levels: layered("levels").map_or(Ok(0.0), Setting::float)?,
+            every_run: relation.optional("every-run", Setting::flag)?.unwrap_or(false),
             lacks: text(relation, "needs").filter(|&needed| parameters.contains(&(needed, &None))),
         };
         // A family's `when` is about its `x` and `s`, and must not bring them into a relation that has others.

@@ -10,11 +10,11 @@ use morphcheck_formula::value::Value;
 
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance};
-use crate::relations::INPUTS;
+use crate::relations::{INPUTS, MODELLED};
 
 pub struct Declared<'a> {
     own: &'a [Entry],
-    /// Each with the input that it takes after, if it is `white`.
+    /// Each with the input that it takes after, if it does.
     brought: Vec<(&'static Entry, Option<String>)>,
 }
 
@@ -27,20 +27,27 @@ impl<'a> Declared<'a> {
         self.own.iter().map(|entry| entry.key.as_str()).collect()
     }
 
-    /// The inputs that a catalog relation sees, by index, with no name for those that it doesn't. `x` is the formula
-    /// that the suite binds that name to. The error is a name that the suite has to define.
-    pub fn names_for(&mut self, instance: &Instance, x: Option<&str>) -> Result<Vec<&'a str>, &'static str> {
+    /// The inputs that a catalog relation sees, by index, with no name for those that it doesn't. `bound` gives the
+    /// formula that the suite binds a name to. The error is a name that the suite has to define.
+    pub fn names_for(
+        &mut self,
+        instance: &Instance,
+        bound: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Vec<&'a str>, &'static str> {
         let mut names = self.own_names();
-        let is_in_x = |name: &&str| {
-            x.unwrap_or("x").split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == *name)
+        let own = names.clone();
+        let model_for = |usual: &str| {
+            let formula = bound(usual).unwrap_or(usual.into());
+            let is_in_formula = |name: &&&str| crate::catalog::pieces(&formula).any(|piece| piece == (**name, true));
+            own.iter().find(is_in_formula).copied().unwrap_or(usual).to_owned()
         };
-        let model = names.iter().copied().find(is_in_x).unwrap_or("x");
         for (input, _) in &CATALOG.inputs {
             let name = input.key.as_str();
-            let is_needed = instance.mentions(name) || (name == "x" && instance.mentions("white"));
+            let is_needed =
+                instance.mentions(name) || MODELLED.iter().any(|&(own, model)| name == model && instance.mentions(own));
             if !is_needed
                 || (INPUTS.contains(&name) && names.contains(&name))
-                || (name == "x" && x.is_some() && !self.own.is_empty())
+                || (["x", "m"].contains(&name) && bound(name).is_some() && !self.own.is_empty())
             {
                 continue;
             }
@@ -48,7 +55,10 @@ impl<'a> Declared<'a> {
             if name == "x" && self.own.iter().any(|entry| entry.key != "s") {
                 return Err("x");
             }
-            let model = (name == "white").then(|| model.to_owned());
+            if name == "m" && self.own.iter().any(|entry| entry.value.get("mission").is_some()) {
+                return Err("m");
+            }
+            let model = MODELLED.iter().find(|it| it.0 == name).map(|it| model_for(it.1));
             let found = self.brought.iter().position(|(other, its)| other.key == name && *its == model);
             let position = found.unwrap_or_else(|| {
                 self.brought.push((input, model));

@@ -1,7 +1,7 @@
 //! The keys of a suite and of its relations. Those of subjects and inputs stand beside their parsers.
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::formula::Tolerance;
+use morphcheck_formula::formula::{Repeats, Tolerance};
 use morphcheck_formula::keys::{self, Key, Takes, names};
 use morphcheck_subject::Subject;
 
@@ -45,11 +45,23 @@ const BORDER: Key =
     Key::new("border", Takes::Choice(|_| borders()), "How the subject treats an image's border; it adds relations");
 const GAIN: Key =
     Key::new("gain", Takes::Number, "The factor that the subject's result is scaled by; it adds relations");
+const REPEATS: Key = Key::new(
+    "repeats",
+    Takes::Count(1, Repeats::MOST_RUNS as u64),
+    "How often each case runs, for a noisy subject. It fails if significantly many runs fail in one way",
+);
+const EVERY_RUN: Key = Key::new("every-run", Takes::Flag, "With `repeats`, one run that fails is enough");
 const PYTHON: Key =
     Key::required("python", Subject::TARGET, "A Python function that asserts the relation, as \"file.py:function\"");
 
-pub const FORMULA: &[Key] =
-    &[Key::required("holds", Takes::Text, "The formula that must be true"), WHEN, TOLERANCE, EXPECT];
+pub const FORMULA: &[Key] = &[
+    Key::required("holds", Takes::Text, "The formula that must be true"),
+    WHEN,
+    TOLERANCE,
+    EXPECT,
+    REPEATS,
+    EVERY_RUN,
+];
 
 pub const SCRIPT: &[Key] = &[
     PYTHON,
@@ -57,6 +69,8 @@ pub const SCRIPT: &[Key] = &[
     Subject::ARRAYS,
     WHEN,
     EXPECT,
+    REPEATS,
+    EVERY_RUN,
 ];
 
 pub const LEAK: &[Key] = &[
@@ -73,12 +87,15 @@ pub const USE: &[Key] = &[
     TOLERANCE,
     EXPECT,
     WHEN,
+    REPEATS,
+    EVERY_RUN,
     Key::new("f", Takes::Text, "What it is about: a subject's name, or a formula in which x is the argument"),
     Key::new("dilate", Takes::Text, "The subject or the formula that stands for dilate(x, s)"),
     Key::new("erode", Takes::Text, "The subject or the formula that stands for erode(x, s)"),
     Key::new("x", Takes::Text, "The input or the formula that stands for the image"),
     Key::new("s", Takes::Text, "The input or the formula that stands for the structuring element"),
     Key::new("r", Takes::Text, "The input that stands for the ray"),
+    Key::new("m", Takes::Text, "The input or the formula that stands for the mission"),
     RADIUS,
     BORDER,
     GAIN,
@@ -114,6 +131,17 @@ pub const SUITE: &[Key] = &[
     Key::new("jobs", Takes::Count(1, MOST_JOBS), "Workers that run at once. Default: one for each core"),
     Key::new("fail-fast", Takes::Flag, "Stop at the first unexpected failure"),
     Key::new("python", Takes::Text, "The interpreter for Python subjects"),
+    Key::new(
+        "simulator",
+        Takes::Choice(|vocabulary| names(vocabulary.simulators())),
+        "Where missions are flown. Default: \"embedded\"",
+    ),
+    REPEATS,
+    Key::new(
+        "false-alarm",
+        Takes::Below(1.0),
+        "With `repeats`, the most chance that noise fails a relation. Default: 0.01",
+    ),
     RADIUS,
     BORDER,
     GAIN,

@@ -10,6 +10,7 @@ mod file;
 pub mod inputs;
 mod keys;
 pub mod mutate;
+mod noise;
 mod options;
 mod relations;
 pub mod replay;
@@ -27,4 +28,5 @@ pub use options::{Options, parse_cases, parse_duration};
 pub use suite::Suite;
 
 /// Every domain that is built in.
-pub const VOCABULARY: Vocabulary = Vocabulary(&[morphcheck_image::DOMAIN, morphcheck_geometry::DOMAIN]);
+pub const VOCABULARY: Vocabulary =
+    Vocabulary(&[morphcheck_image::DOMAIN, morphcheck_geometry::DOMAIN, morphcheck_drone::DOMAIN]);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use morphcheck::space::Limit;
+use morphcheck_formula::driver::Simulator;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_subject::Limits;
@@ -21,6 +22,7 @@ pub struct Options {
     pub jobs: Option<usize>,
     pub fail_fast: bool,
     pub python: Option<PathBuf>,
+    pub simulator: Option<Simulator>,
     /// If there are any, only the relations of these names, of those that the suite's own `only` leaves.
     pub only: Vec<String>,
 }
@@ -55,6 +57,8 @@ impl Options {
             python: root
                 .optional("python", Setting::text)?
                 .map(|python| if python.contains('/') { folder.join(python) } else { python.into() }),
+            simulator: root
+                .optional("simulator", |it| it.choice("simulator", &Vec::from_iter(crate::VOCABULARY.simulators())))?,
             only: Vec::new(),
         })
     }
@@ -68,6 +72,7 @@ impl Options {
             jobs: self.jobs.or(suite.jobs),
             fail_fast: self.fail_fast || suite.fail_fast,
             python: self.python.clone().or_else(|| suite.python.clone()),
+            simulator: self.simulator.or(suite.simulator),
             only: self.only.clone(),
         }
     }

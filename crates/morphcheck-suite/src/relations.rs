@@ -10,11 +10,14 @@ use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance, Stated};
 use crate::declared::Declared;
 use crate::keys;
+use crate::noise::Noise;
 use crate::scripts::Script;
 
 /// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
 pub const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
-pub const INPUTS: [&str; 3] = ["x", "s", "r"];
+pub const INPUTS: [&str; 4] = ["x", "s", "r", "m"];
+/// The inputs that the catalog models on one of those.
+pub const MODELLED: [(&str, &str); 2] = [("white", "x"), ("course", "m")];
 pub const STATED_KEYS: [&str; 3] = ["radius", "border", "gain"];
 
 pub struct Relation {
@@ -25,6 +28,7 @@ pub struct Relation {
     /// Its own `expect`; the suite's applies as well.
     pub expect: Option<FailureKind>,
     pub is_from_catalog: bool,
+    pub noise: Noise,
 }
 
 /// A catalog relation, and the item of `use` that has the last word on it.
@@ -89,7 +93,14 @@ pub fn parse(
             |kind| if kind == FailureKind::Violation && formula.watches_memory { FailureKind::Leak } else { kind };
         let expect = parse_expect(table)?.map(as_meant);
         relations.retain(|other| other.name != own.key);
-        relations.push(Relation { name: own.key.clone(), text, formula, expect, is_from_catalog: false });
+        relations.push(Relation {
+            name: own.key.clone(),
+            text,
+            formula,
+            expect,
+            is_from_catalog: false,
+            noise: Noise::parse(table, false)?,
+        });
     }
     if let Some(names) = root.optional("only", Setting::one_or_more)? {
         let names =
@@ -146,8 +157,11 @@ fn uses<'a>(items: Option<&'a Setting>, root: &Setting, callees: &[Callee]) -> R
         let mut instances =
             CATALOG.expand(name.text()?, &stated(item, root)?).map_err(|problem| problem.at(&name.span))?;
         if is_table {
-            let is_meant =
-                |key: &&str| instances.iter().any(|it| it.mentions(key) || (*key == "x" && it.mentions("white")));
+            let is_meant = |key: &&str| {
+                instances
+                    .iter()
+                    .any(|it| it.mentions(key) || MODELLED.iter().any(|(own, model)| key == model && it.mentions(own)))
+            };
             let is_used = |key: &&str| {
                 CATALOG
                     .expand(name.as_text().unwrap_or_default(), &Stated::default())
@@ -232,8 +246,7 @@ impl Use<'_> {
         if let Some(name) = SUBJECTS.into_iter().find(|name| instance.mentions(name) && bound(name).is_none()) {
             return Err(undefined(instance, item, name));
         }
-        let names =
-            declared.names_for(instance, bound("x").as_deref()).map_err(|name| undefined(instance, item, name))?;
+        let names = declared.names_for(instance, &bound).map_err(|name| undefined(instance, item, name))?;
         let source = |text: &String| Source::from_catalog(text, &item.span);
         let when: Vec<_> =
             item.optional("when", Source::of)?.into_iter().chain(instance.when.iter().map(source)).collect();
@@ -250,7 +263,14 @@ impl Use<'_> {
         let meanings: Vec<_> = renamed.map(|(name, source)| format!("{name} is {}", one_line(&source.text))).collect();
         let text =
             one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings.join(" and ");
-        Ok(Relation { name: self.name.clone(), text, formula, expect: parse_expect(item)?, is_from_catalog: true })
+        Ok(Relation {
+            name: self.name.clone(),
+            text,
+            formula,
+            expect: parse_expect(item)?,
+            is_from_catalog: true,
+            noise: Noise::parse(item, instance.every_run)?,
+        })
     }
 }
 

@@ -39,6 +39,9 @@ struct SavedCall {
     subject: String,
     args: Vec<Value>,
     kwargs: Vec<(String, Value)>,
+    /// Such as `fly`, if the subject was driven.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    through: Option<String>,
 }
 
 fn folder(file: &SuiteFile) -> PathBuf {
@@ -57,6 +60,7 @@ impl Saved {
             subject: suite.callees[call.callee].name.clone(),
             args: call.args.clone(),
             kwargs: call.keywords.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+            through: call.driver.map(|driver| driver.name().into()),
         };
         let file_name =
             suite.file.path.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
@@ -140,7 +144,10 @@ impl Saved {
         let call = |saved: &SavedCall| {
             let callee = suite.callees.iter().position(|callee| callee.name == saved.subject)?;
             let keywords = saved.kwargs.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect();
-            Some(Arc::new(Call { callee, args: saved.args.clone(), keywords, inspected: false, repeated: false }))
+            let known =
+                |name: &String| crate::VOCABULARY.driver(name).filter(|it| it.parameters().count() == saved.args.len());
+            let driver = saved.through.as_ref().map_or(Some(None), |name| known(name).map(Some))?;
+            Some(Arc::new(Call { callee, args: saved.args.clone(), keywords, driver, ..Call::default() }))
         };
         self.earlier_calls.iter().filter_map(call).collect()
     }

@@ -131,7 +131,22 @@ impl Suite {
             .map_err(|problem| root.get("cases").map_or(problem.clone(), |key| problem.at(&key.span)))?;
         let (limits, expect) = (parse_limits(&root)?, parse_expect(&root)?);
         let is_whole = relations.len() == all_relations;
-        Ok(Self { file: file.clone(), is_whole, options, limits, expect, callees, subjects, inputs, relations, groups })
+        let mut suite = Self {
+            file: file.clone(),
+            is_whole,
+            options,
+            limits,
+            expect,
+            callees,
+            subjects,
+            inputs,
+            relations,
+            groups,
+        };
+        // Advice tries relations that the suite's `repeats` were not chosen for.
+        crate::noise::settle(&mut suite, &root)
+            .or_else(|problem| if purpose == Purpose::Advice { Ok(()) } else { Err(problem) })?;
+        Ok(suite)
     }
 
     /// Builds the subjects.
@@ -140,7 +155,14 @@ impl Suite {
         let builds = self.subjects.iter().any(|subject| subject.making() == Making::Built);
         let _turn = std::fs::File::open(&self.file.folder).ok().filter(|folder| builds && folder.lock().is_ok());
         let named = self.callees.iter().map(|callee| callee.name.clone()).zip(self.subjects.iter().cloned());
-        Subjects::prepare(named.collect(), &self.file.folder, self.interpreter(), self.limits, &mut Builder::default())
+        Subjects::prepare(
+            named.collect(),
+            &self.file.folder,
+            self.interpreter(),
+            self.limits,
+            self.options.simulator,
+            &mut Builder::default(),
+        )
     }
 
     pub(crate) fn interpreter(&self) -> std::path::PathBuf {
@@ -158,6 +180,17 @@ impl Suite {
 
     pub(crate) fn expects(&self, relation: usize, kind: FailureKind) -> bool {
         [self.relations[relation].expect, self.expect].contains(&Some(kind))
+    }
+
+    /// Whether its calls take so long that a failure is reported as it was found.
+    pub(crate) fn is_dear(&self, relation: usize) -> bool {
+        let is_simulator_dear = self.options.simulator.is_some_and(|it| it.is_dear);
+        self.is_timed(relation) || (self.relations[relation].formula.is_driven && is_simulator_dear)
+    }
+
+    pub(crate) fn is_timed(&self, relation: usize) -> bool {
+        let formula = &self.relations[relation].formula;
+        formula.callees.iter().any(|&callee| self.subjects[callee].is_timed())
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -198,7 +231,7 @@ fn named_entries<'a>(root: &'a Setting, key: &str) -> Result<&'a [Entry], Proble
 }
 
 fn is_suite_key(key: &str) -> bool {
-    ["use", "only", "cases", "timeout", "tolerance", "expect", "fail-fast"].contains(&key)
+    ["use", "only", "cases", "timeout", "tolerance", "expect", "fail-fast", "repeats", "false-alarm"].contains(&key)
 }
 
 /// TOML puts a key that is written below a table's heading into that table.

@@ -44,6 +44,13 @@ fn every_suite_in_the_manual_passes() {
 }
 
 #[test]
+fn the_manuals_drone_suites_can_be_read() {
+    for (page, example) in [("docs/drones.md", "drone"), ("docs/mavlink.md", "drone/mavlink")] {
+        Project::new().example(example).suite(&blocks(page, "toml")[0]).run(&["inputs", "test.morph.toml"]).exits(0);
+    }
+}
+
+#[test]
 fn the_manuals_python_runs_as_it_stands() {
     for page in ["README.md", "docs/python.md"] {
         let Some((project, python)) = Project::scientific().zip(scientific_python()) else { return };

@@ -95,7 +95,7 @@ const FAULTS: &[(&str, &str)] = &[
 ];
 
 /// Families whose subjects are no functions of an array. Their domains' own tests try them both ways.
-const OF_OTHER_DOMAINS: &[&str] = &["intersection"];
+const OF_OTHER_DOMAINS: &[&str] = &["intersection", "avoidance"];
 
 /// The names under one heading of `morphcheck catalog`, but for those.
 pub fn listed(heading: &str) -> Vec<String> {

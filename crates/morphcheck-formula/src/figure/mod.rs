@@ -14,8 +14,10 @@ pub struct Scene<'a> {
     pub inputs: &'a [(String, Value)],
     /// Of the comparison that failed; none after a crash.
     pub sides: &'a [(String, Value)],
-    /// Of the calls that returned, under their subjects' names.
+    /// Of the calls that returned, under their subjects' names. Driven calls go by their text in the formula.
     pub results: &'a [(String, Value)],
+    /// Of the same calls.
+    pub arguments: &'a [Vec<Value>],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,6 +55,7 @@ pub enum Figure {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Series {
+    /// Neighbours of one name are drawn alike, as runs of one thing.
     pub name: String,
     /// Each is x and y. A null, as for a value that isn't finite, breaks the line.
     pub points: Vec<Option<[f64; 2]>>,

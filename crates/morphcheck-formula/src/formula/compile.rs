@@ -86,6 +86,7 @@ pub(super) struct Compiler<'a> {
     pub visible: Vec<usize>,
     pub inputs: BTreeSet<usize>,
     pub callees: BTreeSet<usize>,
+    pub is_driven: bool,
     depth: usize,
 }
 
@@ -123,12 +124,23 @@ impl Formula {
 impl<'a> Compiler<'a> {
     fn new(source: &Source, scope: Scope<'a>) -> Self {
         let (slots, visible, inputs, callees) = Default::default();
-        Self { scope, source: source.clone(), slots, visible, inputs, callees, depth: 0 }
+        Self { scope, source: source.clone(), slots, visible, inputs, callees, is_driven: false, depth: 0 }
     }
 
     fn finish(self, holds: Expr, when: Vec<Expr>, tolerance: Tolerance) -> Formula {
         let (inputs, callees) = (Vec::from_iter(self.inputs), Vec::from_iter(self.callees));
-        Formula { holds, script: None, watches_memory: false, when, locals: self.slots, tolerance, inputs, callees }
+        Formula {
+            holds,
+            script: None,
+            watches_memory: false,
+            is_driven: self.is_driven,
+            repeats: None,
+            when,
+            locals: self.slots,
+            tolerance,
+            inputs,
+            callees,
+        }
     }
 
     pub fn span(&self, syntax: &impl Ranged) -> Span {

@@ -28,12 +28,15 @@ pub(super) struct Evaluation<'a> {
     /// Within `call(f, ...)` of a formula, every call is inspected.
     inspecting: bool,
     repeating: bool,
+    pub run: u32,
     pub tolerance: &'a Tolerance,
     pub involved: Involved,
     pub margin: Margin,
     pub decisive: Option<Decisive<'a>>,
     /// The slots of the comprehensions that a failure stands in.
     pub turning: Vec<usize>,
+    /// As in `Evidence`.
+    pub driven: Vec<(usize, String)>,
 }
 
 /// The items left in each loop of a comprehension that has begun.
@@ -55,16 +58,26 @@ impl<'a> Evaluation<'a> {
             turns: 0,
             inspecting: false,
             repeating: false,
+            run: 0,
             tolerance: &formula.tolerance,
             involved: Involved::default(),
             margin: Margin::default(),
             decisive: None,
             turning: Vec::new(),
+            driven: Vec::new(),
         }
     }
 
     pub async fn rule(mut self) -> Ruling {
-        let judgement = match self.judgement().await {
+        let judgement = match self.formula.repeats {
+            Some(repeats) => Box::pin(self.repeated(repeats)).await,
+            None => self.once().await,
+        };
+        Ruling { judgement, exchanges: self.exchanges }
+    }
+
+    pub async fn once(&mut self) -> Judgement {
+        match self.judgement().await {
             Ok(judgement) => judgement,
             Err(Stop::Skip(reason)) => Judgement::Skipped(reason),
             Err(Stop::Inapplicable(reason)) => Judgement::Inapplicable(reason),
@@ -74,8 +87,7 @@ impl<'a> Evaluation<'a> {
                 let (callee, fault) = last.expect("a fault comes from the latest call");
                 Judgement::Faulted(callee, Box::new(fault.clone()))
             }
-        };
-        Ruling { judgement, exchanges: self.exchanges }
+        }
     }
 
     async fn judgement(&mut self) -> Outcome<Judgement> {
@@ -83,7 +95,10 @@ impl<'a> Evaluation<'a> {
             return skip(super::SHUT_OUT);
         }
         for when in &self.formula.when {
-            if !self.condition(when).await? {
+            let before = self.driven.len();
+            let is_met = self.condition(when).await;
+            self.driven.truncate(before);
+            if !is_met? {
                 return skip("`when` was false");
             }
         }
@@ -113,7 +128,7 @@ impl<'a> Evaluation<'a> {
             Node::Constant(value) => Ok(value.clone()),
             Node::Input(input) => Ok(self.case[*input].clone()),
             Node::Local(slot) => Ok(self.locals[*slot].clone()),
-            Node::Call(site) => Box::pin(self.call(site)).await.map_err(|stop| located(stop, expr)),
+            Node::Call(site) => Box::pin(self.call(site, &expr.text)).await.map_err(|stop| located(stop, expr)),
             Node::Function(function, arguments) => {
                 Box::pin(self.apply(function, arguments)).await.map_err(|stop| located(stop, expr))
             }
@@ -248,8 +263,9 @@ impl<'a> Evaluation<'a> {
         Ok(())
     }
 
-    async fn call(&mut self, site: &'a CallSite) -> Outcome<Value> {
-        let args = self.values(&site.args).await?.iter().map(sent).collect::<Outcome<_>>()?;
+    async fn call(&mut self, site: &'a CallSite, text: &str) -> Outcome<Value> {
+        let args: Vec<_> = self.values(&site.args).await?.iter().map(sent).collect::<Outcome<_>>()?;
+        site.driver.map_or(Ok(()), |driver| (driver.check)(&args))?;
         let mut keywords = Vec::new();
         for (name, value) in &site.keywords {
             match (name, sent(&self.value(value).await?)?) {
@@ -262,9 +278,12 @@ impl<'a> Evaluation<'a> {
                 (None, other) => return other.expected("a record after `**`"),
             }
         }
+        self.driven.extend(site.driver.map(|_| (self.exchanges.len(), text.into())));
         let inspected = site.inspected || self.inspecting;
         let repeated = self.repeating && !self.callees[site.callee].is_helper;
-        let (exchange, result) = self.make(Call { callee: site.callee, args, keywords, inspected, repeated }).await;
+        let (exchange, result) = self
+            .make(Call { callee: site.callee, args, keywords, inspected, repeated, driver: site.driver, turn: 0 })
+            .await;
         match site.inspected {
             true => {
                 self.inspection(result, exchange.reply.args_after.clone().unwrap_or_else(|| exchange.call.args.clone()))
@@ -274,7 +293,8 @@ impl<'a> Evaluation<'a> {
     }
 
     pub async fn make(&mut self, call: Call) -> (Exchange, Outcome<Value>) {
-        let exchange = self.memo.exchange(call).await;
+        let turn = if self.callees[call.callee].is_helper { 0 } else { self.run };
+        let exchange = self.memo.exchange(Call { turn, ..call }).await;
         exchange.call.values().for_each(|value| self.involved.note(value));
         self.exchanges.push(exchange.clone());
         let Callee { name, is_helper, .. } = &self.callees[exchange.call.callee];

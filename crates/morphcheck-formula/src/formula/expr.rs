@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::driver::Driver;
 use crate::functions::Function;
 use crate::problem::Span;
 use crate::value::Value;
 use crate::value::arithmetic::Operator;
 use crate::value::index::Subscript;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub node: Node,
     pub span: Span,
@@ -39,7 +40,7 @@ pub enum Collection {
     Dict,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Node {
     Constant(Value),
     Input(usize),
@@ -73,23 +74,24 @@ pub enum Node {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CallSite {
     pub callee: usize,
     pub args: Vec<Expr>,
     /// A keyword without a name is `**record`.
     pub keywords: Vec<(Option<Arc<str>>, Expr)>,
     pub inspected: bool,
+    pub driver: Option<&'static Driver>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub target: Target,
     pub over: Expr,
     pub conditions: Vec<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Target {
     Slot(usize),
     Unpack(Vec<Target>),

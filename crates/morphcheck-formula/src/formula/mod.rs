@@ -8,6 +8,7 @@ mod expr;
 mod expression;
 mod memo;
 mod names;
+mod repeats;
 mod script;
 mod tolerance;
 mod truth;
@@ -17,6 +18,7 @@ pub use compile::Source;
 pub use expression::Expression;
 pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
+pub use repeats::Repeats;
 pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
@@ -26,7 +28,7 @@ use crate::value::Value;
 use expr::Expr;
 
 /// A relation, compiled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Formula {
     holds: Expr,
     /// It stands in for `holds`.
@@ -36,10 +38,20 @@ pub struct Formula {
     locals: Vec<String>,
     /// Its calls are repeated to see whether memory grows, and `holds` is only evaluated.
     pub watches_memory: bool,
+    /// It has a call that is made of many steps, and so costs far more than most.
+    pub is_driven: bool,
+    pub repeats: Option<Repeats>,
     pub tolerance: Tolerance,
     /// The inputs and callees that it mentions, by index, in order.
     pub inputs: Vec<usize>,
     pub callees: Vec<usize>,
+}
+
+impl Formula {
+    /// The same without its preconditions, if it has any.
+    pub fn claim_alone(&self) -> Option<Self> {
+        (!self.when.is_empty()).then(|| Self { when: Vec::new(), ..self.clone() })
+    }
 }
 
 /// Why an index that has no case is skipped.
@@ -67,6 +79,10 @@ pub struct Evidence {
     pub summary: String,
     /// How far the sides are apart, if they hold numbers that could be set side by side.
     pub distance: Option<Distance>,
+    /// Under `repeats`: each side that is a number, with the runs that gave it and its values in them.
+    pub spread: Vec<(String, Vec<[f64; 2]>)>,
+    /// The driven calls that the claim made, and not `when`: each by its place among the exchanges, and as it is written.
+    pub driven: Vec<(usize, String)>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -6,6 +6,7 @@ use super::compile::{Compiler, Source};
 use super::expr::{CallSite, Comparison, Expr, Node};
 use crate::call::Callee;
 use crate::domain::Vocabulary;
+use crate::driver::Driver;
 use crate::functions::Function;
 use crate::problem::{Problem, nearest};
 use crate::value::{DType, Value};
@@ -115,6 +116,7 @@ impl Compiler<'_> {
         self.scope.vocabulary.function(name).ok_or_else(|| {
             let own: Vec<_> = self.scope.callees.iter().map(|callee| callee.name.as_str()).collect();
             let special = SPECIAL_FORMS.iter().filter_map(|(signature, _)| signature.split('(').next());
+            let special = special.chain(self.scope.vocabulary.drivers().map(|it| it.name()));
             let built_in: Vec<&str> =
                 special.chain(self.scope.vocabulary.functions().flat_map(|f| f.names())).collect();
             let all = own.iter().chain(&built_in).copied();
@@ -160,6 +162,7 @@ impl Compiler<'_> {
                 Ok(Node::Compare(Box::new(self.expr(left)?), vec![(comparison, self.expr(right)?)]))
             }
             ("call", [callee, args @ ..], _) => self.subject_call(callee, args, call, true),
+            _ if let Some(driver) = self.scope.vocabulary.driver(name) => self.driven_call(driver, &args, call),
             _ => match SPECIAL_FORMS.iter().find(|(signature, _)| signature.split('(').next() == Some(name)) {
                 Some((signature, _)) => self.refuse(call, format!("write this as {signature}")),
                 None => self.function_call(self.function(name, &call.func)?, &args, call),
@@ -184,7 +187,7 @@ impl Compiler<'_> {
                 Ok((keyword.arg.as_ref().map(|arg| arg.as_str().into()), self.expr(&keyword.value)?))
             };
             let keywords = call.arguments.keywords.iter().map(keyword).collect::<Result<_, Problem>>()?;
-            return Ok(Node::Call(CallSite { callee, args, keywords, inspected }));
+            return Ok(Node::Call(CallSite { callee, args, keywords, inspected, driver: None }));
         }
         let is_name = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         let Some(source) = binding.filter(|_| !is_name) else {
@@ -194,6 +197,24 @@ impl Compiler<'_> {
         let (body, slots) = self.inline(source, &BOUND_PARAMETERS[..args.len().min(BOUND_PARAMETERS.len())])?;
         let body = if inspected { self.wrap(call, Node::Inspect(slots.clone(), Box::new(body))) } else { body };
         Ok(Node::Bind(slots.into_iter().zip(args).collect(), Box::new(body)))
+    }
+
+    fn driven_call(
+        &mut self,
+        driver: &'static Driver,
+        args: &[&py::Expr],
+        call: &py::ExprCall,
+    ) -> Result<Node, Problem> {
+        let is_whole = args.len() == 1 + driver.parameters().count() && call.arguments.keywords.is_empty();
+        let node =
+            args.split_first().filter(|_| is_whole).map(|(callee, args)| self.subject_call(callee, args, call, false));
+        match node.transpose()? {
+            Some(Node::Call(site)) if !site.args.iter().any(|arg| matches!(arg.node, Node::Spread(_))) => {
+                self.is_driven = true;
+                Ok(Node::Call(CallSite { driver: Some(driver), ..site }))
+            }
+            _ => self.refuse(call, format!("write this as {}, with the name of a subject first", driver.signature)),
+        }
     }
 
     fn function_call(

@@ -23,7 +23,7 @@ enum Argument {
     Callee(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Script {
     /// The function itself.
     callee: usize,
@@ -105,6 +105,8 @@ fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evi
     let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
     let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
     Evidence {
+        spread: Vec::new(),
+        driven: Vec::new(),
         distance: None,
         sides,
         variables,
@@ -139,8 +141,8 @@ impl Evaluation<'_> {
                     callee: script.callee,
                     args: args.clone(),
                     keywords,
-                    inspected: false,
-                    repeated: false,
+                    turn: self.run,
+                    ..Call::default()
                 })
                 .await;
             if holds_subject {
@@ -185,7 +187,7 @@ impl Evaluation<'_> {
                             keywords: keywords.collect::<Outcome<_>>()?,
                             // As in plain Python, the same call twice is two calls, and may change its arguments.
                             inspected: true,
-                            repeated: false,
+                            ..Call::default()
                         },
                     )
                 }

@@ -176,7 +176,14 @@ impl<'a> Evaluation<'a> {
             _ => difference.summary(comparison),
         };
         let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
-        Evidence { sides, variables, summary, distance: difference.distance() }
+        Evidence {
+            sides,
+            variables,
+            summary,
+            distance: difference.distance(),
+            spread: Vec::new(),
+            driven: self.driven.clone(),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A failure's card: the shrunk case and the original, each as one row of values.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use minijinja::{Value as View, context};
 use morphcheck::results::FailureKind;
@@ -23,6 +24,7 @@ struct Case<'a> {
     sides: &'a [Exhibit],
     calls: &'a Calls,
     figures: &'a [Figure],
+    written: &'a BTreeMap<String, String>,
 }
 
 pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
@@ -36,6 +38,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
         sides,
         calls: &failure.calls,
         figures: &failure.figures,
+        written: &failure.written,
     };
     let shrunk = shrunk.view(failure, gallery);
     let original = failure.original.as_ref().map(|it| {
@@ -46,6 +49,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
             sides: &it.sides,
             calls: &it.calls,
             figures: &it.figures,
+            written: &it.written,
         };
         context! { message => it.message, ..case.view(failure, gallery) }
     });
@@ -97,13 +101,18 @@ impl Case<'_> {
             [left, right] => easel.sides(["left side", "right side"], [left, right], allowed(formula, left, right)),
             sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
         };
-        let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| easel.tiles("input", it)));
+        let mut show = |role: &str, it: &Exhibit| match self.written.get(&it.name) {
+            Some(text) => vec![context! { role, name => it.name, text }],
+            None => easel.tiles(role, it),
+        };
+        let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| show("input", it)));
         let others =
             Vec::from_iter(self.others.iter().filter(|it| self.inputs.iter().all(|input| input.name != it.name)));
         let role = if kind == FailureKind::Violation { "where" } else { "argument" };
-        tiles.extend(others.iter().flat_map(|it| easel.tiles(role, it)));
+        tiles.extend(others.iter().flat_map(|it| show(role, it)));
         let mut known = Vec::from_iter(self.inputs.iter().chain(others));
-        let most = known.len() + MOST_FOLLOW_UPS;
+        // A domain that words its values also draws their follow-ups.
+        let most = known.len() + if self.written.is_empty() { MOST_FOLLOW_UPS } else { 0 };
         for call in &self.calls.last {
             for argument in &call.arguments {
                 let is_same = |it: &&Exhibit| it.value == argument.value && it.left_out == argument.left_out;

@@ -65,26 +65,46 @@ fn chart(lines: &[Series], outlines: &[Series], marks: &[Mark], is_map: bool) ->
         (axes[0].reach, axes[1].reach) = (reach * SIZE[0], reach * -SIZE[1]);
     }
     let place = |point: &[f64; 2]| [0, 1].map(|axis| axes[axis].place(axis, point[axis]));
-    let line = |series: &Series| {
-        let runs = || series.points.split(Option::is_none).filter(|run| !run.is_empty());
+    let line = |alike: &[Series]| {
+        let runs = || alike.iter().flat_map(|it| it.points.split(Option::is_none)).filter(|run| !run.is_empty());
+        let all = || alike.iter().flat_map(|it| &it.points);
         let text = |point: &[f64; 2]| place(point).map(|it| it.to_string()).join(",");
         let path: String =
             runs().map(|run| format!("M{}", Vec::from_iter(run.iter().flatten().map(text)).join(" "))).collect();
         // A route is marked where it starts; a point with no neighbour would not show without a marker.
         let count = |run: &[_]| match run.len() {
-            length if !is_map && series.points.len() <= MOST_MARKERS => length,
+            length if !is_map && all().count() <= MOST_MARKERS => length,
             length => usize::from(is_map || length == 1),
         };
         let marked = runs().flat_map(|run| run[..count(run)].iter().flatten());
         let markers = View::from_iter(marked.map(|it| context! { at => place(it), value => it }));
-        context! { name => series.name, path, markers, gaps => series.points.iter().filter(|it| it.is_none()).count() }
+        context! { name => alike[0].name, path, markers, gaps => all().filter(|it| it.is_none()).count() }
     };
     context! {
         ticks => [0, 1].map(|axis| axes[axis].ticks(axis, !is_map && points().all(|point| point[axis].fract() == 0.0))),
-        lines => View::from_iter(lines.iter().map(line)),
-        outlines => View::from_iter(outlines.iter().map(line)),
-        marks => View::from_iter(marks.iter().map(|it| context! { label => it.label, at => place(&it.at) })),
+        lines => View::from_iter(lines.chunk_by(|a, b| a.name == b.name).map(line)),
+        outlines => View::from_iter(outlines.chunks(1).map(line)),
+        marks => labelled(marks, place),
     }
+}
+
+/// Each label stands above its mark, or as far below as it must to be clear of the labels before it.
+fn labelled(marks: &[Mark], place: impl Fn(&[f64; 2]) -> [f64; 2]) -> View {
+    let mut taken: Vec<([f64; 2], f64)> = Vec::new();
+    View::from_iter(
+        marks
+            .iter()
+            .map(|mark| {
+                let (at @ [x, y], half) = (place(&mark.at), 3.6 * mark.label.chars().count() as f64);
+                let is_clear = |dy: &f64| {
+                    taken.iter().all(|(it, own)| (it[0] - x).abs() > half + own || (it[1] - y - dy).abs() > 12.0)
+                };
+                let dy = [-9.0, 18.0, -22.0, 31.0].into_iter().find(is_clear).unwrap_or(-9.0);
+                taken.push(([x, y + dy], half));
+                context! { label => mark.label, at, dy }
+            })
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn sequence(messages: &[Message]) -> View {

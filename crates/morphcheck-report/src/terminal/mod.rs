@@ -63,7 +63,13 @@ impl Page {
         let inputs = failure.inputs.iter().map(|(name, value)| Named { name: name.clone(), value: value.clone() });
         let is_new =
             |shown: &&Named| !failure.inputs.contains_key(&shown.name) && shown.name != shown.value.to_string();
-        self.values(&Vec::from_iter(inputs.chain(failure.shown.iter().filter(is_new).cloned())));
+        let all = inputs.chain(failure.shown.iter().filter(is_new).cloned());
+        let (written, plain): (Vec<_>, Vec<_>) = all.partition(|it| failure.written.contains_key(&it.name));
+        for Named { name, .. } in &written {
+            let hanging = format!("\n{}", " ".repeat(name.chars().count() + 2));
+            self.lines("", &format!("{name}: {}", failure.written[name].replace('\n', &hanging)));
+        }
+        self.values(&plain);
         self.lines("", if is_violation { &failure.message } else { "" });
         self.lines("", &failure.traceback);
         self.printed(&failure.printed);

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use morphcheck_formula::text::{counted, grouped};
 
+use morphcheck_formula::value::Value;
+
 use super::tables::percent;
 use super::{BOLD, GREEN, Page, RED, YELLOW};
 use crate::mutation::{Change, Cover, FileCoverage, Listing, Mutant, MutantStatus, Mutation, Rate};
@@ -32,6 +34,19 @@ fn line_runs(lines: &[usize]) -> String {
     lines.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(", ")
 }
 
+/// Of a long record, the first few fields in which it differs from another.
+fn unlike(value: &Value, other: &Value) -> Value {
+    match (value, other) {
+        (Value::Record(own), Value::Record(other))
+            if own.fields.len() > 8 && own.fields.len() == other.fields.len() =>
+        {
+            let differing = own.fields.iter().zip(&other.fields).filter(|(a, b)| a != b);
+            Value::dict(differing.take(3).map(|(field, _)| field.clone()).collect())
+        }
+        _ => value.clone(),
+    }
+}
+
 impl Page {
     pub(super) fn diff(&mut self, change: &Change) {
         let lines = || change.before.lines().chain(change.after.lines()).filter(|line| !line.trim().is_empty());
@@ -55,12 +70,11 @@ impl Page {
         self.item(style, label, &(place(&mutant.change) + &story));
         self.diff(&mutant.change);
         let Some(difference) = &mutant.difference else { return };
-        let named =
-            |name: &str, value: &morphcheck_formula::value::Value| Named { name: name.into(), value: value.clone() };
-        let mut values =
-            [&difference.arguments[..], &[named(&format!("original {}", difference.subject), &difference.original)]]
-                .concat();
-        values.extend(difference.failure.is_none().then(|| named("mutant", &difference.mutant)));
+        let named = |name: &str, value: &Value| Named { name: name.into(), value: value.clone() };
+        let (original, changed) = (&difference.original, &difference.mutant);
+        let mut values = difference.arguments.clone();
+        values.push(named(&format!("original {}", difference.subject), &unlike(original, changed)));
+        values.extend(difference.failure.is_none().then(|| named("mutant", &unlike(changed, original))));
         self.values(&values);
         difference.failure.iter().for_each(|failure| self.lines("the mutant ", failure));
         mutant.suggestion.iter().for_each(|item| self.lines("would be killed by ", item));

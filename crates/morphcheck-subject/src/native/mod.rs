@@ -10,6 +10,7 @@ mod serve;
 mod shim;
 mod signature;
 mod standalone;
+mod stepping;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -18,6 +19,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::domain::Vocabulary;
+use morphcheck_formula::driver::Driver;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::Value;
@@ -46,6 +49,8 @@ pub struct Program {
     /// Compiled and linked in beside `file`.
     sources: Vec<PathBuf>,
     flags: Vec<String>,
+    /// It is a step function of this.
+    pub driver: Option<&'static Driver>,
 }
 
 /// What the host needs to know.
@@ -55,6 +60,7 @@ struct Setup {
     /// The library and the symbol, if the shim doesn't hold the function itself.
     library: Option<(PathBuf, String)>,
     signature: Signature,
+    driver: Option<String>,
 }
 
 pub struct Built {
@@ -64,7 +70,13 @@ pub struct Built {
 }
 
 impl Program {
-    pub fn parse(kind: &str, setting: &Setting, folder: &Path, sources: Vec<PathBuf>) -> Result<Self, Problem> {
+    pub fn parse(
+        kind: &str,
+        setting: &Setting,
+        folder: &Path,
+        sources: Vec<PathBuf>,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, Problem> {
         let language = match kind {
             "c" => Language::C,
             "cpp" => Language::Cpp,
@@ -86,7 +98,13 @@ impl Program {
             |path: &PathBuf| language != Language::Library && path.canonicalize().ok() != file.canonicalize().ok();
         let sources = sources.into_iter().filter(is_unit).filter(is_other).collect();
         let flags = setting.optional("flags", Setting::texts)?.unwrap_or_default();
-        Ok(Self { language, file, function: function.into(), signature: Signature::parse(setting)?, sources, flags })
+        let (args, forms) =
+            (setting.require("args")?, Vec::from_iter(vocabulary.drivers().map(|it| (it.native.name, it))));
+        let driver = args.as_text().map(|_| args.choice("kind of step function", &forms)).transpose();
+        let driver = driver
+            .map_err(|problem| problem.help("write a list, such as [\"input\", \"output\"], or \"controller\""))?;
+        let signature = if driver.is_some() { Signature::of_step() } else { Signature::parse(setting)? };
+        Ok(Self { language, file, function: function.into(), signature, sources, flags, driver })
     }
 
     /// The source file and the function, unless it is a library.
@@ -122,6 +140,10 @@ impl Program {
         let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
         let mut words: Vec<OsString> = compiler.split_whitespace().map(Into::into).collect();
         words.extend(["-iquote".into(), ".".into()]);
+        if let Some((form, beside)) = self.driver.map(|it| &it.native).zip(path.parent()) {
+            fs::write(beside.join(form.header_name), form.header).map_err(system_error)?;
+            words.extend(["-I".into(), beside.into()]);
+        }
         words.push(path.into());
         Ok(words)
     }
@@ -154,14 +176,17 @@ impl Program {
         builder.run(Launch::new(words, folder), &format!("compiling {name}"))?;
 
         let mut signature = known.map_or(&self.signature, |known| &known.setup.signature).clone();
-        if self.language != Language::Library && known.is_none() {
+        if self.language != Language::Library && known.is_none() && self.driver.is_none() {
             let mut words = self.compiler(&shim::probes(self), stem, folder)?;
             words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
             words.push("-fsyntax-only".into());
             shim::learn_dtypes(&mut signature, &shim::diagnostics(words, folder)?, &self.function)?;
         }
         let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
-        Ok(Built { setup: Setup { shim, library, signature }, places: Mutex::default() })
+        Ok(Built {
+            setup: Setup { shim, library, signature, driver: self.driver.map(|it| it.name().into()) },
+            places: Mutex::default(),
+        })
     }
 }
 

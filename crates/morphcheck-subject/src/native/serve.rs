@@ -9,6 +9,7 @@ use std::os::fd::FromRawFd;
 use libloading::os::unix::{Library, RTLD_NOW};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Reply};
+use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::formula::{Tolerance, agree};
 use morphcheck_formula::value::{DType, Value};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
@@ -16,6 +17,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use super::buffer::{Flush, Guarded};
 use super::frame::{Argument, fit};
 use super::signature::Signature;
+use super::stepping::Stepper;
 use super::{Setup, crash};
 use crate::board::{Board, Word};
 use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_ENDED, WORKER_STARTED};
@@ -27,8 +29,8 @@ pub const ROLE: &str = "--internal-native-host";
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-union Slot {
-    pointer: *mut c_void,
+pub(super) union Slot {
+    pub pointer: *mut c_void,
     integer: i64,
     real: f64,
 }
@@ -39,21 +41,21 @@ unsafe extern "C" {
     static stdout: *mut libc::FILE;
 }
 
-struct Function {
+pub(super) struct Function {
     shim: Shim,
     /// A library's function, which the shim is handed.
     target: *mut c_void,
     signature: Signature,
     /// By parameter, kept from call to call.
     memory: Vec<Option<Guarded>>,
-    board: Option<Board>,
+    pub board: Option<Board>,
 }
 
 fn malformed() -> io::Error {
     io::ErrorKind::InvalidData.into()
 }
 
-pub fn serve() -> io::Result<()> {
+pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
     let descriptors = std::env::var(DESCRIPTORS).map_err(|_| malformed())?;
     // SAFETY: our parent opened these descriptors for us, and each is listed once.
     let files = descriptors.split(' ').filter_map(|number| Some(unsafe { File::from_raw_fd(number.parse().ok()?) }));
@@ -63,7 +65,9 @@ pub fn serve() -> io::Result<()> {
     let setup = Reader(mailbox.read(BODY)?).value().ok_or_else(malformed)?;
     // SAFETY: nothing has used C's stdout yet. Unbuffered, what a subject prints survives its crash.
     unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
-    let loaded = Function::load(serde_json::from_str(setup.as_text().unwrap_or_default())?);
+    let setup: Setup = serde_json::from_str(setup.as_text().unwrap_or_default())?;
+    let mut stepper = setup.driver.as_ref().and_then(|name| vocabulary.driver(name)).map(Stepper::new);
+    let loaded = Function::load(setup);
     write_value(&mut mailbox, &loaded.as_ref().err().map_or(Value::None, |error| Value::text(&error.to_string())));
     tell(LOADED, 0)?;
     let Ok(mut function) = loaded else { return Ok(()) };
@@ -84,7 +88,12 @@ pub fn serve() -> io::Result<()> {
         mailbox.end = mailbox.get(Counter::Replies) as usize;
         for (marker, call) in (1..).step_by(2).zip(&calls) {
             mailbox.set(Counter::Marker, marker);
-            let reply = function.answer(call).unwrap_or_else(Reply::from);
+            let pulse = || mailbox.set(Counter::Pulse, mailbox.get(Counter::Pulse) + 1);
+            let reply = match &mut stepper {
+                Some(stepper) => stepper.answer(&function, call, &pulse),
+                None => function.answer(call),
+            };
+            let reply = reply.unwrap_or_else(Reply::from);
             write_reply(&mut mailbox, &reply);
             mailbox.finish()?;
             mailbox.set(Counter::Marker, marker + 1);
@@ -198,9 +207,29 @@ impl Function {
         Some(rows.load(memory.place(rows.bytes(), flush)))
     }
 
+    /// Adds the last slot, which takes the return value.
+    pub fn invoke(&self, slots: &mut Vec<Slot>) -> Result<(), Answer> {
+        slots.push(Slot { pointer: self.target });
+        self.board.iter().for_each(|board| board.set(Word::Steps, 0));
+        errno::set_errno(errno::Errno(0));
+        // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
+        // these slots, and returns null or a C string.
+        let thrown = unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text)) };
+        if let Some(thrown) = thrown.map(CStr::to_string_lossy) {
+            let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
+            let name = cpp_demangle::Symbol::new(mangled)
+                .ok()
+                .and_then(|symbol| symbol.demangle().ok())
+                .unwrap_or(mangled.into());
+            return Err(Answer::Failed(Box::new(Fault {
+                raised: Some(name.clone()),
+                ..Fault::new(FailureKind::Exception, &name, format!("threw {name}: {what:.500}"))
+            })));
+        }
+        Ok(())
+    }
+
     fn run(&mut self, arguments: &[Argument], flush: Flush) -> Result<Value, Answer> {
-        let failed = |fault| Answer::Failed(Box::new(fault));
-        let out_of_memory = || failed(Fault::new(FailureKind::Memory, "", ""));
         let mut slots = Vec::with_capacity(arguments.len() + 1);
         for (position, argument) in arguments.iter().enumerate() {
             slots.push(match argument {
@@ -217,23 +246,7 @@ impl Function {
                 }
             });
         }
-        slots.push(Slot { pointer: self.target });
-        self.board.iter().for_each(|board| board.set(Word::Steps, 0));
-        errno::set_errno(errno::Errno(0));
-        // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
-        // these slots, and returns null or a C string.
-        let thrown = unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text)) };
-        if let Some(thrown) = thrown.map(CStr::to_string_lossy) {
-            let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
-            let name = cpp_demangle::Symbol::new(mangled)
-                .ok()
-                .and_then(|symbol| symbol.demangle().ok())
-                .unwrap_or(mangled.into());
-            return Err(failed(Fault {
-                raised: Some(name.clone()),
-                ..Fault::new(FailureKind::Exception, &name, format!("threw {name}: {what:.500}"))
-            }));
-        }
+        self.invoke(&mut slots)?;
         let written: Vec<_> = self
             .signature
             .buffers()
@@ -249,6 +262,10 @@ impl Function {
         results.extend(self.signature.returns.map(|dtype| ("returned", returned(dtype, integer, real))));
         Ok(if results.len() == 1 { results.remove(0).1 } else { Value::record(results) })
     }
+}
+
+pub(super) fn out_of_memory() -> Answer {
+    Answer::Failed(Box::new(Fault::new(FailureKind::Memory, "", "")))
 }
 
 fn returned(dtype: DType, integer: i64, real: f64) -> Value {

@@ -107,8 +107,11 @@ const KINDS: &[&[Key]] = &[
 ];
 pub const ARGS: Key = Key::required(
     "args",
-    Takes::List(&Takes::Shared("argument", &Takes::Either(&[WORD, Takes::Matching("\\."), Takes::Kinds(KINDS)]))),
-    "The function's parameters, in order. \"kernel.width\" is a measure of the array of that name",
+    Takes::Either(&[
+        Takes::List(&Takes::Shared("argument", &Takes::Either(&[WORD, Takes::Matching("\\."), Takes::Kinds(KINDS)]))),
+        Takes::Choice(|vocabulary| vocabulary.drivers().map(|it| it.native.name).collect()),
+    ]),
+    "The function's parameters, in order. \"kernel.width\" is a measure of the array of that name. Or \"controller\"",
 );
 pub const RETURNS: Key = Key::new("returns", TYPE, "The type of the return value, if it is part of the result");
 pub const ROW_ALIGN: Key =
@@ -154,6 +157,22 @@ impl Signature {
                 .problem("this function has no result")
                 .help("add \"output\" to `args`, or state `returns = \"double\"`")),
         }
+    }
+
+    pub fn of_step() -> Self {
+        let buffer = |name: &str| {
+            let (name, dtypes, is_written) = (name.into(), vec![DType::U8], name != "event");
+            Parameter::Array(Buffer {
+                name,
+                is_read: true,
+                is_written,
+                dtypes,
+                is_dtype_stated: false,
+                shape: None,
+                is_like_first: false,
+            })
+        };
+        Self { parameters: ["state", "event", "output"].map(buffer).into(), returns: None, row_align: None }
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {

@@ -69,7 +69,8 @@ impl Caller for StandIn<'_> {
 
 pub fn try_constants(suite: &Suite, signals: &Signals, index: u64, questions: &[Question], memo: &Memo) -> Vec<Trial> {
     let is_small = || questions.iter().flat_map(|(_, case)| case.iter()).all(|value| value.weight() <= SMALL_WEIGHT);
-    if index >= ALWAYS && (index >= IF_SMALL || !is_small()) {
+    // A blank flight is not what a blank controller would fly.
+    if questions.iter().any(|(formula, _)| formula.is_driven) || index >= ALWAYS && (index >= IF_SMALL || !is_small()) {
         return Vec::new();
     }
     let (real, mut trials) = (memo.exchanges(), Vec::new());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Reply};
-use morphcheck_formula::figure::{Figure, Scene};
+use morphcheck_formula::figure::{Figure, Scene, Series};
 use morphcheck_formula::formula::{Exchange, Judgement};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::text::grouped;
@@ -26,10 +26,11 @@ fn named(name: impl Into<String>, value: &Value) -> Named {
 /// Under the names that the subject has for them.
 pub fn arguments(subjects: &Subjects, call: &Call) -> Vec<Named> {
     let unnamed = |at: usize| if call.args.len() == 1 { "argument".into() } else { format!("argument {}", at + 1) };
-    let positional =
-        call.args.iter().enumerate().map(|(at, value)| {
-            named(subjects.parameter(call.callee, at).map_or_else(|| unnamed(at), String::from), value)
-        });
+    let positional = call.args.iter().enumerate().map(|(at, value)| {
+        let name =
+            call.driver.map_or_else(|| subjects.parameter(call.callee, at), |driver| driver.parameters().nth(at));
+        named(name.map_or_else(|| unnamed(at), String::from), value)
+    });
     positional.chain(call.keywords.iter().map(|(name, value)| named(&**name, value))).collect()
 }
 
@@ -79,6 +80,7 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
         calls: calls(suite, subjects, exchanges),
         figures: Vec::new(),
         original: None,
+        written: BTreeMap::new(),
     };
     // The arguments of a call are news only where the formula made them.
     let given = |call: &Call| {
@@ -115,16 +117,40 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
         }
         (None, Judgement::Violated(evidence), _) => {
             (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
-            failure.shown =
-                evidence.variables.iter().chain(&evidence.sides).map(|(name, value)| named(name, value)).collect();
+            let text = &suite.relations[smallest.relation].text;
+            // A scene that the formula built tells more than the input that it was built from.
+            let driven = || evidence.driven.iter().map(|(at, _)| &exchanges[*at].call);
+            let built = driven().next_back().filter(|_| driven().all(|call| !given(call).is_empty()));
+            failure.shown = built.map_or_else(Vec::new, |call| given(call));
+            failure
+                .shown
+                .extend(evidence.variables.iter().map(|(name, value)| named(name, &as_used(value, name, text))));
+            failure.shown.extend(evidence.sides.iter().map(|(name, value)| named(name, value)));
         }
         _ => {}
     }
+    failure.written = written(failure.inputs.iter().chain(failure.shown.iter().map(|it| (&it.name, &it.value))));
     if finding.wavering.is_none() {
         failure.figures = figures(suite, smallest);
         failure.original = (finding.first.case != smallest.case).then(|| original(suite, subjects, &finding.first));
     }
     failure
+}
+
+fn written<'a>(values: impl Iterator<Item = (&'a String, &'a Value)>) -> BTreeMap<String, String> {
+    values.filter_map(|(name, value)| Some((name.clone(), VOCABULARY.written(value)?))).collect()
+}
+
+/// Of a long record, the first three fields, which tend to say which it is, and those that the formula reads.
+fn as_used(value: &Value, name: &str, formula: &str) -> Value {
+    const MOST_FIELDS: usize = 8;
+    let Value::Record(record) = value else { return value.clone() };
+    let is_read = |key: &Value| key.as_text().is_some_and(|key| formula.contains(&format!("{name}.{key}")));
+    let kept = Vec::from_iter(record.fields.iter().enumerate().filter(|(at, it)| *at < 3 || is_read(&it.0)));
+    if record.fields.len() <= MOST_FIELDS || !kept.iter().any(|(_, it)| is_read(&it.0)) {
+        return value.clone();
+    }
+    Value::dict(kept.into_iter().map(|(_, field)| field.clone()).collect())
 }
 
 fn calls(suite: &Suite, subjects: &Subjects, exchanges: &[Exchange]) -> Calls {
@@ -149,12 +175,32 @@ fn calls(suite: &Suite, subjects: &Subjects, exchanges: &[Exchange]) -> Calls {
 }
 
 fn figures(suite: &Suite, Sighting { relation, case, ruling, .. }: &Sighting) -> Vec<Figure> {
-    let returned = |it: &Exchange| Some((suite.callees[it.call.callee].name.clone(), result(&it.reply).ok()?));
-    VOCABULARY.figures(&Scene {
+    let mut answered: Vec<(&String, &Exchange)> = match &ruling.judgement {
+        Judgement::Violated(it) if !it.driven.is_empty() => {
+            it.driven.iter().map(|(at, text)| (text, &ruling.exchanges[*at])).collect()
+        }
+        _ => ruling.exchanges.iter().map(|it| (&suite.callees[it.call.callee].name, it)).collect(),
+    };
+    answered.retain(|(_, it)| matches!(it.reply.answer, Answer::Returned(_)));
+    let returned = |&(name, it): &(&String, &Exchange)| Some((name.clone(), result(&it.reply).ok()?));
+    let mut figures = VOCABULARY.figures(&Scene {
+        arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.clone())),
         inputs: &Vec::from_iter(inputs(suite, *relation, case)),
         sides: if let Judgement::Violated(evidence) = &ruling.judgement { &evidence.sides } else { &[] },
-        results: &Vec::from_iter(ruling.exchanges.iter().filter_map(returned)),
-    })
+        results: &Vec::from_iter(answered.iter().filter_map(returned)),
+    });
+    if let Judgement::Violated(evidence) = &ruling.judgement
+        && !evidence.spread.is_empty()
+    {
+        let series = evidence.spread.iter().map(|(name, points)| Series::new(name, points.iter().copied())).collect();
+        figures.push(Figure::Plot {
+            title: "Over the repeats".into(),
+            x_label: "run".into(),
+            y_label: "value".into(),
+            series,
+        });
+    }
+    figures
 }
 
 fn original(suite: &Suite, subjects: &Subjects, first: &Sighting) -> Original {
@@ -173,6 +219,7 @@ fn original(suite: &Suite, subjects: &Subjects, first: &Sighting) -> Original {
         sides,
         calls: calls(suite, subjects, &first.ruling.exchanges),
         figures: figures(suite, first),
+        written: written(inputs(suite, first.relation, &first.case).iter()),
     }
 }
 

@@ -110,12 +110,17 @@ fn is_one_bug(inquiry: &Inquiry, session: &mut Session, a: &Finding, b: &Finding
         let shares_a_test = tests(a).iter().any(|test| tests(b).contains(test));
         return if shares_a_test { first_covers || second_covers } else { first_covers && second_covers };
     }
+    if suite.is_dear(one.relation) || suite.is_dear(other.relation) {
+        return one.case == other.case;
+    }
     // With no conditions to go by, the smallest case of one has to break the other as well.
     let mut breaks = |sighting: &Sighting, relation| {
         inquiry.afresh(session, relation, &sighting.case, &[]).is_ok_and(|ruling| sighting.symptom.shows_in(&ruling))
     };
     first.inputs == second.inputs
-        && (breaks(one, other.relation) || breaks(other, one.relation) || fail_together(inquiry, session, one, other))
+        && (breaks(one, other.relation)
+            || breaks(other, one.relation)
+            || (!first.is_driven && fail_together(inquiry, session, one, other)))
 }
 
 /// Whether fresh cases break both relations or neither. A smallest case may be too small to show that: a single row

@@ -84,6 +84,10 @@ impl Inquiry<'_> {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
+    fn is_noisy(&self, relation: usize) -> bool {
+        self.suite.relations[relation].formula.repeats.is_some()
+    }
+
     pub fn judge(&self, caller: &mut dyn Caller, relation: usize, case: &Case) -> Result<Ruling, Halt> {
         judge_one((&self.suite.relations[relation].formula, case), &self.suite.callees, caller)
     }
@@ -119,13 +123,21 @@ impl Inquiry<'_> {
     /// Leaves `finding` fit to report at every step, since any may be interrupted.
     fn pursue(&self, session: &mut Session, finding: &mut Finding) -> Result<(), Halt> {
         let Sighting { relation, case, .. } = &finding.first;
+        if self.suite.is_dear(*relation) {
+            return Ok(());
+        }
         let fresh = self.afresh(session, *relation, case, &[])?;
-        let Some(symptom) = Symptom::of(&fresh) else { return self.pursue_elusive(session, finding, &fresh) };
+        let Some(symptom) = Symptom::of(&fresh) else {
+            // What a noisy subject did once needn't happen again, and has been weighed already.
+            let is_weighed = self.is_noisy(*relation) && finding.first.symptom.kind == FailureKind::Violation;
+            return if is_weighed { Ok(()) } else { self.pursue_elusive(session, finding, &fresh) };
+        };
         finding.smallest = Sighting { symptom, ruling: fresh, history: Vec::new(), ..finding.first.clone() };
         finding.wavering = self.wavering(session, &finding.smallest, REPEATS)?;
         if finding.wavering.is_some() {
             return self.shrink_wavering(session, finding);
         }
+        self.shrink_claim(session, finding)?;
         self.shrink(session, finding)?;
         finding.wavering = self.wavering(session, &finding.smallest, REPEATS_WHEN_SHRUNK)?;
         if finding.wavering.is_none() && finding.cause.is_none() {
@@ -181,12 +193,16 @@ impl Inquiry<'_> {
         sighting: &Sighting,
         rounds: usize,
     ) -> Result<Option<Wavering>, Halt> {
-        if sighting.symptom.kind.is_slow() || sighting.symptom.kind == FailureKind::Leak {
+        if sighting.symptom.kind.is_slow()
+            || sighting.symptom.kind == FailureKind::Leak
+            || self.is_noisy(sighting.relation)
+        {
             return Ok(None);
         }
         session.refresh()?;
         let mut calls: Vec<_> = sighting.ruling.exchanges.iter().map(|exchange| exchange.call.clone()).collect();
-        for _ in 0..rounds {
+        // Each of a driven call's many steps is a chance to waver.
+        for _ in 0..if self.suite.relations[sighting.relation].formula.is_driven { 1 } else { rounds } {
             calls.reverse();
             let replies = session.call(&calls)?;
             let again: Vec<_> = calls
@@ -231,6 +247,30 @@ impl Inquiry<'_> {
             fails.map_or(ControlFlow::Break(()), ControlFlow::Continue)
         });
         (case, ending)
+    }
+
+    /// A head start where calls are dear: `when` may make many more of them than the claim, so it is asked only at the end.
+    fn shrink_claim(&self, session: &mut Session, finding: &mut Finding) -> Result<(), Halt> {
+        let start = finding.smallest.clone();
+        let formula = &self.suite.relations[start.relation].formula;
+        let is_apt = formula.is_driven && finding.cause.is_none() && start.symptom.kind == FailureKind::Violation;
+        let Some(claim) = formula.claim_alone().filter(|_| is_apt) else { return Ok(()) };
+        let mut steps = Vec::new();
+        let test = |case: &Case| {
+            let fails = start.symptom.shows_in(&judge_one((&claim, case), &self.suite.callees, session)?);
+            steps.extend(fails.then(|| case.clone()));
+            Ok(fails)
+        };
+        self.smallest(&start, test).1?;
+        while let Some(case) = steps.pop() {
+            let ruling = self.judge(session, start.relation, &case)?;
+            if start.symptom.shows_in(&ruling) {
+                finding.smallest = Sighting { case, ruling, ..start };
+                break;
+            }
+            steps.truncate(steps.len() / 2);
+        }
+        Ok(())
     }
 
     fn shrink(&self, session: &mut Session, finding: &mut Finding) -> Result<(), Halt> {

@@ -29,7 +29,7 @@ const MOST_CALLS: usize = 16;
 pub fn explain(inquiry: &Inquiry, session: &mut Session, finding: &Finding) -> Result<Option<Explanation>, Halt> {
     let smallest = &finding.smallest;
     let group = inquiry.suite.group_of(smallest.relation);
-    let is_slow = smallest.symptom.kind.is_slow();
+    let is_slow = smallest.symptom.kind.is_slow() || inquiry.suite.relations[smallest.relation].formula.is_driven;
     if group.plan.exhaustive
         && group.cases.listed() == 0
         && group.plan.count <= if is_slow { 2 * SLOW_PROBES } else { SMALL_SPACE }
@@ -136,7 +136,7 @@ fn call_features(inquiry: &Inquiry, cases: &Cases, call: &Call) -> Features {
         outline.measures.into_iter().for_each(|(name, measure)| add(name, measure, false));
         outline.derived.into_iter().chain(contents(&value)).for_each(|(name, measure)| add(name, measure, true));
         match &value {
-            Value::Record(record) => {
+            Value::Record(record) if call.driver.is_none() => {
                 let fields = record
                     .fields
                     .iter()

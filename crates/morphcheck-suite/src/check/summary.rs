@@ -29,6 +29,7 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
         .map(|finding| saved_failure(suite, subjects, finding, &mut notes))
         .collect();
     notes.extend(relation_notes(suite, tally));
+    notes.extend(crate::noise::notes(suite));
     notes.extend(constant_notes(suite, tally, &relations).into_iter().filter(|_| suite.is_whole));
     let mut halts = Vec::from_iter(tally.halt.iter().chain(findings.iter().flat_map(|finding| &finding.halt)));
     halts.dedup();

@@ -139,9 +139,7 @@ impl<'a, 'b> Lab<'a, 'b> {
     }
 
     pub fn call(&mut self, inputs: &[Value]) -> Result<Vec<Answer>, Halt> {
-        let call = |x: &Value| {
-            Arc::new(Call { callee: 0, args: vec![x.clone()], keywords: Vec::new(), inspected: false, repeated: false })
-        };
+        let call = |x: &Value| Arc::new(Call { callee: 0, args: vec![x.clone()], ..Call::default() });
         let (callee, pace, deadline) = (self.callee, self.pace, self.last_call());
         let mut line = Line { session: &mut self.sessions[0], callee, pace, calls: &self.calls, deadline };
         Ok(line.call(&Vec::from_iter(inputs.iter().map(call)))?.into_iter().map(|reply| reply.answer).collect())

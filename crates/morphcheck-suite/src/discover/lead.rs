@@ -285,6 +285,7 @@ fn describe(study: &mut Study, lead: &Lead, sample: &Sample, ruling: &Ruling) ->
         calls: Calls::default(),
         figures: Vec::new(),
         original: None,
+        written: Default::default(),
     };
     let named = |name: &str, value: &Value| Named { name: name.into(), value: value.clone() };
     let result = |at: usize| ruling.exchanges.get(at).and_then(|it| crate::check::describe::result(&it.reply).ok());

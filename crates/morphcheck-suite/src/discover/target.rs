@@ -108,8 +108,7 @@ impl Target {
             return Err(module.expected("file.py:function, a Python file or module, a subject's table, or a suite"));
         }
         let listing = self.prepare(vec![("f".into(), Subject::listing(module, &self.file.folder)?)]);
-        let call =
-            Arc::new(Call { callee: 0, args: Vec::new(), keywords: Vec::new(), inspected: false, repeated: false });
+        let call = Arc::new(Call { callee: 0, args: Vec::new(), ..Call::default() });
         let names =
             match listing.and_then(|subjects| subjects.session().call(&[call])).map(|mut it| it.remove(0).answer) {
                 Ok(Answer::Returned(names)) => names,
@@ -133,7 +132,7 @@ impl Target {
 
     pub fn prepare(&self, subjects: Vec<(String, Subject)>) -> Result<Subjects, Halt> {
         let interpreter = self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder));
-        Subjects::prepare(subjects, &self.file.folder, interpreter, self.limits, &mut Builder::default())
+        Subjects::prepare(subjects, &self.file.folder, interpreter, self.limits, None, &mut Builder::default())
     }
 
     /// `known_as` is where a live function can be found again, if it says more than a name.

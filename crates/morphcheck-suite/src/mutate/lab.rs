@@ -74,7 +74,14 @@ pub fn build(
         .iter()
         .zip(&suite.subjects)
         .map(|(callee, subject)| (callee.name.clone(), subject.relocated(&moved)));
-    match Subjects::prepare(named.collect(), &moved(&suite.file.folder), suite.interpreter(), suite.limits, builder) {
+    match Subjects::prepare(
+        named.collect(),
+        &moved(&suite.file.folder),
+        suite.interpreter(),
+        suite.limits,
+        suite.options.simulator,
+        builder,
+    ) {
         Err(Halt::Broken(problem)) if !is_system_error(&problem) => {
             let hidden = scratch.map_or(String::new(), |scratch| scratch.root().display().to_string());
             Ok(Err(Problem { message: problem.message.replace(&hidden, ""), ..problem }))

@@ -95,7 +95,7 @@ fn digest(call: &Call) -> u64 {
         }
     }
     let mut hasher = DefaultHasher::new();
-    (call.callee, call.inspected, call.repeated).hash(&mut hasher);
+    (call.callee, call.inspected, call.repeated, call.turn).hash(&mut hasher);
     call.values().for_each(|value| feed(value, &mut hasher));
     hasher.finish()
 }

@@ -75,7 +75,7 @@ fn own_files(suite: &Suite, name: &str, subject: &Subject) -> Result<Vec<PathBuf
     }
     let alone = vec![(name.into(), subject.clone())];
     let loaded =
-        Subjects::prepare(alone, &suite.file.folder, suite.interpreter(), suite.limits, &mut Builder::default())?;
+        Subjects::prepare(alone, &suite.file.folder, suite.interpreter(), suite.limits, None, &mut Builder::default())?;
     loaded.session().load()?;
     Ok(loaded
         .python_file(0)

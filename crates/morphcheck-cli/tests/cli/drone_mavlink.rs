@@ -1,0 +1,113 @@
+//! Real MAVLink clients fly the simulated vehicle.
+
+use std::env;
+
+use crate::environment::scientific_python;
+use crate::project::{Project, Run};
+
+/// With our Python first on the PATH.
+fn check(project: &Project, args: &[&str]) -> Option<Run> {
+    let (python, inherited) = (scientific_python()?, env::var_os("PATH").unwrap_or_default());
+    let path = env::join_paths([python.parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)));
+    let mut command = project.reporting(&[&["check"], args].concat());
+    Some(project.finish(command.env("PATH", path.unwrap()).spawn().unwrap()))
+}
+
+fn example() -> Project {
+    Project::new().example("drone/mavlink")
+}
+
+const OPENING: &str = "
+import json, sys
+from pymavlink import mavutil
+from with_pymavlink import command, position
+link = mavutil.mavlink_connection(sys.argv[1])
+link.wait_heartbeat()
+goal, far = json.loads(sys.argv[2])[0], json.loads(sys.argv[3])[0]
+def take_off():
+    link.set_mode('GUIDED')
+    command(link, 'MAV_CMD_COMPONENT_ARM_DISARM', 1)
+    command(link, 'MAV_CMD_NAV_TAKEOFF', 0, 0, 0, 0, 0, 0, 2)
+    while position(link)[2] > -1.99: pass
+def aim(frame, mask, place, velocity=(0, 0, 0)):
+    link.mav.set_position_target_local_ned_send(0, 1, 0, frame, mask, *place, *velocity, 0, 0, 0, 0, 0)
+    # Once this is answered, the setpoint has been read.
+    command(link, 'MAV_CMD_GET_HOME_POSITION')
+";
+
+fn fly(script: &str, mission: &str, holds: &str) -> Option<Run> {
+    let suite = format!(
+        "repeats = 1\nrelations.r = '{holds}'\ninputs.m.mission = {mission}
+        subject.f = {{ mavlink = ['python3', 'p.py', '{{address}}', '{{waypoints}}', '{{coordinates}}'], speedup = 30 }}"
+    );
+    check(&example().file("p.py", format!("{OPENING}{script}")).file("test.morph.toml", suite), &["test.morph.toml"])
+}
+
+const LEG: &str = "{ route = [[5, 5], [13, 11]] }";
+
+#[test]
+fn pymavlink_and_mavsdk_both_fly_around_an_obstacle() {
+    for suite in ["pymavlink.morph.toml", "mavsdk.morph.toml"] {
+        let Some(run) = check(&example(), &[suite]) else { return };
+        run.says("a case fails if any of its 3 runs does").holds(1);
+    }
+}
+
+#[test]
+fn a_client_that_reads_its_scan_backwards_collides() {
+    let project = example();
+    project.edit("steering.py", "heading + math.radians", "heading + math.pi - math.radians");
+    let Some(run) = check(&project, &["pymavlink.morph.toml", "--only", "no-collision"]) else { return };
+    run.says("of 3 runs").exits(1).failure("violation");
+}
+
+#[test]
+fn every_sort_of_position_setpoint_leads_to_the_waypoint() {
+    let global = "link.mav.set_position_target_global_int_send(0, 1, 0, 6, 3576, int(far[0] * 1e7), int(far[1] * 1e7), far[2], *[0] * 8)";
+    let setpoints = [
+        "aim(1, 3576, goal)",
+        "aim(7, 3576, [6, 8, 0])",
+        "aim(9, 3576, [10, 0, 0])",
+        &format!("{global}; command(link, 'MAV_CMD_GET_HOME_POSITION')"),
+    ];
+    for setpoint in setpoints {
+        let holds = "fly(f, m).arrived and fly(f, m).distance < 10 and fly(f, m).manoeuvres == 0";
+        let Some(run) = fly(&format!("take_off()\n{setpoint}"), LEG, holds) else { return };
+        run.holds(1);
+    }
+}
+
+#[test]
+fn a_velocity_holds_for_three_seconds_and_ending_early_is_a_false_claim() {
+    let holds = "2.8 < fly(f, m).distance < 3.3 and fly(f, m).claimed == 1 and fly(f, m).reached == 0";
+    let Some(run) = fly("take_off()\naim(8, 3527, [0, 0, 0], [1, 0, 0])", LEG, holds) else { return };
+    run.holds(1);
+}
+
+#[test]
+fn each_drone_has_a_program_of_its_own() {
+    let head_on = "{ drones = [{ route = [[0, 0], [12, 0]] }, { route = [[12, 0], [0, 0]] }] }";
+    let Some(run) = fly("take_off()\naim(1, 3576, goal)", head_on, "fly(f, m).collisions == 2") else { return };
+    run.holds(1);
+}
+
+#[test]
+fn a_program_that_never_flies_is_told_why() {
+    let Some(run) = fly("command(link, 'MAV_CMD_NAV_TAKEOFF', 0, 0, 0, 0, 0, 0, 2)", LEG, "fly(f, m).arrived") else {
+        return;
+    };
+    run.says("refused MAV_CMD_NAV_TAKEOFF: it is not in guided mode").exits(1).failure("crash");
+    let rubbish = "link.write(bytes(range(256)) * 40)";
+    fly(rubbish, LEG, "fly(f, m).arrived").unwrap().says("ended, and did not arm its vehicle").exits(1);
+}
+
+#[test]
+fn a_bad_program_is_refused() {
+    for (words, cause) in [
+        ("['true', '{adress}']", "did you mean `address`"),
+        ("['true']", "not told where to connect"),
+        ("['no-such-program', '{port}']", "there is no program"),
+    ] {
+        Project::new().suite(&format!("use = 'arrival'\nsubject.f.mavlink = {words}")).check(&[]).refuses(&[cause]);
+    }
+}

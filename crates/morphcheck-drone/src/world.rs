@@ -1,0 +1,32 @@
+//! What a simulator does: it moves bodies and takes scans. Noise, latency and judging lie outside it, in `flight`.
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::driver::{Simulator, Start};
+
+use crate::embedded::Embedded;
+use crate::mission::Mission;
+use crate::vector::Vector;
+
+pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_dear: false }];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    pub position: Vector,
+    pub velocity: Vector,
+    pub yaw: f64,
+}
+
+/// Drones go by their positions in the mission's list. Each starts at rest at the start of its route.
+pub trait World {
+    fn body(&self, drone: usize) -> Body;
+
+    /// Fills in the present scan, which sees the obstacles and the other drones, and not the ground.
+    fn scan(&mut self, drone: usize, ranges: &mut [f64]);
+
+    /// Runs for one step of the mission's rate. A drone without a velocity to aim for has left the scene for good.
+    fn advance(&mut self, velocities: &[Option<Vector>]) -> Result<(), Halt>;
+}
+
+pub fn open(mission: &Mission, _start: &Start) -> Result<Box<dyn World>, Halt> {
+    Ok(Box::new(Embedded::new(mission)))
+}
