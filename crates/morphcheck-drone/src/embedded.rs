@@ -8,9 +8,9 @@ use crate::obstacle::Obstacle;
 use crate::vector::{Vector, ZERO, minus, no_longer_than, plus, times};
 use crate::world::{Body, World};
 
-/// The time constant of the velocity, in seconds.
-const LAG: f64 = 0.4;
-const MOST_ACCELERATION: f64 = 2.5;
+/// The time constant of the velocity, in seconds. Gazebo's gains follow from this and from the limit.
+pub const LAG: f64 = 0.4;
+pub const MOST_ACCELERATION: f64 = 2.5;
 
 pub struct Embedded {
     bodies: Vec<Body>,

@@ -8,6 +8,7 @@ mod figure;
 mod flight;
 mod frechet;
 mod functions;
+mod gazebo;
 mod input;
 mod lidar;
 mod log;

@@ -4,10 +4,12 @@ use morphcheck_formula::call::Halt;
 use morphcheck_formula::driver::{Simulator, Start};
 
 use crate::embedded::Embedded;
+use crate::gazebo::Gazebo;
 use crate::mission::Mission;
 use crate::vector::Vector;
 
-pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_dear: false }];
+const GAZEBO: Simulator = Simulator { name: "gazebo", is_dear: true };
+pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_dear: false }, GAZEBO];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
@@ -27,6 +29,9 @@ pub trait World {
     fn advance(&mut self, velocities: &[Option<Vector>]) -> Result<(), Halt>;
 }
 
-pub fn open(mission: &Mission, _start: &Start) -> Result<Box<dyn World>, Halt> {
-    Ok(Box::new(Embedded::new(mission)))
+pub fn open(mission: &Mission, start: &Start) -> Result<Box<dyn World>, Halt> {
+    Ok(match start.simulator {
+        Some(GAZEBO) => Box::new(Gazebo::start(mission, start.timeout)?),
+        _ => Box::new(Embedded::new(mission)),
+    })
 }

@@ -20,6 +20,7 @@ mod examples;
 mod explanation;
 mod families;
 mod formats;
+mod gazebo;
 mod generated;
 mod leaks;
 mod lifetime;

@@ -1,0 +1,80 @@
+//! Finds Gazebo, and talks to `bridge.py`, inside which it runs.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::problem::Problem;
+use morphcheck_subject::{Launch, Process};
+use serde::Serialize;
+
+const FOLDER_VARIABLE: &str = "MORPHCHECK_GAZEBO";
+/// Under the home folder.
+const DEFAULT_FOLDER: &str = ".local/share/morphcheck/gazebo";
+const PACKAGES: &str = "gz-sim-python=10.1.0 gz-math-python=9.0.0 gz-msgs-python gz-transport-python mesalib";
+/// Of what Gazebo printed before it failed.
+const SHOWN_LINES: usize = 8;
+
+pub struct Bridge {
+    process: Process,
+    folder: PathBuf,
+}
+
+fn installation(folder: &Path) -> String {
+    format!("micromamba create -y -p {} --override-channels -c conda-forge {PACKAGES}", folder.display())
+}
+
+impl Bridge {
+    pub fn start() -> Result<Self, Halt> {
+        let named = env::var_os(FOLDER_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let folder = named.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(DEFAULT_FOLDER));
+        let folder = std::path::absolute(&folder).unwrap_or(folder);
+        let python = folder.join("bin/python");
+        if !python.is_file() {
+            let cure = format!("set {FOLDER_VARIABLE} to its folder, or install it: {}", installation(&folder));
+            return Err(Problem::new(format!("Gazebo is not installed in {}", folder.display())).help(cure).into());
+        }
+        // A sourced ROS workspace would put another Gazebo's libraries and modules first.
+        let before = ["env", "-u", "LD_LIBRARY_PATH"].map(OsStr::new);
+        let after = ["-I", "-B", "-c", include_str!("bridge.py")].map(OsStr::new);
+        let words = before.into_iter().chain([python.as_os_str()]).chain(after);
+        Ok(Self { process: Process::start(Launch::new(words, &folder))?, folder })
+    }
+
+    /// Sends a line, and waits for so many numbers.
+    pub fn ask(&mut self, line: &impl Serialize, count: usize, patience: Duration) -> Result<Vec<f64>, Halt> {
+        let line = serde_json::to_string(line).expect("plain data makes JSON") + "\n";
+        self.process.send(line.as_bytes());
+        let (began, bytes) = (Instant::now(), count * size_of::<f64>());
+        while self.process.received.len() < bytes {
+            if let Some(exit) = self.process.exit {
+                let cure = format!("if it is damaged, remove it and install it again: {}", installation(&self.folder));
+                return Err(self.failure(&exit.describe(), cure));
+            }
+            if began.elapsed() > patience {
+                let cure = "on a slow or busy machine, lower --jobs or raise the suite's `timeout`";
+                return Err(self.failure(&format!("did not answer within {} s", patience.as_secs()), cure.into()));
+            }
+            self.process.step()?;
+        }
+        let answer = Vec::from_iter(self.process.received.drain(..bytes));
+        Ok(answer.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect())
+    }
+
+    fn failure(&mut self, what: &str, cure: String) -> Halt {
+        let printed = without_colours(&self.process.take_prints());
+        // It has no home to log in, on purpose.
+        let lines = Vec::from_iter(printed.lines().filter(|it| !it.trim().is_empty() && !it.contains("/dev/null/")));
+        let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter().map(|line| format!("\n{line}"));
+        let message = format!("the Gazebo in {} {what}{}", self.folder.display(), String::from_iter(last));
+        Problem::new(message).help(cure).into()
+    }
+}
+
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split('\x1b');
+    let first = parts.next().into_iter();
+    first.chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest))).collect()
+}
