@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 
-use crate::environment::repository;
+use crate::environment::{plain_python, repository};
 use crate::project::{Project, Run, text, wait_until};
 
 const BLIND: &str = r#"
@@ -120,6 +120,33 @@ fn a_controller_in_c_flies_there_too() {
 }
 
 #[test]
+fn a_drone_that_zigzags_keeps_its_height() {
+    if is_asked_for() {
+        let relation = "relations.level = 'all(abs(point[2] - 2) < 0.06 for point in fly(f, m).path)'";
+        let project = blind(relation, &format!("{ENDLESS}\nlimit = 30"));
+        project.edit("blind.py", "[factor * part for part in offset]", r#"[(-1) ** int(event["time"]), 0, 0]"#);
+        project.check(&["--simulator", "gazebo"]).holds(1);
+    }
+}
+
+#[test]
+fn a_worker_flies_there_too() {
+    if !is_asked_for() {
+        return;
+    }
+    let worker = r#"
+        import json, sys
+        for request in map(json.loads, sys.stdin):
+            result = [None, {"velocity": [1, 0, 0], "avoiding": False}]
+            reply = {"morphcheck": 1} if "morphcheck" in request else {"id": request["id"], "result": result}
+            print(json.dumps(reply), flush=True)
+    "#;
+    let project = in_gazebo(INTO_A_POST).source("worker.py", worker);
+    project.edit("test.morph.toml", "'blind.py:step'", &format!("{{ worker = [{:?}, 'worker.py'] }}", plain_python()));
+    project.check(&[]).exits(1).failure("violation");
+}
+
+#[test]
 fn a_failure_from_the_embedded_simulator_is_replayed() {
     if !is_asked_for() {
         return;
@@ -182,6 +209,13 @@ obstacles = [
 fn a_planar_scan_agrees_with_the_embedded_one() {
     if is_asked_for() {
         scans_agree("rate = 10");
+    }
+}
+
+#[test]
+fn a_scan_of_seven_rings_agrees() {
+    if is_asked_for() {
+        scans_agree("lidar = '3d'");
     }
 }
 

@@ -23,8 +23,9 @@ from typing import Any
 CLONE_NEWUSER, CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x10000000, 0x40000000, 0x8914, 1
 # The milliseconds of hovering before a flight, in which the rotors spin up and the renderer starts.
 SETTLING = 3000
-# Per second. Gazebo's controller holds a rate of turn, and not a heading.
-HEADING_GAIN = 2.0
+# Per second. An autopilot holds its heading and its height. Gazebo's controller holds only their rates, and sinks a
+# little at every lean.
+HEADING_GAIN, HEIGHT_GAIN = 2.0, 1.0
 # Further down than any lidar reaches.
 GONE = -1e7
 
@@ -96,6 +97,8 @@ class Drone:
         self.start = Vector3d(*plan["start"])
         self.pose, self.velocity = level_pose(self.start, self.heading), Vector3d()
         self.wanted = Vector3d()
+        # Where the commands so far should have brought it.
+        self.height, self.climb = self.start.z(), 0.0
         self.is_present = True
         self.commands = node.advertise(f"/{self.name}/twist", Twist)
         self.topic = f"/{self.name}/scan"
@@ -121,11 +124,15 @@ class Drone:
             self.scanned.wait_for(is_fresh)
             return self.scan.ranges
 
-    def command(self, most_error: float) -> None:
+    def command(self, lag: float, most_acceleration: float, elapsed: float) -> None:
         """Within one process a message is delivered before `publish` returns, so it can't miss its tick."""
         # Gazebo's own limit on acceleration is for each axis, and so would depend on the direction.
         error = self.wanted - self.velocity
-        aim = self.velocity + error * (most_error / max(error.length(), most_error))
+        share = 1 / max(error.length() / lag / most_acceleration, 1)
+        self.climb += (self.wanted.z() - self.climb) * share * elapsed / lag
+        self.height += self.climb * elapsed
+        lift = Vector3d(0.0, 0.0, HEIGHT_GAIN * (self.height - self.pose.pos().z()))
+        aim = self.velocity + error * share + lift
         own, twist = self.pose.rot().rotate_vector_reverse(aim), Twist()
         twist.linear.x, twist.linear.y, twist.linear.z = own.x(), own.y(), own.z()
         twist.angular.z = HEADING_GAIN * math.remainder(self.heading - self.pose.rot().yaw(), math.tau)
@@ -173,7 +180,7 @@ class Simulation:
     def after_tick(self, _: Any, entities: Any) -> None:
         for drone in self.drones:
             drone.pose, drone.velocity = drone.body.world_pose(entities), drone.body.world_linear_velocity(entities)
-            drone.command(self.plan["most_error"])
+            drone.command(self.plan["lag"], self.plan["most_acceleration"], self.tick / 1000)
 
     def run_until(self, milliseconds: int) -> None:
         self.fixture.server().run(True, (milliseconds - self.now) // self.tick, False)
@@ -199,7 +206,7 @@ class Simulation:
                 drone.is_present = False
                 self.node.unsubscribe(drone.topic)
             drone.wanted = Vector3d(*(velocity or []))
-            drone.command(self.plan["most_error"])
+            drone.command(self.plan["lag"], self.plan["most_acceleration"], 0.0)
         self.run_until(self.now + self.period)
 
     def report(self) -> bytes:

@@ -50,7 +50,7 @@ impl Bridge {
         let (began, bytes) = (Instant::now(), count * size_of::<f64>());
         while self.process.received.len() < bytes {
             if let Some(exit) = self.process.exit {
-                let cure = format!("if it is damaged, remove it and install it again: {}", installation(&self.folder));
+                let cure = format!("check {FOLDER_VARIABLE}, or install Gazebo afresh: {}", installation(&self.folder));
                 return Err(self.failure(&exit.describe(), cure));
             }
             if began.elapsed() > patience {
@@ -67,7 +67,8 @@ impl Bridge {
         let printed = without_colours(&self.process.take_prints());
         // It has no home to log in, on purpose.
         let lines = Vec::from_iter(printed.lines().filter(|it| !it.trim().is_empty() && !it.contains("/dev/null/")));
-        let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter().map(|line| format!("\n{line}"));
+        let before = if lines.len() == 1 { ": " } else { "\n" };
+        let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter().map(|line| format!("{before}{line}"));
         let message = format!("the Gazebo in {} {what}{}", self.folder.display(), String::from_iter(last));
         Problem::new(message).help(cure).into()
     }

@@ -20,8 +20,8 @@ pub struct Plan {
     /// The milliseconds in one of the mission's steps, and in one of the physics'.
     period: u64,
     tick: u64,
-    /// The error in velocity that asks for the most acceleration.
-    most_error: f64,
+    lag: f64,
+    most_acceleration: f64,
     rays: Vec<usize>,
     drones: Vec<Copter>,
     movers: Vec<Mover>,
@@ -84,8 +84,8 @@ impl Plan {
                 yaw,
             }));
         }
-        let (world, most_error) = (sdf::world(tick as f64 / 1000.0, &models), MOST_ACCELERATION * LAG);
-        Ok(Self { world, period, tick, most_error, rays: raster.rays, drones, movers })
+        let (world, rays) = (sdf::world(tick as f64 / 1000.0, &models), raster.rays);
+        Ok(Self { world, period, tick, lag: LAG, most_acceleration: MOST_ACCELERATION, rays, drones, movers })
     }
 }
 
