@@ -1,0 +1,83 @@
+//! `examples/lock-server` and `examples/two-phase-commit`, in both languages. `examples/raft` has tests of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::environment::{plain_python, repository};
+use crate::project::{Project, Run};
+
+/// Builds a package in the repository, and returns its target folder.
+fn built(package: &str, profile: &str) -> PathBuf {
+    let (folder, mut cargo) = (repository().join(package), Command::new("cargo"));
+    cargo.args(["build", "--locked", "--quiet", "--profile", profile]).current_dir(&folder);
+    assert!(cargo.env_remove("CARGO_TARGET_DIR").status().unwrap().success());
+    folder.join("target")
+}
+
+/// A copy of an example, with the worker that is built in the repository.
+fn example(name: &str, profile: &str) -> Project {
+    let package = format!("examples/{name}");
+    let project = Project::new().example(name).link("target", &built(&package, profile));
+    for suite in project.list("").iter().filter(|it| it.ends_with(".morph.toml")) {
+        project.write(suite, project.read(suite).replace("build = \"cargo", "build = \"true"));
+    }
+    project.link("src", &repository().join(package).join("src"))
+}
+
+fn check(project: &Project, suite: &str) -> Run {
+    project.check(&[&format!("{suite}.morph.toml")]).exits(0)
+}
+
+fn states(run: &Run) -> u64 {
+    run.suite()["network"]["states"].as_u64().unwrap()
+}
+
+#[test]
+fn the_late_grant_is_found_in_six_steps_in_both_languages() {
+    let project = example("lock-server", "dev");
+    let [python, rust] = ["late-grant", "late-grant-rust"].map(|suite| check(&project, suite));
+    let trace = &python.failure("violation")["inputs"]["trace"];
+    assert_eq!(trace.as_array().unwrap().len(), 6, "{python}");
+    assert_eq!(trace, &rust.failure("violation")["inputs"]["trace"], "{rust}");
+    assert_eq!([states(&python), states(&rust)], [138; 2]);
+}
+
+#[test]
+fn the_mended_lock_passes_with_the_same_states_in_both_languages() {
+    let project = example("lock-server", "dev");
+    for (suite, count) in [("two-clients", 218_023), ("three-clients", 2959)] {
+        for language in ["", "-rust"] {
+            assert_eq!(states(&check(&project, &format!("{suite}{language}")).holds(1)), count, "{suite}{language}");
+        }
+    }
+}
+
+#[test]
+fn the_manuals_first_suite_passes() {
+    let page = fs::read_to_string(repository().join("docs/networks.md")).unwrap();
+    let suite = page.split("```").find_map(|it| it.strip_prefix("toml\n")).unwrap();
+    check(&Project::new().example("lock-server").suite(suite), "test").holds(1);
+}
+
+#[test]
+fn random_walks_of_six_steps_seldom_find_the_late_grant() {
+    let script = repository().join("examples/lock-server/random_walks.py");
+    let output = Command::new(plain_python()).arg("-B").arg(script).args(["--walks", "1000"]).output().unwrap();
+    assert!(output.stdout.starts_with(b"up to 6 steps, requests = 1: 14 of 1,000 walks"), "{output:?}");
+}
+
+#[test]
+fn two_phase_commit_has_the_states_of_a_model_written_for_stateright() {
+    let plain = built("benches/network", "release").join("release/plain-stateright");
+    let project = example("two-phase-commit", "release");
+    for (resources, count) in [(3, 288), (5, 8832)] {
+        let output = Command::new(&plain).arg(resources.to_string()).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{count}\n"), "{output:?}");
+        for language in ["python", "rust"] {
+            let suite = project.read(&format!("{language}.morph.toml"));
+            project.write("test.morph.toml", suite.replace("resource = 5", &format!("resource = {resources}")));
+            assert_eq!(states(&check(&project, "test").holds(1)), count, "{language}");
+        }
+    }
+}
