@@ -82,12 +82,25 @@ pub fn aims(shape: Shape) -> Vec<Aim> {
 }
 
 impl Aim {
+    fn offset(&self, corners: &[Point], origin: Point) -> Point {
+        let sign = if self.through == Through::Behind { -1 } else { 1 };
+        let part = |axis: usize| {
+            self.weights.iter().map(|&(corner, weight)| weight * (corners[corner][axis] - origin[axis])).sum::<i64>()
+        };
+        [0, 1, 2].map(|axis| sign * part(axis))
+    }
+
+    /// Where two triangles are folded flat onto each other, the places just outside their crossing edges coincide.
+    pub fn repeats(&self, earlier: &[Self], corners: &[Point], origin: Point) -> bool {
+        let is_twin =
+            |it: &Self| it.through == self.through && it.offset(corners, origin) == self.offset(corners, origin);
+        self.through == Through::Outside && earlier.iter().any(is_twin)
+    }
+
     /// The direction from this origin, unless the ray is not plainly what it is meant to be.
     pub fn direction(&self, shape: Shape, corners: &[Point], origin: Point) -> Option<Point> {
         let seen = |corner: usize| minus(corners[corner], origin);
-        let sign = if self.through == Through::Behind { -1 } else { 1 };
-        let direction = [0, 1, 2]
-            .map(|axis| sign * self.weights.iter().map(|&(corner, weight)| weight * seen(corner)[axis]).sum::<i64>());
+        let direction = self.offset(corners, origin);
         let placed = |triangle: &[usize; 3]| -> Triangle { triangle.map(|corner| corners[corner]) };
         let meetings =
             shape.triangles().iter().map(|it| meeting(placed(it), origin, direction)).collect::<Option<Vec<_>>>()?;

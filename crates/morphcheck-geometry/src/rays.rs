@@ -137,12 +137,19 @@ impl Rays {
         let (own @ (shape, aims), mut rest) = locate(number, self.by_shape())?;
         let [normalised, aim, origin, mut orders, surface, scale] =
             self.radices(own).map(|radix| take_digit(&mut rest, radix));
-        let (aim, is_normalised, scale) =
-            (&aims[aim as usize], self.normalised[normalised as usize], self.scales[scale as usize]);
+        let (earlier, aim, is_normalised, scale) = (
+            &aims[..aim as usize],
+            &aims[aim as usize],
+            self.normalised[normalised as usize],
+            self.scales[scale as usize],
+        );
         let origin =
             grid_point(origin, self.origins.1.abs_diff(self.origins.0) + 1).map(|it| it + self.origins.0 as i64);
         let corners = shape.corners(surface, self.side);
-        let direction = aim.direction(*shape, &corners, origin)?.map(|it| it as f64);
+        let direction = aim
+            .direction(*shape, &corners, origin)
+            .filter(|_| !aim.repeats(earlier, &corners, origin))?
+            .map(|it| it as f64);
         let factor = if is_normalised { 1.0 / direction.iter().map(|it| it * it).sum::<f64>().sqrt() } else { scale };
         let point = |point: [i64; 3]| Value::list(point.map(|it| Value::Float(it as f64 * scale)));
         let triangle = |own: &[usize; 3]| {

@@ -9,7 +9,7 @@ const CHECKED: [(&str, u64); 6] = [
     ("mirror", 768),
     ("point-symmetry", 1536),
     ("conservation", 768),
-    ("smoothing", 1408),
+    ("smoothing", 1376),
     ("memory", 1536),
 ];
 

@@ -197,7 +197,7 @@ fn bad_targets_and_flags_are_refused() {
     refuses(".", &[], "expected file.py:function");
     refuses("subject.py:f", &SMALL, "returned None");
     refuses("subject.py:f", &["--as=smothing"], "did you mean `smoothing`");
-    refuses("subject.py:f", &["--as=morphology"], "two arguments");
+    refuses("subject.py:f", &["--as=morphology"], "several arguments");
     refuses("subject.py:f", &["--size=9..2"], "the lower first");
     refuses("subject.py:f", &["--dtype=uint8", "--values=300..400"], "the flags leave no input");
     refuses("subject.py:f", &["--inputs=*.png"], "no file matches");

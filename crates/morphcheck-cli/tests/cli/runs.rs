@@ -99,7 +99,9 @@ fn a_budget_alone_runs_until_it_is_spent_and_passes() {
 
 #[test]
 fn a_budget_that_cuts_the_promised_cases_short_is_inconclusive() {
-    let run = identity("[0, 1000000000000]", "n").check(&["--budget", "500ms", "--cases", "all"]).exits(3);
+    // Arrays of one shape have no bound that could grow.
+    let suite = "subject.f = { python = 'builtins:len', arrays = 'lists' }\ninputs.x.array = { shape = [6, 6], dtype = 'bool' }\nrelations.same = 'f(x) == 6'";
+    let run = Project::new().suite(suite).check(&["--budget", "500ms", "--cases", "all"]).exits(3);
     assert_eq!(run.says("budget").relation("same")["verdict"], "inconclusive");
 }
 

@@ -273,7 +273,8 @@ impl Cases {
             for (member, named) in self.members().filter(|(member, _)| *member != sizer) {
                 cut[member] = named.input.without(&case[member], sizer, &gone)?;
             }
-            self.mended(cut)
+            // Mending undoes a cut of a computed size.
+            self.mended(cut).filter(|mended| mended != case)
         })
     }
 }

@@ -54,7 +54,7 @@ fn each_finite_space_yields_every_member_exactly_once() {
         let all: Vec<_> = (0..size).map(|index| cases.nth(index).unwrap()).collect();
         assert_eq!(cases.count(), Some(size.into()), "{toml}");
         assert!(all.iter().all(|case| cases.admits(case)), "{toml}");
-        assert_eq!(all.iter().map(text).collect::<BTreeSet<_>>().len() as u128, size, "{toml}");
+        assert_eq!(all.iter().map(|case| format!("{case:?}")).collect::<BTreeSet<_>>().len() as u128, size, "{toml}");
     }
 }
 
