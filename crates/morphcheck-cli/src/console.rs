@@ -42,6 +42,7 @@ impl Bar {
         }
         let (message, share) = match progress {
             Progress::Starting => ("starting".into(), None),
+            Progress::States(states) => (counted(states, "state"), None),
             Progress::Shrinking => ("shrinking and explaining".into(), None),
             Progress::Discovering { function, stage } => (format!("{}: {stage}", inert(function)), None),
             Progress::Mutants { stage, done, total } => {

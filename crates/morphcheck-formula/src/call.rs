@@ -6,6 +6,7 @@ use morphcheck::results::FailureKind;
 
 use crate::driver::Driver;
 use crate::problem::Problem;
+use crate::search::SharedSearch;
 use crate::value::Value;
 
 /// What a formula knows about a subject or helper.
@@ -31,6 +32,8 @@ pub struct Call {
     pub driver: Option<&'static Driver>,
     /// Which of a relation's `repeats` it belongs to. Calls are shared only within one.
     pub turn: u32,
+    /// It runs in place of the callee, which is just one of those that it calls.
+    pub search: Option<SharedSearch>,
 }
 
 impl Call {

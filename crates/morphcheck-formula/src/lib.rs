@@ -13,6 +13,7 @@ pub mod inputs;
 pub mod keys;
 pub mod paths;
 pub mod problem;
+pub mod search;
 pub mod setting;
 pub mod stop;
 pub mod text;

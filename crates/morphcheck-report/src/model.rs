@@ -85,6 +85,9 @@ pub struct SuiteReport {
     pub notes: Vec<String>,
     /// Faults of the suite, its inputs or the build, with their places.
     pub errors: Vec<String>,
+    /// Of a suite with a `[network]`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<Explored>,
     /// These two are `discover`'s.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Discovery>,
@@ -99,6 +102,20 @@ pub struct SuiteReport {
     pub mutants: Vec<Mutant>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceFile>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Explored {
+    /// Distinct ones.
+    pub states: u64,
+    /// The steps that change a state.
+    pub transitions: u64,
+    /// The most steps that a shortest way to any of the states has.
+    pub depth: u32,
+    /// The states at the depth limit from which a step would lead on.
+    pub unfollowed: u64,
+    /// The distinct pairs of a state and an event that nodes were asked about.
+    pub questions: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,8 +1,11 @@
 //! Calls that are made of many steps. Many run in lockstep, so that their steps travel to the subject together.
 
+use std::sync::Arc;
+
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::call::{Answer, Call, Caller, Fault, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Filler, Manner, Outside, Start};
+use morphcheck_formula::search::SharedSearch;
 use morphcheck_formula::value::Value;
 
 use crate::board::Word;
@@ -55,7 +58,25 @@ impl Run {
     }
 }
 
+/// Keeps the most steps that any one call took, by which a mutant's are limited.
+struct Counting<'a, 'b>(&'a mut Session<'b>, u64);
+
+impl Caller for Counting<'_, '_> {
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let replies = self.0.call(calls)?;
+        self.1 = self.0.watch.as_ref().map_or(0, |watch| watch.board.get(Word::Steps)).max(self.1);
+        Ok(replies)
+    }
+}
+
 impl Session<'_> {
+    pub(crate) fn search(&mut self, search: &SharedSearch) -> Result<Reply, Halt> {
+        let mut counting = Counting(self, 0);
+        let (reply, most_steps) = (search.0.run(&mut counting)?, counting.1);
+        self.watch.iter().for_each(|watch| watch.board.set(Word::Steps, most_steps));
+        Ok(reply)
+    }
+
     /// Replies to the calls up to the first that fails slowly. Each comes with its function's position in `program`.
     pub(crate) fn drive(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
         let subjects = self.subjects();

@@ -29,6 +29,7 @@ mod worker;
 pub use board::{Board, Word};
 pub use builder::Builder;
 pub use limits::Limits;
+pub use linux::own_resident_bytes;
 pub use process::{Launch, Process, is_system_error, output_of, system_error};
 pub use python::find_interpreter;
 pub use session::Session;

@@ -56,6 +56,10 @@ pub fn resident_below(pid: u32) -> u64 {
     children(pid).into_iter().map(own).sum()
 }
 
+pub fn own_resident_bytes() -> u64 {
+    status_bytes(rustix::process::getpid(), "RssAnon:").unwrap_or(0)
+}
+
 fn status_bytes(pid: Pid, field: &str) -> io::Result<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
     let held = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<u64>().ok());

@@ -187,6 +187,9 @@ pub(crate) fn is_slow(reply: &Reply) -> bool {
 
 impl Caller for Session<'_> {
     fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        if let Some(search) = calls.first().and_then(|call| call.search.as_ref()) {
+            return Ok(vec![self.search(search)?]);
+        }
         let subjects = self.subjects;
         let subject = |call: &Call| &subjects.subjects[call.callee].1;
         let outgoing: Vec<_> = calls
@@ -225,7 +228,7 @@ impl Caller for Session<'_> {
 
 fn with_lists(call: &Call) -> Call {
     let keywords = call.keywords.iter().map(|(name, value)| (name.clone(), value.to_lists())).collect();
-    Call { args: call.args.iter().map(Value::to_lists).collect(), keywords, ..*call }
+    Call { args: call.args.iter().map(Value::to_lists).collect(), keywords, search: None, ..*call }
 }
 
 fn refuse_views(call: &Call, subject: &Subject) -> Option<Reply> {

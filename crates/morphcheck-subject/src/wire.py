@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 BODY = 64
 MARKER, CALLS, REPLIES, CAPACITY = range(4)
 MOST_NESTING = 40
+KEPT_RUN_BYTES, MOST_KEPT_RUNS = range(512, 32768), 32
 DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
 
@@ -142,6 +143,8 @@ class Mailbox:
         self.read_heads: dict[bytes, tuple[Any, tuple[int, ...], Any, int]] = {}
         self.written_heads: dict[tuple[Any, tuple[int, ...]], bytes] = {}
         self.flat_calls: dict[bytes, tuple[int, Any, tuple[int, ...], Any, int]] = {}
+        # A scan's angles come with every step, and copying a list is quicker than making its floats.
+        self.runs: dict[bytes, list[Any]] = {}
         self.ndarray: Any = None
 
     def begin(self, replies: int) -> None:
@@ -181,7 +184,7 @@ class Mailbox:
         self.position = start = start + 4
         if tag in b"IF":
             self.position += 8 * length
-            return list(struct.unpack_from(f"={length}{'q' if tag == b'I' else 'd'}", memory, start))
+            return self.read_run(memory[start : self.position], "q" if tag == b"I" else "d")
         if tag in b"sbBo":
             self.position += length
             raw = memory[start : start + length]
@@ -192,6 +195,15 @@ class Mailbox:
             return {self.read(): self.read() for _ in range(length)}
         items = [self.read() for _ in range(length)]
         return items if tag == b"l" else tuple(items) if tag == b"t" else set(items)
+
+    def read_run(self, raw: bytes, code: Any) -> list[Any]:
+        if code == "q" or len(raw) not in KEPT_RUN_BYTES:
+            return memoryview(raw).cast(code).tolist()
+        if raw not in self.runs:
+            if len(self.runs) == MOST_KEPT_RUNS:
+                self.runs.clear()
+            self.runs[raw] = memoryview(raw).cast(code).tolist()
+        return self.runs[raw].copy()
 
     def read_head(self, head: bytes) -> tuple[Any, tuple[int, ...], Any, int]:
         np = numpy()

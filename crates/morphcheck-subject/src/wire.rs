@@ -47,12 +47,25 @@ fn grid(rows: &[Value]) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-pub fn write_value(out: &mut Mailbox, value: &Value) {
-    let word = |value: &Value| match *value {
+fn word(value: &Value) -> Option<(u8, [u8; 8])> {
+    match *value {
         Value::Int(number) => i64::try_from(number).ok().map(|number| (b'i', number.to_ne_bytes())),
         Value::Float(number) => Some((b'f', number.to_ne_bytes())),
         _ => None,
-    };
+    }
+}
+
+/// Numbers of one sort, and its tag.
+fn run(items: &[Value]) -> Option<(u8, Vec<[u8; 8]>)> {
+    let (tag, _) = word(items.first()?)?;
+    let mut words = Vec::with_capacity(items.len());
+    for item in items {
+        words.push(word(item).filter(|own| own.0 == tag)?.1);
+    }
+    Some((tag, words))
+}
+
+pub fn write_value(out: &mut Mailbox, value: &Value) {
     let write_items = |out: &mut Mailbox, tag, items: &[Value]| {
         write_tagged(out, tag, items.len());
         items.iter().for_each(|item| write_value(out, item));
@@ -67,14 +80,12 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
         Value::Text(text) => write_bytes(out, b's', text.as_bytes()),
         Value::Bytes(bytes) => write_bytes(out, b'b', bytes),
         Value::List(rows) if let Some(bytes) = grid(rows) => out.write(&bytes),
-        Value::List(items) => match items.first().and_then(word) {
-            // Python unpacks a run of numbers in one step.
-            Some((tag, _)) if items.iter().all(|item| word(item).is_some_and(|(other, _)| other == tag)) => {
-                write_tagged(out, tag.to_ascii_uppercase(), items.len());
-                items.iter().filter_map(word).for_each(|(_, bytes)| out.write(&bytes));
-            }
-            _ => write_items(out, b'l', items),
-        },
+        // Python unpacks a run of numbers in one step.
+        Value::List(items) if let Some((tag, words)) = run(items) => {
+            write_tagged(out, tag.to_ascii_uppercase(), items.len());
+            out.write(words.as_flattened());
+        }
+        Value::List(items) => write_items(out, b'l', items),
         Value::Tuple(items) => write_items(out, b't', items),
         Value::Set(items) => write_items(out, b'S', items),
         Value::Record(record) => {
@@ -218,6 +229,7 @@ impl<'a> Reader<'a> {
         let keywords =
             (0..keywords).map(|_| Some((self.value()?.as_text()?.into(), self.value()?))).collect::<Option<_>>()?;
         Some(Call {
+            search: None,
             callee,
             args,
             keywords,

@@ -79,7 +79,30 @@ pub const LEAK: &[Key] = &[
     EXPECT,
 ];
 
-pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK];
+const UNLESS: Key = Key::new("unless", Takes::Text, "An event that calls off what has begun");
+/// The relations of a network, from the invariant on.
+pub const ORACLES: &[&[Key]] = &[
+    &[FORMULA[0], WHEN, TOLERANCE, EXPECT],
+    &[
+        Key::required("at-rest", Takes::Text, "What must be true of a network in which nothing more happens"),
+        WHEN,
+        TOLERANCE,
+        EXPECT,
+    ],
+    &[
+        Key::required("never", Takes::OneOrMore(&Takes::Text), "Events that must not come in this order"),
+        UNLESS,
+        EXPECT,
+    ],
+    &[
+        Key::required("request", Takes::Text, "An event that must be answered before the network comes to rest"),
+        Key::new("answer", Takes::Text, "The event that answers it. Default: its sender receives an `in_reply_to`"),
+        UNLESS,
+        EXPECT,
+    ],
+];
+
+pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK, ORACLES[1], ORACLES[2], ORACLES[3]];
 
 /// An item of `use`. Of the names and the stated keys, it may have those that its relations speak of.
 pub const USE: &[Key] = &[
@@ -112,6 +135,11 @@ pub const SUITE: &[Key] = &[
         "relations",
         Takes::Named(&Takes::Either(&[Takes::Text, Takes::Kinds(RELATION)])),
         "What must be true, by name: formulas, or Python functions",
+    ),
+    Key::new(
+        "network",
+        Takes::Table(morphcheck_network::KEYS),
+        "Nodes that exchange messages, and the bounds of the search",
     ),
     Key::new("timeout", TIME, "The time that each call may take. Default: \"10s\""),
     Key::new(

@@ -10,6 +10,7 @@ mod file;
 pub mod inputs;
 mod keys;
 pub mod mutate;
+mod network;
 mod noise;
 mod options;
 mod relations;

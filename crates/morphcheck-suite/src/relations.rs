@@ -69,6 +69,11 @@ pub fn parse(
                     Formula::script(*callee, arguments, when.as_slice(), &table.require("python")?.span, scope)?;
                 (format!("{}({})", own.key, arguments.join(", ")), formula)
             }
+            None if let Some(key) =
+                keys::ORACLES[1..].iter().map(|it| it[0].name).find(|key| table.get(key).is_some()) =>
+            {
+                return Err(table.problem(format!("`{key}` speaks of messages, and this suite has no [network]")));
+            }
             None if let Some(calls) = table.get("leak") => {
                 let source = table.within(keys::LEAK).and_then(|_| Source::of(calls))?;
                 let formula = Formula::leak(&source, when.as_slice(), scope)?;
@@ -105,18 +110,22 @@ pub fn parse(
     if let Some(names) = root.optional("only", Setting::one_or_more)? {
         let names =
             names.iter().map(|name| Ok((name.text()?, Some(&name.span)))).collect::<Result<Vec<_>, Problem>>()?;
-        keep_only(&names, &mut relations)?;
+        chosen(&names, &mut relations, |it| &it.name)?;
     }
     Ok(relations)
 }
 
 /// Leaves the named relations, in that order. A name has a place if it stands in the suite.
-pub fn keep_only(names: &[(&str, Option<&Span>)], relations: &mut Vec<Relation>) -> Result<(), Problem> {
-    let all = || relations.iter().map(|relation| relation.name.as_str());
+pub fn chosen<T>(
+    names: &[(&str, Option<&Span>)],
+    relations: &mut Vec<T>,
+    name_of: fn(&T) -> &str,
+) -> Result<(), Problem> {
+    let all = || relations.iter().map(name_of);
     if let Some((odd, span)) = names.iter().find(|(name, _)| !all().any(|other| other == *name)) {
         return Err(Problem { span: span.cloned(), ..Problem::unknown("relation", odd, all()) });
     }
-    let position = |relation: &Relation| names.iter().position(|(name, _)| *name == relation.name);
+    let position = |relation: &T| names.iter().position(|(name, _)| *name == name_of(relation));
     relations.retain(|relation| position(relation).is_some());
     relations.sort_by_key(position);
     Ok(())

@@ -32,8 +32,8 @@ pub fn replay(path: &Path, flags: &Options) -> Result<Replay, String> {
     let suite = Suite::load_for_replay(file, flags)?;
     let mut calls = Vec::new();
     let mut report = run(&suite, path, &saved, &mut calls).unwrap_or_else(|halt| halted(&suite, &halt));
-    (report.calls, report.seconds) =
-        (calls.iter().map(|(_, calls)| calls.len() as u64).sum(), began.elapsed().as_secs_f64());
+    report.calls += calls.iter().map(|(_, calls)| calls.len() as u64).sum::<u64>();
+    report.seconds = began.elapsed().as_secs_f64();
     Ok(Replay { calls, report })
 }
 
@@ -43,6 +43,9 @@ fn run(
     saved: &Saved,
     calls: &mut Vec<(String, Vec<CallRecord>)>,
 ) -> Result<SuiteReport, Halt> {
+    if let Some(rating) = &suite.network {
+        return crate::network::check::replay(suite, rating, path, saved);
+    }
     // The others in the list were merged into this bug, and needn't fail on this very input.
     let name = saved.relations.first().map_or("", String::as_str);
     let unknown = || Problem::unknown("relation", name, suite.relations.iter().map(|relation| relation.name.as_str()));

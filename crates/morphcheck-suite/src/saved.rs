@@ -29,7 +29,7 @@ pub struct Saved {
     suite_text: Option<String>,
     pub kind: FailureKind,
     pub relations: Vec<String>,
-    inputs: BTreeMap<String, Value>,
+    pub inputs: BTreeMap<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     earlier_calls: Vec<SavedCall>,
 }

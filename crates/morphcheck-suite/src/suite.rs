@@ -8,6 +8,7 @@ use morphcheck_formula::call::{Callee, Halt};
 use morphcheck_formula::inputs::{Cases, NamedInput};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Entry, Setting};
+use morphcheck_network::Rating;
 use morphcheck_subject::{Builder, Limits, Making, Subject, Subjects, find_interpreter};
 
 use crate::declared::Declared;
@@ -41,6 +42,7 @@ pub struct Suite {
     pub(crate) inputs: Arc<[NamedInput]>,
     pub(crate) relations: Vec<Relation>,
     pub(crate) groups: Vec<Group>,
+    pub(crate) network: Option<Arc<Rating>>,
 }
 
 impl Suite {
@@ -106,17 +108,26 @@ impl Suite {
         }
         let scripts = crate::scripts::parse(&root, &file.folder, &mut callees, &mut subjects)?;
         let mut declared = Declared::new(section("inputs")?);
-        let mut relations = if purpose == Purpose::Advice {
+        let limits = parse_limits(&root)?;
+        let (mut network, mut unchosen) = (None, 0);
+        let mut relations = if root.get("network").is_some() && purpose != Purpose::Advice {
+            let (rating, relations, count) = crate::network::parse(&root, &callees, &options.only, limits.memory)?;
+            (network, unchosen) = (Some(rating), count - relations.len());
+            relations
+        } else if root.get("network").is_some() {
+            Vec::new()
+        } else if purpose == Purpose::Advice {
             let names: Vec<_> = section("subject")?.iter().map(|entry| entry.key.as_str()).collect();
             relations::parse_each(crate::mutate::advice::items(&root, &names), &root, &callees, &mut declared)
         } else {
             relations::parse(&root, &callees, &scripts, &mut declared)?
         };
-        let all_relations = relations.len();
+        let all_relations = relations.len() + unchosen;
         if purpose != Purpose::Advice && !options.only.is_empty() {
-            relations::keep_only(
+            relations::chosen(
                 &Vec::from_iter(options.only.iter().map(|name| (name.as_str(), None))),
                 &mut relations,
+                |it| &it.name,
             )?;
         }
         let inputs = declared
@@ -129,7 +140,7 @@ impl Suite {
         }
         let groups = group(&relations, &inputs, &Options { budget, ..options.clone() })
             .map_err(|problem| root.get("cases").map_or(problem.clone(), |key| problem.at(&key.span)))?;
-        let (limits, expect) = (parse_limits(&root)?, parse_expect(&root)?);
+        let expect = parse_expect(&root)?;
         let is_whole = relations.len() == all_relations;
         let mut suite = Self {
             file: file.clone(),
@@ -142,6 +153,7 @@ impl Suite {
             inputs,
             relations,
             groups,
+            network,
         };
         // Advice tries relations that the suite's `repeats` were not chosen for.
         crate::noise::settle(&mut suite, &root)

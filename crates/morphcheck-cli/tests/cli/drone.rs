@@ -57,12 +57,12 @@ fn a_c_controller_gets_the_same_flight_as_a_python_one() {
 }
 
 #[test]
-fn a_crash_in_c_names_its_step() {
+fn a_crash_in_c_names_its_line() {
     let source = STRAIGHT_IN_C.replace("ranges[90]", "ranges[1L << 40]");
     let suite =
         format!("use = 'arrival'\nsubject.f = {{ c = 'c.c:step', args = 'controller' }}\ninputs.m.mission = {CLEAR}");
     let run = Project::new().source("c.c", &source).file("test.morph.toml", suite).check(&[]);
-    run.says("in the step of drone 0 at 0.6 s").exits(1).failure("crash");
+    run.says("step at c.c:7").exits(1).failure("crash");
 }
 
 #[test]

@@ -36,6 +36,7 @@ mod mutate_reports;
 mod mutate_safety;
 mod mutate_verdicts;
 mod native;
+mod network;
 mod python;
 mod rays;
 mod relations;

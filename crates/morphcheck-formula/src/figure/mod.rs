@@ -83,4 +83,7 @@ pub struct Message {
     /// It never arrived.
     #[serde(default)]
     pub lost: bool,
+    /// It was sent at the end of the message with this number, from 1, or with 0 before them all. Without, it takes no time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<usize>,
 }

@@ -132,6 +132,7 @@ impl<'a> Compiler<'a> {
         Formula {
             holds,
             script: None,
+            search: None,
             watches_memory: false,
             is_driven: self.is_driven,
             repeats: None,

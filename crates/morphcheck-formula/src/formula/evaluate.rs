@@ -105,6 +105,10 @@ impl<'a> Evaluation<'a> {
         if let Some(script) = &self.formula.script {
             return Box::pin(self.run_script(script)).await;
         }
+        if let Some((search, claim)) = &self.formula.search {
+            let call = Call { callee: self.formula.callees[0], search: Some(search.clone()), ..Call::default() };
+            return Ok(search.0.judge(*claim, &self.make(call).await.1?));
+        }
         if self.formula.watches_memory {
             self.repeating = true;
             self.value(&self.formula.holds).await?;
@@ -282,7 +286,15 @@ impl<'a> Evaluation<'a> {
         let inspected = site.inspected || self.inspecting;
         let repeated = self.repeating && !self.callees[site.callee].is_helper;
         let (exchange, result) = self
-            .make(Call { callee: site.callee, args, keywords, inspected, repeated, driver: site.driver, turn: 0 })
+            .make(Call {
+                callee: site.callee,
+                args,
+                keywords,
+                inspected,
+                repeated,
+                driver: site.driver,
+                ..Call::default()
+            })
             .await;
         match site.inspected {
             true => {

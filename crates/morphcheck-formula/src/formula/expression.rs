@@ -4,17 +4,24 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use super::evaluate::Evaluation;
-use super::{Formula, Memo, Scope, Source};
+use super::{Formula, Memo, Scope, Source, Tolerance};
 use crate::domain::Vocabulary;
 use crate::problem::Problem;
 use crate::stop::{Outcome, Stop};
 use crate::value::Value;
 
+#[derive(Debug)]
 pub struct Expression(Formula);
 
 impl Expression {
     pub fn compile(source: &Source, names: &[&str], vocabulary: Vocabulary) -> Result<Self, Problem> {
         Formula::compile_value(source, Scope { vocabulary, inputs: names, callees: &[], bindings: &[] }).map(Self)
+    }
+
+    /// One that has to be true or false.
+    pub fn compile_claim(source: &Source, names: &[&str], vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let scope = Scope { vocabulary, inputs: names, callees: &[], bindings: &[] };
+        Formula::compile(source, &[], Tolerance::EXACT, scope).map(Self)
     }
 
     /// The names that it mentions, by position.

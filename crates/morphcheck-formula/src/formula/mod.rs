@@ -23,7 +23,8 @@ pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
 use crate::call::Fault;
-use crate::problem::Problem;
+use crate::problem::{Problem, Span};
+use crate::search::SharedSearch;
 use crate::value::Value;
 use expr::Expr;
 
@@ -33,6 +34,8 @@ pub struct Formula {
     holds: Expr,
     /// It stands in for `holds`.
     script: Option<script::Script>,
+    /// So does a claim of a search, by its number.
+    search: Option<(SharedSearch, usize)>,
     when: Vec<Expr>,
     /// The names of the local variables' slots.
     locals: Vec<String>,
@@ -48,6 +51,17 @@ pub struct Formula {
 }
 
 impl Formula {
+    pub fn of_search(
+        search: SharedSearch,
+        claim: usize,
+        callees: Vec<usize>,
+        span: &Span,
+        scope: Scope,
+    ) -> Result<Self, Problem> {
+        let formula = Self::compile(&Source::borrowed("True", span), &[], Tolerance::EXACT, scope)?;
+        Ok(Self { search: Some((search, claim)), callees, ..formula })
+    }
+
     /// The same without its preconditions, if it has any.
     pub fn claim_alone(&self) -> Option<Self> {
         (!self.when.is_empty()).then(|| Self { when: Vec::new(), ..self.clone() })

@@ -120,7 +120,11 @@ fn sequence(messages: &[Message]) -> View {
     let lane = (7 * letters + 70).clamp(140, 320);
     let place = |name: &str| 70 + lane * actors.iter().position(|it| *it == name).unwrap_or(0);
     let arrow = |(row, it): (usize, &Message)| {
-        context! { start => place(&it.from), end => place(&it.to), y => 64 + 34 * row, ..View::from_serialize(it) }
+        let y = 64 + 34 * row;
+        let sent_y = it.sent.map_or(y, |number| (34 + 34 * number.saturating_sub(earlier.len())).min(y));
+        let (start, end) = (place(&it.from), place(&it.to));
+        let degrees = ((y - sent_y) as f64).atan2(end as f64 - start as f64).to_degrees().round();
+        context! { start, end, y, sent_y, degrees, ..View::from_serialize(it) }
     };
     let has_loop_last = shown.iter().any(|it| it.from == it.to && actors.last() == Some(&it.to.as_str()));
     context! {

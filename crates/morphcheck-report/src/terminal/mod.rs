@@ -148,7 +148,8 @@ pub(crate) fn story(relation: &RelationReport, is_shared: bool) -> String {
 }
 
 pub fn suite(suite: &SuiteReport) -> String {
-    let totals = format!("{}, {}, {:.1} s", counted(suite.cases, "case"), counted(suite.calls, "call"), suite.seconds);
+    let extent = suite.network.map_or_else(|| counted(suite.cases, "case"), |it| counted(it.states, "state"));
+    let totals = format!("{extent}, {}, {:.1} s", counted(suite.calls, "call"), suite.seconds);
     let mut page = Page(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(&suite.name)));
     suite.failures.iter().for_each(|failure| page.failure(failure));
     suite.unmet.iter().for_each(|unmet| page.item(RED, "XPASS", unmet));

@@ -22,6 +22,7 @@ use morphcheck_report::{Status, SuiteReport};
 use crate::Suite;
 use crate::saved::Saved;
 use investigate::Inquiry;
+pub(crate) use summary::unmet;
 use tally::Tally;
 
 /// Under a budget, shrinking and explaining get as long again, and at least this.
@@ -37,6 +38,7 @@ pub enum Progress<'a> {
         failed: u64,
     },
     Shrinking,
+    States(u64),
     Discovering {
         function: &'a str,
         stage: &'static str,
@@ -86,6 +88,9 @@ fn run(
     overtime: Option<Duration>,
     watch: Watcher,
 ) -> Result<SuiteReport, Halt> {
+    if let Some(rating) = &suite.network {
+        return crate::network::check::check(suite, rating, deadline, watch);
+    }
     let saved = if suite.file.given.is_some() { Vec::new() } else { Saved::read_all(&suite.file)? };
     let subjects = suite.prepare()?;
     let longest = suite.most_cases();

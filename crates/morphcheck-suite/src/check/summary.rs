@@ -30,11 +30,16 @@ pub fn summarise(suite: &Suite, subjects: &Subjects, tally: &Tally, findings: &[
         .collect();
     notes.extend(relation_notes(suite, tally));
     notes.extend(crate::noise::notes(suite));
+    let simulator =
+        suite.options.simulator.filter(|it| it.is_dear && suite.relations.iter().any(|own| own.formula.is_driven));
+    notes.extend(simulator.map(|it| {
+        format!("flown in {0}, where failures are not shrunk; to replay one there, add --simulator {0}", it.name)
+    }));
     notes.extend(constant_notes(suite, tally, &relations).into_iter().filter(|_| suite.is_whole));
     let mut halts = Vec::from_iter(tally.halt.iter().chain(findings.iter().flat_map(|finding| &finding.halt)));
     halts.dedup();
     let errors = errors(suite, tally, &halts);
-    let unmet = if halts.is_empty() && !tally.failed_fast { unmet(suite, &relations, findings) } else { Vec::new() };
+    let unmet = if halts.is_empty() && !tally.failed_fast { unmet(suite, &relations, &failures) } else { Vec::new() };
     let is_excused = |index: usize| {
         findings.iter().any(|it| it.relations.contains(&index) && it.kind() == FailureKind::Flaky && !it.is_fluke)
     };
@@ -217,21 +222,26 @@ fn errors(suite: &Suite, tally: &Tally, halts: &[&Halt]) -> Vec<String> {
     errors
 }
 
-fn unmet(suite: &Suite, relations: &[RelationReport], findings: &[Finding]) -> Vec<String> {
+pub(crate) fn unmet(suite: &Suite, relations: &[RelationReport], failures: &[Failure]) -> Vec<String> {
     let is_settled =
         |relation: &RelationReport| matches!(relation.verdict, Verdict::Held | Verdict::Failed | Verdict::Inapplicable);
     let complaint = |who: &str, kind: FailureKind| {
         format!("{who} is expected to fail ({kind}), and no longer does; remove its `expect`")
     };
     let own = suite.relations.iter().enumerate().filter_map(|(index, relation)| {
-        let is_met = |kind| findings.iter().any(|it| it.kind() == kind && it.relations.contains(&index));
+        let is_met = |kind| {
+            // A flaky subject blames no relation.
+            failures
+                .iter()
+                .any(|it| it.kind == kind && (it.relations.contains(&relation.name) || kind == FailureKind::Flaky))
+        };
         relation
             .expect
             .filter(|&kind| is_settled(&relations[index]) && relations[index].checked > 0 && !is_met(kind))
             .map(|kind| complaint(&relation.name, kind))
     });
     let whole = suite.expect.filter(|&kind| {
-        suite.is_whole && relations.iter().all(is_settled) && findings.iter().all(|it| it.kind() != kind)
+        suite.is_whole && relations.iter().all(is_settled) && failures.iter().all(|it| it.kind != kind)
     });
     own.chain(whole.map(|kind| complaint("this suite", kind))).collect()
 }

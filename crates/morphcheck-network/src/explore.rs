@@ -1,0 +1,250 @@
+//! One exploration from start to end: the prefix, the search, the traces, and whether the nodes can be believed.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use morphcheck::random::Stream;
+use morphcheck_formula::call::{Call, Caller, Fault, Halt};
+use morphcheck_formula::formula::Evidence;
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::value::Value;
+
+use crate::network::Network;
+use crate::nodes::{Ask, Nodes, Question, Response};
+use crate::oracle::Oracle;
+use crate::script::Wish;
+use crate::search::{MOST_ORACLES, Survey, search};
+use crate::trace::Trace;
+use crate::world::{State, Step, World};
+
+/// So many questions are asked again, or one in sixteen if that is more.
+const LEAST_REPEATED: usize = 512;
+const MOST_OFFERED: usize = 12;
+/// Formulas nest deeply.
+const STACK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub deadline: Option<Instant>,
+    /// The bytes that the search may take.
+    pub memory: Option<u64>,
+    pub most_states: Option<u64>,
+    /// The oracles whose failure ends it.
+    pub stops_at: Vec<usize>,
+    /// Only these steps are taken, in place of the prefix and the search.
+    pub only: Option<Vec<Value>>,
+    /// Whether to make sure that the nodes are deterministic.
+    pub doubts: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Complete,
+    /// The failures that it had found left no reason to go on.
+    Settled,
+    OutOfTime,
+    OutOfMemory,
+    /// Of the steps that it was given, the one with this number couldn't be taken.
+    Blocked(usize),
+    Halted(Halt),
+}
+
+#[derive(Clone, Debug)]
+pub enum Trouble {
+    Broke { oracle: usize, evidence: Evidence },
+    Failed { node: String, call: Call, fault: Fault, printed: String },
+    Wavered { node: String, call: Call, answers: [Value; 2] },
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub trouble: Trouble,
+    pub trace: Trace,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exploration {
+    pub findings: Vec<Finding>,
+    /// By oracle: why it has said nothing, if so.
+    pub idle: Vec<Option<&'static str>>,
+    pub ending: Ending,
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u32,
+    pub unfollowed: u64,
+    /// The distinct pairs of a state and an event, and the calls, which count repeats too.
+    pub questions: u64,
+    pub calls: u64,
+    /// It changes if any answer does.
+    pub digest: u64,
+}
+
+impl Oracle {
+    pub const MOST: usize = MOST_ORACLES;
+}
+
+/// `progress` is told the number of states now and then.
+pub fn explore(
+    network: &Arc<Network>,
+    oracles: &Arc<[Oracle]>,
+    plan: Plan,
+    caller: &mut dyn Caller,
+    progress: &dyn Fn(u64),
+) -> Result<Exploration, Halt> {
+    // Stateright owns its model and its thread, so the calls come back to this one, which has the workers.
+    let ((to_caller, calls), (to_search, replies)) = (mpsc::channel::<Vec<Arc<Call>>>(), mpsc::channel());
+    let ask: Ask = Box::new(move |batch| {
+        to_caller.send(batch).ok().and_then(|()| replies.recv().ok()).unwrap_or(Err(Halt::Interrupted))
+    });
+    let states = Arc::new(AtomicU64::new(0));
+    let survey = Survey::new(
+        World::new(network.clone(), oracles.clone(), Nodes::new(network.clone(), ask)),
+        plan.clone(),
+        states.clone(),
+    );
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(survey, &plan));
+    let thread = thread.map_err(morphcheck_subject::system_error)?;
+    let mut told = 0;
+    loop {
+        match calls.recv_timeout(Duration::from_millis(100)) {
+            Ok(batch) => _ = to_search.send(caller.call(&batch)),
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            Err(mpsc::RecvTimeoutError::Disconnected) => break,
+        }
+        if std::mem::replace(&mut told, states.load(Relaxed)) != told {
+            progress(told);
+        }
+    }
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// By place, the steps that first broke it.
+type Ways = Vec<(usize, Vec<Step>)>;
+
+/// Takes the wished steps for as long as it can, and judges each state that it leaves.
+fn follow(survey: &mut Survey, wishes: &[Wish], steps: &mut Vec<Step>, ways: &mut Ways) -> Result<State, Halt> {
+    let mut state = survey.world.start()?;
+    for wish in wishes {
+        ways.extend(survey.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
+        let world = &mut survey.world;
+        let Some(step) = world.steps(&state).into_iter().find(|&it| wish.is_met_by(&world.wish(&state, it))) else {
+            break;
+        };
+        state = world.take(&state, step)?;
+        steps.push(step);
+    }
+    Ok(state)
+}
+
+fn impossible(world: &World, state: &State, number: usize) -> Problem {
+    let mut offered =
+        Vec::from_iter(world.steps(state).into_iter().map(|it| format!("\n  {}", world.describe(state, it).0)));
+    offered.dedup();
+    offered.truncate(MOST_OFFERED);
+    let help = if offered.is_empty() { "no step can".into() } else { format!("these can:{}", offered.concat()) };
+    Problem::new("this step can't be taken here").at(&world.network.prefix[number].1).help(help)
+}
+
+fn run(mut survey: Survey, plan: &Plan) -> Result<Exploration, Halt> {
+    let network = survey.world.network.clone();
+    let wishes = match &plan.only {
+        Some(steps) => steps
+            .iter()
+            .map(Wish::read)
+            .collect::<Option<_>>()
+            .ok_or(Problem::new("the saved trace has something that is no step"))?,
+        None => Vec::from_iter(network.prefix.iter().map(|it| it.0.clone())),
+    };
+    let (mut steps, mut ways) = (Vec::new(), Ways::new());
+    let state = follow(&mut survey, &wishes, &mut steps, &mut ways)?;
+    let blocked = (steps.len() < wishes.len()).then_some(steps.len());
+    if plan.only.is_some() || state.failed.is_some() {
+        ways.extend(survey.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
+        let ending = if state.failed.is_some() {
+            Ending::Settled
+        } else {
+            blocked.map_or(Ending::Complete, |it| Ending::Blocked(it + 1))
+        };
+        (survey.ending, survey.states) = (Some(ending), steps.len() as u64 + 1);
+    } else if let Some(number) = blocked {
+        return Err(impossible(&survey.world, &state, number).into());
+    } else {
+        let found;
+        (survey, found) = search(survey, &state);
+        ways.extend(found.into_iter().map(|(place, own)| (place, [&steps[..], &own].concat())));
+    }
+    let mut ending = survey.ending.take().unwrap_or(Ending::Complete);
+    let mut findings = Vec::new();
+    for (place, steps) in ways {
+        findings.push(finding(&mut survey, place, &steps, plan.doubts)?);
+    }
+    if plan.doubts && !matches!(ending, Ending::Halted(_)) {
+        match wavering(&mut survey.world, &findings) {
+            Ok(None) => {}
+            // What was built on such answers can't be trusted.
+            Ok(Some(trouble)) => findings = vec![Finding { trouble, trace: Trace::default() }],
+            Err(halt) => ending = Ending::Halted(halt),
+        }
+    }
+    let Survey { world, watch, states, transitions, depth, unfollowed, .. } = survey;
+    let (questions, Nodes { calls, digest, .. }) = (world.nodes.asked.len() as u64, &world.nodes);
+    let idle = (0..world.oracles.len()).map(|oracle| watch.idleness(&world, oracle)).collect();
+    Ok(Exploration {
+        findings,
+        idle,
+        ending,
+        states,
+        transitions,
+        depth,
+        unfollowed,
+        questions,
+        calls: *calls,
+        digest: *digest,
+    })
+}
+
+fn node_of(world: &World, question: Question) -> String {
+    world.nodes.names[world.nodes.letters[question.1].dest].clone()
+}
+
+fn finding(survey: &mut Survey, place: usize, steps: &[Step], wants_prints: bool) -> Result<Finding, Halt> {
+    let world = &mut survey.world;
+    let (trace, state) = world.trace(steps)?;
+    let trouble = match world.fault(&state).filter(|_| place == world.oracles.len()) {
+        None => Trouble::Broke { oracle: place, evidence: survey.breaches[place].take().unwrap_or_default() },
+        Some((question, fault)) => {
+            let fault = fault.clone();
+            // Prints are known only for a call that goes alone.
+            let again =
+                (wants_prints && !fault.kind.is_slow()).then(|| world.nodes.inquire(&[question]).ok()?.pop()).flatten();
+            let printed = again.map(|it| it.0.printed).unwrap_or_default();
+            Trouble::Failed { node: node_of(world, question), call: world.nodes.call(question), fault, printed }
+        }
+    };
+    Ok(Finding { trouble, trace })
+}
+
+/// Asks again, in another order: all that the failures rest on, and a seeded sample of the rest.
+fn wavering(world: &mut World, findings: &[Finding]) -> Result<Option<Trouble>, Halt> {
+    let mut questions = world.nodes.asked.clone();
+    Stream::new(0).at(0).shuffle(&mut questions);
+    questions.truncate(LEAST_REPEATED.max(questions.len() / 16));
+    questions.extend(findings.iter().flat_map(|it| it.trace.questions.iter().rev()));
+    questions.retain(|&it| !matches!(world.nodes.response(it), Response::Failed(fault) if fault.kind.is_slow()));
+    for batch in questions.chunks(256) {
+        for (&question, (_, again)) in batch.iter().zip(world.nodes.inquire(batch)?) {
+            let first = world.nodes.response(question);
+            if !matches!((first, &again), (Response::Failed(_), Response::Failed(_))) && *first != again {
+                let answers = [first, &again].map(|it| world.nodes.answer(it));
+                return Ok(Some(Trouble::Wavered {
+                    node: node_of(world, question),
+                    call: world.nodes.call(question),
+                    answers,
+                }));
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,225 @@
+//! What the nodes answer. Each is asked once for each state and event.
+
+use std::sync::Arc;
+
+use morphcheck::random::stable_hash;
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::problem::{Problem, nearest};
+use morphcheck_formula::value::Value;
+use rustc_hash::FxHashMap;
+
+use crate::network::{MOST_TICKS, Network, Replay};
+use crate::table::{Id, Table, field, spelt};
+
+/// In one answer.
+const MOST_MESSAGES: usize = 10_000;
+/// The state of a node before its `init`.
+pub const FRESH: Id = 0;
+
+pub type Ask = Box<dyn FnMut(Vec<Arc<Call>>) -> Result<Vec<Reply>, Halt> + Send>;
+/// A node's state, and a letter to it.
+pub type Question = (Id, Id);
+/// A letter, and for a timer its ticks.
+pub type Posting = (Id, Option<u32>);
+
+/// A message, a timer or an `init`.
+pub struct Letter {
+    pub value: Value,
+    /// The nodes, and after them the outside names that the preset messages have.
+    pub src: usize,
+    pub dest: usize,
+    pub is_timer: bool,
+}
+
+pub struct Local {
+    /// What formulas see.
+    pub value: Value,
+    /// For a node that is replayed, what first led here.
+    after: Option<Question>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Response {
+    Next(Id, Arc<[Posting]>),
+    Failed(Arc<Fault>),
+}
+
+pub struct Nodes {
+    network: Arc<Network>,
+    ask: Ask,
+    /// By the number that a letter has for them.
+    pub names: Vec<String>,
+    pub letters: Table<Letter>,
+    pub locals: Table<Local>,
+    responses: FxHashMap<Question, Response>,
+    /// In the order of asking.
+    pub asked: Vec<Question>,
+    pub calls: u64,
+    /// Of all questions and answers, in any order.
+    pub digest: u64,
+}
+
+impl Nodes {
+    pub fn new(network: Arc<Network>, ask: Ask) -> Self {
+        let mut names = Vec::from_iter(network.ids().map(String::from));
+        for src in network.messages.iter().filter_map(|(it, _)| field(it, "src")?.as_text()) {
+            names.extend((!names.iter().any(|it| it == src)).then(|| src.into()));
+        }
+        let (letters, locals, responses, asked) = Default::default();
+        let mut nodes = Self { network, ask, names, letters, locals, responses, asked, calls: 0, digest: 0 };
+        nodes.local(Value::None);
+        nodes
+    }
+
+    pub fn local(&mut self, value: Value) -> Id {
+        self.locals.enter(spelt(&[0], &value), || Local { value, after: None })
+    }
+
+    fn letter(&mut self, [src, dest]: [usize; 2], from: &str, body: Value, is_timer: bool) -> Id {
+        let value =
+            Value::record([("src", Value::text(from)), ("dest", Value::text(&self.names[dest])), ("body", body)]);
+        self.letters.enter(spelt(&[is_timer.into()], &value), || Letter { value, src, dest, is_timer })
+    }
+
+    pub fn init(&mut self, node: usize, is_restart: bool) -> Id {
+        let body = Value::record([
+            ("type", Value::text("init")),
+            ("node_id", Value::text(&self.names[node])),
+            ("node_ids", Value::list(self.network.ids().map(Value::text))),
+            ("params", self.network.params.clone()),
+            ("restart", Value::Bool(is_restart)),
+        ]);
+        self.letter([node; 2], "network", body, false)
+    }
+
+    /// What is left of a state after a crash.
+    pub fn durable(&mut self, node: usize, state: Id) -> Result<Id, Problem> {
+        let (role, value) = (self.network.role(node), &self.locals[state].value);
+        let kept = |name: &String| {
+            let missing = || {
+                Problem::new(format!("`durable` names `{name}`, and the state of {} is {value:#}", self.names[node]))
+            };
+            Ok((Value::text(name), field(value, name).ok_or_else(missing)?.clone()))
+        };
+        match role.durable.iter().map(kept).collect::<Result<Vec<_>, Problem>>()? {
+            _ if role.replay.is_some() => Ok(state),
+            fields if fields.is_empty() => Ok(FRESH),
+            fields => Ok(self.local(Value::dict(fields))),
+        }
+    }
+
+    /// Reads a message that `sender` gave, or without one, a preset message. The error reads after "a message".
+    pub fn posting(&mut self, sender: Option<usize>, message: &Value) -> Result<Posting, String> {
+        let named = |key: &str| {
+            let name = field(message, key).and_then(Value::as_text).ok_or(format!("with no `{key}`"))?;
+            let near = nearest(name, self.names.iter().map(String::as_str)).map(|it| format!("; did you mean {it}?"));
+            let unknown = || format!("whose `{key}` is {name:?}, which is no node{}", near.unwrap_or_default());
+            self.names.iter().position(|it| it == name).ok_or_else(unknown)
+        };
+        let src = sender.filter(|_| field(message, "src").is_none()).map_or_else(|| named("src"), Ok)?;
+        let (dest, body) = (named("dest")?, field(message, "body").ok_or("with no `body`")?);
+        let ticks = |it: &Value| it.as_int().filter(|it| (0..=MOST_TICKS.into()).contains(it)).map(|it| it as u32);
+        let after = field(message, "after").filter(|it| !it.is_none());
+        match after.map(|it| ticks(it).ok_or("whose `after` is not a count of ticks up to 1,000,000")).transpose()? {
+            _ if sender.is_some_and(|it| it != src) => Err("whose `src` is another node".into()),
+            Some(_) if src != dest => Err("with `after` to another node; only one to itself is a timer".into()),
+            after => Ok((self.letter([src, dest], &self.names[src].clone(), body.clone(), after.is_some()), after)),
+        }
+    }
+
+    pub fn call(&self, (state, letter): Question) -> Call {
+        let (event, role) = (self.letters[letter].value.clone(), self.network.role(self.letters[letter].dest));
+        let args = match role.replay {
+            None => vec![self.locals[state].value.clone(), event],
+            Some(_) => {
+                let steps = std::iter::successors(Some((state, letter)), |&(state, _)| self.locals[state].after);
+                let history = Vec::from_iter(steps.map(|(_, letter)| self.letters[letter].value.clone()));
+                vec![Value::list(history.into_iter().rev())]
+            }
+        };
+        Call { callee: role.callee, args, ..Call::default() }
+    }
+
+    fn read(&mut self, question @ (state, letter): Question, answer: &Value) -> Result<Response, String> {
+        let node = self.letters[letter].dest;
+        let Some([value, output]) = answer.as_sequence() else {
+            return Err(format!("returned {}, and not a pair of its state and its messages", answer.kind()));
+        };
+        let messages = output.as_sequence().ok_or(format!("gave {}, and not a list of messages", output.kind()))?;
+        if messages.len() > MOST_MESSAGES {
+            return Err("sent over 10,000 messages in one step".into());
+        }
+        let postings =
+            messages.iter().map(|it| self.posting(Some(node), it).map_err(|flaw| format!("sent a message {flaw}")));
+        let postings = postings.collect::<Result<_, _>>()?;
+        let replayed = || Local { value: value.clone(), after: Some(question) };
+        let next = match self.network.role(node).replay {
+            None => self.local(value.clone()),
+            Some(Replay::Views) => self.locals.enter(spelt(&[1, node as u32], value), replayed),
+            Some(Replay::Histories) => self.locals.enter(spelt(&[2, state, letter], value), replayed),
+        };
+        Ok(Response::Next(next, postings))
+    }
+
+    /// Asks, whether or not it has asked before. After a slow failure the rest go unanswered.
+    pub fn inquire(&mut self, questions: &[Question]) -> Result<Vec<(Reply, Response)>, Halt> {
+        let calls = Vec::from_iter(questions.iter().map(|&it| Arc::new(self.call(it))));
+        let replies = (self.ask)(calls)?;
+        self.calls += replies.len() as u64;
+        let understand = |(&question, reply): (&Question, Reply)| {
+            let response = match &reply.answer {
+                Answer::Returned(value) => self.read(question, value).unwrap_or_else(|message| {
+                    Response::Failed(Arc::new(Fault::new(FailureKind::Exception, message.clone(), message)))
+                }),
+                Answer::Failed(fault) => Response::Failed(Arc::new(*fault.clone())),
+                Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => {
+                    let help = "a node whose state is not plain data needs `replay`";
+                    return Err(Problem::new(format!("{} {reason}", self.names[self.letters[question.1].dest]))
+                        .help(help)
+                        .into());
+                }
+            };
+            Ok((reply, response))
+        };
+        questions.iter().zip(replies).map(understand).collect()
+    }
+
+    /// Makes sure of an answer to each, in as few batches as it can.
+    pub fn learn(&mut self, questions: impl Iterator<Item = Question>) -> Result<(), Halt> {
+        let mut open = Vec::from_iter(questions.filter(|it| !self.responses.contains_key(it)));
+        open.sort_unstable();
+        open.dedup();
+        while !open.is_empty() {
+            let answered = self.inquire(&open)?;
+            for (question, (reply, response)) in open.drain(..answered.len()).zip(answered) {
+                let answer = if let Answer::Returned(value) = reply.answer { value } else { Value::None };
+                let whole = Value::tuple([
+                    self.locals[question.0].value.clone(),
+                    self.letters[question.1].value.clone(),
+                    answer,
+                ]);
+                self.digest = self.digest.wrapping_add(stable_hash(&spelt(&[], &whole)));
+                self.responses.insert(question, response);
+                self.asked.push(question);
+            }
+        }
+        Ok(())
+    }
+
+    /// It has been learnt.
+    pub fn response(&self, question: Question) -> &Response {
+        &self.responses[&question]
+    }
+
+    /// As the node gave it.
+    pub fn answer(&self, response: &Response) -> Value {
+        match response {
+            Response::Next(state, postings) => {
+                let messages = postings.iter().map(|&(letter, _)| self.letters[letter].value.clone());
+                Value::tuple([self.locals[*state].value.clone(), Value::list(messages)])
+            }
+            Response::Failed(fault) => Value::text(&fault.message),
+        }
+    }
+}

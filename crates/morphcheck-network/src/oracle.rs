@@ -1,0 +1,111 @@
+//! What a network suite's `[relations]` say.
+
+use morphcheck_formula::domain::Vocabulary;
+use morphcheck_formula::formula::{Expression, Formula, Scope, Source, Tolerance};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+
+use crate::monitor::{EVENT_NAMES, Monitor, Pattern};
+use crate::network::Network;
+
+const REPLY: &str = "received.dest == seen[0].src and 'in_reply_to' in received.body and received.body.in_reply_to == seen[0].body.msg_id";
+
+#[derive(Debug)]
+pub(crate) enum Claim {
+    Always(Formula),
+    AtRest(Formula),
+    Watched(Monitor),
+}
+
+#[derive(Debug)]
+pub struct Oracle {
+    /// As a reader should see it.
+    pub text: String,
+    pub(crate) claim: Claim,
+}
+
+/// What the names in a formula about a state stand for.
+#[derive(Clone, Copy)]
+pub(crate) enum Meaning {
+    Node(usize),
+    Role(usize),
+    Nodes,
+    InFlight,
+}
+
+pub(crate) fn meanings(network: &Network) -> Vec<(&str, Meaning)> {
+    let nodes = network.ids().enumerate().map(|(at, id)| (id, Meaning::Node(at)));
+    let roles = network.roles.iter().enumerate().map(|(at, it)| (it.name.as_str(), Meaning::Role(at)));
+    nodes.chain(roles).chain([("nodes", Meaning::Nodes), ("in_flight", Meaning::InFlight)]).collect()
+}
+
+fn one_line(source: &Source) -> String {
+    Vec::from_iter(source.text.split_whitespace()).join(" ")
+}
+
+fn pattern(source: &Source, setting: &Setting, is_first: bool, vocabulary: Vocabulary) -> Result<Pattern, Problem> {
+    let test = Expression::compile_claim(source, &EVENT_NAMES, vocabulary)?;
+    let (kind, looks_back) = match *test.inputs() {
+        [kind @ 0..=2] => (kind, false),
+        [kind @ 0..=2, 3] if !is_first => (kind, true),
+        [0..=2, 3] => return Err(setting.problem("nothing is `seen` before the first event")),
+        _ => {
+            let problem = setting.problem("an event speaks of just one of `sent`, `received` and `lost`");
+            return Err(problem.help("as in \"received.body.type == 'grant'\""));
+        }
+    };
+    Ok(Pattern { kind, looks_back, test })
+}
+
+impl Oracle {
+    /// `kind` is the key that says what sort it is, and `body` that key's value.
+    pub fn parse(
+        kind: &str,
+        body: &Setting,
+        table: &Setting,
+        network: &Network,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, Problem> {
+        let unless = table.optional("unless", |it| Ok((it, Source::of(it)?)))?;
+        let but = unless.as_ref().map(|(_, it)| format!(", unless {}", one_line(it))).unwrap_or_default();
+        let unless = unless.map(|(setting, it)| pattern(&it, setting, false, vocabulary)).transpose()?;
+        let mut events = Vec::new();
+        if ["never", "request"].contains(&kind) {
+            let settings = if kind == "never" { body.one_or_more()? } else { std::slice::from_ref(body) };
+            events = settings
+                .iter()
+                .chain(table.get("answer"))
+                .map(|it| Ok((it, Source::of(it)?)))
+                .collect::<Result<_, Problem>>()?;
+        }
+        let texts = Vec::from_iter(events.iter().map(|(_, it)| one_line(it)));
+        events.extend((kind == "request" && events.len() == 1).then(|| (body, Source::borrowed(REPLY, &body.span))));
+        let patterns = events.iter().enumerate().map(|(at, (setting, it))| pattern(it, setting, at == 0, vocabulary));
+        let patterns = patterns.collect::<Result<_, _>>()?;
+        let formula = || {
+            let names = Vec::from_iter(meanings(network).into_iter().map(|it| it.0));
+            let scope = Scope { vocabulary, inputs: &names, callees: &[], bindings: &[] };
+            let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
+            let (source, when) = (Source::of(body)?, table.optional("when", Source::of)?);
+            Ok::<_, Problem>((one_line(&source), Formula::compile(&source, when.as_slice(), tolerance, scope)?))
+        };
+        let (text, claim) = match (kind, &texts[..]) {
+            ("never", _) => (
+                format!("never {}{but}", texts.join(", then ")),
+                Claim::Watched(Monitor { patterns, unless, is_duty: false }),
+            ),
+            ("request", [request, answer @ ..]) => {
+                let text =
+                    format!("{request} is followed by {}{but}", answer.first().map_or("its reply", String::as_str));
+                (text, Claim::Watched(Monitor { patterns, unless, is_duty: true }))
+            }
+            ("at-rest", _) => formula().map(|(text, it)| (format!("at rest, {text}"), Claim::AtRest(it)))?,
+            _ => formula().map(|(text, it)| (text, Claim::Always(it)))?,
+        };
+        Ok(Self { text, claim })
+    }
+
+    pub(crate) fn monitor(&self) -> Option<&Monitor> {
+        if let Claim::Watched(monitor) = &self.claim { Some(monitor) } else { None }
+    }
+}

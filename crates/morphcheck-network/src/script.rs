@@ -1,0 +1,77 @@
+//! Steps as a suite's `prefix` and a saved failure write them.
+
+use morphcheck_formula::keys::{Key, Takes};
+use morphcheck_formula::problem::Problem;
+use morphcheck_formula::setting::Setting;
+use morphcheck_formula::value::Value;
+
+use crate::network::MOST_TICKS;
+use crate::table::field;
+
+const MESSAGE: Takes = Takes::Named(&Takes::Anything);
+const WAIT: Key = Key::new("wait", Takes::Count(0, MOST_TICKS), "The ticks that pass first. Default: the fewest");
+pub const KINDS: &[&[Key]] = &[
+    &[Key::required("deliver", MESSAGE, "Some fields of a message that arrives, or of a timer that fires"), WAIT],
+    &[Key::required("duplicate", MESSAGE, "Some fields of a message that arrives, and stays on its way"), WAIT],
+    &[Key::required("drop", MESSAGE, "Some fields of a message that is lost")],
+    &[Key::required("crash", Takes::Text, "The node that starts again"), WAIT],
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deed {
+    Deliver,
+    Duplicate,
+    Drop,
+    Crash,
+}
+
+const DEEDS: [Deed; 4] = [Deed::Deliver, Deed::Duplicate, Deed::Drop, Deed::Crash];
+
+/// A step that is asked for.
+#[derive(Clone, Debug)]
+pub struct Wish {
+    pub deed: Deed,
+    /// Part of a message, or a node's id.
+    pub object: Value,
+    pub wait: Option<u32>,
+}
+
+/// A saved value has been through JSON, and a suite's through TOML, where a tuple is a list.
+fn is_part(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::Record(part), Value::Record(whole)) => {
+            part.fields.iter().all(|(key, own)| whole.get(key).is_some_and(|other| is_part(own, other)))
+        }
+        _ if let Some((own, other)) = part.as_sequence().zip(whole.as_sequence()) => {
+            own.len() == other.len() && own.iter().zip(other).all(|(a, b)| is_part(a, b))
+        }
+        _ => part == whole,
+    }
+}
+
+impl Wish {
+    pub fn parse(table: &Setting) -> Result<Self, Problem> {
+        let kind = table.kind("step", KINDS)?;
+        table.optional("wait", |it| it.count(0, MOST_TICKS))?;
+        let object = table.require(kind)?;
+        if kind == "crash" { object.text().map(|_| ()) } else { object.only(&["src", "dest", "body"]).map(|_| ()) }?;
+        Self::read(&table.to_value()).ok_or_else(|| table.expected("a step"))
+    }
+
+    pub fn read(value: &Value) -> Option<Self> {
+        let (deed, object) =
+            DEEDS.into_iter().zip(KINDS).find_map(|(deed, keys)| Some((deed, field(value, keys[0].name)?)))?;
+        let wait = field(value, "wait").map_or(Some(None), |it| u32::try_from(it.as_int()?).ok().map(Some))?;
+        Some(Self { deed, object: object.clone(), wait })
+    }
+
+    pub fn value(&self) -> Value {
+        let wait = self.wait.map(|ticks| ("wait", Value::Int(ticks.into())));
+        Value::record([(KINDS[self.deed as usize][0].name, self.object.clone())].into_iter().chain(wait))
+    }
+
+    pub fn is_met_by(&self, step: &Self) -> bool {
+        let is_on_time = self.wait.zip(step.wait).is_none_or(|(own, other)| own == other);
+        self.deed == step.deed && is_on_time && is_part(&self.object, &step.object)
+    }
+}

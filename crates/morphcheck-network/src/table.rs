@@ -1,0 +1,98 @@
+//! Gives each distinct value a small number, so that a state of the whole network is a few words.
+
+use morphcheck_formula::value::{Value, json};
+use rustc_hash::FxHashMap;
+
+pub type Id = u32;
+
+pub fn field<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    if let Value::Record(record) = value { record.field(name) } else { None }
+}
+
+/// Bytes that are equal just for equal values. The order of a record's fields doesn't count.
+pub fn spell(value: &Value, bytes: &mut Vec<u8>) {
+    let mut head = |tag: u8, content: &[u8]| {
+        bytes.push(tag);
+        bytes.extend((content.len() as u32).to_le_bytes());
+        bytes.extend(content);
+    };
+    match value {
+        Value::None => bytes.push(b'N'),
+        Value::Bool(flag) => bytes.push(u8::from(*flag)),
+        Value::Int(number) if let Ok(small) = u8::try_from(*number) => bytes.extend([b'u', small]),
+        Value::Int(number) => head(b'i', &number.to_le_bytes()),
+        Value::Float(number) => head(b'f', &number.to_le_bytes()),
+        Value::Text(text) => head(b't', text.as_bytes()),
+        Value::Bytes(content) => head(b'b', content),
+        Value::Array(_) => head(b'a', json::encode(value).to_string().as_bytes()),
+        Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
+            head(b'[', value.kind().as_bytes());
+            items.iter().for_each(|item| spell(item, bytes));
+            bytes.push(b']');
+        }
+        Value::Record(record) => {
+            head(b'{', record.class.as_deref().unwrap_or_default().as_bytes());
+            record.sorted_fields().into_iter().flat_map(|(key, own)| [key, own]).for_each(|part| spell(part, bytes));
+            bytes.push(b'}');
+        }
+    }
+}
+
+pub fn spelt(prefix: &[u32], value: &Value) -> Vec<u8> {
+    let mut bytes = Vec::from_iter(prefix.iter().flat_map(|it| it.to_le_bytes()));
+    spell(value, &mut bytes);
+    bytes
+}
+
+pub struct Table<T> {
+    ids: FxHashMap<Box<[u8]>, Id>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { ids: FxHashMap::default(), items: Vec::new() }
+    }
+}
+
+impl<T> Table<T> {
+    pub fn enter(&mut self, key: Vec<u8>, item: impl FnOnce() -> T) -> Id {
+        *self.ids.entry(key.into()).or_insert_with(|| {
+            self.items.push(item());
+            (self.items.len() - 1) as Id
+        })
+    }
+}
+
+impl<T> std::ops::Index<Id> for Table<T> {
+    type Output = T;
+
+    fn index(&self, id: Id) -> &T {
+        &self.items[id as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_equal_values_are_spelt_alike() {
+        let (one, two) = (Value::Int(1), Value::Int(2));
+        let pair = |first, second| Value::record([(first, one.clone()), (second, one.clone())]);
+        assert_eq!(spelt(&[], &pair("a", "b")), spelt(&[], &pair("b", "a")));
+        let all = [
+            one.clone(),
+            Value::Int(257),
+            Value::Bool(true),
+            Value::Float(1.0),
+            Value::list([one.clone(), two.clone()]),
+            Value::tuple([one.clone(), two.clone()]),
+            Value::list([Value::list([one.clone()]), two.clone()]),
+            Value::list([Value::list([one.clone(), two.clone()])]),
+            pair("a", "b"),
+            pair("ab", ""),
+        ];
+        assert_eq!(std::collections::BTreeSet::from_iter(all.iter().map(|it| spelt(&[], it))).len(), all.len());
+    }
+}

@@ -1,0 +1,246 @@
+//! A state of the whole network, and the steps that lead from it.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use morphcheck_formula::call::Halt;
+use morphcheck_formula::problem::Problem;
+
+use crate::monitor::{Automaton, Event, Fate, IDLE, MATCHED};
+use crate::network::{Network, UNLIMITED};
+use crate::nodes::{FRESH, Nodes, Posting, Question, Response};
+use crate::oracle::Oracle;
+use crate::script::Deed;
+use crate::table::Id;
+
+/// A message on its way, or a timer that is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Flight {
+    pub letter: Id,
+    /// The ticks until it has to arrive; 0 where time isn't counted.
+    pub left: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// Each node's state, each oracle's monitor, and then what is left of the three budgets.
+    pub words: Box<[Id]>,
+    pub flights: Vec<Flight>,
+    /// The step that led here failed, and nothing follows.
+    pub failed: Option<Question>,
+    /// Of the first way here, which is a shortest one. It doesn't tell states apart.
+    pub depth: u32,
+}
+
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.words == other.words && self.flights == other.flights && self.failed == other.failed
+    }
+}
+
+impl Hash for State {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.words, self.failed).hash(hasher);
+        self.flights.iter().for_each(|it| hasher.write_u64(u64::from(it.letter) << 32 | u64::from(it.left)));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub deed: Deed,
+    /// Among the flights, or for a crash among the nodes.
+    pub at: usize,
+    pub wait: u32,
+}
+
+pub struct World {
+    pub network: Arc<Network>,
+    pub oracles: Arc<[Oracle]>,
+    pub nodes: Nodes,
+    pub automata: Vec<Automaton>,
+    /// What happened to messages in the latest step.
+    pub events: Vec<Event>,
+}
+
+impl World {
+    pub fn new(network: Arc<Network>, oracles: Arc<[Oracle]>, nodes: Nodes) -> Self {
+        Self {
+            network,
+            automata: oracles.iter().map(|_| Automaton::default()).collect(),
+            oracles,
+            nodes,
+            events: Vec::new(),
+        }
+    }
+
+    pub fn monitor_word(&self, oracle: usize) -> usize {
+        self.network.nodes.len() + oracle
+    }
+
+    fn budget_word(&self, deed: Deed) -> Option<usize> {
+        [Deed::Drop, Deed::Duplicate, Deed::Crash]
+            .iter()
+            .position(|it| *it == deed)
+            .map(|at| self.monitor_word(self.oracles.len()) + at)
+    }
+
+    /// Every node has had its `init`, or has its preset state.
+    pub fn start(&mut self) -> Result<State, Halt> {
+        let network = self.network.clone();
+        let presets = network.nodes.iter().map(|it| it.start.clone().map_or(FRESH, |value| self.nodes.local(value)));
+        let words = presets.chain(self.oracles.iter().map(|_| IDLE)).chain(network.budgets).collect();
+        let mut state = State { words, flights: Vec::new(), failed: None, depth: 0 };
+        self.events.clear();
+        for (message, span) in &network.messages {
+            let flawed = |flaw| Problem::new(format!("this is a message {flaw}")).at(span);
+            let posting = self.nodes.posting(None, message).map_err(flawed)?;
+            self.post(&mut state, posting);
+        }
+        for node in (0..network.nodes.len()).filter(|&it| network.nodes[it].start.is_none()) {
+            let question = (FRESH, self.nodes.init(node, false));
+            self.nodes.learn([question].into_iter())?;
+            self.respond(&mut state, node, question);
+            if state.failed.is_some() {
+                break;
+            }
+        }
+        self.settle(state)
+    }
+
+    /// Timers have no link, and come last.
+    fn link(&self, flight: &Flight) -> Option<(usize, usize)> {
+        Some(&self.nodes.letters[flight.letter]).filter(|it| !it.is_timer).map(|it| (it.src, it.dest))
+    }
+
+    /// In a fixed order: arrivals, the shortest wait first, and then faults.
+    pub fn steps(&self, state: &State) -> Vec<Step> {
+        let network = &*self.network;
+        let may = |deed| self.budget_word(deed).is_some_and(|word| state.words[word] > 0);
+        let longest = state.flights.iter().map(|it| it.left).min().unwrap_or(0);
+        let spread = network.delay.map_or(0, |(least, most)| most - least);
+        let (mut steps, mut faults) = (Vec::with_capacity(state.flights.len()), Vec::new());
+        for (at, flight) in state.flights.iter().enumerate().filter(|_| state.failed.is_none()) {
+            let (link, before) = (self.link(flight), at.checked_sub(1).map(|it| &state.flights[it]));
+            if before == Some(flight) && !network.is_ordered {
+                continue;
+            }
+            faults.extend((link.is_some() && may(Deed::Drop)).then_some(Step { deed: Deed::Drop, at, wait: 0 }));
+            if network.is_ordered && link.is_some() && before.is_some_and(|it| self.link(it) == link) {
+                continue;
+            }
+            let waits = flight.left.saturating_sub(if link.is_some() { spread } else { 0 })..=longest;
+            steps.extend(waits.clone().map(|wait| Step { deed: Deed::Deliver, at, wait }));
+            if link.is_some() && may(Deed::Duplicate) && !network.keeps_messages() {
+                faults.extend(waits.map(|wait| Step { deed: Deed::Duplicate, at, wait }));
+            }
+        }
+        for at in (0..network.nodes.len()).filter(|_| may(Deed::Crash) && state.failed.is_none()) {
+            faults.extend((0..=longest).map(|wait| Step { deed: Deed::Crash, at, wait }));
+        }
+        steps.append(&mut faults);
+        steps
+    }
+
+    /// What a step asks of which node, unless it reaches none.
+    pub fn question(&mut self, state: &State, step: Step) -> Result<Option<(usize, Question)>, Problem> {
+        if step.deed == Deed::Crash {
+            let kept = self.nodes.durable(step.at, state.words[step.at])?;
+            return Ok(Some((step.at, (kept, self.nodes.init(step.at, true)))));
+        }
+        let letter = state.flights[step.at].letter;
+        let node = Some(self.nodes.letters[letter].dest)
+            .filter(|&it| step.deed != Deed::Drop && it < self.network.nodes.len());
+        Ok(node.map(|node| (node, (state.words[node], letter))))
+    }
+
+    pub fn successors(&mut self, state: &State) -> Result<Vec<(Step, State)>, Halt> {
+        let steps = self.steps(state);
+        let questions = steps.iter().map(|&step| self.question(state, step)).collect::<Result<Vec<_>, _>>()?;
+        self.nodes.learn(questions.iter().flatten().map(|it| it.1))?;
+        let mut all = Vec::with_capacity(steps.len());
+        for (step, question) in steps.into_iter().zip(questions) {
+            let next = self.follow(state, step, question)?;
+            all.extend((next != *state).then_some((step, next)));
+        }
+        Ok(all)
+    }
+
+    pub fn take(&mut self, state: &State, step: Step) -> Result<State, Halt> {
+        let question = self.question(state, step)?;
+        self.nodes.learn(question.iter().map(|it| it.1))?;
+        self.follow(state, step, question)
+    }
+
+    fn follow(&mut self, state: &State, step: Step, question: Option<(usize, Question)>) -> Result<State, Halt> {
+        let mut flights = Vec::with_capacity(state.flights.len() + 2);
+        flights.extend(state.flights.iter().map(|it| Flight { left: it.left - step.wait, ..*it }));
+        let mut next = State { words: state.words.clone(), flights, failed: None, depth: state.depth + 1 };
+        self.events.clear();
+        // A match is a fault of the step that made it. Its monitor starts again, so that it adds no states.
+        let monitors = self.monitor_word(0)..self.monitor_word(self.oracles.len());
+        next.words[monitors].iter_mut().filter(|it| **it == MATCHED).for_each(|it| *it = IDLE);
+        if let Some(budget) =
+            self.budget_word(step.deed).map(|word| &mut next.words[word]).filter(|it| **it != UNLIMITED)
+        {
+            *budget -= 1;
+        }
+        if step.deed == Deed::Crash {
+            next.flights.retain(|it| self.link(it).is_some() || self.nodes.letters[it.letter].dest != step.at);
+        } else {
+            let flight = state.flights[step.at];
+            let (is_message, is_dropped) = (self.link(&flight).is_some(), step.deed == Deed::Drop);
+            self.events
+                .extend(is_message.then_some((if is_dropped { Fate::Dropped } else { Fate::Received }, flight.letter)));
+            if is_dropped || !(step.deed == Deed::Duplicate || (is_message && self.network.keeps_messages())) {
+                next.flights.remove(step.at);
+            }
+        }
+        if let Some((node, question)) = question {
+            self.respond(&mut next, node, question);
+        }
+        self.settle(next)
+    }
+
+    fn respond(&mut self, state: &mut State, node: usize, question: Question) {
+        match self.nodes.response(question) {
+            Response::Next(local, postings) if postings.is_empty() => state.words[node] = *local,
+            Response::Next(local, postings) => {
+                state.words[node] = *local;
+                postings.clone().iter().for_each(|&posting| self.post(state, posting));
+            }
+            Response::Failed(_) => state.failed = Some(question),
+        }
+    }
+
+    fn post(&mut self, state: &mut State, (letter, after): Posting) {
+        let network = &*self.network;
+        // Setting a timer again restarts it.
+        if after.is_some() || network.keeps_messages() {
+            state.flights.retain(|it| it.letter != letter);
+        }
+        if after.is_none() {
+            self.events.push((Fate::Sent, letter));
+            let dest = self.nodes.letters[letter].dest;
+            let queued = || state.flights.iter().filter(|it| self.link(it).is_some_and(|link| link.1 == dest)).count();
+            if network.capacity.is_some_and(|most| queued() >= most) {
+                return self.events.push((Fate::Overflowed, letter));
+            }
+        }
+        state.flights.push(Flight { letter, left: network.delay.map_or(0, |(_, most)| after.unwrap_or(most)) });
+    }
+
+    /// Shows the events to the monitors, and puts the flights in the one order that equal states share.
+    fn settle(&mut self, mut state: State) -> Result<State, Halt> {
+        for (at, monitor) in self.oracles.iter().enumerate().filter_map(|(at, it)| Some((at, it.monitor()?))) {
+            let word = &mut state.words[self.network.nodes.len() + at];
+            for &event in &self.events {
+                *word = self.automata[at].next(monitor, *word, event, &self.nodes.letters)?;
+            }
+        }
+        match self.network.is_ordered {
+            true => state.flights.sort_by_key(|it| self.link(it).ok_or(*it)),
+            false => state.flights.sort(),
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,79 @@
+//! What an exploration found, in the report's words.
+
+use std::collections::BTreeMap;
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::Call;
+use morphcheck_formula::text::counted;
+use morphcheck_formula::value::Value;
+use morphcheck_network::{Finding, Trouble};
+use morphcheck_report::{Calls, Failure, Named};
+
+use crate::Suite;
+
+/// The name of a failure's one input.
+pub const TRACE: &str = "trace";
+
+fn named<'a>(values: impl IntoIterator<Item = &'a (String, Value)>) -> Vec<Named> {
+    values.into_iter().map(|(name, value)| Named { name: name.clone(), value: value.clone() }).collect()
+}
+
+fn arguments(node: &str, call: &Call) -> Vec<Named> {
+    let names: &[_] = if call.args.len() == 1 { &["history"] } else { &["state", "event"] };
+    names
+        .iter()
+        .zip(&call.args)
+        .map(|(name, value)| Named { name: format!("{node}'s {name}"), value: value.clone() })
+        .collect()
+}
+
+/// `others` are the oracles that no trace breaks. A node that fails, fails those.
+pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[usize]) -> Failure {
+    let (kind, blamed) = match trouble {
+        Trouble::Broke { oracle, .. } => (FailureKind::Violation, std::slice::from_ref(oracle)),
+        Trouble::Failed { fault, .. } => (fault.kind, others),
+        Trouble::Wavered { .. } => (FailureKind::Flaky, &[][..]),
+    };
+    let steps = if trace.lines.is_empty() { "no steps".into() } else { trace.lines.join("\n") };
+    let mut failure = Failure {
+        kind,
+        expected: suite.expect == Some(kind) || blamed.iter().any(|&it| suite.expects(it, kind)),
+        relations: blamed.iter().map(|&it| suite.relations[it].name.clone()).collect(),
+        formula: blamed.first().map(|&it| suite.relations[it].text.clone()),
+        message: String::new(),
+        when: None,
+        confirmation: None,
+        inputs: BTreeMap::from([(TRACE.into(), Value::list(trace.steps.clone()))]),
+        shown: Vec::new(),
+        traceback: String::new(),
+        printed: String::new(),
+        origin: format!("a shortest trace, of {}", counted(trace.steps.len() as u64, "step")),
+        earlier_calls: 0,
+        saved: None,
+        sides: 0,
+        calls: Calls::default(),
+        figures: trace.figure().into_iter().collect(),
+        original: None,
+        written: BTreeMap::from([(TRACE.into(), steps)]),
+    };
+    match trouble {
+        Trouble::Broke { evidence, .. } => {
+            let is_new = |it: &&(String, Value)| !trace.states.contains(it);
+            failure.shown =
+                named(trace.states.iter().chain(evidence.variables.iter().filter(is_new)).chain(&evidence.sides));
+            (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
+        }
+        Trouble::Failed { node, call, fault, printed } => {
+            (failure.message, failure.shown) = (format!("{node} {}", fault.message), arguments(node, call));
+            (failure.traceback, failure.printed) = (fault.traceback.clone(), printed.clone());
+        }
+        Trouble::Wavered { node, call, answers: [first, second] } => {
+            failure.message = format!("{node} answers differently to the same state and event");
+            let answers = named(&[("one answer".into(), first.clone()), ("another".into(), second.clone())]);
+            (failure.shown, failure.sides) = ([arguments(node, call), answers].concat(), 2);
+            (failure.inputs, failure.written) = Default::default();
+            failure.origin = "a node must keep all that it knows in its state, and use no clock and no chance".into();
+        }
+    }
+    failure
+}
