@@ -1,7 +1,8 @@
 """How often a random run of two trusting clients and the server has both clients hold the lock.
 
 Each step takes one of the messages on their way or the timers that are set, all with the same chance. Nothing else is
-random, and nothing is lost or doubled.
+random, and nothing is lost or doubled. On a prompt network, messages come in order and before any timer, so only the
+clients' timing is random.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from lock import Record, server
 NODES = {"client1": trusting_client, "client2": trusting_client, "server1": server}
 
 
-def finds_the_bug(chance: random.Random, steps: int, requests: int) -> bool:
+def finds_the_bug(chance: random.Random, steps: int, requests: int, is_prompt: bool) -> bool:
     states: dict[str, Record] = {name: {} for name in NODES}
     pending: list[Record] = []
 
@@ -29,7 +30,8 @@ def finds_the_bug(chance: random.Random, steps: int, requests: int) -> bool:
     for _ in range(steps):
         if not pending:
             break
-        deliver(pending.pop(chance.randrange(len(pending))))
+        due = [at for at, it in enumerate(pending) if is_prompt and "after" not in it]
+        deliver(pending.pop(due[0] if due else chance.randrange(len(pending))))
         if states["client1"]["holds"] and states["client2"]["holds"]:
             return True
     return False
@@ -40,11 +42,11 @@ def main() -> None:
     parser.add_argument("--walks", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    for steps, requests in [(6, 1), (100, 1), (100, 10)]:
+    for steps, requests, is_prompt in [(6, 1, False), (100, 1, False), (100, 10, False), (6, 1, True), (100, 10, True)]:
         chance = random.Random(options.seed)
-        found = sum(finds_the_bug(chance, steps, requests) for _ in range(options.walks))
+        found = sum(finds_the_bug(chance, steps, requests, is_prompt) for _ in range(options.walks))
         share = f"{found:,} of {options.walks:,} walks, {found / options.walks:.2%}"
-        print(f"up to {steps} steps, requests = {requests}: {share}")
+        print(f"up to {steps} steps, requests = {requests}{', prompt network' * is_prompt}: {share}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ use morphcheck_suite::{Suite, SuiteFile, find_suites};
 use crate::console::Bar;
 use crate::flags::{Check, Replay};
 use crate::output::Output;
+use crate::slurm;
 
 pub fn refusal(problem: Problem) -> String {
     diagnostic::render(&problem, None)
@@ -67,9 +68,13 @@ pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Opti
 
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
-    let mut output = Output::new(&flags.shared.json, &flags.documents)?;
+    let mut output = Output::of_run(&flags.run, &flags.shared.json, &flags.documents)?;
     let suites =
         load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &flags.run.options(&flags.shared)))?;
+    if let Some(reports) = slurm::run(&flags.run)? {
+        reports.into_iter().for_each(|report| output.add(terminal::suite(&report), report));
+        return output.finish();
+    }
     for (position, suite) in suites.iter().enumerate() {
         let share = share_of(flags.run.budget, began, suites.len() - position);
         let mut report = {
@@ -79,7 +84,9 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         report.name = title(suite, &suites);
         let status = report.status;
         output.add(terminal::suite(&report), report);
-        if status == Status::Interrupted || (flags.run.fail_fast && status == Status::Failed) {
+        if status == Status::Interrupted
+            || (flags.run.fail_fast && status == Status::Failed && flags.run.shard.is_none())
+        {
             break;
         }
     }

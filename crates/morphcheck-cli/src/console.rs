@@ -37,11 +37,15 @@ impl Bar {
 
     pub fn show(&self, progress: Progress) {
         let Self(bar) = self;
-        if bar.is_hidden() {
-            return;
-        }
         let (message, share) = match progress {
+            Progress::Notice(text) => {
+                return bar.suspend(|| error(&format!("note: {}: {}", bar.prefix(), inert(text))));
+            }
+            _ if bar.is_hidden() => return,
             Progress::Starting => ("starting".into(), None),
+            Progress::Shards { done, running, total } => {
+                (format!("{done} of {} done, {running} running", counted(total, "shard")), Some((done, total)))
+            }
             Progress::States(states) => (counted(states, "state"), None),
             Progress::Shrinking => ("shrinking and explaining".into(), None),
             Progress::Discovering { function, stage } => (format!("{}: {stage}", inert(function)), None),

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use morphcheck_formula::driver::Simulator;
 use morphcheck_formula::value::DType;
 use morphcheck_suite::discover::Form;
 use morphcheck_suite::mutate::Operator;
-use morphcheck_suite::{Options, parse_cases, parse_duration};
+use morphcheck_suite::{Options, Share, parse_cases, parse_duration};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -86,9 +87,9 @@ pub enum Command {
     /// Rerun one saved failure, showing every call
     #[command(after_help = REPLAY_EXAMPLES)]
     Replay(Replay),
-    /// Show stored JSON reports as one, or write them in another format; runs nothing
+    /// Join shards or stored JSON reports, or write them in another format; runs nothing
     #[command(
-        after_help = "Examples:\n  morphcheck merge report.json --html report.html\n  morphcheck merge edges.json resize.json --junit all.xml"
+        after_help = "Examples:\n  morphcheck merge report.json --html report.html\n  morphcheck merge shard-*.json --junit all.xml"
     )]
     Merge(Merge),
     /// Count, classify or write out a suite's cases
@@ -220,7 +221,7 @@ pub struct Mutate {
     #[arg(long, value_name = "REV")]
     pub diff: Option<String>,
     /// Show each mutant as a diff, and run none
-    #[arg(long, conflicts_with_all = ["fail_under", "elements", "compare", "per_input", "html", "junit"])]
+    #[arg(long, conflicts_with_all = ["fail_under", "elements", "compare", "per_input", "html", "junit", "shard", "on", "resume"])]
     pub list: bool,
     /// Exit 1 if a suite's score is under this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
@@ -279,6 +280,32 @@ pub struct Run {
     /// Only the relation of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Run only the Kth of N even parts; `merge` joins their JSON reports
+    #[arg(long, value_name = "K/N", value_parser = Share::parse)]
+    pub shard: Option<Share>,
+    /// Go on from where the same command was interrupted
+    #[arg(long)]
+    pub resume: bool,
+    /// Run the shards as a job array, wait for them, and merge them
+    #[arg(long, value_name = "CLUSTER")]
+    pub on: Option<Cluster>,
+    /// With --on, how many shards
+    #[arg(long, value_name = "N", requires = "on", default_value_t = 16, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    pub shards: u64,
+    /// With --on, one word for sbatch, such as --sbatch=--time=30; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "on", allow_hyphen_values = true)]
+    pub sbatch: Vec<OsString>,
+    /// For a task of a job array: it runs here, and writes only its report, to this file
+    #[arg(long, hide = true, requires = "shard")]
+    pub as_task: Option<PathBuf>,
+    /// For a task of a job array that has run before
+    #[arg(long, hide = true, requires = "as_task")]
+    again: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Cluster {
+    Slurm,
 }
 
 #[derive(Args)]
@@ -293,7 +320,7 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Merge {
-    /// What --json wrote, for different suites
+    /// What --json wrote, for the shards of a run or for different suites
     #[arg(value_name = "REPORT", required = true)]
     pub reports: Vec<PathBuf>,
     /// Also write the report as JSON; with -, write only that, to standard output
@@ -365,11 +392,17 @@ impl Shared {
 impl Run {
     pub fn options(&self, shared: &Shared) -> Options {
         let Self { seed, cases, budget, fail_fast, .. } = *self;
+        // Not every cluster confines a task to the cores that it was given.
+        let allotted =
+            || self.as_task.as_ref().and(std::env::var("SLURM_CPUS_ON_NODE").ok()?.parse().ok().filter(|&it| it > 0));
         Options {
             seed,
             cases,
             budget,
-            jobs: self.jobs.map(usize::from),
+            jobs: self.jobs.map(usize::from).or_else(allotted),
+            shard: self.shard,
+            journals: true,
+            resume: self.resume || self.again,
             fail_fast,
             only: self.only.clone(),
             ..shared.options()

@@ -10,6 +10,7 @@ mod inputs;
 mod merge;
 mod mutate;
 mod output;
+mod slurm;
 
 use std::process::ExitCode;
 

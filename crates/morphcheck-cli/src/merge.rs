@@ -10,24 +10,43 @@ use crate::check::refusal;
 use crate::flags::Merge;
 use crate::output::Output;
 
+pub fn read(path: &Path) -> Result<Report, Problem> {
+    Report::parse(&morphcheck_formula::text::read(path)?)
+        .map_err(|flaw| Problem::new(format!("{} {flaw}", path.display())))
+}
+
+/// One report for each suite, from reports with the names of their files.
+pub fn join(reports: Vec<(String, Report)>) -> Result<Vec<SuiteReport>, Problem> {
+    let mut suites: Vec<Vec<(String, SuiteReport)>> = Vec::new();
+    for (file, report) in reports {
+        // One run may hold two suites of one name, as when a function is checked in two files.
+        let mut taken = Vec::new();
+        for suite in report.suites {
+            let is_same = |&at: &usize| {
+                !taken.contains(&at) && (&suites[at][0].1.name, suites[at][0].1.command) == (&suite.name, suite.command)
+            };
+            let at = (0..suites.len()).find(is_same).unwrap_or(suites.len());
+            suites.resize_with(suites.len().max(at + 1), Vec::new);
+            suites[at].push((file.clone(), suite));
+            taken.push(at);
+        }
+    }
+    let one = |mut parts: Vec<(String, SuiteReport)>| match &parts[..] {
+        _ if parts.iter().any(|it| it.1.shard.is_some()) => morphcheck_suite::merge::join(parts),
+        [(first, suite), (second, _), ..] => Err(Problem::new(format!(
+            "{first} and {second} both hold the suite {}; only shards and different suites can be joined",
+            suite.name
+        ))),
+        _ => Ok(parts.remove(0).1),
+    };
+    suites.into_iter().map(one).collect()
+}
+
 pub fn merge(flags: &Merge) -> Result<Status, String> {
     let mut output = Output::new(&flags.json, &flags.documents)?;
-    let refuse = |message: String| refusal(Problem::new(inert(&message)));
-    let mut suites: Vec<(&Path, SuiteReport)> = Vec::new();
-    for path in &flags.reports {
-        let text = morphcheck_formula::text::read(path).map_err(refusal)?;
-        let report = Report::parse(&text).map_err(|flaw| refuse(format!("{} {flaw}", path.display())))?;
-        let is_repeated =
-            |old: &SuiteReport| report.suites.iter().any(|it| (&it.name, it.command) == (&old.name, old.command));
-        if let Some((other, suite)) = suites.iter().find(|(_, suite)| is_repeated(suite)) {
-            let (first, second, name) = (other.display(), path.display(), &suite.name);
-            return Err(refuse(format!(
-                "{first} and {second} both hold the suite {name}; only different suites can be joined"
-            )));
-        }
-        suites.extend(report.suites.into_iter().map(|suite| (path.as_path(), suite)));
-    }
-    for (_, mut suite) in suites {
+    let reports = flags.reports.iter().map(|path| Ok((path.display().to_string(), read(path)?)));
+    let suites = reports.collect::<Result<_, _>>().and_then(join);
+    for mut suite in suites.map_err(|it| refusal(Problem { message: inert(&it.message), ..it }))? {
         suite.errors = suite.errors.iter().map(|error| inert(error)).collect();
         let text = match suite.command {
             Command::Check => terminal::suite(&suite),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use morphcheck_formula::call::Halt;
 use morphcheck_report::elements::Elements;
-use morphcheck_report::{FORMAT, Status, terminal};
+use morphcheck_report::{FORMAT, Status, SuiteReport, terminal};
 use morphcheck_suite::mutate::{Request, Selection, check_names};
 use morphcheck_suite::storage::json_text;
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
@@ -13,10 +13,14 @@ use crate::check::{load_all, refusal, share_of, title};
 use crate::console::Bar;
 use crate::flags::Mutate;
 use crate::output::{Format, Output};
+use crate::slurm;
 
 pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let began = Instant::now();
-    let mut output = Output::new(&flags.shared.json, &flags.documents)?.with(Format::Elements, &flags.elements)?;
+    let mut output = Output::of_run(&flags.run, &flags.shared.json, &flags.documents)?;
+    if flags.run.as_task.is_none() {
+        output = output.with(Format::Elements, &flags.elements)?;
+    }
     let paths =
         flags.targets.iter().map(|target| find_suites(target)).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
     let files = paths.concat().iter().map(|path| SuiteFile::read(path)).collect::<Result<_, _>>().map_err(refusal)?;
@@ -40,17 +44,18 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         fail_under: flags.fail_under,
     };
     let mut elements = Elements::default();
-    for (position, suite) in suites.iter().enumerate() {
-        let share = share_of(flags.run.budget, began, suites.len() - position);
-        let mut report = {
-            let bar = Bar::new(&suite.file.name);
-            morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress))
-        };
-        report.name = title(suite, &suites);
+    let here = suites.iter().enumerate().map(|(position, suite)| {
+        let (share, bar) = (share_of(flags.run.budget, began, suites.len() - position), Bar::new(&suite.file.name));
+        let report = morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress));
+        SuiteReport { name: title(suite, &suites), ..report }
+    });
+    let elsewhere = slurm::run(&flags.run)?;
+    let runs_here = elsewhere.is_none();
+    for report in elsewhere.into_iter().flatten().chain(here.take(if runs_here { usize::MAX } else { 0 })) {
         elements.add(&report);
         let status = report.status;
         output.add(terminal::mutation(&report, flags.full), report);
-        if status == Status::Interrupted {
+        if status == Status::Interrupted && runs_here {
             break;
         }
     }

@@ -8,7 +8,7 @@ use morphcheck_suite::storage::{json_text, write_whole};
 
 use crate::check::refusal;
 use crate::console;
-use crate::flags::Documents;
+use crate::flags::{Documents, Run};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -38,6 +38,11 @@ impl<'a> Output<'a> {
 
     pub fn new(json: &'a Option<PathBuf>, documents: &'a Documents) -> Result<Self, String> {
         Self::json(json)?.with(Format::Html, &documents.html)?.with(Format::Junit, &documents.junit)
+    }
+
+    /// A task of a job array has its parent's flags, and must leave their files alone.
+    pub fn of_run(run: &'a Run, json: &'a Option<PathBuf>, documents: &'a Documents) -> Result<Self, String> {
+        if run.as_task.is_some() { Self::json(&run.as_task) } else { Self::new(json, documents) }
     }
 
     /// Refuses now a report that couldn't be written after the run.

@@ -2,6 +2,7 @@
 
 use morphcheck_formula::call::{Answer, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Manner, Start};
+use morphcheck_formula::problem::nearest;
 use morphcheck_formula::text::brief;
 use morphcheck_formula::value::Value;
 
@@ -83,6 +84,14 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
         Some(flag @ (0 | 1)) => Ok(flag == 1),
         _ => Err(format!("gave an output whose `{name}` is not true or false")),
     };
+    // Other keys are the user's own, unless one is a slip that would leave a claim unheard.
+    let known = ["velocity", "avoiding", "reached", "broadcast"];
+    let keys = if let Value::Record(record) = output { &record.fields[..] } else { &[] };
+    for key in keys.iter().filter_map(|it| it.0.as_text()).filter(|it| !known.contains(it)) {
+        if let Some(near) = nearest(key, known).filter(|near| field(output, near).is_none()) {
+            return Err(format!("gave an output with `{key}`; did you mean `{near}`?"));
+        }
+    }
     let components = match needed("velocity")? {
         Value::Array(array) => Some(array.floats()),
         other => other.as_sequence().and_then(|items| items.iter().map(Value::as_float).collect()),

@@ -63,8 +63,13 @@ pub const FUNCTIONS: &[Function] = &[
             found.map_or_else(|| skip("the flight left no room for a far obstacle"), |mission| Ok(mission.value()))
         },
     ),
-    Function::new("nudged(m)", "six missions whose routes are moved by up to 0.3 m, to tell a tie", |args| {
-        Ok(Value::list(Mission::read(&args[0])?.nudged().map(|mission| mission.value())))
+    Function::new(
+        "nudged(m)",
+        "six missions with routes moved by up to 0.3 m and obstacles turned by up to 2°, to tell a tie",
+        |args| Ok(Value::list(Mission::read(&args[0])?.nudged().map(|mission| mission.value()))),
+    ),
+    Function::new("is_symmetric(m)", "whether the scene is its own mirror image about the first leg", |args| {
+        Ok(Value::Bool(Mission::read(&args[0])?.is_symmetric()))
     }),
     Function::new("is_blocked(m)", "whether a straight route would run into a fixed obstacle", |args| {
         Ok(Value::Bool(Mission::read(&args[0])?.is_blocked()))

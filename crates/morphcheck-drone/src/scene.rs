@@ -2,7 +2,7 @@
 
 use crate::mission::{Drone, Mission};
 use crate::obstacle::Obstacle;
-use crate::vector::{Vector, ZERO, distance, filled_in, plus, turned};
+use crate::vector::{Vector, ZERO, distance, filled_in, minus, plus, turned};
 
 /// North is mirrored to south, then the scene is turned about the origin, and then it is moved.
 #[derive(Clone, Copy, Default)]
@@ -12,8 +12,16 @@ pub struct Motion {
     pub offset: Vector,
 }
 
-/// Ahead and to the left, in metres. The largest is wider than the gap between two rays at 10 m.
-const NUDGES: [[f64; 2]; 6] = [[0.0, 0.3], [0.0, -0.3], [0.04, 0.05], [-0.07, -0.05], [0.013, 1e-3], [-0.021, -1e-3]];
+/// The routes go ahead and to the left, in metres, and each obstacle turns by degrees, since a face may be met head-on.
+/// The largest are wider than the gap between two rays at 10 m.
+const NUDGES: [[f64; 3]; 6] = [
+    [0.0, 0.3, 0.0],
+    [0.0, -0.3, 0.0],
+    [0.04, 0.05, 1.7],
+    [-0.07, -0.05, -1.7],
+    [0.013, 1e-3, 0.0],
+    [-0.021, -1e-3, 0.0],
+];
 
 impl Motion {
     fn direction(&self, [x, y, z]: Vector) -> Vector {
@@ -42,14 +50,33 @@ impl Mission {
     }
 
     pub fn nudged(&self) -> impl Iterator<Item = Self> {
-        NUDGES.into_iter().map(|[ahead, left]| {
-            self.clone().with_each_drone(|drone| {
+        NUDGES.into_iter().map(|[ahead, left, degrees]| {
+            let mut nudged = self.clone();
+            nudged.obstacles.iter_mut().for_each(|it| it.degrees += degrees);
+            nudged.with_each_drone(|drone| {
                 // Drones that fly abreast must not move alike.
                 let share = 1.0 / (1.0 + 0.4 * f64::from(drone.id % 4));
                 let shift = turned([ahead * share, left * share, 0.0], drone.heading());
                 drone.route.iter_mut().for_each(|point| *point = plus(*point, shift));
             })
         })
+    }
+
+    /// Whether the line of the first leg is a mirror to the whole scene. A drone that goes round must then break the likeness.
+    pub fn is_symmetric(&self) -> bool {
+        let (start, heading) = (self.drones[0].route[0], self.drones[0].heading().to_degrees());
+        let turn = Motion { mirrors: true, degrees: 2.0 * heading, offset: ZERO };
+        let image = Motion { offset: minus(start, turn.point(start)), ..turn }.mission(self.clone());
+        let is_near = |a: Vector, b: Vector| distance(a, b) < 0.01;
+        let is_alike = |a: &Obstacle, b: &Obstacle| {
+            is_near(a.velocity, b.velocity)
+                && a.top() == b.top()
+                && is_near(a.at, b.at)
+                && a.outline().into_iter().all(|it| b.level_distance(it).abs() < 0.01)
+        };
+        self.points().zip(image.points()).all(|(a, b)| is_near(a, b))
+            && is_near(self.settings.wind, image.settings.wind)
+            && self.obstacles.iter().all(|own| image.obstacles.iter().any(|it| is_alike(own, it)))
     }
 
     /// The first drone on its first leg, with no obstacles, and a twin `apart` to its left.

@@ -5,22 +5,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use morphcheck::random::Stream;
 use morphcheck_formula::call::{Call, Caller, Fault, Halt};
 use morphcheck_formula::formula::Evidence;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::value::Value;
 
+use crate::doubt::wavering;
 use crate::network::Network;
-use crate::nodes::{Ask, Nodes, Question, Response};
+use crate::nodes::{Ask, Nodes, Question};
 use crate::oracle::Oracle;
 use crate::script::Wish;
 use crate::search::{MOST_ORACLES, Survey, search};
 use crate::trace::Trace;
 use crate::world::{State, Step, World};
 
-/// So many questions are asked again, or one in sixteen if that is more.
-const LEAST_REPEATED: usize = 512;
 const MOST_OFFERED: usize = 12;
 /// Formulas nest deeply.
 const STACK_BYTES: usize = 16 << 20;
@@ -31,12 +29,14 @@ pub struct Plan {
     /// The bytes that the search may take.
     pub memory: Option<u64>,
     pub most_states: Option<u64>,
-    /// The oracles whose failure ends it.
+    /// The oracles whose failure ends it; one past the last stands for a node that fails.
     pub stops_at: Vec<usize>,
     /// Only these steps are taken, in place of the prefix and the search.
     pub only: Option<Vec<Value>>,
     /// Whether to make sure that the nodes are deterministic.
     pub doubts: bool,
+    /// How many of the first questions to give back, with their answers.
+    pub kept_answers: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -79,6 +79,8 @@ pub struct Exploration {
     pub calls: u64,
     /// It changes if any answer does.
     pub digest: u64,
+    /// Each is a state, an event and an answer.
+    pub answers: Vec<[Value; 3]>,
 }
 
 impl Oracle {
@@ -129,9 +131,7 @@ fn follow(survey: &mut Survey, wishes: &[Wish], steps: &mut Vec<Step>, ways: &mu
     for wish in wishes {
         ways.extend(survey.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
         let world = &mut survey.world;
-        let Some(step) = world.steps(&state).into_iter().find(|&it| wish.is_met_by(&world.wish(&state, it))) else {
-            break;
-        };
+        let Some(step) = world.wished(&state, wish) else { break };
         state = world.take(&state, step)?;
         steps.push(step);
     }
@@ -181,7 +181,8 @@ fn run(mut survey: Survey, plan: &Plan) -> Result<Exploration, Halt> {
         findings.push(finding(&mut survey, place, &steps, plan.doubts)?);
     }
     if plan.doubts && !matches!(ending, Ending::Halted(_)) {
-        match wavering(&mut survey.world, &findings) {
+        let early = survey.wavered.take();
+        match if early.is_some() { Ok(early) } else { wavering(&mut survey.world, &findings, plan.deadline) } {
             Ok(None) => {}
             // What was built on such answers can't be trusted.
             Ok(Some(trouble)) => findings = vec![Finding { trouble, trace: Trace::default() }],
@@ -191,7 +192,13 @@ fn run(mut survey: Survey, plan: &Plan) -> Result<Exploration, Halt> {
     let Survey { world, watch, states, transitions, depth, unfollowed, .. } = survey;
     let (questions, Nodes { calls, digest, .. }) = (world.nodes.asked.len() as u64, &world.nodes);
     let idle = (0..world.oracles.len()).map(|oracle| watch.idleness(&world, oracle)).collect();
+    let nodes = &world.nodes;
+    let answer = |&it: &Question| {
+        [nodes.locals[it.0].value.clone(), nodes.letters[it.1].value.clone(), nodes.answer(nodes.response(it))]
+    };
+    let answers = nodes.asked.iter().take(plan.kept_answers).map(answer).collect();
     Ok(Exploration {
+        answers,
         findings,
         idle,
         ending,
@@ -205,10 +212,6 @@ fn run(mut survey: Survey, plan: &Plan) -> Result<Exploration, Halt> {
     })
 }
 
-fn node_of(world: &World, question: Question) -> String {
-    world.nodes.names[world.nodes.letters[question.1].dest].clone()
-}
-
 fn finding(survey: &mut Survey, place: usize, steps: &[Step], wants_prints: bool) -> Result<Finding, Halt> {
     let world = &mut survey.world;
     let (trace, state) = world.trace(steps)?;
@@ -220,31 +223,8 @@ fn finding(survey: &mut Survey, place: usize, steps: &[Step], wants_prints: bool
             let again =
                 (wants_prints && !fault.kind.is_slow()).then(|| world.nodes.inquire(&[question]).ok()?.pop()).flatten();
             let printed = again.map(|it| it.0.printed).unwrap_or_default();
-            Trouble::Failed { node: node_of(world, question), call: world.nodes.call(question), fault, printed }
+            Trouble::Failed { node: world.nodes.asked_of(question), call: world.nodes.call(question), fault, printed }
         }
     };
     Ok(Finding { trouble, trace })
-}
-
-/// Asks again, in another order: all that the failures rest on, and a seeded sample of the rest.
-fn wavering(world: &mut World, findings: &[Finding]) -> Result<Option<Trouble>, Halt> {
-    let mut questions = world.nodes.asked.clone();
-    Stream::new(0).at(0).shuffle(&mut questions);
-    questions.truncate(LEAST_REPEATED.max(questions.len() / 16));
-    questions.extend(findings.iter().flat_map(|it| it.trace.questions.iter().rev()));
-    questions.retain(|&it| !matches!(world.nodes.response(it), Response::Failed(fault) if fault.kind.is_slow()));
-    for batch in questions.chunks(256) {
-        for (&question, (_, again)) in batch.iter().zip(world.nodes.inquire(batch)?) {
-            let first = world.nodes.response(question);
-            if !matches!((first, &again), (Response::Failed(_), Response::Failed(_))) && *first != again {
-                let answers = [first, &again].map(|it| world.nodes.answer(it));
-                return Ok(Some(Trouble::Wavered {
-                    node: node_of(world, question),
-                    call: world.nodes.call(question),
-                    answers,
-                }));
-            }
-        }
-    }
-    Ok(None)
 }

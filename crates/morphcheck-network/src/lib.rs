@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod doubt;
 mod explore;
 mod monitor;
 mod network;

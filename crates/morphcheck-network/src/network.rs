@@ -6,6 +6,7 @@ use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::text::counted;
 use morphcheck_formula::value::Value;
+use morphcheck_subject::Subject;
 
 use crate::script::{self, Wish};
 
@@ -55,6 +56,8 @@ pub struct Role {
     pub nodes: std::ops::Range<usize>,
     pub durable: Vec<String>,
     pub replay: Option<Replay>,
+    /// Its dicts keep the order of their keys, so it may act on that order.
+    pub sees_order: bool,
 }
 
 #[derive(Debug)]
@@ -83,7 +86,7 @@ pub struct Network {
     pub(crate) prefix: Vec<(Wish, Span)>,
 }
 
-fn roles(table: &Setting, callees: &[Callee]) -> Result<(Vec<Role>, Vec<Node>), Problem> {
+fn roles(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<(Vec<Role>, Vec<Node>), Problem> {
     let (mut roles, mut nodes): (Vec<Role>, Vec<Node>) = Default::default();
     for entry in table.entries().map_err(|it| it.help("write nodes = { client = 2, server = 1 }"))? {
         let (name, own) = (&entry.key, &entry.value);
@@ -99,7 +102,8 @@ fn roles(table: &Setting, callees: &[Callee]) -> Result<(Vec<Role>, Vec<Node>), 
             return Err(durable.problem("a node that is replayed decides for itself what outlives a crash"));
         }
         let durable = own.optional("durable", Setting::texts)?.unwrap_or_default();
-        roles.push(Role { name: name.clone(), callee, nodes: first..nodes.len(), durable, replay });
+        let sees_order = subjects[callee].python_place().is_some();
+        roles.push(Role { name: name.clone(), callee, nodes: first..nodes.len(), durable, replay, sees_order });
     }
     let all = Vec::from_iter(roles.iter().map(|it| it.name.as_str()).chain(nodes.iter().map(|it| it.id.as_str())));
     match all.iter().enumerate().find(|(at, name)| all[..*at].contains(name) || RESERVED.contains(name)) {
@@ -126,8 +130,8 @@ fn delay(setting: &Setting) -> Result<(u32, u32), Problem> {
 }
 
 impl Network {
-    pub fn parse(table: &Setting, callees: &[Callee]) -> Result<Self, Problem> {
-        let (roles, nodes) = roles(table.within(KEYS)?.require("nodes")?, callees)?;
+    pub fn parse(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<Self, Problem> {
+        let (roles, nodes) = roles(table.within(KEYS)?.require("nodes")?, callees, subjects)?;
         let fault = |key| table.optional(key, budget).map(Option::unwrap_or_default);
         let listed = |key| table.optional(key, Setting::list).map(Option::unwrap_or_default);
         let wish = |it: &Setting| Ok((Wish::parse(it)?, it.span.clone()));
@@ -150,6 +154,12 @@ impl Network {
                 return Err(entry.value.problem("a node that is replayed can't be preset").help("use a `prefix`"));
             }
             network.nodes[node].start = Some(entry.value.to_value());
+        }
+        let waits = listed("prefix")?.iter().find_map(|it| it.get("wait"));
+        if let Some(wait) = waits.filter(|_| network.delay.is_none()) {
+            return Err(wait
+                .problem("ticks are not counted, so `wait` has no meaning")
+                .help("give the network a `delay`"));
         }
         let clash = ["delay", "capacity"].into_iter().find(|key| table.get(key).is_some());
         match clash.or(network.is_ordered.then_some("ordered")).filter(|_| network.keeps_messages()) {

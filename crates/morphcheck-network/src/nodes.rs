@@ -14,6 +14,8 @@ use crate::table::{Id, Table, field, spelt};
 
 /// In one answer.
 const MOST_MESSAGES: usize = 10_000;
+/// Maelstrom gives each message an `id`, which means nothing here.
+const MESSAGE_KEYS: [&str; 5] = ["src", "dest", "body", "after", "id"];
 /// The state of a node before its `init`.
 pub const FRESH: Id = 0;
 
@@ -68,18 +70,19 @@ impl Nodes {
         }
         let (letters, locals, responses, asked) = Default::default();
         let mut nodes = Self { network, ask, names, letters, locals, responses, asked, calls: 0, digest: 0 };
-        nodes.local(Value::None);
+        nodes.local(0, Value::None);
         nodes
     }
 
-    pub fn local(&mut self, value: Value) -> Id {
-        self.locals.enter(spelt(&[0], &value), || Local { value, after: None })
+    pub fn local(&mut self, node: usize, value: Value) -> Id {
+        let in_order = self.network.role(node).sees_order;
+        self.locals.enter(spelt(&[0], &value, in_order), || Local { value, after: None })
     }
 
     fn letter(&mut self, [src, dest]: [usize; 2], from: &str, body: Value, is_timer: bool) -> Id {
         let value =
             Value::record([("src", Value::text(from)), ("dest", Value::text(&self.names[dest])), ("body", body)]);
-        self.letters.enter(spelt(&[is_timer.into()], &value), || Letter { value, src, dest, is_timer })
+        self.letters.enter(spelt(&[is_timer.into()], &value, false), || Letter { value, src, dest, is_timer })
     }
 
     pub fn init(&mut self, node: usize, is_restart: bool) -> Id {
@@ -105,7 +108,7 @@ impl Nodes {
         match role.durable.iter().map(kept).collect::<Result<Vec<_>, Problem>>()? {
             _ if role.replay.is_some() => Ok(state),
             fields if fields.is_empty() => Ok(FRESH),
-            fields => Ok(self.local(Value::dict(fields))),
+            fields => Ok(self.local(node, Value::dict(fields))),
         }
     }
 
@@ -117,6 +120,11 @@ impl Nodes {
             let unknown = || format!("whose `{key}` is {name:?}, which is no node{}", near.unwrap_or_default());
             self.names.iter().position(|it| it == name).ok_or_else(unknown)
         };
+        let fields = if let Value::Record(record) = message { &record.fields[..] } else { &[] };
+        let is_known = |key: &Value| key.as_text().is_some_and(|it| MESSAGE_KEYS.contains(&it));
+        if let Some((key, _)) = fields.iter().find(|(key, _)| !is_known(key)) {
+            return Err(format!("with the field {key}; beside its `body` are only `src`, `dest`, `after` and `id`"));
+        }
         let src = sender.filter(|_| field(message, "src").is_none()).map_or_else(|| named("src"), Ok)?;
         let (dest, body) = (named("dest")?, field(message, "body").ok_or("with no `body`")?);
         let ticks = |it: &Value| it.as_int().filter(|it| (0..=MOST_TICKS.into()).contains(it)).map(|it| it as u32);
@@ -155,9 +163,9 @@ impl Nodes {
         let postings = postings.collect::<Result<_, _>>()?;
         let replayed = || Local { value: value.clone(), after: Some(question) };
         let next = match self.network.role(node).replay {
-            None => self.local(value.clone()),
-            Some(Replay::Views) => self.locals.enter(spelt(&[1, node as u32], value), replayed),
-            Some(Replay::Histories) => self.locals.enter(spelt(&[2, state, letter], value), replayed),
+            None => self.local(node, value.clone()),
+            Some(Replay::Views) => self.locals.enter(spelt(&[1, node as u32], value, false), replayed),
+            Some(Replay::Histories) => self.locals.enter(spelt(&[2, state, letter], value, false), replayed),
         };
         Ok(Response::Next(next, postings))
     }
@@ -199,12 +207,20 @@ impl Nodes {
                     self.letters[question.1].value.clone(),
                     answer,
                 ]);
-                self.digest = self.digest.wrapping_add(stable_hash(&spelt(&[], &whole)));
+                self.digest = self.digest.wrapping_add(stable_hash(&spelt(&[], &whole, false)));
                 self.responses.insert(question, response);
                 self.asked.push(question);
             }
         }
         Ok(())
+    }
+
+    pub fn asked_of(&self, (_, letter): Question) -> String {
+        self.names[self.letters[letter].dest].clone()
+    }
+
+    pub fn known(&self, question: Question) -> Option<&Response> {
+        self.responses.get(&question)
     }
 
     /// It has been learnt.

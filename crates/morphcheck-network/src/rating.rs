@@ -7,15 +7,17 @@ use morphcheck_formula::call::{Answer, Caller, Fault, Halt, Reply};
 use morphcheck_formula::formula::{Evidence, Judgement, Margin};
 use morphcheck_formula::search::Search;
 use morphcheck_formula::value::Value;
+use rustc_hash::FxHashMap;
 
 use crate::explore::{Ending, Plan, Trouble, explore};
 use crate::network::Network;
 use crate::oracle::Oracle;
-use crate::table::field;
+use crate::table::{field, spelt};
 
 /// A mutant may have endless states. It gets so many times the original's, and this many more.
 const GROWTH: u64 = 10;
 const LEEWAY: u64 = 10_000;
+const KEPT_ANSWERS: usize = 5000;
 
 #[derive(Debug)]
 pub struct Rating {
@@ -23,21 +25,44 @@ pub struct Rating {
     pub oracles: Arc<[Oracle]>,
     memory: Option<u64>,
     /// The first exploration is the original's.
-    usual_states: OnceLock<u64>,
+    usual: OnceLock<Usual>,
+}
+
+#[derive(Debug)]
+struct Usual {
+    states: u64,
+    /// By a state and an event, as they are spelt.
+    answers: FxHashMap<Vec<u8>, Value>,
+}
+
+fn key([state, event, _]: &[Value; 3]) -> Vec<u8> {
+    spelt(&[], &Value::tuple([state.clone(), event.clone()]), false)
 }
 
 impl Rating {
     pub fn new(network: Network, oracles: Vec<Oracle>, memory: Option<u64>) -> Self {
-        Self { network: Arc::new(network), oracles: oracles.into(), memory, usual_states: OnceLock::new() }
+        Self { network: Arc::new(network), oracles: oracles.into(), memory, usual: OnceLock::new() }
     }
 }
 
 impl Search for Rating {
     fn run(&self, caller: &mut dyn Caller) -> Result<Reply, Halt> {
-        let most_states = self.usual_states.get().map(|it| GROWTH * it + LEEWAY);
-        let plan = Plan { memory: self.memory, most_states, ..Plan::default() };
+        let most_states = self.usual.get().map(|it| GROWTH * it.states + LEEWAY);
+        let plan = Plan { memory: self.memory, most_states, kept_answers: KEPT_ANSWERS, ..Plan::default() };
         let mut found = explore(&self.network, &self.oracles, plan, caller, &|_| {})?;
-        _ = self.usual_states.set(found.states);
+        let usual = self.usual.get_or_init(|| Usual {
+            states: found.states,
+            answers: found.answers.iter().map(|it| (key(it), it[2].clone())).collect(),
+        });
+        let change = |own @ [state, event, answer]: &[Value; 3]| {
+            let instead =
+                usual.answers.get(&key(own)).filter(|it| spelt(&[], it, false) != spelt(&[], answer, false))?;
+            Some(
+                [("state", state), ("event", event), ("answer", answer), ("instead_of", instead)]
+                    .map(|(name, it)| (name, it.clone())),
+            )
+        };
+        let first_change = found.answers.iter().find_map(change);
         let (mut broken, mut fault) = (Vec::new(), Value::None);
         for trouble in std::mem::take(&mut found.findings).into_iter().map(|it| it.trouble) {
             match trouble {
@@ -53,10 +78,11 @@ impl Search for Rating {
                 Trouble::Wavered { .. } => {}
             }
         }
-        let mut fields = vec![
-            ("states", Value::Int(found.states.into())),
-            ("answers", Value::text(&format!("{:016x}", found.digest))),
-        ];
+        let mut fields = vec![("states", Value::Int(found.states.into()))];
+        // A change among the answers that weren't kept must still tell the results apart.
+        let digest = (first_change.is_none() && found.answers.len() == KEPT_ANSWERS)
+            .then(|| Value::text(&format!("{:016x}", found.digest)));
+        fields.extend(first_change.into_iter().flatten().chain(digest.map(|it| ("digest", it))));
         fields.extend((found.ending == Ending::OutOfMemory).then_some(("unfinished", Value::Bool(true))));
         fields.extend((!fault.is_none()).then_some(("fault", fault)));
         let idle = Vec::from_iter((0..found.idle.len()).filter(|&it| found.idle[it].is_some()).map(Value::from));

@@ -10,10 +10,11 @@ use crate::table::field;
 
 const MESSAGE: Takes = Takes::Named(&Takes::Anything);
 const WAIT: Key = Key::new("wait", Takes::Count(0, MOST_TICKS), "The ticks that pass first. Default: the fewest");
+const SKIP: Key = Key::new("skip", Takes::Count(0, MOST_TICKS), "How many messages that fit to pass over. Default: 0");
 pub const KINDS: &[&[Key]] = &[
-    &[Key::required("deliver", MESSAGE, "Some fields of a message that arrives, or of a timer that fires"), WAIT],
-    &[Key::required("duplicate", MESSAGE, "Some fields of a message that arrives, and stays on its way"), WAIT],
-    &[Key::required("drop", MESSAGE, "Some fields of a message that is lost")],
+    &[Key::required("deliver", MESSAGE, "Some fields of a message that arrives, or of a timer that fires"), WAIT, SKIP],
+    &[Key::required("duplicate", MESSAGE, "Some fields of a message that arrives, and stays on its way"), WAIT, SKIP],
+    &[Key::required("drop", MESSAGE, "Some fields of a message that is lost"), SKIP],
     &[Key::required("crash", Takes::Text, "The node that starts again"), WAIT],
 ];
 
@@ -34,6 +35,8 @@ pub struct Wish {
     /// Part of a message, or a node's id.
     pub object: Value,
     pub wait: Option<u32>,
+    /// Equal messages may differ in when they are due, or in their place in a queue.
+    pub skip: usize,
 }
 
 /// A saved value has been through JSON, and a suite's through TOML, where a tuple is a list.
@@ -52,7 +55,9 @@ fn is_part(part: &Value, whole: &Value) -> bool {
 impl Wish {
     pub fn parse(table: &Setting) -> Result<Self, Problem> {
         let kind = table.kind("step", KINDS)?;
-        table.optional("wait", |it| it.count(0, MOST_TICKS))?;
+        for key in ["wait", "skip"] {
+            table.optional(key, |it| it.count(0, MOST_TICKS))?;
+        }
         let object = table.require(kind)?;
         if kind == "crash" { object.text().map(|_| ()) } else { object.only(&["src", "dest", "body"]).map(|_| ()) }?;
         Self::read(&table.to_value()).ok_or_else(|| table.expected("a step"))
@@ -62,12 +67,14 @@ impl Wish {
         let (deed, object) =
             DEEDS.into_iter().zip(KINDS).find_map(|(deed, keys)| Some((deed, field(value, keys[0].name)?)))?;
         let wait = field(value, "wait").map_or(Some(None), |it| u32::try_from(it.as_int()?).ok().map(Some))?;
-        Some(Self { deed, object: object.clone(), wait })
+        let skip = field(value, "skip").map_or(Some(0), |it| usize::try_from(it.as_int()?).ok())?;
+        Some(Self { deed, object: object.clone(), wait, skip })
     }
 
     pub fn value(&self) -> Value {
         let wait = self.wait.map(|ticks| ("wait", Value::Int(ticks.into())));
-        Value::record([(KINDS[self.deed as usize][0].name, self.object.clone())].into_iter().chain(wait))
+        let skip = (self.skip > 0).then(|| ("skip", self.skip.into()));
+        Value::record([(KINDS[self.deed as usize][0].name, self.object.clone())].into_iter().chain(wait).chain(skip))
     }
 
     pub fn is_met_by(&self, step: &Self) -> bool {

@@ -11,14 +11,18 @@ use morphcheck_formula::formula::Evidence;
 use morphcheck_subject::{interrupt, own_resident_bytes};
 use stateright::{Checker, Model, Property};
 
-use crate::explore::{Ending, Plan};
+use crate::doubt::ask_again;
+use crate::explore::{Ending, Plan, Trouble};
 use crate::nodes::Response;
 use crate::script::Deed;
 use crate::watch::Watch;
 use crate::world::{State, Step, World};
 
-/// The limits are looked at after so many states.
+/// The limits are looked at after so many states, and after any call.
 const STRIDE: u64 = 256;
+/// After so many questions, and whenever they have grown sixteenfold, the latest few are asked again.
+const FIRST_DOUBT: usize = 256;
+const EARLY_REPEATS: usize = 32;
 
 /// A property is a plain function with a fixed name, so there is one for each place that a suite may fill.
 macro_rules! properties {
@@ -44,6 +48,8 @@ pub struct Survey {
     /// The states at the depth limit from which a step would lead on.
     pub unfollowed: u64,
     pub ending: Option<Ending>,
+    pub wavered: Option<Trouble>,
+    next_doubt: usize,
     plan: Plan,
     resident_before: u64,
     progress: Arc<AtomicU64>,
@@ -67,6 +73,8 @@ impl Survey {
             depth: 0,
             unfollowed: 0,
             ending,
+            wavered: None,
+            next_doubt: FIRST_DOUBT,
             plan,
             resident_before: own_resident_bytes(),
             progress,
@@ -81,10 +89,14 @@ impl Survey {
     pub fn judge(&mut self, state: &State) -> Result<Vec<usize>, Halt> {
         let (mut fresh, last) = (Vec::new(), self.world.oracles.len());
         self.successors = self.world.successors(state)?;
-        // Faults needn't happen, so they keep nothing going.
-        let is_at_rest = state.failed.is_none() && self.successors.iter().all(|(step, _)| step.deed != Deed::Deliver);
+        let is_still = self.world.is_at_rest(state, &self.successors)?;
         for place in 0..=last {
             if self.breaches[place].is_none() {
+                // An answer that changes no node is still to come for the monitor that waits for it.
+                let word = self.world.monitor_word(place);
+                let moves =
+                    |(step, next): &(Step, State)| step.deed == Deed::Deliver && next.words[word] != state.words[word];
+                let is_at_rest = is_still && !self.successors.iter().any(moves);
                 self.breaches[place] = match place < last {
                     true => self.watch.breach(&self.world, state, place, is_at_rest)?,
                     false => state.failed.map(|_| Evidence::default()),
@@ -115,7 +127,14 @@ impl Survey {
             self.successors.clear();
             return Ok(None);
         }
+        let calls = self.world.nodes.calls;
         self.fresh = self.judge(state)?;
+        // A node that wavers makes new states without end, so this can't wait for the end.
+        if self.plan.doubts && self.world.nodes.asked.len() >= self.next_doubt {
+            self.next_doubt = self.world.nodes.asked.len() * 16;
+            let latest = Vec::from_iter(self.world.nodes.asked.iter().rev().take(EARLY_REPEATS).copied());
+            self.wavered = ask_again(&mut self.world, latest, None)?;
+        }
         if self.world.network.depth == Some(state.depth) {
             self.unfollowed += u64::from(!self.successors.is_empty());
             self.successors.clear();
@@ -127,11 +146,18 @@ impl Survey {
         self.is_winding_down |= self.successors.iter().any(|(_, it)| it.failed.is_some_and(is_dear));
         let (oracles, fault) = self.breaches.split_at(self.world.oracles.len());
         let is_settled = oracles.iter().all(Option::is_some)
+            || self.wavered.is_some()
             || (self.is_winding_down && fault[0].is_some())
             || self.plan.stops_at.iter().any(|&place| self.breaches[place].is_some());
         match is_settled {
             true => Ok(Some(Ending::Settled)),
-            false if self.states.is_multiple_of(STRIDE) || self.successors.len() > 64 => self.limit(),
+            false
+                if self.states.is_multiple_of(STRIDE)
+                    || self.successors.len() > 64
+                    || calls != self.world.nodes.calls =>
+            {
+                self.limit()
+            }
             false => Ok(None),
         }
     }

@@ -9,8 +9,8 @@ pub fn field<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
     if let Value::Record(record) = value { record.field(name) } else { None }
 }
 
-/// Bytes that are equal just for equal values. The order of a record's fields doesn't count.
-pub fn spell(value: &Value, bytes: &mut Vec<u8>) {
+/// Bytes that are equal just for equal values. The order of a record's fields counts only if `in_order`.
+fn spell(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
     let mut head = |tag: u8, content: &[u8]| {
         bytes.push(tag);
         bytes.extend((content.len() as u32).to_le_bytes());
@@ -27,20 +27,21 @@ pub fn spell(value: &Value, bytes: &mut Vec<u8>) {
         Value::Array(_) => head(b'a', json::encode(value).to_string().as_bytes()),
         Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
             head(b'[', value.kind().as_bytes());
-            items.iter().for_each(|item| spell(item, bytes));
+            items.iter().for_each(|item| spell(item, in_order, bytes));
             bytes.push(b']');
         }
         Value::Record(record) => {
             head(b'{', record.class.as_deref().unwrap_or_default().as_bytes());
-            record.sorted_fields().into_iter().flat_map(|(key, own)| [key, own]).for_each(|part| spell(part, bytes));
+            let fields = if in_order { record.fields.iter().collect() } else { record.sorted_fields() };
+            fields.into_iter().flat_map(|(key, own)| [key, own]).for_each(|part| spell(part, in_order, bytes));
             bytes.push(b'}');
         }
     }
 }
 
-pub fn spelt(prefix: &[u32], value: &Value) -> Vec<u8> {
+pub fn spelt(prefix: &[u32], value: &Value, in_order: bool) -> Vec<u8> {
     let mut bytes = Vec::from_iter(prefix.iter().flat_map(|it| it.to_le_bytes()));
-    spell(value, &mut bytes);
+    spell(value, in_order, &mut bytes);
     bytes
 }
 
@@ -80,7 +81,8 @@ mod tests {
     fn only_equal_values_are_spelt_alike() {
         let (one, two) = (Value::Int(1), Value::Int(2));
         let pair = |first, second| Value::record([(first, one.clone()), (second, one.clone())]);
-        assert_eq!(spelt(&[], &pair("a", "b")), spelt(&[], &pair("b", "a")));
+        assert_eq!(spelt(&[], &pair("a", "b"), false), spelt(&[], &pair("b", "a"), false));
+        assert_ne!(spelt(&[], &pair("a", "b"), true), spelt(&[], &pair("b", "a"), true));
         let all = [
             one.clone(),
             Value::Int(257),
@@ -93,6 +95,6 @@ mod tests {
             pair("a", "b"),
             pair("ab", ""),
         ];
-        assert_eq!(std::collections::BTreeSet::from_iter(all.iter().map(|it| spelt(&[], it))).len(), all.len());
+        assert_eq!(std::collections::BTreeSet::from_iter(all.iter().map(|it| spelt(&[], it, false))).len(), all.len());
     }
 }

@@ -38,12 +38,31 @@ fn label(message: &Value) -> String {
 }
 
 impl World {
-    pub fn wish(&self, state: &State, Step { deed, at, wait }: Step) -> Wish {
+    fn plain_wish(&self, state: &State, Step { deed, at, wait }: Step) -> Wish {
         let object = match deed {
             Deed::Crash => Value::text(&self.nodes.names[at]),
             _ => self.nodes.letters[state.flights[at].letter].value.clone(),
         };
-        Wish { deed, object, wait: self.network.delay.filter(|_| deed != Deed::Drop).map(|_| wait) }
+        Wish { deed, object, wait: self.network.delay.filter(|_| deed != Deed::Drop).map(|_| wait), skip: 0 }
+    }
+
+    /// The steps that a wish names in full, or if there are none, those that it names in part.
+    fn fitting(&self, state: &State, wish: &Wish) -> Vec<Step> {
+        let mut steps = self.steps(state);
+        steps.retain(|&it| wish.is_met_by(&self.plain_wish(state, it)));
+        // Where no wait is asked for, a message has a step for each.
+        steps.dedup_by_key(|it| it.at);
+        let whole = Vec::from_iter(steps.iter().copied().filter(|&it| self.plain_wish(state, it).is_met_by(wish)));
+        if whole.is_empty() { steps } else { whole }
+    }
+
+    pub fn wished(&self, state: &State, wish: &Wish) -> Option<Step> {
+        self.fitting(state, wish).get(wish.skip).copied()
+    }
+
+    fn wish(&self, state: &State, step: Step) -> Wish {
+        let wish = self.plain_wish(state, step);
+        Wish { skip: self.fitting(state, &wish).iter().position(|it| *it == step).unwrap_or(0), ..wish }
     }
 
     /// What happens in a step, before its node answers.
@@ -75,7 +94,7 @@ impl World {
     }
 
     /// What the latest step sent.
-    fn sendings(&self, names_senders: bool) -> String {
+    fn sendings(&self, names_senders: bool) -> Vec<String> {
         let words = |(at, &(fate, id)): (usize, &(Fate, Id))| {
             let (letter, names) = (&self.nodes.letters[id], &self.nodes.names);
             let sender = if names_senders { format!(" from {}", names[letter.src]) } else { String::new() };
@@ -86,15 +105,17 @@ impl World {
             };
             (fate == Fate::Sent).then(|| format!("{}{sender} to {}{full}", label(&letter.value), names[letter.dest]))
         };
-        Vec::from_iter(self.events.iter().enumerate().filter_map(words)).join(", ")
+        Vec::from_iter(self.events.iter().enumerate().filter_map(words))
     }
 
     /// Takes the steps again from the start.
     pub fn trace(&mut self, steps: &[Step]) -> Result<(Trace, State), Halt> {
         let (mut state, mut trace, mut clock) = (self.start()?, Trace::default(), 0);
-        trace
-            .lines
-            .extend(Some(self.sendings(true)).filter(|it| !it.is_empty()).map(|it| format!("at the start: {it}")));
+        trace.lines.extend(
+            Some(self.sendings(true))
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("at the start: {}", it.join("\n              "))),
+        );
         // Each message on its way, with the number of the step that sent it.
         let mut posted = Vec::from_iter(self.events.iter().filter(|it| it.0 == Fate::Sent).map(|it| (it.1, 0)));
         for (number, &step) in (1..).zip(steps) {
@@ -112,7 +133,8 @@ impl World {
                 posted.truncate(posted.len() - usize::from(fate == Fate::Overflowed));
             }
             let time = self.network.delay.map(|_| format!("tick {clock}: ")).unwrap_or_default();
-            let sent = Some(self.sendings(false)).filter(|it| !it.is_empty()).map(|it| format!("; sends {it}"));
+            let sent =
+                Some(self.sendings(false)).filter(|it| !it.is_empty()).map(|it| format!("; sends {}", it.join(", ")));
             trace.lines.push(format!("{number}. {time}{words}{}", sent.unwrap_or_default()));
             message.label = format!("{number}. {}", message.label);
             trace.messages.push(message);

@@ -60,11 +60,13 @@ pub struct World {
     pub automata: Vec<Automaton>,
     /// What happened to messages in the latest step.
     pub events: Vec<Event>,
+    has_monitors: bool,
 }
 
 impl World {
     pub fn new(network: Arc<Network>, oracles: Arc<[Oracle]>, nodes: Nodes) -> Self {
         Self {
+            has_monitors: oracles.iter().any(|it| it.monitor().is_some()),
             network,
             automata: oracles.iter().map(|_| Automaton::default()).collect(),
             oracles,
@@ -87,7 +89,11 @@ impl World {
     /// Every node has had its `init`, or has its preset state.
     pub fn start(&mut self) -> Result<State, Halt> {
         let network = self.network.clone();
-        let presets = network.nodes.iter().map(|it| it.start.clone().map_or(FRESH, |value| self.nodes.local(value)));
+        let presets = network
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(node, it)| it.start.clone().map_or(FRESH, |value| self.nodes.local(node, value)));
         let words = presets.chain(self.oracles.iter().map(|_| IDLE)).chain(network.budgets).collect();
         let mut state = State { words, flights: Vec::new(), failed: None, depth: 0 };
         self.events.clear();
@@ -153,16 +159,62 @@ impl World {
         Ok(node.map(|node| (node, (state.words[node], letter))))
     }
 
+    /// Whether a step is known to change nothing. Where timers come round and messages stay, most are such, and this
+    /// spares making their states.
+    fn is_idle(&self, state: &State, step: Step, (node, question @ (_, letter)): (usize, Question)) -> bool {
+        if step.deed != Deed::Deliver || self.network.delay.is_some() || self.has_monitors {
+            return false;
+        }
+        let Some(Response::Next(local, postings)) = self.nodes.known(question) else { return false };
+        let keeps = self.network.keeps_messages();
+        let is_there = |&(letter, after): &Posting| {
+            (keeps || after.is_some()) && state.flights.iter().any(|it| it.letter == letter)
+        };
+        let stays =
+            || if self.nodes.letters[letter].is_timer { postings.iter().any(|it| it.0 == letter) } else { keeps };
+        *local == state.words[node] && stays() && postings.iter().all(is_there)
+    }
+
     pub fn successors(&mut self, state: &State) -> Result<Vec<(Step, State)>, Halt> {
         let steps = self.steps(state);
-        let questions = steps.iter().map(|&step| self.question(state, step)).collect::<Result<Vec<_>, _>>()?;
-        self.nodes.learn(questions.iter().flatten().map(|it| it.1))?;
-        let mut all = Vec::with_capacity(steps.len());
-        for (step, question) in steps.into_iter().zip(questions) {
+        let mut open = Vec::with_capacity(steps.len());
+        for step in steps {
+            let question = self.question(state, step)?;
+            open.extend((!question.is_some_and(|it| self.is_idle(state, step, it))).then_some((step, question)));
+        }
+        self.nodes.learn(open.iter().filter_map(|it| Some(it.1?.1)))?;
+        let mut all = Vec::with_capacity(open.len());
+        for (step, question) in open {
             let next = self.follow(state, step, question)?;
             all.extend((next != *state).then_some((step, next)));
         }
         Ok(all)
+    }
+
+    /// Whether no arrival and no timer would change a node or what is on its way. Clocks and monitors don't count, and
+    /// faults needn't happen, so they keep nothing going.
+    pub fn is_at_rest(&mut self, state: &State, successors: &[(Step, State)]) -> Result<bool, Halt> {
+        let nodes = ..self.network.nodes.len();
+        let is_alike = |next: &State| {
+            next.failed.is_none()
+                && next.words[nodes] == state.words[nodes]
+                && next.flights.iter().map(|it| it.letter).eq(state.flights.iter().map(|it| it.letter))
+        };
+        if state.failed.is_some() || successors.iter().any(|(step, next)| step.deed == Deed::Deliver && !is_alike(next))
+        {
+            return Ok(false);
+        }
+        // What is not yet due has no step. The earliest comes first, so that no node is asked what it never would be.
+        let mut later = Vec::from_iter((0..state.flights.len()).filter(|_| self.network.delay.is_some()));
+        later.sort_by_key(|&at| state.flights[at].left);
+        for at in later {
+            if self.link(&state.flights[at]).is_some()
+                || !is_alike(&self.take(state, Step { deed: Deed::Deliver, at, wait: 0 })?)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub fn take(&mut self, state: &State, step: Step) -> Result<State, Halt> {
@@ -239,7 +291,7 @@ impl World {
         }
         match self.network.is_ordered {
             true => state.flights.sort_by_key(|it| self.link(it).ok_or(*it)),
-            false => state.flights.sort(),
+            false => state.flights.sort_unstable(),
         }
         Ok(state)
     }

@@ -88,6 +88,9 @@ pub struct SuiteReport {
     /// Of a suite with a `[network]`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network: Option<Explored>,
+    /// Of a run with `--shard`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// These two are `discover`'s.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Discovery>,
@@ -102,6 +105,17 @@ pub struct SuiteReport {
     pub mutants: Vec<Mutant>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    /// From 1.
+    pub number: u64,
+    pub of: u64,
+    /// Digests of what the results depend on. Shards of one run agree in them.
+    pub identity: BTreeMap<String, String>,
+    /// What `merge` needs, in a form that only the same version of morphcheck reads.
+    pub state: serde_json::Value,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +147,9 @@ pub struct RelationReport {
     /// The largest error that the tolerance let pass, and the tolerance at that place.
     pub largest_error: Option<f64>,
     pub tolerance: Option<f64>,
+    /// Of a network, which is one case: those that it was put to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub states: Option<u64>,
     /// Why it neither held nor failed.
     pub reason: Option<String>,
 }

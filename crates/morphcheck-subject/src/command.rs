@@ -58,6 +58,14 @@ pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
     setting.texts()
 }
 
+/// The words that have no placeholder, any of which may name a file.
+pub fn literals(words: &[Vec<Piece>]) -> Vec<std::path::PathBuf> {
+    words
+        .iter()
+        .filter_map(|word| if let [Piece::Literal(text)] = &word[..] { Some(text.into()) } else { None })
+        .collect()
+}
+
 pub const FORMAT: Takes = Takes::Choice(|vocabulary| names(Format::named(vocabulary)));
 
 impl Format {

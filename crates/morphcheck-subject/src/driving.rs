@@ -52,6 +52,9 @@ impl Run {
                 bad_output(message)
             }
             Answer::Failed(fault) => *fault,
+            Answer::Misused(reason) => {
+                return Err(Answer::Misused(format!("{reason}\na step's state and output must be plain data")));
+            }
             other => return Err(other),
         };
         Err(Answer::Failed(Box::new(at_moment(fault, &*self.drive, actor))))

@@ -9,7 +9,7 @@ use crate::command::{self, Piece};
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    words: Vec<Vec<Piece>>,
+    pub words: Vec<Vec<Piece>>,
     pub driver: &'static Driver,
     pub speedup: f64,
 }

@@ -196,6 +196,20 @@ impl Subject {
         }
     }
 
+    /// The files that the suite names for it, apart from those that its `build` makes.
+    pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let named = match &self.form {
+            _ if self.build.is_some() => Vec::new(),
+            Form::Python(function) => vec![function.place.clone().into()],
+            Form::Native(program) => vec![program.file().into()],
+            Form::Worker(program) => program.words.iter().map(PathBuf::from).collect(),
+            Form::Command(command) => command::literals(&command.words),
+            Form::Outside(program) => command::literals(&program.words),
+        };
+        let all = named.into_iter().map(|it: PathBuf| folder.join(it)).filter(|it| it.is_file());
+        all.chain(self.sources.iter().cloned()).chain(self.origin().map(|it| it.0.into())).collect()
+    }
+
     pub fn is_cpp(&self) -> bool {
         matches!(&self.form, Form::Native(program) if program.is_cpp())
     }

@@ -7,8 +7,11 @@ pub mod check;
 mod declared;
 pub mod discover;
 mod file;
+mod identity;
 pub mod inputs;
+mod journal;
 mod keys;
+pub mod merge;
 pub mod mutate;
 mod network;
 mod noise;
@@ -19,6 +22,7 @@ mod route;
 mod saved;
 mod scope;
 mod scripts;
+mod share;
 pub mod storage;
 mod suite;
 
@@ -26,6 +30,7 @@ pub use file::{SuiteFile, find_suites};
 pub use keys::schema;
 use morphcheck_formula::domain::Vocabulary;
 pub use options::{Options, parse_cases, parse_duration};
+pub use share::Share;
 pub use suite::Suite;
 
 /// Every domain that is built in.

@@ -9,6 +9,8 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_subject::Limits;
 
+use crate::Share;
+
 pub(crate) const DEFAULT_CASES: u64 = 1000;
 pub(crate) const MOST_CASES: u64 = 1 << 62;
 pub(crate) const MOST_JOBS: u64 = 1024;
@@ -25,6 +27,10 @@ pub struct Options {
     pub simulator: Option<Simulator>,
     /// If there are any, only the relations of these names, of those that the suite's own `only` leaves.
     pub only: Vec<String>,
+    pub shard: Option<Share>,
+    /// Whether progress is kept on disk, and whether the run takes up what it finds there.
+    pub journals: bool,
+    pub resume: bool,
 }
 
 pub fn parse_cases(text: &str) -> Result<Limit, String> {
@@ -59,7 +65,7 @@ impl Options {
                 .map(|python| if python.contains('/') { folder.join(python) } else { python.into() }),
             simulator: root
                 .optional("simulator", |it| it.choice("simulator", &Vec::from_iter(crate::VOCABULARY.simulators())))?,
-            only: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -73,7 +79,7 @@ impl Options {
             fail_fast: self.fail_fast || suite.fail_fast,
             python: self.python.clone().or_else(|| suite.python.clone()),
             simulator: self.simulator.or(suite.simulator),
-            only: self.only.clone(),
+            ..self.clone()
         }
     }
 
@@ -84,6 +90,10 @@ impl Options {
         } else {
             Limit::AtMost(DEFAULT_CASES)
         })
+    }
+
+    pub(crate) fn share(&self) -> Share {
+        self.shard.unwrap_or(Share::WHOLE)
     }
 
     pub(crate) fn job_count(&self) -> usize {

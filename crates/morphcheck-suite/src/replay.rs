@@ -1,6 +1,8 @@
 //! `replay`: one saved failure again, with every call on show.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck::results::{FailureKind, Verdict};
@@ -64,10 +66,16 @@ fn run(
     }
     calls.extend((!earlier.is_empty()).then(|| ("earlier calls".into(), earlier)));
     let ruling = inquiry.afresh(&mut session, relation, &case, &history)?;
-    let text = &suite.relations[relation].text;
+    // A call that the formula names twice is made once.
+    let (text, mut made) = (&suite.relations[relation].text, HashSet::new());
     calls.push((
         format!("{name}: {text}"),
-        ruling.exchanges.iter().map(|exchange| call_record(suite, &subjects, exchange)).collect(),
+        ruling
+            .exchanges
+            .iter()
+            .filter(|it| made.insert(Arc::as_ptr(&it.reply)))
+            .map(|it| call_record(suite, &subjects, it))
+            .collect(),
     ));
 
     let symptom = Symptom::of(&ruling);
@@ -113,6 +121,7 @@ fn run(
         failed: (verdict == Verdict::Failed).into(),
         skipped,
         coverage: String::new(),
+        states: None,
         largest_error: None,
         tolerance: None,
         reason,

@@ -5,6 +5,7 @@ use morphcheck::random::Stream;
 use morphcheck::space::{Limit, Plan, Space};
 use morphcheck_formula::inputs::{Case, Cases, Growth};
 use morphcheck_formula::problem::Problem;
+use serde::{Deserialize, Serialize};
 
 use crate::Options;
 
@@ -33,7 +34,7 @@ pub(crate) struct Group {
 }
 
 /// What the first so many indices hold.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Reach {
     All,
     /// Every case in which these measures are at most so large, of which there are so many.

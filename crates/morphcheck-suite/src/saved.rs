@@ -19,7 +19,7 @@ use crate::{Suite, SuiteFile};
 
 const FORMAT: u64 = 1;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
     format: u64,
     /// The suite's file name, or without a file, its name.
@@ -34,7 +34,7 @@ pub struct Saved {
     earlier_calls: Vec<SavedCall>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct SavedCall {
     subject: String,
     args: Vec<Value>,
@@ -44,7 +44,7 @@ struct SavedCall {
     through: Option<String>,
 }
 
-fn folder(file: &SuiteFile) -> PathBuf {
+pub fn folder(file: &SuiteFile) -> PathBuf {
     file.folder.join(format!("{}.failures", file.name))
 }
 
@@ -77,10 +77,19 @@ impl Saved {
         }
     }
 
-    pub fn write(&self, file: &SuiteFile) -> std::io::Result<PathBuf> {
+    /// Whether `folder` is where such a failure belongs. A report, which anyone may have edited, can name no other.
+    pub fn belongs_in(&self, folder: &Path) -> bool {
+        let has_suite =
+            self.suite_text.is_some() || (!self.suite.contains('/') && folder.with_file_name(&self.suite).is_file());
+        has_suite
+            && folder.extension().is_some_and(|it| it == "failures")
+            && (self.suite_text.is_none() || folder.components().count() == 1)
+    }
+
+    pub fn write(&self, folder: &Path) -> std::io::Result<PathBuf> {
         let text = json_text(self);
         let hash = format!("{:016x}", stable_hash(text.as_bytes()));
-        let path = |digits: usize| folder(file).join(format!("{}.json", &hash[..digits]));
+        let path = |digits: usize| folder.join(format!("{}.json", &hash[..digits]));
         let is_free = |path: &PathBuf| std::fs::read_to_string(path).map_or(!path.exists(), |other| other == text);
         let path = Some(path(6)).filter(is_free).unwrap_or_else(|| path(16));
         write_whole(&path, text.as_bytes()).map(|()| path)

@@ -4,6 +4,7 @@ use morphcheck::covering::Level;
 use morphcheck_formula::inputs::Count;
 use morphcheck_formula::text::{counted, grouped};
 use morphcheck_report::{Extent, Reached};
+use serde::{Deserialize, Serialize};
 
 use crate::route::{Group, Reach};
 
@@ -30,47 +31,66 @@ pub(crate) fn planned(group: &Group) -> String {
     }
 }
 
-/// The first `done` indices of a group, `shut_out` of which had no case.
-pub(crate) fn extent(group: &Group, done: u64, shut_out: u64) -> Extent {
-    let (count, ran) = (group.cases.count(), done - shut_out);
-    let (at_most, whole) = (if group.cases.is_filtered() { "at most " } else { "" }, whole(group));
-    let cases = counted(ran, "case");
-    let (reached, bound, words) = match group.reach(done) {
-        Reach::All if shut_out > 0 => {
-            (Reached::All, None, format!("all {cases}, of {} before filtering", grouped(done)))
-        }
-        Reach::All if ran == 1 => (Reached::All, None, "the only case".into()),
-        Reach::All => (Reached::All, None, format!("all {cases}")),
-        Reach::Bound { bound, measures, cases: within } => {
-            let limits = measures.iter().filter(|(_, most)| *most > bound).map(|(measure, _)| measure.as_str());
-            let limits = Vec::from_iter(limits).join(" and ");
-            let words = format!(
-                "every case with {limits} up to {}: {at_most}{}; {cases} in all, of {whole}",
-                grouped(bound),
-                grouped(within)
-            );
-            (Reached::Bound, Some(bound as u64), words)
-        }
-        Reach::Options(Level { strength, covered, left_out, .. }) => {
-            let (reached, noun) = if strength == 2 { (Reached::Pairs, "pair") } else { (Reached::Triples, "triple") };
-            let but = if left_out > 0 {
-                format!("; none that `where` allows was found for {} more", grouped(left_out))
-            } else {
-                String::new()
-            };
-            (reached, None, format!("every {noun} of options ({}), in {cases} of {whole}{but}", grouped(covered)))
-        }
-        Reach::Samples => (Reached::Samples, None, format!("{cases} sampled from {whole}")),
-        Reach::Start => (Reached::Samples, None, format!("the first {cases} of {whole}")),
-    };
-    Extent {
-        inputs: group.cases.members().map(|(_, input)| (input.name.clone(), input.bounds.clone())).collect(),
-        size: count.as_ref().and_then(Count::exactly),
-        log10_size: count.as_ref().map(Count::log10).filter(|it| it.is_finite()),
-        is_filtered: group.cases.is_filtered(),
-        cases: ran,
-        reached,
-        bound,
-        words,
+/// The first `done` indices of a group.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Cover {
+    pub done: u64,
+    pub reach: Reach,
+    whole: String,
+    /// Without what the run reached.
+    blank: Extent,
+}
+
+impl Cover {
+    pub fn of(group: &Group, done: u64) -> Self {
+        let count = group.cases.count();
+        let blank = Extent {
+            inputs: group.cases.members().map(|(_, input)| (input.name.clone(), input.bounds.clone())).collect(),
+            size: count.as_ref().and_then(Count::exactly),
+            log10_size: count.as_ref().map(Count::log10).filter(|it| it.is_finite()),
+            is_filtered: group.cases.is_filtered(),
+            cases: 0,
+            reached: Reached::Samples,
+            bound: None,
+            words: String::new(),
+        };
+        Self { done, reach: group.reach(done), whole: whole(group), blank }
+    }
+
+    /// `shut_out` of the indices had no case.
+    pub fn extent(&self, shut_out: u64) -> Extent {
+        let (Self { done, whole, .. }, ran) = (self, self.done.saturating_sub(shut_out));
+        let at_most = if self.blank.is_filtered { "at most " } else { "" };
+        let cases = counted(ran, "case");
+        let (reached, bound, words) = match self.reach.clone() {
+            Reach::All if shut_out > 0 => {
+                (Reached::All, None, format!("all {cases}, of {} before filtering", grouped(done)))
+            }
+            Reach::All if ran == 1 => (Reached::All, None, "the only case".into()),
+            Reach::All => (Reached::All, None, format!("all {cases}")),
+            Reach::Bound { bound, measures, cases: within } => {
+                let limits = measures.iter().filter(|(_, most)| *most > bound).map(|(measure, _)| measure.as_str());
+                let limits = Vec::from_iter(limits).join(" and ");
+                let words = format!(
+                    "every case with {limits} up to {}: {at_most}{}; {cases} in all, of {whole}",
+                    grouped(bound),
+                    grouped(within)
+                );
+                (Reached::Bound, Some(bound as u64), words)
+            }
+            Reach::Options(Level { strength, covered, left_out, .. }) => {
+                let (reached, noun) =
+                    if strength == 2 { (Reached::Pairs, "pair") } else { (Reached::Triples, "triple") };
+                let but = if left_out > 0 {
+                    format!("; none that `where` allows was found for {} more", grouped(left_out))
+                } else {
+                    String::new()
+                };
+                (reached, None, format!("every {noun} of options ({}), in {cases} of {whole}{but}", grouped(covered)))
+            }
+            Reach::Samples => (Reached::Samples, None, format!("{cases} sampled from {whole}")),
+            Reach::Start => (Reached::Samples, None, format!("the first {cases} of {whole}")),
+        };
+        Extent { cases: ran, reached, bound, words, ..self.blank.clone() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A device, a pipe or a link is written through, not replaced.
@@ -13,7 +13,18 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(bytes)?;
+    // A full disk may show only now, and the name must not come to stand for less than the whole.
+    file.as_file().sync_data()?;
     file.persist(path).map(|_| ()).map_err(|error| error.error)
+}
+
+/// `.morphcheck` in this folder, which ignores itself in git.
+pub fn own_folder(parent: &Path) -> io::Result<PathBuf> {
+    let folder = parent.join(".morphcheck");
+    if !folder.join(".gitignore").exists() {
+        write_whole(&folder.join(".gitignore"), b"*\n")?;
+    }
+    Ok(folder)
 }
 
 /// Indented, but with each list of scalars on one line, so that an image stays readable in a diff.

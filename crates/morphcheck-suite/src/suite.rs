@@ -1,6 +1,7 @@
 //! A suite, read and checked as far as can be without running anything.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use morphcheck::results::FailureKind;
 use morphcheck::space::Limit;
@@ -43,6 +44,7 @@ pub struct Suite {
     pub(crate) relations: Vec<Relation>,
     pub(crate) groups: Vec<Group>,
     pub(crate) network: Option<Arc<Rating>>,
+    pub(crate) read_at: SystemTime,
 }
 
 impl Suite {
@@ -111,7 +113,8 @@ impl Suite {
         let limits = parse_limits(&root)?;
         let (mut network, mut unchosen) = (None, 0);
         let mut relations = if root.get("network").is_some() && purpose != Purpose::Advice {
-            let (rating, relations, count) = crate::network::parse(&root, &callees, &options.only, limits.memory)?;
+            let (rating, relations, count) =
+                crate::network::parse(&root, &callees, &subjects, &options.only, limits.memory)?;
             (network, unchosen) = (Some(rating), count - relations.len());
             relations
         } else if root.get("network").is_some() {
@@ -154,6 +157,7 @@ impl Suite {
             relations,
             groups,
             network,
+            read_at: SystemTime::now(),
         };
         // Advice tries relations that the suite's `repeats` were not chosen for.
         crate::noise::settle(&mut suite, &root)

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
 pub enum Measure {
     Int(i128),
     Float(f64),
@@ -23,8 +25,37 @@ impl fmt::Display for Measure {
     }
 }
 
+/// A letter for its sort, and then its text, since JSON has neither NaN nor 128-bit integers.
+impl From<Measure> for String {
+    fn from(measure: Measure) -> Self {
+        let sort = match measure {
+            Measure::Int(_) => 'i',
+            Measure::Float(_) => 'f',
+            Measure::Label(_) => 'l',
+            Measure::Present => 'p',
+        };
+        format!("{sort}{measure}")
+    }
+}
+
+impl TryFrom<String> for Measure {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let measure = match text.split_at_checked(1) {
+            Some(("i", number)) => number.parse().ok().map(Self::Int),
+            Some(("f", number)) => number.parse().ok().map(Self::Float),
+            Some(("l", label)) => Some(Self::Label(label.to_owned().into())),
+            Some(("p", "")) => Some(Self::Present),
+            _ => None,
+        };
+        measure.ok_or("this is no measure")
+    }
+}
+
 /// Says what is measured: in "f is given an image with width 3", the callee, the owner and the name.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct FeatureName {
     pub callee: String,
     /// Empty for an argument that is its own measure.
@@ -38,6 +69,7 @@ pub struct FeatureName {
 pub type Features = Vec<(FeatureName, Measure)>;
 
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Test {
     OneOf(Vec<Measure>),
     Not(Measure),
@@ -100,6 +132,7 @@ impl fmt::Display for Test {
 
 /// True of a case when one of its calls passes every test.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Condition(pub Vec<(FeatureName, Test)>);
 
 impl Condition {

@@ -52,3 +52,13 @@ fn the_better_controller_passes() {
         assert!(run.suite()["relations"].as_array().unwrap().iter().all(|it| it["verdict"] == "held"), "{run}");
     }
 }
+
+#[test]
+fn a_wall_that_is_met_head_on_is_a_tie() {
+    let project = Project::new().example("drone").link("bug", &repository().join("examples/drone/bug"));
+    let walls = ["[[50, -10], [50, 10]]", "[[50, -10], [50, 14]]"]
+        .map(|ends| format!("{{ mission = {{ route = [[0, 0], [100, 0]], obstacles = [{{ wall = {ends} }}] }} }}"));
+    project.edit("bug.morph.toml", "{ mission = {} }", &format!("[{}]", walls.join(", ")));
+    let run = project.check(&["bug.morph.toml"]);
+    assert!(run.failures().is_empty(), "{run}");
+}

@@ -199,6 +199,8 @@ fn a_bad_network_is_refused_at_its_place() {
         ("duplicates = 'unlimited'\nordered = true", "'True'", "`ordered` has no meaning"),
         ("start.b2 = {}", "'True'", "node `b2`"),
         ("messages = [{ src = 'x', dest = 'b1' }]", "'True'", "with no `body`"),
+        ("messages = [{ src = 'a1', dest = 'a1', body = 0, aftr = 1 }]", "'True'", "aftr"),
+        ("prefix = [{ crash = 'a1', wait = 1 }]", "'True'", "`wait` has no meaning"),
         ("", "'a1.ack < 9'", "where a1 = "),
         ("", "{ never = 'sent == received' }", "just one of"),
         ("", "{ never = 'sent == seen[0]' }", "nothing is `seen`"),
@@ -206,4 +208,47 @@ fn a_bad_network_is_refused_at_its_place() {
     ] {
         check(bounds, relation).refuses(&[words, "test.morph.toml:"]);
     }
+}
+
+#[test]
+fn timers_that_only_come_round_hide_no_deadlock_and_make_none() {
+    let beating = |beat: u32, bounds: &str, relation: &str| {
+        let project = project(&format!("nodes = {{ a = 1, b = 1, e = 1 }}\ndelay = [1, 2]\n{bounds}"), relation);
+        project.edit("n.py", "(state or 0) + 1", "0");
+        project.edit("n.py", "for n in [1]", &format!("for n in [{beat}]"));
+        project.check(&[])
+    };
+    beating(3, "", &format!("r = {ANSWERED}")).holds(1);
+    beating(3, "drops = 1", &format!("r = {ANSWERED}")).says("no answer has come").exits(1);
+    // A timer of no ticks stops the clock, but the messages are still on their way.
+    beating(0, "", &format!("r = {ANSWERED}")).says("never came to rest").exits(3);
+}
+
+#[test]
+fn a_python_node_that_acts_on_the_order_of_its_keys_is_not_merged() {
+    let nodes = "
+def a(state, event):
+    return 0, [{'dest': 'b1', 'body': name} for name in 'xy' if state is None]
+def b(state, event):
+    return {} if state is None else {**state, event['body']: 0}, []
+";
+    let project = project("", "r = 'len(b1) < 3'").file("n.py", format!("{NODES}{nodes}"));
+    assert_eq!(states(&project.check(&[]).holds(1)), 5);
+}
+
+#[test]
+fn a_saved_step_takes_its_own_message_among_those_that_contain_it() {
+    let messages = "start = { a1 = 0, b1 = { got = [] } }
+        messages = [{ src = 'x', dest = 'b1', body = { type = 'put', msg_id = 1, spare = true } },
+                    { src = 'x', dest = 'b1', body = { type = 'put', msg_id = 1 } }]";
+    let project = project(messages, r#"r = { never = "received.body == {'type': 'put', 'msg_id': 1}" }"#);
+    let run = project.check(&[]).exits(1);
+    project.replay(run.failure("violation")).exits(1);
+}
+
+#[test]
+fn a_node_whose_states_are_random_is_noticed_without_a_budget() {
+    let project = project("nodes = { e = 1 }", "r = 'e1 >= 0'");
+    project.edit("n.py", "(state or 0) + 1", "random.random()");
+    project.check(&[]).says("e1 answers differently").exits(1);
 }

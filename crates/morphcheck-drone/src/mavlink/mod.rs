@@ -121,10 +121,16 @@ impl Pilot {
             let off = wrapped(bearing(ZERO, velocity) - bearing(ZERO, way)).abs().to_degrees();
             self.is_avoiding = off > if self.is_avoiding { OFF_COURSE / 2.0 } else { OFF_COURSE };
         }
-        flight.steer(at, Steering { velocity, avoiding: self.is_avoiding, reached: None });
+        // A position controller leans into a steady wind.
+        let drift = if autopilot.target.place.is_some() && !autopilot.is_coming_down() {
+            flight.mission.settings.wind
+        } else {
+            ZERO
+        };
+        flight.steer(at, Steering { velocity: minus(velocity, drift), avoiding: self.is_avoiding, reached: None });
         // To land or to end is to claim that the route is flown.
         let is_over = autopilot.is_coming_down() || (self.process.exit.is_some() && length(velocity) < STILL);
-        let has_stopped = length(minus(autopilot.body.velocity, flight.mission.settings.wind))
+        let has_stopped = length(minus(autopilot.body.velocity, minus(flight.mission.settings.wind, drift)))
             < STILL + 3.0 * flight.mission.settings.gusts;
         while is_over && has_stopped && flight.is_flying(at) {
             flight.steer(at, Steering { velocity, avoiding: self.is_avoiding, reached: Some(true) });

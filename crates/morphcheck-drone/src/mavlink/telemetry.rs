@@ -8,11 +8,11 @@ use mavlink::dialects::ardupilotmega::*;
 use super::autopilot::{Autopilot, GUIDED, Stage};
 use super::frames::{GROUND, coordinates, swapped, swapped_yaw};
 use crate::mission::Lidar;
-use crate::vector::Vector;
+use crate::vector::{Vector, minus};
 
 const SECTORS: usize = 72;
 /// Each message, with its usual interval in seconds.
-const STREAMS: [(u32, f64); 13] = [
+const STREAMS: [(u32, f64); 14] = [
     (HEARTBEAT_DATA::ID, 1.0),
     (SYS_STATUS_DATA::ID, 0.5),
     (GPS_RAW_INT_DATA::ID, 0.5),
@@ -23,6 +23,7 @@ const STREAMS: [(u32, f64); 13] = [
     (AUTOPILOT_VERSION_DATA::ID, f64::INFINITY),
     (ATTITUDE_DATA::ID, 0.0),
     (VFR_HUD_DATA::ID, 0.0),
+    (NAV_CONTROLLER_OUTPUT_DATA::ID, 0.0),
     (OBSTACLE_DISTANCE_DATA::ID, 0.0),
     (GLOBAL_POSITION_INT_DATA::ID, 0.0),
     (LOCAL_POSITION_NED_DATA::ID, 0.0),
@@ -160,6 +161,16 @@ fn motion(id: u32, autopilot: &Autopilot, sectors: &Sectors) -> Option<MavMessag
             heading: heading as i16 % 360,
             throttle: if autopilot.is_on_ground() { 0 } else { 50 },
         }),
+        NAV_CONTROLLER_OUTPUT_DATA::ID => {
+            let [north, east, down] = swapped(minus(autopilot.target.place.unwrap_or(body.position), body.position));
+            MavMessage::NAV_CONTROLLER_OUTPUT(NAV_CONTROLLER_OUTPUT_DATA {
+                nav_bearing: heading as i16,
+                target_bearing: east.atan2(north).to_degrees().rem_euclid(360.0) as i16,
+                wp_dist: north.hypot(east) as u16,
+                alt_error: -down as f32,
+                ..Default::default()
+            })
+        }
         OBSTACLE_DISTANCE_DATA::ID => MavMessage::OBSTACLE_DISTANCE(OBSTACLE_DISTANCE_DATA {
             time_usec,
             distances: sectors.distances,

@@ -210,6 +210,8 @@ impl Vehicle {
                 let place = Some(plus(autopilot.home.0, [0.0, 0.0, last.into()]));
                 autopilot.aim(Target { place, ..Target::default() });
             }
+            // It means no change.
+            MAV_CMD_DO_CHANGE_SPEED if second == -1.0 => {}
             MAV_CMD_DO_CHANGE_SPEED if first <= 1.0 => self.set_speed(second)?,
             MAV_CMD_DO_REPOSITION => {
                 if second as u32 & 1 == 1 {

@@ -17,7 +17,7 @@ pub struct Difference {
     /// How many elements break the comparison, by how much at most, and where the first is.
     pub differing: u64,
     largest: f64,
-    first: String,
+    pub(super) first: String,
     has_nan: bool,
     tolerance: f64,
     /// Why the two couldn't be set side by side.

@@ -35,15 +35,21 @@ pub(super) struct Evaluation<'a> {
     pub decisive: Option<Decisive<'a>>,
     /// The slots of the comprehensions that a failure stands in.
     pub turning: Vec<usize>,
+    /// By slot, which turn of its loop gave it its value.
+    pub ordinals: Vec<usize>,
+    /// Where the sides of the latest evidence first differ.
+    pub first_difference: String,
     /// As in `Evidence`.
     pub driven: Vec<(usize, String)>,
 }
+
+type Items = std::iter::Enumerate<std::vec::IntoIter<Value>>;
 
 /// The items left in each loop of a comprehension that has begun.
 #[derive(Default)]
 pub(super) struct Turns {
     begun: bool,
-    left: Vec<std::vec::IntoIter<Value>>,
+    left: Vec<Items>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -64,6 +70,8 @@ impl<'a> Evaluation<'a> {
             margin: Margin::default(),
             decisive: None,
             turning: Vec::new(),
+            ordinals: vec![0; formula.repeats.map_or(0, |_| formula.locals.len())],
+            first_difference: String::new(),
             driven: Vec::new(),
         }
     }
@@ -228,7 +236,7 @@ impl<'a> Evaluation<'a> {
             turns.left.push(self.items(&loops[0].over).await?);
         }
         'items: while let Some(left) = turns.left.last_mut() {
-            let Some(item) = left.next() else {
+            let Some((ordinal, item)) = left.next() else {
                 turns.left.pop();
                 continue;
             };
@@ -238,6 +246,9 @@ impl<'a> Evaluation<'a> {
             }
             let current = &loops[turns.left.len() - 1];
             self.assign(&current.target, item)?;
+            if !self.ordinals.is_empty() {
+                current.target.slots().into_iter().for_each(|slot| self.ordinals[slot] = ordinal);
+            }
             for condition in &current.conditions {
                 if !self.condition(condition).await? {
                     continue 'items;
@@ -249,8 +260,8 @@ impl<'a> Evaluation<'a> {
         Ok(false)
     }
 
-    async fn items(&mut self, over: &'a Expr) -> Outcome<std::vec::IntoIter<Value>> {
-        self.value(over).await?.items().map(Vec::into_iter).map_err(|stop| located(stop, over))
+    async fn items(&mut self, over: &'a Expr) -> Outcome<Items> {
+        self.value(over).await?.items().map(|items| items.into_iter().enumerate()).map_err(|stop| located(stop, over))
     }
 
     fn assign(&mut self, target: &Target, value: Value) -> Outcome<()> {

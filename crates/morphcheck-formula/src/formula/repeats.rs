@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 
 use super::evaluate::Evaluation;
 use super::{Evidence, Judgement, Margin};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Repeats {
@@ -35,77 +36,91 @@ impl Repeats {
     }
 }
 
-/// The comparison and its variables, and where and how its sides lie furthest apart.
+/// The comparison, the turns of the loops around it, its first element that fails, and which side is greater.
 #[derive(PartialEq)]
 struct Way {
     sides: Vec<String>,
-    places: Vec<i128>,
-    furthest: Option<(usize, Ordering)>,
+    turns: Vec<usize>,
+    element: String,
+    direction: Option<Ordering>,
 }
 
-impl Way {
-    fn of(evidence: &Evidence) -> Self {
-        let numbers = |side: usize| Some(evidence.sides.get(side)?.1.array().ok()?.floats());
-        let furthest = numbers(0).zip(numbers(1)).and_then(|(left, right)| {
-            let gaps =
-                left.iter().cycle().zip(right.iter().cycle()).take(left.len().max(right.len())).map(|(a, b)| a - b);
-            let (at, gap) = gaps.enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-            Some((at, gap.partial_cmp(&0.0)?))
-        });
-        Self {
-            sides: evidence.sides.iter().map(|(text, _)| text.clone()).collect(),
-            // Other variables may hold noisy results, which differ from run to run.
-            places: evidence.variables.iter().filter_map(|(_, value)| value.as_int()).collect(),
-            furthest,
-        }
-    }
+/// The element at which two sides of numbers lie furthest apart, and by how much.
+fn furthest(evidence: &Evidence) -> Option<(usize, f64)> {
+    let numbers = |side: usize| Some(evidence.sides.get(side)?.1.array().ok()?.floats());
+    let (left, right) = numbers(0).zip(numbers(1))?;
+    let gaps = left.iter().cycle().zip(right.iter().cycle()).take(left.len().max(right.len())).map(|(a, b)| a - b);
+    gaps.enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+}
+
+/// Each side that is a number, over the runs.
+fn spread(evidence: &Evidence, seen: &[(u32, Evidence)]) -> Vec<(String, Vec<[f64; 2]>)> {
+    let values = |(side, (text, _)): (usize, &(String, Value))| {
+        let point = |(run, it): &(u32, Evidence)| {
+            let numbers = it.sides.get(side).filter(|own| own.0 == *text)?.1.array().ok()?.floats();
+            Some([f64::from(run + 1), *numbers.get(furthest(evidence)?.0.checked_rem(numbers.len())?)?])
+        };
+        let points = Vec::from_iter(seen.iter().filter_map(point));
+        (!points.is_empty()).then(|| (text.clone(), points))
+    };
+    evidence.sides.iter().enumerate().filter_map(values).collect()
 }
 
 impl Evaluation<'_> {
+    fn way(&self, evidence: &Evidence) -> Way {
+        Way {
+            sides: evidence.sides.iter().map(|(text, _)| text.clone()).collect(),
+            turns: self.turning.iter().map(|&slot| self.ordinals[slot]).collect(),
+            element: self.first_difference.clone(),
+            direction: furthest(evidence).and_then(|(_, gap)| gap.partial_cmp(&0.0)),
+        }
+    }
+
     /// Stops as soon as the case can't fail. One that fails gets all its runs, to show their spread.
-    pub(super) async fn repeated(&mut self, Repeats { runs, needed }: Repeats) -> Judgement {
+    pub(super) async fn repeated(&mut self, repeats: Repeats) -> Judgement {
         let mut ways: Vec<(Way, u32, Box<Evidence>)> = Vec::new();
         let mut seen: Vec<(u32, Evidence)> = Vec::new();
-        let (mut margin, mut skipped): (Option<Margin>, _) = (None, None);
-        for run in 0..runs {
+        let (mut margin, mut unjudged) = (Margin::default(), None);
+        for run in 0..repeats.runs {
             (self.run, self.decisive, self.involved) = (run, None, Default::default());
             self.turning.clear();
             match self.once().await {
                 Judgement::Held(own) => {
-                    margin = Some(own);
+                    margin = own;
                     seen.push((run, self.evidence()));
                 }
                 Judgement::Violated(evidence) => {
                     seen.push((run, Evidence::clone(&evidence)));
-                    match (Way::of(&evidence), &mut ways) {
-                        (way, ways) if let Some(at) = ways.iter().position(|it| it.0 == way) => ways[at].1 += 1,
-                        (way, ways) => ways.push((way, 1, evidence)),
+                    let way = self.way(&evidence);
+                    match ways.iter_mut().find(|it| it.0 == way) {
+                        Some(known) => known.1 += 1,
+                        None => ways.push((way, 1, evidence)),
                     }
                 }
-                Judgement::Skipped(reason) => skipped = Some(reason),
+                // What was decided before any call will be so in every run.
+                other @ (Judgement::Skipped(_) | Judgement::Inapplicable(_)) if !self.exchanges.is_empty() => {
+                    unjudged = Some(other)
+                }
                 other => return other,
             }
-            if ways.iter().map(|it| it.1).max().unwrap_or(0) + (runs - run - 1) < needed {
-                break;
+            let most = ways.iter().map(|it| it.1).max().unwrap_or(0);
+            if most + (repeats.runs - seen.len() as u32) < repeats.needed && !seen.is_empty() {
+                return Judgement::Held(margin);
             }
         }
-        let Some((way, count, mut evidence)) = ways.into_iter().max_by_key(|it| it.1).filter(|it| it.1 >= needed)
+        // Runs that were skipped count neither way, so the test is that for the rest.
+        let judged = seen.len() as u32;
+        let test = if repeats.needed == 1 { Some(repeats) } else { Repeats::test(judged, repeats.false_alarm()) };
+        let Some(test) = test.filter(|_| judged > 0) else {
+            let too_few = || Judgement::Skipped("too few of its runs could be judged".into());
+            return unjudged.filter(|_| judged == 0).unwrap_or_else(too_few);
+        };
+        let Some((_, count, mut evidence)) = ways.into_iter().max_by_key(|it| it.1).filter(|it| it.1 >= test.needed)
         else {
-            return skipped
-                .filter(|_| seen.is_empty())
-                .map_or(Judgement::Held(margin.unwrap_or_default()), Judgement::Skipped);
+            return Judgement::Held(margin);
         };
-        evidence.driven = self.driven.clone();
-        evidence.summary += &format!("; it failed in this way in {count} of {runs} runs");
-        let values = |(side, text): (usize, String)| {
-            let point = |(run, it): &(u32, Evidence)| {
-                let numbers = it.sides.get(side).filter(|own| own.0 == text)?.1.array().ok()?.floats();
-                Some([f64::from(run + 1), *numbers.get(way.furthest?.0.checked_rem(numbers.len())?)?])
-            };
-            let points = Vec::from_iter(seen.iter().filter_map(point));
-            (!points.is_empty()).then_some((text, points))
-        };
-        evidence.spread = way.sides.iter().cloned().enumerate().filter_map(values).collect();
+        (evidence.driven, evidence.spread) = (self.driven.clone(), spread(&evidence, &seen));
+        evidence.summary += &format!("; it failed in this way in {count} of {judged} runs");
         Judgement::Violated(evidence)
     }
 }

@@ -56,7 +56,8 @@ pub struct Margin {
 impl Margin {
     pub fn widen(&mut self, other: Self) {
         let swamped = self.swamped || other.swamped;
-        if other.error > self.error {
+        // Ties go to the tighter tolerance, so that the order of the cases doesn't count.
+        if other.error > self.error || (other.error == self.error && other.tolerance < self.tolerance) {
             *self = other;
         }
         self.swamped = swamped;

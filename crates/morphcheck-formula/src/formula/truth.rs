@@ -175,6 +175,7 @@ impl<'a> Evaluation<'a> {
             Comparison::NotIn => "the first is in the second".into(),
             _ => difference.summary(comparison),
         };
+        self.first_difference.clone_from(&difference.first);
         let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
         Evidence {
             sides,

@@ -102,7 +102,7 @@ impl Case<'_> {
             sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
         };
         let mut show = |role: &str, it: &Exhibit| match self.written.get(&it.name) {
-            Some(text) => vec![context! { role, name => it.name, text }],
+            Some(text) => vec![context! { role, name => it.name, text, is_prose => true }],
             None => easel.tiles(role, it),
         };
         let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| show("input", it)));

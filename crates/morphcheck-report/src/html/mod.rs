@@ -110,6 +110,7 @@ fn headline(report: &Report) -> String {
 
 fn relation(relation: &RelationReport) -> View {
     let story = match relation.verdict {
+        Verdict::Failed if relation.states.is_some() => "a trace breaks it".into(),
         Verdict::Failed if relation.reason.is_none() => {
             format!("{} of {} failed", grouped(relation.failed), counted(relation.checked, "case"))
         }
@@ -128,9 +129,10 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let mut relations = Vec::from_iter(&suite.relations);
     relations.sort_by_key(|it| (it.verdict != Verdict::Failed, it.verdict == Verdict::Held));
     let open = relations.iter().filter(|it| matches!(it.verdict, Verdict::Vacuous | Verdict::Inconclusive));
-    let SuiteReport { name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, .. } = suite;
+    let SuiteReport { name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network, .. } =
+        suite;
     context! {
-            name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors,
+            name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network,
             seconds => format!("{:.1}", suite.seconds),
             scope => Vec::from_iter(suite.scope.iter().map(|it| it.lines().join("\n"))),
     failures => cards, discovery => suite.discovery,

@@ -140,6 +140,9 @@ pub(crate) fn story(relation: &RelationReport, is_shared: bool) -> String {
     if let Some(reason) = &relation.reason {
         return reason.clone();
     }
+    if relation.states.is_some() {
+        return format!("in all {}", relation.coverage);
+    }
     let each = if is_shared { " each" } else { "" };
     let scope = if relation.exhaustive { "exhaustive" } else { "sampled" };
     let skipped = if relation.skipped > 0 { format!(", {} skipped", grouped(relation.skipped)) } else { String::new() };

@@ -68,7 +68,9 @@ impl Page {
             self.table("Mutants that the row detects and the column misses", row([""], numbers()), each);
             let subsuming = relations.iter().enumerate().filter(|(_, it)| !it.subsumes.is_empty());
             let each = subsuming.map(|(at, it)| row([&numbered(at), &it.subsumes.join(", ")], []));
-            self.table("Subsumption", row(["   relation", "detects all that these do"], []), each);
+            if each.clone().next().is_some() {
+                self.table("Subsumption", row(["   relation", "detects all that these do"], []), each);
+            }
         }
         if let Some(inputs) = &tables.inputs {
             let each =

@@ -107,6 +107,10 @@ impl Program {
         Ok(Self { language, file, function: function.into(), signature, sources, flags, driver })
     }
 
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
     /// The source file and the function, unless it is a library.
     pub fn origin(&self) -> Option<(&Path, &str)> {
         (self.language != Language::Library).then_some((&self.file, &self.function))

@@ -13,6 +13,7 @@ use morphcheck_formula::formula::batch::judge;
 use morphcheck_formula::inputs::{Case, Cases};
 use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
+use serde::{Deserialize, Serialize};
 
 use super::investigate::{Inquiry, Lead};
 use super::sighting::{Origin, Sighting, Symptom};
@@ -28,11 +29,28 @@ const PROBES: u64 = 16;
 type FailedRows = BTreeMap<Row, (u64, u64)>;
 
 /// What one relation made of each row of options.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Listed", into = "Listed")]
 pub struct Ledger {
     held: BTreeMap<Row, u64>,
     failed: Vec<(Symptom, FailedRows)>,
     has_gaps: bool,
+}
+
+/// JSON has only text for keys.
+type Listed = (Vec<(Row, u64)>, Vec<(Symptom, Vec<(Row, (u64, u64))>)>, bool);
+
+impl From<Ledger> for Listed {
+    fn from(Ledger { held, failed, has_gaps }: Ledger) -> Self {
+        (Vec::from_iter(held), failed.into_iter().map(|(it, rows)| (it, Vec::from_iter(rows))).collect(), has_gaps)
+    }
+}
+
+impl From<Listed> for Ledger {
+    fn from((held, failed, has_gaps): Listed) -> Self {
+        let failed = failed.into_iter().map(|(it, rows)| (it, BTreeMap::from_iter(rows))).collect();
+        Self { held: BTreeMap::from_iter(held), failed, has_gaps }
+    }
 }
 
 impl Ledger {
@@ -62,7 +80,7 @@ impl Ledger {
 }
 
 /// The options under which one bug shows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cause {
     /// A fault at one place is one bug, under however many combinations.
     own: Vec<Combination>,
@@ -74,17 +92,17 @@ pub struct Cause {
 }
 
 impl Cause {
-    pub fn covers(&self, cases: &Cases, case: &Case) -> bool {
-        cases.row(case).is_some_and(|row| self.own.iter().any(|it| it.accepts(&row)))
-    }
-
     pub fn includes(&self, other: &Self) -> bool {
         other.own.iter().all(|part| self.own.iter().any(|whole| whole.includes(part)))
     }
 
     /// Whether a case shows this bug and no other.
     pub fn owns(&self, cases: &Cases, case: &Case) -> bool {
-        self.covers(cases, case) && cases.row(case).is_some_and(|row| !self.others.iter().any(|it| it.accepts(&row)))
+        cases.row(case).is_some_and(|row| self.owns_row(&row))
+    }
+
+    pub fn owns_row(&self, row: &[u8]) -> bool {
+        self.own.iter().any(|it| it.accepts(row)) && !self.others.iter().any(|it| it.accepts(row))
     }
 }
 

@@ -8,9 +8,10 @@ use morphcheck_formula::call::Call;
 use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::inputs::Case;
+use serde::{Deserialize, Serialize};
 
 /// What makes two failures of a relation the same one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symptom {
     pub kind: FailureKind,
     /// The callee and the place in it, unless it is a violation.

@@ -15,10 +15,10 @@ use morphcheck_subject::{Session, interrupt};
 use super::elusive::Ledger;
 use super::sighting::Origin;
 use super::tally::{CaseResult, Seen, Signals, Tally};
-use super::{Progress, Watcher, constant, coverage, history};
-use crate::Suite;
+use super::{constant, coverage, history};
 use crate::saved::Saved;
 use crate::storage::shown;
+use crate::{Share, Suite};
 
 const LARGEST_CHUNK: u64 = 256;
 /// A batch takes no more cases once its inputs hold this many values.
@@ -52,15 +52,26 @@ pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, t
     session.refresh()
 }
 
-pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>, tally: &mut Tally, watch: Watcher) {
-    let total = suite.most_cases();
-    let schedule =
-        Schedule { indices: 0..if tally.is_over() { 0 } else { total }, largest_chunk: LARGEST_CHUNK, deadline };
+/// Goes on from where the tally stands. The runner counts positions within the share, and `observe` sees each advance.
+pub fn sweep(
+    suite: &Suite,
+    sessions: &mut [Session],
+    deadline: Option<Instant>,
+    tally: &mut Tally,
+    mut observe: impl FnMut(&Tally) + Send,
+) {
+    let (share, first) = (tally.share, tally.counts.done);
+    let total = share.count(suite.most_cases());
+    let schedule = Schedule {
+        indices: first..if tally.is_over() { first } else { total },
+        largest_chunk: LARGEST_CHUNK,
+        deadline,
+    };
     let signals = tally.signals.clone();
     let work = |session: &mut Session, mut chunk: Range<u64>, deliver: &mut Deliver<Delivery>| {
         while !chunk.is_empty() {
             let began = chunk.start;
-            match run_batch(suite, &signals, session, &mut chunk, deliver) {
+            match run_batch(suite, share, &signals, session, &mut chunk, deliver) {
                 Ok(ControlFlow::Continue(())) if chunk.start > began => {}
                 Ok(_) => return,
                 Err(halt) => {
@@ -79,11 +90,7 @@ pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>,
                 ControlFlow::Break(())
             }
         };
-        watch(Progress::Cases {
-            done: tally.done,
-            total: (total < u64::MAX).then_some(total),
-            failed: tally.failed_cases,
-        });
+        observe(tally);
         flow
     });
 }
@@ -91,6 +98,7 @@ pub fn sweep(suite: &Suite, sessions: &mut [Session], deadline: Option<Instant>,
 /// Judges some of the first cases of `chunk`, delivers them, and takes them off it.
 fn run_batch(
     suite: &Suite,
+    share: Share,
     signals: &Signals,
     session: &mut Session,
     chunk: &mut Range<u64>,
@@ -104,7 +112,7 @@ fn run_batch(
         .map(|group| group.relations.iter().copied().filter(|&it| !signals.retired[it].load(Relaxed)).collect())
         .collect();
     let (mut batch, mut weight): (Vec<Vec<(usize, Case)>>, _) = (Vec::new(), 0);
-    for index in chunk.clone() {
+    for index in chunk.clone().map(|position| share.index(position)) {
         let running =
             suite.groups.iter().enumerate().filter(|&(at, group)| index < group.plan.count && !live[at].is_empty());
         match running.map(|(at, group)| Ok((at, group.case(index)?))).collect::<Result<Vec<_>, Halt>>() {
@@ -129,7 +137,7 @@ fn run_batch(
 
     let (first, mut results) = (chunk.start, Vec::with_capacity(batch.len()));
     let judged = judge(&sets, &suite.callees, session, |position, rulings, memo| {
-        let index = first + position as u64;
+        let index = share.index(first + position as u64);
         let seen = asked(position)
             .zip(rulings)
             .map(|((relation, case), ruling)| (relation, Seen::of(relation, ruling, case, Origin::Index(index))));

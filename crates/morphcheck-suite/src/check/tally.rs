@@ -1,6 +1,5 @@
 //! What a run has seen so far. It is fed in index order, and its size doesn't depend on the number of cases.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -16,10 +15,10 @@ use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
 
 use super::constant::{FILLS, Trial};
-use super::coverage::Coverage;
-use super::elusive::Ledger;
+use super::counts::{Counts, Mistake, RelationTally, Standing};
+use super::describe;
 use super::sighting::{Origin, Sighting, Symptom};
-use crate::Suite;
+use crate::{Share, Suite};
 
 const MOST_SYMPTOMS: usize = 12;
 const MOST_REASONS: usize = 8;
@@ -66,33 +65,6 @@ pub struct CaseResult {
     pub constants: Vec<Trial>,
 }
 
-#[derive(Default)]
-pub struct RelationTally {
-    pub checked: u64,
-    pub failed: u64,
-    pub skipped: u64,
-    /// Indices that have no case.
-    pub shut_out: u64,
-    pub ledger: Ledger,
-    /// Those of its failures.
-    pub kinds: Vec<FailureKind>,
-    pub reasons: BTreeMap<String, u64>,
-    pub inapplicable: Option<String>,
-    pub margin: Margin,
-    pub swamped: u64,
-    pub coverage: Coverage,
-    pub error: Option<(Problem, Case)>,
-    /// The share of its patience that slow failures have used.
-    pub slowness: f64,
-}
-
-impl RelationTally {
-    /// The indices that it has been through.
-    pub fn done(&self) -> u64 {
-        self.checked + self.skipped + self.shut_out
-    }
-}
-
 /// What the threads may stop doing. Whatever they do before they hear of it is ignored, so timing changes nothing.
 pub struct Signals {
     pub retired: Vec<AtomicBool>,
@@ -102,40 +74,39 @@ pub struct Signals {
 
 pub struct Tally<'a> {
     suite: &'a Suite,
-    pub relations: Vec<RelationTally>,
+    pub share: Share,
+    pub counts: Counts,
     /// The first of each symptom of each relation, in the order seen.
     pub sightings: Vec<Sighting>,
     pub signals: Arc<Signals>,
-    /// By callee and fill: a constant in its place has passed some case.
-    pub fooled: Vec<[bool; FILLS]>,
-    pub done: u64,
-    pub calls: u64,
-    pub failed_cases: u64,
-    pub failed_fast: bool,
     pub halt: Option<Halt>,
     pub notes: Vec<String>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(suite: &'a Suite) -> Self {
+    pub fn new(suite: &'a Suite, share: Share) -> Self {
         let retired = suite.relations.iter().map(|_| AtomicBool::default()).collect();
-        Self {
-            suite,
-            relations: suite.relations.iter().map(|_| RelationTally::default()).collect(),
-            sightings: Vec::new(),
-            signals: Arc::new(Signals { retired, refuted: suite.callees.iter().map(|_| Default::default()).collect() }),
-            fooled: vec![[false; FILLS]; suite.callees.len()],
+        let counts = Counts {
+            relations: vec![RelationTally::default(); suite.relations.len()],
+            constants: vec![Default::default(); suite.callees.len()],
             done: 0,
             calls: 0,
             failed_cases: 0,
             failed_fast: false,
-            halt: None,
-            notes: Vec::new(),
-        }
+        };
+        let signals =
+            Arc::new(Signals { retired, refuted: suite.callees.iter().map(|_| Default::default()).collect() });
+        Self { suite, share, counts, sightings: Vec::new(), signals, halt: None, notes: Vec::new() }
+    }
+
+    /// Takes up a journal's counts.
+    pub fn restore(&mut self, counts: Counts) {
+        self.signals.retired.iter().zip(&counts.relations).for_each(|(flag, it)| flag.store(it.is_retired(), Relaxed));
+        self.counts = Counts { failed_fast: counts.failed_fast || self.counts.failed_fast, ..counts };
     }
 
     pub fn sight(&mut self, sighting: Sighting) {
-        self.failed_fast |=
+        self.counts.failed_fast |=
             self.suite.options.fail_fast && !self.suite.expects(sighting.relation, sighting.symptom.kind);
         let earlier = || {
             self.sightings
@@ -149,28 +120,29 @@ impl<'a> Tally<'a> {
 
     pub fn is_over(&self) -> bool {
         let has_ended = |(index, retired): (usize, &AtomicBool)| {
-            retired.load(Relaxed) || self.done >= self.suite.group_of(index).plan.count
+            retired.load(Relaxed) || self.counts.done >= self.share.count(self.suite.group_of(index).plan.count)
         };
-        self.failed_fast || self.signals.retired.iter().enumerate().all(has_ended)
+        self.counts.failed_fast || self.signals.retired.iter().enumerate().all(has_ended)
     }
 
     pub fn absorb(&mut self, result: CaseResult) -> ControlFlow<()> {
-        self.done += 1;
-        self.calls += result.calls;
+        let index = self.share.index(self.counts.done);
+        self.counts.done += 1;
+        self.counts.calls += result.calls;
         let mut has_failed = false;
         for (relation, seen) in result.seen {
             if self.signals.retired[relation].load(Relaxed) {
                 continue;
             }
-            let tally = &mut self.relations[relation];
+            let tally = &mut self.counts.relations[relation];
             if let Seen::Held(_) | Seen::Failed(_) = seen {
                 tally.checked += 1;
                 let own =
                     result.outlines.iter().find(|(group, ..)| self.suite.groups[*group].relations.contains(&relation));
                 if let Some((_, outlines, row)) = own {
-                    tally.coverage.include(outlines);
+                    tally.coverage.include(outlines, index);
                     let symptom = if let Seen::Failed(sighting) = &seen { Some(&sighting.symptom) } else { None };
-                    row.iter().for_each(|row| tally.ledger.note(row, symptom, self.done - 1));
+                    row.iter().for_each(|row| tally.ledger.note(row, symptom, index));
                 }
             }
             match seen {
@@ -189,7 +161,22 @@ impl<'a> Tally<'a> {
                     tally.skipped += 1;
                     tally.inapplicable = Some(reason);
                 }
-                Seen::Error(problem, case) => tally.error = Some((*problem, case)),
+                Seen::Error(problem, case) => {
+                    let inputs = describe::inputs(self.suite, relation, &case)
+                        .into_iter()
+                        .map(|(name, value)| format!("\n  {name} = {value:#}"));
+                    let (file, name) = (&self.suite.file, &self.suite.relations[relation].name);
+                    let message = format!(
+                        "{}\nin the relation `{name}`{}",
+                        problem.message.trim_end(),
+                        String::from_iter(inputs)
+                    );
+                    tally.error = Some(Mistake {
+                        index,
+                        gist: file.render(&problem),
+                        text: file.render(&Problem { message, ..*problem }),
+                    });
+                }
                 Seen::Failed(sighting) => {
                     (tally.failed, has_failed) = (tally.failed + 1, true);
                     tally.kinds.extend(Some(sighting.symptom.kind).filter(|kind| !tally.kinds.contains(kind)));
@@ -203,12 +190,12 @@ impl<'a> Tally<'a> {
                     self.sight(*sighting);
                 }
             }
-            let tally = &self.relations[relation];
-            self.signals.retired[relation].store(tally.error.is_some() || tally.slowness >= 1.0, Relaxed);
+            self.signals.retired[relation].store(self.counts.relations[relation].is_retired(), Relaxed);
         }
-        self.failed_cases += u64::from(has_failed);
+        self.counts.failed_cases += u64::from(has_failed);
         for Trial { callee, fill, passed } in result.constants {
-            self.fooled[callee][fill] |= passed;
+            let standing = &mut self.counts.constants[callee][fill];
+            *standing = (*standing).max(if passed { Standing::Passing } else { Standing::Refuted });
             self.signals.refuted[callee][fill].fetch_or(!passed, Relaxed);
         }
         if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -80,6 +80,11 @@ impl Target {
 
     fn parse(file: &SuiteFile, request: &Request, is_module: bool) -> Result<Self, Problem> {
         let root = Setting::parse(&file.text)?;
+        if let Some(network) = root.get("network") {
+            return Err(network
+                .problem("`discover` studies a function of one argument, not a network")
+                .help("use `check`"));
+        }
         let (limits, options) = (parse_limits(&root)?, request.options.over(&Options::parse(&root, &file.folder)?));
         let mut target = Self { file: file.clone(), functions: Vec::new(), is_module, limits, options };
         for entry in root.require("subject")?.entries()? {

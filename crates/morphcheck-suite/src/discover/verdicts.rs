@@ -228,6 +228,7 @@ pub fn relations(study: &Study, families: &[(&str, bool)], blamed: &[&str]) -> V
             failed: record.broken,
             skipped: record.silent + record.excused,
             coverage: String::new(),
+            states: None,
             largest_error: margin.map(|it| it.0),
             tolerance: margin.map(|it| it.1),
             reason,

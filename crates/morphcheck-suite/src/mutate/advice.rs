@@ -126,22 +126,33 @@ impl<'a> Advisor<'a> {
             .map_or(Vec::new(), |row| holding.iter().copied().filter(|&it| row.cells[it] == Cell::Violated).collect()))
     }
 
-    /// By mutant, one of the fewest relations that kill all that can be. Each holds on all the cases that it would get.
-    pub fn choose(&self, killers: &[(usize, Vec<usize>)]) -> Result<BTreeMap<usize, String>, Halt> {
-        let kills =
-            |relation| killers.iter().filter(|(_, own)| own.contains(&relation)).map(|&(mutant, _)| mutant).collect();
-        let (mut matrix, mut confirmed) = (Matrix((0..self.suite.relations.len()).map(kills).collect()), Vec::new());
-        loop {
-            let chosen: Vec<_> = matrix.smallest_set().0.into_iter().map(|(relation, _)| relation).collect();
-            let doubtful: Vec<_> = chosen.iter().copied().filter(|it| !confirmed.contains(it)).collect();
-            if doubtful.is_empty() {
-                let named = |&it: &usize| {
-                    matrix.0[it].iter().map(move |&mutant| (mutant, self.suite.relations[it].name.clone()))
-                };
-                return Ok(chosen.iter().rev().flat_map(named).collect());
-            }
-            confirmed.extend(record(self.lab, &self.suite, doubtful.clone(), u64::MAX, self.suite.limits.timeout)?.0);
-            doubtful.into_iter().filter(|it| !confirmed.contains(it)).for_each(|failed| matrix.0[failed].clear());
+    /// Those of `relations` that hold on all the cases that they would get, each with its name.
+    pub fn confirm(&self, relations: Vec<usize>) -> Result<Vec<(usize, String)>, Halt> {
+        let (holding, _) = record(self.lab, &self.suite, relations, u64::MAX, self.suite.limits.timeout)?;
+        Ok(holding.into_iter().map(|it| (it, self.suite.relations[it].name.clone())).collect())
+    }
+}
+
+/// By mutant, one of the fewest relations that kill all that can be. `holds` keeps those that may be advised.
+pub fn choose(
+    killers: &[(usize, Vec<usize>)],
+    mut holds: impl FnMut(Vec<usize>) -> Result<Vec<usize>, Halt>,
+) -> Result<BTreeMap<usize, usize>, Halt> {
+    let count = killers.iter().flat_map(|it| &it.1).max().map_or(0, |last| last + 1);
+    let kills =
+        |relation| killers.iter().filter(|(_, own)| own.contains(&relation)).map(|&(mutant, _)| mutant).collect();
+    let (mut matrix, mut confirmed) = (Matrix((0..count).map(kills).collect()), Vec::new());
+    loop {
+        let chosen: Vec<_> = matrix.smallest_set().0.into_iter().map(|(relation, _)| relation).collect();
+        let doubtful: Vec<_> = chosen.iter().copied().filter(|it| !confirmed.contains(it)).collect();
+        if doubtful.is_empty() {
+            return Ok(chosen
+                .iter()
+                .rev()
+                .flat_map(|&it| matrix.0[it].iter().map(move |&mutant| (mutant, it)))
+                .collect());
         }
+        confirmed.extend(holds(doubtful.clone())?);
+        doubtful.into_iter().filter(|it| !confirmed.contains(it)).for_each(|failed| matrix.0[failed].clear());
     }
 }

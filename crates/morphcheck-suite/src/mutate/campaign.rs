@@ -1,26 +1,30 @@
 //! The three passes over the mutants, on all threads: the matrix, triage, and advice.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use morphcheck::runner;
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck_formula::problem::Problem;
 use morphcheck_mutate::matrix::{Cell, MutantStatus};
+use morphcheck_report::SuiteReport;
 use morphcheck_report::mutation::{Mutant, Revealing};
-use morphcheck_report::{Status, SuiteReport};
 use morphcheck_subject::{Patch, Session, interrupt};
 
-use super::advice::Advisor;
+use super::advice::{self, Advisor};
 use super::lab::{Lab, Route};
-use super::recording::Recording;
+use super::recording::{Recording, Round};
+use super::score::{Entry, Score, Sheet};
 use super::station::{Station, Valid};
 use super::triage::{Finding, Triage, first_difference};
 use super::trial::{self, Depth, Row};
-use super::{Request, is_past, tables};
+use super::{Request, Selection, is_past};
 use crate::check::{Progress, Watcher};
+use crate::identity::digest;
+use crate::journal::Journal;
+use crate::merge::{Part, as_shard};
 
 /// How many recorded calls have to come out the same after Python's modules are run again.
 const RELOAD_CALLS: usize = 32;
@@ -37,28 +41,46 @@ pub struct Campaign<'a> {
 /// A station, and an unmutated session beside it.
 type Desk<'a> = (Station<'a>, Session<'a>);
 
+/// What the threads share.
+struct Clerk<'a> {
+    sheet: Sheet,
+    journal: Journal<'a>,
+    halt: Option<Halt>,
+}
+
+fn at_hand<'a, 'b>(clerk: &'a Mutex<Clerk<'b>>) -> MutexGuard<'a, Clerk<'b>> {
+    clerk.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Campaign<'_> {
-    /// The results of the first of `mutants`: all, unless `halt` gets set or the time runs out.
-    fn each<T: Send>(
+    /// Works on the first of `mutants` and enters each result: on all, unless there is a halt or the time runs out.
+    fn each<T>(
         &self,
-        (desks, halt): (&mut [Desk], &mut Option<Halt>),
+        (desks, clerk): (&mut [Desk], &Mutex<Clerk>),
         stage: &'static str,
         mutants: &[usize],
         work: impl Fn(&mut Desk, usize) -> Result<T, Halt> + Sync,
-    ) -> Vec<(usize, T)> {
-        let (done, stop) = (AtomicUsize::new(0), Mutex::new(halt.take()));
-        let is_over = || stop.lock().map_or(true, |it| it.is_some()) || is_past(self.deadline);
-        let results = runner::map(desks, mutants, |desk, &mutant| {
-            let result = (!is_over()).then(|| interrupt::check().and_then(|()| work(desk, mutant)))?;
-            (self.watch)(Progress::Mutants {
-                stage,
-                done: done.fetch_add(1, Relaxed) as u64 + 1,
-                total: mutants.len() as u64,
-            });
-            result.map_err(|found| stop.lock().map(|mut it| _ = it.get_or_insert(found))).ok()
+        enter: impl Fn(&mut Sheet, usize, T) + Sync,
+    ) {
+        let done = AtomicUsize::new(0);
+        runner::map(desks, mutants, |desk, &mutant| {
+            if at_hand(clerk).halt.is_some() || is_past(self.deadline) {
+                return;
+            }
+            // What ends just as Ctrl-C comes may have been cut short by it.
+            let result =
+                interrupt::check().and_then(|()| work(desk, mutant)).and_then(|it| interrupt::check().map(|()| it));
+            let done = done.fetch_add(1, Relaxed) as u64 + 1;
+            (self.watch)(Progress::Mutants { stage, done, total: mutants.len() as u64 });
+            let Clerk { sheet, journal, halt } = &mut *at_hand(clerk);
+            match result {
+                Ok(result) => enter(sheet, mutant, result),
+                Err(found) => _ = halt.get_or_insert(found),
+            }
+            if journal.is_due() {
+                journal.write(sheet, false);
+            }
         });
-        *halt = stop.into_inner().unwrap_or_default();
-        mutants.iter().zip(results).map_while(|(&mutant, result)| Some((mutant, result?))).collect()
     }
 
     fn depth(&self) -> Depth {
@@ -139,15 +161,15 @@ impl Campaign<'_> {
         }
     }
 
-    /// Returns the bound of the search, if it went beyond the suite's cases, and whether the passes were finished.
-    fn triage(&self, desks: &mut [Desk], halt: &mut Option<Halt>, mutants: &mut [Mutant]) -> (Option<String>, bool) {
-        let with =
-            |mutants: &[Mutant], status| Vec::from_iter((0..mutants.len()).filter(|&at| mutants[at].status == status));
+    fn triage(&self, desks: &mut [Desk], clerk: &Mutex<Clerk>) {
         let triage =
             Triage { lab: self.lab, baseline: self.baseline, relations: self.relations, corpus: Default::default() };
         let examine = |(station, original): &mut Desk, mutant| triage.examine(station, original, mutant);
-        for (at, finding) in self.each((desks, halt), "triaging", &with(mutants, MutantStatus::Untriaged), examine) {
-            let mutant = &mut mutants[at];
+        let untriaged = at_hand(clerk).sheet.with(MutantStatus::Untriaged);
+        self.each((desks, clerk), "triaging", &untriaged, examine, |sheet, at, finding| {
+            let searched = triage.corpus.get().and_then(|it| it.as_ref().ok()).map(|corpus| corpus.bound.clone());
+            sheet.searched = sheet.searched.take().or(searched);
+            let Some(Entry { mutant, .. }) = sheet.entries.get_mut(&at) else { return };
             match finding {
                 Finding::Invalid(cause) => (mutant.status, mutant.reason) = (MutantStatus::Invalid, Some(cause)),
                 Finding::Equivalent => mutant.status = MutantStatus::Equivalent,
@@ -158,24 +180,39 @@ impl Campaign<'_> {
                     (mutant.status, mutant.compared) = (MutantStatus::Indistinct, Some(calls))
                 }
             }
+        });
+    }
+
+    /// Finds what would kill the survivors, and returns those relations that may be advised.
+    fn advise(&self, desks: &mut [Desk], clerk: &Mutex<Clerk>) -> Result<BTreeMap<usize, String>, Halt> {
+        let (sheet, mut confirmed) = (at_hand(clerk).sheet.clone(), BTreeMap::new());
+        let mut survivors = sheet.with(MutantStatus::Survived);
+        if survivors.is_empty()
+            || !sheet.with(MutantStatus::Untriaged).is_empty()
+            || at_hand(clerk).halt.is_some()
+            || is_past(self.deadline)
+        {
+            return Ok(confirmed);
         }
-        let bound = triage.corpus.into_inner().and_then(Result::ok).map(|corpus| corpus.bound);
-        let (survivors, is_finished) =
-            (with(mutants, MutantStatus::Survived), with(mutants, MutantStatus::Untriaged).is_empty());
-        if is_finished && !survivors.is_empty() && halt.is_none() && !is_past(self.deadline) {
-            (self.watch)(Progress::Mutants { stage: "trying the catalog on", done: 0, total: survivors.len() as u64 });
-            let advice = Advisor::new(self.lab, self.baseline).and_then(|advisor| {
-                let Some(advisor) = advisor else { return Ok(BTreeMap::new()) };
-                advisor.choose(&self.each((desks, halt), "trying the catalog on", &survivors, |(station, _), it| {
-                    advisor.killers(station, it)
-                }))
-            });
-            match advice {
-                Ok(advice) => advice.into_iter().for_each(|(at, item)| mutants[at].suggestion = Some(item)),
-                Err(found) => _ = halt.get_or_insert(found),
-            }
+        let stage = "trying the catalog on";
+        (self.watch)(Progress::Mutants { stage, done: 0, total: survivors.len() as u64 });
+        let Some(advisor) = Advisor::new(self.lab, self.baseline)? else { return Ok(confirmed) };
+        survivors.retain(|it| sheet.entries[it].killers.is_none());
+        let enter =
+            |sheet: &mut Sheet, at, killers| _ = sheet.entries.entry(at).and_modify(|it| it.killers = Some(killers));
+        self.each((desks, clerk), stage, &survivors, |(station, _), it| advisor.killers(station, it), enter);
+        let killers = at_hand(clerk).sheet.killers();
+        let mut confirm = |relations| {
+            let holding = advisor.confirm(relations)?;
+            confirmed.extend(holding.clone());
+            Ok(holding.into_iter().map(|it| it.0).collect())
+        };
+        // Which of a shard's killers the whole run will choose is unknown.
+        match self.lab.suite.options.shard {
+            Some(_) => _ = confirm(Vec::from_iter(BTreeSet::from_iter(killers.into_iter().flat_map(|it| it.1))))?,
+            None => _ = advice::choose(&killers, confirm)?,
         }
-        (bound, is_finished)
+        Ok(confirmed)
     }
 
     fn notes(&self, can_reload: bool) -> impl Iterator<Item = String> {
@@ -202,63 +239,91 @@ impl Campaign<'_> {
         notes.into_iter().filter_map(|(applies, note)| applies.then_some(note))
     }
 
-    pub fn run(&self, compared: &[(String, Vec<usize>)], mut report: SuiteReport) -> Result<SuiteReport, Halt> {
-        let (suite, all) = (self.lab.suite, Vec::from_iter(0..self.lab.routes.len()));
+    /// The names of the cases, if each is tried.
+    fn inputs(&self) -> Option<Vec<String>> {
+        let asked = |round: &'_ Round| {
+            Vec::from_iter(
+                round.parts.iter().filter_map(|part| Some(self.input_name(part.asked.first()?.0, round.index))),
+            )
+        };
+        let mut seen = BTreeSet::new();
+        self.request
+            .is_per_input
+            .then(|| self.baseline.rounds.iter().flat_map(asked).filter(|name| seen.insert(name.clone())).collect())
+    }
+
+    /// What tells this campaign from others on the same suite.
+    fn purpose(&self) -> String {
+        let Request {
+            selection: Selection { operators, files, functions, since, .. },
+            triages,
+            is_per_input,
+            compared,
+            ..
+        } = self.request;
+        format!("{:?}", (operators, files, functions, since, triages, is_per_input, compared))
+    }
+
+    pub fn run(&self, compared: Vec<(String, Vec<usize>)>, report: SuiteReport) -> Result<SuiteReport, Halt> {
+        let (suite, total) = (self.lab.suite, self.lab.routes.len() as u64);
+        let share = suite.options.share();
+        let mut journal = Journal::open(suite, &self.lab.subjects, "mutate", &self.purpose(), self.watch)?;
+        let mutants = format!("{:?} {}", self.lab.targets.mutants, self.purpose());
+        journal.own_parts.insert("the mutants".into(), digest(mutants));
+        let sheet: Sheet = journal.resume(|_| Default::default())?.unwrap_or_default();
+        let own = (0..share.count(total)).map(|position| share.index(position) as usize);
+        if sheet.entries.keys().any(|&it| it as u64 >= total) {
+            return Err(Problem::new("the journal doesn't fit this suite")
+                .help("leave out --resume to start again")
+                .into());
+        }
+        let open = Vec::from_iter(own.filter(|it| !sheet.entries.contains_key(it)));
         let desk = |_| Ok((Station::new(self.lab, self.baseline)?, self.lab.session(false)?));
-        let mut desks = (0..suite.options.job_count().min(all.len())).map(desk).collect::<Result<Vec<Desk>, Halt>>()?;
+        let jobs = suite.options.job_count().min(share.count(total) as usize).max(1);
+        let mut desks = (0..jobs).map(desk).collect::<Result<Vec<Desk>, Halt>>()?;
         let can_reload = self.can_reload(&mut desks[0].0)?;
         desks.iter_mut().for_each(|(station, _)| station.can_reload = can_reload);
-        report.notes.extend(self.notes(can_reload));
+        let (mut notes, has_tables) = (report.notes.clone(), self.depth() != Depth::FirstKill);
+        notes.extend(self.notes(can_reload));
+        notes.extend(
+            (!has_tables)
+                .then(|| "with fail-fast each mutant stops at its first violation, so there are no tables".into()),
+        );
 
-        let mut halt = None;
-        let rows =
-            self.each((&mut desks, &mut halt), "running", &all, |(station, _), mutant| self.row(station, mutant));
-        report.calls = rows.iter().flat_map(|(_, row)| row).map(|row| row.calls).sum();
-        report.mutants = rows.iter().map(|(mutant, row)| self.describe(*mutant, row)).collect();
-        let (searched, is_triaged) =
-            if self.request.triages { self.triage(&mut desks, &mut halt, &mut report.mutants) } else { (None, true) };
-
-        let mut mutation = tables::scores(&report.mutants);
-        (mutation.searched, mutation.required) = (searched, self.request.fail_under);
-        let names: Vec<_> = self.relations.iter().map(|&it| suite.relations[it].name.as_str()).collect();
-        let inputs = self.request.is_per_input.then(|| {
-            let asked = self
-                .baseline
-                .rounds
-                .iter()
-                .flat_map(|round| round.parts.iter().filter_map(|part| Some((part.asked.first()?.0, round.index))));
-            let mut seen = std::collections::HashSet::new();
-            asked
-                .map(|(relation, index)| self.input_name(relation, index))
-                .filter(|name| seen.insert(name.clone()))
-                .collect()
-        });
-        match self.depth() {
-            Depth::FirstKill => report
-                .notes
-                .push("with fail-fast each mutant stops at its first violation, so there are no tables".into()),
-            _ => mutation.tables = Some(tables::tables(&report.mutants, &names, compared, inputs)),
+        let clerk = Mutex::new(Clerk { sheet, journal, halt: None });
+        let row = |(station, _): &mut Desk, mutant| {
+            let row = self.row(station, mutant)?;
+            Ok(Entry { mutant: self.describe(mutant, &row), calls: row.map_or(0, |it| it.calls), killers: None })
+        };
+        self.each((&mut desks, &clerk), "running", &open, row, |sheet, at, entry| _ = sheet.entries.insert(at, entry));
+        let mut advice = Ok(BTreeMap::new());
+        if self.request.triages {
+            self.triage(&mut desks, &clerk);
+            advice = self.advise(&mut desks, &clerk);
         }
-
-        let is_cut_short = rows.len() < all.len() || !is_triaged;
-        let is_under =
-            self.request.fail_under.zip(mutation.score.percent).is_some_and(|(required, score)| score < required);
-        let (status, cause) = match &halt {
-            Some(Halt::Interrupted) => (Status::Interrupted, "interrupted"),
-            Some(Halt::Broken(problem)) => {
-                report.errors.push(suite.file.render(problem));
-                (Status::Error, "stopped by an error")
-            }
-            None if is_cut_short || mutation.score.of == 0 => (Status::Inconclusive, "the budget ran out"),
-            None => (if is_under { Status::Failed } else { Status::Passed }, ""),
+        let Clerk { sheet, mut journal, halt } = clerk.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let halt = halt.or(advice.as_ref().err().cloned());
+        if journal.is_begun || halt.is_some() || is_past(self.deadline) {
+            journal.write(&sheet, halt.is_none() && !is_past(self.deadline));
+        }
+        let score = Score {
+            sheet,
+            total,
+            relations: self.relations.iter().map(|&it| suite.relations[it].name.clone()).collect(),
+            compared,
+            inputs: self.inputs(),
+            has_tables,
+            triages: self.request.triages,
+            required: self.request.fail_under,
+            confirmed: advice.unwrap_or_default(),
+            is_interrupted: halt == Some(Halt::Interrupted),
+            errors: if let Some(Halt::Broken(problem)) = &halt { vec![suite.file.render(problem)] } else { Vec::new() },
+            notes,
         };
-        let progress = match rows.len() < all.len() {
-            true => format!("after {} of {}", grouped(rows.len()), counted(all.len() as u64, "mutant")),
-            false => "during triage".into(),
-        };
-        let stopped = (is_cut_short || halt.is_some()).then(|| format!("{cause} {progress}"));
-        let no_score = "every mutant is equivalent or invalid, so there is no score";
-        let stopped = stopped.or_else(|| (mutation.score.of == 0).then(|| no_score.into()));
-        Ok(SuiteReport { status, stopped, mutation: Some(mutation), ..report })
+        let report = SuiteReport { seconds: journal.earlier_seconds, ..score.report(share, report) };
+        Ok(match suite.options.shard {
+            Some(share) => as_shard(report, share, journal.identity(), &Part::Mutate(Box::new(score))),
+            None => report,
+        })
     }
 }

@@ -7,6 +7,7 @@ mod code;
 mod coverage;
 mod lab;
 mod recording;
+mod score;
 mod scratch;
 mod small;
 mod station;
@@ -33,6 +34,7 @@ use crate::check::{Progress, Watcher, halted};
 use campaign::Campaign;
 use lab::Lab;
 use recording::{Recording, Take};
+pub(crate) use score::Score;
 use targets::Targets;
 
 #[derive(Clone, Debug, Default)]
@@ -71,7 +73,8 @@ pub fn mutate(suite: &Suite, request: &Request, budget: Option<Duration>, watch:
         targets.as_ref().map_err(Halt::clone).and_then(|targets| run(suite, request, targets, deadline, watch));
     let report = report.unwrap_or_else(|halt| halted(suite, &halt));
     let sources = targets.map(|it| it.sources()).unwrap_or_default();
-    SuiteReport { command: Command::Mutate, seconds: began.elapsed().as_secs_f64(), sources, ..report }
+    let seconds = report.seconds + began.elapsed().as_secs_f64();
+    crate::merge::stamped(suite, SuiteReport { command: Command::Mutate, seconds, sources, ..report })
 }
 
 fn is_past(deadline: Option<Instant>) -> bool {
@@ -181,7 +184,7 @@ fn run(
         return Ok(SuiteReport { status: Status::Inconclusive, stopped: refusal, ..report });
     }
     report.coverage = coverage::coverage(&lab, &baseline.covered());
-    Campaign { lab: &lab, baseline: &baseline, relations: &relations, request, deadline, watch }.run(&compared, report)
+    Campaign { lab: &lab, baseline: &baseline, relations: &relations, request, deadline, watch }.run(compared, report)
 }
 
 /// What the unmutated subject made of a relation. An error in its formula is the suite's.
@@ -210,6 +213,7 @@ fn relation_report(suite: &Suite, baseline: &Recording, relation: usize) -> Resu
         failed,
         skipped: outcome.skipped,
         coverage: String::new(),
+        states: None,
         largest_error: None,
         tolerance: None,
         reason,

@@ -89,12 +89,15 @@ impl Scratch {
             let (place, is_needed) = (self.inside(&path), files.iter().any(|file| file.starts_with(&path)));
             // The temporary folder may lie within what is copied.
             let is_scratch = path.parent() == self.root().parent() && name.to_string_lossy().starts_with("morphcheck-");
+            // Cargo tags its folder only if it made that itself.
+            let is_cache =
+                path.join("CACHEDIR.TAG").exists() || (name == "target" && path.with_file_name("Cargo.toml").exists());
             if metadata.is_symlink() {
                 let target = path.canonicalize().or_else(|_| fs::read_link(&path))?;
                 symlink(if target.starts_with(root) { self.inside(&target) } else { target }, place)?;
             } else if !is_needed && (name == "node_modules" || path.join("pyvenv.cfg").exists()) {
                 symlink(&path, place)?;
-            } else if !is_needed && (name == ".git" || is_scratch || path.join("CACHEDIR.TAG").exists()) {
+            } else if !is_needed && (name == ".git" || is_scratch || is_cache) {
                 continue;
             } else if metadata.is_dir() {
                 self.copy(root, &path, files, copied)?;

@@ -36,6 +36,7 @@ pub struct Target {
     pub first_probe: usize,
 }
 
+#[derive(Debug)]
 pub struct Candidate {
     pub file: usize,
     pub mutation: Mutation,

@@ -14,7 +14,7 @@ use morphcheck_subject::Session;
 
 use super::failure::{TRACE, describe};
 use crate::Suite;
-use crate::check::{Progress, Watcher, unmet};
+use crate::check::{Progress, Sketch, Watcher, unmet};
 use crate::saved::Saved;
 use crate::storage::shown;
 
@@ -67,14 +67,17 @@ pub(crate) fn check(
         known.extend(own);
     }
     let is_fatal = |&it: &usize| suite.options.fail_fast && !suite.expects(it, FailureKind::Violation);
-    let stops_at = (0..suite.relations.len()).filter(is_fatal).collect();
+    let mut stops_at = Vec::from_iter((0..suite.relations.len()).filter(is_fatal));
+    stops_at.extend(
+        (suite.options.fail_fast && suite.expect != Some(FailureKind::Exception)).then_some(suite.relations.len()),
+    );
     let plan = Plan { deadline, memory: suite.limits.memory, stops_at, doubts: true, ..Plan::default() };
     let found =
         explore(&rating.network, &rating.oracles, plan, &mut session, &|states| watch(Progress::States(states)))?;
     let (mut failures, mut notes) = (failures(suite, &found.findings), Vec::new());
     for failure in failures.iter_mut().filter(|it| it.kind != FailureKind::Flaky && suite.file.given.is_none()) {
-        let written =
-            Saved::new(suite, failure.kind, failure.relations.clone(), failure.inputs.clone(), &[]).write(&suite.file);
+        let written = Saved::new(suite, failure.kind, failure.relations.clone(), failure.inputs.clone(), &[])
+            .write(&crate::saved::folder(&suite.file));
         failure.saved = written
             .map_err(|error| notes.push(format!("a failure could not be saved: {error}")))
             .ok()
@@ -89,13 +92,14 @@ pub(crate) fn check(
         failures.extend((!failures.iter().any(is_told)).then_some(failure));
     }
     let mut report = report(suite, &found, failures);
+    notes.extend((found.ending != Ending::Complete).then(|| format!("the bounds were {}", rating.network.bounds())));
     if found.ending == Ending::Complete && report.failures.iter().all(|it| it.kind != FailureKind::Flaky) {
         report.scope = vec![scope(rating, &found, &report)];
-        report.unmet = unmet(suite, &report.relations, &report.failures);
+        report.unmet = unmet(&Sketch::of(suite), &report.relations, &report.failures);
         notes.extend((found.unfollowed > 0).then(|| {
             let states = counted(found.unfollowed, "state");
             format!(
-                "{states} at the depth limit could go on; what is still unanswered there is undecided, and no violation"
+                "{states} at the depth limit could go on; what would follow is undecided, and a request that is open there is no violation"
             )
         }));
     }
@@ -154,6 +158,7 @@ fn report(suite: &Suite, found: &Exploration, failures: Vec<Failure>) -> SuiteRe
             failed: (verdict == Verdict::Failed).into(),
             skipped: (verdict == Verdict::Vacuous).into(),
             coverage: states.clone(),
+            states: Some(found.states),
             largest_error: None,
             tolerance: None,
             reason,

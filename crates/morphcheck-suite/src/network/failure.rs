@@ -58,9 +58,13 @@ pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[u
     };
     match trouble {
         Trouble::Broke { evidence, .. } => {
-            let is_new = |it: &&(String, Value)| !trace.states.contains(it);
-            failure.shown =
-                named(trace.states.iter().chain(evidence.variables.iter().filter(is_new)).chain(&evidence.sides));
+            // A variable that holds a node's state needn't repeat it.
+            let brief = |(name, value): &(String, Value)| {
+                let node = trace.states.iter().find(|it| it.1 == *value && value.weight() > 1);
+                (name.clone(), node.map_or(value.clone(), |it| Value::text(&format!("as {}", it.0))))
+            };
+            let variables = Vec::from_iter(evidence.variables.iter().map(brief));
+            failure.shown = named(trace.states.iter().chain(&variables).chain(&evidence.sides));
             (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
         }
         Trouble::Failed { node, call, fault, printed } => {

@@ -11,6 +11,7 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_formula::search::SharedSearch;
 use morphcheck_formula::setting::{Entry, Setting};
 use morphcheck_network::{Network, Oracle, Rating};
+use morphcheck_subject::Subject;
 
 use crate::noise::Noise;
 use crate::relations::{Relation, chosen, parse_expect};
@@ -23,6 +24,7 @@ const IDLE_KEYS: [&str; 10] =
 pub(crate) fn parse(
     root: &Setting,
     callees: &[Callee],
+    subjects: &[Subject],
     only: &[String],
     memory: Option<u64>,
 ) -> Result<(Arc<Rating>, Vec<Relation>, usize), Problem> {
@@ -31,7 +33,7 @@ pub(crate) fn parse(
         return Err(problem.at(&idle.key_span).help("its table sets the bounds, and everything within them is tried"));
     }
     let table = root.require("network")?;
-    let network = Network::parse(table, callees)?;
+    let network = Network::parse(table, callees, subjects)?;
     let oracle = |entry: &'_ Entry| {
         let own = &entry.value;
         let kind = if own.entries().is_ok() { own.kind("oracle", keys::ORACLES)? } else { "" };

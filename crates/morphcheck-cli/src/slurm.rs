@@ -1,0 +1,256 @@
+//! `--on slurm`: the same command as a job array of shards. A shard is judged by its report, since many clusters keep no accounts.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use morphcheck_formula::problem::Problem;
+use morphcheck_report::text::inert;
+use morphcheck_report::{Report, Status, SuiteReport};
+use morphcheck_subject::interrupt;
+use morphcheck_suite::check::Progress;
+use morphcheck_suite::storage::own_folder;
+
+use crate::check::refusal;
+use crate::console::Bar;
+use crate::flags::Run;
+use crate::merge;
+
+const ATTEMPTS: u32 = 3;
+/// The controller is asked ever more seldom, down to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// A file that another machine wrote may take this long to show here.
+const FILE_LAG: Duration = Duration::from_secs(3);
+const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+const LOG_LINES: usize = 10;
+/// sbatch's options that we set ourselves, or that would keep it from returning a job.
+const OURS: [&str; 8] = ["--array", "-a", "--wrap", "--wait", "-W", "--chdir", "-D", "--test-only"];
+
+fn tool(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String, String> {
+    // Ctrl-C must not end sbatch before it has named its job.
+    let ran = Command::new(name).args(words.into_iter().map(Into::into)).stdin(Stdio::null()).process_group(0).output();
+    let output = ran.map_err(|error| format!("cannot start `{name}`: {error}"))?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into()),
+        false => Err(format!("`{name}` failed: {}", inert(String::from_utf8_lossy(&output.stderr).trim()))),
+    }
+}
+
+struct Job {
+    id: String,
+    /// For a federation, as `--clusters=NAME`.
+    cluster: Option<String>,
+}
+
+impl Job {
+    fn ask(&self, name: &str, words: &[&str]) -> Result<String, String> {
+        tool(name, self.cluster.as_deref().into_iter().chain(words.iter().copied()).chain([self.id.as_str()]))
+    }
+}
+
+#[derive(Default)]
+struct Task {
+    attempts: u32,
+    /// Among the jobs.
+    job: usize,
+    /// Since when it has been neither in the queue nor done.
+    gone: Option<Instant>,
+    report: Option<Report>,
+    is_given_up: bool,
+}
+
+struct Campaign<'a> {
+    flags: &'a Run,
+    folder: PathBuf,
+    jobs: Vec<Job>,
+    tasks: BTreeMap<u64, Task>,
+    bar: Bar,
+}
+
+impl Campaign<'_> {
+    fn say(&self, text: &str) {
+        self.bar.show(Progress::Notice(text));
+    }
+
+    fn submit(&mut self, shards: &[u64]) -> Result<(), String> {
+        let attempt = shards.iter().map(|it| self.tasks[it].attempts + 1).max().unwrap_or(1);
+        let run = |run: &[u64]| format!("{}-{}", run[0], run[run.len() - 1]);
+        let array = Vec::from_iter(shards.chunk_by(|a, b| a + 1 == *b).map(run)).join(",");
+        let program = std::env::current_exe().map_err(|error| format!("cannot find morphcheck's own file: {error}"))?;
+        let mut words =
+            vec![OsString::from("--job-name=morphcheck"), "--output".into(), self.folder.join("%a.log").into()];
+        words.extend(self.flags.sbatch.iter().cloned().chain(["--parsable".into(), format!("--array={array}").into()]));
+        words.extend([self.folder.join("task.sh"), self.folder.clone()].map(OsString::from));
+        words.extend([self.flags.shards.to_string().into(), attempt.to_string().into(), program.into()]);
+        let answer = tool("sbatch", words.into_iter().chain(std::env::args_os().skip(1)))?;
+        let mut parts = answer.lines().last().unwrap_or_default().trim().split(';');
+        let id = parts
+            .next()
+            .filter(|it| it.parse::<u64>().is_ok())
+            .ok_or(format!("`sbatch` named no job: {}", inert(&answer)))?;
+        self.say(&format!("submitted job {id}, for the shards {array}"));
+        for task in self.tasks.iter_mut().filter(|it| shards.contains(it.0)).map(|it| it.1) {
+            *task = Task { attempts: task.attempts + 1, job: self.jobs.len(), ..Task::default() };
+        }
+        self.jobs.push(Job { id: id.into(), cluster: parts.next().map(|it| format!("--clusters={it}")) });
+        Ok(())
+    }
+
+    /// Each task that waits or runs, as its job, its shard and whether it runs.
+    fn queue(&self) -> Result<Vec<(usize, u64, bool)>, String> {
+        let mut queued = Vec::new();
+        for (at, job) in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)) {
+            let lines = match job.ask("squeue", &["--noheader", "--array", "--format=%K %T", "--jobs"]) {
+                Err(cause) if cause.contains("Invalid job id") => continue,
+                other => other?,
+            };
+            let tasks = lines.lines().filter_map(|line| line.trim().split_once(' '));
+            queued.extend(tasks.filter_map(|(shard, state)| Some((at, shard.parse().ok()?, state == "RUNNING"))));
+        }
+        Ok(queued)
+    }
+
+    fn open(&self) -> impl Iterator<Item = (&u64, &Task)> {
+        self.tasks.iter().filter(|it| it.1.report.is_none() && !it.1.is_given_up)
+    }
+
+    fn result(&self, shard: u64) -> PathBuf {
+        self.folder.join(format!("{shard}.json"))
+    }
+
+    fn collect(&mut self) {
+        for shard in Vec::from_iter(self.open().map(|it| *it.0)) {
+            // Slurm warns a task before it kills it, and the task then reports that it was interrupted.
+            let report = merge::read(&self.result(shard)).ok().filter(|it| it.status != Status::Interrupted);
+            self.tasks.entry(shard).and_modify(|task| task.report = report);
+        }
+    }
+
+    fn log(&self, shard: u64) -> String {
+        let text = std::fs::read(self.folder.join(format!("{shard}.log"))).unwrap_or_default();
+        let text = String::from_utf8_lossy(&text);
+        let lines = Vec::from_iter(text.lines());
+        String::from_iter(lines[lines.len().saturating_sub(LOG_LINES)..].iter().map(|line| format!("\n  {line}")))
+    }
+
+    fn replace_the_lost(&mut self, queue: &[(usize, u64, bool)]) -> Result<(), String> {
+        let mut lost = Vec::new();
+        for (&shard, task) in self.tasks.iter_mut().filter(|it| it.1.report.is_none() && !it.1.is_given_up) {
+            let is_queued = queue.iter().any(|it| (it.0, it.1) == (task.job, shard));
+            task.gone = (!is_queued).then(|| task.gone.unwrap_or_else(Instant::now));
+            if task.gone.is_some_and(|since| since.elapsed() >= FILE_LAG) {
+                task.is_given_up = task.attempts >= ATTEMPTS;
+                lost.push(shard);
+            }
+        }
+        for &shard in &lost {
+            match self.tasks[&shard].is_given_up {
+                true => {
+                    self.say(&format!("shard {shard} was lost {ATTEMPTS} times, and is given up{}", self.log(shard)))
+                }
+                false => self.say(&format!("shard {shard} was lost, and goes on from its journal")),
+            }
+        }
+        lost.retain(|it| !self.tasks[it].is_given_up);
+        if lost.is_empty() { Ok(()) } else { self.submit(&lost) }
+    }
+
+    /// Until every shard is done or given up, or until Ctrl-C.
+    fn wait(&mut self) -> Result<(), String> {
+        let (began, mut heard) = (Instant::now(), Instant::now());
+        while self.open().next().is_some() {
+            let until = Instant::now() + (began.elapsed() / 20).clamp(Duration::from_millis(500), LONGEST_PAUSE);
+            while Instant::now() < until {
+                if interrupt::check().is_err() {
+                    return Ok(());
+                }
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            // The queue first: a task that has left it has written what it ever will.
+            let queue = self.queue();
+            self.collect();
+            match queue {
+                Ok(queue) => {
+                    heard = Instant::now();
+                    self.replace_the_lost(&queue)?;
+                    let done = self.tasks.values().filter(|it| it.report.is_some()).count() as u64;
+                    let running = queue.iter().filter(|it| it.2).count() as u64;
+                    self.bar.show(Progress::Shards { done, running, total: self.flags.shards });
+                }
+                // A controller that is restarted is silent for a while, and its jobs go on.
+                Err(cause) if heard.elapsed() > LONGEST_SILENCE || cause.starts_with("cannot start") => {
+                    return Err(cause);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn cancel(&self) {
+        for job in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)).map(|it| it.1) {
+            match job.ask("scancel", &[]) {
+                Ok(_) => self.say(&format!("cancelled job {}; --resume goes on from there", job.id)),
+                Err(cause) => self.say(&format!("job {} may still be running: {cause}", job.id)),
+            }
+        }
+    }
+}
+
+fn prepare() -> std::io::Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("slurm-").tempdir_in(own_folder(Path::new("."))?)?;
+    std::fs::write(folder.path().join("task.sh"), include_str!("slurm_task.sh"))?;
+    Ok(folder)
+}
+
+/// The merged reports, if the flags send this run to a cluster.
+pub fn run(flags: &Run) -> Result<Option<Vec<SuiteReport>>, String> {
+    if flags.on.is_none() || flags.as_task.is_some() {
+        return Ok(None);
+    }
+    let refuse = |message: String| refusal(Problem::new(message));
+    if flags.shard.is_some() {
+        return Err(refuse("--on runs every shard, so it takes no --shard; --shards N says how many".into()));
+    }
+    if let Some(word) =
+        flags.sbatch.iter().find_map(|it| OURS.iter().find(|ours| it.to_string_lossy().split('=').next() == Some(ours)))
+    {
+        return Err(refuse(format!(
+            "sbatch's {word} can't be used here, since morphcheck submits the array and waits for it"
+        )));
+    }
+    let mut home = prepare()
+        .map_err(|error| refuse(format!("cannot write to .morphcheck, which the tasks must share: {error}")))?;
+    // Relative, since sbatch would read a % in the folders above as a pattern.
+    let folder = Path::new(".morphcheck").join(home.path().file_name().unwrap_or_default());
+    let tasks = (1..=flags.shards).map(|shard| (shard, Task::default())).collect();
+    let mut campaign = Campaign { flags, folder, jobs: Vec::new(), tasks, bar: Bar::new("slurm") };
+    let waited = campaign.submit(&Vec::from_iter(1..=flags.shards)).and_then(|()| campaign.wait());
+    campaign.cancel();
+    campaign.collect();
+    // What is left helps to find out why, and a task that is being cancelled still writes there.
+    let is_unfinished = !campaign.jobs.is_empty() && campaign.tasks.values().any(|it| it.report.is_none());
+    if is_unfinished {
+        home.disable_cleanup(true);
+        campaign.say(&format!("the shards' logs and reports are in {}", campaign.folder.display()));
+    }
+    waited.map_err(refuse)?;
+    let reports =
+        campaign.tasks.iter().filter_map(|(&shard, it)| Some((format!("the task {shard}"), it.report.clone()?)));
+    let mut suites = merge::join(reports.collect()).map_err(refusal)?;
+    let is_interrupted = is_unfinished && interrupt::check().is_err();
+    if suites.is_empty() {
+        let stopped = Some("no shard was finished".into());
+        suites.push(SuiteReport {
+            name: "slurm".into(),
+            status: Status::Inconclusive,
+            stopped,
+            ..SuiteReport::default()
+        });
+    }
+    suites.iter_mut().filter(|_| is_interrupted).for_each(|it| it.status = Status::Interrupted);
+    Ok(Some(suites))
+}

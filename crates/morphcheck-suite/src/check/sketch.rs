@@ -1,0 +1,107 @@
+//! What a report needs to know of its suite. A shard carries it, so that `merge` needs no suite.
+
+use morphcheck::results::FailureKind;
+use serde::{Deserialize, Serialize};
+
+use crate::Suite;
+use crate::scope::Cover;
+use crate::storage::shown;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sketch {
+    pub name: String,
+    pub seed: u64,
+    pub is_whole: bool,
+    pub expect: Option<FailureKind>,
+    pub callees: Vec<CalleeSketch>,
+    pub relations: Vec<RelationSketch>,
+    pub groups: Vec<GroupSketch>,
+    /// Those that hold whatever the run finds.
+    pub notes: Vec<String>,
+    /// Where its failures are saved.
+    pub folder: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CalleeSketch {
+    pub name: String,
+    pub is_helper: bool,
+    pub is_relation: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RelationSketch {
+    pub name: String,
+    pub text: String,
+    pub expect: Option<FailureKind>,
+    pub group: usize,
+    pub inputs: Vec<usize>,
+    pub callees: Vec<usize>,
+    pub watches_memory: bool,
+    pub is_dear: bool,
+    /// It lets some of its runs fail.
+    pub is_statistical: bool,
+    /// It is the catalog's, and about images.
+    pub has_family: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GroupSketch {
+    pub inputs: Vec<String>,
+    pub count: u64,
+    pub promised: u64,
+    pub grows: bool,
+    /// As far as the run came.
+    pub cover: Option<Cover>,
+}
+
+impl Sketch {
+    pub fn of(suite: &Suite) -> Self {
+        let relation = |(index, it): (usize, &crate::relations::Relation)| RelationSketch {
+            name: it.name.clone(),
+            text: it.text.clone(),
+            expect: it.expect,
+            group: suite.groups.iter().position(|group| group.relations.contains(&index)).unwrap_or(0),
+            inputs: it.formula.inputs.clone(),
+            callees: it.formula.callees.clone(),
+            watches_memory: it.formula.watches_memory,
+            is_dear: suite.is_dear(index),
+            is_statistical: it.formula.repeats.is_some_and(|it| it.needed > 1),
+            has_family: it.is_from_catalog
+                && it.formula.inputs.iter().any(|&at| ["x", "white"].contains(&suite.inputs[at].name.as_str())),
+        };
+        let group = |it: &crate::route::Group| GroupSketch {
+            inputs: it.cases.members().map(|(_, input)| input.name.clone()).collect(),
+            count: it.plan.count,
+            promised: it.plan.promised,
+            grows: it.grows(),
+            cover: None,
+        };
+        let simulator =
+            suite.options.simulator.filter(|it| it.is_dear && suite.relations.iter().any(|own| own.formula.is_driven));
+        let flown = simulator.map(|it| {
+            format!("flown in {0}, where failures are not shrunk; to replay one there, add --simulator {0}", it.name)
+        });
+        let callees = suite.callees.iter();
+        Self {
+            name: suite.file.name.clone(),
+            seed: suite.seed(),
+            is_whole: suite.is_whole,
+            expect: suite.expect,
+            callees: callees
+                .map(|it| CalleeSketch { name: it.name.clone(), is_helper: it.is_helper, is_relation: it.is_relation })
+                .collect(),
+            relations: suite.relations.iter().enumerate().map(relation).collect(),
+            groups: suite.groups.iter().map(group).collect(),
+            notes: crate::noise::notes(suite).into_iter().chain(flown).collect(),
+            folder: shown(&crate::saved::folder(&suite.file)),
+        }
+    }
+
+    /// Whether every number in it stands for something. A stored one may have been edited.
+    pub fn is_sound(&self) -> bool {
+        self.relations
+            .iter()
+            .all(|it| it.group < self.groups.len() && it.callees.iter().all(|&at| at < self.callees.len()))
+    }
+}

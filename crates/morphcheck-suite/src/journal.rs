@@ -1,0 +1,158 @@
+//! A run's progress on disk, in `.morphcheck/` beside its suite. Each entry replaces the last, whole or not at all.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use morphcheck_formula::problem::Problem;
+use morphcheck_subject::Subjects;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Suite;
+use crate::check::{Progress, Watcher};
+use crate::identity::{self, Identity};
+use crate::storage::{own_folder, shown, write_whole};
+
+const FORMAT: u64 = 1;
+const INTERVAL: Duration = Duration::from_secs(1);
+/// A large journal is written more seldom, so that it takes at most one part in this many of the time.
+const THRIFT: u32 = 50;
+
+#[derive(Serialize, Deserialize)]
+struct Entry<T> {
+    format: u64,
+    identity: Identity,
+    is_finished: bool,
+    seconds: f64,
+    state: T,
+}
+
+pub struct Journal<'a> {
+    suite: &'a Suite,
+    subjects: &'a Subjects,
+    watch: Watcher<'a>,
+    /// None if this run keeps no journal.
+    path: Option<PathBuf>,
+    lock: Option<File>,
+    /// It is worked out when it is first needed, since a short run never needs it.
+    identity: Option<Identity>,
+    /// The parts of it that the campaign adds.
+    pub own_parts: Identity,
+    began: (Instant, SystemTime),
+    /// What the runs before this one took.
+    pub earlier_seconds: f64,
+    due: Instant,
+    pub is_begun: bool,
+    has_complained: bool,
+}
+
+impl<'a> Journal<'a> {
+    /// `purpose` tells apart the runs of one suite that may stand side by side.
+    pub fn open(
+        suite: &'a Suite,
+        subjects: &'a Subjects,
+        command: &str,
+        purpose: &str,
+        watch: Watcher<'a>,
+    ) -> Result<Self, Problem> {
+        let key = format!("{:?}", (&suite.file.name, identity::flags(suite), suite.options.shard, purpose));
+        let name = format!("{command}-{}.json", identity::digest(key));
+        let is_kept = suite.options.journals && suite.file.given.is_none();
+        let path = is_kept.then(|| suite.file.folder.join(".morphcheck").join(name));
+        let mut journal = Self {
+            suite,
+            subjects,
+            watch,
+            path,
+            lock: None,
+            identity: None,
+            own_parts: Identity::new(),
+            began: (Instant::now(), suite.read_at),
+            earlier_seconds: 0.0,
+            due: Instant::now() + INTERVAL,
+            is_begun: false,
+            has_complained: false,
+        };
+        if let Some(path) = journal.path.clone().filter(|it| it.exists()) {
+            match journal.take_lock(&path) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock && suite.options.resume => {
+                    return Err(Problem::new("the run that this would resume is still going on"));
+                }
+                Ok(()) if !suite.options.resume => _ = fs::remove_file(&path),
+                _ => {}
+            }
+        }
+        Ok(journal)
+    }
+
+    fn take_lock(&mut self, path: &Path) -> io::Result<()> {
+        if self.lock.is_none() {
+            own_folder(&self.suite.file.folder)?;
+            let file = File::create(path.with_extension("lock"))?;
+            // Some network file systems have no locks. Entries are whole even so.
+            if let Err(TryLockError::WouldBlock) = file.try_lock() {
+                self.path = None;
+                return Err(io::Error::new(io::ErrorKind::WouldBlock, "the same run is going on in this folder"));
+            }
+            self.lock = Some(file);
+        }
+        Ok(())
+    }
+
+    pub fn identity(&mut self) -> Identity {
+        let shared = self.identity.get_or_insert_with(|| identity::of_run(self.suite, self.subjects, self.began.1));
+        shared.clone().into_iter().chain(self.own_parts.clone()).collect()
+    }
+
+    /// What `--resume` finds. `parts` gives the campaign's own parts of the identity, as they now are for that state.
+    pub fn resume<T: DeserializeOwned>(&mut self, parts: impl Fn(&T) -> Identity) -> Result<Option<T>, Problem> {
+        let Some(path) = self.path.clone().filter(|_| self.suite.options.resume) else { return Ok(None) };
+        let afresh = |reason: &str| {
+            (self.watch)(Progress::Notice(&format!("{reason}, so this run starts from the beginning")));
+            Ok(None)
+        };
+        if !path.exists() {
+            return afresh("no run with these flags has left a journal");
+        }
+        let refuse = |cause: String| {
+            Problem::new(format!("cannot resume from {}: {cause}", shown(&path)))
+                .help("leave out --resume to start again")
+        };
+        let damaged = |error: serde_json::Error| refuse(format!("it is damaged: {error}"));
+        let json: serde_json::Value = serde_json::from_str(&morphcheck_formula::text::read(&path)?).map_err(damaged)?;
+        if let Some(format) = json["format"].as_u64().filter(|&it| it > FORMAT) {
+            return Err(refuse(format!("it has format {format}, which needs a newer morphcheck")));
+        }
+        let Entry { identity: old, is_finished, seconds, state, .. } =
+            Entry::<T>::deserialize(json).map_err(damaged)?;
+        let now = self.identity().into_iter().chain(parts(&state)).collect();
+        match identity::changes(&old, &now) {
+            Some(changed) if is_finished => afresh(&format!("{changed} changed since the last run was finished")),
+            Some(changed) => Err(refuse(format!("{changed} changed since"))),
+            None => {
+                (self.earlier_seconds, self.is_begun) = (seconds, true);
+                Ok(Some(state))
+            }
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.path.is_some() && Instant::now() >= self.due
+    }
+
+    /// A run goes on without its journal, and tries again later, since a full disk may be cleared.
+    pub fn write(&mut self, state: &impl Serialize, is_finished: bool) {
+        let Some(path) = self.path.clone() else { return };
+        let (identity, began) = (self.identity(), Instant::now());
+        let seconds = self.earlier_seconds + self.began.0.elapsed().as_secs_f64();
+        let entry = Entry { format: FORMAT, identity, is_finished, seconds, state };
+        let written = self.take_lock(&path).and_then(|()| write_whole(&path, &serde_json::to_vec(&entry)?));
+        (self.due, self.is_begun) = (Instant::now() + INTERVAL.max(THRIFT * began.elapsed()).min(30 * INTERVAL), true);
+        if let (Err(error), false, true) = (written, self.has_complained, self.began.0.elapsed() >= INTERVAL) {
+            (self.watch)(Progress::Notice(&format!("progress can't be written to {}: {error}", shown(&path))));
+            self.has_complained = true;
+        }
+    }
+}

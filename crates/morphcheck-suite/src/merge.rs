@@ -1,0 +1,121 @@
+//! What a shard adds to its report, and the joining of shards. Nothing here runs a subject.
+
+use morphcheck_formula::problem::Problem;
+use morphcheck_report::{Shard, Status, SuiteReport};
+use serde::{Deserialize, Serialize};
+
+use crate::check::{Account, Saving};
+use crate::identity::{self, Identity};
+use crate::mutate::Score;
+use crate::{Share, Suite};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Part {
+    Check(Box<Account>),
+    Mutate(Box<Score>),
+    /// Its report speaks for the whole run: the work can't be divided, or never began.
+    Whole,
+    /// Another shard has all the work.
+    Idle,
+}
+
+pub(crate) fn as_shard(
+    mut report: SuiteReport,
+    Share { number, of }: Share,
+    identity: Identity,
+    part: &Part,
+) -> SuiteReport {
+    let state = serde_json::to_value(part).expect("a part is plain data");
+    report.shard = Some(Shard { number, of, identity, state });
+    report.notes.push(format!("this is shard {number} of {of}; `morphcheck merge` gives the verdict on them all"));
+    report
+}
+
+/// Marks a shard's report as one, if its campaign hasn't.
+pub(crate) fn stamped(suite: &Suite, report: SuiteReport) -> SuiteReport {
+    match suite.options.shard.filter(|_| report.shard.is_none()) {
+        Some(share) => as_shard(report, share, identity::of_suite(suite), &Part::Whole),
+        None => report,
+    }
+}
+
+pub(crate) fn idle(suite: &Suite) -> SuiteReport {
+    let notes = vec!["a network is explored by the first shard alone".into()];
+    let report = SuiteReport { name: suite.file.name.clone(), seed: suite.seed(), notes, ..SuiteReport::default() };
+    as_shard(report, suite.options.share(), identity::of_suite(suite), &Part::Idle)
+}
+
+/// "3, 7-9".
+fn runs(numbers: &[u64]) -> String {
+    let run = |run: &[u64]| {
+        if let [first, _, .., last] = run {
+            format!("{first}-{last}")
+        } else {
+            Vec::from_iter(run.iter().map(u64::to_string)).join(", ")
+        }
+    };
+    Vec::from_iter(numbers.chunk_by(|a, b| a + 1 == *b).map(run)).join(", ")
+}
+
+/// Joins the shards of one suite, each with the name of its file. There is at least one.
+pub fn join(reports: Vec<(String, SuiteReport)>) -> Result<SuiteReport, Problem> {
+    let mut shards: Vec<(String, Shard, SuiteReport)> = Vec::new();
+    for (file, mut report) in reports {
+        let (name, shard) = (report.name.clone(), report.shard.take());
+        let shard = shard.filter(|it| Share::new(it.number, it.of).is_some());
+        let shard = shard.ok_or_else(|| {
+            Problem::new(format!("{file} holds no shard of {name}, so it can't be joined with others of that name"))
+        })?;
+        let number = shard.number;
+        if let Some((other, first, _)) = shards.first() {
+            let cause = (first.of != shard.of).then(|| format!("the number of shards, {} and {},", first.of, shard.of));
+            if let Some(cause) =
+                cause.or_else(|| shards.iter().find_map(|it| identity::changes(&it.1.identity, &shard.identity)))
+            {
+                let message = format!(
+                    "shard {number} of {name}, in {file}, is from another run than {other}: they differ in {}",
+                    cause.trim_end_matches(',')
+                );
+                return Err(Problem::new(message));
+            }
+        }
+        if let Some((other, ..)) = shards.iter().find(|it| it.1.number == number) {
+            return Err(Problem::new(format!("shard {number} of {name} is repeated: it is in {other} and in {file}")));
+        }
+        shards.push((file, shard, report));
+    }
+    shards.sort_by_key(|it| it.1.number);
+    let (file, first, model) = shards.first().cloned().ok_or(Problem::new("there are no shards"))?;
+    let seconds = shards.iter().map(|it| it.2.seconds).fold(0.0, f64::max);
+    let unreadable = |file: &str| {
+        Problem::new(format!("the shard in {file} can't be read"))
+            .help("merge with the version of morphcheck that ran the shards")
+    };
+    let (mut present, mut accounts, mut scores, mut wholes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (file, shard, mut report) in shards {
+        report.notes.pop();
+        match Part::deserialize(&shard.state).map_err(|_| unreadable(&file))? {
+            Part::Whole if report.status == Status::Interrupted => continue,
+            Part::Whole => wholes.push(report),
+            Part::Check(account) => accounts.push(*account),
+            Part::Mutate(score) => scores.push((*score, report)),
+            Part::Idle => {}
+        }
+        present.push(shard.number);
+    }
+    let missing = Vec::from_iter((1..=first.of).filter(|it| present.binary_search(it).is_err()));
+    let mut report = match wholes.into_iter().rev().max_by_key(|it| it.status) {
+        Some(whole) => whole,
+        None if !accounts.is_empty() => Account::join(accounts, missing.is_empty())
+            .ok_or_else(|| unreadable(&file))?
+            .report(Share::WHOLE, Saving::IfAtHome),
+        None if !scores.is_empty() => Score::join(scores).ok_or_else(|| unreadable(&file))?,
+        None => SuiteReport { seed: model.seed, ..SuiteReport::default() },
+    };
+    if !missing.is_empty() {
+        let (noun, verb) = if missing.len() == 1 { ("shard", "is") } else { ("shards", "are") };
+        report.stopped = Some(format!("{noun} {} of {} {verb} missing", runs(&missing), first.of));
+        report.status = report.status.max(Status::Inconclusive);
+    }
+    Ok(SuiteReport { name: model.name, command: model.command, seconds, ..report })
+}
