@@ -85,6 +85,7 @@ def show_in_notebook(report: Report) -> None:
 
 def check(
     subject: Program | os.PathLike[str],
+    /,
     *,
     use: str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]] | None = None,
     inputs: object = None,

@@ -42,6 +42,7 @@ def span(name: str, ends: Iterable[float] | None) -> list[str]:
 
 def discover(
     function: Program | types.ModuleType | os.PathLike[str],
+    /,
     *,
     as_: str | Iterable[str] | None = None,
     inputs: object = None,
@@ -71,7 +72,7 @@ def discover(
         plain = {"takes": takes, "write": write, "budget": with_unit(budget), "seed": seed, "jobs": jobs}
         words += [f"--{name}={value}" for name, value in plain.items() if value is not None]
         words += [f"--as={name}" for name in several(as_)]
-        words += [f"--dtype={getattr(name, '__name__', name)}" for name in several(dtype)]
+        words += [f"--dtype={str(getattr(name, '__name__', name)).rstrip('_')}" for name in several(dtype)]
         if write is not None and any(map(is_array, several(inputs))):
             raise SuiteError("a suite can't hold arrays; save them as files, and pass their paths as `inputs`")
         for index, item in enumerate(several(inputs)):

@@ -7,12 +7,16 @@ import inspect
 import json
 import numbers
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from morphcheck._engine import MODULE
 from morphcheck._report import SuiteError
+
+# Since 3.14, reading a signature evaluates its annotations, which may name what only a type checker imports.
+LAZILY: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
 
 
 def toml(value: object) -> str:
@@ -121,7 +125,7 @@ class Suite:
         """Parameters with defaults keep them, unless the suite has something of that name."""
         known = {*self.tables["subject"], *self.tables["helpers"], *self.tables["inputs"]}
         names: list[str] = []
-        for position, parameter in enumerate(inspect.signature(relation).parameters.values()):
+        for position, parameter in enumerate(inspect.signature(relation, **LAZILY).parameters.values()):
             name = parameter.name if parameter.name in known else self.aliases.get(parameter.name, parameter.name)
             is_next = position == len(names) and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
             if is_next and (name in known or parameter.default is parameter.empty):

@@ -14,6 +14,8 @@ import pytest
 
 from morphcheck import _engine
 
+__all__: list[str] = []
+
 ENDING = ".morph.toml"
 
 

@@ -8,8 +8,7 @@ use morphcheck_report::Status;
 use morphcheck_suite::VOCABULARY;
 use morphcheck_suite::catalog::{CATALOG, Instance, Stated, text};
 
-use crate::check::refusal;
-use crate::console;
+use crate::console::{self, refusal};
 
 pub fn show(name: Option<&str>) -> Result<Status, String> {
     console::result(&match name {

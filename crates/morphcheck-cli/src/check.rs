@@ -1,20 +1,17 @@
 //! `check` and `replay`.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use morphcheck_formula::problem::Problem;
-use morphcheck_report::{Status, diagnostic, terminal};
+use morphcheck_report::{Status, terminal};
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
-use crate::console::Bar;
+use crate::console::{Bar, refusal};
 use crate::flags::{Check, Replay};
 use crate::output::Output;
 use crate::slurm;
-
-pub fn refusal(problem: Problem) -> String {
-    diagnostic::render(&problem, None)
-}
+use crate::suites::{load_all, share_of, title};
 
 fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
     if let (Some(name), [path]) = (&flags.for_caller, &flags.targets[..]) {
@@ -42,28 +39,6 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
         }
     }
     Ok(files)
-}
-
-/// Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
-pub fn load_all(
-    files: Vec<SuiteFile>,
-    load: impl Fn(SuiteFile) -> Result<Suite, String>,
-) -> Result<Vec<Suite>, String> {
-    let loaded: Vec<_> = files.into_iter().map(load).collect();
-    let errors: Vec<_> = loaded.iter().filter_map(|suite| suite.as_ref().err().cloned()).collect();
-    if errors.is_empty() { Ok(loaded.into_iter().flatten().collect()) } else { Err(errors.join("\n\n")) }
-}
-
-/// Suites that share a name go by their paths.
-pub fn title(suite: &Suite, all: &[Suite]) -> String {
-    let SuiteFile { name, path, .. } = &suite.file;
-    let is_shared = all.iter().any(|other| other.file.name == *name && other.file.path != *path);
-    path.as_ref().filter(|_| is_shared).map_or(name.clone(), |path| path.with_file_name(name).display().to_string())
-}
-
-/// What is left of the budget, for each of the suites that are left.
-pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Option<Duration> {
-    budget.map(|budget| budget.saturating_sub(began.elapsed()) / suites as u32)
 }
 
 pub fn check(flags: &Check) -> Result<Status, String> {

@@ -4,9 +4,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
+use morphcheck_formula::problem::Problem;
 use morphcheck_report::text::inert;
-use morphcheck_suite::check::Progress;
+use morphcheck_suite::Progress;
 
 /// A reader that has gone away, as `head` does, is no reason to stop.
 pub fn result(text: &str) {
@@ -39,7 +40,9 @@ impl Bar {
         let Self(bar) = self;
         let (message, share) = match progress {
             Progress::Notice(text) => {
-                return bar.suspend(|| error(&format!("note: {}: {}", bar.prefix(), inert(text))));
+                // The bar is locked while it is suspended, so its prefix is read first.
+                let note = format!("note: {}: {}", bar.prefix(), inert(text));
+                return bar.suspend(|| error(&note));
             }
             _ if bar.is_hidden() => return,
             Progress::Starting => ("starting".into(), None),
@@ -75,4 +78,8 @@ impl Drop for Bar {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }
+}
+
+pub fn refusal(problem: Problem) -> String {
+    morphcheck_report::diagnostic::render(&problem, None)
 }

@@ -4,11 +4,15 @@ use morphcheck_report::{Level, Status, terminal};
 use morphcheck_suite::Options;
 use morphcheck_suite::discover::{Narrowing, Request};
 
-use crate::console::Bar;
+use crate::console::{Bar, refusal};
 use crate::flags::Discover;
 use crate::output::Output;
+use morphcheck_formula::problem::Problem;
 
 pub fn discover(flags: &Discover) -> Result<Status, String> {
+    if flags.shared.simulator.is_some() {
+        return Err(refusal(Problem::new("`discover` flies no missions, so it takes no --simulator")));
+    }
     let mut output = Output::new(&flags.shared.json, &flags.documents)?;
     let request = Request {
         target: &flags.target,

@@ -141,6 +141,7 @@ pub struct Check {
 }
 
 #[derive(Args)]
+#[command(mut_arg("simulator", |it| it.hide(true)))]
 pub struct Discover {
     /// A function as file.py:name or module:name; a Python file or module; a subject's table; or a suite's subjects
     pub target: String,
@@ -198,8 +199,8 @@ fn parse_range<T: std::str::FromStr + PartialOrd + Copy + Into<f64>>(text: &str)
 
 fn parse_sizes(text: &str) -> Result<(usize, usize), String> {
     match parse_range::<u32>(text)? {
-        (low @ 1..=4096, high) => Ok((low as usize, high as usize)),
-        _ => Err("the least size is from 1 to 4096".into()),
+        (low @ 1..=2048, high) => Ok((low as usize, high as usize)),
+        _ => Err("the least size is from 1 to 2048".into()),
     }
 }
 
@@ -360,7 +361,7 @@ pub struct Shared {
     python: Option<PathBuf>,
     /// Where missions are flown: embedded or gazebo [default: embedded]
     #[arg(long, value_name = "NAME", value_parser = parse_simulator)]
-    simulator: Option<Simulator>,
+    pub simulator: Option<Simulator>,
 }
 
 fn parse_simulator(name: &str) -> Result<Simulator, String> {

@@ -1,14 +1,13 @@
 //! `inputs`.
 
+use morphcheck::words::counted;
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::text::counted;
 use morphcheck_report::{Status, terminal};
 use morphcheck_suite::inputs::{survey, write_cases};
 use morphcheck_suite::mutate::cover;
 use morphcheck_suite::{Options, Suite, SuiteFile};
 
-use crate::check::refusal;
-use crate::console;
+use crate::console::{self, refusal};
 use crate::flags::Inputs;
 use crate::output::Output;
 

@@ -11,6 +11,7 @@ mod merge;
 mod mutate;
 mod output;
 mod slurm;
+mod suites;
 
 use std::process::ExitCode;
 

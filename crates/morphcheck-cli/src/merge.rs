@@ -6,12 +6,12 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_report::text::inert;
 use morphcheck_report::{Command, Report, Status, SuiteReport, terminal};
 
-use crate::check::refusal;
+use crate::console::refusal;
 use crate::flags::Merge;
 use crate::output::Output;
 
 pub fn read(path: &Path) -> Result<Report, Problem> {
-    Report::parse(&morphcheck_formula::text::read(path)?)
+    Report::parse(&morphcheck_suite::storage::read_stored(path)?)
         .map_err(|flaw| Problem::new(format!("{} {flaw}", path.display())))
 }
 

@@ -9,11 +9,11 @@ use morphcheck_suite::mutate::{Request, Selection, check_names};
 use morphcheck_suite::storage::json_text;
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
-use crate::check::{load_all, refusal, share_of, title};
-use crate::console::Bar;
+use crate::console::{Bar, refusal};
 use crate::flags::Mutate;
 use crate::output::{Format, Output};
 use crate::slurm;
+use crate::suites::{load_all, share_of, title};
 
 pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let began = Instant::now();
@@ -51,7 +51,17 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     });
     let elsewhere = slurm::run(&flags.run)?;
     let runs_here = elsewhere.is_none();
-    for report in elsewhere.into_iter().flatten().chain(here.take(if runs_here { usize::MAX } else { 0 })) {
+    let mut has_mutants = false;
+    for (position, mut report) in
+        elsewhere.into_iter().flatten().chain(runs_here.then_some(here).into_iter().flatten()).enumerate()
+    {
+        // One suite among others may have nothing to mutate, but a required score must rest on something.
+        has_mutants |= report.mutation.is_some();
+        let needs_mutants = flags.fail_under.is_some() && flags.diff.is_none();
+        if needs_mutants && !has_mutants && position + 1 == suites.len() && report.status == Status::Passed {
+            report.status = Status::Inconclusive;
+            report.notes.insert(0, "no suite has a mutant, so there is no score for --fail-under".into());
+        }
         elements.add(&report);
         let status = report.status;
         output.add(terminal::mutation(&report, flags.full), report);

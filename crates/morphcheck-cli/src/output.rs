@@ -6,8 +6,7 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_report::{Report, Status, SuiteReport, html, junit};
 use morphcheck_suite::storage::{json_text, write_whole};
 
-use crate::check::refusal;
-use crate::console;
+use crate::console::{self, refusal};
 use crate::flags::{Documents, Run};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

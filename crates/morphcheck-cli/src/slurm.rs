@@ -1,6 +1,6 @@
 //! `--on slurm`: the same command as a job array of shards. A shard is judged by its report, since many clusters keep no accounts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,10 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_report::text::inert;
 use morphcheck_report::{Report, Status, SuiteReport};
 use morphcheck_subject::interrupt;
-use morphcheck_suite::check::Progress;
+use morphcheck_suite::Progress;
 use morphcheck_suite::storage::own_folder;
 
-use crate::check::refusal;
-use crate::console::Bar;
+use crate::console::{Bar, refusal};
 use crate::flags::Run;
 use crate::merge;
 
@@ -25,13 +24,22 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// A file that another machine wrote may take this long to show here.
 const FILE_LAG: Duration = Duration::from_secs(3);
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+const SUBMIT_PAUSE: Duration = Duration::from_secs(120);
 const LOG_LINES: usize = 10;
 /// sbatch's options that we set ourselves, or that would keep it from returning a job.
-const OURS: [&str; 8] = ["--array", "-a", "--wrap", "--wait", "-W", "--chdir", "-D", "--test-only"];
+const OURS: [&str; 10] = ["--array", "-a", "--wrap", "--wait", "-W", "--chdir", "-D", "--test-only", "--quiet", "-Q"];
+/// Reasons to wait that pass by themselves.
+const USUAL_REASONS: [&str; 4] = ["None", "Priority", "Resources", "JobArrayTaskLimit"];
 
 fn tool(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String, String> {
+    let mut command = Command::new(name);
+    // The user's own filters would hide our jobs, even where they are named.
+    let is_in_the_way = |it: &str| it == "SBATCH_WAIT" || it.starts_with("SQUEUE_") || it.starts_with("SCANCEL_");
+    for (variable, _) in std::env::vars_os().filter(|it| it.0.to_str().is_some_and(is_in_the_way)) {
+        command.env_remove(variable);
+    }
     // Ctrl-C must not end sbatch before it has named its job.
-    let ran = Command::new(name).args(words.into_iter().map(Into::into)).stdin(Stdio::null()).process_group(0).output();
+    let ran = command.args(words.into_iter().map(Into::into)).stdin(Stdio::null()).process_group(0).output();
     let output = ran.map_err(|error| format!("cannot start `{name}`: {error}"))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into()),
@@ -60,6 +68,14 @@ struct Task {
     gone: Option<Instant>,
     report: Option<Report>,
     is_given_up: bool,
+}
+
+/// A task that waits or runs.
+struct Queued {
+    job: usize,
+    shard: u64,
+    is_running: bool,
+    obstacle: Option<String>,
 }
 
 struct Campaign<'a> {
@@ -99,16 +115,19 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    /// Each task that waits or runs, as its job, its shard and whether it runs.
-    fn queue(&self) -> Result<Vec<(usize, u64, bool)>, String> {
+    fn queue(&self) -> Result<Vec<Queued>, String> {
         let mut queued = Vec::new();
         for (at, job) in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)) {
-            let lines = match job.ask("squeue", &["--noheader", "--array", "--format=%K %T", "--jobs"]) {
+            let lines = match job.ask("squeue", &["--noheader", "--array", "--format=%K %T %r", "--jobs"]) {
                 Err(cause) if cause.contains("Invalid job id") => continue,
                 other => other?,
             };
-            let tasks = lines.lines().filter_map(|line| line.trim().split_once(' '));
-            queued.extend(tasks.filter_map(|(shard, state)| Some((at, shard.parse().ok()?, state == "RUNNING"))));
+            queued.extend(lines.lines().filter_map(|line| {
+                let mut words = line.trim().splitn(3, ' ');
+                let (shard, state) = (words.next()?.parse().ok()?, words.next()?);
+                let obstacle = words.next().filter(|it| state == "PENDING" && !USUAL_REASONS.contains(it)).map(inert);
+                Some(Queued { job: at, shard, is_running: state == "RUNNING", obstacle })
+            }));
         }
         Ok(queued)
     }
@@ -122,7 +141,9 @@ impl Campaign<'_> {
     }
 
     fn collect(&mut self) {
-        for shard in Vec::from_iter(self.open().map(|it| *it.0)) {
+        // NFS remembers for up to a minute that a file was missing, unless its folder is opened again.
+        _ = self.folder.read_dir().map(Iterator::count);
+        for shard in Vec::from_iter(self.tasks.iter().filter(|it| it.1.report.is_none()).map(|it| *it.0)) {
             // Slurm warns a task before it kills it, and the task then reports that it was interrupted.
             let report = merge::read(&self.result(shard)).ok().filter(|it| it.status != Status::Interrupted);
             self.tasks.entry(shard).and_modify(|task| task.report = report);
@@ -136,10 +157,10 @@ impl Campaign<'_> {
         String::from_iter(lines[lines.len().saturating_sub(LOG_LINES)..].iter().map(|line| format!("\n  {line}")))
     }
 
-    fn replace_the_lost(&mut self, queue: &[(usize, u64, bool)]) -> Result<(), String> {
+    fn replace_the_lost(&mut self, queue: &[Queued]) {
         let mut lost = Vec::new();
         for (&shard, task) in self.tasks.iter_mut().filter(|it| it.1.report.is_none() && !it.1.is_given_up) {
-            let is_queued = queue.iter().any(|it| (it.0, it.1) == (task.job, shard));
+            let is_queued = queue.iter().any(|it| (it.job, it.shard) == (task.job, shard));
             task.gone = (!is_queued).then(|| task.gone.unwrap_or_else(Instant::now));
             if task.gone.is_some_and(|since| since.elapsed() >= FILE_LAG) {
                 task.is_given_up = task.attempts >= ATTEMPTS;
@@ -155,12 +176,18 @@ impl Campaign<'_> {
             }
         }
         lost.retain(|it| !self.tasks[it].is_given_up);
-        if lost.is_empty() { Ok(()) } else { self.submit(&lost) }
+        // A full queue or a restarting controller must not cost the shards that are well.
+        if let Some(Err(cause)) = (!lost.is_empty()).then(|| self.submit(&lost)) {
+            self.say(&cause);
+            for task in self.tasks.iter_mut().filter(|it| lost.contains(it.0)).map(|it| it.1) {
+                (task.attempts, task.gone) = (task.attempts + 1, Some(Instant::now() + SUBMIT_PAUSE));
+            }
+        }
     }
 
     /// Until every shard is done or given up, or until Ctrl-C.
     fn wait(&mut self) -> Result<(), String> {
-        let (began, mut heard) = (Instant::now(), Instant::now());
+        let (began, mut heard, mut told) = (Instant::now(), Instant::now(), BTreeSet::new());
         while self.open().next().is_some() {
             let until = Instant::now() + (began.elapsed() / 20).clamp(Duration::from_millis(500), LONGEST_PAUSE);
             while Instant::now() < until {
@@ -175,9 +202,14 @@ impl Campaign<'_> {
             match queue {
                 Ok(queue) => {
                     heard = Instant::now();
-                    self.replace_the_lost(&queue)?;
+                    self.replace_the_lost(&queue);
+                    for obstacle in
+                        queue.iter().filter_map(|it| it.obstacle.clone()).filter(|it| told.insert(it.clone()))
+                    {
+                        self.say(&format!("a shard waits, for this reason: {obstacle}"));
+                    }
                     let done = self.tasks.values().filter(|it| it.report.is_some()).count() as u64;
-                    let running = queue.iter().filter(|it| it.2).count() as u64;
+                    let running = queue.iter().filter(|it| it.is_running).count() as u64;
                     self.bar.show(Progress::Shards { done, running, total: self.flags.shards });
                 }
                 // A controller that is restarted is silent for a while, and its jobs go on.

@@ -1,13 +1,12 @@
 //! Flies a controller that is a step function, in lockstep with the simulator.
 
+use morphcheck::words::brief;
 use morphcheck_formula::call::{Answer, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Manner, Start};
 use morphcheck_formula::problem::nearest;
-use morphcheck_formula::text::brief;
 use morphcheck_formula::value::Value;
 
 use crate::flight::{Flight, Steering};
-use crate::log::field;
 use crate::mission::{Mission, from_json};
 use crate::packed;
 
@@ -78,7 +77,7 @@ impl Lockstep {
 }
 
 fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
-    let given = |name: &str| field(output, name).filter(|it| !it.is_none());
+    let given = |name: &str| output.field(name).filter(|it| !it.is_none());
     let needed = |name: &str| given(name).ok_or_else(|| format!("gave an output with no `{name}`"));
     let flag = |name: &str, value: &Value| match value.as_int() {
         Some(flag @ (0 | 1)) => Ok(flag == 1),
@@ -88,7 +87,7 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
     let known = ["velocity", "avoiding", "reached", "broadcast"];
     let keys = if let Value::Record(record) = output { &record.fields[..] } else { &[] };
     for key in keys.iter().filter_map(|it| it.0.as_text()).filter(|it| !known.contains(it)) {
-        if let Some(near) = nearest(key, known).filter(|near| field(output, near).is_none()) {
+        if let Some(near) = nearest(key, known).filter(|near| output.field(near).is_none()) {
             return Err(format!("gave an output with `{key}`; did you mean `{near}`?"));
         }
     }

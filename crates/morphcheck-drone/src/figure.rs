@@ -1,10 +1,10 @@
 //! Draws the flights of a failure on their scene, with their heights and their clearance over time.
 
+use morphcheck::words::brief;
 use morphcheck_formula::figure::{Figure, Mark, Scene, Series};
-use morphcheck_formula::text::brief;
 use morphcheck_formula::value::Value;
 
-use crate::log::{field, read_path};
+use crate::log::read_path;
 use crate::mission::Mission;
 use crate::obstacle::{Obstacle, SHAPES};
 use crate::scene::Motion;
@@ -48,7 +48,7 @@ fn alignment(first: &Mission, other: &Mission) -> Option<Motion> {
 
 fn flown<'a>(scene: &Scene<'a>) -> Vec<Flown<'a>> {
     let mut all: Vec<Flown> = Vec::new();
-    let flights = scene.arguments.iter().zip(scene.results).filter(|(_, (_, result))| field(result, "path").is_some());
+    let flights = scene.arguments.iter().zip(scene.results).filter(|(_, (_, result))| result.field("path").is_some());
     for (name, value, run) in flights.filter_map(|(args, (name, run))| Some((name.as_str(), args.first()?, run))) {
         match all.iter_mut().find(|it| it.value == value && it.name == name) {
             Some(known) if known.runs.contains(&run) => {}
@@ -85,8 +85,7 @@ fn lines(all: &[Flown], points: impl Fn(&Flown, &Value) -> Option<Vec<[f64; 2]>>
                 (flown.runs.len() > 1, format!("{} runs", flown.runs.len())),
             ];
             let name = Vec::from_iter(parts.into_iter().filter(|it| it.0).map(|it| it.1)).join(", ");
-            for run in flown.runs.iter().filter_map(|run| points(flown, field(run, "drones")?.as_sequence()?.get(at)?))
-            {
+            for run in flown.runs.iter().filter_map(|run| points(flown, run.field("drones")?.as_sequence()?.get(at)?)) {
                 let kept = run.iter().step_by(run.len() / MOST_POINTS + 1).chain(run.last());
                 lines.push(Series::new(&name, kept.copied()));
             }
@@ -96,7 +95,7 @@ fn lines(all: &[Flown], points: impl Fn(&Flown, &Value) -> Option<Vec<[f64; 2]>>
 }
 
 fn placed(flown: &Flown, drone: &Value) -> Option<Vec<Vector>> {
-    let path = read_path(field(drone, "path")?).ok()?;
+    let path = read_path(drone.field("path")?).ok()?;
     Some(path.into_iter().map(|point| flown.motion.unwrap_or_default().point(point)).collect())
 }
 
@@ -116,7 +115,7 @@ fn outline(obstacle: &Obstacle, lasts: f64) -> Series {
 
 fn map(first: &Mission, all: &[Flown]) -> Figure {
     let (mut marks, mut outlines): (Vec<Mark>, Vec<Series>) = Default::default();
-    let lasts = all.first().and_then(|it| field(it.runs[0], "time")?.as_float()).unwrap_or(10.0);
+    let lasts = all.first().and_then(|it| it.runs[0].field("time")?.as_float()).unwrap_or(10.0);
     let mut mark = |label: &str, at: Vector| {
         if marks.iter().all(|it| it.at != flat(at)) {
             marks.push(Mark { label: label.into(), at: flat(at) });
@@ -132,9 +131,9 @@ fn map(first: &Mission, all: &[Flown]) -> Figure {
         }
     }
     for flown in all {
-        for drone in field(flown.runs[flown.runs.len() - 1], "drones").into_iter().flat_map(Value::parts) {
-            let ending = field(drone, "ending").and_then(Value::as_text).unwrap_or_default();
-            if field(drone, "arrived") == Some(&Value::Bool(false))
+        for drone in flown.runs[flown.runs.len() - 1].field("drones").into_iter().flat_map(Value::parts) {
+            let ending = drone.field("ending").and_then(Value::as_text).unwrap_or_default();
+            if drone.field("arrived") == Some(&Value::Bool(false))
                 && let Some(last) = placed(flown, drone).and_then(|mut path| path.pop())
             {
                 mark(if ending == "finished" { "claims to be there" } else { ending }, last);
@@ -171,7 +170,7 @@ fn side_view(first: &Mission, all: &[Flown]) -> Option<Figure> {
 
 fn clearance(all: &[Flown]) -> Option<Figure> {
     let series = lines(all, |_, drone| {
-        let floats = |name| Some(field(drone, name)?.array().ok()?.floats());
+        let floats = |name| Some(drone.field(name)?.array().ok()?.floats());
         Some(
             floats("times")?
                 .into_iter()
@@ -190,7 +189,7 @@ fn clearance(all: &[Flown]) -> Option<Figure> {
 pub fn figures(scene: &Scene) -> Vec<Figure> {
     let all = flown(scene);
     let given =
-        || scene.inputs.iter().find_map(|(_, value)| field(value, "drones").and_then(|_| Mission::read(value).ok()));
+        || scene.inputs.iter().find_map(|(_, value)| value.field("drones").and_then(|_| Mission::read(value).ok()));
     let Some(first) = all.first().map(|it| it.mission.clone()).or_else(given) else { return Vec::new() };
     [map(&first, &all)].into_iter().chain(side_view(&first, &all)).chain(clearance(&all)).collect()
 }

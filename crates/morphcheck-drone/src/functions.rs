@@ -5,7 +5,7 @@ use morphcheck_formula::stop::{Outcome, error, skip};
 use morphcheck_formula::value::Value;
 
 use crate::frechet::frechet;
-use crate::log::{field, path_value, read_path, read_paths};
+use crate::log::{path_value, read_path, read_paths};
 use crate::mission::Mission;
 use crate::scene::Motion;
 use crate::vector::{between, tidy};
@@ -94,7 +94,7 @@ fn finite(value: &Value) -> Outcome<f64> {
 
 fn moved(value: &Value, motion: Motion) -> Outcome<Value> {
     match value {
-        Value::Record(record) if field(value, "path").is_some() => {
+        Value::Record(record) if value.field("path").is_some() => {
             let part = |(key, part): &(Value, Value)| match key.as_text() {
                 Some("path") => Ok((key.clone(), moved(part, motion)?)),
                 Some("drones") => Ok((key.clone(), part.map_parts(|drone| moved(drone, motion))?)),

@@ -200,12 +200,8 @@ pub fn read_path(value: &Value) -> Outcome<Vec<Vector>> {
     Ok(array.floats().chunks(width).map(|point| [point[0], point[1], point.get(2).copied().unwrap_or(0.0)]).collect())
 }
 
-pub fn field<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
-    if let Value::Record(record) = value { record.field(name) } else { None }
-}
-
 /// A flight's paths by drone, or the one path that this is.
 pub fn read_paths(value: &Value) -> Outcome<Vec<Vec<Vector>>> {
-    let of = |it: &Value| read_path(field(it, "path").unwrap_or(it));
-    field(value, "drones").and_then(Value::as_sequence).unwrap_or(std::slice::from_ref(value)).iter().map(of).collect()
+    let of = |it: &Value| read_path(it.field("path").unwrap_or(it));
+    value.field("drones").and_then(Value::as_sequence).unwrap_or(std::slice::from_ref(value)).iter().map(of).collect()
 }

@@ -16,7 +16,7 @@ pub const MOST_RAYS: u64 = 100_000;
 /// In metres, for every coordinate and size.
 pub const FURTHEST: f64 = 1e6;
 pub const TOP_SPEED: f64 = 20.0;
-pub const MOST_STEPS: f64 = 1e6;
+const MOST_STEPS: f64 = 1e6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

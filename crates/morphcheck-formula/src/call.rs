@@ -10,7 +10,7 @@ use crate::search::SharedSearch;
 use crate::value::Value;
 
 /// What a formula knows about a subject or helper.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Callee {
     pub name: String,
     pub is_helper: bool,

@@ -56,12 +56,20 @@ impl std::fmt::Display for Setting {
     }
 }
 
+/// Text that is pasted from a page may have spaces that look like TOML's, and are not.
+fn unseen_space(source: &str, at: usize) -> Option<String> {
+    let start = source.get(..at)?.rfind('\n').map_or(0, |it| it + 1);
+    let is_unseen = |it: &char| (it.is_whitespace() && !it.is_ascii()) || ['\u{200b}', '\u{feff}'].contains(it);
+    let space = source[start..].lines().next()?.chars().find(is_unseen)?;
+    Some(format!("this line has the special space U+{:04X}; type a plain one", space as u32))
+}
+
 impl Setting {
     pub fn parse(source: &str) -> Result<Self, Problem> {
         let table = DeTable::parse(source).map_err(|error| Problem {
             message: format!("not valid TOML: {}", error.message().trim()),
             span: error.span(),
-            help: None,
+            help: error.span().and_then(|it| unseen_space(source, it.start)),
         })?;
         Self::convert(source, &Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }

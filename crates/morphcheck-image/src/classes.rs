@@ -6,7 +6,7 @@ use std::path::Path;
 use morphcheck::space::take_digit;
 use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::formula::{Expression, Source};
-use morphcheck_formula::inputs::{Class, Classification};
+use morphcheck_formula::inputs::{Choices, Class, Classification};
 use morphcheck_formula::keys::{Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Setting};
@@ -148,18 +148,22 @@ impl Criteria {
             .iter()
             .map(|criterion| criterion.name.clone())
             .zip(self.0.iter().enumerate().map(possible))
+            .map(|(name, values)| Choices { name, values })
             .collect();
-        let total = criteria.iter().fold(1_u128, |total, (_, values)| total.saturating_mul(values.len() as u128));
-        let combination = |mut index| {
-            Vec::from_iter(
-                criteria
-                    .iter()
-                    .map(|(_, values)| values[take_digit(&mut index, values.len() as u128) as usize].clone()),
-            )
-        };
+        let total =
+            criteria.iter().fold(1_u128, |total, Choices { values, .. }| total.saturating_mul(values.len() as u128));
+        let combination =
+            |mut index| {
+                Vec::from_iter(criteria.iter().map(|Choices { values, .. }| {
+                    values[take_digit(&mut index, values.len() as u128) as usize].clone()
+                }))
+            };
         // A class that is one step from a file at hand is the easiest to fill, so those come first.
         let neighbours = members.keys().flat_map(|class| {
-            let steps = criteria.iter().enumerate().flat_map(|(at, (_, values))| values.iter().map(move |it| (at, it)));
+            let steps = criteria
+                .iter()
+                .enumerate()
+                .flat_map(|(at, Choices { values, .. })| values.iter().map(move |it| (at, it)));
             steps.map(|(at, value)| [&class[..at], std::slice::from_ref(value), &class[at + 1..]].concat())
         });
         let mut listed = BTreeSet::new();

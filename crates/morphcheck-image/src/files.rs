@@ -28,6 +28,8 @@ const PATCHES: usize = 16;
 const PATCH_SIDE: usize = 96;
 /// Each slice gets an entry before any pixel is read, so a header alone must not be able to fill the memory.
 const MOST_SLICES: usize = 1 << 20;
+const MOST_IMAGE_MIB: u64 = 8192;
+const MOST_DATA_MIB: u64 = 256;
 
 const SELECTIONS: [(&str, bool); 2] = [("all", false), ("classes", true)];
 
@@ -108,15 +110,14 @@ impl Entry {
     }
 
     fn read(&self, conversions: &[Conversion]) -> Result<Value, String> {
-        let bytes = std::fs::read(&self.path).map_err(|error| error.to_string())?;
+        let most = if matches!(self.holding, Holding::Image(_)) { MOST_IMAGE_MIB } else { MOST_DATA_MIB };
+        let bytes = text::read_bytes(&self.path, most)?;
         match &self.holding {
             Holding::Data(Data::Bytes) => Ok(Value::Bytes(bytes.into())),
             Holding::Data(Data::Text) => {
                 text::decode(&bytes).map(|text| Value::text(&text.replace("\r\n", "\n").replace('\r', "\n")))
             }
-            Holding::Data(Data::Json) => {
-                json::decode(&json::parse(&text::decode(&bytes)?).map_err(|error| format!("it is not JSON: {error}"))?)
-            }
+            Holding::Data(Data::Json) => json::read(&text::decode(&bytes)?),
             Holding::Image(properties) => {
                 // What is on the last axis of a NIfTI series is times, which must not be mixed like colours.
                 let is_series = properties.format == "NIfTI" && properties.slices.len() > 1;

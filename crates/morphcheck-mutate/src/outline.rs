@@ -305,6 +305,10 @@ fn is_inert(source: &Source, Visit { node, parent, field, .. }: &Visit) -> bool 
                 matches!(parts(*node)[..], [only] if is_leaf(only) || only.kind() == "ellipsis")
                     || source.of(*node).starts_with("__all__")
             }
+            // The grammar takes Python 3.15's `lazy` for a stray word, and nothing may come between the two.
+            (Language::Python, "import_statement" | "import_from_statement") => {
+                previous(*node).is_some_and(|it| source.of(it) == "lazy")
+            }
             (Language::Python, "if_statement") => {
                 node.child_by_field_name("alternative").is_none()
                     && (tested().ends_with("TYPE_CHECKING")

@@ -1,10 +1,10 @@
 //! The `[network]` table: the nodes, and the bounds on what may happen between them.
 
+use morphcheck::words::counted;
 use morphcheck_formula::call::Callee;
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::text::counted;
 use morphcheck_formula::value::Value;
 use morphcheck_subject::Subject;
 

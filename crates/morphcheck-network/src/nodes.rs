@@ -10,7 +10,7 @@ use morphcheck_formula::value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::network::{MOST_TICKS, Network, Replay};
-use crate::table::{Id, Table, field, spelt};
+use crate::table::{Id, Table, spelt};
 
 /// In one answer.
 const MOST_MESSAGES: usize = 10_000;
@@ -65,7 +65,7 @@ pub struct Nodes {
 impl Nodes {
     pub fn new(network: Arc<Network>, ask: Ask) -> Self {
         let mut names = Vec::from_iter(network.ids().map(String::from));
-        for src in network.messages.iter().filter_map(|(it, _)| field(it, "src")?.as_text()) {
+        for src in network.messages.iter().filter_map(|(it, _)| it.field("src")?.as_text()) {
             names.extend((!names.iter().any(|it| it == src)).then(|| src.into()));
         }
         let (letters, locals, responses, asked) = Default::default();
@@ -103,7 +103,7 @@ impl Nodes {
             let missing = || {
                 Problem::new(format!("`durable` names `{name}`, and the state of {} is {value:#}", self.names[node]))
             };
-            Ok((Value::text(name), field(value, name).ok_or_else(missing)?.clone()))
+            Ok((Value::text(name), value.field(name).ok_or_else(missing)?.clone()))
         };
         match role.durable.iter().map(kept).collect::<Result<Vec<_>, Problem>>()? {
             _ if role.replay.is_some() => Ok(state),
@@ -115,7 +115,7 @@ impl Nodes {
     /// Reads a message that `sender` gave, or without one, a preset message. The error reads after "a message".
     pub fn posting(&mut self, sender: Option<usize>, message: &Value) -> Result<Posting, String> {
         let named = |key: &str| {
-            let name = field(message, key).and_then(Value::as_text).ok_or(format!("with no `{key}`"))?;
+            let name = message.field(key).and_then(Value::as_text).ok_or(format!("with no `{key}`"))?;
             let near = nearest(name, self.names.iter().map(String::as_str)).map(|it| format!("; did you mean {it}?"));
             let unknown = || format!("whose `{key}` is {name:?}, which is no node{}", near.unwrap_or_default());
             self.names.iter().position(|it| it == name).ok_or_else(unknown)
@@ -125,10 +125,10 @@ impl Nodes {
         if let Some((key, _)) = fields.iter().find(|(key, _)| !is_known(key)) {
             return Err(format!("with the field {key}; beside its `body` are only `src`, `dest`, `after` and `id`"));
         }
-        let src = sender.filter(|_| field(message, "src").is_none()).map_or_else(|| named("src"), Ok)?;
-        let (dest, body) = (named("dest")?, field(message, "body").ok_or("with no `body`")?);
+        let src = sender.filter(|_| message.field("src").is_none()).map_or_else(|| named("src"), Ok)?;
+        let (dest, body) = (named("dest")?, message.field("body").ok_or("with no `body`")?);
         let ticks = |it: &Value| it.as_int().filter(|it| (0..=MOST_TICKS.into()).contains(it)).map(|it| it as u32);
-        let after = field(message, "after").filter(|it| !it.is_none());
+        let after = message.field("after").filter(|it| !it.is_none());
         match after.map(|it| ticks(it).ok_or("whose `after` is not a count of ticks up to 1,000,000")).transpose()? {
             _ if sender.is_some_and(|it| it != src) => Err("whose `src` is another node".into()),
             Some(_) if src != dest => Err("with `after` to another node; only one to itself is a timer".into()),

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::explore::{Ending, Plan, Trouble, explore};
 use crate::network::Network;
 use crate::oracle::Oracle;
-use crate::table::{field, spelt};
+use crate::table::spelt;
 
 /// A mutant may have endless states. It gets so many times the original's, and this many more.
 const GROWTH: u64 = 10;
@@ -102,9 +102,9 @@ impl Search for Rating {
     }
 
     fn judge(&self, oracle: usize, result: &Value) -> Judgement {
-        let lists = |name| field(result, name).is_some_and(|it| it.parts().any(|own| *own == Value::from(oracle)));
+        let lists = |name| result.field(name).is_some_and(|it| it.parts().any(|own| *own == Value::from(oracle)));
         let fault = || {
-            let [callee, kind, site, message] = field(result, "fault")?.as_sequence()? else { return None };
+            let [callee, kind, site, message] = result.field("fault")?.as_sequence()? else { return None };
             let kind = FailureKind::ALL.into_iter().find(|it| Some(it.name()) == kind.as_text())?;
             Some(Judgement::Faulted(
                 callee.count().ok()?,
@@ -116,7 +116,7 @@ impl Search for Rating {
                 Judgement::Violated(Box::new(Evidence { summary: "a trace breaks it".into(), ..Evidence::default() }))
             }
             Some(fault) => fault,
-            None if field(result, "unfinished").is_some() => Judgement::Skipped("the search ran out of memory".into()),
+            None if result.field("unfinished").is_some() => Judgement::Skipped("the search ran out of memory".into()),
             None if lists("idle") => Judgement::Skipped("it had nothing to judge".into()),
             None => Judgement::Held(Margin::default()),
         }

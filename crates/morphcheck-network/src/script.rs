@@ -6,7 +6,6 @@ use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::Value;
 
 use crate::network::MOST_TICKS;
-use crate::table::field;
 
 const MESSAGE: Takes = Takes::Named(&Takes::Anything);
 const WAIT: Key = Key::new("wait", Takes::Count(0, MOST_TICKS), "The ticks that pass first. Default: the fewest");
@@ -65,9 +64,9 @@ impl Wish {
 
     pub fn read(value: &Value) -> Option<Self> {
         let (deed, object) =
-            DEEDS.into_iter().zip(KINDS).find_map(|(deed, keys)| Some((deed, field(value, keys[0].name)?)))?;
-        let wait = field(value, "wait").map_or(Some(None), |it| u32::try_from(it.as_int()?).ok().map(Some))?;
-        let skip = field(value, "skip").map_or(Some(0), |it| usize::try_from(it.as_int()?).ok())?;
+            DEEDS.into_iter().zip(KINDS).find_map(|(deed, keys)| Some((deed, value.field(keys[0].name)?)))?;
+        let wait = value.field("wait").map_or(Some(None), |it| u32::try_from(it.as_int()?).ok().map(Some))?;
+        let skip = value.field("skip").map_or(Some(0), |it| usize::try_from(it.as_int()?).ok())?;
         Some(Self { deed, object: object.clone(), wait, skip })
     }
 

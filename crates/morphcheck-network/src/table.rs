@@ -5,10 +5,6 @@ use rustc_hash::FxHashMap;
 
 pub type Id = u32;
 
-pub fn field<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
-    if let Value::Record(record) = value { record.field(name) } else { None }
-}
-
 /// Bytes that are equal just for equal values. The order of a record's fields counts only if `in_order`.
 fn spell(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
     let mut head = |tag: u8, content: &[u8]| {

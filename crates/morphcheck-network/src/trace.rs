@@ -7,7 +7,7 @@ use morphcheck_formula::value::Value;
 use crate::monitor::Fate;
 use crate::nodes::{Question, Response};
 use crate::script::{Deed, Wish};
-use crate::table::{Id, field};
+use crate::table::Id;
 use crate::world::{State, Step, World};
 
 #[derive(Clone, Debug, Default)]
@@ -24,8 +24,8 @@ pub struct Trace {
 
 /// `grant(lock=1)` for a body with a `type`.
 fn label(message: &Value) -> String {
-    let body = field(message, "body").unwrap_or(message);
-    let (Value::Record(record), Some(kind)) = (body, field(body, "type").and_then(Value::as_text)) else {
+    let body = message.field("body").unwrap_or(message);
+    let (Value::Record(record), Some(kind)) = (body, body.field("type").and_then(Value::as_text)) else {
         return format!("{body:#}");
     };
     let others = record.fields.iter().filter(|(key, _)| key.as_text() != Some("type"));

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use morphcheck::words::{counted, grouped};
+use morphcheck_formula::inputs::Choices;
 use morphcheck_formula::inputs::Classification;
-use morphcheck_formula::text::{counted, grouped};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -56,7 +57,7 @@ impl InputsReport {
 }
 
 fn classes(name: &str, Classification { criteria, possible, classes, lacking }: &Classification) -> String {
-    let names = || criteria.iter().map(|(name, _)| name.clone());
+    let names = || criteria.iter().map(|it| it.name.clone());
     let (files, chosen) =
         classes.iter().fold((0, 0), |(files, chosen), class| (files + class.files, chosen + class.chosen.len()));
     let mut text = format!(
@@ -72,7 +73,7 @@ fn classes(name: &str, Classification { criteria, possible, classes, lacking }: 
     });
     text +=
         &table(&Vec::from_iter([names().chain(["files".into(), "chosen".into()]).collect()].into_iter().chain(rows)));
-    let absent = criteria.iter().enumerate().filter_map(|(at, (name, values))| {
+    let absent = criteria.iter().enumerate().filter_map(|(at, Choices { name, values })| {
         let present: BTreeSet<_> = classes.iter().map(|class| &class.values[at]).collect();
         let absent: Vec<_> = values.iter().filter(|value| !present.contains(value)).map(String::as_str).collect();
         (!absent.is_empty()).then(|| format!("    {name}: {}\n", absent.join(", ")))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use morphcheck::results::{FailureKind, Verdict};
+use morphcheck::results::Verdict;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::text::inert;
@@ -26,17 +26,16 @@ fn failed(kind: &str, message: &str, details: &str) -> TestCaseStatus {
 }
 
 fn relation_status(suite: &SuiteReport, relation: &RelationReport) -> TestCaseStatus {
-    // A flaky subject blames no relation, but leaves those that met it open.
-    let is_own = |it: &&Failure| {
-        it.relations.contains(&relation.name)
-            || (it.kind == FailureKind::Flaky && relation.verdict == Verdict::Inconclusive)
-    };
+    let is_first = std::ptr::eq(relation, &suite.relations[0]);
+    // A failure that blames no relation goes to those that it leaves open, or else to the first.
+    let is_open = |it: &RelationReport| it.verdict == Verdict::Inconclusive;
+    let takes_blameless = is_open(relation) || (is_first && !suite.relations.iter().any(is_open));
+    let is_own = |it: &&Failure| it.relations.contains(&relation.name) || (it.relations.is_empty() && takes_blameless);
     let own: Vec<_> = suite.failures.iter().filter(is_own).collect();
     let details: String = own.iter().map(|failure| terminal::failure(failure)).collect();
     let summary = |it: &Failure| {
         it.message.clone() + &it.when.as_ref().map(|when| format!("; fails when {when}")).unwrap_or_default()
     };
-    let is_first = std::ptr::eq(relation, &suite.relations[0]);
     let unmet = suite.unmet.iter().find(|it| {
         it.starts_with(&format!("{} is expected", relation.name)) || (is_first && it.starts_with("this suite "))
     });
@@ -116,5 +115,7 @@ fn test_suite(suite: &SuiteReport) -> TestSuite {
 pub fn document(report: &Report) -> String {
     let mut document = quick_junit::Report::new("morphcheck");
     document.add_test_suites(report.suites.iter().map(test_suite));
-    document.to_string().expect("it is written to memory")
+    let text = document.to_string().expect("it is written to memory");
+    // Jenkins' schema allows `skipped` on a suite, but not on the root, which has the first.
+    text.replacen(&format!(" skipped=\"{}\"", document.skipped), "", 1)
 }

@@ -21,4 +21,4 @@ pub use case::{CallMade, Calls, Exhibit, Original};
 pub use discovery::{Discovery, Finding, Level};
 pub use inputs::{CaseCount, InputsReport};
 pub use model::*;
-pub use scope::{Extent, Reached, Scope};
+pub use scope::{Extent, Held, Reached, Scope};

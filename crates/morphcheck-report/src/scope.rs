@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::text::grouped;
+use morphcheck::words::grouped;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,9 +43,15 @@ pub struct Scope {
     #[serde(flatten)]
     pub extent: Extent,
     /// The failure model: the relations that held, each with the number of cases that it checked.
-    pub held: Vec<(String, u64)>,
+    pub held: Vec<Held>,
     /// The kinds of failure, beside violations, that were watched for and never seen.
     pub unseen: Vec<FailureKind>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Held {
+    pub relation: String,
+    pub cases: u64,
 }
 
 impl Scope {
@@ -57,7 +63,7 @@ impl Scope {
         }
         let mut lines = vec![format!("{words}{}", if inputs.is_empty() { "" } else { ", over" })];
         lines.extend(inputs.iter().map(|(name, bounds)| format!("  {name} = {bounds}")));
-        let relation = |(name, checked): &(String, u64)| {
+        let relation = |Held { relation: name, cases: checked }: &Held| {
             if checked == cases { name.clone() } else { format!("{name} (in {})", grouped(checked)) }
         };
         let held = (!self.held.is_empty())

@@ -17,7 +17,7 @@ impl Report {
         match json["format"].as_u64() {
             Some(format) if format == u64::from(FORMAT) => {}
             Some(format) if format > u64::from(FORMAT) => {
-                return Err(format!("has format {format}, and this morphcheck reads format {FORMAT}; upgrade it"));
+                return Err(format!("has format {format}, which needs a newer morphcheck"));
             }
             _ => return Err(format!("is not a report: it doesn't say `\"format\": {FORMAT}`")),
         }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
@@ -100,8 +101,7 @@ impl Format {
 
     fn read(self, bytes: &[u8], sent: Option<&Value>) -> Result<Value, String> {
         match self {
-            Self::Json => text::decode(bytes)
-                .and_then(|text| json::decode(&json::parse(&text).map_err(|error| error.to_string())?)),
+            Self::Json => text::decode(bytes).and_then(|text| json::read(&text)),
             Self::Text => text::decode(bytes).map(|text| Value::text(&text)),
             Self::Bytes => Ok(Value::Bytes(bytes.into())),
             Self::Array(format) => (format.read)(bytes, sent.and_then(Value::as_array).map(AsRef::as_ref)),
@@ -248,13 +248,16 @@ impl Command {
         let succeeded = process.exit.is_some_and(|exit| exit.status.success());
         let result = match self.has(&Piece::Output) {
             _ if !succeeded => Err(String::new()),
-            true => fs::read(&output)
+            true => text::read_bytes(&output, MOST_REPLY_BYTES as u64 >> 20)
                 .map_err(|error| format!("{{output}}: {error}"))
                 .and_then(|bytes| output_format.read(&bytes, call.args.first())),
             false => output_format
                 .read(&stdout, call.args.first())
                 .or_else(|cause| last_line(&stdout, &mut process).ok_or(cause)),
         };
+        if result.is_err() {
+            check_room(scratch.path())?;
+        }
         if self.has(&Piece::Output) || result.is_err() {
             process.print(&stdout);
         }
@@ -265,10 +268,22 @@ impl Command {
                 Answer::Misused(format!("gave no result that can be read: {cause}\n{printed}")).into()
             }
             (Some(exit), _) => exit.fault(&printed, limits).into(),
-            (None, _) if stdout.len() > MOST_REPLY_BYTES => limits.out_of_memory().into(),
+            (None, _) if stdout.len() > MOST_REPLY_BYTES => {
+                Answer::Misused("wrote more than the limit of 256 MiB".into()).into()
+            }
             (None, _) => limits.timed_out().into(),
         };
         Ok(Reply { printed, ..reply })
+    }
+}
+
+/// A command that fails on a full disk is not at fault.
+fn check_room(scratch: &Path) -> Result<(), Halt> {
+    match fs::write(scratch.join("room"), [1; 1 << 14]) {
+        Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            Err(system_error(error))
+        }
+        _ => Ok(()),
     }
 }
 

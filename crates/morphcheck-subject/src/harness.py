@@ -34,7 +34,8 @@ class Endless(BaseException):
 
 
 def nested(code: types.CodeType) -> list[types.CodeType]:
-    return [constant for constant in code.co_consts if isinstance(constant, types.CodeType)]
+    """Since Python 3.14 annotations have code of their own, which a single statement's compilation lacks."""
+    return [it for it in code.co_consts if isinstance(it, types.CodeType) and it.co_name != "__annotate__"]
 
 
 def essence(constant: Any) -> Any:

@@ -56,7 +56,9 @@ def failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
         return b"F", ("memory", "", "", text, "")
     if isinstance(error, SystemExit):
         return b"F", ("crash", name + site, f"called exit({error.code!r})", text, "")
-    words = importlib.import_module("traceback").format_exception_only(type(error), error)[-1].strip()
+    lines = importlib.import_module("traceback").format_exception_only(type(error), error)
+    # A syntax error's place comes before this line, and notes come after it.
+    words = next((line for line in lines if not line.startswith(" ")), name).strip()
     return b"F", ("exception", name if name == "RecursionError" else name + site, f"raised {words[:500]}", text, name)
 
 
@@ -79,9 +81,14 @@ def bytes_in_use() -> int:
         if reader:
             reader.restype = type("Heap", (ctypes.Structure,), {"_fields_": [("counts", ctypes.c_size_t * 10)]})
         HEAP_READERS.append(reader)
+        if "t" in sys.abiflags:
+            importlib.import_module("tracemalloc").start()
     collector.collect()
     counts = list(HEAP_READERS[0]().counts) if HEAP_READERS[0] else [0] * 10
     mapped, allocated = counts[4], counts[7]
+    if "t" in sys.abiflags:
+        # A free-threaded Python takes even large objects from an allocator of its own.
+        return int(mapped + allocated + sys.modules["tracemalloc"].get_traced_memory()[0])
     return int(mapped + allocated + 48 * sys.getallocatedblocks())
 
 
@@ -181,6 +188,8 @@ def functions_of_one_argument(module: Any) -> list[str]:
     """Those that a module offers as its own. Where a signature can't be read, only a call will tell."""
     inspect = importlib.import_module("inspect")
     offered = getattr(module, "__all__", None)
+    # Since 3.14, reading a signature evaluates its annotations, which may name what only a type checker imports.
+    lazily = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
     names = []
     for name in offered or dir(module):
         found = getattr(module, name, None)
@@ -189,7 +198,7 @@ def functions_of_one_argument(module: Any) -> list[str]:
         if name.startswith("_") or not is_own or not callable(found) or isinstance(found, type):
             continue
         try:
-            inspect.signature(found).bind(None)
+            inspect.signature(found, **lazily).bind(None)
         except TypeError:
             continue
         except ValueError:

@@ -21,12 +21,12 @@ use crate::wire::{Reader, write_call, write_value};
 use crate::{Limits, linux};
 
 pub const WANT_WORKER: u8 = b'w';
-pub const BATCH_READY: u8 = b'b';
+const BATCH_READY: u8 = b'b';
 pub const LOADED: u8 = b'l';
 pub const WORKER_STARTED: u8 = b's';
 pub const BATCH_DONE: u8 = b'd';
 pub const WORKER_ENDED: u8 = b'x';
-pub const FRAME_BYTES: usize = 9;
+const FRAME_BYTES: usize = 9;
 
 /// Adds to a crash or a timeout what the worker noted as it died.
 pub type Annotate<'a> = &'a dyn Fn(Fault, &str) -> Fault;

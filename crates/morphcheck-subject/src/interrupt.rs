@@ -2,9 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
-use morphcheck_formula::call::Halt;
+use morphcheck::results::FailureKind;
+use morphcheck_formula::call::{Fault, Halt};
 use signal_hook::consts::{SIGINT, SIGTERM};
+
+const SIGNALS_APART: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
@@ -18,4 +22,15 @@ pub fn listen() -> std::io::Result<()> {
 
 pub fn check() -> Result<(), Halt> {
     if INTERRUPTED.load(Ordering::Relaxed) { Err(Halt::Interrupted) } else { Ok(()) }
+}
+
+/// A scheduler or a shutdown signals every process, in any order. A worker that goes first has not crashed.
+pub(crate) fn check_behind(fault: &Fault) -> Result<(), Halt> {
+    if fault.kind != FailureKind::Crash {
+        return Ok(());
+    }
+    if ["SIGTERM", "SIGKILL", "SIGINT"].iter().any(|it| fault.message.contains(it)) {
+        std::thread::sleep(SIGNALS_APART);
+    }
+    check()
 }

@@ -5,8 +5,8 @@
 use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::grouped;
 use morphcheck_formula::call::{Fault, Halt};
-use morphcheck_formula::text::grouped;
 
 /// Less than any allocation takes.
 const LEAST_BYTES_PER_CALL: f64 = 12.0;

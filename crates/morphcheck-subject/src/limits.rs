@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::brief;
 use morphcheck_formula::call::Fault;
-use morphcheck_formula::text::brief;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

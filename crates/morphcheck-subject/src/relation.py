@@ -57,18 +57,37 @@ def called(node: ast.AST) -> str:
     return str(getattr(node.func, "attr", None) or getattr(node.func, "id", "")) if isinstance(node, ast.Call) else ""
 
 
-def idle_comparison(function: Any) -> int | None:
-    """The line of a comparison whose result goes nowhere. Inside `with` or `try` one may be there to raise."""
+def syntax(function: Any) -> tuple[list[ast.AST], int]:
+    """Its tree, unless it has none of its own, and its first line."""
     try:
         lines, first = inspect.getsourcelines(function)
-        nodes: list[ast.AST] = [ast.parse(textwrap.dedent("".join(lines)))]
+        is_lambda = getattr(function, "__name__", "") == "<lambda>"
+        return [] if is_lambda else [ast.parse(textwrap.dedent("".join(lines)))], first
     except Exception:
-        return None
-    for node in nodes if getattr(function, "__name__", "") != "<lambda>" else ():
-        if isinstance(node, ast.Expr) and (isinstance(node.value, ast.Compare) or called(node.value) in COMPARERS):
+        return [], 0
+
+
+def idle_comparison(function: Any) -> int | None:
+    """The line of a comparison whose result goes nowhere. Inside `with` or `try` one may be there to raise."""
+    nodes, first = syntax(function)
+    for node in nodes:
+        if isinstance(node, ast.Expr) and (
+            isinstance(node.value, ast.Compare) or called(node.value) in (*COMPARERS, "all", "any")
+        ):
             return first + node.lineno - 1
         nodes += [] if isinstance(node, (ast.With, ast.Try)) else ast.iter_child_nodes(node)
     return None
+
+
+def never_asserts(function: Any) -> bool:
+    """Whether it compares something, and has no statement that could fail in place of a result."""
+    nodes = [node for tree in syntax(function)[0] for node in ast.walk(tree)]
+    may_fail = any(
+        isinstance(it, (ast.Assert, ast.Raise, ast.With))
+        or (isinstance(it, (ast.Expr, ast.Return)) and it.value and called(it.value))
+        for it in nodes
+    )
+    return not may_fail and any(isinstance(it, ast.Compare) for it in nodes)
 
 
 @functools.lru_cache
@@ -260,12 +279,14 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
             )
         if not (own.wanted or answers) and result is None and any(is_subject):
             return "skipped", "the relation returned without calling the subject"
+        if not own.wanted and result is None and must_return:
+            return "error", "returned nothing, and asserts nothing"
         return own.wanted or verdict(result, function, given)
 
     def hash_of(inputs: Any) -> int:
         return int.from_bytes(hashlib.blake2b(pickle.dumps(inputs), digest_size=4).digest(), "little")
 
-    idle_line = idle_comparison(function)
+    idle_line, must_return = idle_comparison(function), never_asserts(function)
     # Seeding costs more than most small cases do.
     module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))
     uses_random = not module_source or "random" in module_source

@@ -11,7 +11,7 @@ use crate::leak::Trial;
 use crate::subject::{Form, Subject};
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, Subjects, python};
+use crate::{Limits, Subjects, interrupt, python};
 
 pub(crate) enum Connection {
     Host(Host),
@@ -174,6 +174,7 @@ impl<'a> Session<'a> {
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
+        replies.iter().filter_map(Reply::fault).try_for_each(interrupt::check_behind)?;
         if !replies.iter().any(is_slow) {
             self.slowest = self.slowest.max(began.elapsed());
         }

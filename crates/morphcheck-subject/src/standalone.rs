@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use morphcheck_formula::text::quoted;
+
 use crate::command::{Command, Format, Piece};
 use crate::subject::Form;
 use crate::{Subjects, worker};
@@ -24,11 +26,6 @@ if x.dtype.kind == "u" and y.dtype != x.dtype and y.dtype in (bool, "uint8"):
     y = y.astype(x.dtype) * (np.iinfo(x.dtype).max // (1 if y.dtype == bool else 255))
 return np.dstack([y] * x.shape[2]) if y.ndim < x.ndim else y"#;
 const IN_PILLOW: [&str; 9] = ["png", "bmp", "tiff", "tif", "gif", "webp", "pnm", "pgm", "ppm"];
-
-/// JSON's strings are Python's too.
-pub(crate) fn quoted(text: &str) -> String {
-    serde_json::json!(text).to_string()
-}
 
 pub(crate) fn listed(words: &[String]) -> String {
     format!("[{}]", Vec::from_iter(words.iter().map(|word| quoted(word))).join(", "))

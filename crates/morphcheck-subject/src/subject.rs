@@ -56,7 +56,7 @@ pub enum Making {
     Fixed,
 }
 
-const ARRAY_FORMS: [(&str, bool); 3] = [("arrays", false), ("numpy", false), ("lists", true)];
+const ARRAY_FORMS: [(&str, bool); 2] = [("arrays", false), ("lists", true)];
 
 const WORDS: Takes = Takes::List(&Takes::Text);
 const TEXTS: Takes = Takes::OneOrMore(&Takes::Text);
@@ -208,6 +208,14 @@ impl Subject {
         };
         let all = named.into_iter().map(|it: PathBuf| folder.join(it)).filter(|it| it.is_file());
         all.chain(self.sources.iter().cloned()).chain(self.origin().map(|it| it.0.into())).collect()
+    }
+
+    /// What the words of its `build` and `flags` would name, if they were relative paths.
+    pub fn mentions(&self, folder: &Path) -> Vec<PathBuf> {
+        let flags = if let Form::Native(program) = &self.form { program.flags() } else { &[] };
+        let words = self.build.iter().flatten().chain(flags).flat_map(|it| it.split([' ', '=', ';', '\'', '"']));
+        let paths = words.map(|it| Path::new(it.strip_prefix("-I").unwrap_or(it)));
+        paths.filter(|it| it.is_relative() && *it != Path::new("")).map(|it| folder.join(it)).collect()
     }
 
     pub fn is_cpp(&self) -> bool {

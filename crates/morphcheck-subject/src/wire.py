@@ -101,7 +101,8 @@ def plainer(value: Any) -> Any:
     if isinstance(value, (bytes, bytearray)):
         return bytes(value)
     if hasattr(value, "getbands") and "numpy" not in sys.modules:
-        pixels, width = list(value.getdata()), value.width
+        read = value.get_flattened_data if hasattr(value, "get_flattened_data") else value.getdata
+        pixels, width = list(read()), value.width
         return [pixels[start : start + width] for start in range(0, len(pixels), width)]
     if hasattr(value, "toarray"):
         return value.toarray()
@@ -244,7 +245,7 @@ class Mailbox:
             self.put_bytes(b"s", value.encode(errors="backslashreplace"))
         elif kind is bytes:
             self.put_bytes(b"b", value)
-        elif depth > MOST_NESTING:
+        elif depth >= MOST_NESTING and not hasattr(value, "dtype"):
             raise UnsendableError(b"M", f"returned a value that nests more than {MOST_NESTING} deep")
         elif kind is dict:
             self.put(TAGGED_LENGTH.pack(b"d", len(value)))
@@ -285,7 +286,7 @@ class Mailbox:
 
     def write_items(self, tag: bytes, items: Any, depth: int) -> None:
         kinds = set(map(type, items)) if tag == b"l" else None
-        if kinds == {list} and self.write_grid(items):
+        if kinds == {list} and depth < MOST_NESTING and self.write_grid(items):
             return
         if kinds == {float}:
             self.put(struct.pack(f"=cI{len(items)}d", b"F", len(items), *items))

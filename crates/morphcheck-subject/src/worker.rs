@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::json;
@@ -12,6 +11,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::Limits;
 use crate::process::{Launch, MOST_REPLY_BYTES, Process};
+use crate::reply::{find_object, find_reply};
 
 const PROTOCOL: u64 = 1;
 
@@ -53,7 +53,9 @@ impl Worker {
         let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false, restart: None };
         let greeting = json!({ "morphcheck": PROTOCOL });
         worker.process.send(format!("{greeting}\n").as_bytes());
-        let failure = match worker.receive(&|line| line.contains_key("morphcheck"), limits.startup())? {
+        let failure = match worker
+            .receive(|line| find_object(line, |it| it.contains_key("morphcheck")), limits.startup())?
+        {
             Some(reply) if reply["morphcheck"] == PROTOCOL => {
                 let is_buffered = reply.get("buffered") == Some(&Json::Bool(true));
                 worker.restart = is_buffered.then(|| (program.clone(), folder.to_path_buf()));
@@ -79,27 +81,17 @@ impl Worker {
         !self.is_broken
     }
 
-    /// The next line that is a wanted JSON object; whatever else comes is the subject's printing.
-    fn receive(
-        &mut self,
-        is_wanted: &dyn Fn(&Map<String, Json>) -> bool,
-        timeout: Duration,
-    ) -> Result<Option<Map<String, Json>>, Halt> {
+    /// What `find` makes of the next line that it wants; whatever else comes is the subject's printing.
+    fn receive<T>(&mut self, find: impl Fn(&[u8]) -> Option<(usize, T)>, timeout: Duration) -> Result<Option<T>, Halt> {
         let began = Instant::now();
         loop {
             while let Some(end) = self.process.received[self.searched..].iter().position(|&byte| byte == b'\n') {
                 let line: Vec<_> = self.process.received.drain(..=self.searched + end).collect();
                 self.searched = 0;
-                // A print without an end of line runs into the reply.
-                let starts = (0..line.len()).filter(|&at| line[at] == b'{').take(16);
-                let object = |start: usize| match json::parse(str::from_utf8(&line[start..]).ok()?) {
-                    Ok(Json::Object(object)) if is_wanted(&object) => Some((start, object)),
-                    _ => None,
-                };
-                let found = starts.into_iter().find_map(object);
+                let found = find(&line);
                 self.process.print(&line[..found.as_ref().map_or(line.len(), |&(start, _)| start)]);
-                if let Some((_, object)) = found {
-                    return Ok(Some(object));
+                if let Some((_, found)) = found {
+                    return Ok(Some(found));
                 }
             }
             self.searched = self.process.received.len();
@@ -127,8 +119,7 @@ impl Worker {
         self.process.send(requests.as_bytes());
         let mut replies = Vec::new();
         for id in ids {
-            let line = self
-                .receive(&|line| line.get("id").is_some_and(|other| *other == id) && is_reply(line), limits.timeout)?;
+            let line = self.receive(|line| find_reply(line, id), limits.timeout)?;
             if line.is_none()
                 && self.process.exit.is_some()
                 && let Some(traced) = self.trace_death(&calls[replies.len()..], limits)?
@@ -138,10 +129,10 @@ impl Worker {
             }
             let printed = if calls.len() == 1 || line.is_none() { self.process.take_prints() } else { String::new() };
             let reply: Reply = match (line, self.process.exit) {
-                (Some(line), _) => answer(&line).into(),
+                (Some(answer), _) => answer.into(),
                 (None, Some(exit)) => exit.fault(&printed, limits).into(),
                 (None, None) if self.searched > MOST_REPLY_BYTES => {
-                    Answer::Misused("wrote a line of more than 256 MiB".into()).into()
+                    Answer::Misused("wrote a line of more than the limit of 256 MiB".into()).into()
                 }
                 (None, None) => limits.timed_out().into(),
             };
@@ -165,36 +156,5 @@ impl Worker {
             }
         }
         Ok(None)
-    }
-}
-
-/// A worker that logs the requests it gets is not replying.
-fn is_reply(line: &Map<String, Json>) -> bool {
-    line.contains_key("result") || line.contains_key("error") || line.len() == 1
-}
-
-fn answer(line: &Map<String, Json>) -> Answer {
-    let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
-    if let Some(error) = line.get("error").filter(|error| !error.is_null()).map(text) {
-        let first = error.lines().next().unwrap_or_default();
-        // Without a place to go by, errors that differ only in their numbers or quotations count as one.
-        let words = first
-            .split(['"', '\''])
-            .next()
-            .unwrap_or_default()
-            .replace(|letter: char| letter.is_ascii_digit() || "-.".contains(letter), "");
-        let mut fault =
-            Fault::new(FailureKind::Exception, line.get("site").map_or(words, text), format!("raised {first:.500}"));
-        fault.traceback = format!(
-            "{:.8000}",
-            line.get("traceback").map_or_else(|| error[first.len()..].trim_start_matches('\n').into(), text)
-        );
-        fault.raised = first.split(':').next().map(String::from);
-        return Answer::Failed(Box::new(fault));
-    }
-    match line.get("result").map(json::decode) {
-        Some(Ok(value)) => Answer::Returned(value),
-        Some(Err(cause)) => Answer::Misused(format!("sent a result that can't be read: {cause}")),
-        None => Answer::Misused("sent a reply with neither `result` nor `error`".into()),
     }
 }

@@ -10,7 +10,7 @@ use morphcheck_formula::value::Value;
 
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance};
-use crate::relations::{INPUTS, MODELLED};
+use crate::uses::{INPUTS, MODELLED};
 
 pub struct Declared<'a> {
     own: &'a [Entry],

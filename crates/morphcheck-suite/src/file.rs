@@ -7,6 +7,7 @@ use morphcheck_formula::text;
 use morphcheck_report::diagnostic;
 
 const ENDING: &str = ".morph.toml";
+const MOST_MIB: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub struct SuiteFile {
@@ -23,9 +24,9 @@ pub struct SuiteFile {
 
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let text = text::read(path)?;
+        let text = text::read(path, MOST_MIB)?;
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = file_name.strip_suffix(ENDING).or(file_name.strip_suffix(".toml")).unwrap_or(&file_name).into();
+        let name = without(&file_name, ENDING).or(without(&file_name, ".toml")).unwrap_or(&file_name).into();
         Ok(Self {
             name,
             path: Some(path.into()),
@@ -65,6 +66,12 @@ impl SuiteFile {
     }
 }
 
+/// A name without its ending, in any letter case.
+fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+    let (stem, own) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+    own.eq_ignore_ascii_case(ending).then_some(stem)
+}
+
 pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf, Problem> {
     Path::new(".")
         .join(folder)
@@ -88,7 +95,7 @@ pub fn find_suites(path: &Path) -> Result<Vec<PathBuf>, Problem> {
     let mut found = Vec::new();
     for entry in ignore::WalkBuilder::new(path).require_git(false).sort_by_file_name(Ord::cmp).build() {
         let path = entry.map_err(|error| Problem::new(format!("cannot search for suites: {error}")))?.into_path();
-        if path.to_string_lossy().ends_with(ENDING) && path.is_file() {
+        if without(&path.to_string_lossy(), ENDING).is_some() && path.is_file() {
             found.push(path.strip_prefix(".").unwrap_or(&path).into());
         }
     }

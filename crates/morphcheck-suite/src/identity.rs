@@ -6,16 +6,26 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use morphcheck_formula::setting::{Content, Setting};
+use morphcheck_formula::value::{Value, json};
 use morphcheck_subject::{Making, Subjects};
 use sha2::{Digest, Sha256};
 
 use crate::Suite;
 
 /// What a subject may import or include without the suite naming it.
-const SOURCE_ENDINGS: [&str; 16] =
-    ["py", "pyx", "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "rs", "js", "mjs", "ts", "go", "java", "sh"];
+const SOURCE_ENDINGS: &[&str] = &[
+    "py", "pyx", "c", "h", "cc", "cpp", "cxx", "c++", "C", "hh", "hpp", "hxx", "ipp", "tpp", "rs", "js", "mjs", "ts",
+    "go", "java", "sh",
+];
+const RECIPES: &[&str] = &["Makefile", "CMakeLists.txt", "meson.build", "Cargo.toml"];
+/// How far below a folder outside the suite's its sources are looked for.
+const DEPTH_ELSEWHERE: usize = 3;
 /// A suite may lie in a home folder.
 const MOST_ENTRIES: usize = 20_000;
+
+const WORK: &str = "the relations or cases that morphcheck makes of the suite";
+/// Small ones, and full-sized ones.
+const TELLING_CASES: [u64; 4] = [1, 9, 70, 71];
 
 /// Digests, each under words for what it is of.
 pub type Identity = BTreeMap<String, String>;
@@ -27,7 +37,32 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
 /// Those that both have, and that differ.
 pub fn changes(one: &Identity, other: &Identity) -> Option<String> {
     let differing = one.iter().filter(|(part, own)| other.get(*part).is_some_and(|it| it != *own));
-    Some(Vec::from_iter(differing.map(|it| it.0.as_str())).join(" and ")).filter(|it| !it.is_empty())
+    let mut parts = Vec::from_iter(differing.map(|it| it.0.as_str()));
+    // It follows from the others, unless morphcheck itself has changed.
+    if parts.len() > 1 {
+        parts.retain(|it| *it != WORK);
+    }
+    (!parts.is_empty()).then(|| parts.join(" and "))
+}
+
+fn feed(value: &Value, hasher: &mut Sha256) {
+    match value {
+        Value::Array(array) => hasher.update([format!("{:?}", array.shape()).as_bytes(), array.bytes()].concat()),
+        _ if value.parts().next().is_some() => value.parts().for_each(|part| feed(part, hasher)),
+        _ => hasher.update(json::encode(value).to_string()),
+    }
+}
+
+/// Stands in for a version, so that a later morphcheck goes on with any run that it would have begun in the same way.
+fn work(suite: &Suite) -> String {
+    let mut hasher = Sha256::new();
+    suite.relations.iter().for_each(|it| hasher.update(format!("{}\n{}\n", it.name, it.text)));
+    for group in &suite.groups {
+        hasher.update(group.plan.count.to_le_bytes());
+        let cases = TELLING_CASES.iter().filter(|&&it| it < group.plan.count).flat_map(|&it| group.case(it));
+        cases.flatten().for_each(|value| feed(&value, &mut hasher));
+    }
+    format!("{:.16x}", hasher.finalize())
 }
 
 /// The options that decide which cases run and how they are judged.
@@ -39,26 +74,35 @@ pub fn flags(suite: &Suite) -> String {
 /// All that can be said without the subjects.
 pub fn of_suite(suite: &Suite) -> Identity {
     Identity::from([
-        ("morphcheck's version".into(), env!("CARGO_PKG_VERSION").into()),
+        (WORK.into(), work(suite)),
         ("the suite".into(), digest(&suite.file.text)),
         ("the flags".into(), digest(flags(suite))),
     ])
 }
 
+fn is_installed(path: &Path) -> bool {
+    path.iter().any(|it| it.as_encoded_bytes().ends_with(b"-packages")) || path.join("os.py").exists()
+}
+
 fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
+    let depth = if is_installed(folder) { Some(1) } else { depth };
     let is_made = |path: &Path| {
         ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|mark| path.join(mark).exists())
             || path.ends_with("node_modules")
+            || is_installed(path)
             || (path.ends_with("target") && path.with_file_name("Cargo.toml").exists())
     };
     let mut walk = ignore::WalkBuilder::new(folder);
     // What git ignores may still be imported, and one user's own rules must not change the result.
-    walk.standard_filters(false).hidden(true).max_depth(depth).sort_by_file_name(Ord::cmp);
+    walk.standard_filters(false).hidden(true).follow_links(true).max_depth(depth).sort_by_file_name(Ord::cmp);
     walk.filter_entry(move |it| {
         it.depth() == 0 || !(it.file_type().is_some_and(|kind| kind.is_dir()) && is_made(it.path()))
     });
     let paths = walk.build().take(MOST_ENTRIES).flatten().map(ignore::DirEntry::into_path);
-    paths.filter(|path| path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own == *it)))
+    paths.filter(|path| {
+        path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own == *it))
+            || RECIPES.iter().any(|it| path.ends_with(it))
+    })
 }
 
 fn sources(suite: &Suite, subjects: &Subjects) -> BTreeSet<PathBuf> {
@@ -68,10 +112,14 @@ fn sources(suite: &Suite, subjects: &Subjects) -> BTreeSet<PathBuf> {
             subject.files(&suite.file.folder).into_iter().chain(subjects.python_file(callee).map(PathBuf::from)),
         );
     }
+    let home = &suite.file.folder;
+    let folders = named.iter().filter_map(|it| it.parent().map(PathBuf::from));
+    let places = folders.chain(suite.subjects.iter().flat_map(|it| it.mentions(home)));
     let elsewhere =
-        BTreeSet::from_iter(named.iter().filter(|it| !it.starts_with(&suite.file.folder)).filter_map(|it| it.parent()));
-    let neighbours = Vec::from_iter(elsewhere.into_iter().flat_map(|it| sources_under(it, Some(1))));
-    named.extend(sources_under(&suite.file.folder, None).chain(neighbours));
+        BTreeSet::from_iter(places.filter_map(|it| it.canonicalize().ok()).filter(|it| !it.starts_with(home)));
+    named.extend(
+        elsewhere.iter().flat_map(|it| sources_under(it, Some(DEPTH_ELSEWHERE))).chain(sources_under(home, None)),
+    );
     named
 }
 

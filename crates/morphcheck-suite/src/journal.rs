@@ -6,27 +6,43 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use morphcheck_formula::problem::Problem;
-use morphcheck_subject::Subjects;
+use morphcheck_subject::{Subjects, interrupt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use crate::Suite;
-use crate::check::{Progress, Watcher};
 use crate::identity::{self, Identity};
-use crate::storage::{own_folder, shown, write_whole};
+use crate::progress::{Progress, Watcher};
+use crate::sealed::{seal, unseal};
+use crate::storage::{own_folder, read_stored, shown, write_whole};
 
 const FORMAT: u64 = 1;
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A large journal is written more seldom, so that it takes at most one part in this many of the time.
 const THRIFT: u32 = 50;
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
-struct Entry<T> {
+pub struct Entry {
     format: u64,
     identity: Identity,
     is_finished: bool,
     seconds: f64,
-    state: T,
+    state: Json,
+}
+
+impl Entry {
+    /// With its state. The error reads after the file's name.
+    pub fn parse<T: DeserializeOwned>(text: &str) -> Result<(Self, T), String> {
+        let json: Json = serde_json::from_str(text).map_err(|error| format!("it is damaged: {error}"))?;
+        if let Some(format) = json["format"].as_u64().filter(|&it| it > FORMAT) {
+            return Err(format!("it has format {format}, which needs a newer morphcheck"));
+        }
+        let entry = Self::deserialize(json).map_err(|error| format!("it is damaged: {error}"))?;
+        let state = unseal(&entry.state).map_err(|cause| format!("it is damaged: {cause}"))?;
+        Ok((entry, state))
+    }
 }
 
 pub struct Journal<'a> {
@@ -46,6 +62,18 @@ pub struct Journal<'a> {
     due: Instant,
     pub is_begun: bool,
     has_complained: bool,
+}
+
+/// A task that its scheduler has given up may take a while to die.
+fn wait_for_lock(journal: &Path) {
+    let Ok(file) = File::create(journal.with_extension("lock")) else { return };
+    let began = Instant::now();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+        && began.elapsed() < PATIENCE
+        && interrupt::check().is_ok()
+    {
+        std::thread::sleep(INTERVAL / 10);
+    }
 }
 
 impl<'a> Journal<'a> {
@@ -76,6 +104,9 @@ impl<'a> Journal<'a> {
             has_complained: false,
         };
         if let Some(path) = journal.path.clone().filter(|it| it.exists()) {
+            if suite.options.resume && suite.options.shard.is_some() {
+                wait_for_lock(&path);
+            }
             match journal.take_lock(&path) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock && suite.options.resume => {
                     return Err(Problem::new("the run that this would resume is still going on"));
@@ -101,13 +132,20 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
-    pub fn identity(&mut self) -> Identity {
+    fn identity(&mut self) -> Identity {
         let shared = self.identity.get_or_insert_with(|| identity::of_run(self.suite, self.subjects, self.began.1));
         shared.clone().into_iter().chain(self.own_parts.clone()).collect()
     }
 
-    /// What `--resume` finds. `parts` gives the campaign's own parts of the identity, as they now are for that state.
-    pub fn resume<T: DeserializeOwned>(&mut self, parts: impl Fn(&T) -> Identity) -> Result<Option<T>, Problem> {
+    /// Worked out anew, so that a shard whose files changed while it ran matches no shard of the old or the new ones.
+    pub fn final_identity(&mut self) -> Identity {
+        self.identity = None;
+        self.identity()
+    }
+
+    /// What `--resume` finds. `parts` gives the campaign's own parts of the identity, as they now are for that state,
+    /// and is told whether that run was finished.
+    pub fn resume<T: DeserializeOwned>(&mut self, parts: impl Fn(&T, bool) -> Identity) -> Result<Option<T>, Problem> {
         let Some(path) = self.path.clone().filter(|_| self.suite.options.resume) else { return Ok(None) };
         let afresh = |reason: &str| {
             (self.watch)(Progress::Notice(&format!("{reason}, so this run starts from the beginning")));
@@ -120,14 +158,9 @@ impl<'a> Journal<'a> {
             Problem::new(format!("cannot resume from {}: {cause}", shown(&path)))
                 .help("leave out --resume to start again")
         };
-        let damaged = |error: serde_json::Error| refuse(format!("it is damaged: {error}"));
-        let json: serde_json::Value = serde_json::from_str(&morphcheck_formula::text::read(&path)?).map_err(damaged)?;
-        if let Some(format) = json["format"].as_u64().filter(|&it| it > FORMAT) {
-            return Err(refuse(format!("it has format {format}, which needs a newer morphcheck")));
-        }
-        let Entry { identity: old, is_finished, seconds, state, .. } =
-            Entry::<T>::deserialize(json).map_err(damaged)?;
-        let now = self.identity().into_iter().chain(parts(&state)).collect();
+        let (Entry { identity: old, is_finished, seconds, .. }, state) =
+            Entry::parse(&read_stored(&path)?).map_err(refuse)?;
+        let now = self.identity().into_iter().chain(parts(&state, is_finished)).collect();
         match identity::changes(&old, &now) {
             Some(changed) if is_finished => afresh(&format!("{changed} changed since the last run was finished")),
             Some(changed) => Err(refuse(format!("{changed} changed since"))),
@@ -147,7 +180,7 @@ impl<'a> Journal<'a> {
         let Some(path) = self.path.clone() else { return };
         let (identity, began) = (self.identity(), Instant::now());
         let seconds = self.earlier_seconds + self.began.0.elapsed().as_secs_f64();
-        let entry = Entry { format: FORMAT, identity, is_finished, seconds, state };
+        let entry = Entry { format: FORMAT, identity, is_finished, seconds, state: seal(state) };
         let written = self.take_lock(&path).and_then(|()| write_whole(&path, &serde_json::to_vec(&entry)?));
         (self.due, self.is_begun) = (Instant::now() + INTERVAL.max(THRIFT * began.elapsed()).min(30 * INTERVAL), true);
         if let (Err(error), false, true) = (written, self.has_complained, self.began.0.elapsed() >= INTERVAL) {

@@ -125,7 +125,10 @@ pub const USE: &[Key] = &[
 ];
 const USED: Takes = Takes::Shared("use", &Takes::Either(&[CATALOG_NAME, Takes::Table(USE)]));
 
+pub const FORMAT: u64 = 1;
+
 pub const SUITE: &[Key] = &[
+    Key::new("format", Takes::Count(1, FORMAT), "The version of the suite format. Default: 1"),
     Key::new("use", Takes::Either(&[USED, Takes::List(&USED)]), "Relations and families from `morphcheck catalog`"),
     Key::new("only", Takes::OneOrMore(&Takes::Text), "The names of the relations to run, in this order. Default: all"),
     Key::new("subject", Takes::Named(&Subject::TAKES), "The programs under test, by the names that formulas call"),

@@ -7,6 +7,8 @@ pub mod check;
 mod declared;
 pub mod discover;
 mod file;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod identity;
 pub mod inputs;
 mod journal;
@@ -16,20 +18,24 @@ pub mod mutate;
 mod network;
 mod noise;
 mod options;
+mod progress;
 mod relations;
 pub mod replay;
 mod route;
 mod saved;
 mod scope;
 mod scripts;
+mod sealed;
 mod share;
 pub mod storage;
 mod suite;
+mod uses;
 
 pub use file::{SuiteFile, find_suites};
 pub use keys::schema;
 use morphcheck_formula::domain::Vocabulary;
 pub use options::{Options, parse_cases, parse_duration};
+pub use progress::{Progress, Watcher};
 pub use share::Share;
 pub use suite::Suite;
 

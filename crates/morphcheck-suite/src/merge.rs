@@ -1,5 +1,6 @@
 //! What a shard adds to its report, and the joining of shards. Nothing here runs a subject.
 
+use morphcheck::words::runs;
 use morphcheck_formula::problem::Problem;
 use morphcheck_report::{Shard, Status, SuiteReport};
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::check::{Account, Saving};
 use crate::identity::{self, Identity};
 use crate::mutate::Score;
+use crate::sealed::{seal, unseal};
 use crate::{Share, Suite};
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +27,7 @@ pub(crate) fn as_shard(
     identity: Identity,
     part: &Part,
 ) -> SuiteReport {
-    let state = serde_json::to_value(part).expect("a part is plain data");
+    let state = seal(part);
     report.shard = Some(Shard { number, of, identity, state });
     report.notes.push(format!("this is shard {number} of {of}; `morphcheck merge` gives the verdict on them all"));
     report
@@ -43,18 +45,6 @@ pub(crate) fn idle(suite: &Suite) -> SuiteReport {
     let notes = vec!["a network is explored by the first shard alone".into()];
     let report = SuiteReport { name: suite.file.name.clone(), seed: suite.seed(), notes, ..SuiteReport::default() };
     as_shard(report, suite.options.share(), identity::of_suite(suite), &Part::Idle)
-}
-
-/// "3, 7-9".
-fn runs(numbers: &[u64]) -> String {
-    let run = |run: &[u64]| {
-        if let [first, _, .., last] = run {
-            format!("{first}-{last}")
-        } else {
-            Vec::from_iter(run.iter().map(u64::to_string)).join(", ")
-        }
-    };
-    Vec::from_iter(numbers.chunk_by(|a, b| a + 1 == *b).map(run)).join(", ")
 }
 
 /// Joins the shards of one suite, each with the name of its file. There is at least one.
@@ -89,13 +79,20 @@ pub fn join(reports: Vec<(String, SuiteReport)>) -> Result<SuiteReport, Problem>
     let seconds = shards.iter().map(|it| it.2.seconds).fold(0.0, f64::max);
     let unreadable = |file: &str| {
         Problem::new(format!("the shard in {file} can't be read"))
-            .help("merge with the version of morphcheck that ran the shards")
+            .help("it was changed after it was written, or a newer morphcheck wrote it")
     };
     let (mut present, mut accounts, mut scores, mut wholes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut errors = Vec::new();
+    let is_any_sound = shards.iter().any(|it| it.2.status != Status::Error);
     for (file, shard, mut report) in shards {
         report.notes.pop();
-        match Part::deserialize(&shard.state).map_err(|_| unreadable(&file))? {
+        match unseal(&shard.state).map_err(|_| unreadable(&file))? {
             Part::Whole if report.status == Status::Interrupted => continue,
+            // It could not begin, as on a broken node. What the others found still counts.
+            Part::Whole if report.status == Status::Error && is_any_sound => {
+                errors.extend(report.errors);
+                continue;
+            }
             Part::Whole => wholes.push(report),
             Part::Check(account) => accounts.push(*account),
             Part::Mutate(score) => scores.push((*score, report)),
@@ -106,16 +103,24 @@ pub fn join(reports: Vec<(String, SuiteReport)>) -> Result<SuiteReport, Problem>
     let missing = Vec::from_iter((1..=first.of).filter(|it| present.binary_search(it).is_err()));
     let mut report = match wholes.into_iter().rev().max_by_key(|it| it.status) {
         Some(whole) => whole,
-        None if !accounts.is_empty() => Account::join(accounts, missing.is_empty())
-            .ok_or_else(|| unreadable(&file))?
-            .report(Share::WHOLE, Saving::IfAtHome),
+        None if !accounts.is_empty() => {
+            let account = Account::join(accounts, missing.is_empty()).ok_or_else(|| unreadable(&file))?;
+            // A shard that is still to run must begin with the saved failures that the others began with.
+            let is_final = missing.is_empty() && !account.is_interrupted;
+            account.report(Share::WHOLE, if is_final { Saving::IfAtHome } else { Saving::Later })
+        }
         None if !scores.is_empty() => Score::join(scores).ok_or_else(|| unreadable(&file))?,
         None => SuiteReport { seed: model.seed, ..SuiteReport::default() },
     };
     if !missing.is_empty() {
         let (noun, verb) = if missing.len() == 1 { ("shard", "is") } else { ("shards", "are") };
-        report.stopped = Some(format!("{noun} {} of {} {verb} missing", runs(&missing), first.of));
+        report.stopped = Some(format!("{noun} {} of {} {verb} missing", runs(missing), first.of));
         report.status = report.status.max(Status::Inconclusive);
+    }
+    if !errors.is_empty() {
+        errors.dedup();
+        report.errors.extend(errors);
+        report.status = report.status.max(Status::Error);
     }
     Ok(SuiteReport { name: model.name, command: model.command, seconds, ..report })
 }

@@ -1,9 +1,9 @@
 //! `repeats`: how many runs a case gets, and how many of them must fail.
 
+use morphcheck::words::{brief, counted};
 use morphcheck_formula::formula::Repeats;
 use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::text::{brief, counted};
 
 use crate::Suite;
 

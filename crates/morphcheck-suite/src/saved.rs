@@ -1,6 +1,7 @@
 //! Saved failures: `NAME.failures/HASH.json` beside the suite, each with its inputs whole.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,12 +10,11 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Call;
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::text;
 use morphcheck_formula::value::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::file::absolute_folder;
-use crate::storage::{json_text, shown, write_whole};
+use crate::storage::{json_text, read_stored, shown, write_whole};
 use crate::{Suite, SuiteFile};
 
 const FORMAT: u64 = 1;
@@ -96,9 +96,12 @@ impl Saved {
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
+        Self::parse(&read_stored(path)?, path)
+    }
+
+    pub fn parse(text: &str, path: &Path) -> Result<Self, Problem> {
         let refuse = |cause: String| Problem::new(format!("{} is not a saved failure: {cause}", shown(path)));
-        let json: serde_json::Value =
-            serde_json::from_str(&text::read(path)?).map_err(|error| refuse(error.to_string()))?;
+        let json: serde_json::Value = serde_json::from_str(text).map_err(|error| refuse(error.to_string()))?;
         if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT) {
             return Err(Problem::new(format!("{} has format {format}, which needs a newer morphcheck", shown(path))));
         }
@@ -107,17 +110,14 @@ impl Saved {
 
     pub fn read_all(file: &SuiteFile) -> Result<Vec<(PathBuf, Self)>, Problem> {
         let is_saved = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it == "json")
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
                 && !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
         };
-        let mut paths: Vec<_> = folder(file)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_saved)
-            .collect();
+        let mut paths: Vec<_> = match folder(file).read_dir() {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(is_saved).collect(),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+            Err(error) => return Err(Problem::new(format!("cannot read {}: {error}", shown(&folder(file))))),
+        };
         paths.sort();
         paths.into_iter().map(|path| Self::read(&path).map(|saved| (path, saved))).collect()
     }

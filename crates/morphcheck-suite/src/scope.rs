@@ -1,8 +1,8 @@
 //! What a run covers, in the report's words.
 
 use morphcheck::covering::Level;
+use morphcheck::words::{counted, grouped};
 use morphcheck_formula::inputs::Count;
-use morphcheck_formula::text::{counted, grouped};
 use morphcheck_report::{Extent, Reached};
 use serde::{Deserialize, Serialize};
 

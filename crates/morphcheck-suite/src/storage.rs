@@ -1,8 +1,17 @@
-//! Writing files so that no reader sees half of one, and naming them for people.
+//! Our own files: writing them so that no reader sees half of one, reading them, and naming them for people.
 
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use morphcheck_formula::problem::Problem;
+
+const MOST_STORED_MIB: u64 = 4096;
+
+/// The text of a report, a saved failure or a journal.
+pub fn read_stored(path: &Path) -> Result<String, Problem> {
+    morphcheck_formula::text::read(path, MOST_STORED_MIB)
+}
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A device, a pipe or a link is written through, not replaced.

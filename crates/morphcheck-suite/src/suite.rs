@@ -73,6 +73,13 @@ impl Suite {
         if purpose == Purpose::AllFiles {
             drop_class_choices(&mut root);
         }
+        // First, since a newer suite would otherwise be refused for its keys.
+        if let Some(setting) = root.get("format")
+            && let format = setting.count(1, u64::MAX)?
+            && format > crate::keys::FORMAT
+        {
+            return Err(setting.problem(format!("this suite has format {format}, which needs a newer morphcheck")));
+        }
         root.within(crate::keys::SUITE)?;
         let mut options = flags.over(&Options::parse(&root, &file.folder)?);
         if purpose == Purpose::Mutate {
@@ -121,7 +128,7 @@ impl Suite {
             Vec::new()
         } else if purpose == Purpose::Advice {
             let names: Vec<_> = section("subject")?.iter().map(|entry| entry.key.as_str()).collect();
-            relations::parse_each(crate::mutate::advice::items(&root, &names), &root, &callees, &mut declared)
+            crate::uses::parse_each(crate::mutate::advice::items(&root, &names), &root, &callees, &mut declared)
         } else {
             relations::parse(&root, &callees, &scripts, &mut declared)?
         };

@@ -25,7 +25,7 @@ pub type Table = BTreeMap<Row, Outcomes>;
 
 /// For each option, a bit for each value that it may have. An option has up to 64.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
 pub struct Combination(pub Vec<u64>);
 
 const ANY: u64 = u64::MAX;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", serde(into = "String", try_from = "String"))]
 pub enum Measure {
     Int(i128),
     Float(f64),
@@ -55,7 +55,7 @@ impl TryFrom<String> for Measure {
 
 /// Says what is measured: in "f is given an image with width 3", the callee, the owner and the name.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
 pub struct FeatureName {
     pub callee: String,
     /// Empty for an argument that is its own measure.
@@ -69,7 +69,7 @@ pub struct FeatureName {
 pub type Features = Vec<(FeatureName, Measure)>;
 
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
 pub enum Test {
     OneOf(Vec<Measure>),
     Not(Measure),
@@ -132,7 +132,7 @@ impl fmt::Display for Test {
 
 /// True of a case when one of its calls passes every test.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
 pub struct Condition(pub Vec<(FeatureName, Test)>);
 
 impl Condition {

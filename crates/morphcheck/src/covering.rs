@@ -15,7 +15,7 @@ const MOST_TRIES: usize = 200;
 
 /// What the first so many rows cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
 pub struct Level {
     pub strength: usize,
     pub rows: usize,

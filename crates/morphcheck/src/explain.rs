@@ -19,8 +19,8 @@ pub struct Observation {
 
 /// How a condition splits a set of cases.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "internal", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "internal", derive(schemars::JsonSchema))]
 pub struct Split {
     pub inside: u64,
     pub inside_failed: u64,

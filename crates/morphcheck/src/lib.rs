@@ -32,6 +32,8 @@ pub mod covering;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
+pub mod panics;
+#[doc(hidden)]
 pub mod random;
 #[doc(hidden)]
 pub mod results;
@@ -41,11 +43,11 @@ pub mod runner;
 pub mod shrink;
 #[doc(hidden)]
 pub mod space;
+#[doc(hidden)]
+pub mod words;
 
 mod check;
-mod panics;
 mod spaces;
-mod words;
 #[cfg(feature = "worker")]
 mod worker;
 

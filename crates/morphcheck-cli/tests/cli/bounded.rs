@@ -66,7 +66,7 @@ fn relations_that_reach_the_same_inputs_share_their_calls_and_their_scope() {
     let inputs = "a = { int = [0, 4] }\nb = { computed = '2 * a' }";
     let run = project(inputs, "even = 'add(b, b) % 2 == 0'\nexact = 'add(b, b) == 4 * a'").check(&[]).holds(5);
     assert_eq!(run.suite()["calls"], 5, "{run}");
-    assert_eq!(scope(&run)["held"], json!([["even", 5], ["exact", 5]]));
+    assert_eq!(scope(&run)["held"], json!([{ "relation": "even", "cases": 5 }, { "relation": "exact", "cases": 5 }]));
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn samples_and_failed_relations_rule_nothing_out() {
     let run = project("a = { float = [0, 1] }", "r = 'add(a, 0) == a'").check(&["--cases", "20"]);
     run.exits(0).says("nothing is ruled out beyond those");
     let run = project("a = { int = [0, 3] }", "good = 'add(a, 0) == a'\nbad = 'add(a, a) < 6'").check(&[]).exits(1);
-    assert_eq!(scope(&run)["held"], json!([["good", 4]]));
+    assert_eq!(scope(&run)["held"], json!([{ "relation": "good", "cases": 4 }]));
     let run = project("a = { values = ['x', 1] }", "r = 'size(a) == 1'").check(&[]).exits(1);
     assert_eq!(scope(&run)["unseen"], json!([]), "{run}");
 }

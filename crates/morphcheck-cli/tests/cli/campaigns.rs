@@ -120,7 +120,7 @@ fn a_network_goes_to_the_first_shard() {
 fn merge_names_a_shard_that_is_missing_repeated_or_foreign() {
     let project = project(CHECKED);
     let files = shards(&project, &["check", "--only", "zero"], 4);
-    merge(&project, &files[..2]).says("shards 3, 4 of 4 are missing").exits(3);
+    merge(&project, &files[..2]).says("shards 3-4 of 4 are missing").exits(3);
     merge(&project, &[&files[..], &files[1..2]].concat()).refuses(&["shard 2 of test is repeated"]);
     project.edit("s.py", "odd", "even");
     let foreign = run(&project, &["check", "--only", "zero", "--shard", "3/4"]);
@@ -195,6 +195,55 @@ fn a_change_since_the_journal_is_named_and_never_mixed_in() {
         project.write(&format!(".morphcheck/{journal}"), "{\"format\": 1");
     }
     project.check(&["--resume"]).refuses(&["it is damaged"]);
+}
+
+#[test]
+fn sources_that_only_the_flags_name_are_watched_too() {
+    let suite = "subject.f = { c = 'f.c:f', args = ['int'], returns = 'int', flags = ['-I../include'] }\n\
+                 inputs.n.int = [0, 9]\nrelations.r = 'f(n) >= n'";
+    let project = Project::new().file("a/test.morph.toml", suite).file("include/deep/step.h", "#define STEP 1");
+    project.write("a/f.c", "#include <deep/step.h>\nint f(int n) { return n + STEP; }");
+    let files = shards(&project, &["check"], 2);
+    merge(&project, &files).holds(10);
+    project.edit("include/deep/step.h", "1", "2");
+    project.write("2.json", project.check(&["--shard", "2/2"]).report.to_string());
+    merge(&project, &files).refuses(&["from another run", "the subject's sources"]);
+}
+
+#[test]
+fn a_worker_that_is_signalled_just_before_morphcheck_has_not_crashed() {
+    let source = "import os, time\ndef f(n):\n    \
+                  if n == 5: open('worker', 'w').write(str(os.getpid())); time.sleep(60)\n    return n";
+    let suite = "timeout = '60s'\nsubject.f = 's.py:f'\ninputs.n.int = [0, 9]\nrelations.r = 'f(n) == n'";
+    let project = Project::new().file("s.py", source).suite(suite);
+    let child = project.start_check(&["--jobs", "1"]);
+    wait_until("the call waits", || project.path("worker").metadata().is_ok_and(|it| it.len() > 0));
+    let both = [project.read("worker"), child.id().to_string()];
+    assert!(std::process::Command::new("kill").args(both).status().unwrap().success());
+    assert_eq!(project.finish(child).exits(130).failures().len(), 0);
+}
+
+#[test]
+fn a_finished_run_is_not_repeated_from_its_journal_once_a_new_failure_is_saved() {
+    let suite =
+        "cases = 20\nsubject.f = 's.py:f'\ninputs.n.int = [0, 299]\nrelations = { a = 'f(n) == n', b = 'f(n) < 0' }";
+    let project = project(suite);
+    let first = project.check(&["--resume"]).exits(1);
+    assert!(project.check(&["--resume"]).stderr.is_empty());
+    let path = crate::project::text(&first.failures()[0]["saved"]);
+    let mut saved: Value = serde_json::from_str(&project.read(path)).unwrap();
+    saved["inputs"]["n"] = 163.into();
+    project.write("test.failures/other.json", saved.to_string());
+    assert!(project.check(&["--resume"]).stderr.contains("the saved failures changed"));
+}
+
+#[test]
+fn a_shard_that_could_not_begin_hides_no_failure_and_none_is_saved_yet() {
+    let project = project(CHECKED);
+    let files = shards(&project, &["check"], 2);
+    project.run(&["check", "--shard", "2/2", "--python", "/bin/false", "--json", "2.json"]).exits(2);
+    let merged = merge(&project, &files).says("shard 2 of 2 is missing").exits(2);
+    assert!(!merged.failures().is_empty() && project.list("test.failures").is_empty(), "{merged}");
 }
 
 #[test]

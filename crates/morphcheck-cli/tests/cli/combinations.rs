@@ -53,7 +53,7 @@ fn pairs_come_first_and_then_triples() {
 fn a_relation_that_skipped_cases_is_not_claimed_for_every_pair() {
     let relations = format!("{RELATION}\nsome = {{ holds = 'f(a, b, c, d, e)', when = 'c < 2' }}");
     let run = project("fine", &relations).check(&["--cases", "20"]).exits(0);
-    assert_eq!(run.suite()["scope"][0]["held"], json!([["r", 20]]), "{run}");
+    assert_eq!(run.suite()["scope"][0]["held"], json!([{ "relation": "r", "cases": 20 }]), "{run}");
 }
 
 #[test]

@@ -13,7 +13,8 @@ pub fn repository() -> PathBuf {
 /// `python3` itself, since a version manager's wrapper can take longer to start than a test takes to run.
 pub fn plain_python() -> PathBuf {
     static PYTHON: LazyLock<PathBuf> = LazyLock::new(|| {
-        let said = output(Path::new("python3"), &["-c", "import sys; print(sys.executable)"]);
+        let python = env::var_os("MORPHCHECK_TEST_PYTHON").unwrap_or("python3".into());
+        let said = output(Path::new(&python), &["-c", "import sys; print(sys.executable)"]);
         said.expect("the tests need python3").trim_end().into()
     });
     PYTHON.clone()

@@ -83,3 +83,19 @@ fn every_link_in_the_manual_leads_to_a_page() {
         }
     }
 }
+
+#[test]
+fn the_tutorial_goes_as_it_says() {
+    let [code, suites, shown] = ["python", "toml", "text"].map(|it| blocks("docs/tutorial.md", it));
+    let project = Project::new().file("smoothing.py", &code[0]);
+    let run = |parts: usize, args: &[&str]| {
+        project.write("smoothing.morph.toml", suites[..parts].concat());
+        crate::campaigns::run(&project, args)
+    };
+    run(1, &["check"]).says(&shown[0]).exits(0);
+    run(2, &["check"]).says(&shown[1]).exits(1);
+    project.edit("smoothing.py", "(2 * radius + 1)", "len(window)");
+    run(2, &["check"]).exits(0);
+    run(2, &["mutate", "--cases", "100"]).says(&shown[2]).says("// len(window)").exits(0);
+    run(3, &["mutate", "--cases", "100"]).never_says("MISSED").exits(0);
+}

@@ -28,6 +28,11 @@ impl Project {
         Some(Self { python: Some(environment::scientific_python()?), ..Self::new() })
     }
 
+    /// Its Python has NumPy at least.
+    pub fn with_numpy() -> Option<Self> {
+        std::env::var_os("MORPHCHECK_TEST_PYTHON").map_or_else(Self::scientific, |_| Some(Self::new()))
+    }
+
     /// Leaves the choice of an interpreter to the binary.
     pub fn without_python_flag(self) -> Self {
         Self { python: None, ..self }

@@ -24,7 +24,7 @@ fn on_cluster(project: &Project, args: &str, script: &str) -> Option<Run> {
         .arg(repository().join("crates/morphcheck-cli/tests/cli/cluster.sh"))
         .arg(home.path());
     command
-        .args(["timeout", "300", "bash", "-c", &script, env!("CARGO_BIN_EXE_morphcheck")])
+        .args(["timeout", "200", "bash", "-c", &script, env!("CARGO_BIN_EXE_morphcheck")])
         .env("PYTHON", plain_python());
     Some(
         project.finish(
@@ -37,13 +37,12 @@ fn on_cluster(project: &Project, args: &str, script: &str) -> Option<Run> {
 const HELD: &str = "until grep -qx 300 calls 2>/dev/null; do sleep 0.1; done";
 
 #[test]
-fn sixteen_shards_of_check_merge_to_the_local_run_though_one_is_killed() {
+fn sixteen_shards_of_check_merge_to_the_local_run_though_tasks_are_killed() {
     let suite = format!("    timeout = '60s'{CHECKED}");
     let script = format!(
         r#"on_slurm --sbatch=--time=5 --sbatch --comment=mine & {HELD}
-        until [ "$(squeue --noheader --array | wc -l)" = 1 ]; do sleep 0.2; done
-        squeue --noheader --format=%k > comment
-        scancel --signal=KILL --full "$(squeue --noheader --format=%i)"; rm hold; wait $!"#
+        squeue --noheader --format=%k | sort -u > comment
+        scancel --signal=KILL --full $(squeue --noheader --states=RUNNING --format=%i); rm hold; wait $!"#
     );
     let sharded = project(&suite).file("hold", "");
     let Some(ran) = on_cluster(&sharded, "check", &script) else { return };
@@ -63,7 +62,7 @@ fn sixteen_shards_of_mutate_merge_to_the_local_run() {
 #[test]
 fn ctrl_c_cancels_the_jobs() {
     let script = format!(
-        r#"on_slurm --shards 2 & {HELD}; kill -INT $!; wait $!; code=$?
+        r#"SQUEUE_STATES=PD SCANCEL_STATE=PENDING SBATCH_WAIT=1 on_slurm --shards 2 & {HELD}; kill -INT $!; wait $!; code=$?
         until [ -z "$(squeue --noheader)" ]; do sleep 0.2; done; squeue --noheader --states=all --format=%T > states; exit $code"#
     );
     let project = project(&format!("    timeout = '600s'{CHECKED}")).file("hold", "");

@@ -77,7 +77,7 @@ impl Mission {
         least(self.drones.iter().flat_map(|drone| drone.route.windows(2)).map(|leg| distance(leg[0], leg[1])))
     }
 
-    pub fn is_flyable(&self) -> bool {
+    fn is_flyable(&self) -> bool {
         let slowest = least(self.drones.iter().map(|drone| drone.speed));
         let fits = |(at, it): (usize, &Obstacle)| {
             length(it.velocity) <= 0.55 * slowest && self.obstacles[..at].iter().all(|other| stand_apart(it, other))

@@ -1,5 +1,6 @@
 //! Every way to put a few obstacles on a grid along one leg, the fewest first.
 
+use morphcheck::space::binomial;
 use morphcheck_formula::keys::{Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
@@ -22,10 +23,6 @@ pub struct Grid {
     choices: Vec<Vec<Obstacle>>,
     /// Each number of obstacles, and how many missions have it.
     layers: Vec<(usize, u128)>,
-}
-
-fn binomial(of: usize, chosen: usize) -> Option<u128> {
-    (0..chosen).try_fold(1_u128, |ways, at| Some(ways.checked_mul(of.saturating_sub(at) as u128)? / (at as u128 + 1)))
 }
 
 impl Grid {
@@ -61,7 +58,8 @@ impl Grid {
         }
         let (low, high) = settings::counts(table, "obstacles", (0, MOST_OBSTACLES), (0, 2))?;
         let layer = |count: usize| {
-            let ways = binomial(choices.len(), count)?.checked_mul((shapes.len() as u128).checked_pow(count as u32)?);
+            let ways =
+                binomial(choices.len() as u128, count)?.checked_mul((shapes.len() as u128).checked_pow(count as u32)?);
             Some((count, ways.filter(|&ways| ways <= u64::MAX.into())?))
         };
         let layers: Option<Vec<_>> = (low..=high.min(choices.len())).map(layer).collect();
@@ -87,7 +85,7 @@ impl Grid {
         let (mut places, mut looks) = (index / shapes.pow(count as u32), index % shapes.pow(count as u32));
         for (cell, choices) in self.choices.iter().enumerate() {
             let Some(left) = count.checked_sub(mission.obstacles.len() + 1) else { break };
-            match places.checked_sub(binomial(self.choices.len() - cell - 1, left).unwrap_or(u128::MAX)) {
+            match places.checked_sub(binomial((self.choices.len() - cell - 1) as u128, left).unwrap_or(u128::MAX)) {
                 Some(later) => places = later,
                 None => {
                     mission.obstacles.push(choices[(looks % shapes) as usize]);

@@ -16,7 +16,6 @@ use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::value::Value;
 
-use crate::log::field;
 use crate::mission::{MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission};
 use crate::obstacle::{SHAPES, Shape};
 use generated::Generator;
@@ -160,7 +159,7 @@ impl Input for Missions {
     }
 
     fn outline(&self, value: &Value) -> Option<Outline> {
-        let mission = Mission::read(field(value, "drones").and(Some(value))?).ok()?;
+        let mission = Mission::read(value.field("drones").and(Some(value))?).ok()?;
         let Mission { drones, obstacles, .. } = &mission;
         let has = |shape: Shape| obstacles.iter().any(|it| it.shape == shape && !it.moves());
         let traits = [

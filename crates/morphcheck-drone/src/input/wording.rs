@@ -3,7 +3,6 @@
 use morphcheck_formula::value::Value;
 use serde_json::{Value as Json, json};
 
-use crate::log::field;
 use crate::mission::{Drone, Mission, Settings};
 use crate::obstacle::{Obstacle, Shape, WALL_THICKNESS};
 use crate::vector::{Vector, ZERO, minus, plus, tidy, turned};
@@ -62,7 +61,7 @@ fn obstacle(it: &Obstacle) -> Json {
 }
 
 pub fn as_written(value: &Value) -> Option<String> {
-    let mission = Mission::read(field(value, "settings").and(Some(value))?).ok()?;
+    let mission = Mission::read(value.field("settings").and(Some(value))?).ok()?;
     let lines = |table: Json| {
         Vec::from_iter(table.as_object().into_iter().flatten().map(|(key, value)| format!("{key} = {}", toml(value))))
     };

@@ -10,9 +10,9 @@ mod vehicle;
 use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::brief;
 use morphcheck_formula::call::{Answer, Fault, Halt, Reply};
 use morphcheck_formula::driver::{Outside, OutsideForm, Start};
-use morphcheck_formula::text::brief;
 use morphcheck_subject::{Launch, Limits, Process, interrupt, system_error};
 use serde_json::json;
 

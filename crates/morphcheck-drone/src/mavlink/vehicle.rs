@@ -79,22 +79,29 @@ impl Vehicle {
         match message {
             MavMessage::COMMAND_LONG(it) => {
                 let place = global_place(MavFrame::MAV_FRAME_GLOBAL, it.param5.into(), it.param6.into(), it.param7);
-                self.acknowledge(sender, it.command, [it.param1, it.param2, it.param3, it.param4, it.param7], place);
+                let outcome = self.command(it.command, [it.param1, it.param2, it.param3, it.param4, it.param7], place);
+                self.acknowledge(sender, it.command, outcome);
             }
             MavMessage::COMMAND_INT(it) => {
                 let place = whole_place(it.frame, it.x, it.y, it.z);
-                self.acknowledge(sender, it.command, [it.param1, it.param2, it.param3, it.param4, it.z], place);
+                let outcome = match it.command == MavCmd::MAV_CMD_NAV_TAKEOFF
+                    && it.frame != MavFrame::MAV_FRAME_GLOBAL_RELATIVE_ALT
+                {
+                    true => Err("its frame must be MAV_FRAME_GLOBAL_RELATIVE_ALT".into()),
+                    false => self.command(it.command, [it.param1, it.param2, it.param3, it.param4, it.z], place),
+                };
+                self.acknowledge(sender, it.command, outcome);
             }
             MavMessage::SET_MODE(it) => self.set_mode(it.custom_mode)?,
-            MavMessage::SET_POSITION_TARGET_LOCAL_NED(it) => self.follow(self.local_setpoint(it)?)?,
-            MavMessage::SET_POSITION_TARGET_GLOBAL_INT(it) => self.follow(Setpoint {
+            MavMessage::SET_POSITION_TARGET_LOCAL_NED(it) => self.follow(self.local_setpoint(it))?,
+            MavMessage::SET_POSITION_TARGET_GLOBAL_INT(it) => self.follow(Ok(Setpoint {
                 mask: it.type_mask,
                 place: whole_place(it.coordinate_frame, it.lat_int, it.lon_int, it.alt),
                 velocity: [it.vx, it.vy, it.vz],
                 yaw: it.yaw,
                 yaw_rate: it.yaw_rate,
                 is_in_body_frame: false,
-            })?,
+            }))?,
             // A `current` of 2 makes an item a guided waypoint.
             MavMessage::MISSION_ITEM(it) if it.current == 2 => {
                 self.go_to(global_place(it.frame, it.x.into(), it.y.into(), it.z))?;
@@ -172,8 +179,8 @@ impl Vehicle {
         Ok(())
     }
 
-    fn acknowledge(&mut self, sender: MavHeader, command: MavCmd, numbers: [f32; 5], place: Option<Vector>) {
-        let (result, reason) = match self.command(command, numbers, place) {
+    fn acknowledge(&mut self, sender: MavHeader, command: MavCmd, outcome: Result<bool, String>) {
+        let (result, reason) = match outcome {
             Ok(true) => (MavResult::MAV_RESULT_ACCEPTED, None),
             Ok(false) => (MavResult::MAV_RESULT_UNSUPPORTED, Some("it is not simulated".into())),
             Err(reason) => (MavResult::MAV_RESULT_FAILED, Some(reason)),
@@ -210,8 +217,6 @@ impl Vehicle {
                 let place = Some(plus(autopilot.home.0, [0.0, 0.0, last.into()]));
                 autopilot.aim(Target { place, ..Target::default() });
             }
-            // It means no change.
-            MAV_CMD_DO_CHANGE_SPEED if second == -1.0 => {}
             MAV_CMD_DO_CHANGE_SPEED if first <= 1.0 => self.set_speed(second)?,
             MAV_CMD_DO_REPOSITION => {
                 if second as u32 & 1 == 1 {
@@ -219,7 +224,10 @@ impl Vehicle {
                 }
                 self.go_to(place)?;
             }
-            MAV_CMD_CONDITION_YAW if first.is_finite() => {
+            MAV_CMD_CONDITION_YAW if !(0.0..=360.0).contains(&first) || ![0.0, 1.0].contains(&fourth) => {
+                return Err("the angle must be from 0 to 360, and `relative` 0 or 1".into());
+            }
+            MAV_CMD_CONDITION_YAW => {
                 let angle = f64::from(first).to_radians();
                 let turned = autopilot.body.yaw - angle.copysign(if third < 0.0 { -1.0 } else { 1.0 });
                 autopilot.target.yaw = Some(if fourth == 1.0 { turned } else { swapped_yaw(angle) });
@@ -235,7 +243,7 @@ impl Vehicle {
 
     fn go_to(&mut self, place: Option<Vector>) -> Result<(), String> {
         let mask = PositionTargetTypemask::from_bits_retain(0b1101_1111_1000);
-        self.follow(Setpoint { mask, place, velocity: [0.0; 3], yaw: 0.0, yaw_rate: 0.0, is_in_body_frame: false })
+        self.follow(Ok(Setpoint { mask, place, velocity: [0.0; 3], yaw: 0.0, yaw_rate: 0.0, is_in_body_frame: false }))
     }
 
     /// From ahead, right and down, or from north, east and down.
@@ -259,13 +267,13 @@ impl Vehicle {
     }
 
     /// A setpoint that makes no sense stops the vehicle.
-    fn follow(&mut self, setpoint: Setpoint) -> Result<(), String> {
+    fn follow(&mut self, setpoint: Result<Setpoint, String>) -> Result<(), String> {
         if self.autopilot.mode != GUIDED || self.autopilot.is_on_ground() {
             return Err("it is not flying in guided mode".into());
         }
-        let target = self.target(&setpoint);
-        self.autopilot.aim(target.unwrap_or_default());
-        Ok(target.map(|_| ())?)
+        let target = setpoint.and_then(|it| Ok(self.target(&it)?));
+        self.autopilot.aim(target.clone().unwrap_or_default());
+        target.map(|_| ())
     }
 
     fn target(&self, setpoint: &Setpoint) -> Result<Target, &'static str> {

@@ -6,10 +6,10 @@ use super::Distance;
 use super::expr::Comparison;
 use super::tolerance::{Involved, Margin, Scale, Tolerance};
 use crate::stop::{Outcome, error};
-use crate::text::{brief, counted, grouped};
 use crate::value::arithmetic::pairwise;
 use crate::value::selection::{broadcast_shape, unravel};
 use crate::value::{Array, DType, Value, shape_text};
+use morphcheck::words::{brief, counted, grouped};
 
 #[derive(Clone, Debug, Default)]
 pub struct Difference {
@@ -18,7 +18,7 @@ pub struct Difference {
     pub differing: u64,
     largest: f64,
     pub(super) first: String,
-    has_nan: bool,
+    pub(super) has_nan: bool,
     tolerance: f64,
     /// Why the two couldn't be set side by side.
     mismatch: Option<String>,

@@ -59,7 +59,7 @@ impl Source {
 
     pub(super) fn parse(&self) -> Result<py::Expr, Problem> {
         if self.text.len() > MOST_LETTERS || self.text.trim().is_empty() {
-            return Err(Problem::new("a formula must have from 1 to 10,000 letters").at(&self.span));
+            return Err(Problem::new("a formula must have from 1 to 10,000 bytes").at(&self.span));
         }
         // This mode lets a formula run over several lines.
         let parsed = ruff_python_parser::parse_parenthesized_expression_range(

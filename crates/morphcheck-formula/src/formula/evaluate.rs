@@ -39,6 +39,8 @@ pub(super) struct Evaluation<'a> {
     pub ordinals: Vec<usize>,
     /// Where the sides of the latest evidence first differ.
     pub first_difference: String,
+    /// How many comparisons a NaN has failed.
+    pub nan_failures: u64,
     /// As in `Evidence`.
     pub driven: Vec<(usize, String)>,
 }
@@ -72,6 +74,7 @@ impl<'a> Evaluation<'a> {
             turning: Vec::new(),
             ordinals: vec![0; formula.repeats.map_or(0, |_| formula.locals.len())],
             first_difference: String::new(),
+            nan_failures: 0,
             driven: Vec::new(),
         }
     }

@@ -81,6 +81,10 @@ fn nothing_passes_by_accident() {
             "nan == nan",
             "nan != 1",
             "nan <= 1",
+            "not nan > 1",
+            "not any(v > 1 for v in [nan, 0])",
+            "round(nan) == 1",
+            "floor(inf) == 1",
             "x == x.T",
             "x[:1] == x",
             "1e-20 == 0.0",
@@ -103,6 +107,7 @@ fn nothing_passes_by_accident() {
             "f(x)",
             "[1] * 2 == [2]",
             "x[2] == 0",
+            "x[tolist(x > 0), :] == 0",
             "all(a == b for a, b in zip([1], [1, 2]))",
         ],
     );
@@ -120,7 +125,17 @@ fn nothing_passes_by_accident() {
             "x) == (x",
         ],
     );
-    assert_all("held", &["same(nan, nan)", "x != x + 1", "x >= 1", "[] == [] and 1 == 1"]);
+    assert_all(
+        "held",
+        &[
+            "same(nan, nan)",
+            "not same(nan, 1.0)",
+            "x[tolist(x > 4), ...] == [5, 250]",
+            "x != x + 1",
+            "x >= 1",
+            "[] == [] and 1 == 1",
+        ],
+    );
 }
 
 #[test]

@@ -7,9 +7,9 @@ use super::expr::{Comparison, Expr, Node};
 use super::tolerance::Tolerance;
 use crate::problem::Problem;
 use crate::stop::Outcome;
-use crate::text::grouped;
 use crate::value::arithmetic::Operator;
 use crate::value::{DType, Value};
+use morphcheck::words::grouped;
 
 #[derive(Clone, Copy)]
 pub(super) struct Truth {
@@ -44,7 +44,9 @@ impl<'a> Evaluation<'a> {
     pub async fn condition(&mut self, expr: &'a Expr) -> Outcome<bool> {
         let outer =
             (std::mem::replace(&mut self.tolerance, &Tolerance::EXACT), self.decisive.take(), self.turning.len());
+        let nan_failures = self.nan_failures;
         let truth = self.truth(expr).await;
+        self.nan_failures = nan_failures;
         (self.tolerance, self.decisive) = (outer.0, outer.1);
         self.turning.truncate(outer.2);
         Ok(truth?.holds)
@@ -56,7 +58,12 @@ impl<'a> Evaluation<'a> {
 
     async fn claim(&mut self, expr: &'a Expr) -> Outcome<Truth> {
         match &expr.node {
-            Node::Not(inner) => self.truth(inner).await.map(|truth| Truth { holds: !truth.holds, ..truth }),
+            // As with `!=`, what a NaN has failed doesn't pass by being turned round.
+            Node::Not(inner) => {
+                let before = self.nan_failures;
+                let truth = self.truth(inner).await?;
+                Ok(Truth { holds: !truth.holds && self.nan_failures == before, ..truth })
+            }
             Node::If(parts) => {
                 let branch = if self.condition(&parts[0]).await? { &parts[1] } else { &parts[2] };
                 self.truth(branch).await
@@ -127,6 +134,7 @@ impl<'a> Evaluation<'a> {
         // A NaN is unequal to everything, which must not pass for a difference.
         let by_nan = comparison == Comparison::NotEqual && holds && (left.1.has_nan() || right.1.has_nan());
         let truth = Truth { holds: holds && !by_nan, compared: difference.compared > 0 };
+        self.nan_failures += u64::from(difference.has_nan && comparison != Comparison::Same && !truth.holds);
         if truth.holds && !is_negative {
             self.margin.widen(difference.margin);
         }

@@ -1,7 +1,7 @@
 //! Functions of each number on its own.
 
 use super::Function as F;
-use crate::stop::{Outcome, error, skip};
+use crate::stop::{Outcome, error};
 use crate::value::arithmetic::{Operator, leading, map, pairwise};
 use crate::value::selection::broadcast_shape;
 use crate::value::{Array, DType, Value};
@@ -100,7 +100,6 @@ fn real_pair(args: &[Value], function: fn(f64, f64) -> f64) -> Outcome<Value> {
 fn whole(value: &Value, round: fn(f64) -> f64) -> Outcome<Value> {
     match map(value, Some(&Some), &round)? {
         Value::Float(number) if number.abs() < 1e38 => Ok(Value::Int(number as i128)),
-        Value::Float(_) => skip("a float had no integer near it"),
         other => Ok(other),
     }
 }

@@ -32,7 +32,7 @@ pub struct NamedInput {
 
 impl NamedInput {
     /// The inputs that can't be left out of a case that has this one.
-    pub fn companions(&self) -> Vec<usize> {
+    fn companions(&self) -> Vec<usize> {
         [&self.input.depends()[..], self.filter.as_ref().map_or(&[], Expression::inputs)].concat()
     }
 }

@@ -107,7 +107,7 @@ impl fmt::Display for Count {
         let log = self.log10();
         match (self, self.exactly().filter(|digits| digits.len() <= MOST_DIGITS_SHOWN)) {
             (Self::Endless, _) => out.write_str("endlessly many"),
-            (_, Some(digits)) => out.write_str(&crate::text::grouped(digits)),
+            (_, Some(digits)) => out.write_str(&morphcheck::words::grouped(digits)),
             _ => write!(out, "about {:.2}e{}", (10_f64.powf(log.fract()) * 100.0 + 1e-6).floor() / 100.0, log as u64),
         }
     }

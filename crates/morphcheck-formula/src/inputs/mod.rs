@@ -36,7 +36,7 @@ use crate::problem::Problem;
 use crate::setting::{Content, Setting};
 use crate::value::Value;
 
-/// Building a value can fail only where it is read from a file.
+/// Building a value can fail, as where it is read from a file or computed.
 pub type Made = Result<Value, Problem>;
 
 pub type Parsed = Result<Box<dyn Input>, Problem>;
@@ -180,10 +180,16 @@ pub trait Input: Send + Sync {
     }
 }
 
+/// A criterion, and the values that it could have.
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct Choices {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Classification {
-    /// Each criterion's name, and the values that it could have.
-    pub criteria: Vec<(String, Vec<String>)>,
+    pub criteria: Vec<Choices>,
     /// The number of their combinations.
     pub possible: u64,
     pub classes: Vec<Class>,

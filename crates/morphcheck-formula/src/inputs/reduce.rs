@@ -141,7 +141,7 @@ fn shortest(array: &Array, position: usize) -> Value {
 }
 
 /// What a number of no declared range may become.
-pub fn simpler_number(number: &Value) -> Vec<Value> {
+fn simpler_number(number: &Value) -> Vec<Value> {
     match number {
         Value::Bool(true) => vec![Value::Bool(false)],
         Value::Int(_) if ANY_INT.admits(number, &[]) => simpler(&ANY_INT, number),

@@ -9,7 +9,7 @@ use crate::stop::{Outcome, error, skip};
 
 /// The most elements that an array may have.
 pub const MOST_ELEMENTS: usize = 1 << 30;
-pub const MOST_AXES: usize = 32;
+const MOST_AXES: usize = 32;
 
 /// How an array lies in memory when it reaches a Python subject.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,7 +8,7 @@ const SHORT_ITEMS: usize = 24;
 const SHORT_LETTERS: usize = 200;
 
 /// The shortest digits that name this value of a float dtype.
-pub fn float_text(number: f64, dtype: DType) -> String {
+fn float_text(number: f64, dtype: DType) -> String {
     match dtype {
         _ if number.is_nan() => "nan".into(),
         DType::F16 | DType::F32 => format!("{:?}", number as f32),
@@ -46,7 +46,8 @@ impl fmt::Display for Value {
                 value.fmt(out)
             }),
             Self::Array(array) if out.alternate() && array.len() > 2 * SHORT_ITEMS => {
-                write!(out, "a {} array of shape {}", array.dtype(), shape_text(array.shape()))
+                let first = Vec::from_iter((0..4).map(|at| array.item_text(at))).join(", ");
+                write!(out, "a {} array of shape {} [{first}, ...]", array.dtype(), shape_text(array.shape()))
             }
             Self::Array(array) => nest(out, array, 0, array.shape()),
         }

@@ -118,7 +118,9 @@ pub fn nonzero(array: &Array) -> Outcome<Vec<Array>> {
 fn index_array(array: &Array, subscripts: &[Subscript]) -> Outcome<Value> {
     let consumed = |subscript: &Subscript| match subscript {
         Subscript::Ellipsis | Subscript::At(Value::None) => 0,
-        Subscript::At(Value::Array(mask)) if mask.dtype() == DType::Bool => mask.shape().len(),
+        Subscript::At(at @ (Value::Array(_) | Value::List(_) | Value::Tuple(_))) => {
+            at.array().ok().filter(|mask| mask.dtype() == DType::Bool).map_or(1, |mask| mask.shape().len())
+        }
         _ => 1,
     };
     let Some(mut spare) = array.shape().len().checked_sub(subscripts.iter().map(consumed).sum()) else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Array, DType, Layout, Record, Value, checked_len};
+use super::{Array, DType, Layout, MOST_NESTING, Record, Value, checked_len};
 
 const ARRAY_KEYS: [&str; 5] = ["dtype", "shape", "data", "header", "view"];
 const TAGS: [&str; 7] = ["$int", "$float", "$bytes", "$tuple", "$set", "$record", "$object"];
@@ -181,6 +181,28 @@ pub fn parse(text: &str) -> Result<Json, serde_json::Error> {
     serde_json::from_str(&strict)
 }
 
+fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}
+
+fn too_deep() -> String {
+    format!("it nests deeper than the limit of {MOST_NESTING}")
+}
+
+/// Decodes what comes from outside. A deeper value could be saved, but not read again.
+pub fn decode_limited(json: &Json) -> Result<Value, String> {
+    fn fits(value: &Value, levels: usize) -> bool {
+        value.parts().all(|part| levels > 0 && fits(part, levels - 1))
+    }
+    Some(decode(json)?).filter(|it| fits(it, MOST_NESTING)).ok_or_else(too_deep)
+}
+
+/// The value in a file or in a program's output.
+pub fn read(text: &str) -> Result<Value, String> {
+    let refusal = |error| if is_too_deep(&error) { too_deep() } else { format!("it is not JSON: {error}") };
+    decode_limited(&parse(text).map_err(refusal)?)
+}
+
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         encode(self).serialize(serializer)
@@ -196,10 +218,6 @@ impl<'de> Deserialize<'de> for Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn read(text: &str) -> Result<Value, String> {
-        decode(&parse(text).map_err(|error| error.to_string())?)
-    }
 
     #[test]
     fn awkward_values_survive_exactly() {

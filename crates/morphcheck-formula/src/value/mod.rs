@@ -14,7 +14,7 @@ pub mod selection;
 use std::sync::Arc;
 
 pub use array::{Array, Layout, MOST_ELEMENTS, checked_len};
-pub use display::{float_text, shape_text};
+pub use display::shape_text;
 pub use dtype::DType;
 pub use header::Header;
 
@@ -128,6 +128,11 @@ impl Value {
 
     pub fn expected<T>(&self, what: &str) -> Outcome<T> {
         error(format!("expected {what}, found {}", self.kind()))
+    }
+
+    /// Of a record.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        if let Self::Record(record) = self { record.field(name) } else { None }
     }
 
     pub fn is_none(&self) -> bool {

@@ -90,9 +90,16 @@ fn number(object: &Object, tag: Tag) -> Option<usize> {
     object.get(tag)?.to_int().ok()
 }
 
+/// An enhanced multi-frame file has its geometry in functional groups: the shared ones, or else its first frame's.
 fn floats<const N: usize>(object: &Object, tag: Tag) -> Option<[f64; N]> {
+    let grouped = |groups| {
+        let group = object.get(groups)?.items()?.first()?;
+        group.iter().find_map(|it| it.items()?.first()?.get(tag))
+    };
     object
-        .get(tag)?
+        .get(tag)
+        .or_else(|| grouped(tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE))
+        .or_else(|| grouped(tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE))?
         .to_multi_float64()
         .ok()
         .filter(|numbers| numbers.iter().all(|number| number.is_finite()))?

@@ -10,11 +10,9 @@ mod pnm;
 mod tiff;
 mod web;
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
-use std::sync::Once;
 
 use morphcheck_formula::domain::FileFormat;
 use morphcheck_formula::features::{Extent, spatial_axes};
@@ -125,22 +123,9 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 impl Decoder {
-    /// Decoding libraries have panicked on damaged files before; that must cost one message, not the run.
+    /// A decoder may panic on a damaged file; that must cost one message, not the run.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, String> {
-        thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
-        static QUIETEN: Once = Once::new();
-        QUIETEN.call_once(|| {
-            let loud = std::panic::take_hook();
-            std::panic::set_hook(Box::new(move |panic| {
-                if !IS_DECODING.get() {
-                    loud(panic);
-                }
-            }));
-        });
-        let was_decoding = IS_DECODING.replace(true);
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err("its decoder gave up".into()));
-        IS_DECODING.set(was_decoding);
+        let result = morphcheck::panics::catch(work).unwrap_or_else(|_| Err("its decoder gave up".into()));
         result.map_err(|failure| format!("damaged or unsupported {}: {}", self.name, cause(&*failure)))
     }
 

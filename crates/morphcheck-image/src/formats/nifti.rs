@@ -122,7 +122,10 @@ impl Head {
             self.numbers(SROWS, 12)
         } else if codes[0] > 0.0 {
             let [b, c, d, offset @ ..]: [f64; 6] = self.numbers(QUATERNION_AND_OFFSET, 6).try_into().ok()?;
-            let a = (1.0 - b * b - c * c - d * d).max(0.0).sqrt();
+            // For a half turn the rest is only the rounding of three floats, which a root would magnify.
+            let a = Some(1.0 - b * b - c * c - d * d)
+                .filter(|&rest| rest > 3.0 * f64::from(f32::EPSILON))
+                .map_or(0.0, f64::sqrt);
             let rotation = [
                 [a * a + b * b - c * c - d * d, 2.0 * (b * c - a * d), 2.0 * (b * d + a * c)],
                 [2.0 * (b * c + a * d), a * a + c * c - b * b - d * d, 2.0 * (c * d - a * b)],

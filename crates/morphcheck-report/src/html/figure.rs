@@ -1,8 +1,8 @@
 //! Where the parts of a figure go, in the coordinates of its SVG.
 
 use minijinja::{Value as View, context};
+use morphcheck::words::brief;
 use morphcheck_formula::figure::{Figure, Mark, Message, Series};
-use morphcheck_formula::text::brief;
 
 /// The frame of a chart, as `figure.html` draws it: its corner at the least x and y, and its size from there.
 const CORNER: [f64; 2] = [64.0, 264.0];

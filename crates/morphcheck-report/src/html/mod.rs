@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use minijinja::{AutoEscape, Environment, Value as View, context};
 use morphcheck::results::Verdict;
-use morphcheck_formula::text::{brief, counted, grouped};
+use morphcheck::words::{brief, counted, grouped};
 use sha2::{Digest, Sha256};
 
 use crate::mutation::Rate;

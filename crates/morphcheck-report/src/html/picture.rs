@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use minijinja::{Value as View, context};
-use morphcheck_formula::text::brief;
+use morphcheck::words::brief;
 use morphcheck_formula::value::DType;
 use sha2::{Digest, Sha256};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use minijinja::{Value as View, context};
-use morphcheck_formula::text::{brief, counted, grouped};
+use morphcheck::words::{brief, counted, grouped};
 use morphcheck_formula::value::{Array, DType, Value, shape_text};
 
 use super::picture::{Gallery, Scale};

@@ -1,7 +1,7 @@
 //! What `discover` found.
 
 use morphcheck::results::Verdict;
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
 
 use super::{BOLD, GREEN, Page, RED, YELLOW};
 use crate::text::inert;

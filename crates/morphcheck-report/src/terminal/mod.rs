@@ -6,7 +6,7 @@ mod tables;
 
 use anstyle::{AnsiColor, Style};
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck_formula::text::{brief, counted, grouped};
+use morphcheck::words::{brief, counted, grouped};
 
 pub(crate) use findings::finding;
 pub use findings::{discovery, ranking};

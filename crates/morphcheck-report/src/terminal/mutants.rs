@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
 
 use morphcheck_formula::value::Value;
 
@@ -25,13 +25,8 @@ fn share(rate: Rate) -> String {
     format!("{} ({} of {})", percent(rate), grouped(rate.count), grouped(rate.of))
 }
 
-/// "3, 7-9".
 fn line_runs(lines: &[usize]) -> String {
-    let run = |run: &[usize]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    lines.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(", ")
+    morphcheck::words::runs(lines.iter().map(|&it| it as u64))
 }
 
 /// Of a long record, the first few fields in which it differs from another.
@@ -114,7 +109,11 @@ impl Page {
         let mut kills = Vec::from_iter(kills);
         kills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         if !kills.is_empty() {
-            self.item(GREEN, "next", "these hold on the original; add them to `use` if they are meant to");
+            self.item(
+                GREEN,
+                "next",
+                "these held on the original in the cases run; add them to `use` if they are meant to",
+            );
             kills
                 .iter()
                 .for_each(|(item, count)| self.lines("", &format!("{item},  # kills {}", counted(*count, "survivor"))));

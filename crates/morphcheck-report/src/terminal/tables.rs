@@ -1,6 +1,6 @@
 //! The tables of a kill matrix.
 
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
 
 use super::mutants::place;
 use super::{BOLD, Page};

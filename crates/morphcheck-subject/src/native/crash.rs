@@ -14,8 +14,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::counted;
 use morphcheck_formula::call::Fault;
-use morphcheck_formula::text::counted;
 
 use super::buffer::GUARD_BYTES;
 use super::signature::Signature;

@@ -83,7 +83,7 @@ pub fn fit(signature: &Signature, call: &Call) -> Result<Vec<Argument>, Answer> 
     if call.values().count() != given.len() {
         return Err(Answer::Misused(format!(
             "takes {} by its `args`, and was given {}",
-            morphcheck_formula::text::counted(given.len() as u64, "argument"),
+            morphcheck::words::counted(given.len() as u64, "argument"),
             call.values().count()
         )));
     }

@@ -111,6 +111,10 @@ impl Program {
         &self.file
     }
 
+    pub fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
     /// The source file and the function, unless it is a library.
     pub fn origin(&self) -> Option<(&Path, &str)> {
         (self.language != Language::Library).then_some((&self.file, &self.function))
@@ -138,12 +142,12 @@ impl Program {
         let include = if self.language == Language::Library {
             String::new()
         } else {
-            format!("#line 1 \"the call built from args\"\n#include \"{}\"\n", file.display())
+            format!("#line 1 \"the call built from args\"\n{}\n", include(file))
         };
         fs::write(&path, include + code).map_err(system_error)?;
         let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
         let mut words: Vec<OsString> = compiler.split_whitespace().map(Into::into).collect();
-        words.extend(["-iquote".into(), ".".into()]);
+        words.extend(include_path(file).map(OsString::from));
         if let Some((form, beside)) = self.driver.map(|it| &it.native).zip(path.parent()) {
             fs::write(beside.join(form.header_name), form.header).map_err(system_error)?;
             words.extend(["-I".into(), beside.into()]);
@@ -192,6 +196,20 @@ impl Program {
             places: Mutex::default(),
         })
     }
+}
+
+fn has_quote(file: &Path) -> bool {
+    file.as_os_str().as_encoded_bytes().contains(&b'"')
+}
+
+/// The preprocessor has no escape for a quote, but takes one between angle brackets.
+fn include(file: &Path) -> String {
+    if has_quote(file) { format!("#include <{}>", file.display()) } else { format!("#include \"{}\"", file.display()) }
+}
+
+/// The compiler's words with which [`include`] finds a file of the current folder.
+fn include_path(file: &Path) -> [&'static str; 2] {
+    [if has_quote(file) { "-idirafter" } else { "-iquote" }, "."]
 }
 
 impl Built {

@@ -221,6 +221,10 @@ impl Signature {
             None => (self.first_input(), text),
         };
         let Some(&(_, measure)) = MEASURES.iter().find(|(other, _)| *other == name) else {
+            if name.contains(['*', '+', '-', '/']) && !name.starts_with("stride") {
+                let problem = setting.problem("a size is one number or one name, with no arithmetic");
+                return Err(problem.help("for a result of varying length, give the greatest, and return the real one"));
+            }
             let others = ROLES.into_iter().chain(C_NAMES.map(|(name, _)| name)).filter(|_| !is_in_shape);
             return Err(Problem::unknown("argument", name, MEASURES.map(|(name, _)| name).into_iter().chain(others))
                 .at(&setting.span));

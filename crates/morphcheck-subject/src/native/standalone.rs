@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use morphcheck_formula::text::quoted;
 use morphcheck_formula::value::DType;
 
 use super::shim::c_type;
 use super::signature::{Measure, Parameter, Signature, Size};
 use super::{Built, Language, Program};
-use crate::standalone::{indented, listed, quoted, within};
+use crate::standalone::{indented, listed, within};
 
 const ANY: &str = "struct AnyPointer { void *p; template <class T> operator T *() const { return (T *)p; } };\n";
 
@@ -106,12 +107,13 @@ impl Program {
         };
         let (returns, verb) = signature.returns.map_or(("void", ""), |dtype| (c_type(dtype), "return "));
         let source = format!(
-            "#include \"{}\"\n#include <stdint.h>\n{head}{returns} call_it({parameters}) {{ {verb}{}({values}); }}",
-            near(&self.file).display(),
+            "{}\n#include <stdint.h>\n{head}{returns} call_it({parameters}) {{ {verb}{}({values}); }}",
+            super::include(&near(&self.file)),
             self.function
         );
         let mut words =
             [compiler, "-shared", "-fPIC", "-O2", "-Wl,-Bsymbolic", "-x", language, "-"].map(String::from).to_vec();
+        words.extend(super::include_path(&self.file).map(String::from));
         words.extend(self.sources.first().into_iter().flat_map(|_| ["-x".into(), "none".into()]));
         words.extend(self.sources.iter().map(|source| near(source).to_string_lossy().into_owned()));
         words.extend(self.flags.iter().cloned().chain(["-lm".into(), "-o".into()]));

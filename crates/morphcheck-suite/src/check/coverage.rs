@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use morphcheck::condition::Measure;
+use morphcheck::words::brief;
 use morphcheck_formula::features::{Measures, outline};
 use morphcheck_formula::inputs::{Case, Cases};
-use morphcheck_formula::text::brief;
 use morphcheck_formula::value::Value;
 use serde::{Deserialize, Serialize};
 

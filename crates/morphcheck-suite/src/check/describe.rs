@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::grouped;
 use morphcheck_formula::call::{Answer, Call, Reply};
 use morphcheck_formula::figure::{Figure, Scene, Series};
 use morphcheck_formula::formula::{Exchange, Judgement};
 use morphcheck_formula::inputs::Case;
-use morphcheck_formula::text::grouped;
 use morphcheck_formula::value::{Value, shape_text};
 use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original};
 use morphcheck_subject::Subjects;

@@ -58,7 +58,10 @@ fn retrace(
             for &relation in &group.relations {
                 let ruling = judge_one((&suite.relations[relation].formula, &case), &suite.callees, session)?;
                 let is_alike = |symptom: &Symptom| {
-                    symptom.kind == sighting.symptom.kind && (symptom.site.is_some() || relation == sighting.relation)
+                    let is_expected = |relation| suite.expects(relation, symptom.kind);
+                    symptom.kind == sighting.symptom.kind
+                        && (symptom.site.is_some() || relation == sighting.relation)
+                        && is_expected(relation) == is_expected(sighting.relation)
                 };
                 match Symptom::of(&ruling) {
                     Some(symptom) if is_alike(&symptom) => {

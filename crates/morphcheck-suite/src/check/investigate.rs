@@ -127,7 +127,10 @@ impl Inquiry<'_> {
             return Ok(());
         }
         let fresh = self.afresh(session, *relation, case, &[])?;
-        let Some(symptom) = Symptom::of(&fresh) else {
+        // A failure that the suite expects can't stand for one that it doesn't.
+        let is_expected = |it: &Symptom| self.suite.expects(*relation, it.kind);
+        let Some(symptom) = Symptom::of(&fresh).filter(|it| !is_expected(it) || is_expected(&finding.first.symptom))
+        else {
             // What a noisy subject did once needn't happen again, and has been weighed already.
             let is_weighed = self.is_noisy(*relation) && finding.first.symptom.kind == FailureKind::Violation;
             return if is_weighed { Ok(()) } else { self.pursue_elusive(session, finding, &fresh) };

@@ -12,7 +12,7 @@ mod history;
 pub(crate) mod investigate;
 mod notes;
 mod probe;
-mod progress;
+mod reached;
 mod run;
 pub(crate) mod sighting;
 mod sketch;
@@ -25,45 +25,16 @@ use std::time::{Duration, Instant};
 use morphcheck_formula::call::Halt;
 use morphcheck_report::{Status, SuiteReport};
 
-use crate::Suite;
+use crate::{Progress, Suite, Watcher};
 pub(crate) use account::{Account, Saving};
+#[cfg(feature = "fuzzing")]
+pub(crate) use reached::Reached;
 use run::run;
 pub(crate) use sketch::Sketch;
 pub(crate) use summary::unmet;
 
 /// Under a budget, shrinking and explaining get as long again, and at least this.
 const LEAST_OVERTIME: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Copy, Debug)]
-pub enum Progress<'a> {
-    Starting,
-    /// Something that the user should hear at once.
-    Notice(&'a str),
-    /// The total is unknown when only the budget ends the run.
-    Cases {
-        done: u64,
-        total: Option<u64>,
-        failed: u64,
-    },
-    Shrinking,
-    States(u64),
-    Shards {
-        done: u64,
-        running: u64,
-        total: u64,
-    },
-    Discovering {
-        function: &'a str,
-        stage: &'static str,
-    },
-    Mutants {
-        stage: &'static str,
-        done: u64,
-        total: u64,
-    },
-}
-
-pub type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
 
 /// `budget` is this suite's share of the time.
 pub fn check(suite: &Suite, budget: Option<Duration>, watch: Watcher) -> SuiteReport {

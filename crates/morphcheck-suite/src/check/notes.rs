@@ -1,7 +1,7 @@
 //! What a pass should be read with.
 
 use morphcheck::results::Verdict;
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
 use morphcheck_report::RelationReport;
 
 use super::constant::FILLS;

@@ -14,16 +14,16 @@ use super::account::{Account, Saving};
 use super::bug::{Bug, Source};
 use super::elusive::{self, Ledger};
 use super::investigate::{Inquiry, Lead};
-use super::progress::{Reached, file_name, identity_of};
+use super::reached::{Reached, file_name, identity_of};
 use super::sighting::Origin;
 use super::sketch::Sketch;
 use super::tally::Tally;
-use super::{Progress, Watcher, grouping, sweep};
+use super::{grouping, sweep};
 use crate::journal::Journal;
 use crate::merge::{Part, as_shard};
 use crate::saved::{self, Saved};
 use crate::scope::Cover;
-use crate::{Share, Suite};
+use crate::{Progress, Share, Suite, Watcher};
 
 /// A shard with a failure runs all cases of a relation with options, up to so many, to name their combination exactly.
 const MOST_RETABULATED: u64 = 2000;
@@ -50,7 +50,10 @@ pub fn run(
         sessions[0].load()?;
     }
     let mut journal = Journal::open(suite, &subjects, "check", "", watch)?;
-    let earlier = journal.resume(|it: &Reached| identity_of(saved.iter().filter(|own| it.began_with(&own.0))))?;
+    let earlier = journal.resume(|it: &Reached, is_finished| {
+        // An old report would say nothing of a failure that has come from elsewhere since.
+        identity_of(saved.iter().filter(|own| it.began_with(&own.0) || (is_finished && !it.has_found(&own.1))))
+    })?;
     if let Some(earlier) = &earlier {
         let is_provisional = |path: &std::path::Path| earlier.provisional.contains(&file_name(path));
         saved.iter().filter(|it| is_provisional(&it.0)).for_each(|it| _ = std::fs::remove_file(&it.0));
@@ -102,7 +105,7 @@ pub fn run(
     }
     if suite.options.shard.is_some() {
         account.counts.relations.iter_mut().for_each(|it| it.ledger = Ledger::default());
-        report = as_shard(report, share, journal.identity(), &Part::Check(Box::new(account)));
+        report = as_shard(report, share, journal.final_identity(), &Part::Check(Box::new(account)));
     }
     Ok(report)
 }
@@ -117,9 +120,9 @@ fn retabulate(suite: &Suite, sessions: &mut [Session], tally: &mut Tally) -> Vec
             && !suite.is_dear(relation)
             && !kinds.iter().any(|it| it.is_slow())
     };
-    let wanted = Vec::from_iter(
-        (0..suite.relations.len()).map(|it| tally.share != Share::WHOLE && tally.halt.is_none() && is_wanted(it)),
-    );
+    let has_time = tally.halt.is_none() && suite.options.budget.is_none() && !suite.options.fail_fast;
+    let wanted =
+        Vec::from_iter((0..suite.relations.len()).map(|it| tally.share != Share::WHOLE && has_time && is_wanted(it)));
     let mut whole = Tally::new(suite, Share::WHOLE);
     whole.signals.retired.iter().zip(&wanted).for_each(|(flag, is_wanted)| flag.store(!is_wanted, Relaxed));
     sweep::sweep(suite, sessions, None, &mut whole, |_| {});

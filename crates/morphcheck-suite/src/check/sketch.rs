@@ -1,6 +1,7 @@
 //! What a report needs to know of its suite. A shard carries it, so that `merge` needs no suite.
 
 use morphcheck::results::FailureKind;
+use morphcheck_formula::call::Callee;
 use serde::{Deserialize, Serialize};
 
 use crate::Suite;
@@ -13,20 +14,13 @@ pub struct Sketch {
     pub seed: u64,
     pub is_whole: bool,
     pub expect: Option<FailureKind>,
-    pub callees: Vec<CalleeSketch>,
+    pub callees: Vec<Callee>,
     pub relations: Vec<RelationSketch>,
     pub groups: Vec<GroupSketch>,
     /// Those that hold whatever the run finds.
     pub notes: Vec<String>,
     /// Where its failures are saved.
     pub folder: String,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct CalleeSketch {
-    pub name: String,
-    pub is_helper: bool,
-    pub is_relation: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -88,9 +82,7 @@ impl Sketch {
             seed: suite.seed(),
             is_whole: suite.is_whole,
             expect: suite.expect,
-            callees: callees
-                .map(|it| CalleeSketch { name: it.name.clone(), is_helper: it.is_helper, is_relation: it.is_relation })
-                .collect(),
+            callees: callees.cloned().collect(),
             relations: suite.relations.iter().enumerate().map(relation).collect(),
             groups: suite.groups.iter().map(group).collect(),
             notes: crate::noise::notes(suite).into_iter().chain(flown).collect(),

@@ -1,8 +1,8 @@
 //! A run's verdicts, scope and status.
 
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck_formula::text::counted;
-use morphcheck_report::{Failure, Reached, RelationReport, Scope, Status, SuiteReport};
+use morphcheck::words::counted;
+use morphcheck_report::{Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
 
 use super::account::Account;
 use super::bug::Bug;
@@ -104,7 +104,7 @@ fn scope(Account { sketch, counts, .. }: &Account, group: usize, relations: &[Re
     Some(Scope {
         held: held()
             .filter(|(formula, tally, _)| !formula.is_statistical && (!formula.watches_memory || tally.skipped > 0))
-            .map(|(_, _, it)| (it.name.clone(), it.checked))
+            .map(|(_, _, it)| Held { relation: it.name.clone(), cases: it.checked })
             .collect(),
         unseen: kinds.into_iter().filter(is_unseen).collect(),
         extent,

@@ -9,11 +9,12 @@ use morphcheck::runner::{self, Deliver, Schedule};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::batch::{Question, judge, judge_set};
 use morphcheck_formula::inputs::Case;
+use morphcheck_formula::problem::Problem;
 use morphcheck_formula::value::Value;
 use morphcheck_subject::{Session, interrupt};
 
 use super::elusive::Ledger;
-use super::sighting::Origin;
+use super::sighting::{Origin, Sighting};
 use super::tally::{CaseResult, Seen, Signals, Tally};
 use super::{constant, coverage, history};
 use crate::saved::Saved;
@@ -44,9 +45,13 @@ pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, t
     history::restore(session, &history)?;
     let questions = cases.iter().map(|(relation, case)| (&suite.relations[*relation].formula, &case[..])).collect();
     for ((relation, case), ruling) in cases.iter().zip(judge_set(questions, &suite.callees, session)?) {
-        if let Seen::Failed(mut sighting) = Seen::of(*relation, ruling, case, Origin::Saved(path.into())) {
-            sighting.history = history.clone();
-            tally.sight(*sighting);
+        match Seen::of(*relation, ruling, case, Origin::Saved(path.into())) {
+            Seen::Failed(sighting) => tally.sight(Sighting { history: history.clone(), ..*sighting }),
+            Seen::Error(problem, _) => {
+                let message = format!("{}\nin the saved failure {}", problem.message.trim_end(), shown(path));
+                return Err(Problem { message, ..*problem }.into());
+            }
+            _ => {}
         }
     }
     session.refresh()

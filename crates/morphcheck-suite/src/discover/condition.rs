@@ -1,7 +1,7 @@
 //! Says which inputs a finding shows on.
 
 use morphcheck::explain::Split;
-use morphcheck_formula::text::grouped;
+use morphcheck::words::grouped;
 use morphcheck_formula::value::DType;
 
 use super::kind::{Form, Size};

@@ -80,7 +80,7 @@ fn broken(study: &mut Study, law: usize) -> Result<Option<Lead>, Halt> {
 }
 
 pub fn random(study: &mut Study) -> Result<Option<Lead>, Halt> {
-    let law = study.find(|law| law.name == "deterministic")[0];
+    let law = study.plain();
     Ok(broken(study, law)?.map(|lead| Lead { claim: Claim::Wavers, ..lead }))
 }
 
@@ -112,7 +112,7 @@ fn raising(study: &Study, law: usize, is_new: impl Fn(&Sample) -> bool) -> Vec<L
 }
 
 pub fn of_purity(study: &mut Study) -> Result<Vec<Lead>, Halt> {
-    let plain = study.find(|law| law.name == "deterministic")[0];
+    let plain = study.plain();
     let mut leads: Vec<Lead> = Vec::new();
     for law in study.find(|law| law.role == Role::Pure && law.name != "deterministic") {
         let name = study.laws[law].name;

@@ -31,6 +31,9 @@ pub enum Form {
     Number,
 }
 
+/// Past this, a volume gets fewer slices than its least side asks for.
+const MOST_VOXELS: usize = 4 << 20;
+
 impl Form {
     pub const ALL: [Self; 5] = [Self::Grey, Self::Colour, Self::Volume, Self::List, Self::Number];
 
@@ -140,6 +143,7 @@ impl Kind {
             BLACK => ("constant", format!("values = [{:?}]", 0_f64.clamp(low, high))),
             other => (other, self.values_key()),
         };
+        let least = least.min(MOST_VOXELS / (size[0] * size[1]).max(1));
         let sides = self.side_keys(&size[0].to_string(), &size[1].to_string(), least);
         let declared =
             format!("{{ image = {{ dtype = \"{}\", content = \"{content}\", {sides}, {values} }} }}", self.dtype);

@@ -34,7 +34,7 @@ const OF_LISTS: [&str; 8] =
     ["permutation", "scaling", "shift", "negation", "duplication", "concatenation", "idempotent", "non-negative"];
 pub const ONLY_OF_LISTS: [&str; 3] = ["permutation", "duplication", "concatenation"];
 const OF_NUMBERS: [&str; 5] = ["scaling", "shift", "negation", "idempotent", "non-negative"];
-pub const RENAMED: &str = "up to renaming of labels";
+const RENAMED: &str = "up to renaming of labels";
 pub const IN_MARGIN: &str = "away from the border";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

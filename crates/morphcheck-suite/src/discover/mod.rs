@@ -10,6 +10,7 @@ mod lead;
 mod learn;
 mod outcome;
 mod profile;
+mod returns;
 mod script;
 mod search;
 mod study;
@@ -31,7 +32,7 @@ use morphcheck_subject::{Making, Session};
 
 use crate::Options;
 use crate::catalog::{CATALOG, Instance, Stated};
-use crate::check::{Progress, Watcher};
+use crate::progress::{Progress, Watcher};
 use kind::Kind;
 use lab::Lab;
 use learn::{Entrances, Learner};

@@ -110,7 +110,7 @@ impl Search<'_, '_, '_> {
             self.study.survey(self.rounds),
         );
         self.study.run(&laws, samples)?;
-        let plain = self.study.find(|law| law.name == "deterministic")[0];
+        let plain = self.study.plain();
         // Reading past the end of a tiny input is one bug, and leaves the function fit to be searched for others.
         let is_random =
             self.study.seen(plain).any(|(sample, it)| sample.purpose != Purpose::Tiny && it.gap().is_some());

@@ -75,6 +75,11 @@ impl<'a, 'b> Study<'a, 'b> {
         (0..self.laws.len()).filter(|&law| is_wanted(&self.laws[law])).collect()
     }
 
+    /// The law that only calls the function.
+    pub fn plain(&self) -> usize {
+        self.find(|law| law.name == "deterministic")[0]
+    }
+
     /// A formula for a question that comes up on the way.
     pub fn formula(&self, holds: &str) -> Formula {
         compile(holds, &[], 0.0, self.profile.part.as_deref()).expect("the questions are fixed")

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use morphcheck_formula::call::{Answer, Call, Caller, Halt};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
+use morphcheck_formula::text::quoted;
 use morphcheck_formula::value::Value;
 use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
 
@@ -36,11 +37,6 @@ pub struct Target {
     pub is_module: bool,
     pub limits: Limits,
     pub options: Options,
-}
-
-/// JSON's strings are TOML's too.
-pub fn quoted(text: &str) -> String {
-    serde_json::json!(text).to_string()
 }
 
 /// The way from one absolute folder to an absolute path.

@@ -1,8 +1,8 @@
 //! What holds and in which form, and which families a function looks like.
 
 use morphcheck::results::Verdict;
+use morphcheck::words::{brief, counted};
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::text::{brief, counted};
 use morphcheck_report::RelationReport;
 
 use super::law::{Role, members};
@@ -73,7 +73,7 @@ pub struct Record {
 impl Record {
     pub fn of(study: &Study, law: usize) -> Self {
         let (mut record, first) = (Self::default(), study.profile.leads()[0]);
-        let plain = study.find(|law| law.name == "deterministic")[0];
+        let plain = study.plain();
         let is_answered =
             |sample: &Sample| !study.seen(plain).any(|(other, it)| std::ptr::eq(other, sample) && !it.holds());
         let is_numeric = !study.profile.form().is_image() && study.laws[law].role != Role::Pure;

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::problem::Problem;
+use morphcheck_formula::text::quoted;
 use morphcheck_report::Status;
 
 use super::kind::{BLACK, Form, SPECKLE};
 use super::law::{Role, members};
 use super::outcome::Outcome;
 use super::study::{Purpose, SPECIAL_CONTENTS, Study};
-use super::target::{Function, Target, quoted, relative};
+use super::target::{Function, Target, relative};
 use super::verdicts::{Record, best_forms};
 use crate::catalog::{Stated, pieces};
 use crate::{Options, Suite, SuiteFile};
@@ -119,13 +120,12 @@ fn item(study: &Study, law: usize, record: Record) -> Option<Item> {
     if let Some(keys) = &own.keys {
         return Some(use_item(study, own.name, &format!("{keys}{}", tolerance(record)), own.role == Role::Pure));
     }
-    let callee = if study.profile.part.is_some() { "picture" } else { "f" };
     let formula = |text: &str| quoted(&crate::relations::one_line(text));
     let when = (!own.when.is_empty()).then(|| format!(", when = {}", formula(&own.when.join(" and "))));
     let keys = when.unwrap_or_default() + &tolerance(record);
     let holds = with_part(&own.holds, study.profile.part.as_deref());
     let text = if keys.is_empty() { formula(&holds) } else { format!("{{ holds = {}{keys} }}", formula(&holds)) };
-    let is_sayable = callee == "f" || own.when.is_empty();
+    let is_sayable = study.profile.part.is_none() || own.when.is_empty();
     is_sayable.then(|| Item {
         name: own.name,
         members: vec![own.name],
@@ -208,7 +208,7 @@ fn inputs(study: &Study, globs: &[String], is_narrow: bool) -> Vec<String> {
     if !globs.is_empty() {
         return vec![format!("{{ files = {} }}", serde_json::json!(globs))];
     }
-    let (profile, plain) = (&study.profile, study.find(|law| law.name == "deterministic")[0]);
+    let (profile, plain) = (&study.profile, study.plain());
     let raised = Vec::from_iter(study.seen(plain).filter(|(_, it)| matches!(it, Outcome::Raised(_))).map(|(it, _)| it));
     let tiny =
         raised.iter().filter(|it| it.purpose == Purpose::Tiny).map(|it| profile.form().shortest_side(it.size) + 1);

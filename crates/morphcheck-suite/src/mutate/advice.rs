@@ -11,8 +11,8 @@ use super::recording::{Recording, Take};
 use super::station::Station;
 use super::trial::{self, Depth};
 use crate::catalog::{CATALOG, GAINS, Stated, TRIED_BORDERS};
-use crate::relations::{INPUTS, SUBJECTS};
 use crate::suite::{Purpose, Suite};
+use crate::uses::{INPUTS, SUBJECTS};
 
 /// Most of the catalog fails within the first cases, and most mutants die within the next.
 const SCREENED_CASES: u64 = 24;

@@ -21,10 +21,10 @@ use super::station::{Station, Valid};
 use super::triage::{Finding, Triage, first_difference};
 use super::trial::{self, Depth, Row};
 use super::{Request, Selection, is_past};
-use crate::check::{Progress, Watcher};
 use crate::identity::digest;
 use crate::journal::Journal;
 use crate::merge::{Part, as_shard};
+use crate::progress::{Progress, Watcher};
 
 /// How many recorded calls have to come out the same after Python's modules are run again.
 const RELOAD_CALLS: usize = 32;
@@ -270,7 +270,7 @@ impl Campaign<'_> {
         let mut journal = Journal::open(suite, &self.lab.subjects, "mutate", &self.purpose(), self.watch)?;
         let mutants = format!("{:?} {}", self.lab.targets.mutants, self.purpose());
         journal.own_parts.insert("the mutants".into(), digest(mutants));
-        let sheet: Sheet = journal.resume(|_| Default::default())?.unwrap_or_default();
+        let sheet: Sheet = journal.resume(|_, _| Default::default())?.unwrap_or_default();
         let own = (0..share.count(total)).map(|position| share.index(position) as usize);
         if sheet.entries.keys().any(|&it| it as u64 >= total) {
             return Err(Problem::new("the journal doesn't fit this suite")
@@ -322,7 +322,7 @@ impl Campaign<'_> {
         };
         let report = SuiteReport { seconds: journal.earlier_seconds, ..score.report(share, report) };
         Ok(match suite.options.shard {
-            Some(share) => as_shard(report, share, journal.identity(), &Part::Mutate(Box::new(score))),
+            Some(share) => as_shard(report, share, journal.final_identity(), &Part::Mutate(Box::new(score))),
             None => report,
         })
     }

@@ -201,7 +201,7 @@ impl<'a> Lab<'a> {
     }
 
     /// What a Python host imports: with probes for a recording, and otherwise only counting steps.
-    pub fn python_sources(&self, has_probes: bool) -> Vec<(PathBuf, Vec<u8>)> {
+    fn python_sources(&self, has_probes: bool) -> Vec<(PathBuf, Vec<u8>)> {
         let hosted =
             self.targets.files.iter().zip(&self.counts_steps).filter(|(file, _)| file.making == Making::Imported);
         let text = |(Target { path, source, outline, first_probe, .. }, &counts_steps): (&Target, _)| {

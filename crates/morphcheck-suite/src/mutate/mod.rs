@@ -30,11 +30,14 @@ use morphcheck_subject::is_system_error;
 pub use targets::Selection;
 
 use crate::Suite;
-use crate::check::{Progress, Watcher, halted};
+use crate::check::halted;
+use crate::progress::{Progress, Watcher};
 use campaign::Campaign;
 use lab::Lab;
 use recording::{Recording, Take};
 pub(crate) use score::Score;
+#[cfg(feature = "fuzzing")]
+pub(crate) use score::Sheet;
 use targets::Targets;
 
 #[derive(Clone, Debug, Default)]

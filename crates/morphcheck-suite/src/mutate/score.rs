@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use morphcheck_formula::text::{counted, grouped};
+use morphcheck::words::{counted, grouped};
 use morphcheck_mutate::matrix::MutantStatus;
 use morphcheck_report::mutation::Mutant;
 use morphcheck_report::{Status, SuiteReport};

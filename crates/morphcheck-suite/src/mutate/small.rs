@@ -2,10 +2,10 @@
 
 use morphcheck::random::Stream;
 use morphcheck::space::{Space, take_digit};
+use morphcheck::words::counted;
 use morphcheck_formula::features::spatial_axes;
 use morphcheck_formula::inputs::{Case, Cases, Input};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::text::counted;
 use morphcheck_formula::value::{Array, Value};
 
 const MODELS: u64 = 32;
@@ -73,7 +73,7 @@ pub fn small_cases(cases: &Cases, most: usize) -> Result<Option<(Vec<Case>, Stri
     if let Some(size) = cases.size().filter(|&size| size <= most as u128 && cases.listed() == 0) {
         return Ok(Some(((0..size).map(|index| cases.nth(index)).collect::<Result<_, _>>()?, "every case".into())));
     }
-    if cases.members().any(|(_, named)| !named.input.depends().is_empty()) {
+    if cases.is_filtered() || cases.members().any(|(_, named)| !named.input.depends().is_empty()) {
         return Ok(None);
     }
     let models = (0..MODELS).map(|index| cases.probe(Stream::new(0), index, None)).collect::<Result<Vec<_>, _>>()?;

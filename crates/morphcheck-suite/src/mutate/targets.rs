@@ -131,7 +131,7 @@ impl Targets {
         // Among many suites, or for a change, one that tests only other people's code is no mistake.
         if targets.files.is_empty() && selection.is_strict && selection.since.is_none() {
             let problem = Problem::new("there is no Python, C, C++ or Rust source to mutate").help(
-                "name it on the subject, as in sources = [\"src/*.c\"], with the `build` command that compiles it",
+                "only those languages get mutants. Name the files on the subject, as in sources = [\"src/*.c\"], with the `build` command that compiles them",
             );
             return Err(under_test().take(1).fold(problem, |problem, (_, subject)| problem.at(&subject.span)).into());
         }
@@ -166,7 +166,7 @@ impl Targets {
         source.name = path.file_name().unwrap_or_default().to_string_lossy().into();
         let morphcheck_mutate::Seeded { outline, mutations } = seed(&source);
         if let Some(first) = outline.unread.first() {
-            let places = morphcheck_formula::text::counted(outline.unread.len() as u64, "place");
+            let places = morphcheck::words::counted(outline.unread.len() as u64, "place");
             self.notes
                 .push(format!("{name} could not be parsed at {places}, first on line {first}; those get no mutants"));
         }

@@ -5,16 +5,17 @@ use std::path::Path;
 use std::time::Instant;
 
 use morphcheck::results::{FailureKind, Verdict};
+use morphcheck::words::{counted, grouped};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::text::{counted, grouped};
 use morphcheck_network::{Ending, Exploration, Finding, Plan, Rating, Trouble, explore};
-use morphcheck_report::{Explored, Extent, Failure, Reached, RelationReport, Scope, Status, SuiteReport};
+use morphcheck_report::{Explored, Extent, Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_subject::Session;
 
 use super::failure::{TRACE, describe};
 use crate::Suite;
-use crate::check::{Progress, Sketch, Watcher, unmet};
+use crate::check::{Sketch, unmet};
+use crate::progress::{Progress, Watcher};
 use crate::saved::Saved;
 use crate::storage::shown;
 
@@ -202,8 +203,12 @@ fn scope(rating: &Rating, found: &Exploration, report: &SuiteReport) -> Scope {
         bound: (found.unfollowed > 0).then_some(found.depth.into()),
         words: format!("all {states} and {steps} steps between them, to depth {}", found.depth),
     };
-    let held =
-        report.relations.iter().filter(|it| it.verdict == Verdict::Held).map(|it| (it.name.clone(), 1)).collect();
+    let held = report
+        .relations
+        .iter()
+        .filter(|it| it.verdict == Verdict::Held)
+        .map(|it| Held { relation: it.name.clone(), cases: 1 })
+        .collect();
     let kinds = [FailureKind::Exception, FailureKind::Crash, FailureKind::Timeout, FailureKind::Memory];
     let is_sound = report.failures.iter().all(|it| it.kind == FailureKind::Violation);
     Scope { extent, held, unseen: kinds.into_iter().filter(|_| is_sound).collect() }

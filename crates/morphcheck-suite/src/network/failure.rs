@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::counted;
 use morphcheck_formula::call::Call;
-use morphcheck_formula::text::counted;
 use morphcheck_formula::value::Value;
 use morphcheck_network::{Finding, Trouble};
 use morphcheck_report::{Calls, Failure, Named};
@@ -37,7 +37,8 @@ pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[u
     let steps = if trace.lines.is_empty() { "no steps".into() } else { trace.lines.join("\n") };
     let mut failure = Failure {
         kind,
-        expected: suite.expect == Some(kind) || blamed.iter().any(|&it| suite.expects(it, kind)),
+        expected: suite.expect == Some(kind)
+            || (!blamed.is_empty() && blamed.iter().all(|&it| suite.expects(it, kind))),
         relations: blamed.iter().map(|&it| suite.relations[it].name.clone()).collect(),
         formula: blamed.first().map(|&it| suite.relations[it].text.clone()),
         message: String::new(),
@@ -64,7 +65,8 @@ pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[u
                 (name.clone(), node.map_or(value.clone(), |it| Value::text(&format!("as {}", it.0))))
             };
             let variables = Vec::from_iter(evidence.variables.iter().map(brief));
-            failure.shown = named(trace.states.iter().chain(&variables).chain(&evidence.sides));
+            let states = trace.states.iter().filter(|it| !evidence.sides.contains(it));
+            failure.shown = named(states.chain(&variables).chain(&evidence.sides));
             (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
         }
         Trouble::Failed { node, call, fault, printed } => {

@@ -7,6 +7,7 @@ use super::layers::Layers;
 use super::vecs::removals;
 use super::{Dice, Space, span};
 use crate::shrink::{Edits, Stage, edits, towards};
+use crate::space::{binomial, combination};
 
 #[derive(Clone)]
 pub struct Sets<S> {
@@ -21,17 +22,8 @@ impl<S: Space> Sets<S> {
         let items = item.total();
         assert!(items <= 1 << 64, "sets need a space of at most 2^64 items, and {} has more", item.describe());
         let sizes = *sizes.start()..=items.min(*sizes.end() as u128) as usize;
-        Self { layers: Layers::new(sizes.clone().map(|size| choose(items, size as u128))), item, sizes }
+        Self { layers: Layers::new(sizes.clone().map(|size| binomial(items, size).unwrap_or(u128::MAX))), item, sizes }
     }
-}
-
-/// The binomial coefficient, saturating.
-fn choose(n: u128, k: u128) -> u128 {
-    let Some(rest) = n.checked_sub(k) else { return 0 };
-    // Dividing first keeps each step from overflowing unless its result does.
-    let step =
-        |ways: u128, i: u128| (ways / (i + 1)).checked_mul(n - i)?.checked_add(ways % (i + 1) * (n - i) / (i + 1));
-    (0..k.min(rest)).try_fold(1, step).unwrap_or(u128::MAX)
 }
 
 impl<S: Space> Space for Sets<S> {
@@ -45,17 +37,7 @@ impl<S: Space> Space for Sets<S> {
 
     fn point(&self, index: u64) -> Vec<u64> {
         let (layer, index) = self.layers.locate(index);
-        let (mut members, mut index, mut end) = (vec![0; self.sizes.start() + layer], index.into(), self.item.total());
-        for (at, member) in members.iter_mut().enumerate().rev() {
-            let (mut low, k) = (at as u128, at as u128 + 1);
-            while end - low > 1 {
-                let middle = low.midpoint(end);
-                if choose(middle, k) <= index { low = middle } else { end = middle }
-            }
-            index -= choose(low, k);
-            (*member, end) = (low as u64, low);
-        }
-        members
+        combination(index.into(), self.sizes.start() + layer).into_iter().map(|it| it as u64).collect()
     }
 
     /// Floyd's algorithm, which needs no second tries.

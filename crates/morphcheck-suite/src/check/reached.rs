@@ -10,7 +10,7 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_subject::Session;
 use serde::{Deserialize, Serialize};
 
-use super::bug::Bug;
+use super::bug::{Bug, Keeping};
 use super::counts::Counts;
 use super::sighting::{Origin, Sighting, Symptom};
 use super::tally::Tally;
@@ -74,6 +74,11 @@ impl Reached {
 
     pub fn began_with(&self, path: &Path) -> bool {
         self.saved.contains(&file_name(path))
+    }
+
+    pub fn has_found(&self, saved: &Saved) -> bool {
+        let inputs = |it: &Saved| serde_json::json!(it)["inputs"].take();
+        self.bugs.values().any(|bug| matches!(&bug.keeping, Keeping::New(own) if inputs(own) == inputs(saved)))
     }
 
     /// Puts the tally where it stood.
