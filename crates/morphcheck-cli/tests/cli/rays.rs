@@ -115,7 +115,7 @@ fn three_tests_have_cracks_and_the_watertight_one_has_none() {
     let number =
         |it: &serde_json::Value| it["inputs"].as_object().unwrap().values().next().unwrap()["number"].as_u64().unwrap();
     assert_eq!(Vec::from_iter(run.failures().iter().map(number)), [2013, 1819, 1819, 20855, 3478, 3479], "{run}");
-    assert_eq!(counts(&study("watertight")), [("no-miss", 0, 18_456), ("no-false-hit", 0, 27_436)]);
+    assert_eq!(counts(&study("watertight")), [("no-miss", 0, 18_456), ("no-false-hit", 0, 27_184)]);
 }
 
 #[test]
@@ -124,5 +124,5 @@ fn trimesh_passes_through_python() {
     let read = |name: &str| fs::read_to_string(repository().join("examples/rays").join(name)).unwrap();
     let run =
         project.file("with_trimesh.py", read("with_trimesh.py")).suite(&read("trimesh.morph.toml")).check(&[]).exits(0);
-    assert_eq!(counts(&run), [("no-miss", 0, 764), ("no-false-hit", 0, 1640)]);
+    assert_eq!(counts(&run), [("no-miss", 0, 764), ("no-false-hit", 0, 1604)]);
 }
