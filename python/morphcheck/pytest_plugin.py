@@ -29,7 +29,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
-    return SuiteFile.from_parent(parent, path=file_path) if file_path.name.endswith(ENDING) else None
+    return SuiteFile.from_parent(parent, path=file_path) if file_path.name.lower().endswith(ENDING) else None
 
 
 class SuiteFile(pytest.File):

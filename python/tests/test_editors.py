@@ -47,7 +47,10 @@ def test_every_key_of_a_suite_is_described():
 
 
 def test_every_example_and_every_suite_in_the_manual_is_valid(suite_errors):
-    blocks = [block for page in PAGES for block in re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S)]
+    found = {page.name: re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES}
+    # The tutorial adds to its first suite, and the other page shows the catalog's files.
+    found |= {"tutorial.md": ["".join(found["tutorial.md"])], "extending.md": []}
+    blocks = [block for own in found.values() for block in own]
     assert len(EXAMPLES) > 10 and len(blocks) > 5
     for text in [*blocks, *(path.read_text("utf-8") for path in EXAMPLES)]:
         assert not suite_errors(text), text

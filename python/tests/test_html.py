@@ -184,7 +184,7 @@ def test_every_figure_is_drawn_in_both_schemes_and_fits_a_phone(folder, visit):
         page = visit(color_scheme=scheme, viewport={"width": 360, "height": 700})
         assert page.locator(".chart .stroke").count() == 4
         assert page.locator(".outline").count() == page.locator(".lost").count() == 1
-        assert page.locator(".message").count() == 4
+        assert page.locator(".message[role=listitem]").count() == 4
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         brightness.append(np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("L")).mean())
     assert brightness[0] > 200 > 60 > brightness[1]

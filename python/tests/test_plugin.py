@@ -44,6 +44,11 @@ def test_each_relation_is_a_test_and_the_failed_ones_run_again():
     assert set(session("--lf", code=1)[0]) == {"bad", "stale", "idle"}
 
 
+def test_an_ending_in_upper_case_is_collected():
+    Path("own.morph.toml").rename("OWN.MORPH.TOML")
+    assert session(code=1)[0] == ALL
+
+
 def test_k_chooses_and_x_stops():
     assert session("-k", "good", code=0)[0] == {"good": "pass", "also-good": "pass"}
     assert not Path("own.failures").exists()

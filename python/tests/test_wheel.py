@@ -20,6 +20,8 @@ def wheel(tmp_path_factory):
     needs(program="cargo")
     out = tmp_path_factory.mktemp("wheels")
     flags = ["--profile", "dev", "--strip", "false", "--out", out]
+    # With the features that the Rust tests were built with, nothing has to be compiled again.
+    flags += ["--features", "morphcheck/worker,morphcheck-suite/fuzzing"]
     run(sys.executable, "-m", "maturin", "build", *flags, cwd=REPOSITORY, timeout=3600)
     [built] = out.glob("*.whl")
     return built

@@ -7,6 +7,7 @@ mod discover;
 mod editors;
 mod flags;
 mod inputs;
+mod memory;
 mod merge;
 mod mutate;
 mod output;
@@ -19,12 +20,9 @@ use clap::Parser;
 use flags::{Cli, Command};
 use morphcheck_report::Status;
 
-/// Cases come and go by the million, and large arrays must not go back to the system each time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     morphcheck_subject::serve_if_child(morphcheck_suite::VOCABULARY);
+    memory::explain_exhaustion();
     let command = Cli::parse().command;
     let listening =
         morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));

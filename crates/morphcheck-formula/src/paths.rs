@@ -15,7 +15,10 @@ pub fn matching(pattern: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Proble
     if folder.join(text).is_file() {
         return Ok(vec![folder.join(text)]);
     }
-    let (base, rest) = match text.find(['*', '?', '[', '{']).filter(|_| !folder.join(text).is_dir()) {
+    // A folder that is there is meant as it is spelt, even with brackets in its name.
+    let is_in_folder = |at: usize| text[at..].find('/').is_some_and(|end| folder.join(&text[..at + end]).is_dir());
+    let wildcard = text.match_indices(['*', '?', '[', '{']).map(|(at, _)| at).find(|&at| !is_in_folder(at));
+    let (base, rest) = match wildcard.filter(|_| !folder.join(text).is_dir()) {
         Some(wildcard) => text.split_at(text[..wildcard].rfind('/').map_or(0, |slash| slash + 1)),
         None => (text, "**"),
     };

@@ -118,10 +118,13 @@ const RUST: Grammar = Grammar {
 impl Language {
     /// A `.h` file is taken for C.
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
+        let ending = path.extension()?.to_str()?;
+        match ending.to_ascii_lowercase().as_str() {
+            // To a compiler, this one differs from its lower case.
+            _ if ending == "C" => Some(Self::Cpp),
             "py" => Some(Self::Python),
             "c" | "h" => Some(Self::C),
-            "cc" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" | "ipp" | "tpp" => Some(Self::Cpp),
+            "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "ipp" | "tpp" => Some(Self::Cpp),
             "rs" => Some(Self::Rust),
             _ => None,
         }

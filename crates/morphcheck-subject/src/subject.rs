@@ -146,10 +146,7 @@ impl Subject {
 
     /// A function that returns the names of a Python module's public functions of one argument.
     pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
-        let place = match module.text()? {
-            file if file.ends_with(".py") => existing_file(file, folder, &module.span)?.to_string_lossy().into(),
-            name => name.into(),
-        };
+        let place = python_place(module.text()?, folder, &module.span)?;
         let form = Form::Python(python::Function { place, name: "*".into(), relation: None });
         Ok(Self { form, span: module.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
     }
@@ -271,15 +268,25 @@ pub(crate) fn existing_file(name: &str, folder: &Path, span: &Span) -> Result<Pa
     Err(Problem::new(format!("there is no file {name}")).at(span).help(help))
 }
 
+/// The path of a file, or else the name of a module.
+fn python_place(name: &str, folder: &Path, span: &Span) -> Result<String, Problem> {
+    match name.rsplit_once('.') {
+        Some((_, "py")) => Ok(existing_file(name, folder, span)?.to_string_lossy().into()),
+        Some((stem, "PY" | "Py" | "pY")) if folder.join(name).is_file() => {
+            Err(Problem::new(format!("Python doesn't import {name}")).at(span).help(format!("rename it to {stem}.py")))
+        }
+        _ => Ok(name.into()),
+    }
+}
+
 fn python_function(setting: &Setting, folder: &Path) -> Result<Form, Problem> {
     let (place, name) = split_target(setting, "file.py:function")?;
     let place = match place.rsplit_once('.') {
-        Some((_, "py")) => existing_file(place, folder, &setting.span)?.to_string_lossy().into(),
         Some((_, "c" | "cc" | "cpp" | "so")) if folder.join(place).is_file() => {
             let help = "write { c = \"file.c:function\", args = [\"input\", \"output\", \"width\", \"height\"] }, or `cpp`, or `library`";
             return Err(setting.problem("a native subject has to list its arguments").help(help));
         }
-        _ => place.into(),
+        _ => python_place(place, folder, &setting.span)?,
     };
     Ok(Form::Python(python::Function { place, name: name.into(), relation: None }))
 }

@@ -299,7 +299,8 @@ class Mailbox:
 
     def learn_head(self, array: Any) -> None:
         if array.size > 2**30 or array.ndim > 32:
-            raise UnsendableError(b"M", f"returned an array of shape {array.shape}, which is past the limit")
+            limit = "the limit of 2^30 elements and 32 axes"
+            raise UnsendableError(b"M", f"returned an array of shape {array.shape}, which is past {limit}")
         self.ndarray = type(array)
         code = DTYPES.index("?" if array.dtype.kind == "b" else f"{array.dtype.kind}{array.itemsize}")
         head = struct.pack(f"=c4B{array.ndim}I", b"a", array.ndim, code, 0, 0, *array.shape)

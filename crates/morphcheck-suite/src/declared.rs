@@ -1,6 +1,5 @@
 //! A suite's inputs: its own, and those that its catalog relations bring.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use morphcheck_formula::inputs::{Context, NamedInput, Values, WHERE, expression};
@@ -10,6 +9,7 @@ use morphcheck_formula::value::Value;
 
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance};
+use crate::file::SuiteFile;
 use crate::uses::{INPUTS, MODELLED};
 
 pub struct Declared<'a> {
@@ -74,7 +74,7 @@ impl<'a> Declared<'a> {
     /// `uses` is where the catalog's inputs are blamed. If `is_lenient`, one that can't be read does no harm.
     pub fn parse(
         &self,
-        folder: &Path,
+        file: &SuiteFile,
         uses: Option<&Setting>,
         is_lenient: bool,
     ) -> Result<Arc<[NamedInput]>, (Option<&Entry>, Problem)> {
@@ -94,13 +94,13 @@ impl<'a> Declared<'a> {
         }
         let declared: Vec<_> =
             entries.iter().enumerate().map(|(index, entry)| (index, entry.key.as_str(), &entry.value)).collect();
-        let context = Context { vocabulary: VOCABULARY, folder, declared: &declared };
+        let context = Context { vocabulary: VOCABULARY, folder: &file.folder, declared: &declared };
         let input = |(index, entry): (usize, &Entry)| {
             let named = |(input, filter)| NamedInput {
                 name: entry.key.clone(),
                 input,
                 filter,
-                bounds: brief(&whole[index].value),
+                bounds: brief(&whole[index].value, file),
             };
             let filter = whole[index].value.optional(WHERE.name, |it| it.text().and_then(|_| expression(it, &context)));
             match (context.parse(&entry.value).and_then(|input| Ok((input, filter?))), self.own.get(index)) {
@@ -129,8 +129,8 @@ fn depends_on_itself(inputs: &[NamedInput], start: usize) -> bool {
 }
 
 /// A declaration, cut short if it lists very much.
-fn brief(setting: &Setting) -> String {
+fn brief(setting: &Setting, file: &SuiteFile) -> String {
     const MOST_LETTERS: usize = 600;
-    let text = setting.to_string();
+    let text = Vec::from_iter(setting.to_string().split('"').map(|part| file.input_name(part))).join("\"");
     if text.len() <= MOST_LETTERS { text } else { format!("{} ...", &text[..text.floor_char_boundary(MOST_LETTERS)]) }
 }

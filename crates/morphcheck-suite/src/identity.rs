@@ -14,8 +14,8 @@ use crate::Suite;
 
 /// What a subject may import or include without the suite naming it.
 const SOURCE_ENDINGS: &[&str] = &[
-    "py", "pyx", "c", "h", "cc", "cpp", "cxx", "c++", "C", "hh", "hpp", "hxx", "ipp", "tpp", "rs", "js", "mjs", "ts",
-    "go", "java", "sh",
+    "py", "pyx", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "ipp", "tpp", "rs", "js", "mjs", "ts", "go",
+    "java", "sh",
 ];
 const RECIPES: &[&str] = &["Makefile", "CMakeLists.txt", "meson.build", "Cargo.toml"];
 /// How far below a folder outside the suite's its sources are looked for.
@@ -100,7 +100,7 @@ fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = Pa
     });
     let paths = walk.build().take(MOST_ENTRIES).flatten().map(ignore::DirEntry::into_path);
     paths.filter(|path| {
-        path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own == *it))
+        path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own.eq_ignore_ascii_case(it)))
             || RECIPES.iter().any(|it| path.ends_with(it))
     })
 }

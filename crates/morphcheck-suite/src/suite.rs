@@ -104,11 +104,10 @@ impl Suite {
             return Err(Problem::new(format!("the name `{}` is used twice", again.key)).at(&again.key_span));
         }
 
-        if let Some(entry) = root
-            .optional("relations", Setting::entries)?
-            .unwrap_or_default()
-            .iter()
-            .find(|entry| is_suite_key(&entry.key))
+        if let Some(entry) =
+            root.optional("relations", Setting::entries)?.unwrap_or_default().iter().find(|entry| {
+                is_suite_key(&entry.key) && entry.value.get("python").or(entry.value.get("holds")).is_none()
+            })
         {
             return Err(misplaced(
                 entry,
@@ -141,7 +140,7 @@ impl Suite {
             )?;
         }
         let inputs = declared
-            .parse(&file.folder, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice))
+            .parse(file, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice))
             .map_err(|(entry, problem)| entry.into_iter().fold(problem, |problem, entry| misplaced(entry, problem)))?;
         if relations.is_empty() {
             return Err(

@@ -75,6 +75,24 @@ fn upper_case_endings_count_and_litter_does_not() {
     assert_eq!(project.check(&[]).holds(3).suite()["name"], "EDGES");
 }
 
+#[test]
+fn a_source_with_an_upper_case_ending_is_mutated_or_named() {
+    let rest = "inputs.x.int = [0, 9]\nrelations.r = 'f(x) == x + 1'";
+    let project = Project::new().file("A.CPP", "extern \"C\" int f(int x) { return x + 1; }");
+    let project = project.suite(&format!("subject.f = {{ cpp = 'A.CPP:f', args = ['int'], returns = 'int' }}\n{rest}"));
+    project.run(&["mutate"]).says("score").exits(0);
+    let project = project.file("S.PY", "f = abs").suite(&format!("subject.f = 'S.PY:f'\n{rest}"));
+    project.check(&[]).refuses(&["rename it to S.py"]);
+}
+
+#[test]
+fn brackets_in_the_name_of_a_folder_are_no_wildcard() {
+    let suite = "subject.f.command = ['cat']\ninputs.x.files = 'scans [1]/[ab].json'\nrelations.r = 'f(x) == 5'";
+    let project =
+        Project::new().file("scans [1]/a.json", "5").file("scans [1]/c.json", "6").file("scans 1/b.json", "7");
+    project.suite(suite).check(&[]).holds(1);
+}
+
 /// A shell would make the file `ran` of it.
 const AWKWARD: &str = "-my \"odd\" $(touch ran) `touch ran` 'é' ;x";
 

@@ -172,6 +172,30 @@ def volumes(folder):
             getattr(image, f"set_{name}")(oblique, 1)
         image.to_filename(folder / f"{name}.nii")
     nibabel.Nifti2Image(noise("float32", 6, 5, 4, 3), oblique).to_filename(folder / "series.nii.gz")
+    half_turn = nibabel.Nifti1Image(noise("int16", 6, 5, 4), None)
+    half_turn.set_qform(np.array([[0, 2, 0, 5], [3, 0, 0, 6], [0, 0, -4, 7], [0, 0, 0, 1]]), 1)
+    half_turn.to_filename(folder / "half-turn.nii")
+
+
+def enhanced(folder):
+    """A multi-frame DICOM file with its geometry in functional groups."""
+    dicom(folder / "frames.dcm", noise("int16", 2, 5, 7), "MONOCHROME2")
+    scan = pydicom.dcmread(folder / "frames.dcm")
+    del scan.PixelSpacing
+
+    def item(**elements):
+        made = pydicom.Dataset()
+        made.update(elements)
+        return [made]
+
+    scan.SharedFunctionalGroupsSequence = item(
+        PixelMeasuresSequence=item(PixelSpacing=[0.5, 0.25], SpacingBetweenSlices=3),
+        PlaneOrientationSequence=item(ImageOrientationPatient=[1, 0, 0, 0, 1, 0]),
+    )
+    scan.PerFrameFunctionalGroupsSequence = [
+        item(PlanePositionSequence=item(ImagePositionPatient=[5, 6, height]))[0] for height in (7, 10)
+    ]
+    scan.save_as(folder / "frames.dcm")
 
 
 def damaged(folder):

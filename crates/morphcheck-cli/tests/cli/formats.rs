@@ -114,6 +114,13 @@ fn spacing_and_affine_are_nibabels_through_flips_turns_crops_slices_and_commands
 }
 
 #[test]
+fn an_enhanced_dicom_file_has_the_geometry_of_its_functional_groups() {
+    let Some(project) = with_samples("enhanced") else { return };
+    let relation = "x.spacing == [3, 0.5, 0.25] and x.affine[:3] == [[0, 0, 0.25, 5], [0, 0.5, 0, 6], [3, 0, 0, 7]]";
+    reading(project, "{ files = 'enhanced/frames.dcm' }", relation).check(&[]).holds(1);
+}
+
+#[test]
 fn slices_are_flat_and_named_even_in_a_series_of_volumes() {
     let Some(project) = with_samples("volumes") else { return };
     let project = project.suite(

@@ -61,6 +61,11 @@ fn too_many_pixels_are_never_allocated() {
 }
 
 #[test]
+fn running_out_of_memory_within_the_limits_is_said_in_words() {
+    check(&suite(CAT, ONE, "f(x) == sum(zeros([30000, 30000]))")).refuses(&["ran out of memory", "6867 MiB"]);
+}
+
+#[test]
 fn a_formula_has_a_length_a_depth_and_a_number_of_turns() {
     check(&suite(CAT, ONE, &format!("f(x) == x {}", " ".repeat(10_000)))).refuses(&["10,000 bytes"]);
     check(&suite(CAT, ONE, &format!("f(x) == {}", nest(101)))).refuses(&["100"]);

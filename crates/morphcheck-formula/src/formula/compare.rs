@@ -1,5 +1,6 @@
 //! Comparing two values, element by element.
 
+use std::iter::once;
 use std::sync::Arc;
 
 use super::Distance;
@@ -131,6 +132,14 @@ impl Comparison {
     }
 }
 
+/// The elements of two arrays side by side, without end: one that has no axes goes with each of the other's.
+fn paired<T: Copy>(a: impl Iterator<Item = Vec<T>>, b: impl Iterator<Item = Vec<T>>) -> impl Iterator<Item = (T, T)> {
+    fn held<T: Copy>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        std::iter::successors(items.next(), move |&last| items.next().or(Some(last)))
+    }
+    held(a.flatten()).zip(held(b.flatten()))
+}
+
 enum Step<'a> {
     Item(usize),
     Field(&'a Value),
@@ -184,14 +193,14 @@ impl<'a> Walk<'a> {
         match (a, b) {
             (Value::Bool(a), Value::Bool(b)) => self.count(self.exactly(a, b)),
             (Value::Int(_) | Value::Bool(_), Value::Int(_) | Value::Bool(_)) => {
-                self.ints(&[a.int()?], &[b.int()?], &[])
+                self.ints(once((a.int()?, b.int()?)), &[])
             }
             (Value::Text(a), Value::Text(b)) => self.count(self.exactly(a, b)),
             (Value::Bytes(a), Value::Bytes(b)) => self.count(self.exactly(a, b)),
             (Value::None, _) | (_, Value::None) if !self.comparison.is_order() => {
                 self.count(a.is_none() && b.is_none())
             }
-            _ if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) => self.floats(&[a], &[b], &[]),
+            _ if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) => self.floats(once((a, b)), &[]),
             (Value::List(a) | Value::Tuple(a), Value::List(b) | Value::Tuple(b)) | (Value::Set(a), Value::Set(b)) => {
                 if a.len() != b.len() {
                     self.mismatch(format!("the lengths differ: {} and {}", a.len(), b.len()));
@@ -251,24 +260,24 @@ impl<'a> Walk<'a> {
         if !is_strict && a.dtype() == b.dtype() && a.bytes() == b.bytes() && !a.has_nan() {
             self.found.compared += a.len() as u64;
         } else if a.dtype().is_float() || b.dtype().is_float() {
-            self.floats(&a.floats(), &b.floats(), shape);
+            self.floats(paired(a.float_blocks(), b.float_blocks()), shape);
         } else if (a.dtype(), b.dtype()) == (DType::Bool, DType::Bool) {
             // A tolerance of one grey level must not make True equal False.
-            self.each(&a.ints(), &b.ints(), shape, |_, _, _| Some((1.0, 0.0)));
+            self.each(paired(a.int_blocks(), b.int_blocks()), shape, |_, _, _| Some((1.0, 0.0)));
         } else {
-            self.ints(&a.ints(), &b.ints(), shape);
+            self.ints(paired(a.int_blocks(), b.int_blocks()), shape);
         }
     }
 
-    fn ints(&mut self, a: &[i128], b: &[i128], shape: &[usize]) {
+    fn ints(&mut self, pairs: impl Iterator<Item = (i128, i128)>, shape: &[usize]) {
         let Tolerance { abs, rel, levels, .. } = *self.tolerance;
         let allowed =
             |a: i128, b: i128| abs.unwrap_or(0.0).max(levels) + rel * a.unsigned_abs().max(b.unsigned_abs()) as f64;
-        self.each(a, b, shape, |_, a, b| Some((a.abs_diff(b) as f64, allowed(a, b))));
+        self.each(pairs, shape, |_, a, b| Some((a.abs_diff(b) as f64, allowed(a, b))));
     }
 
-    fn floats(&mut self, a: &[f64], b: &[f64], shape: &[usize]) {
-        self.each(a, b, shape, |walk, a, b| {
+    fn floats(&mut self, pairs: impl Iterator<Item = (f64, f64)>, shape: &[usize]) {
+        self.each(pairs, shape, |walk, a, b| {
             if walk.comparison == Comparison::Same && a.is_nan() && b.is_nan() {
                 return None;
             }
@@ -293,16 +302,14 @@ impl<'a> Walk<'a> {
     /// `measure` gives the error and the tolerance of a pair that fails exactly, or `None` to excuse it.
     fn each<T: PartialOrd + Copy>(
         &mut self,
-        a: &[T],
-        b: &[T],
+        pairs: impl Iterator<Item = (T, T)>,
         shape: &[usize],
         measure: impl Fn(&mut Self, T, T) -> Option<(f64, f64)>,
     ) {
         let count: usize = shape.iter().product();
         let is_strict = matches!(self.comparison, Comparison::Less | Comparison::Greater);
         self.found.compared += count as u64;
-        for position in 0..count {
-            let (a, b) = (a[position.min(a.len() - 1)], b[position.min(b.len() - 1)]);
+        for (position, (a, b)) in (0..count).zip(pairs) {
             if self.exactly(a, b) {
                 continue;
             }

@@ -82,7 +82,7 @@ impl Scale {
         let size = |number: f64| if number.is_finite() { number.abs() } else { 0.0 };
         match value {
             Value::Array(array) => {
-                self.magnitude = array.floats().into_iter().map(size).fold(self.magnitude, f64::max);
+                self.magnitude = array.float_blocks().flatten().map(size).fold(self.magnitude, f64::max);
                 let floats = [Some(array.dtype()), array.home].into_iter().flatten().filter(|dtype| dtype.is_float());
                 self.precision = floats.fold(self.precision, DType::min);
             }

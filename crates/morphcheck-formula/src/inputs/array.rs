@@ -76,7 +76,7 @@ impl Arrays {
     /// `setting` may narrow the elements with `values`, `int` or `float`.
     pub fn new(shape: Vec<Length>, dtype: Option<DType>, setting: &Setting) -> Result<Self, Problem> {
         if checked_len(&shape.iter().map(|axis| axis.most()).collect::<Vec<_>>())
-            .map_or(true, |length| length > 1 << 26)
+            .map_or(true, |length| length > super::MOST_ITEMS)
         {
             return Err(setting.problem("these arrays could have more than 2^26 elements"));
         }
@@ -256,6 +256,10 @@ impl Input for Arrays {
                 .collect();
         }
         Count::sum(lengths.into_iter().map(|length| elements.to_the(length)))
+    }
+
+    fn most_items(&self) -> usize {
+        self.shape.iter().map(|axis| axis.most()).product()
     }
 
     fn growth(&self) -> Option<(&'static str, usize)> {

@@ -36,6 +36,9 @@ use crate::problem::Problem;
 use crate::setting::{Content, Setting};
 use crate::value::Value;
 
+/// The most items in a generated value, with those of all its parts.
+const MOST_ITEMS: usize = 1 << 26;
+
 /// Building a value can fail, as where it is read from a file or computed.
 pub type Made = Result<Value, Problem>;
 
@@ -113,6 +116,11 @@ pub trait Input: Send + Sync {
     /// What a bound limits in it, such as "length" or nothing for a number itself, and the most that this can be.
     fn growth(&self) -> Option<(&'static str, usize)> {
         None
+    }
+
+    /// The most numbers, letters or the like in one of its values.
+    fn most_items(&self) -> usize {
+        1
     }
 
     /// How many of its first values lie within a bound. The smallest always do.

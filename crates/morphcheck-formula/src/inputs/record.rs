@@ -45,6 +45,10 @@ impl Input for Records {
         Count::product(self.0.iter().map(|(_, input)| input.count(sizes)))
     }
 
+    fn most_items(&self) -> usize {
+        self.0.iter().map(|(_, field)| field.most_items()).fold(0, usize::saturating_add)
+    }
+
     fn choices(&self) -> Vec<Choice> {
         let fields = self.0.iter().enumerate();
         fields.flat_map(|(at, (name, input))| input.choices().into_iter().map(move |it| it.under(name, at))).collect()

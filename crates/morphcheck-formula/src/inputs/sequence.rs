@@ -37,7 +37,11 @@ impl Sequence {
             .map_err(|_| setting.expected("a table such as { of = { int = [0, 9] }, length = [0, 5] }"))?;
         setting.within(Self::LIST_KEYS)?;
         let length = Length::of_table(setting, context, DEFAULT_LENGTH)?;
-        Ok(Self { item: context.parse_part(setting.require("of")?)?, length, model: Value::list([]) })
+        let lists = Self { item: context.parse_part(setting.require("of")?)?, length, model: Value::list([]) };
+        if lists.most_items() > super::MOST_ITEMS {
+            return Err(setting.problem("these lists could have more than 2^26 items, with those of their parts"));
+        }
+        Ok(lists)
     }
 
     pub fn text(setting: &Setting, context: &Context) -> Result<Self, Problem> {
@@ -85,6 +89,10 @@ impl Input for Sequence {
         // Where the longest are vastly many, the others add nothing to the digits that are kept.
         let counted = if let Count::Exact(_) = items.to_the(*lengths.end()) { usize::MAX } else { 64 };
         Count::sum(lengths.rev().take(counted).map(|length| items.to_the(length)))
+    }
+
+    fn most_items(&self) -> usize {
+        self.length.most().saturating_mul(self.item.most_items())
     }
 
     fn growth(&self) -> Option<(&'static str, usize)> {

@@ -65,6 +65,10 @@ impl Input for Sets {
         Count::sum(all.subsets().take(wanted.end() + 1).skip(*wanted.start()))
     }
 
+    fn most_items(&self) -> usize {
+        self.size.most().saturating_mul(self.item.most_items())
+    }
+
     fn growth(&self) -> Option<(&'static str, usize)> {
         self.size.growth("size")
     }

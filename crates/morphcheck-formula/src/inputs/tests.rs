@@ -194,6 +194,7 @@ fn wrong_declarations_are_refused() {
         ("x = [1, 2]", "values = [1, 2, 3]"),
         ("x = { array = { shape = [2], values = [256], dtype = 'uint8' } }", "don't fit uint8"),
         ("x = { array = { shape = [100000, 100000] } }", "more than 2^26"),
+        ("x.list = { of.record.a.text.length = 100000, length = 100000 }", "more than 2^26"),
         ("n = { float = [1, 2] }\nx = { permutation = 'n' }", "can't be a size"),
     ] {
         let problem = try_cases(toml).err().unwrap().to_string();

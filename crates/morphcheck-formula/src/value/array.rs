@@ -10,6 +10,7 @@ use crate::stop::{Outcome, error, skip};
 /// The most elements that an array may have.
 pub const MOST_ELEMENTS: usize = 1 << 30;
 const MOST_AXES: usize = 32;
+const BLOCK: usize = 4096;
 
 /// How an array lies in memory when it reaches a Python subject.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -155,11 +156,16 @@ impl Array {
 
     /// The elements; floats are truncated.
     pub fn ints(&self) -> Vec<i128> {
-        with_int_type!(
-            self.dtype,
-            T => self.bytes.as_chunks().0.iter().map(|&bytes| T::from_ne_bytes(bytes).into()).collect(),
-            self.floats().into_iter().map(|value| value as i128).collect()
-        )
+        ints(self.dtype, &self.bytes)
+    }
+
+    /// The same a block at a time, since a large image in 128 bits would be many times its own size.
+    pub fn int_blocks(&self) -> impl Iterator<Item = Vec<i128>> {
+        self.bytes.chunks(BLOCK * self.dtype.size()).map(|bytes| ints(self.dtype, bytes))
+    }
+
+    pub fn float_blocks(&self) -> impl Iterator<Item = Vec<f64>> {
+        self.bytes.chunks(BLOCK * self.dtype.size()).map(|bytes| floats(self.dtype, bytes))
     }
 
     pub fn floats(&self) -> Vec<f64> {
@@ -226,6 +232,14 @@ impl Array {
     pub fn constant(self) -> Self {
         Self { home: None, ..self }
     }
+}
+
+fn ints(dtype: DType, bytes: &[u8]) -> Vec<i128> {
+    with_int_type!(
+        dtype,
+        T => bytes.as_chunks().0.iter().map(|&bytes| T::from_ne_bytes(bytes).into()).collect(),
+        floats(dtype, bytes).into_iter().map(|value| value as i128).collect()
+    )
 }
 
 fn floats(dtype: DType, bytes: &[u8]) -> Vec<f64> {

@@ -65,6 +65,14 @@ fn what_never_runs_or_only_talks_gets_no_mutants() {
 }
 
 #[test]
+fn a_lazy_import_is_left_whole() {
+    let source = Source::new(Language::Python, "lazy import a\nlazy from b import c\nd = c(a)\n".into());
+    let seeded = seed(&source).mutations;
+    assert!(!seeded.is_empty());
+    assert!(seeded.iter().all(|it| it.apply_to_file(&source).starts_with("lazy import a\nlazy from b import c\n")));
+}
+
+#[test]
 fn a_librarys_own_assertions_and_debugging_macros_get_no_mutants() {
     assert_eq!(in_c("LZ4_STATIC_ASSERT(1); Assert(1); DEBUGLOG(1); debug_level(0);", Operator::Crp).len(), 1);
 }
