@@ -92,7 +92,9 @@ impl Program {
             _ => existing_file(place, folder, &target.span)?,
         };
         let is_unit = |path: &PathBuf| {
-            ["c", "cc", "cpp", "cxx"].iter().any(|end| path.extension().is_some_and(|own| own == *end))
+            ["c", "cc", "cpp", "cxx"]
+                .iter()
+                .any(|end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end)))
         };
         let is_other =
             |path: &PathBuf| language != Language::Library && path.canonicalize().ok() != file.canonicalize().ok();
@@ -156,6 +158,16 @@ impl Program {
         Ok(words)
     }
 
+    /// The compiler's words that ask which types the prototype takes.
+    fn prober(&self, stem: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
+        let mut path = stem.as_os_str().to_owned();
+        path.push("-probes");
+        let mut words = self.compiler(&shim::probes(self), path.as_ref(), folder)?;
+        words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
+        words.push("-fsyntax-only".into());
+        Ok(words)
+    }
+
     /// `known` is an earlier build with the same prototype.
     pub fn build(
         &self,
@@ -181,14 +193,18 @@ impl Program {
         );
         words.push(shim.clone().into());
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        builder.run(Launch::new(words, folder), &format!("compiling {name}"))?;
+        let is_probed = self.language != Language::Library && known.is_none() && self.driver.is_none();
+        let probing = is_probed.then(|| self.prober(stem, folder)).transpose()?;
+        // Both at once, since each parses the whole source.
+        let diagnostics = std::thread::scope(|scope| {
+            let asking = probing.map(|words| scope.spawn(|| shim::diagnostics(words, folder)));
+            builder.run(Launch::new(words, folder), &format!("compiling {name}"))?;
+            asking.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
+        })?;
 
         let mut signature = known.map_or(&self.signature, |known| &known.setup.signature).clone();
-        if self.language != Language::Library && known.is_none() && self.driver.is_none() {
-            let mut words = self.compiler(&shim::probes(self), stem, folder)?;
-            words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
-            words.push("-fsyntax-only".into());
-            shim::learn_dtypes(&mut signature, &shim::diagnostics(words, folder)?, &self.function)?;
+        if let Some(diagnostics) = diagnostics {
+            shim::learn_dtypes(&mut signature, &diagnostics, &self.function)?;
         }
         let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
         Ok(Built {
