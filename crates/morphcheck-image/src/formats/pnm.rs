@@ -38,21 +38,21 @@ fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
 
 fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let Properties { extent, dtype, .. } = inspect(&mut Cursor::new(bytes))?;
-    let (decoder, count) = (PnmDecoder::new(bytes)?, extent.width * extent.height * extent.channels);
-    if dtype == DType::Bool {
-        let mut pixels = vec![0; count];
-        decoder.read_image(&mut pixels)?;
-        return picture(extent, dtype, pixels);
-    }
-    // The library would stretch the samples, so only its reading of the header is used.
-    let (body, header) = decoder.into_inner();
+    let count = extent.width * extent.height * extent.channels;
+    // The library would stretch the samples, so of most files it reads only the header.
+    let (body, header) = PnmDecoder::new(bytes)?.into_inner();
+    let head = &bytes[..bytes.len() - body.len()];
     let pixels = match header.subtype().sample_encoding() {
-        SampleEncoding::Binary => {
-            swapped_if(true, body.get(..count * dtype.size()).ok_or("it is cut short")?.to_vec(), dtype)
+        SampleEncoding::Binary if dtype == DType::Bool => {
+            let packed = raster(head, body, extent.width.div_ceil(8) * extent.height)?;
+            bitmap(&[head, packed].concat(), count)?
         }
+        SampleEncoding::Ascii if dtype == DType::Bool => bitmap(bytes, count)?,
+        SampleEncoding::Binary => swapped_if(true, raster(head, body, count * dtype.size())?.to_vec(), dtype),
         SampleEncoding::Ascii => {
             let text = String::from_utf8_lossy(body);
-            let words = text.lines().flat_map(|line| line.split('#').take(1).flat_map(str::split_whitespace));
+            let words =
+                text.split(['\n', '\r']).flat_map(|line| line.split('#').take(1).flat_map(str::split_whitespace));
             let samples = words.take(count).map(str::parse).collect::<Result<Vec<i128>, _>>()?;
             Array::from_ints(dtype, vec![samples.len()], &samples)
                 .map_err(|_| "a sample is past its stated maximum")?
@@ -61,6 +61,23 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
         }
     };
     picture(extent, dtype, pixels)
+}
+
+/// One white space ends a header, so the LF of a CRLF would pass for a pixel, and shift all the others.
+fn raster<'a>(head: &[u8], body: &'a [u8], size: usize) -> Result<&'a [u8], Failure> {
+    match body {
+        [b'\n', rest @ ..] if head.ends_with(b"\r") && rest.len() == size => Ok(rest),
+        [b'\n', rest @ ..] if head.ends_with(b"\r") && rest.len() > size => {
+            Err("its header ends in CRLF and its pixels are too many: was it written in text mode?".into())
+        }
+        _ => Ok(body.get(..size).ok_or("it is cut short")?),
+    }
+}
+
+fn bitmap(file: &[u8], count: usize) -> Result<Vec<u8>, Failure> {
+    let mut pixels = vec![0; count];
+    PnmDecoder::new(file)?.read_image(&mut pixels)?;
+    Ok(pixels)
 }
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
@@ -80,4 +97,27 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
         ),
     };
     Ok([format!("P{kind}\n{} {}\n{maximum}", extent.width, extent.height).into_bytes(), body].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::formats::decode;
+
+    #[test]
+    fn the_line_ends_of_a_header_never_become_pixels() {
+        let pixels = |file: &[u8]| decode(file).map(|image| image.bytes().to_vec());
+        for file in [
+            &b"P5\n2 1\n255\n\n\x07"[..],
+            b"P5\r2 1\r255\r\n\x07",
+            b"P5\r\n2 1\r\n255\r\n\n\x07",
+            b"P2\r2 1\r255\r10 # left\r7\r",
+            b"P5 2 1 255\n\n\x07P5 1 1 255\n\x01",
+        ] {
+            assert_eq!(pixels(file), Ok(vec![10, 7]), "{}", file.escape_ascii());
+        }
+        for file in [&b"P4\n2 1\n\x80"[..], b"P4\r\n2 1\r\n\x80", b"P1\r\n2 1\r\n1 0\r\n"] {
+            assert_eq!(pixels(file), Ok(vec![0, 1]), "{}", file.escape_ascii());
+        }
+        assert!(pixels(b"P5\r\n2 1\r\n255\r\n\r\n\x07").unwrap_err().contains("text mode"));
+    }
 }
