@@ -144,6 +144,13 @@ fn failing_at_certain_sizes_is_suspect_and_pooling_is_not() {
 }
 
 #[test]
+fn mistreating_a_single_row_is_suspect_and_an_angle_that_wraps_around_is_not() {
+    only_finding("clips_a_single_row", "perimeter", &FLOATS, ["suspect", "transpose", "width or height is 1"]);
+    quiet("slant", &FLOATS);
+    quiet("leaning", &FLOATS);
+}
+
+#[test]
 fn failing_at_the_border_is_suspect() {
     only_finding("misses_two_sides", "perimeter", &FLOATS, ["suspect", "flip-lr", "touches the border"]);
     let Some(run) = quiet("perimeter", &FLOATS) else { return };

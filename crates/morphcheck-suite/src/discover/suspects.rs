@@ -155,6 +155,18 @@ impl Inquiry<'_, '_, '_> {
         self.name() == "permutation"
     }
 
+    /// Whatever is in a single row is a straight line, at the very angle where a measure of direction jumps. If most
+    /// failures are lines that fail in a wider image too, their size is not to blame.
+    fn minds_only_lines(&mut self, failed: &[Sample]) -> Result<bool, Halt> {
+        let form = self.study.profile.form();
+        if !form.is_image() || self.study.profile.returns.is_picture() {
+            return Ok(false);
+        }
+        let lines = failed.iter().filter(|it| form.shortest_side(it.size) == 1);
+        let framed = Vec::from_iter(lines.filter_map(|it| padded(it, form)));
+        Ok(self.count(&framed)?.failed.len() * 2 > failed.len())
+    }
+
     fn size(&mut self) -> Result<Option<Lead>, Halt> {
         let (swept, form) = (self.seen(&[Purpose::Sweep]), self.study.profile.form());
         let sizes = |samples: &[Sample]| Vec::from_iter(samples.iter().map(|it| it.size));
@@ -178,7 +190,10 @@ impl Inquiry<'_, '_, '_> {
         }
         let bad = if suspected.len() > 60 { suspected } else { sizes(&self.at(suspected, Purpose::Sweep)?.failed) };
         let inside = self.at(spread(&bad, FRESH), Purpose::Sweep)?;
-        if !inside.fails_at_least(0.6, FRESH / 3) || !self.has_no_grid(&bad, &good)? {
+        if !inside.fails_at_least(0.6, FRESH / 3)
+            || !self.has_no_grid(&bad, &good)?
+            || self.minds_only_lines(&inside.failed)?
+        {
             return Ok(None);
         }
         let when = condition::sizes(&bad, &good, form);

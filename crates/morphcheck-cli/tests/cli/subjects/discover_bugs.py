@@ -84,3 +84,7 @@ def drifts(image):
         return sound.windows(values)[[0, 1, 3, 4]]
 
     return corner(corner(image).min(axis=0)).max(axis=0)
+
+
+def clips_a_single_row(image):
+    return sound.perimeter(image[:, : image.shape[1] // 2] if len(image) == 1 else image)

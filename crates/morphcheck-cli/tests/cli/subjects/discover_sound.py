@@ -81,3 +81,13 @@ def regions(image):
 def perimeter(image):
     framed = np.pad(image > 0, 1)
     return int(np.diff(framed, axis=0).sum() + np.diff(framed, axis=1).sum())
+
+
+def slant(image):
+    """The angle of the bright pixels' major axis from the vertical, above -90° and up to 90°."""
+    down, across = (place * place.size - place.sum() for place in np.nonzero(image > 0.5))
+    return float(np.arctan2(2 * down @ across, down @ down - across @ across) / 2)
+
+
+def leaning(image):
+    return float(np.sign(slant(image)))
