@@ -20,8 +20,7 @@ pub const DECODER: Decoder = Decoder {
 fn starts_like_a_header(rest: &[u8]) -> bool {
     let rest = rest.trim_ascii_start();
     rest.first().is_some_and(|&first| first.is_ascii_digit() || first == b'#')
-        || rest.starts_with(b"WIDTH")
-        || rest.starts_with(b"HEIGHT")
+        || ["WIDTH", "HEIGHT", "DEPTH", "MAXVAL", "TUPLTYPE"].iter().any(|key| rest.starts_with(key.as_bytes()))
 }
 
 fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
@@ -119,5 +118,15 @@ mod tests {
             assert_eq!(pixels(file), Ok(vec![0, 1]), "{}", file.escape_ascii());
         }
         assert!(pixels(b"P5\r\n2 1\r\n255\r\n\r\n\x07").unwrap_err().contains("text mode"));
+    }
+
+    #[test]
+    fn the_lines_of_a_pam_header_come_in_any_order() {
+        let mut lines = ["WIDTH 2", "HEIGHT 1", "DEPTH 1", "MAXVAL 255", "TUPLTYPE GRAYSCALE"];
+        for _ in 0..lines.len() {
+            let file = format!("P7\n{}\nENDHDR\n\n\x07", lines.join("\n"));
+            assert_eq!(decode(file.as_bytes()).map(|image| image.bytes().to_vec()), Ok(vec![10, 7]), "{file}");
+            lines.rotate_left(1);
+        }
     }
 }
