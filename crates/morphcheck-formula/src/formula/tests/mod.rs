@@ -1,3 +1,4 @@
+mod calls;
 mod verdicts;
 
 use std::sync::Arc;

@@ -100,7 +100,8 @@ fn structures_are_compared_part_by_part() {
             "same('a', 1)",
             "same(1.0, nan)",
             "x * nan == x * nan",
-            "astype(x[0], 'int8') - 2 == x[0]",
+            // The same byte in both.
+            "astype(array([-6]), 'int8') == x[1, 2:]",
         ],
     );
     assert_all("error", &["None < 1", "'a' == [1]"]);
@@ -123,6 +124,7 @@ fn members_and_subsets_are_found_within_the_tolerance() {
         &[
             "6 in x",
             "250 not in x",
+            "'ab' not in 'abc'",
             "'b' in {'a': 1}",
             "'d' in 'abc'",
             "nan in [nan]",
@@ -179,6 +181,19 @@ fn the_default_tolerance_follows_the_size_and_precision_of_the_data() {
         ],
     );
     assert!(judged("1.0 == 1.001", Some("f(1e15) > 0"), DEFAULT).starts_with("violated"));
+}
+
+#[test]
+fn a_pass_is_marked_when_the_tolerance_is_as_large_as_the_values() {
+    let is_swamped = |holds| {
+        let formula = compile(holds, None, Tolerance { abs: Some(2.0), ..DEFAULT }).unwrap();
+        match judge_one((&formula, &image(1)), &callees(), &mut Identity::default()).unwrap().judgement {
+            Judgement::Held(margin) => margin.swamped,
+            other => panic!("{holds} gave {other:?}"),
+        }
+    };
+    assert!(is_swamped("1.0 == 2.0") && is_swamped("1.0 == 1.5 and 9.0 == 10.0"));
+    assert!(!is_swamped("2.0 == 3.0") && !is_swamped("1.0 == 1.0"));
 }
 
 #[test]
