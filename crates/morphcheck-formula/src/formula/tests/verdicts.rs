@@ -236,6 +236,13 @@ fn joined_claims_hold_only_on_what_was_compared() {
 }
 
 #[test]
+fn the_tolerance_reaches_a_claim_wherever_it_stands() {
+    for place in ["? if True else False", "(?) & (1 == 1)", "all(?)"] {
+        divide(DEFAULT, &[&place.replace('?', "0.1 + 0.2 == 0.3")], &[&place.replace('?', "0.1 + 0.2 != 0.3")]);
+    }
+}
+
+#[test]
 fn two_answers_agree_only_up_to_rounding() {
     let agrees = |a: f64, b: f64| agree(&Value::Float(a), &Value::Float(b), &[], &DEFAULT);
     assert!(agrees(0.1 + 0.2, 0.3) && agrees(f64::NAN, f64::NAN));
