@@ -117,7 +117,8 @@ impl Expr {
         }
     }
 
-    /// Whether it is a claim by its form, so that its comparisons take the tolerance.
+    /// Whether it is a claim by its form, so that its comparisons take the tolerance. `!=` isn't one, since as a claim
+    /// it says that some element differs, and `all(a != b)` must say that each does.
     pub fn is_claim(&self) -> bool {
         match &self.node {
             Node::Binary(Operator::And, sides) => sides.iter().all(Self::is_claim),

@@ -238,8 +238,17 @@ fn joined_claims_hold_only_on_what_was_compared() {
 #[test]
 fn the_tolerance_reaches_a_claim_wherever_it_stands() {
     for place in ["? if True else False", "(?) & (1 == 1)", "all(?)"] {
-        divide(DEFAULT, &[&place.replace('?', "0.1 + 0.2 == 0.3")], &[&place.replace('?', "0.1 + 0.2 != 0.3")]);
+        divide(DEFAULT, &[&place.replace('?', "0.1 + 0.2 == 0.3")], &[&place.replace('?', "0.1 + 0.2 == 0.301")]);
     }
+}
+
+#[test]
+fn an_inequality_under_all_or_an_ampersand_is_exact_and_about_each_element() {
+    divide(
+        DEFAULT,
+        &["x != 3", "x != 3 and x > 0", "all(x != 6)", "(x != 6) & (x > 0)", "all(0.1 + 0.2 != 0.3)"],
+        &["all(x != 3)", "(x != 3) & (x > 0)", "0.1 + 0.2 != 0.3 and 1 == 1", "any(0.1 + 0.2 == 0.3)"],
+    );
 }
 
 #[test]
