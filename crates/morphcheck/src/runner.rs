@@ -173,6 +173,15 @@ mod tests {
     }
 
     #[test]
+    fn a_map_keeps_every_item_in_its_place() {
+        let items: Vec<u32> = (0..500).collect();
+        for threads in [1, 3] {
+            let doubled = map(&mut vec![(); threads], &items, |(), item| 2 * item);
+            assert!(doubled.into_iter().eq((0..1000).step_by(2)));
+        }
+    }
+
+    #[test]
     fn a_thread_that_gives_up_leaves_a_prefix() {
         assert!(absorbed(4, u64::MAX, 700, None).len() <= 700);
     }

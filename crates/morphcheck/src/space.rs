@@ -159,6 +159,26 @@ mod tests {
     }
 
     #[test]
+    fn a_product_has_no_size_when_a_part_has_none_or_it_overflows() {
+        assert_eq!(product([Some(2), Some(3), Some(7)]), Some(42));
+        assert_eq!(product([Some(2), None]), None);
+        assert_eq!(product([Some(2), Some(u128::MAX)]), None);
+    }
+
+    #[test]
+    fn spaces_laid_end_to_end_give_each_case_once() {
+        let found: Vec<_> = (0..6).map(|index| locate(index, [('a', 2), ('b', 0), ('c', 3)])).collect();
+        assert_eq!(found, [Some(('a', 0)), Some(('a', 1)), Some(('c', 0)), Some(('c', 1)), Some(('c', 2)), None]);
+    }
+
+    #[test]
+    fn samples_start_small_and_even_a_short_run_has_one_of_full_size() {
+        assert!((0..7).all(|index| scale(index) > 0.0 && scale(index) < 0.02));
+        assert!((0..64).all(|index| scale(index) <= 1.0));
+        assert!([7, 11].into_iter().chain(63..200).all(|index| scale(index) >= 1.0));
+    }
+
+    #[test]
     fn listed_cases_run_whatever_the_limit() {
         assert_eq!(plan(Some(300), 300, Limit::AtMost(10)), Some((300, true)));
         assert_eq!(plan(None, 300, Limit::AtMost(10)), Some((305, false)));
