@@ -81,3 +81,17 @@ def test_no_edit_makes_it_panic(folder):
                 parent[last] = new
                 ran = folder.merge(edited)
                 assert ran.returncode in (0, 1, 2), (path, last, new, ran.stderr)
+
+
+@pytest.mark.parametrize(("outside", "ending"), [(7, "such cases, 0 of 7 others)"), (0, "such cases)")])
+def test_other_cases_are_counted_only_if_there_are_any(folder, outside, ending):
+    split = {"inside": 5, "inside_failed": 4, "outside": outside, "outside_failed": 0}
+    folder.merge(stored(when="the array is big-endian", confirmation=split))
+    assert f"(4 of 5 {ending}" in folder.page.read_text()
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_markers_are_explained_only_beside_a_path(folder, count):
+    figure = next(it for it in figures() if it["kind"] == "paths")
+    folder.merge(stored(figures=[{**figure, "paths": figure["paths"][:count]}]))
+    assert folder.page.read_text().count("where a path starts") == count
