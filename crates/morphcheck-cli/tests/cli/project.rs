@@ -28,7 +28,7 @@ impl Project {
         Some(Self { python: Some(environment::scientific_python()?), ..Self::new() })
     }
 
-    /// Its Python has NumPy at least.
+    /// Its Python has NumPy and Pillow at least.
     pub fn with_numpy() -> Option<Self> {
         std::env::var_os("MORPHCHECK_TEST_PYTHON").map_or_else(Self::scientific, |_| Some(Self::new()))
     }

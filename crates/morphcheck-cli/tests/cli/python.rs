@@ -16,7 +16,7 @@ const SYMMETRY: &str = r#"
 
 /// `result` wraps the array `y`, and `unwrap` is the formula that gets it back from `f(x)`.
 fn is_read_as_its_values(prelude: &str, result: &str, unwrap: &str) {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::with_numpy() else { return };
     let source = format!("import numpy as np\n{prelude}\ndef f(x):\n    y = x.copy()\n    return {result}\n");
     let project = project.file("subject.py", source).suite(&format!(
         r#"
@@ -61,7 +61,7 @@ fn dicts_lists_and_tuples_are_read_however_they_nest() {
 
 #[test]
 fn numpy_scalars_are_read_as_numbers() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::with_numpy() else { return };
     let source = "def f(x): return x.sum(), x.mean(), x.any()";
     let project = project.file("subject.py", source).suite(
         r#"
@@ -76,14 +76,14 @@ fn numpy_scalars_are_read_as_numbers() {
 
 #[test]
 fn a_function_that_overwrites_its_argument_spoils_no_other_call() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::with_numpy() else { return };
     let source = "def f(x):\n    y = x.copy()\n    x[...] = 7\n    return y";
     project.file("subject.py", source).suite(SYMMETRY).check(&[]).holds(100);
 }
 
 #[test]
 fn a_function_is_checked_without_a_suite() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::with_numpy() else { return };
     let project = project.file("edges.py", "def good(x): return 255 - x\ndef bad(x): return x.cumsum(axis=1)");
     project.check(&["edges.py:good", "--use", "symmetry", "--cases", "50"]).holds(50);
     let run = project.check(&["edges.py:bad", "--use", "flip-lr", "--cases", "50"]).exits(1);

@@ -45,7 +45,7 @@ fn a_narrower_search_returns_a_subset() {
 
 #[test]
 fn reordering_a_classifiers_training_rows_changes_nothing() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::with_numpy() else { return };
     let source = "def f(rows, labels, point): return labels[((rows - point) ** 2).sum(axis=1).argmin()]";
     let project = project.file("subject.py", source).suite(
         r#"
