@@ -62,6 +62,7 @@ fn a_budget_reports_the_largest_size_completed() {
     grows(bools().grids(..50, ..50), |n| bools().grids(..=n, ..=n).count());
     grows(ints(0..90).sets(..50), |n| ints(0..90).sets(..=n).count());
     grows(by_size(..99, permutations_of), |n| permutations(..=n).count());
+    grows(by_size(..99, |n| ints(n..=n)).flat_map(permutations_of), |n| permutations(..=n).count());
     fn permutations_of(n: usize) -> impl Space {
         permutations(n..=n)
     }

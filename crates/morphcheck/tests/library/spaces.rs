@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Debug;
 use std::hash::Hash;
-use std::ops::RangeInclusive;
+use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -95,6 +95,18 @@ fn grids() {
         });
         yields(ints(0..items).grids(widths.clone(), heights.clone()), all);
     });
+}
+
+#[test]
+fn a_grid_lists_its_cells_row_by_row() {
+    assert_eq!(Grid::from_fn(3, 2, |row, column| 10 * row + column).cells(), [0, 1, 2, 10, 11, 12]);
+}
+
+#[test]
+fn sizes_are_given_by_any_range_that_ends() {
+    yields(ints(0..2).vecs(..3), rows(2, 0..=2));
+    yields(ints(0..2).vecs(..0), []);
+    yields(ints(0..2).vecs((Bound::Excluded(1), Bound::Included(3))), rows(2, 2..=3));
 }
 
 #[test]
