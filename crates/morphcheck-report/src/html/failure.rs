@@ -9,6 +9,7 @@ use morphcheck_formula::figure::Figure;
 
 use super::picture::Gallery;
 use super::tiles::Easel;
+use crate::terminal::evidence;
 use crate::text::shell_word;
 use crate::{CallMade, Calls, Exhibit, Failure};
 
@@ -56,7 +57,8 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let Failure { kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, .. } =
         failure;
     context! {
-        kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, shrunk, original,
+        kind, expected, relations, formula, message, when, origin, earlier_calls, shrunk, original,
+        evidence => confirmation.map(evidence),
         traceback => ends(&failure.traceback),
         printed => ends(&failure.printed),
         saved => failure.saved.as_deref().map(shell_word),

@@ -1,9 +1,9 @@
 //! What `discover` found.
 
 use morphcheck::results::Verdict;
-use morphcheck::words::{counted, grouped};
+use morphcheck::words::counted;
 
-use super::{BOLD, GREEN, Page, RED, YELLOW};
+use super::{BOLD, GREEN, Page, RED, YELLOW, evidence};
 use crate::text::inert;
 use crate::{Finding, Level, RelationReport, Status, SuiteReport};
 
@@ -31,12 +31,7 @@ impl Page {
             Level::Refusal => (YELLOW, "refusal"),
         };
         self.case(style, label, failure);
-        let counts = failure.confirmation.map(|split| {
-            let [failed, inside, also, outside] =
-                [split.inside_failed, split.inside, split.outside_failed, split.outside].map(grouped);
-            let others = if split.outside > 0 { format!(", {also} of {outside} others") } else { String::new() };
-            format!(" ({failed} of {inside} such cases{others})")
-        });
+        let counts = failure.confirmation.map(|split| format!(" ({})", evidence(split)));
         failure.when.iter().for_each(|when| self.lines("", &format!("when {when}{}", counts.as_deref().unwrap_or(""))));
         self.gap();
         match reproduction.len() {

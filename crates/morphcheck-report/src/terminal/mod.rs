@@ -5,6 +5,7 @@ mod mutants;
 mod tables;
 
 use anstyle::{AnsiColor, Style};
+use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{brief, counted, grouped};
 
@@ -83,8 +84,7 @@ impl Page {
         };
         self.case(style, label, failure);
         if let (Some(when), Some(split)) = (&failure.when, failure.confirmation) {
-            let [failed, inside, outside] = [split.inside_failed, split.inside, split.outside].map(grouped);
-            self.lines("", &format!("fails when {when} ({failed} of {inside} such cases, 0 of {outside} others)"));
+            self.lines("", &format!("fails when {when} ({})", evidence(split)));
         }
         if failure.earlier_calls > 0 {
             self.lines(
@@ -181,4 +181,12 @@ pub fn calls(heading: &str, first: usize, calls: &[CallRecord]) -> String {
         page.0.push('\n');
     }
     page.0
+}
+
+/// How many cases failed inside a condition, and outside it.
+pub(crate) fn evidence(split: Split) -> String {
+    let [failed, inside, also, outside] =
+        [split.inside_failed, split.inside, split.outside_failed, split.outside].map(grouped);
+    let others = if split.outside > 0 { format!(", {also} of {outside} others") } else { String::new() };
+    format!("{failed} of {inside} such cases{others}")
 }
