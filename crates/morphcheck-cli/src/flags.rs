@@ -7,10 +7,10 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use morphcheck::space::Limit;
 use morphcheck_formula::driver::Simulator;
-use morphcheck_formula::value::DType;
 use morphcheck_suite::discover::Form;
 use morphcheck_suite::mutate::Operator;
 use morphcheck_suite::{Options, Share, parse_cases, parse_duration};
+use morphcheck_value::DType;
 
 const EXIT_CODES: &str = "\
 Exit codes:

@@ -4,7 +4,7 @@ use morphcheck::words::brief;
 use morphcheck_formula::call::{Answer, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Manner, Start};
 use morphcheck_formula::problem::nearest;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::flight::{Flight, Steering};
 use crate::mission::{Mission, from_json};

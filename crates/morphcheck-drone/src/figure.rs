@@ -2,7 +2,7 @@
 
 use morphcheck::words::brief;
 use morphcheck_formula::figure::{Figure, Mark, Scene, Series};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::log::read_path;
 use crate::mission::Mission;

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use morphcheck::random::{Rng, Stream};
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::driver::Start;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::log::{Ending, Log};
 use crate::mission::{Mission, TOP_SPEED};

@@ -2,7 +2,7 @@
 
 use morphcheck_formula::functions::Function;
 use morphcheck_formula::stop::{Outcome, error, skip};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::frechet::frechet;
 use crate::log::{path_value, read_path, read_paths};

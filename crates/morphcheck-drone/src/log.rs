@@ -1,7 +1,7 @@
 //! What one drone did, and the value that formulas see of a flight.
 
 use morphcheck_formula::stop::Outcome;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Value};
 
 use crate::flight::Steering;
 use crate::mission::{Drone, Settings};

@@ -3,7 +3,7 @@
 use morphcheck_formula::driver::Start;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::stop::{Outcome, error};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::obstacle::Obstacle;

@@ -1,6 +1,6 @@
 //! Events and outputs as the structs of `morphcheck_drone.h`, whose fields all take eight bytes.
 
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::flight::{Flight, Steering};
 use crate::mission::{Drone, Mission};

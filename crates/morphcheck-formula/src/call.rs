@@ -7,7 +7,7 @@ use morphcheck::results::FailureKind;
 use crate::driver::Driver;
 use crate::problem::Problem;
 use crate::search::SharedSearch;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// What a formula knows about a subject or helper.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]

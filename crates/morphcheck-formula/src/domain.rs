@@ -4,7 +4,7 @@ use crate::driver::{Driver, Simulator};
 use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
 use crate::inputs::{InputKind, PLAIN_KINDS};
-use crate::value::{Array, Value};
+use morphcheck_value::{Array, Value};
 
 pub struct Domain {
     pub functions: &'static [Function],

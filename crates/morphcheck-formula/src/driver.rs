@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::call::{Halt, Reply};
 use crate::stop::Outcome;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 #[derive(Debug)]
 pub struct Driver {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use morphcheck::condition::Measure;
 
-use crate::value::{Array, Value};
+use morphcheck_value::{Array, Value};
 
 pub type Measures = Vec<(&'static str, Measure)>;
 

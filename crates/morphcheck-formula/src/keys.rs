@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use serde_json::{Map, Value as Json, json};
 
 use crate::domain::Vocabulary;
-use crate::value::DType;
+use morphcheck_value::DType;
 
 #[derive(Clone, Copy)]
 pub struct Key {

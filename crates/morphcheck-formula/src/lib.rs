@@ -1,4 +1,4 @@
-//! Values, the input kinds that make them, and formulas over them.
+//! Input kinds, and formulas over the values that they make.
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
@@ -12,9 +12,8 @@ pub mod functions;
 pub mod inputs;
 pub mod keys;
 pub mod paths;
-pub mod problem;
 pub mod search;
 pub mod setting;
-pub mod stop;
 pub mod text;
-pub mod value;
+
+pub use morphcheck_value::{problem, stop};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::call::{Caller, Halt, Reply};
 use crate::formula::Judgement;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 pub trait Search: std::fmt::Debug + Send + Sync {
     fn run(&self, caller: &mut dyn Caller) -> Result<Reply, Halt>;

@@ -5,7 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::keys::Key;
 use crate::problem::{Problem, Span};
-use crate::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 
 #[derive(Clone, Debug)]
 pub struct Setting {

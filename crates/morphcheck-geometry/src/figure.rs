@@ -1,7 +1,7 @@
 //! Draws a ray and its surface: along the ray, where a crack shows, and from the side.
 
 use morphcheck_formula::figure::{Figure, Mark, Scene, Series};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 type Vector = [f64; 3];
 

@@ -6,7 +6,7 @@ use morphcheck_formula::inputs::{Choice, Dependence, Draw, Input, Made, Sizes, V
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::aim::{Aim, Through, aims};
 use crate::surface::{Shape, grid_point};

@@ -10,7 +10,7 @@ use morphcheck_formula::inputs::{Choices, Class, Classification};
 use morphcheck_formula::keys::{Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Setting};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::formats::Properties;
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use morphcheck_formula::stop::{Outcome, error};
-use morphcheck_formula::value::Array;
-use morphcheck_formula::value::selection::{strides, unravel};
+use morphcheck_value::Array;
+use morphcheck_value::selection::{strides, unravel};
 
 /// Numbers the components of the non-zero elements from 1, in scan order. Neighbours differ by one step on at most
 /// `connectivity` axes.

@@ -2,8 +2,8 @@
 
 use morphcheck_formula::features::{Extent, spatial_axes};
 use morphcheck_formula::stop::Outcome;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {

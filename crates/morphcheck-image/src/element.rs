@@ -7,8 +7,8 @@ use morphcheck_formula::inputs::{Draw, Input, Made, Sizes};
 use morphcheck_formula::keys::{DTYPE, Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Value};
 
 const LONGEST_SIDE: u64 = 63;
 

@@ -12,9 +12,9 @@ use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Siz
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, Value, json};
 use morphcheck_formula::{paths, text};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, Value, json};
 
 use crate::classes::{CRITERION, Criteria};
 use crate::conversion::Conversion;

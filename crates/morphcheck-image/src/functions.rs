@@ -4,8 +4,8 @@ use morphcheck_formula::features::{Extent, spatial_axes};
 use morphcheck_formula::functions::{Function as F, geometric, pad, shape_of};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::stop::{Outcome, Stop, error};
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType, Value, checked_len};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Value, checked_len};
 
 use crate::components::{components, relabel};
 use crate::conversion::Conversion;

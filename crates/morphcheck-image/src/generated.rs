@@ -10,7 +10,7 @@ use morphcheck_formula::inputs::{Arrays, Context, Count, Draw, Input, Length, Ma
 use morphcheck_formula::keys::{DTYPE, Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::{Array, DType, Header, Value};
+use morphcheck_value::{Array, DType, Header, Value};
 
 use crate::content::{Content, NAMED};
 

@@ -2,7 +2,7 @@
 
 use morphcheck::condition::Measure;
 use morphcheck_formula::features::{Extent, Outline, label, size, spatial_axes};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 pub fn outline(value: &Value) -> Option<Outline> {
     let array = value.as_array().filter(|array| array.shape().len() >= 2)?;

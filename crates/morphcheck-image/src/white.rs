@@ -7,7 +7,7 @@ use morphcheck_formula::features::{Extent, Outline, spatial_axes};
 use morphcheck_formula::inputs::{Context, Draw, Input, Made, Parsed, Sizes, Values};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Value};
 
 const SAMPLES: u64 = 96;
 

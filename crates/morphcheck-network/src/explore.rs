@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use morphcheck_formula::call::{Call, Caller, Fault, Halt};
 use morphcheck_formula::formula::Evidence;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::doubt::wavering;
 use crate::network::Network;

@@ -2,7 +2,7 @@
 
 use morphcheck_formula::formula::Expression;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::nodes::Letter;

@@ -5,8 +5,8 @@ use morphcheck_formula::call::Callee;
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::{Problem, Span};
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::Value;
 use morphcheck_subject::Subject;
+use morphcheck_value::Value;
 
 use crate::script::{self, Wish};
 

@@ -6,7 +6,7 @@ use morphcheck::random::stable_hash;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
 use morphcheck_formula::problem::{Problem, nearest};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::network::{MOST_TICKS, Network, Replay};

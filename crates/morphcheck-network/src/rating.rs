@@ -6,7 +6,7 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Caller, Fault, Halt, Reply};
 use morphcheck_formula::formula::{Evidence, Judgement, Margin};
 use morphcheck_formula::search::Search;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::explore::{Ending, Plan, Trouble, explore};

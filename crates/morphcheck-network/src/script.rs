@@ -3,7 +3,7 @@
 use morphcheck_formula::keys::{Key, Takes};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::network::MOST_TICKS;
 

@@ -1,6 +1,6 @@
 //! Gives each distinct value a small number, so that a state of the whole network is a few words.
 
-use morphcheck_formula::value::{Value, json};
+use morphcheck_value::{Value, json};
 use rustc_hash::FxHashMap;
 
 pub type Id = u32;

@@ -2,7 +2,7 @@
 
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::figure::{Figure, Message};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::monitor::Fate;
 use crate::nodes::{Question, Response};

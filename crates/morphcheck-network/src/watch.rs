@@ -6,7 +6,7 @@ use morphcheck_formula::call::{Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::formula::{Evidence, Formula, Judgement};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use rustc_hash::FxHashSet;
 
 use crate::monitor::{IDLE, MATCHED};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use morphcheck_formula::figure::Figure;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Values set side by side for a terminal.
 
-use morphcheck_formula::value::{Array, Value, shape_text};
+use morphcheck_value::{Array, Value, shape_text};
 use unicode_width::UnicodeWidthStr;
 
 use crate::Named;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::figure::Figure;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use morphcheck_formula::value::Value;
 pub use morphcheck_mutate::matrix::MutantStatus;
+use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,7 @@ use morphcheck_formula::keys::{Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::text;
-use morphcheck_formula::value::{Value, json};
+use morphcheck_value::{Value, json};
 
 use crate::Limits;
 use crate::process::{Launch, MOST_REPLY_BYTES, Process, system_error};

@@ -6,7 +6,7 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Caller, Fault, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Filler, Manner, Outside, Start};
 use morphcheck_formula::search::SharedSearch;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::board::Word;
 use crate::session::{Session, is_slow};

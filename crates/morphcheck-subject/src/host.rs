@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Fault, Halt, Reply};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use rustix::process::{Pid, Signal};
 
 use crate::mailbox::{BODY, Counter, Mailbox};

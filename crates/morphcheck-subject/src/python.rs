@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::problem::{Problem, Span, nearest};
-use morphcheck_formula::value::Value;
-use morphcheck_formula::value::index::attribute;
+use morphcheck_value::Value;
+use morphcheck_value::index::attribute;
 
 use crate::Limits;
 use crate::host::Host;

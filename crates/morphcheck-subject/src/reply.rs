@@ -2,7 +2,7 @@
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Fault};
-use morphcheck_formula::value::json;
+use morphcheck_value::json;
 use serde_json::{Map, Value as Json};
 
 /// A wanted JSON object at the end of a line, and where it starts: a print without an end of line runs into it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
-use morphcheck_formula::value::{Layout, Value};
+use morphcheck_value::{Layout, Value};
 
 use crate::host::Host;
 use crate::leak::Trial;

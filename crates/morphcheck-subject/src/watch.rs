@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::Limits;
 use crate::board::{Board, Word};

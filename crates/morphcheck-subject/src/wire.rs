@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Reply};
-use morphcheck_formula::value::{Array, DType, MOST_NESTING, Record, Value, checked_len};
+use morphcheck_value::{Array, DType, MOST_NESTING, Record, Value, checked_len};
 
 use crate::mailbox::Mailbox;
 
@@ -214,9 +214,8 @@ impl<'a> Reader<'a> {
                 let dtype = *DType::ALL.get(usize::from(dtype))?;
                 let shape: Vec<_> = (0..axes).map(|_| self.length()).collect::<Option<_>>()?;
                 let bytes = self.take(checked_len(&shape).ok()? * dtype.size())?.to_vec();
-                let header = (2..=axes)
-                    .contains(&spatial)
-                    .then(|| Arc::new(morphcheck_formula::value::Header::plain(spatial.into())));
+                let header =
+                    (2..=axes).contains(&spatial).then(|| Arc::new(morphcheck_value::Header::plain(spatial.into())));
                 Array::from_bytes(dtype, shape, bytes).with_header(header).into()
             }
             _ => return None,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::json;
+use morphcheck_value::json;
 use serde_json::{Map, Value as Json, json};
 
 use crate::Limits;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morphcheck_formula::inputs::{Context, NamedInput, Values, WHERE, expression};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Entry, Setting};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::VOCABULARY;
 use crate::catalog::{CATALOG, Instance};

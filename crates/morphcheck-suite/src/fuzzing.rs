@@ -7,8 +7,8 @@ use morphcheck_formula::call::{Answer, Call, Callee, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::formula::{Formula, Scope, Source, Tolerance};
 use morphcheck_formula::text::decode;
-use morphcheck_formula::value::{Array, DType, Value, json};
 use morphcheck_report::{Report, html, junit, terminal};
+use morphcheck_value::{Array, DType, Value, json};
 
 use crate::check::Reached;
 use crate::journal::Entry;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use morphcheck_formula::setting::{Content, Setting};
-use morphcheck_formula::value::{Value, json};
 use morphcheck_subject::{Making, Subjects};
+use morphcheck_value::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::Suite;

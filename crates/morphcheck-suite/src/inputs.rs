@@ -6,8 +6,8 @@ use std::path::Path;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::inputs::Count;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
 use morphcheck_report::{CaseCount, InputsReport};
+use morphcheck_value::Value;
 
 use crate::storage::{json_text, write_whole};
 use crate::{Suite, VOCABULARY};

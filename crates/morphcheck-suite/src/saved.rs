@@ -10,7 +10,7 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Call;
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::file::absolute_folder;

@@ -14,7 +14,7 @@ use morphcheck_formula::features::{Outline, size};
 use morphcheck_formula::inputs::{Draw, Input, InputKind, Made, Parsed, Sizes};
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use crate::mission::{MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission};
 use crate::obstacle::{SHAPES, Shape};

@@ -1,6 +1,6 @@
 //! A mission as a suite would write it, with the defaults left out, so that it can be read and pasted.
 
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use serde_json::{Value as Json, json};
 
 use crate::mission::{Drone, Mission, Settings};

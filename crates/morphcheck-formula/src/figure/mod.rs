@@ -6,7 +6,7 @@ pub use plain::plain_figures;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// The values of one failing case, each under its name.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Figures for plain data: sequences of numbers as a plot, and lists of records as tables.
 
 use super::{Figure, Scene, Series};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 const MOST_POINTS: usize = 2000;
 const MOST_ROWS: usize = 100;

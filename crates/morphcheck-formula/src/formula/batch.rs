@@ -11,7 +11,7 @@ use super::evaluate::Evaluation;
 use super::memo::{Exchange, Memo};
 use super::{Formula, Judgement};
 use crate::call::{Callee, Caller, Halt};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// A relation, and a value for each input of the suite that it mentions.
 pub type Question<'a> = (&'a Formula, &'a [Value]);

@@ -7,10 +7,10 @@ use super::Distance;
 use super::expr::Comparison;
 use super::tolerance::{Involved, Margin, Scale, Tolerance};
 use crate::stop::{Outcome, error};
-use crate::value::arithmetic::pairwise;
-use crate::value::selection::{broadcast_shape, unravel};
-use crate::value::{Array, DType, Value, shape_text};
 use morphcheck::words::{brief, counted, grouped};
+use morphcheck_value::arithmetic::pairwise;
+use morphcheck_value::selection::{broadcast_shape, unravel};
+use morphcheck_value::{Array, DType, Value, shape_text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Difference {
@@ -112,7 +112,7 @@ pub(super) fn elementwise(comparison: Comparison, a: &Value, b: &Value) -> Outco
         true => pairwise(&shape, [&a, &b], Array::floats, |a, b| Ok(comparison.exactly(a, b)))?,
         false => pairwise(&shape, [&a, &b], Array::ints, |a, b| Ok(comparison.exactly(a, b)))?,
     };
-    Ok(Array::from_bools(shape, flags).derived_from(crate::value::arithmetic::leading(&a, &b)).into())
+    Ok(Array::from_bools(shape, flags).derived_from(morphcheck_value::arithmetic::leading(&a, &b)).into())
 }
 
 impl Comparison {

@@ -10,9 +10,9 @@ use super::names::Scope;
 use super::{Formula, Tolerance};
 use crate::problem::{Problem, Span};
 use crate::setting::{Content, Setting};
-use crate::value::Value;
-use crate::value::arithmetic::Operator;
-use crate::value::index::Subscript;
+use morphcheck_value::Value;
+use morphcheck_value::arithmetic::Operator;
+use morphcheck_value::index::Subscript;
 
 const MOST_LETTERS: usize = 10_000;
 const MOST_DEPTH: usize = 100;

@@ -11,8 +11,8 @@ use super::{Formula, Judgement};
 use crate::call::{Answer, Call, Callee};
 use crate::functions::Function;
 use crate::stop::{Outcome, Stop, error, skip};
-use crate::value::index::{Subscript, attribute, index};
-use crate::value::{Array, DType, Value, arithmetic};
+use morphcheck_value::index::{Subscript, attribute, index};
+use morphcheck_value::{Array, DType, Value, arithmetic};
 
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;

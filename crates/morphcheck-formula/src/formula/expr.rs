@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::driver::Driver;
 use crate::functions::Function;
 use crate::problem::Span;
-use crate::value::Value;
-use crate::value::arithmetic::Operator;
-use crate::value::index::Subscript;
+use morphcheck_value::Value;
+use morphcheck_value::arithmetic::Operator;
+use morphcheck_value::index::Subscript;
 
 #[derive(Clone, Debug)]
 pub struct Expr {

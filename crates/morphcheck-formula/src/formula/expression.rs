@@ -8,7 +8,7 @@ use super::{Formula, Memo, Scope, Source, Tolerance};
 use crate::domain::Vocabulary;
 use crate::problem::Problem;
 use crate::stop::{Outcome, Stop};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 #[derive(Debug)]
 pub struct Expression(Formula);

@@ -25,8 +25,8 @@ pub use tolerance::{Margin, Tolerance};
 use crate::call::Fault;
 use crate::problem::{Problem, Span};
 use crate::search::SharedSearch;
-use crate::value::Value;
 use expr::Expr;
+use morphcheck_value::Value;
 
 /// A relation, compiled.
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use crate::domain::Vocabulary;
 use crate::driver::Driver;
 use crate::functions::Function;
 use crate::problem::{Problem, nearest};
-use crate::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 
 /// Functions that decide for themselves how their arguments are evaluated.
 pub const SPECIAL_FORMS: [(&str, &str); 5] = [

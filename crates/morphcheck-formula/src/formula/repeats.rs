@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use super::evaluate::Evaluation;
 use super::{Evidence, Judgement, Margin};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Repeats {

@@ -12,7 +12,7 @@ use super::{Evidence, Exchange, Formula, Judgement, Scope, Source, Tolerance};
 use crate::call::{Answer, Call};
 use crate::problem::{Problem, Span};
 use crate::stop::{Outcome, Stop, error, skip};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// Each call runs the function again, so the time grows with the square of their number.
 const MOST_CALLS: usize = 500;

@@ -3,7 +3,7 @@
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 
 /// What a suite states. Without `abs`, floats get a default from [`Scale`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -7,9 +7,9 @@ use super::expr::{Comparison, Expr, Node};
 use super::tolerance::Tolerance;
 use crate::problem::Problem;
 use crate::stop::Outcome;
-use crate::value::arithmetic::Operator;
-use crate::value::{DType, Value};
 use morphcheck::words::grouped;
+use morphcheck_value::arithmetic::Operator;
+use morphcheck_value::{DType, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Truth {

@@ -6,10 +6,10 @@ use super::Function as F;
 use super::sequences::{concatenate, length, parts, range, reorder};
 use crate::problem::Problem;
 use crate::stop::{Outcome, error};
-use crate::value::arithmetic::map;
-use crate::value::index::{axis, nonzero};
-use crate::value::selection::Selection;
-use crate::value::{Array, DType, Layout, Value, checked_len};
+use morphcheck_value::arithmetic::map;
+use morphcheck_value::index::{axis, nonzero};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Layout, Value, checked_len};
 
 pub const FUNCTIONS: &[F] = &[
     F::new("rot90(x, k=1, axes=(0, 1))", "turned anticlockwise by k right angles", |a| {
@@ -193,7 +193,7 @@ pub fn pad(array: &Array, width: &Value, mode: &str, filler: &Value) -> Outcome<
     }
     let given = width.array()?;
     let axes = if given.shape().len() == 2 { array.shape().len() } else { crate::features::spatial_axes(array) };
-    if crate::value::selection::broadcast_shape(given.shape(), &[axes, 2]) != Ok(vec![axes, 2]) {
+    if morphcheck_value::selection::broadcast_shape(given.shape(), &[axes, 2]) != Ok(vec![axes, 2]) {
         return error(format!("{width} is no width for {axes} axes: give one number, a pair, or a pair for each axis"));
     }
     let widths = given.broadcast(&[axes, 2]).items().map(|width| width.count()).collect::<Outcome<Vec<_>>>()?;

@@ -2,9 +2,9 @@
 
 use super::Function as F;
 use crate::stop::{Outcome, error};
-use crate::value::arithmetic::{Operator, leading, map, pairwise};
-use crate::value::selection::broadcast_shape;
-use crate::value::{Array, DType, Value};
+use morphcheck_value::arithmetic::{Operator, leading, map, pairwise};
+use morphcheck_value::selection::broadcast_shape;
+use morphcheck_value::{Array, DType, Value};
 
 pub const FUNCTIONS: &[F] =
     &[

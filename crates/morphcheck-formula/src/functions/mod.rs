@@ -10,7 +10,7 @@ pub use arrays::{geometric, pad, shape_of};
 pub use sequences::dict;
 
 use crate::stop::Outcome;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 #[derive(Debug)]
 pub struct Function {

@@ -2,10 +2,10 @@
 
 use super::Function as F;
 use crate::stop::{Outcome, error, skip};
-use crate::value::arithmetic::{Operator, map};
-use crate::value::index::axis;
-use crate::value::selection::Selection;
-use crate::value::{Array, Value};
+use morphcheck_value::arithmetic::{Operator, map};
+use morphcheck_value::index::axis;
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, Value};
 
 pub const FUNCTIONS: &[F] = &[
     F::new("sum(xs, axis=None)", "the total", |a| reduce(&a[0], &a[1], sum)),

@@ -2,8 +2,8 @@
 
 use super::Function as F;
 use crate::stop::{Outcome, error};
-use crate::value::index::{axis, like};
-use crate::value::{Array, Value};
+use morphcheck_value::index::{axis, like};
+use morphcheck_value::{Array, Value};
 
 const MOST_ITEMS: i128 = 10_000_000;
 
@@ -39,7 +39,7 @@ pub const FUNCTIONS: &[F] = &[
     }),
     F::new("delete(xs, index)", "xs without the item at an index", |a| {
         let length = length(&a[0])?;
-        let gone = crate::value::index::position(a[1].int()?, length, "index")?;
+        let gone = morphcheck_value::index::position(a[1].int()?, length, "index")?;
         reorder(&a[0], (0..length).filter(|&at| at != gone).collect())
     }),
     F::new("list(xs)", "the items as a list", |a| a[0].items().map(Value::list)),
@@ -103,7 +103,7 @@ fn ranking(items: &[Value], descending: bool) -> Outcome<Vec<usize>> {
 fn sort(args: &[Value]) -> Outcome<Value> {
     let Some(array) = args[0].as_array() else { return reorder(&args[0], ranking(&args[0].items()?, false)?) };
     let (axis, last) = (axis(&args[1], array)?, array.shape().len() - 1);
-    let turn = |array: &Array| array.select(&crate::value::selection::Selection::whole(array).swap(axis, last));
+    let turn = |array: &Array| array.select(&morphcheck_value::selection::Selection::whole(array).swap(axis, last));
     let turned = turn(array);
     let mut items: Vec<_> = turned.items().collect();
     items.chunks_mut(turned.shape()[last].max(1)).for_each(|run| run.sort_by(Value::order));

@@ -2,7 +2,7 @@
 
 use super::Function as F;
 use crate::stop::{Outcome, error};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 pub const FUNCTIONS: &[F] = &[
     F::new("str(x)", "a value as text", |a| {

@@ -13,7 +13,7 @@ use super::{Context, Count, Draw, Floats, Input, Ints, Length, Made, Sizes};
 use crate::keys::{DTYPE, Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::{Array, DType, Value, checked_len};
+use morphcheck_value::{Array, DType, Value, checked_len};
 
 /// Past this many shapes the arrays are not counted.
 const MOST_SHAPES: usize = 100_000;

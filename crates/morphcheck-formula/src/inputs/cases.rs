@@ -11,7 +11,7 @@ use super::reduce::stretches;
 use super::{Choice, Count, Dependence, Draw, Input};
 use crate::formula::Expression;
 use crate::problem::Problem;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// How often a sample is drawn before a filter has the last word.
 const MOST_DRAWS: u64 = 200;

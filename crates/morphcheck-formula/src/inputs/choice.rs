@@ -9,7 +9,7 @@ use super::{Choice, Classification, Count, Draw, Input, Made, Sizes};
 use crate::features::Outline;
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// Earlier values count as simpler.
 pub struct Values(pub Vec<Value>);

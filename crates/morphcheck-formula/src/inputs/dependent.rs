@@ -6,7 +6,7 @@ use super::{Context, Draw, Input, Ints, Made, Parsed, Sizes};
 use crate::formula::{Expression, Source};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// A formula over the suite's inputs.
 pub fn expression(setting: &Setting, context: &Context) -> Result<Expression, Problem> {

@@ -7,7 +7,7 @@ use super::{Count, Draw, Input, Made, Sizes};
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 struct Axis {
     from: f64,

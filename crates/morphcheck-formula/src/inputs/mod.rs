@@ -34,7 +34,7 @@ use crate::features::Outline;
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::{Content, Setting};
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// The most items in a generated value, with those of all its parts.
 const MOST_ITEMS: usize = 1 << 26;

@@ -5,7 +5,7 @@ use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 use super::{Choice, Draw, Input, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// A longer range is data, not an option.
 const MOST_OPTION_VALUES: i128 = 16;

@@ -9,7 +9,7 @@ use super::choice::Values;
 use super::{Context, Count, Draw, Input, Length, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 pub struct Permutations {
     length: Length,

@@ -9,7 +9,7 @@ use super::reduce::with_part;
 use super::{Choice, Context, Count, Draw, Input, Made, Sizes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 pub struct Records(Vec<(String, Box<dyn Input>)>);
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, within};
 
 use super::{Floats, Input, Ints};
-use crate::value::index::like;
-use crate::value::selection::Selection;
-use crate::value::{Array, Value};
+use morphcheck_value::index::like;
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, Value};
 
 /// Elements are simplified one by one only in arrays up to this size.
 const FEW_ELEMENTS: usize = 512;

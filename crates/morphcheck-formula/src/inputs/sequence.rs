@@ -11,8 +11,8 @@ use super::{Context, Count, Draw, Input, Length, Made, Sizes};
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
-use crate::value::index::like;
+use morphcheck_value::Value;
+use morphcheck_value::index::like;
 
 /// Simplest first, with enough repeats of a few letters to make matches likely, and some that trip up bytewise code.
 const LETTERS: &str = "abc xyzAB019.,-_/'\"\\\n\té中🙂";

@@ -10,7 +10,7 @@ use super::{Context, Count, Draw, Input, Length, Made, Sizes};
 use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
-use crate::value::Value;
+use morphcheck_value::Value;
 
 /// Items with few values repeat, and are drawn again up to this often.
 const MOST_DRAWS: usize = 64;

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::codecs::bmp::{BmpDecoder, BmpEncoder};
 use image::{ExtendedColorType, ImageDecoder};
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::{Array, DType};
 
 use super::{Decoder, Failure, Properties, Source, flat, picture, writable};
 

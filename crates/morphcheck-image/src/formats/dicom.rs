@@ -11,8 +11,8 @@ use dicom_object::file::ReadPreamble;
 use dicom_object::{DefaultDicomObject as Object, FileMetaTableBuilder, InMemDicomObject, OpenFileOptions};
 use dicom_transfer_syntax_registry::TransferSyntaxRegistry;
 use morphcheck_formula::features::{Extent, spatial_axes};
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType, Header};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Header};
 
 use super::{Decoder, Failure, Properties, Source, picture, swapped_if};
 

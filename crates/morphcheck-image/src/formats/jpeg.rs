@@ -3,8 +3,8 @@
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;

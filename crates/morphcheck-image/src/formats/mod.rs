@@ -16,8 +16,8 @@ use std::path::Path;
 
 use morphcheck_formula::domain::FileFormat;
 use morphcheck_formula::features::{Extent, spatial_axes};
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Value};
 
 use crate::conversion::{Conversion, widened};
 
@@ -194,7 +194,7 @@ fn picture(extent: Extent, dtype: DType, bytes: Vec<u8>) -> Result<Array, Failur
         return Err("its pixels don't fill the size in its header".into());
     }
     let header = (extent.depth > 1 || extent.channels > 4)
-        .then(|| morphcheck_formula::value::Header::plain(2 + usize::from(extent.depth > 1)).into());
+        .then(|| morphcheck_value::Header::plain(2 + usize::from(extent.depth > 1)).into());
     Ok(Array::from_bytes(dtype, shape, bytes).with_header(header))
 }
 

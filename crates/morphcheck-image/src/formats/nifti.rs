@@ -6,8 +6,8 @@ use std::io::{Read, Write};
 
 use flate2::read::MultiGzDecoder;
 use morphcheck_formula::features::spatial_axes;
-use morphcheck_formula::value::index::attribute;
-use morphcheck_formula::value::{Array, DType, Header, Value};
+use morphcheck_value::index::attribute;
+use morphcheck_value::{Array, DType, Header, Value};
 
 use super::{Decoder, Failure, Properties, Source, from_fortran_order, reversed_axes, swapped_if};
 

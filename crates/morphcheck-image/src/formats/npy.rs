@@ -1,6 +1,6 @@
 //! NumPy's `.npy`, of any shape. Pickled objects are never loaded.
 
-use morphcheck_formula::value::{Array, DType, shape_text};
+use morphcheck_value::{Array, DType, shape_text};
 use npyz::{NpyFile, Order};
 
 use super::{Decoder, Failure, Properties, from_fortran_order, swapped_if};
@@ -27,8 +27,7 @@ fn layout(file: &NpyFile<impl std::io::Read>) -> Result<(Vec<usize>, DType, bool
     let code = description.trim_matches('\'');
     let dtype = code.get(2..).and_then(|size| DType::sized(code.chars().nth(1)?, size.parse().ok()?));
     let shape: Vec<_> = file.shape().iter().map(|&length| length as usize).collect();
-    morphcheck_formula::value::checked_len(&shape)
-        .map_err(|_| format!("its shape {} is past the limit", shape_text(&shape)))?;
+    morphcheck_value::checked_len(&shape).map_err(|_| format!("its shape {} is past the limit", shape_text(&shape)))?;
     Ok((shape, dtype.ok_or(format!("its dtype {description} is not a plain number"))?, code.starts_with('>')))
 }
 

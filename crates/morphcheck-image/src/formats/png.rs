@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::{Array, DType};
 use png::{BitDepth, ColorType, Transformations};
 
 use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};

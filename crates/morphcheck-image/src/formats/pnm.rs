@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::ImageDecoder;
 use image::codecs::pnm::{PnmDecoder, PnmSubtype, SampleEncoding};
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::{Array, DType};
 
 use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};
 

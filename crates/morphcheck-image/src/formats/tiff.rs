@@ -3,8 +3,8 @@
 use std::io::Cursor;
 
 use morphcheck_formula::features::Extent;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType};
 use tiff::decoder::Limits;
 use tiff::encoder::TiffEncoder;
 use tiff::tags::Tag;

@@ -5,8 +5,8 @@ use std::io::Cursor;
 use image::codecs::gif::{GifDecoder, GifEncoder};
 use image::codecs::webp::{WebPDecoder, WebPEncoder};
 use image::{ExtendedColorType, ImageDecoder};
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType};
 
 use super::{Decoder, Failure, Properties, flat, picture, writable};
 use crate::conversion::Conversion;

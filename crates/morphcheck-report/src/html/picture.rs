@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use minijinja::{Value as View, context};
 use morphcheck::words::brief;
-use morphcheck_formula::value::DType;
+use morphcheck_value::DType;
 use sha2::{Digest, Sha256};
 
 use super::plane::{Axes, Plane, extreme, size};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use morphcheck_formula::value::{Array, DType};
+use morphcheck_value::{Array, DType};
 
 /// How an array's axes are read: the last two that aren't channels make a plane, and those before them count slices.
 /// A volume is cut across its third axis instead, unless that is longer than its first.

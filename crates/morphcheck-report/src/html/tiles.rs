@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use minijinja::{Value as View, context};
 use morphcheck::words::{brief, counted, grouped};
-use morphcheck_formula::value::{Array, DType, Value, shape_text};
+use morphcheck_value::{Array, DType, Value, shape_text};
 
 use super::picture::{Gallery, Scale};
 use super::plane::{Axes, Plane, best_slice, extreme, range, richest_slice};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use morphcheck::words::{counted, grouped};
 
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use super::tables::percent;
 use super::{BOLD, GREEN, Page, RED, YELLOW};

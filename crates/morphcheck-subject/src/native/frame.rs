@@ -2,7 +2,7 @@
 
 use morphcheck_formula::call::{Answer, Call};
 use morphcheck_formula::features::Extent;
-use morphcheck_formula::value::{Array, DType, Value, checked_len};
+use morphcheck_value::{Array, DType, Value, checked_len};
 
 use super::signature::{Buffer, Measure, Parameter, Signature, Size};
 

@@ -23,7 +23,7 @@ use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::driver::Driver;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 pub use serve::{ROLE, serve};
 use signature::Signature;
 pub use signature::{ARGS, RETURNS, ROW_ALIGN};

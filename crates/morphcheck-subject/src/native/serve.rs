@@ -11,7 +11,7 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Reply};
 use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::formula::{Tolerance, agree};
-use morphcheck_formula::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::buffer::{Flush, Guarded};
@@ -272,9 +272,7 @@ fn returned(dtype: DType, integer: i64, real: f64) -> Value {
     match dtype {
         DType::Bool => Value::Bool(integer != 0),
         DType::U64 => Value::Int(integer.cast_unsigned().into()),
-        DType::F32 => {
-            morphcheck_formula::value::Array::from_bytes(dtype, vec![], (real as f32).to_ne_bytes().into()).into()
-        }
+        DType::F32 => morphcheck_value::Array::from_bytes(dtype, vec![], (real as f32).to_ne_bytes().into()).into(),
         DType::F64 => Value::Float(real),
         _ => Value::Int(integer.into()),
     }

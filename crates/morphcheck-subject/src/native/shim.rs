@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::DType;
+use morphcheck_value::DType;
 
 use super::signature::{Parameter, Signature};
 use super::{Language, Program};

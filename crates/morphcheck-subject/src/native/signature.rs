@@ -3,7 +3,7 @@
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Setting};
-use morphcheck_formula::value::DType;
+use morphcheck_value::DType;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub enum Parameter {
     Size(Size),
     /// An integer or a float, in JSON.
     Constant {
-        value: morphcheck_formula::value::Value,
+        value: morphcheck_value::Value,
         dtype: DType,
     },
 }

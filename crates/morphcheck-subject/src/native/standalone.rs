@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use morphcheck_formula::text::quoted;
-use morphcheck_formula::value::DType;
+use morphcheck_value::DType;
 
 use super::shim::c_type;
 use super::signature::{Measure, Parameter, Signature, Size};

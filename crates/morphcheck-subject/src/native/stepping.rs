@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::driver::{Driver, Manner, Start};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use super::buffer::{Flush, Guarded};
 use super::crash;

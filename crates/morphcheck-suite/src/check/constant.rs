@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::{Question, judge_set};
 use morphcheck_formula::formula::{Exchange, Judgement, Memo};
-use morphcheck_formula::value::{Array, Value};
+use morphcheck_value::{Array, Value};
 
 use super::tally::Signals;
 use crate::Suite;

@@ -6,7 +6,7 @@ use morphcheck::condition::Measure;
 use morphcheck::words::brief;
 use morphcheck_formula::features::{Measures, outline};
 use morphcheck_formula::inputs::{Case, Cases};
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
 const MOST_LABELS: usize = 12;

@@ -8,9 +8,9 @@ use morphcheck_formula::call::{Answer, Call, Reply};
 use morphcheck_formula::figure::{Figure, Scene, Series};
 use morphcheck_formula::formula::{Exchange, Judgement};
 use morphcheck_formula::inputs::Case;
-use morphcheck_formula::value::{Value, shape_text};
 use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original};
 use morphcheck_subject::Subjects;
+use morphcheck_value::{Value, shape_text};
 
 use super::investigate::{Finding, Wavering};
 use super::sighting::{Origin, Sighting};

@@ -11,8 +11,8 @@ use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::formula::batch::judge;
 use morphcheck_formula::inputs::{Case, Cases};
-use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
+use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
 use super::investigate::{Inquiry, Lead};

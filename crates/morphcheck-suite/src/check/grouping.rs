@@ -1,7 +1,7 @@
 //! One report for each bug.
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::value::Value;
+use morphcheck_value::Value;
 
 use super::bug::{Bug, Keeping, PROBES, Source};
 use super::investigate::Lead;

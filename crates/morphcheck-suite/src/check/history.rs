@@ -6,8 +6,8 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Caller, Halt};
 use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::inputs::reduce::stretches;
-use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
+use morphcheck_value::Value;
 
 use super::investigate::Inquiry;
 use super::sighting::{Origin, Sighting, Symptom};

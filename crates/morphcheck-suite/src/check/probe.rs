@@ -12,8 +12,8 @@ use morphcheck_formula::features::{contents, outline};
 use morphcheck_formula::formula::Judgement;
 use morphcheck_formula::formula::batch::{Ruling, judge};
 use morphcheck_formula::inputs::{Case, Cases};
-use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
+use morphcheck_value::Value;
 
 use super::describe::arguments;
 use super::investigate::{Finding, Inquiry};

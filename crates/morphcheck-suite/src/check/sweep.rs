@@ -10,8 +10,8 @@ use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::batch::{Question, judge, judge_set};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::Value;
 use morphcheck_subject::{Session, interrupt};
+use morphcheck_value::Value;
 
 use super::elusive::Ledger;
 use super::sighting::{Origin, Sighting};

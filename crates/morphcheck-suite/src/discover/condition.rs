@@ -2,7 +2,7 @@
 
 use morphcheck::explain::Split;
 use morphcheck::words::grouped;
-use morphcheck_formula::value::DType;
+use morphcheck_value::DType;
 
 use super::kind::{Form, Size};
 use super::profile::{Profile, is_uniform, listed, numbers};

@@ -1,7 +1,7 @@
 //! Tells a fault from what only looks like one: a tie, an undefined result, another scale for another dtype.
 
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Value};
 
 use super::law::{Role, SYMMETRIES};
 use super::outcome::Gap;

@@ -8,8 +8,8 @@ use morphcheck_formula::features::spatial_axes;
 use morphcheck_formula::inputs::{Context, Draw, Input};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
-use morphcheck_formula::value::selection::Selection;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Value};
 
 use crate::VOCABULARY;
 

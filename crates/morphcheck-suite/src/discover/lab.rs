@@ -10,8 +10,8 @@ use morphcheck::runner;
 use morphcheck_formula::call::{Answer, Call, Callee, Caller, Fault, Halt, Reply};
 use morphcheck_formula::formula::Formula;
 use morphcheck_formula::formula::batch::{Ruling, judge};
-use morphcheck_formula::value::Value;
 use morphcheck_subject::Session;
+use morphcheck_value::Value;
 
 /// The size of the inputs on which the pace is measured.
 const USUAL_WEIGHT: f64 = 500.0;

@@ -11,8 +11,8 @@ use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::formula::{Judgement, Tolerance, agree};
 use morphcheck_formula::inputs::reduce::{array_size_edits, array_value_edits, simpler};
 use morphcheck_formula::inputs::{Floats, Input, Ints};
-use morphcheck_formula::value::{Array, DType, Value, shape_text};
 use morphcheck_report::{Calls, Failure, Finding, Level, Named};
+use morphcheck_value::{Array, DType, Value, shape_text};
 
 use super::excuses::stands;
 use super::kind::{Kind, Size};

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Halt};
-use morphcheck_formula::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 
 use super::Narrowing;
 use super::kind::{Form, Kind, SPECKLE, Size};

@@ -26,9 +26,9 @@ use std::time::{Duration, Instant};
 pub use kind::Form;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::DType;
 use morphcheck_report::{Command, Discovery, Level, Status, SuiteReport, diagnostic};
 use morphcheck_subject::{Making, Session};
+use morphcheck_value::DType;
 
 use crate::Options;
 use crate::catalog::{CATALOG, Instance, Stated};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use morphcheck_formula::call::{Answer, Fault};
 use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::formula::{Evidence, Judgement, Margin};
-use morphcheck_formula::value::Value;
-use morphcheck_formula::value::selection::unravel;
+use morphcheck_value::Value;
+use morphcheck_value::selection::unravel;
 
 use super::profile::{Profile, Returns, is_uniform, magnitude, numbers};
 

@@ -1,6 +1,6 @@
 //! What a function was found to take and return.
 
-use morphcheck_formula::value::{DType, Value};
+use morphcheck_value::{DType, Value};
 
 use super::kind::{Form, Kind, Size};
 

@@ -1,6 +1,6 @@
 //! What sort of thing a function returns.
 
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Value};
 
 use super::kind::Form;
 use super::profile::Returns;

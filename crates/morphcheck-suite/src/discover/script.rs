@@ -2,7 +2,7 @@
 
 use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::formula::{Evidence, Judgement};
-use morphcheck_formula::value::{Array, DType, Value, shape_text};
+use morphcheck_value::{Array, DType, Value, shape_text};
 
 use super::kind::Form;
 use super::law::{Law, Role};

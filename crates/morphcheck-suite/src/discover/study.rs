@@ -3,7 +3,7 @@
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::Formula;
 use morphcheck_formula::formula::batch::Ruling;
-use morphcheck_formula::value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Value};
 
 use super::kind::{BLACK, Form, SPECKLE, Size};
 use super::lab::{Lab, is_too_late};

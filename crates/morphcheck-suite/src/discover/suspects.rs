@@ -4,8 +4,8 @@
 use morphcheck::explain::Split;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::functions::pad;
-use morphcheck_formula::value::{DType, Value};
 use morphcheck_report::Level;
+use morphcheck_value::{DType, Value};
 
 use super::condition;
 use super::excuses::is_unstable;

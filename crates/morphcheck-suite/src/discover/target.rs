@@ -7,8 +7,8 @@ use morphcheck_formula::call::{Answer, Call, Caller, Halt};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::text::quoted;
-use morphcheck_formula::value::Value;
 use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
+use morphcheck_value::Value;
 
 use super::Request;
 use super::script::Import;

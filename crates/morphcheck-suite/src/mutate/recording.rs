@@ -9,8 +9,8 @@ use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_set;
 use morphcheck_formula::formula::{Judgement, Tolerance, agree};
 use morphcheck_formula::inputs::Case;
-use morphcheck_formula::value::Value;
 use morphcheck_subject::{Board, Session, Word, interrupt};
+use morphcheck_value::Value;
 
 use crate::Suite;
 

@@ -6,7 +6,7 @@ use morphcheck::words::counted;
 use morphcheck_formula::features::spatial_axes;
 use morphcheck_formula::inputs::{Case, Cases, Input};
 use morphcheck_formula::problem::Problem;
-use morphcheck_formula::value::{Array, Value};
+use morphcheck_value::{Array, Value};
 
 const MODELS: u64 = 32;
 const MOST_ELEMENTS: usize = 9;

@@ -11,9 +11,9 @@ use morphcheck::words::counted;
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::inputs::Case;
-use morphcheck_formula::value::Value;
 use morphcheck_report::mutation::Difference;
 use morphcheck_subject::{Session, interrupt};
+use morphcheck_value::Value;
 
 use super::lab::Lab;
 use super::recording::{Known, Recording, Take, are_alike};

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use morphcheck::results::FailureKind;
 use morphcheck::words::counted;
 use morphcheck_formula::call::Call;
-use morphcheck_formula::value::Value;
 use morphcheck_network::{Finding, Trouble};
 use morphcheck_report::{Calls, Failure, Named};
+use morphcheck_value::Value;
 
 use crate::Suite;
 

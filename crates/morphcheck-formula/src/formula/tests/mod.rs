@@ -7,7 +7,7 @@ use super::batch::{judge, judge_one};
 use super::*;
 use crate::call::{Answer, Call, Callee, Caller, Halt, Reply};
 use crate::domain::Vocabulary;
-use crate::value::{Array, DType};
+use morphcheck_value::{Array, DType};
 
 /// The identity function, which keeps the size of each batch.
 #[derive(Default)]

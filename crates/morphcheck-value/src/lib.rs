@@ -1,4 +1,6 @@
 //! The values that formulas and subjects exchange.
+//!
+//! This crate is internal to morphcheck and may change in any release.
 
 pub mod arithmetic;
 mod array;
@@ -8,8 +10,10 @@ mod header;
 pub mod index;
 pub mod json;
 mod order;
+pub mod problem;
 mod schema;
 pub mod selection;
+pub mod stop;
 
 use std::sync::Arc;
 
