@@ -188,7 +188,7 @@ pub struct Discover {
 }
 
 fn parse_dtype(name: &str) -> Result<DType, String> {
-    DType::named(name).map_err(|_| format!("the dtypes are {}", DType::ALL.map(DType::name).join(", ")))
+    DType::real_named(name).map_err(|_| format!("the dtypes are {}", DType::REAL.map(DType::name).join(", ")))
 }
 
 fn parse_range<T: std::str::FromStr + PartialOrd + Copy + Into<f64>>(text: &str) -> Result<(T, T), String> {

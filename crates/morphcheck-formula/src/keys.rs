@@ -48,7 +48,7 @@ pub enum Takes {
     Input,
 }
 
-pub const DTYPE: Takes = Takes::Shared("dtype", &Takes::Choice(|_| DType::ALL.map(DType::name).into()));
+pub const DTYPE: Takes = Takes::Shared("dtype", &Takes::Choice(|_| DType::REAL.map(DType::name).into()));
 
 /// The names in a table of choices.
 pub fn names<T>(choices: impl IntoIterator<Item = (&'static str, T)>) -> Vec<&'static str> {

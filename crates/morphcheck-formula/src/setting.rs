@@ -142,7 +142,7 @@ impl Setting {
     }
 
     pub fn dtype(&self) -> Result<DType, Problem> {
-        DType::named(self.text()?).map_err(|problem| problem.at(&self.span))
+        DType::real_named(self.text()?).map_err(|problem| problem.at(&self.span))
     }
 
     pub fn flag(&self) -> Result<bool, Problem> {

@@ -16,7 +16,7 @@ pub enum Conversion {
 
 impl Conversion {
     pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
-        let types = DType::ALL.map(|dtype| (dtype.name(), Self::Type(dtype)));
+        let types = DType::REAL.map(|dtype| (dtype.name(), Self::Type(dtype)));
         [("gray", Self::Gray), ("grey", Self::Gray), ("rgb", Self::Rgb), ("unit", Self::Unit)].into_iter().chain(types)
     }
 

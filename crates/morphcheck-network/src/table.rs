@@ -1,6 +1,6 @@
 //! Gives each distinct value a small number, so that a state of the whole network is a few words.
 
-use morphcheck_value::{Value, json};
+use morphcheck_value::{Equality, Value, json};
 use rustc_hash::FxHashMap;
 
 pub type Id = u32;
@@ -20,7 +20,15 @@ fn spell(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
         Value::Float(number) => head(b'f', &number.to_le_bytes()),
         Value::Text(text) => head(b't', text.as_bytes()),
         Value::Bytes(content) => head(b'b', content),
-        Value::Array(_) => head(b'a', json::encode(value).to_string().as_bytes()),
+        Value::Array(_) | Value::Complex(_) => head(b'a', json::encode(value).to_string().as_bytes()),
+        // Equal states may have been pickled differently, so the pickle counts only where nothing else tells.
+        Value::Object(object) => {
+            head(b'O', format!("{} {}", object.class, object.form).as_bytes());
+            let pickle = if object.equality == Equality::Opaque { &object.pickle } else { &Value::None };
+            for part in [&object.labels, &object.content, &object.plain, pickle] {
+                spell(part, in_order, bytes);
+            }
+        }
         Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
             head(b'[', value.kind().as_bytes());
             items.iter().for_each(|item| spell(item, in_order, bytes));

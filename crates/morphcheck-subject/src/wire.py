@@ -21,7 +21,7 @@ BODY = 64
 MARKER, CALLS, REPLIES, CAPACITY = range(4)
 MOST_NESTING = 40
 KEPT_RUN_BYTES, MOST_KEPT_RUNS = range(512, 32768), 32
-DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
+DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
 
 LENGTH = struct.Struct("=I")
@@ -30,6 +30,7 @@ GRID_HEAD = struct.Struct("=2c2I")
 GRID_CODES = {int: "q", float: "d", bool: "?"}
 TAGGED_INT = struct.Struct("=cq")
 TAGGED_FLOAT = struct.Struct("=cd")
+TAGGED_COMPLEX = struct.Struct("=cdd")
 
 
 class UnsendableError(Exception):
@@ -92,10 +93,8 @@ def plainer(value: Any) -> Any:
     """A step from whatever a subject returned towards the types that the wire has."""
     if hasattr(type(value), "_member_map_"):
         return value.value if issubclass(type(value), (int, str)) else value.name
-    if isinstance(value, complex):
-        return {"real": value.real, "imag": value.imag}
     plain: Any
-    for plain in (float, int, str, tuple, list, dict):
+    for plain in (complex, float, int, str, tuple, list, dict):
         if isinstance(value, plain):
             return plain(value)
     if isinstance(value, (bytes, bytearray)):
@@ -125,13 +124,11 @@ def plainer_array(array: Any) -> Any:
     kind = array.dtype.kind
     if array.dtype.names:
         return {name: array[name] for name in array.dtype.names}
-    if kind == "c":
-        return {"real": array.real, "imag": array.imag}
     if kind in "mM":
         return array.astype("i8")
-    if kind not in "biuf":
+    if kind not in "biufc":
         return array.tolist()
-    return array.astype("f8" if array.itemsize > 8 else array.dtype.newbyteorder("="), order="C", copy=False)
+    return array.astype("f8" if array.dtype.char == "g" else array.dtype.newbyteorder("="), order="C", copy=False)
 
 
 class Mailbox:
@@ -178,6 +175,9 @@ class Mailbox:
         if tag in b"if":
             self.position = start + 8
             return (TAGGED_INT if tag == b"i" else TAGGED_FLOAT).unpack_from(memory, start - 1)[1]
+        if tag == b"c":
+            self.position = start + 16
+            return complex(*TAGGED_COMPLEX.unpack_from(memory, start - 1)[1:])
         if tag in b"NYn":
             self.position = start
             return None if tag == b"N" else tag == b"Y"
@@ -186,10 +186,10 @@ class Mailbox:
         if tag in b"IF":
             self.position += 8 * length
             return self.read_run(memory[start : self.position], "q" if tag == b"I" else "d")
-        if tag in b"sbBo":
+        if tag in b"sbBop":
             self.position += length
             raw = memory[start : start + length]
-            if tag == b"o":
+            if tag in b"op":
                 return rebuilt(raw.decode(), self.read())
             return raw.decode() if tag == b"s" else raw if tag == b"b" else int(raw)
         if tag == b"d":
@@ -239,6 +239,8 @@ class Mailbox:
             self.put(TAGGED_FLOAT.pack(b"f", value))
         elif kind is int:
             self.write_int(value)
+        elif kind is complex:
+            self.put(TAGGED_COMPLEX.pack(b"c", value.real, value.imag))
         elif kind is bool or value is None:
             self.put(b"N" if value is None else b"Y" if value else b"n")
         elif kind is str:

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Reply};
-use morphcheck_value::{Array, DType, MOST_NESTING, Record, Value, checked_len};
+use morphcheck_value::{Array, Complex, DType, Equality, MOST_NESTING, Object, Record, Value, checked_len};
 
 use crate::mailbox::Mailbox;
 
@@ -77,6 +77,17 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
             Some((tag, bytes)) => [&[tag][..], &bytes].into_iter().for_each(|part| out.write(part)),
             None => write_bytes(out, b'B', value.to_string().as_bytes()),
         },
+        Value::Complex(number) => {
+            out.write(b"c");
+            out.write([number.re, number.im].map(f64::to_ne_bytes).as_flattened());
+        }
+        // A host needs only what the object is made from.
+        Value::Object(object) => {
+            out.write(b"O");
+            [&object.class, &object.kind, &object.form].iter().for_each(|it| write_bytes(out, b's', it.as_bytes()));
+            write_value(out, &object.pickle);
+            write_value(out, if object.pickle.is_none() { &object.plain } else { &Value::None });
+        }
         Value::Text(text) => write_bytes(out, b's', text.as_bytes()),
         Value::Bytes(bytes) => write_bytes(out, b'b', bytes),
         Value::List(rows) if let Some(bytes) = grid(rows) => out.write(&bytes),
@@ -90,7 +101,7 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
         Value::Set(items) => write_items(out, b'S', items),
         Value::Record(record) => {
             if let Some(class) = &record.class {
-                write_bytes(out, b'o', class.as_bytes());
+                write_bytes(out, if record.is_tuple { b'p' } else { b'o' }, class.as_bytes());
             }
             write_tagged(out, b'd', record.fields.len());
             record.fields.iter().flat_map(|(key, value)| [key, value]).for_each(|part| write_value(out, part));
@@ -181,6 +192,10 @@ impl<'a> Reader<'a> {
             [tag @ (b'Y' | b'n')] => Value::Bool(tag == b'Y'),
             [b'i'] => int(&self.chunk()?),
             [b'f'] => float(&self.chunk()?),
+            [b'c'] => {
+                Value::Complex(Complex::new(f64::from_ne_bytes(self.chunk()?), f64::from_ne_bytes(self.chunk()?)))
+            }
+            [b'O'] => self.object(depth)?.into(),
             [b'B'] => Value::Int(self.text()?.parse().ok()?),
             [b's'] => Value::Text(self.text()?),
             [b'b'] => Value::Bytes(self.run(1)?.into()),
@@ -199,15 +214,24 @@ impl<'a> Reader<'a> {
             }
             [b'l'] => Value::list(items(self)?),
             [b't'] => Value::tuple(items(self)?),
-            [b'S'] => Value::set(items(self)?),
+            [b'S'] => {
+                // Python has told them apart, if only by identity, so none is dropped as a repeat.
+                let mut members = items(self)?;
+                members.sort_by(Value::order);
+                Value::Set(members.into())
+            }
             [b'd'] => Value::dict(
                 (0..self.length()?)
                     .map(|_| self.nested(depth + 1).zip(self.nested(depth + 1)))
                     .collect::<Option<_>>()?,
             ),
-            [b'o'] => {
+            [tag @ (b'o' | b'p')] => {
                 let (class, Value::Record(record)) = (self.text()?, self.nested(depth + 1)?) else { return None };
-                Value::Record(Arc::new(Record { class: Some(class), ..Arc::unwrap_or_clone(record) }))
+                Value::Record(Arc::new(Record {
+                    class: Some(class),
+                    is_tuple: tag == b'p',
+                    ..Arc::unwrap_or_clone(record)
+                }))
             }
             [b'a'] => {
                 let [axes, dtype, _layout, spatial] = self.chunk()?;
@@ -220,6 +244,16 @@ impl<'a> Reader<'a> {
             }
             _ => return None,
         })
+    }
+
+    fn object(&mut self, depth: usize) -> Option<Object> {
+        let [equality] = self.chunk()?;
+        let mut words = || self.run(1).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let (class, kind, form, text) = (words()?, words()?, words()?, words()?);
+        let mut part = || self.nested(depth + 1);
+        let (epsilon, pickle, labels, content, plain) = (part()?.as_float(), part()?, part()?, part()?, part()?);
+        let equality = *Equality::ALL.get(usize::from(equality))?;
+        Some(Object { class, kind, equality, form, text, labels, content, plain, epsilon, pickle })
     }
 
     pub fn call(&mut self) -> Option<Call> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::selection::broadcast_shape;
-use super::{Array, DType, Value};
+use super::{Array, Complex, DType, Value};
 use crate::problem::Problem;
 use crate::stop::{Outcome, Stop, error, skip};
 
@@ -74,11 +74,26 @@ impl Operator {
         })
     }
 
+    fn on_complexes(self, a: Complex, b: Complex) -> Outcome<Complex> {
+        Ok(match self {
+            Self::Divide if b == Complex::ZERO => return skip("the formula divided by zero"),
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a.fdiv(b),
+            // Whole powers by multiplying, so that 1j ** 2 is -1 exactly.
+            Self::Power if b.im == 0.0 && b.re.fract() == 0.0 && b.re.abs() <= 100.0 => a.powi(b.re as i32),
+            Self::Power => a.powc(b),
+            _ => return error("this operation doesn't apply to complex numbers; take abs(z), z.real or z.imag"),
+        })
+    }
+
     fn keeps_booleans(self) -> bool {
         matches!(self, Self::And | Self::Or | Self::Xor | Self::Minimum | Self::Maximum)
     }
 
     pub fn apply(self, a: &Value, b: &Value) -> Outcome<Value> {
+        let (a, b) = (a.plain(), b.plain());
         let is_plain = |value: &Value| matches!(value, Value::Bool(_) | Value::Int(_) | Value::Float(_));
         match (a, b) {
             (Value::Bool(a), Value::Bool(b)) if self.keeps_booleans() => {
@@ -90,7 +105,7 @@ impl Operator {
                 }
                 _ => self.on_floats(a.float()?, b.float()?).map(Value::Float),
             },
-            _ if a.as_array().is_some() || b.as_array().is_some() || a.as_float().and(b.as_float()).is_some() => {
+            _ if a.as_array().is_some() || b.as_array().is_some() || a.as_complex().and(b.as_complex()).is_some() => {
                 self.on_arrays(a, b)
             }
             _ if matches!(self, Self::Minimum | Self::Maximum) => self.on_arrays(a, b),
@@ -99,8 +114,14 @@ impl Operator {
     }
 
     fn on_arrays(self, a: &Value, b: &Value) -> Outcome<Value> {
-        let (a, b) = (a.array()?, b.array()?);
+        let (a, b) = (a.numbers()?, b.numbers()?);
         let shape = broadcast_shape(a.shape(), b.shape())?;
+        if a.dtype().is_complex() || b.dtype().is_complex() {
+            let values = pairwise(&shape, [&a, &b], Array::complexes, |a, b| self.on_complexes(a, b))?;
+            let mut result = Array::from_complexes(DType::C128, shape, &values)?.derived_from(leading(&a, &b));
+            result.home = result.home.map(DType::complex);
+            return Ok(result.into());
+        }
         let result = if self == Self::Divide || a.dtype().is_float() || b.dtype().is_float() {
             let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| self.on_floats(a, b))?;
             Array::from_floats(DType::F64, shape, &values)?
@@ -181,7 +202,7 @@ pub fn map(
     on_int: Option<&dyn Fn(i128) -> Option<i128>>,
     on_float: &dyn Fn(f64) -> f64,
 ) -> Outcome<Value> {
-    match (value, on_int) {
+    match (value.plain(), on_int) {
         (Value::Bool(_) | Value::Int(_), Some(on_int)) => on_int(value.int()?).map(Value::Int).ok_or_else(overflow),
         (Value::Bool(_) | Value::Int(_) | Value::Float(_), _) => Ok(Value::Float(on_float(value.float()?))),
         _ => {
@@ -203,7 +224,16 @@ pub fn map(
     }
 }
 
+pub fn map_complexes(value: &Value, change: &dyn Fn(Complex) -> Complex) -> Outcome<Value> {
+    let array = value.numbers()?;
+    let values = Vec::from_iter(array.complexes().into_iter().map(change));
+    Ok(Array::from_complexes(DType::C128, array.shape().to_vec(), &values)?.derived_from(&array).into())
+}
+
 pub fn negate(value: &Value) -> Outcome<Value> {
+    if value.is_complex() {
+        return map_complexes(value, &|number| -number);
+    }
     map(value, Some(&i128::checked_neg), &|number| -number)
 }
 

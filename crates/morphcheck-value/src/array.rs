@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use half::f16;
 
-use super::{DType, Header, Value};
+use super::complex::complexes;
+use super::{Complex, DType, Header, Value};
 use crate::stop::{Outcome, error, skip};
 
 /// The most elements that an array may have.
@@ -57,7 +58,7 @@ macro_rules! with_int_type {
     (@ $dtype:expr, $T:ident, $body:expr, $float:expr; $($variant:ident $type:ty),*) => {
         match $dtype {
             $(DType::$variant => { type $T = $type; $body })*
-            DType::F16 | DType::F32 | DType::F64 => $float,
+            DType::F16 | DType::F32 | DType::F64 | DType::C64 | DType::C128 => $float,
         }
     };
 }
@@ -104,6 +105,9 @@ impl Array {
 
     /// Rounds to a float dtype. Skips the case if a value overflows it, or isn't a whole number of an integer dtype.
     pub fn from_floats(dtype: DType, shape: Vec<usize>, values: &[f64]) -> Outcome<Self> {
+        if dtype.is_complex() {
+            return Self::from_complexes(dtype, shape, &Vec::from_iter(values.iter().map(Complex::from)));
+        }
         let fits = |value: &f64| match dtype.is_float() {
             true => !value.is_finite() || dtype.round(*value).is_finite(),
             false => value.fract() == 0.0,
@@ -122,6 +126,10 @@ impl Array {
 
     /// From scalars, under the same rules.
     pub fn from_scalars(dtype: DType, shape: Vec<usize>, values: &[Value]) -> Outcome<Self> {
+        if dtype.is_complex() {
+            let number = |value: &Value| value.as_complex().map_or_else(|| value.expected("a number"), Ok);
+            return Self::from_complexes(dtype, shape, &values.iter().map(number).collect::<Outcome<Vec<_>>>()?);
+        }
         match values.iter().map(Value::as_int).collect::<Option<Vec<_>>>() {
             Some(ints) => Self::from_ints(dtype, shape, &ints),
             None => Self::from_floats(dtype, shape, &values.iter().map(Value::float).collect::<Outcome<Vec<_>>>()?),
@@ -168,6 +176,7 @@ impl Array {
         self.bytes.chunks(BLOCK * self.dtype.size()).map(|bytes| floats(self.dtype, bytes))
     }
 
+    /// The elements; of complex numbers, the moduli.
     pub fn floats(&self) -> Vec<f64> {
         floats(self.dtype, &self.bytes)
     }
@@ -178,6 +187,7 @@ impl Array {
             DType::F64 => self.bytes.as_chunks().0.iter().fold(false, |nan, &b| nan | f64::from_ne_bytes(b).is_nan()),
             DType::F32 => self.bytes.as_chunks().0.iter().fold(false, |nan, &b| nan | f32::from_ne_bytes(b).is_nan()),
             DType::F16 => self.floats().iter().any(|value| value.is_nan()),
+            DType::C64 | DType::C128 => self.complexes().iter().any(|value| value.is_nan()),
             _ => false,
         }
     }
@@ -187,6 +197,7 @@ impl Array {
         let bytes = &self.bytes[position * self.dtype.size()..][..self.dtype.size()];
         match self.dtype {
             DType::Bool => Value::Bool(bytes[0] != 0),
+            DType::C64 | DType::C128 => Value::Complex(complexes(self.dtype, bytes)[0]),
             dtype => with_int_type!(
                 dtype,
                 T => Value::Int(T::from_ne_bytes(bytes.as_chunks().0[0]).into()),
@@ -203,6 +214,11 @@ impl Array {
     pub fn cast(&self, dtype: DType) -> Outcome<Self> {
         let cast = match self.dtype {
             same if same == dtype => Self::from_bytes(dtype, self.shape.clone(), self.bytes.clone()),
+            _ if dtype.is_complex() => Self::from_complexes(dtype, self.shape.clone(), &self.complexes())?,
+            from if from.is_complex() => match self.complexes().iter().all(|value| value.im == 0.0) {
+                true => self.real()?.cast(dtype)?,
+                false => return skip(format!("a value doesn't fit {dtype}")),
+            },
             from if from.is_float() => Self::from_floats(dtype, self.shape.clone(), &self.floats())?,
             _ => Self::from_ints(dtype, self.shape.clone(), &self.ints())?,
         };
@@ -242,13 +258,14 @@ fn ints(dtype: DType, bytes: &[u8]) -> Vec<i128> {
     )
 }
 
-fn floats(dtype: DType, bytes: &[u8]) -> Vec<f64> {
+pub(super) fn floats(dtype: DType, bytes: &[u8]) -> Vec<f64> {
     with_int_type!(
         dtype,
         T => bytes.as_chunks().0.iter().map(|&bytes| T::from_ne_bytes(bytes) as f64).collect(),
         match dtype {
             DType::F16 => bytes.as_chunks().0.iter().map(|&bytes| f16::from_ne_bytes(bytes).to_f64()).collect(),
             DType::F32 => bytes.as_chunks().0.iter().map(|&bytes| f32::from_ne_bytes(bytes).into()).collect(),
+            DType::C64 | DType::C128 => complexes(dtype, bytes).into_iter().map(Complex::norm).collect(),
             _ => bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect(),
         }
     )

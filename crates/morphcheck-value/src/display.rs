@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Array, DType, Value};
+use super::{Array, Complex, DType, Value, class_name};
 
 const SHORT_ITEMS: usize = 24;
 const SHORT_LETTERS: usize = 200;
@@ -14,6 +14,11 @@ fn float_text(number: f64, dtype: DType) -> String {
         DType::F16 | DType::F32 => format!("{:?}", number as f32),
         _ => format!("{number:?}"),
     }
+}
+
+fn complex_text(number: Complex, dtype: DType) -> String {
+    let sign = if number.im.is_sign_negative() { '-' } else { '+' };
+    format!("({}{sign}{}j)", float_text(number.re, dtype.real()), float_text(number.im.abs(), dtype.real()))
 }
 
 pub fn shape_text(shape: &[usize]) -> String {
@@ -28,6 +33,21 @@ impl fmt::Display for Value {
             Self::Bool(flag) => out.write_str(if *flag { "True" } else { "False" }),
             Self::Int(number) => write!(out, "{number}"),
             Self::Float(number) => out.write_str(&float_text(*number, DType::F64)),
+            Self::Complex(number) => out.write_str(&complex_text(*number, DType::C128)),
+            Self::Object(object) if object.is_plain() => object.plain.fmt(out),
+            Self::Object(object) if !object.text.is_empty() => out.write_str(&object.text),
+            Self::Object(object) => {
+                let parts = Vec::from_iter([&object.labels, &object.content].into_iter().filter(|it| !it.is_none()));
+                out.write_str(object.name())?;
+                enclose(out, "(", &parts, ")", |part, out| part.fmt(out))
+            }
+            Self::Record(record) if let Some(class) = &record.class => {
+                out.write_str(class_name(class))?;
+                enclose(out, "(", &record.fields, ")", |(key, value), out| {
+                    write!(out, "{}=", key.as_text().unwrap_or_default())?;
+                    value.fmt(out)
+                })
+            }
             Self::Text(text) => match text.char_indices().nth(SHORT_LETTERS).filter(|_| out.alternate()) {
                 Some((end, _)) => write!(out, "{:?}... ({} letters)", &text[..end], text.chars().count()),
                 None => write!(out, "{text:?}"),
@@ -59,6 +79,7 @@ impl Array {
     pub fn item_text(&self, position: usize) -> String {
         match self.item(position) {
             Value::Float(number) => float_text(number, self.dtype()),
+            Value::Complex(number) => complex_text(number, self.dtype()),
             other => other.to_string(),
         }
     }

@@ -46,6 +46,7 @@ fn resolve([start, stop, step]: &[Value; 3], length: usize) -> Outcome<(isize, u
 }
 
 pub fn index(value: &Value, subscripts: &[Subscript]) -> Outcome<Value> {
+    let value = value.plain();
     match (value, subscripts) {
         (Value::Array(array), _) => index_array(array, subscripts),
         (Value::Record(record), [Subscript::At(key)]) if record.class.is_none() || key.as_text().is_some() => {
@@ -85,7 +86,7 @@ fn index_sequence(value: &Value, subscript: &Subscript) -> Outcome<Value> {
 
 /// A sequence of the same kind as `model`, from some of its items.
 pub fn like(model: &Value, items: Vec<Value>) -> Value {
-    match model {
+    match model.plain() {
         Value::Text(_) => Value::text(&items.iter().filter_map(Value::as_text).collect::<String>()),
         Value::Bytes(_) => Value::Bytes(items.iter().filter_map(Value::as_int).map(|byte| byte as u8).collect()),
         Value::Tuple(_) => Value::tuple(items),
@@ -191,11 +192,12 @@ fn gather(array: &Array, mut selection: Selection, lists: &[(usize, Array)]) -> 
 }
 
 pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
-    const OF_ARRAYS: [&str; 7] = ["shape", "dtype", "ndim", "size", "T", "spacing", "affine"];
+    const OF_ARRAYS: [&str; 9] = ["shape", "dtype", "ndim", "size", "T", "real", "imag", "spacing", "affine"];
+    let value = value.plain();
     if let Value::Record(_) = value {
         return index(value, &[Subscript::At(Value::text(name))]);
     }
-    let Ok(array) = value.array() else { return error(format!("{} has no attribute `{name}`", value.kind())) };
+    let Ok(array) = value.numbers() else { return error(format!("{} has no attribute `{name}`", value.kind())) };
     let header = array.header.as_ref();
     Ok(match name {
         "shape" => Value::tuple(array.shape().iter().map(|&length| length.into())),
@@ -203,6 +205,8 @@ pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
         "dtype" => Value::text(array.home.unwrap_or(array.dtype()).name()),
         "ndim" => array.shape().len().into(),
         "size" => array.len().into(),
+        "real" => array.real()?.into(),
+        "imag" => array.imag()?.into(),
         "T" => {
             let mut selection = Selection::whole(&array);
             selection.axes.reverse();

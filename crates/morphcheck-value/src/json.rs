@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Array, DType, Layout, MOST_NESTING, Record, Value, checked_len};
+use super::{Array, Complex, DType, Layout, MOST_NESTING, Object, Record, Value, checked_len};
 
 const ARRAY_KEYS: [&str; 5] = ["dtype", "shape", "data", "header", "view"];
-const TAGS: [&str; 7] = ["$int", "$float", "$bytes", "$tuple", "$set", "$record", "$object"];
+const TAGS: [&str; 9] = ["$int", "$float", "$complex", "$bytes", "$tuple", "$set", "$record", "$object", "$python"];
 
 pub fn encode(value: &Value) -> Json {
     let each = |items: &[Value]| items.iter().map(encode).collect::<Json>();
@@ -21,6 +21,8 @@ pub fn encode(value: &Value) -> Json {
             _ => json!({ "$int": number.to_string() }),
         },
         Value::Float(number) => special_name(*number).map_or_else(|| json!(number), |name| json!({ "$float": name })),
+        Value::Complex(number) => json!({ "$complex": each(&[number.re, number.im].map(Value::Float)) }),
+        Value::Object(object) => json!({ "$python": **object }),
         Value::Text(text) => json!(**text),
         Value::Bytes(bytes) => json!({ "$bytes": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() }),
         Value::List(items) => each(items),
@@ -45,7 +47,8 @@ fn special_name(number: f64) -> Option<&'static str> {
 fn encode_record(record: &Record) -> Json {
     let pairs = || record.fields.iter().map(|(key, value)| json!([encode(key), encode(value)])).collect::<Json>();
     if let Some(class) = &record.class {
-        return json!({ "$object": [**class, pairs()] });
+        let parts = [json!(**class), pairs()].into_iter().chain(record.is_tuple.then(|| json!("tuple")));
+        return json!({ "$object": parts.collect::<Json>() });
     }
     let plain = record.fields.iter().map(|(key, value)| Some((key.as_text()?.to_owned(), encode(value))));
     match plain.collect::<Option<Map<_, _>>>() {
@@ -89,6 +92,9 @@ pub fn decode(json: &Json) -> Result<Value, String> {
         Json::Array(items) => Value::List(items.iter().map(decode).collect::<Result<_, _>>()?),
         Json::Object(object) if is_array(object) => decode_array(object)?.into(),
         Json::Object(object) => match tag(object) {
+            Some(("$python", content)) => {
+                Object::deserialize(content).map_err(|error| format!("`$python` holds no object: {error}"))?.into()
+            }
             Some((tag, content)) => {
                 let content = decode(content)?;
                 decode_tagged(tag, &content).ok_or_else(|| format!("`{tag}` can't hold {content:#}"))?
@@ -107,6 +113,9 @@ fn decode_tagged(tag: &str, content: &Value) -> Option<Value> {
     Some(match tag {
         "$int" => Value::Int(content.as_text()?.parse().ok()?),
         "$float" => Value::Float(content.as_text()?.parse().ok()?),
+        "$complex" => {
+            pair(content).and_then(|(re, im)| Some(Value::Complex(Complex::new(re.as_float()?, im.as_float()?))))?
+        }
         "$bytes" => {
             let hex = content.as_text()?;
             let byte = |at: usize| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
@@ -116,8 +125,9 @@ fn decode_tagged(tag: &str, content: &Value) -> Option<Value> {
         "$set" => Value::set(content.as_sequence()?.into()),
         "$record" => Value::dict(pairs(content)?),
         _ => {
-            let (class, fields) = pair(content)?;
-            Value::Record(Arc::new(Record { class: Some(class.as_text()?.into()), fields: pairs(&fields)? }))
+            let [class, fields, rest @ ..] = content.as_sequence()? else { return None };
+            let (class, is_tuple) = (Some(class.as_text()?.into()), rest == [Value::text("tuple")]);
+            Value::Record(Arc::new(Record { class, is_tuple, fields: pairs(fields)? }))
         }
     })
 }
@@ -232,6 +242,15 @@ mod tests {
             Value::record(["dtype", "shape", "data"].map(|key| (key, Value::None))),
             Value::record([("$int", Value::text("1"))]),
             Value::dict(vec![(Value::Int(1), Value::Bool(true))]),
+            Value::Complex(Complex::new(-0.0, f64::INFINITY)),
+            Array::from_complexes(DType::C64, vec![1], &[Complex::new(0.1, -2.0)]).unwrap().into(),
+            Object {
+                class: "m:C".into(),
+                content: Value::Int(1),
+                pickle: Value::Bytes([7].into()),
+                ..Object::default()
+            }
+            .into(),
         ]);
         assert_eq!(read(&encode(&value).to_string()), Ok(value));
     }

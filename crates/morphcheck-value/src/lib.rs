@@ -4,23 +4,28 @@
 
 pub mod arithmetic;
 mod array;
+mod complex;
 mod display;
 mod dtype;
 mod header;
 pub mod index;
 pub mod json;
+mod object;
 mod order;
 pub mod problem;
 mod schema;
 pub mod selection;
 pub mod stop;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use array::{Array, Layout, MOST_ELEMENTS, checked_len};
+pub use complex::Complex;
 pub use display::shape_text;
 pub use dtype::DType;
 pub use header::Header;
+pub use object::{Equality, Object, class_name};
 
 use crate::stop::{Outcome, error};
 use selection::Selection;
@@ -36,6 +41,7 @@ pub enum Value {
     Bool(bool),
     Int(i128),
     Float(f64),
+    Complex(Complex),
     Text(Arc<str>),
     Bytes(Arc<[u8]>),
     List(Arc<[Value]>),
@@ -43,18 +49,25 @@ pub enum Value {
     /// Sorted, without repeats.
     Set(Arc<[Value]>),
     Record(Arc<Record>),
-    /// It has no axes only if it is a float16 or float32, whose precision a plain float would forget.
+    /// It has no axes only if it is a float16, float32 or complex64, whose precision a plain number would forget.
     Array(Arc<Array>),
+    Object(Arc<Object>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     /// The Python class of a dataclass or named tuple, as `module:name`. A dict has none.
     pub class: Option<Arc<str>>,
+    /// A named tuple, which equals any tuple of the same items.
+    pub is_tuple: bool,
     pub fields: Vec<(Value, Value)>,
 }
 
 impl Record {
+    pub fn with_fields(&self, fields: Vec<(Value, Value)>) -> Self {
+        Self { class: self.class.clone(), is_tuple: self.is_tuple, fields }
+    }
+
     pub fn get(&self, key: &Value) -> Option<&Value> {
         self.fields.iter().find(|(other, _)| other.order(key).is_eq()).map(|(_, value)| value)
     }
@@ -72,7 +85,7 @@ impl Record {
 
 impl From<Array> for Value {
     fn from(array: Array) -> Self {
-        match array.shape().is_empty() && !matches!(array.dtype(), DType::F16 | DType::F32) {
+        match array.shape().is_empty() && !matches!(array.dtype(), DType::F16 | DType::F32 | DType::C64) {
             true => array.item(0),
             false => Self::Array(Arc::new(array)),
         }
@@ -105,7 +118,7 @@ impl Value {
     }
 
     pub fn dict(fields: Vec<(Self, Self)>) -> Self {
-        Self::Record(Arc::new(Record { class: None, fields }))
+        Self::Record(Arc::new(Record { class: None, is_tuple: false, fields }))
     }
 
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
@@ -113,8 +126,11 @@ impl Value {
     }
 
     /// With its article, for messages.
-    pub fn kind(&self) -> &'static str {
-        match self {
+    pub fn kind(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
+            Self::Object(object) if object.is_plain() => return object.plain.kind(),
+            Self::Object(object) => return format!("an object of type {}", object.name()).into(),
+            Self::Complex(_) => "a complex number",
             Self::None => "None",
             Self::Bool(_) => "a boolean",
             Self::Int(_) => "an integer",
@@ -125,18 +141,23 @@ impl Value {
             Self::Tuple(_) => "a tuple",
             Self::Set(_) => "a set",
             Self::Record(_) => "a record",
+            Self::Array(array) if array.shape().is_empty() && self.is_complex() => "a complex number",
             Self::Array(array) if array.shape().is_empty() => "a float",
             Self::Array(_) => "an array",
-        }
+        })
     }
 
     pub fn expected<T>(&self, what: &str) -> Outcome<T> {
         error(format!("expected {what}, found {}", self.kind()))
     }
 
-    /// Of a record.
+    /// Of a record, or of an object that has fields.
     pub fn field(&self, name: &str) -> Option<&Self> {
-        if let Self::Record(record) = self { record.field(name) } else { None }
+        match self {
+            Self::Record(record) => record.field(name),
+            Self::Object(object) => object.plain.field(name).or_else(|| object.content.field(name)),
+            _ => None,
+        }
     }
 
     pub fn is_none(&self) -> bool {
@@ -144,29 +165,29 @@ impl Value {
     }
 
     pub fn as_int(&self) -> Option<i128> {
-        match *self {
+        match *self.plain() {
             Self::Bool(flag) => Some(flag.into()),
             Self::Int(number) => Some(number),
             _ => None,
         }
     }
 
-    /// Any single number.
+    /// Any single real number.
     pub fn as_float(&self) -> Option<f64> {
-        match self {
+        match self.plain() {
             Self::Float(number) => Some(*number),
-            Self::Array(array) if array.shape().is_empty() => Some(array.floats()[0]),
+            Self::Array(array) if array.shape().is_empty() && !array.dtype().is_complex() => Some(array.floats()[0]),
             _ => self.as_int().map(|number| number as f64),
         }
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self.plain() { Some(text) } else { None }
     }
 
     /// An array with at least one axis.
     pub fn as_array(&self) -> Option<&Arc<Array>> {
-        match self {
+        match self.plain() {
             Self::Array(array) if !array.shape().is_empty() => Some(array),
             _ => None,
         }
@@ -174,7 +195,7 @@ impl Value {
 
     /// The items of a list or tuple.
     pub fn as_sequence(&self) -> Option<&[Self]> {
-        if let Self::List(items) | Self::Tuple(items) = self { Some(items) } else { None }
+        if let Self::List(items) | Self::Tuple(items) = self.plain() { Some(items) } else { None }
     }
 
     pub fn int(&self) -> Outcome<i128> {
@@ -190,7 +211,7 @@ impl Value {
     }
 
     pub fn flag(&self) -> Outcome<bool> {
-        if let Self::Bool(flag) = *self { Ok(flag) } else { self.expected("True or False") }
+        if let Self::Bool(flag) = *self.plain() { Ok(flag) } else { self.expected("True or False") }
     }
 
     /// A length or a number of repeats.
@@ -206,7 +227,7 @@ impl Value {
 
     /// What a `for` over this value gives.
     pub fn items(&self) -> Outcome<Vec<Self>> {
-        Ok(match self {
+        Ok(match self.plain() {
             Self::List(items) | Self::Tuple(items) | Self::Set(items) => items.to_vec(),
             Self::Text(text) => text.chars().map(|letter| Self::text(letter.encode_utf8(&mut [0; 4]))).collect(),
             Self::Bytes(bytes) => bytes.iter().map(|&byte| Self::Int(byte.into())).collect(),
@@ -214,7 +235,9 @@ impl Value {
                 record.fields.iter().map(|(_, value)| value.clone()).collect()
             }
             Self::Record(record) => record.fields.iter().map(|(key, _)| key.clone()).collect(),
-            Self::Array(array) if array.shape().len() == 1 && array.dtype() != DType::F32 => array.items().collect(),
+            Self::Array(array) if array.shape().len() == 1 && !matches!(array.dtype(), DType::F32 | DType::C64) => {
+                array.items().collect()
+            }
             Self::Array(array) if !array.shape().is_empty() => {
                 (0..array.shape()[0]).map(|row| array.select(&Selection::whole(array).pick(0, row)).into()).collect()
             }
@@ -222,9 +245,19 @@ impl Value {
         })
     }
 
-    /// Numbers, arrays and regular nested lists of them.
+    /// Real numbers, arrays and regular nested lists of them.
     pub fn array(&self) -> Outcome<Arc<Array>> {
-        let array = match self {
+        let array = self.numbers()?;
+        match array.dtype().is_complex() {
+            true => error("expected real numbers, found complex ones; take abs(z), z.real or z.imag"),
+            false => Ok(array),
+        }
+    }
+
+    /// The same, where complex numbers will do too.
+    pub fn numbers(&self) -> Outcome<Arc<Array>> {
+        let array = match self.plain() {
+            Self::Complex(number) => Array::from_complexes(DType::C128, vec![], &[*number])?,
             Self::Array(array) => return Ok(array.clone()),
             Self::Bool(flag) => Array::from_bools(vec![], [*flag]),
             Self::Int(number) => Array::from_wide_ints(vec![], &[*number])?,
@@ -262,7 +295,7 @@ impl Value {
             Self::Set(items) => Self::set(items.iter().map(change).collect::<Outcome<_>>()?),
             Self::Record(record) => {
                 let fields = record.fields.iter().map(|(key, value)| Ok((key.clone(), change(value)?)));
-                Self::Record(Arc::new(Record { class: record.class.clone(), fields: fields.collect::<Outcome<_>>()? }))
+                Self::Record(Arc::new(record.with_fields(fields.collect::<Outcome<_>>()?)))
             }
             _ => self.clone(),
         })
@@ -279,6 +312,8 @@ impl Value {
     pub fn has_nan(&self) -> bool {
         match self {
             Self::Float(number) => number.is_nan(),
+            Self::Complex(number) => number.is_nan(),
+            Self::Object(object) => object.plain.has_nan() || object.content.has_nan(),
             Self::Array(array) => array.has_nan(),
             _ => self.parts().any(Self::has_nan),
         }
@@ -290,6 +325,7 @@ impl Value {
             Self::Array(array) => array.len(),
             Self::Text(text) => text.len(),
             Self::Bytes(bytes) => bytes.len(),
+            Self::Object(object) => object.plain.weight().max(object.content.weight()),
             _ => self.parts().map(Self::weight).sum(),
         }
     }
@@ -298,7 +334,7 @@ impl Value {
 /// Joins equal-shaped items along a new first axis.
 fn stack(items: &[Value]) -> Outcome<Array> {
     let shape = vec![items.len()];
-    if items.iter().all(|item| matches!(item, Value::Bool(_) | Value::Int(_) | Value::Float(_))) {
+    if items.iter().all(|item| matches!(item.plain(), Value::Bool(_) | Value::Int(_) | Value::Float(_))) {
         let array = match items.iter().map(Value::as_int).collect::<Option<Vec<_>>>() {
             Some(ints) if ints.is_empty() || items.iter().any(|item| item.flag().is_err()) => {
                 Array::from_wide_ints(shape, &ints)
@@ -308,6 +344,6 @@ fn stack(items: &[Value]) -> Outcome<Array> {
         };
         return array.map(Array::constant);
     }
-    let rows = items.iter().map(|item| item.array().map(|row| Arc::new(row.reshaped([&[1], row.shape()].concat()))));
+    let rows = items.iter().map(|item| item.numbers().map(|row| Arc::new(row.reshaped([&[1], row.shape()].concat()))));
     Array::concatenate(&rows.collect::<Outcome<Vec<_>>>()?, 0)
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::Value;
+use super::{Object, Value};
 
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
@@ -12,6 +12,8 @@ impl PartialEq for Value {
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
+            (Self::Complex(a), Self::Complex(b)) => [a.re, a.im].map(Self::Float) == [b.re, b.im].map(Self::Float),
+            (Self::Object(a), Self::Object(b)) => Arc::ptr_eq(a, b) || a == b,
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
             (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) | (Self::Set(a), Self::Set(b)) => {
@@ -30,6 +32,9 @@ impl PartialEq for Value {
 impl Value {
     /// Numbers by value with NaN last, sequences item by item, and unlike kinds by kind.
     pub fn order(&self, other: &Self) -> Ordering {
+        if self.as_object().or(other.as_object()).is_some() {
+            return self.order_objects(other);
+        }
         if let (Some(a), Some(b)) = (self.as_int(), other.as_int()) {
             return a.cmp(&b);
         }
@@ -39,7 +44,12 @@ impl Value {
             let by_value = a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
             return by_value.then_with(|| whole(self, a).cmp(&whole(other, b)));
         }
+        if let (Some(a), Some(b)) = (self.as_complex(), other.as_complex()) {
+            let by = |a, b| Self::Float(a).order(&Self::Float(b));
+            return by(a.re, b.re).then_with(|| by(a.im, b.im));
+        }
         self.rank().cmp(&other.rank()).then_with(|| match (self, other) {
+            (Self::Record(_), Self::Record(_)) if self.class() != other.class() => self.class().cmp(&other.class()),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
             _ => {
@@ -49,22 +59,46 @@ impl Value {
         })
     }
 
+    /// By their plain values, and then by whatever else tells them apart.
+    fn order_objects(&self, other: &Self) -> Ordering {
+        let by_plain = match (self.plain(), other.plain()) {
+            (Self::Object(_), _) | (_, Self::Object(_)) => self.rank().cmp(&other.rank()),
+            (a, b) => a.order(b),
+        };
+        let telling = |value: &'_ Self| {
+            let has_more = |it: &&Arc<Object>| !it.is_plain() && !(it.labels.is_none() && it.content.is_none());
+            value.as_object().filter(has_more).cloned()
+        };
+        by_plain.then_with(|| match (telling(self), telling(other)) {
+            (Some(a), Some(b)) => {
+                a.kind.cmp(&b.kind).then_with(|| a.labels.order(&b.labels)).then_with(|| a.content.order(&b.content))
+            }
+            (a, b) => a.is_some().cmp(&b.is_some()),
+        })
+    }
+
+    /// That of a dataclass. A named tuple is a tuple like any other.
+    fn class(&self) -> Option<&str> {
+        if let Self::Record(record) = self { record.class.as_deref().filter(|_| !record.is_tuple) } else { None }
+    }
+
     /// Values of one rank can be ordered among themselves.
     pub fn rank(&self) -> u8 {
-        match self {
+        match self.plain() {
             Self::None => 0,
-            _ if self.as_float().is_some() => 1,
+            _ if self.as_complex().is_some() => 1,
             Self::Text(_) => 2,
             Self::Bytes(_) => 3,
             Self::Set(_) => 4,
-            Self::Record(_) => 5,
+            Self::Record(record) if !record.is_tuple => 5,
+            Self::Object(_) => 7,
             _ => 6,
         }
     }
 
     fn ordered_parts(&self) -> Vec<Self> {
         match self {
-            Self::Record(record) => {
+            Self::Record(record) if record.class.is_none() => {
                 record.sorted_fields().into_iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect()
             }
             _ => self.items().unwrap_or_default(),
@@ -82,6 +116,7 @@ impl Value {
             Self::Float(number) if !number.is_nan() => number.to_bits(),
             Self::Text(text) => bytes(text.as_bytes()),
             Self::Array(array) => bytes(array.bytes()),
+            Self::Object(object) => mix(object.plain.fingerprint(), object.labels.fingerprint()),
             _ => self.parts().take(8).fold(1, |hash, part| mix(hash, part.fingerprint())),
         }
     }

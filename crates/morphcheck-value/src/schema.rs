@@ -29,7 +29,7 @@ impl JsonSchema for Value {
                     "properties": {
                         "dtype": { "enum": DType::ALL.map(DType::name) },
                         "shape": { "type": "array", "items": { "type": "integer", "minimum": 0 } },
-                        "data": { "type": "array", "items": { "anyOf": [{ "type": ["boolean", "number"] }, special] } },
+                        "data": { "type": "array", "items": { "anyOf": [{ "type": ["boolean", "number"] }, special, tagged("$complex", &pair)] } },
                         "header": generator.subschema_for::<Header>(),
                         "view": { "enum": Layout::NAMED.map(|(name, _)| name) },
                     },
@@ -42,7 +42,9 @@ impl JsonSchema for Value {
                 tagged("$tuple", &list),
                 tagged("$set", &list),
                 tagged("$record", &json!({ "type": "array", "items": pair })),
-                tagged("$object", &pair),
+                tagged("$complex", &pair),
+                tagged("$object", &json!({ "type": "array", "items": value, "minItems": 2, "maxItems": 3 })),
+                tagged("$python", &json!({ "type": "object", "required": ["class", "kind", "equality"] })),
                 { "description": "A record.", "type": "object", "additionalProperties": value },
             ],
         })

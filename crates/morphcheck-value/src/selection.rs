@@ -96,7 +96,8 @@ impl Array {
             1 => walked::<1>(self.bytes(), start, &walk),
             2 => walked::<2>(self.bytes(), start, &walk),
             4 => walked::<4>(self.bytes(), start, &walk),
-            _ => walked::<8>(self.bytes(), start, &walk),
+            8 => walked::<8>(self.bytes(), start, &walk),
+            _ => walked::<16>(self.bytes(), start, &walk),
         };
         let header = self.header.as_ref().and_then(|header| header.after(selection)).map(Arc::new);
         self.with_bytes(shape, bytes).with_header(header)

@@ -10,9 +10,9 @@ use super::names::Scope;
 use super::{Formula, Tolerance};
 use crate::problem::{Problem, Span};
 use crate::setting::{Content, Setting};
-use morphcheck_value::Value;
 use morphcheck_value::arithmetic::Operator;
 use morphcheck_value::index::Subscript;
+use morphcheck_value::{Complex, Value};
 
 const MOST_LETTERS: usize = 10_000;
 const MOST_DEPTH: usize = 100;
@@ -207,10 +207,11 @@ impl<'a> Compiler<'a> {
             Py::BytesLiteral(bytes) => Node::Constant(Value::Bytes(bytes.value.bytes().collect())),
             Py::NumberLiteral(number) => match &number.value {
                 py::Number::Float(number) => Node::Constant(Value::Float(*number)),
+                py::Number::Complex { real, imag } => Node::Constant(Value::Complex(Complex::new(*real, *imag))),
                 py::Number::Int(number) if let Ok(number) = number.to_string().parse() => {
                     Node::Constant(Value::Int(number))
                 }
-                _ => return self.refuse(syntax, "formulas have real numbers, and integers of up to 128 bits"),
+                _ => return self.refuse(syntax, "formulas have integers of up to 128 bits"),
             },
             Py::Name(name) => self.name(name.id.as_str(), syntax)?,
             Py::Named(named) => {

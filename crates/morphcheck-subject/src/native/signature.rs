@@ -120,7 +120,7 @@ pub const ROW_ALIGN: Key =
 fn types() -> Vec<(&'static str, DType)> {
     C_NAMES
         .into_iter()
-        .chain(DType::ALL.into_iter().filter(|&dtype| dtype != DType::F16).map(|dtype| (dtype.name(), dtype)))
+        .chain(DType::REAL.into_iter().filter(|&dtype| dtype != DType::F16).map(|dtype| (dtype.name(), dtype)))
         .collect()
 }
 

@@ -1,0 +1,125 @@
+//! Python values that formulas have no type for. `python/kinds.py` says how each kind is read; nothing here knows one.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Value;
+
+/// How an object is compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Equality {
+    /// As its plain value, like a `frozenset` or a NumPy scalar.
+    Plain,
+    /// As its plain value, an array; and an array that is computed from it is of its class again. A tensor is one.
+    Array,
+    /// By its labels and content, with another of its kind.
+    #[default]
+    Content,
+    /// By its own `==`, which only Python can run.
+    Own,
+    /// Not at all: it has no `==`, and fields that can't be read.
+    Opaque,
+}
+
+impl Equality {
+    /// The order is that of the codes in the hosts' binary transport.
+    pub const ALL: [Self; 5] = [Self::Plain, Self::Array, Self::Content, Self::Own, Self::Opaque];
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    /// As `module:name`.
+    pub class: String,
+    /// Such as "graph". For a class that is not in the registry, the class again.
+    pub kind: String,
+    pub equality: Equality,
+    /// How it is stored, such as its dtype or its time zone. Only `identical` looks at this.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub form: String,
+    /// Python's own words for it, if they are short.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// What says which value is which. No stated tolerance applies to these.
+    #[serde(skip_serializing_if = "Value::is_none")]
+    pub labels: Value,
+    #[serde(skip_serializing_if = "Value::is_none")]
+    pub content: Value,
+    /// What a formula's functions compute on, if there is any such thing.
+    #[serde(skip_serializing_if = "Value::is_none")]
+    pub plain: Value,
+    /// The distance from 1 to the next number, where its floats are coarser than the dtype that holds them here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub epsilon: Option<f64>,
+    /// Bytes that only a Python host ever opens. Without them, the object is made from its plain value.
+    #[serde(skip_serializing_if = "Value::is_none")]
+    pub pickle: Value,
+}
+
+impl Object {
+    pub fn name(&self) -> &str {
+        class_name(&self.class)
+    }
+
+    /// Whether its plain value says all there is to compare.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.equality, Equality::Plain | Equality::Array)
+    }
+
+    /// One of the same class and form that holds another array.
+    pub fn holding(&self, array: Value) -> Self {
+        let Self { class, kind, form, .. } = self;
+        let (class, kind, form) = (class.clone(), kind.clone(), form.clone());
+        Self { class, kind, form, equality: self.equality, epsilon: self.epsilon, plain: array, ..Self::default() }
+    }
+}
+
+/// A class without its module.
+pub fn class_name(class: &str) -> &str {
+    class.rsplit([':', '.']).next().unwrap_or(class)
+}
+
+impl From<Object> for Value {
+    fn from(object: Object) -> Self {
+        Self::Object(Arc::new(object))
+    }
+}
+
+impl Value {
+    pub fn as_object(&self) -> Option<&Arc<Object>> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
+    /// What formulas compute on: an object's plain value if it has one, and any other value itself.
+    pub fn plain(&self) -> &Self {
+        match self {
+            Self::Object(object) if !object.plain.is_none() => &object.plain,
+            _ => self,
+        }
+    }
+
+    /// Whether any object in this value, or among its keys, passes `test`.
+    pub fn has_object(&self, test: &impl Fn(&Object) -> bool) -> bool {
+        match self {
+            Self::Object(object) => test(object) || object.plain.has_object(test),
+            Self::Record(record) => record.fields.iter().any(|(key, own)| key.has_object(test) || own.has_object(test)),
+            _ => self.parts().any(|part| part.has_object(test)),
+        }
+    }
+
+    /// With its plain value in place of each object that is no more than that, as for a report or another language.
+    pub fn bare(&self) -> Self {
+        match self {
+            Self::Object(object) if object.is_plain() => object.plain.bare(),
+            Self::Object(_) => self.clone(),
+            _ if !self.has_object(&Object::is_plain) => self.clone(),
+            Self::Record(record) => {
+                let fields = record.fields.iter().map(|(key, own)| (key.bare(), own.bare())).collect();
+                Self::Record(Arc::new(record.with_fields(fields)))
+            }
+            _ => self.map_parts(|part| Ok(part.bare())).unwrap_or_default(),
+        }
+    }
+}
