@@ -124,6 +124,9 @@ def serve_one(line: socket.socket, callables: Mapping[str, object], keepers: lis
 def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Popen[bytes], socket.socket]:
     # Found now, so that no fork has to import anything for it.
     binary = find_binary()
+    # A subject in a file gets a fresh interpreter, which still finds what this process can import.
+    path = "" if mode == "waits" else os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
+    variables = {**environment(), "NO_COLOR": "1", "MORPHCHECK_CALLER_PATH": path}
     with TURN, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
         line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with far_end:
@@ -135,7 +138,7 @@ def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Pop
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                env={**environment(), "NO_COLOR": "1", "MORPHCHECK_CALLER": f"{far_end.fileno()} {mode}"},
+                env={**variables, "MORPHCHECK_CALLER": f"{far_end.fileno()} {mode}"},
                 pass_fds=[far_end.fileno()],
             )
         LINES.add(line)

@@ -157,3 +157,17 @@ def test_a_notebook_shows_the_report_and_goes_on(tmp_path, monkeypatch):
     assert raised.ename == "CheckFailed" and "not true: (f(x[::-1]) == f(x)[::-1]).all()" in raised.evalue
     assert "SIGSEGV" in crashed.evalue
     assert after.data["text/plain"] == "2"
+
+
+def test_a_subject_in_a_file_gets_none_of_the_callers_modules(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    for name, factor in (("old", 2), ("new", 3)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "twin_scale.py").write_text(f"FACTOR = {factor}\n")
+        (tmp_path / name / "twin.py").write_text("def f(n):\n    import twin_scale\n    return twin_scale.FACTOR * n\n")
+    monkeypatch.syspath_prepend(tmp_path / "new")
+    new = __import__("twin").f
+    assert new(1) == 3
+    claim = {"inputs": range(9), "relations": "f(x) == other(x)"}
+    morphcheck.check(new, helpers={"other": f"{tmp_path}/new/twin.py:f"}, **claim)
+    with pytest.raises(morphcheck.CheckFailed):
+        morphcheck.check(new, helpers={"other": f"{tmp_path}/old/twin.py:f"}, **claim)

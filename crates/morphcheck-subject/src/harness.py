@@ -124,7 +124,10 @@ class Harness:
 
     def adopt(self, functions: list[Function], load_again: Callable[[list[Function]], Any]) -> None:
         """Puts a counter around each of the host's functions, and adds `patch` and `compare` after them."""
+        # Another host may have taken more steps to load.
+        earlier = self.words[STEPS]
         self.stop_counting()
+        self.words[STEPS] = max(earlier, self.words[STEPS])
         self.functions, self.load_again = functions[:], load_again
 
         def entry(index: int) -> Function:

@@ -145,14 +145,46 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
         counters[MARKER] = marker + 1
 
 
-def import_file(path: str) -> types.ModuleType:
+class PackageFinder:
+    """Takes a package from its folder, whatever is installed under that name, also by a finder of its own."""
+
+    def __init__(self, name: str, folder: str) -> None:
+        self.name, self.folder = name, folder
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name.partition(".")[0] != self.name:
+            return None
+        machinery = importlib.import_module("importlib.machinery")
+        if name != self.name:
+            return machinery.PathFinder.find_spec(name, path)
+        if os.path.isfile(marker := os.path.join(self.folder, "__init__.py")):
+            return importlib.import_module("importlib.util").spec_from_file_location(name, marker)
+        # A namespace package may have further parts elsewhere.
+        found = machinery.PathFinder.find_spec(name)
+        others = found.submodule_search_locations if found and found.origin is None else []
+        spec = machinery.ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [self.folder, *(other for other in others if other != self.folder)]
+        return spec
+
+
+def import_member(root: str, parts: list[str], name: str) -> types.ModuleType:
+    folder, package = os.path.join(root, parts[0]), parts[0].replace(".", "_")
+    if folder not in getattr(sys.modules.get(package), "__path__", ()):
+        # The interpreter's own start may have imported another copy.
+        for other in [other for other in sys.modules if other.partition(".")[0] == package]:
+            del sys.modules[other]
+        sys.meta_path.insert(0, PackageFinder(package, folder))
+    return importlib.import_module(".".join([package, *parts[1:], *[name] * (name != "__init__")]))
+
+
+def import_file(path: str, root: str, parts: list[str]) -> types.ModuleType:
     """Imports a file as `python file.py` would find its neighbours, or as a member of the package that it is in."""
     folder, name = os.path.split(os.path.splitext(path)[0])
-    while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder).isidentifier():
-        folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}.{name}"
-    sys.path.insert(0, folder)
-    if "." in name and os.path.basename(path).count(".") == 1:
-        return importlib.import_module(name.replace(".__init__", ""))
+    sys.path.insert(0, root)
+    if parts and not os.path.isfile(os.path.join(folder, "__init__.py")):
+        sys.path.insert(0, folder)
+    if parts and "." not in name:
+        return import_member(root, parts, name)
     for module in list(sys.modules.values()):
         if getattr(module, "__dict__", {}).get("__file__") == path:
             return module
@@ -215,12 +247,12 @@ def first_annotation(function: Any) -> str:
         return ""
 
 
-def load(targets: list[tuple[str, str, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
+def load(targets: list[tuple[str, Any, str, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
-    for index, (place, path, relation) in enumerate(targets):
+    for index, (place, package, path, relation) in enumerate(targets):
         try:
-            found: Any = import_file(place) if place.endswith(".py") else importlib.import_module(place)
+            found: Any = import_file(place, *package) if package else importlib.import_module(place)
             if path == "*":
                 found, path = functions_of_one_argument(found).copy, ""
             for name in filter(None, path.split(".")):
@@ -242,6 +274,17 @@ def load(targets: list[tuple[str, str, Any]], functions: list[Callable[..., Any]
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
     files, annotations = ([describe(it) for it in functions] for describe in (defining_file, first_annotation))
     return {"parameters": parameters, "files": files, "annotations": annotations}
+
+
+def extend_path(has_own_interpreter: bool) -> None:
+    if has_own_interpreter:
+        # What is installed in it comes first, or two interpreters would both import the project's working copy.
+        shared = {os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)}
+        sys.path.sort(key=shared.__contains__)
+        sys.path.append(FOLDER)
+        return
+    callers = os.environ.pop("MORPHCHECK_CALLER_PATH", "").split(os.pathsep)
+    sys.path[:] = [FOLDER, *filter(None, callers), *sys.path]
 
 
 def is_single_threaded() -> bool:
@@ -276,7 +319,7 @@ def main() -> None:
     targets, mutating = mailbox.read(), mailbox.read()
     if mutating:
         harness = extension(mutating[0])["Harness"](mutating[1], UnsendableError)
-    sys.path.insert(0, FOLDER)
+    extend_path(mailbox.read())
     loaded = load(targets, functions)
     if mutating:
         harness.adopt(functions, lambda fresh: load(targets, fresh))

@@ -12,6 +12,7 @@ use morphcheck_value::index::attribute;
 use crate::Limits;
 use crate::host::Host;
 use crate::mailbox::BODY;
+use crate::package::Package;
 use crate::process::{DESCRIPTORS, Launch};
 use crate::watch::Watch;
 
@@ -35,6 +36,39 @@ pub struct Function {
     pub name: String,
     /// If it is a relation: what its parameters get, each with whether that is a subject or a helper.
     pub relation: Option<Vec<(String, bool)>>,
+    /// Its own Python, if it has one.
+    pub interpreter: Option<PathBuf>,
+}
+
+/// Functions share a host, and so their modules, only if they have the same home.
+#[derive(PartialEq, Eq)]
+pub struct Home<'a> {
+    interpreter: Option<&'a Path>,
+    /// None in a fork of the calling program.
+    folder: Option<PathBuf>,
+}
+
+impl Function {
+    pub fn file(&self) -> Option<&Path> {
+        self.place.ends_with(".py").then(|| Path::new(&self.place))
+    }
+
+    /// Whether its host is a fork of the calling program. A file gets none of that program's modules.
+    fn is_forked(&self) -> bool {
+        crate::caller::forks() && self.interpreter.is_none() && self.file().is_none()
+    }
+
+    /// `folder` is the suite's.
+    pub fn home(&self, folder: &Path) -> Home<'_> {
+        let module = folder.join(self.place.replace('.', "/"));
+        let own = match self.file() {
+            Some(file) => file.parent(),
+            None if self.is_forked() => None,
+            None if module.is_dir() => Some(&*module),
+            None => module.parent().filter(|it| it.is_dir()).or(Some(folder)),
+        };
+        Home { interpreter: self.interpreter.as_deref(), folder: own.and_then(|it| it.canonicalize().ok()) }
+    }
 }
 
 /// What the host learns of a function.
@@ -56,6 +90,7 @@ pub fn find_interpreter(folder: &Path) -> PathBuf {
     active.or_else(|| nearby.next()).map_or("python3".into(), |venv| venv.join("bin/python"))
 }
 
+/// The functions have one home. `interpreter` is for those without their own.
 pub fn start(
     interpreter: &Path,
     folder: &Path,
@@ -63,6 +98,8 @@ pub fn start(
     watch: Option<&Watch>,
     limits: &Limits,
 ) -> Result<(Host, Vec<Signature>), Halt> {
+    let first = functions[0].0;
+    let interpreter = first.interpreter.as_deref().unwrap_or(interpreter);
     // The host's two sources are the first value in the mailbox. Until it has imported what it needs, the suite's folder
     // must stay off the path: a user's `signal.py` would shadow the standard one.
     let bootstrap = format!(
@@ -83,21 +120,30 @@ pub fn start(
             .relation
             .as_ref()
             .map(|own| Value::tuple([Value::text(RELATIONS), Value::list(own.iter().map(parameter))]));
-        Value::tuple([Value::text(&function.place), Value::text(&function.name), relation.unwrap_or_default()])
+        let package = function.file().map(Package::of).map(|Package { root, parts }| {
+            Value::tuple([Value::text(&root.to_string_lossy()), Value::list(parts.iter().map(|it| Value::text(it)))])
+        });
+        let (place, name) = (Value::text(&function.place), Value::text(&function.name));
+        Value::tuple([place, package.unwrap_or_default(), name, relation.unwrap_or_default()])
     };
     let targets = functions.iter().map(target);
     let launch = Launch {
         environment: &ENVIRONMENT,
-        is_forked: crate::caller::forks(),
+        is_forked: first.is_forked(),
         board: watch.and_then(|it| it.board.path()),
         ..Launch::new(words, folder)
     };
-    let setup =
-        [Value::text(&[WIRE, HOST].concat()), Value::list(targets), watch.map_or(Value::None, Watch::for_python)];
+    let setup = [
+        Value::text(&[WIRE, HOST].concat()),
+        Value::list(targets),
+        watch.map_or(Value::None, Watch::for_python),
+        Value::Bool(first.interpreter.is_some()),
+    ];
+    let choice = if first.interpreter.is_some() { "`interpreter`" } else { "--python" };
     let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {
         Halt::Broken(problem) => problem
             .at(functions[0].1)
-            .help(format!("the interpreter is {}; choose another with --python", interpreter.display()))
+            .help(format!("the interpreter is {}; choose another with {choice}", interpreter.display()))
             .into(),
         other => other,
     })?;

@@ -9,6 +9,7 @@ use morphcheck_value::{Layout, Value};
 use crate::host::Host;
 use crate::leak::Trial;
 use crate::subject::{Form, Subject};
+use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
 use crate::{Limits, Subjects, interrupt, python};
@@ -71,28 +72,40 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn python_host(&mut self) -> Result<&mut Host, Halt> {
-        match self.connection(self.subjects.in_python[0])? {
+    fn python_host(&mut self, own: &PythonHost) -> Result<&mut Host, Halt> {
+        match self.connection(own.callees[0])? {
             Connection::Host(host) => Ok(host),
             _ => unreachable!("Python functions have a host"),
         }
     }
 
-    /// Puts the watch's patch into the Python worker, unless that has begun. Returns why it doesn't compile.
+    /// Puts the watch's patch into each Python worker that has not begun. Returns why it doesn't compile, if it does
+    /// in none: an older Python may not read a file that only another host imports.
     pub fn apply_patch(&mut self) -> Result<Option<String>, Halt> {
         let Some(patch) = self.watch.as_ref().and_then(|watch| watch.patch.as_ref()) else { return Ok(None) };
-        if matches!(&self.connections[self.subjects.in_python[0]], Some(Connection::Host(host)) if host.has_worker()) {
+        let has_begun = |own: &&PythonHost| matches!(&self.connections[own.callees[0]], Some(Connection::Host(host)) if host.has_worker());
+        let waiting = Vec::from_iter(self.subjects.python_hosts.iter().filter(|own| !has_begun(own)));
+        if waiting.is_empty() {
             return Ok(None);
         }
-        let (patch, count, limits) = (patch.clone(), self.subjects.in_python.len(), self.limits);
-        self.watch.iter().for_each(Watch::begin_batch);
-        patch.apply(self.python_host()?, count, &limits)
+        let (patch, limits, mut causes) = (patch.clone(), self.limits, Vec::new());
+        for own in waiting {
+            self.watch.iter().for_each(Watch::begin_batch);
+            causes.push(patch.apply(self.python_host(own)?, own.callees.len(), &limits)?);
+        }
+        Ok(causes.into_iter().reduce(Option::and).flatten())
     }
 
-    /// Whether a patch compiles to what `original` does, or why it doesn't compile.
+    /// Whether a patch compiles to what `original` does, or why it compiles in no host.
     pub fn compare_patch(&mut self, patch: &Patch, original: &[u8]) -> Result<Result<bool, String>, Halt> {
-        let (count, limits) = (self.subjects.in_python.len(), self.limits);
-        patch.compare(original, self.python_host()?, count, &limits)
+        let (limits, mut answer) = (self.limits, Ok(false));
+        for own in &self.subjects.python_hosts {
+            answer = patch.compare(original, self.python_host(own)?, own.callees.len(), &limits)?;
+            if answer.is_ok() {
+                break;
+            }
+        }
+        Ok(answer)
     }
 
     fn connection(&mut self, program: usize) -> Result<&mut Connection, Halt> {

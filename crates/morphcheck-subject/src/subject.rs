@@ -71,6 +71,7 @@ const LIBRARY: Key =
 const FORMS: &[&[Key]] = &[
     &[
         Key::required("python", Subject::TARGET, "\"file.py:function\" or \"module:function\""),
+        Key::new("interpreter", Takes::Text, "This subject's own Python, such as \"old/bin/python\""),
         Subject::ARRAYS,
         SOURCES,
     ],
@@ -110,7 +111,7 @@ impl Subject {
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
             return Ok(Self {
-                form: python_function(setting, folder)?,
+                form: python_function(setting, folder, None)?,
                 span: setting.span.clone(),
                 sources: Vec::new(),
                 takes_lists: false,
@@ -122,7 +123,9 @@ impl Subject {
         let sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
         let target = setting.require(kind)?;
         let form = match kind {
-            "python" => python_function(target, folder)?,
+            "python" => {
+                python_function(target, folder, setting.optional("interpreter", |it| interpreter(it, folder))?)?
+            }
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
             "c" | "cpp" | "library" => {
@@ -140,20 +143,29 @@ impl Subject {
     /// The `python` and `arrays` of a table that has other keys too.
     pub fn parse_python(table: &Setting, folder: &Path) -> Result<Self, Problem> {
         let target = table.require("python")?;
-        let (form, span) = (python_function(target, folder)?, target.span.clone());
+        let (form, span) = (python_function(target, folder, None)?, target.span.clone());
         Ok(Self { form, span, sources: Vec::new(), takes_lists: takes_lists(table)?, build: None })
     }
 
     /// A function that returns the names of a Python module's public functions of one argument.
     pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
         let place = python_place(module.text()?, folder, &module.span)?;
-        let form = Form::Python(python::Function { place, name: "*".into(), relation: None });
+        let form = Form::Python(python::Function { place, name: "*".into(), relation: None, interpreter: None });
         Ok(Self { form, span: module.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
     }
 
     /// The file or module of a Python function, and its name there.
     pub fn python_place(&self) -> Option<(&str, &str)> {
         if let Form::Python(function) = &self.form { Some((&function.place, &function.name)) } else { None }
+    }
+
+    /// The Python that it names for itself.
+    pub fn interpreter(&self) -> Option<&Path> {
+        self.python()?.interpreter.as_deref()
+    }
+
+    pub(crate) fn python(&self) -> Option<&python::Function> {
+        if let Form::Python(function) = &self.form { Some(function) } else { None }
     }
 
     pub fn takes_lists(&self) -> bool {
@@ -279,7 +291,16 @@ fn python_place(name: &str, folder: &Path, span: &Span) -> Result<String, Proble
     }
 }
 
-fn python_function(setting: &Setting, folder: &Path) -> Result<Form, Problem> {
+/// A bare name is left to the PATH. Links stay as they are, since a virtual environment's Python is one.
+fn interpreter(setting: &Setting, folder: &Path) -> Result<PathBuf, Problem> {
+    match setting.text()? {
+        "" => Err(setting.expected("the path of a Python, as in \"old/bin/python\"")),
+        name if name.contains('/') => existing_file(name, folder, &setting.span),
+        name => Ok(name.into()),
+    }
+}
+
+fn python_function(setting: &Setting, folder: &Path, interpreter: Option<PathBuf>) -> Result<Form, Problem> {
     let (place, name) = split_target(setting, "file.py:function")?;
     let place = match place.rsplit_once('.') {
         Some((_, "c" | "cc" | "cpp" | "so")) if folder.join(place).is_file() => {
@@ -288,7 +309,7 @@ fn python_function(setting: &Setting, folder: &Path) -> Result<Form, Problem> {
         }
         _ => python_place(place, folder, &setting.span)?,
     };
-    Ok(Form::Python(python::Function { place, name: name.into(), relation: None }))
+    Ok(Form::Python(python::Function { place, name: name.into(), relation: None, interpreter }))
 }
 
 fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {

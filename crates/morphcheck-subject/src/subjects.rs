@@ -21,14 +21,36 @@ pub struct Subjects {
     /// By callee, each with its name.
     pub(crate) subjects: Vec<(String, Subject)>,
     pub(crate) built: Vec<Option<native::Built>>,
-    /// The callees that are Python functions, which share one host.
-    pub(crate) in_python: Vec<usize>,
-    python_signatures: OnceLock<Vec<python::Signature>>,
+    pub(crate) python_hosts: Vec<PythonHost>,
+    /// By callee: its host among those, and its position there.
+    seats: Vec<Option<(usize, usize)>>,
     interpreter: PathBuf,
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
+}
+
+/// The Python functions that have one home.
+pub(crate) struct PythonHost {
+    pub callees: Vec<usize>,
+    signatures: OnceLock<Vec<python::Signature>>,
+}
+
+/// The hosts, and where each callee is among them.
+fn python_hosts(subjects: &[(String, Subject)], folder: &Path) -> (Vec<PythonHost>, Vec<Option<(usize, usize)>>) {
+    let (mut homes, mut hosts, mut seats) = (Vec::new(), Vec::new(), vec![None; subjects.len()]);
+    for (callee, (_, subject)) in subjects.iter().enumerate() {
+        let Some(home) = subject.python().map(|it| it.home(folder)) else { continue };
+        let host = homes.iter().position(|other| *other == home).unwrap_or(homes.len());
+        if host == homes.len() {
+            homes.push(home);
+            hosts.push(PythonHost { callees: Vec::new(), signatures: OnceLock::new() });
+        }
+        seats[callee] = Some((host, hosts[host].callees.len()));
+        hosts[host].callees.push(callee);
+    }
+    (hosts, seats)
 }
 
 fn located(halt: Halt, span: &Span) -> Halt {
@@ -53,14 +75,13 @@ impl Subjects {
         simulator: Option<Simulator>,
         builder: &mut Builder,
     ) -> Result<Self, Halt> {
-        let in_python =
-            (0..subjects.len()).filter(|&callee| matches!(subjects[callee].1.form, Form::Python(_))).collect();
-        let (built, python_signatures, scratch) = Default::default();
+        let (python_hosts, seats) = python_hosts(&subjects, folder);
+        let (built, scratch) = Default::default();
         let mut ready = Self {
             subjects,
             built,
-            in_python,
-            python_signatures,
+            python_hosts,
+            seats,
             interpreter,
             folder: folder.into(),
             scratch,
@@ -105,7 +126,8 @@ impl Subjects {
     }
 
     fn python_signature(&self, callee: usize) -> Option<&python::Signature> {
-        self.python_signatures.get()?.get(self.position_in_python(callee)?)
+        let (host, position) = self.seats[callee]?;
+        self.python_hosts[host].signatures.get()?.get(position)
     }
 
     /// What the subject calls its argument at this position, if that is known.
@@ -127,12 +149,12 @@ impl Subjects {
     }
 
     pub(crate) fn position_in_python(&self, callee: usize) -> Option<usize> {
-        self.in_python.iter().position(|&other| other == callee)
+        self.seats[callee].map(|(_, position)| position)
     }
 
     /// The callee that stands for all those that one process serves.
     pub(crate) fn program(&self, callee: usize) -> usize {
-        self.position_in_python(callee).map_or(callee, |_| self.in_python[0])
+        self.seats[callee].map_or(callee, |(host, _)| self.python_hosts[host].callees[0])
     }
 
     pub(crate) fn connect(&self, callee: usize, watch: Option<&Watch>) -> Result<Connection, Halt> {
@@ -143,14 +165,13 @@ impl Subjects {
             (Form::Worker(program), _) => {
                 Worker::start(program, name, &self.folder, board, &self.limits).map(Connection::Worker)
             }
-            (Form::Python(_), _) => {
-                let functions = self.subjects.iter().filter_map(|(_, subject)| match &subject.form {
-                    Form::Python(function) => Some((function, &subject.span)),
-                    _ => None,
-                });
+            _ if let Some((host, _)) = self.seats[callee] => {
+                let own = &self.python_hosts[host];
+                let subjects = own.callees.iter().map(|&callee| &self.subjects[callee].1);
+                let functions = subjects.filter_map(|subject| Some((subject.python()?, &subject.span)));
                 let (host, signatures) =
                     python::start(&self.interpreter, &self.folder, &Vec::from_iter(functions), watch, &self.limits)?;
-                _ = self.python_signatures.set(signatures);
+                _ = own.signatures.set(signatures);
                 Ok(Connection::Host(host))
             }
             _ => Ok(Connection::PerCall),

@@ -3,6 +3,7 @@
 mod environment;
 mod project;
 
+mod apart;
 mod architecture;
 mod as_saved;
 mod bad_input;

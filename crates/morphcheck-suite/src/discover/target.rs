@@ -7,7 +7,7 @@ use morphcheck_formula::call::{Answer, Call, Caller, Halt};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::text::quoted;
-use morphcheck_subject::{Builder, Limits, Subject, Subjects, find_interpreter};
+use morphcheck_subject::{Builder, Limits, Package, Subject, Subjects, find_interpreter, is_identifier};
 use morphcheck_value::Value;
 
 use super::Request;
@@ -152,27 +152,40 @@ impl Target {
         };
         let (first, rest) =
             name.split_once('.').map_or((name, String::new()), |(first, rest)| (first, format!(".{rest}")));
-        let path = relative(&self.file.folder.join(place), &absolute_folder(Path::new(".")).unwrap_or_default());
-        let (mut folder, mut module) =
-            (path.parent().unwrap_or(&path), path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        while let Some(package) = folder.file_name().filter(|_| folder.join("__init__.py").is_file()) {
-            (module, folder) = (format!("{}.{module}", package.to_string_lossy()), folder.parent().unwrap_or(folder));
+        let here = absolute_folder(Path::new(".")).unwrap_or_default();
+        let (file, path) = (self.file.folder.join(place), relative(&self.file.folder.join(place), &here));
+        let Package { root, mut parts } = Package::of(&file);
+        let mut folders = vec![relative(&root, &here)];
+        if !parts.is_empty() && !file.with_file_name("__init__.py").is_file() {
+            folders.insert(0, relative(&root.join(parts.join("/")), &here));
         }
-        let is_name = |name: &str| {
-            name.starts_with(|it: char| !it.is_numeric()) && name.chars().all(|it| it.is_alphanumeric() || it == '_')
-        };
+        parts.push(path.file_stem().unwrap_or_default().to_string_lossy().into());
+        let module = parts.join(".");
         let from = |module: &str| match (first, rest.as_str()) {
             ("f", "") => format!("from {module} import f"),
             (_, "") => format!("from {module} import {first} as f"),
             _ => format!("from {module} import {first}\nf = {name}"),
         };
-        match folder.to_string_lossy().as_ref() {
+        let folders = Vec::from_iter(folders.iter().map(|it| quoted(&it.to_string_lossy())));
+        let search = match &folders[..] {
+            [only] if *only == quoted("") => String::new(),
+            [only] => format!("import sys; sys.path.insert(0, {only})\n"),
+            _ => format!("import sys; sys.path[:0] = [{}]\n", folders.join(", ")),
+        };
+        let lines = match &parts[..] {
             _ if !place.ends_with(".py") => from(place),
-            _ if !module.split('.').all(is_name) => {
-                format!("import runpy\nf = runpy.run_path({})[\"{first}\"]{rest}", quoted(&path.to_string_lossy()))
+            _ if parts.iter().all(|it| is_identifier(it)) => search + &from(&module),
+            [_, _, ..] if parts.iter().all(|it| !it.contains('.')) => {
+                format!("{search}import importlib\nf = importlib.import_module({}).{name}", quoted(&module))
             }
-            "" => from(&module),
-            folder => format!("import sys; sys.path.insert(0, {})\n{}", quoted(folder), from(&module)),
+            _ => {
+                let path = quoted(&path.to_string_lossy());
+                format!("{search}import runpy\nf = runpy.run_path({path})[\"{first}\"]{rest}")
+            }
+        };
+        match function.subject.interpreter().map(|it| it.strip_prefix(&here).unwrap_or(it)) {
+            Some(own) => format!("# Run this with {}\n{lines}", quoted(&own.to_string_lossy())),
+            None => lines,
         }
     }
 }

@@ -61,6 +61,9 @@ impl Destination {
                 .to_string_lossy()
                 .into_owned()
         };
+        let from_there =
+            |it: &Path| if it.is_absolute() { Path::new(".").join(relative(it, &folder)) } else { it.into() };
+        let own_interpreter = subject.interpreter();
         let subject = match request.known_as.map_or(subject.python_place(), |it| it.rsplit_once(':')) {
             Some((file, name)) if file.ends_with(".py") => quoted(&format!("{}:{name}", from_here(file))),
             Some((module, name)) => quoted(&format!("{module}:{name}")),
@@ -75,11 +78,13 @@ impl Destination {
                 return Err(Problem::new(message).help("write the suite into that folder"));
             }
         };
-        let python = target
-            .options
-            .python
-            .as_ref()
-            .map(|it| if it.is_absolute() { Path::new(".").join(relative(it, &folder)) } else { it.clone() });
+        let subject = match own_interpreter {
+            Some(own) => {
+                format!("{{ python = {subject}, interpreter = {} }}", quoted(&from_there(own).to_string_lossy()))
+            }
+            None => subject,
+        };
+        let python = target.options.python.as_ref().map(|it| from_there(it));
         Ok(Self {
             path: path.into(),
             subject,
