@@ -10,6 +10,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// A run that its deadline ends before so many cases has shown too little for a pass.
+pub const FEWEST_CASES: u64 = 30;
 /// Long enough to hide the cost of a hand-over, short enough to end promptly.
 const CHUNK_TIME: Duration = Duration::from_millis(20);
 /// How many finished chunks per thread may wait behind a slow one. This bounds the memory.

@@ -153,3 +153,16 @@ fn a_million_cases_take_no_more_memory_than_a_hundred_thousand() {
     // The allocator takes memory from the system in steps; ten bytes a case would be more than this.
     assert!(many < few + 8 * 1024 && many < 100_000, "{few} KiB, then {many} KiB");
 }
+
+#[test]
+fn a_budget_that_ends_after_a_handful_of_cases_is_inconclusive() {
+    let slow = |range| {
+        let project = identity(range, "usleep(200000), n");
+        project.edit("subject.c", "long f", "#include <unistd.h>\nlong f");
+        project
+    };
+    for range in ["[0, 99]", "[0, 1000000]"] {
+        slow(range).check(&["--budget", "500ms", "-j1"]).exits(3).says("the run ended early");
+    }
+    slow("[0, 1]").check(&["--budget", "60s"]).holds(2);
+}

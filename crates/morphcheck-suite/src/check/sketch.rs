@@ -1,6 +1,7 @@
 //! What a report needs to know of its suite. A shard carries it, so that `merge` needs no suite.
 
 use morphcheck::results::FailureKind;
+use morphcheck::runner::FEWEST_CASES;
 use morphcheck_formula::call::Callee;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,7 @@ impl Sketch {
         let group = |it: &crate::route::Group| GroupSketch {
             inputs: it.cases.members().map(|(_, input)| input.name.clone()).collect(),
             count: it.plan.count,
-            promised: it.plan.promised,
+            promised: it.plan.promised.max(FEWEST_CASES.min(it.plan.count)),
             grows: it.grows(),
             cover: None,
         };

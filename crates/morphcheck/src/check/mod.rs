@@ -172,7 +172,9 @@ impl<S: Space> Check<S> {
             seed: sampled.then_some(seed),
             exhaustive,
             largest_size: if sampled { None } else { space.completed(swept.end.into()) },
-            cut_short: swept.hang.is_some() || (limit == Limit::All && !exhaustive),
+            cut_short: swept.hang.is_some()
+                || u128::from(swept.end) < total.min(most.min(crate::runner::FEWEST_CASES).into())
+                || (limit == Limit::All && !exhaustive),
             time: began.elapsed(),
         }
     }
