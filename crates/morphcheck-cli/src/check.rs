@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use morphcheck_formula::problem::Problem;
 use morphcheck_report::{Status, terminal};
-use morphcheck_suite::{Suite, SuiteFile, find_suites};
+use morphcheck_suite::{Options, Suite, SuiteFile, find_orphans, find_suites};
 
 use crate::console::{Bar, refusal};
 use crate::flags::{Check, Replay};
@@ -44,8 +44,12 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
     let mut output = Output::of_run(&flags.run, &flags.shared.json, &flags.documents)?;
-    let suites =
-        load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &flags.run.options(&flags.shared)))?;
+    let options = Options {
+        orphans: if flags.for_caller.is_some() { Vec::new() } else { find_orphans(&flags.targets) },
+        ..flags.run.options(&flags.shared)
+    };
+    let suites = load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &options))?;
+    output.spare(suites.iter().flat_map(Suite::files))?;
     if let Some(reports) = slurm::run(&flags.run)? {
         reports.into_iter().for_each(|report| output.add(terminal::suite(&report), report));
         return output.finish();

@@ -15,6 +15,7 @@ pub fn inputs(flags: &Inputs) -> Result<Status, String> {
     let output = Output::json(&flags.shared.json)?;
     let options = Options { seed: flags.seed, cases: flags.cases, ..flags.shared.options() };
     let suite = Suite::load(SuiteFile::read(&flags.suite).map_err(refusal)?, &options)?;
+    output.spare(suite.files())?;
     let mut report = survey(&suite).map_err(|problem| suite.file.render(&problem))?;
     output.print(&report.to_text());
     match flags.cover.then(|| Suite::load_to_mutate(suite.file.clone(), &options)).transpose()?.as_ref().map(cover) {

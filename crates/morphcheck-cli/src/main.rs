@@ -3,6 +3,7 @@
 mod catalog;
 mod check;
 mod console;
+mod destination;
 mod discover;
 mod editors;
 mod flags;

@@ -10,8 +10,9 @@ use morphcheck_suite::storage::json_text;
 use morphcheck_suite::{Suite, SuiteFile, find_suites};
 
 use crate::console::{Bar, refusal};
+use crate::destination::Format;
 use crate::flags::Mutate;
-use crate::output::{Format, Output};
+use crate::output::Output;
 use crate::slurm;
 use crate::suites::{load_all, share_of, title};
 
@@ -25,6 +26,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         flags.targets.iter().map(|target| find_suites(target)).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
     let files = paths.concat().iter().map(|path| SuiteFile::read(path)).collect::<Result<_, _>>().map_err(refusal)?;
     let suites = load_all(files, |file| Suite::load_to_mutate(file, &flags.run.options(&flags.shared)))?;
+    output.spare(suites.iter().flat_map(Suite::files))?;
     let selection = Selection {
         operators: flags.operators.clone(),
         files: flags.files.clone(),

@@ -4,18 +4,11 @@ use std::path::{Path, PathBuf};
 
 use morphcheck_formula::problem::Problem;
 use morphcheck_report::{Report, Status, SuiteReport, html, junit};
-use morphcheck_suite::storage::{json_text, write_whole};
+use morphcheck_suite::storage::{file_id, json_text, write_whole};
 
 use crate::console::{self, refusal};
+use crate::destination::{Format, real_path};
 use crate::flags::{Documents, Run};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Json,
-    Html,
-    Junit,
-    Elements,
-}
 
 pub struct Output<'a> {
     files: Vec<(Format, &'a Path)>,
@@ -28,6 +21,15 @@ fn is_standard_output(path: &Path) -> bool {
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> String {
     refusal(Problem::new(format!("cannot write the report to {}: {cause}", path.display())))
+}
+
+fn spare_other_files(format: Format, path: &Path) -> Result<(), String> {
+    match !is_standard_output(path) && format.would_destroy(path) {
+        true => {
+            Err(unwritable(path, "that file is not an earlier report of this kind; remove it, or choose another name"))
+        }
+        false => Ok(()),
+    }
 }
 
 impl<'a> Output<'a> {
@@ -47,7 +49,7 @@ impl<'a> Output<'a> {
     /// Refuses now a report that couldn't be written after the run.
     pub fn with(mut self, format: Format, path: &'a Option<PathBuf>) -> Result<Self, String> {
         let Some(path) = path.as_deref() else { return Ok(self) };
-        if self.files.iter().any(|(_, other)| std::path::absolute(other).ok() == std::path::absolute(path).ok()) {
+        if self.files.iter().any(|(_, other)| real_path(other) == real_path(path)) {
             return Err(refusal(Problem::new(format!("two reports can't both go to {}", path.display()))));
         }
         if !is_standard_output(path) && (path.is_dir() || path.ancestors().skip(1).any(Path::is_file)) {
@@ -56,8 +58,20 @@ impl<'a> Output<'a> {
         if path.extension().is_some_and(|extension| extension == "toml") {
             return Err(unwritable(path, "that is a suite's name, not a report's"));
         }
+        spare_other_files(format, path)?;
         self.files.push((format, path));
         Ok(self)
+    }
+
+    /// Refuses a report in the place of a file that the command reads, even if that is a report itself.
+    pub fn spare(&self, read: impl IntoIterator<Item = PathBuf>) -> Result<(), String> {
+        let files = self.files.iter().map(|it| it.1).filter(|path| !is_standard_output(path));
+        let taken = Vec::from_iter(files.filter_map(|path| Some((file_id(path)?, path))));
+        let clash = |other: PathBuf| file_id(&other).and_then(|id| taken.iter().find(|it| it.0 == id));
+        match (!taken.is_empty()).then(|| read.into_iter().find_map(clash)).flatten() {
+            Some((_, path)) => Err(unwritable(path, "this command reads that file")),
+            None => Ok(()),
+        }
     }
 
     pub fn print(&self, text: &str) {
@@ -98,7 +112,11 @@ impl<'a> Output<'a> {
     pub fn write(&self, format: Format, text: impl FnOnce() -> String) -> Result<(), String> {
         match self.files.iter().find(|(own, _)| *own == format) {
             Some((_, path)) if is_standard_output(path) => console::raw(&text()),
-            Some((_, path)) => write_whole(path, text().as_bytes()).map_err(|error| unwritable(path, error))?,
+            Some((_, path)) => {
+                // The run itself may have put a file there.
+                spare_other_files(format, path)?;
+                write_whole(path, text().as_bytes()).map_err(|error| unwritable(path, error))?;
+            }
             None => {}
         }
         Ok(())

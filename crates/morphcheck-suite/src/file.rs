@@ -25,10 +25,8 @@ pub struct SuiteFile {
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let text = text::read(path, MOST_MIB)?;
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = without(&file_name, ENDING).or(without(&file_name, ".toml")).unwrap_or(&file_name).into();
         Ok(Self {
-            name,
+            name: name_of(path),
             path: Some(path.into()),
             given: None,
             folder: absolute_folder(path.parent().unwrap_or(path))?,
@@ -64,6 +62,12 @@ impl SuiteFile {
         let label = self.path.as_ref().map_or(made.into(), |path| path.display().to_string());
         diagnostic::render(problem, Some((&label, &self.text)))
     }
+}
+
+/// The name of the suite in this file.
+pub(crate) fn name_of(path: &Path) -> String {
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    without(&file_name, ENDING).or(without(&file_name, ".toml")).unwrap_or(&file_name).into()
 }
 
 /// A name without its ending, in any letter case.

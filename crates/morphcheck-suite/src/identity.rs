@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use morphcheck_formula::setting::{Content, Setting};
 use morphcheck_subject::{Making, Subjects};
 use morphcheck_value::{Value, json};
 use sha2::{Digest, Sha256};
@@ -81,7 +80,7 @@ pub fn of_suite(suite: &Suite) -> Identity {
 }
 
 fn is_installed(path: &Path) -> bool {
-    path.iter().any(|it| it.as_encoded_bytes().ends_with(b"-packages")) || path.join("os.py").exists()
+    crate::storage::is_installed(path) || path.join("os.py").exists()
 }
 
 fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
@@ -99,10 +98,12 @@ fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = Pa
         it.depth() == 0 || !(it.file_type().is_some_and(|kind| kind.is_dir()) && is_made(it.path()))
     });
     let paths = walk.build().take(MOST_ENTRIES).flatten().map(ignore::DirEntry::into_path);
-    paths.filter(|path| {
-        path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own.eq_ignore_ascii_case(it)))
-            || RECIPES.iter().any(|it| path.ends_with(it))
-    })
+    paths.filter(|path| is_source(path))
+}
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|own| SOURCE_ENDINGS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+        || RECIPES.iter().any(|it| path.ends_with(it))
 }
 
 fn sources(suite: &Suite, subjects: &Subjects) -> BTreeSet<PathBuf> {
@@ -121,17 +122,6 @@ fn sources(suite: &Suite, subjects: &Subjects) -> BTreeSet<PathBuf> {
         elsewhere.iter().flat_map(|it| sources_under(it, Some(DEPTH_ELSEWHERE))).chain(sources_under(home, None)),
     );
     named
-}
-
-fn input_files(setting: &Setting, folder: &Path, found: &mut BTreeSet<PathBuf>) {
-    for pattern in setting.get("files").and_then(|it| it.one_or_more().ok()).unwrap_or_default() {
-        found.extend(morphcheck_formula::paths::matching(pattern, folder).unwrap_or_default());
-    }
-    match &setting.content {
-        Content::Table(entries) => entries.iter().for_each(|it| input_files(&it.value, folder, found)),
-        Content::List(items) => items.iter().for_each(|it| input_files(it, folder, found)),
-        _ => {}
-    }
 }
 
 /// Of their names and contents, wherever they lie. One that was written after `since` makes it match no other.
@@ -155,14 +145,10 @@ fn contents(files: &BTreeSet<PathBuf>, since: Option<SystemTime>) -> String {
 
 /// A session has loaded the subjects, at about `began`.
 pub fn of_run(suite: &Suite, subjects: &Subjects, began: SystemTime) -> Identity {
-    let mut inputs = BTreeSet::new();
-    if let Some(table) = Setting::parse(&suite.file.text).ok().as_ref().and_then(|root| root.get("inputs")) {
-        input_files(table, &suite.file.folder, &mut inputs);
-    }
     // A build may write sources of its own.
     let since = Some(began).filter(|_| suite.subjects.iter().all(|it| it.making() != Making::Built));
     let mut identity = of_suite(suite);
     identity.insert("the subject's sources".into(), contents(&sources(suite, subjects), since));
-    identity.insert("the input files".into(), contents(&inputs, since));
+    identity.insert("the input files".into(), contents(&suite.input_files(), since));
     identity
 }

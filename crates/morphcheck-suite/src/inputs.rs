@@ -1,6 +1,6 @@
 //! `inputs`: what a suite would run, without running it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use morphcheck_formula::call::Halt;
@@ -9,7 +9,7 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_report::{CaseCount, InputsReport};
 use morphcheck_value::Value;
 
-use crate::storage::{json_text, write_whole};
+use crate::storage::{file_id, json_text, replace};
 use crate::{Suite, VOCABULARY};
 
 pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
@@ -49,7 +49,7 @@ pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
             .help("say how many to write with --cases")
             .into());
     }
-    let mut written = 0;
+    let (mut written, own) = (0, BTreeSet::from_iter(suite.files().filter_map(|it| file_id(&it))));
     for group in &suite.groups {
         let names: Vec<_> = group.cases.members().map(|(_, input)| input.name.as_str()).collect();
         for index in 0..group.plan.count {
@@ -58,7 +58,11 @@ pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
             for (member, input) in group.cases.members().filter(|_| !group.cases.is_shut_out(&case)) {
                 let (extension, bytes) = file(&case[member]);
                 let path = folder.join(names.join("-")).join(format!("{index:06}.{}.{extension}", input.name));
-                write_whole(&path, &bytes)
+                if file_id(&path).is_some_and(|it| own.contains(&it)) {
+                    let problem = Problem::new(format!("cannot write {}: the suite reads it", path.display()));
+                    return Err(problem.help("choose another folder").into());
+                }
+                replace(&path, &bytes)
                     .map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))?;
                 written += 1;
             }

@@ -15,7 +15,7 @@ use crate::Suite;
 use crate::identity::{self, Identity};
 use crate::progress::{Progress, Watcher};
 use crate::sealed::{seal, unseal};
-use crate::storage::{own_folder, read_stored, shown, write_whole};
+use crate::storage::{own_folder, read_stored, replace, shown};
 
 const FORMAT: u64 = 1;
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -64,9 +64,13 @@ pub struct Journal<'a> {
     has_complained: bool,
 }
 
+fn lock_file(journal: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(journal.with_extension("lock"))
+}
+
 /// A task that its scheduler has given up may take a while to die.
 fn wait_for_lock(journal: &Path) {
-    let Ok(file) = File::create(journal.with_extension("lock")) else { return };
+    let Ok(file) = lock_file(journal) else { return };
     let began = Instant::now();
     while matches!(file.try_lock(), Err(TryLockError::WouldBlock))
         && began.elapsed() < PATIENCE
@@ -121,7 +125,7 @@ impl<'a> Journal<'a> {
     fn take_lock(&mut self, path: &Path) -> io::Result<()> {
         if self.lock.is_none() {
             own_folder(&self.suite.file.folder)?;
-            let file = File::create(path.with_extension("lock"))?;
+            let file = lock_file(path)?;
             // Some network file systems have no locks. Entries are whole even so.
             if let Err(TryLockError::WouldBlock) = file.try_lock() {
                 self.path = None;
@@ -181,7 +185,7 @@ impl<'a> Journal<'a> {
         let (identity, began) = (self.identity(), Instant::now());
         let seconds = self.earlier_seconds + self.began.0.elapsed().as_secs_f64();
         let entry = Entry { format: FORMAT, identity, is_finished, seconds, state: seal(state) };
-        let written = self.take_lock(&path).and_then(|()| write_whole(&path, &serde_json::to_vec(&entry)?));
+        let written = self.take_lock(&path).and_then(|()| replace(&path, &serde_json::to_vec(&entry)?));
         (self.due, self.is_begun) = (Instant::now() + INTERVAL.max(THRIFT * began.elapsed()).min(30 * INTERVAL), true);
         if let (Err(error), false, true) = (written, self.has_complained, self.began.0.elapsed() >= INTERVAL) {
             (self.watch)(Progress::Notice(&format!("progress can't be written to {}: {error}", shown(&path))));

@@ -31,6 +31,8 @@ pub struct Options {
     /// Whether progress is kept on disk, and whether the run takes up what it finds there.
     pub journals: bool,
     pub resume: bool,
+    /// Folders of saved failures whose suite is gone.
+    pub orphans: Vec<PathBuf>,
 }
 
 pub fn parse_cases(text: &str) -> Result<Limit, String> {

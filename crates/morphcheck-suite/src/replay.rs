@@ -51,7 +51,10 @@ fn run(
     // The others in the list were merged into this bug, and needn't fail on this very input.
     let name = saved.relations.first().map_or("", String::as_str);
     let unknown = || Problem::unknown("relation", name, suite.relations.iter().map(|relation| relation.name.as_str()));
-    let relation = suite.relations.iter().position(|relation| relation.name == name).ok_or_else(unknown)?;
+    let fitting = Vec::from_iter((0..suite.relations.len()).filter(|&it| saved.case(suite, it).is_some()));
+    let renamed = fitting.first().copied().filter(|_| fitting.len() == 1);
+    let relation = saved.relation(suite).or(renamed).ok_or_else(unknown)?;
+    let name = suite.relations[relation].name.as_str();
     let case = saved
         .case(suite, relation)
         .ok_or_else(|| Problem::new(format!("`{name}` now has inputs that the saved failure lacks")))?;

@@ -13,8 +13,9 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::file::absolute_folder;
-use crate::storage::{json_text, read_stored, shown, write_whole};
+use crate::file::{absolute_folder, name_of};
+use crate::orphans::owner;
+use crate::storage::{json_text, read_stored, replace, shown};
 use crate::{Suite, SuiteFile};
 
 const FORMAT: u64 = 1;
@@ -92,7 +93,7 @@ impl Saved {
         let path = |digits: usize| folder.join(format!("{}.json", &hash[..digits]));
         let is_free = |path: &PathBuf| std::fs::read_to_string(path).map_or(!path.exists(), |other| other == text);
         let path = Some(path(6)).filter(is_free).unwrap_or_else(|| path(16));
-        write_whole(&path, text.as_bytes()).map(|()| path)
+        replace(&path, text.as_bytes()).map(|()| path)
     }
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
@@ -108,18 +109,23 @@ impl Saved {
         Self::deserialize(json).map_err(|error| refuse(error.to_string()))
     }
 
-    pub fn read_all(file: &SuiteFile) -> Result<Vec<(PathBuf, Self)>, Problem> {
+    pub fn read_all(folder: &Path) -> Result<Vec<(PathBuf, Self)>, Problem> {
         let is_saved = |path: &PathBuf| {
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
                 && !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
         };
-        let mut paths: Vec<_> = match folder(file).read_dir() {
+        let mut paths: Vec<_> = match folder.read_dir() {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(is_saved).collect(),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
-            Err(error) => return Err(Problem::new(format!("cannot read {}: {error}", shown(&folder(file))))),
+            Err(error) => return Err(Problem::new(format!("cannot read {}: {error}", shown(folder)))),
         };
         paths.sort();
         paths.into_iter().map(|path| Self::read(&path).map(|saved| (path, saved))).collect()
+    }
+
+    /// Whether its suite is a file, and not written inside it.
+    pub fn needs_a_suite(&self) -> bool {
+        self.suite_text.is_none()
     }
 
     /// The suite of a failure that lies at `path`.
@@ -134,24 +140,46 @@ impl Saved {
                 folder: folder.into(),
                 text: text.clone(),
             }),
-            None => SuiteFile::read(Path::new(&shown(&folder.join(&self.suite))))
-                .map_err(|problem| problem.help("a saved failure belongs in the .failures folder beside its suite")),
+            None => {
+                // The suite may have been renamed since, with its failures or without.
+                let named = Some(folder.join(&self.suite)).filter(|it| it.is_file());
+                let is_own = |it: &PathBuf| own.file_stem().is_some_and(|stem| *stem == *name_of(it));
+                let only = || crate::find_suites(folder).ok().filter(|it| it.len() == 1)?.pop();
+                let file = named.clone().filter(is_own).or_else(|| owner(&own)).or(named).or_else(only);
+                SuiteFile::read(Path::new(&shown(&file.unwrap_or(folder.join(&self.suite)))))
+                    .map_err(|problem| problem.help("a saved failure belongs in the .failures folder beside its suite"))
+            }
         }
     }
 
     /// Its case for a relation, if it has a value for each of the relation's inputs.
     pub fn case(&self, suite: &Suite, relation: usize) -> Option<Case> {
         let mut case = vec![Value::None; suite.inputs.len()];
-        for (index, input) in suite.group_of(relation).cases.members() {
-            case[index] = self.inputs.get(&input.name)?.clone();
+        let members = Vec::from_iter(suite.group_of(relation).cases.members());
+        let mut unknown = self.inputs.iter().filter(|(name, _)| suite.inputs.iter().all(|it| it.name != **name));
+        // With one name gone and one new, an input has been renamed.
+        let mut renamed = unknown.next().filter(|_| unknown.next().is_none()).map(|it| it.1);
+        for (index, input) in members {
+            case[index] = self.inputs.get(&input.name).or_else(|| renamed.take())?.clone();
         }
         Some(case)
     }
 
-    /// The earlier calls to those subjects that the suite still has.
+    /// The relation that it broke, unless the suite has none of that name.
+    pub fn relation(&self, suite: &Suite) -> Option<usize> {
+        suite.relations.iter().position(|it| Some(&it.name) == self.relations.first())
+    }
+
+    pub fn has_lost_calls(&self, suite: &Suite) -> bool {
+        self.history(suite).len() < self.earlier_calls.len()
+    }
+
+    /// The earlier calls to those subjects that the suite still has. Its only subject may have been renamed.
     pub fn history(&self, suite: &Suite) -> Vec<Arc<Call>> {
+        let is_alone = suite.callees.iter().filter(|it| !it.is_helper).count() == 1;
+        let only = suite.callees.iter().position(|it| is_alone && !it.is_helper);
         let call = |saved: &SavedCall| {
-            let callee = suite.callees.iter().position(|callee| callee.name == saved.subject)?;
+            let callee = suite.callees.iter().position(|callee| callee.name == saved.subject).or(only)?;
             let keywords = saved.kwargs.iter().map(|(name, value)| (name.as_str().into(), value.clone())).collect();
             let known =
                 |name: &String| crate::VOCABULARY.driver(name).filter(|it| it.parameters().count() == saved.args.len());

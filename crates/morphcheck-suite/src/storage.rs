@@ -1,7 +1,7 @@
 //! Our own files: writing them so that no reader sees half of one, reading them, and naming them for people.
 
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::problem::Problem;
@@ -18,6 +18,11 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return std::fs::write(path, bytes);
     }
+    replace(path, bytes)
+}
+
+/// For a name that morphcheck chose: a link that stands there is not followed.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
@@ -31,7 +36,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn own_folder(parent: &Path) -> io::Result<PathBuf> {
     let folder = parent.join(".morphcheck");
     if !folder.join(".gitignore").exists() {
-        write_whole(&folder.join(".gitignore"), b"*\n")?;
+        replace(&folder.join(".gitignore"), b"*\n")?;
     }
     Ok(folder)
 }
@@ -58,6 +63,16 @@ pub fn json_text(value: &impl serde::Serialize) -> String {
     let mut text = String::new();
     write(&serde_json::to_value(value).expect("our formats have only text for keys"), 0, &mut text);
     text + "\n"
+}
+
+/// The same for all names of one regular file.
+pub fn file_id(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().filter(|it| it.is_file()).map(|it| (it.dev(), it.ino()))
+}
+
+/// Whether it is in, or is, a folder of installed Python packages.
+pub(crate) fn is_installed(path: &Path) -> bool {
+    path.iter().any(|it| it == "site-packages" || it == "dist-packages")
 }
 
 /// Relative to the current folder, if it lies in it.

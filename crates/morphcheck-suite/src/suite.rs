@@ -1,5 +1,7 @@
 //! A suite, read and checked as far as can be without running anything.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -187,8 +189,22 @@ impl Suite {
         )
     }
 
-    pub(crate) fn interpreter(&self) -> std::path::PathBuf {
+    pub(crate) fn interpreter(&self) -> PathBuf {
         self.options.python.clone().unwrap_or_else(|| find_interpreter(&self.file.folder))
+    }
+
+    pub(crate) fn input_files(&self) -> BTreeSet<PathBuf> {
+        let mut found = BTreeSet::new();
+        if let Some(table) = Setting::parse(&self.file.text).ok().as_ref().and_then(|root| root.get("inputs")) {
+            input_files(table, &self.file.folder, &mut found);
+        }
+        found
+    }
+
+    /// Its own file, and those that it names.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let named = self.subjects.iter().flat_map(|subject| subject.files(&self.file.folder));
+        named.chain(self.input_files()).chain(self.file.path.clone())
     }
 
     /// The most that any relation gets.
@@ -217,6 +233,17 @@ impl Suite {
 
     pub(crate) fn seed(&self) -> u64 {
         self.options.seed.unwrap_or(0)
+    }
+}
+
+fn input_files(setting: &Setting, folder: &Path, found: &mut BTreeSet<PathBuf>) {
+    for pattern in setting.get("files").and_then(|it| it.one_or_more().ok()).unwrap_or_default() {
+        found.extend(morphcheck_formula::paths::matching(pattern, folder).unwrap_or_default());
+    }
+    match &setting.content {
+        Content::Table(entries) => entries.iter().for_each(|it| input_files(&it.value, folder, found)),
+        Content::List(items) => items.iter().for_each(|it| input_files(it, folder, found)),
+        _ => {}
     }
 }
 

@@ -44,6 +44,7 @@ mod mutate_verdicts;
 mod native;
 mod network;
 mod network_examples;
+mod overwriting;
 mod python;
 mod pythons;
 mod rays;

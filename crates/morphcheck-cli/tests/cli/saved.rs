@@ -78,3 +78,38 @@ fn a_failure_replays_after_its_input_file_has_gone() {
     std::fs::remove_dir_all(project.path("data")).unwrap();
     assert_eq!(project.replay(run.failure("violation")).exits(1).failure("violation")["inputs"]["xs"][0], 10);
 }
+
+/// Its saved failure is one that a run of a single case would not find.
+fn with_a_rare_failure() -> Project {
+    let project = faulty();
+    project.edit("subject.py", "min(n, 700) ** 2", "n * n + (n == 701)");
+    project.check(&[]).exits(1);
+    project
+}
+
+#[test]
+fn renaming_or_moving_a_suite_loses_no_failure() {
+    let project = with_a_rare_failure();
+    let rename = |old, new| std::fs::rename(project.path(old), project.path(new)).unwrap();
+    let name = project.list("test.failures").remove(0);
+    rename("test.morph.toml", "new.morph.toml");
+    project.check(&["--cases", "1"]).exits(1).says("test.failures belongs to no suite");
+    project.run(&["replay", &format!("test.failures/{name}")]).exits(1);
+    rename("test.failures", "new.failures");
+    project.check(&["--cases", "1"]).exits(1).never_says("belongs to no suite");
+    project.run(&["replay", &format!("new.failures/{name}")]).exits(1);
+    project.write("moved/subject.py", project.read("subject.py"));
+    rename("new.morph.toml", "moved/new.morph.toml");
+    project.check(&["--cases", "1"]).exits(1).says("new.failures belongs to no suite");
+    project.edit("moved/subject.py", "n == 701", "0");
+    project.check(&["--cases", "1"]).holds(1);
+}
+
+#[test]
+fn renaming_a_relation_or_an_input_loses_no_failure() {
+    let project = with_a_rare_failure();
+    project.edit("test.morph.toml", "inputs.n", "inputs.m");
+    project.edit("test.morph.toml", "even = \"f(-n) == f(n)", "mirrored = \"f(-m) == f(m)");
+    let run = project.check(&["--cases", "1"]).exits(1);
+    project.replay(run.failure("violation")).exits(1).says("mirrored");
+}

@@ -41,7 +41,7 @@ pub fn run(
             _ => Ok(crate::merge::idle(suite)),
         };
     }
-    let mut saved = if suite.file.given.is_some() { Vec::new() } else { Saved::read_all(&suite.file)? };
+    let (mut saved, orphan_notes) = crate::orphans::saved_failures(suite)?;
     let subjects = suite.prepare()?;
     let total = share.count(suite.most_cases());
     let jobs = suite.options.job_count().min(usize::try_from(total).unwrap_or(usize::MAX)).max(1);
@@ -62,6 +62,7 @@ pub fn run(
     journal.own_parts = identity_of(saved.iter());
 
     let mut tally = Tally::new(suite, share);
+    tally.notes.extend(orphan_notes);
     for (path, saved) in &saved {
         sweep::rerun(suite, path, saved, &mut sessions[0], &mut tally)?;
     }

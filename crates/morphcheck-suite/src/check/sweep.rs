@@ -30,8 +30,9 @@ type Delivery = Result<Vec<CaseResult>, Halt>;
 /// Runs a saved failure through every relation that it has the inputs for.
 pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, tally: &mut Tally) -> Result<(), Halt> {
     let history = saved.history(suite);
-    let is_meant =
-        |&relation: &usize| history.is_empty() || saved.relations.first() == Some(&suite.relations[relation].name);
+    // Earlier calls were found for one relation. If that has been renamed, it may be any.
+    let own = saved.relation(suite);
+    let is_meant = |&relation: &usize| history.is_empty() || own.map_or(suite.is_whole, |own| own == relation);
     let case = |relation| {
         saved
             .case(suite, relation)
@@ -41,6 +42,9 @@ pub fn rerun(suite: &Suite, path: &Path, saved: &Saved, session: &mut Session, t
     let cases: Vec<_> = (0..suite.relations.len()).filter(is_meant).filter_map(case).collect();
     if cases.is_empty() && suite.is_whole {
         tally.notes.push(format!("{} no longer fits this suite's inputs, and was not run", shown(path)));
+    }
+    if !cases.is_empty() && saved.has_lost_calls(suite) {
+        tally.notes.push(format!("{} was run without its earlier calls to subjects that are gone", shown(path)));
     }
     history::restore(session, &history)?;
     let questions = cases.iter().map(|(relation, case)| (&suite.relations[*relation].formula, &case[..])).collect();

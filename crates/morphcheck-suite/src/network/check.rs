@@ -57,7 +57,7 @@ pub(crate) fn check(
     deadline: Option<Instant>,
     watch: Watcher,
 ) -> Result<SuiteReport, Halt> {
-    let saved = if suite.file.given.is_some() { Vec::new() } else { Saved::read_all(&suite.file)? };
+    let (saved, mut notes) = crate::orphans::saved_failures(suite)?;
     let subjects = suite.prepare()?;
     let mut session = subjects.session();
     session.load()?;
@@ -75,7 +75,7 @@ pub(crate) fn check(
     let plan = Plan { deadline, memory: suite.limits.memory, stops_at, doubts: true, ..Plan::default() };
     let found =
         explore(&rating.network, &rating.oracles, plan, &mut session, &|states| watch(Progress::States(states)))?;
-    let (mut failures, mut notes) = (failures(suite, &found.findings), Vec::new());
+    let mut failures = failures(suite, &found.findings);
     for failure in failures.iter_mut().filter(|it| it.kind != FailureKind::Flaky && suite.file.given.is_none()) {
         let written = Saved::new(suite, failure.kind, failure.relations.clone(), failure.inputs.clone(), &[])
             .write(&crate::saved::folder(&suite.file));
