@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
@@ -32,8 +32,9 @@ pub struct Board {
 
 impl Board {
     pub(crate) fn create(probes: usize, folder: &Path) -> io::Result<Self> {
-        let (file, path) = tempfile::NamedTempFile::new_in(folder)?.into_parts();
-        file.set_len((HEADER_BYTES + probes.next_multiple_of(8) + 8) as u64)?;
+        let (mut file, path) = tempfile::NamedTempFile::new_in(folder)?.into_parts();
+        // Written out, since a page that the disk has no room for would be a SIGBUS later.
+        file.write_all(&vec![0; HEADER_BYTES + probes.next_multiple_of(8) + 8])?;
         let board = Self { map: MmapRaw::map_raw(&file)?, path: Some(path) };
         board.set(Word::Limit, u64::MAX);
         Ok(board)

@@ -23,12 +23,14 @@ pub struct Builder<'a> {
 impl Builder<'_> {
     /// If the step fails, the problem holds the start and the end of what it printed.
     pub(crate) fn run(&mut self, launch: Launch, what: &str) -> Result<(), Halt> {
+        let folder = launch.folder;
         let mut process = Process::run(Launch { merges_errors: true, ..launch }, &[], TIMEOUT)?;
         let printed = std::mem::take(&mut process.received);
         self.printed = String::from_utf8_lossy(&printed).into();
         if process.exit.is_some_and(|exit| exit.status.success()) {
             return Ok(());
         }
+        crate::check_room(folder, &self.printed)?;
         process.print(&printed);
         Err(Problem::new(format!("{what} failed\n{}", process.take_prints().trim_end())).into())
     }

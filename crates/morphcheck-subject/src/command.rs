@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
@@ -255,13 +254,14 @@ impl Command {
                 .read(&stdout, call.args.first())
                 .or_else(|cause| last_line(&stdout, &mut process).ok_or(cause)),
         };
-        if result.is_err() {
-            check_room(scratch.path())?;
-        }
         if self.has(&Piece::Output) || result.is_err() {
             process.print(&stdout);
         }
         let printed = process.take_prints().replace(&format!("{}/", scratch.path().display()), "");
+        // Now, while its files still take up their room.
+        if result.is_err() {
+            crate::check_room(folder, &printed)?;
+        }
         let reply: Reply = match (process.exit, result) {
             (_, Ok(value)) => Answer::Returned(value).into(),
             (_, Err(cause)) if succeeded => {
@@ -274,16 +274,6 @@ impl Command {
             (None, _) => limits.timed_out().into(),
         };
         Ok(Reply { printed, ..reply })
-    }
-}
-
-/// A command that fails on a full disk is not at fault.
-fn check_room(scratch: &Path) -> Result<(), Halt> {
-    match fs::write(scratch.join("room"), [1; 1 << 14]) {
-        Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-            Err(system_error(error))
-        }
-        _ => Ok(()),
     }
 }
 

@@ -6,6 +6,7 @@ mod board;
 mod builder;
 mod caller;
 mod command;
+mod disk;
 mod driving;
 mod host;
 pub mod interrupt;
@@ -30,6 +31,7 @@ mod worker;
 
 pub use board::{Board, Word};
 pub use builder::Builder;
+pub use disk::{check_room, is_full};
 pub use limits::Limits;
 pub use linux::own_resident_bytes;
 pub use package::{Package, is_identifier};

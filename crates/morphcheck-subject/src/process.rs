@@ -121,7 +121,12 @@ pub struct Process {
 const SYSTEM_ERROR: &str = "the system refused morphcheck";
 
 pub fn system_error(error: io::Error) -> Halt {
-    Problem::new(format!("{SYSTEM_ERROR}: {error}")).into()
+    match crate::is_full(&error) {
+        true => Problem::new(format!("{SYSTEM_ERROR}: the disk is full: {error}"))
+            .help("make room, or set TMPDIR to a folder that has some")
+            .into(),
+        false => Problem::new(format!("{SYSTEM_ERROR}: {error}")).into(),
+    }
 }
 
 /// Such a problem is none of a subject's doing.

@@ -12,7 +12,7 @@ use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, Subjects, interrupt, python};
+use crate::{Limits, Subjects, check_room, interrupt, python};
 
 pub(crate) enum Connection {
     Host(Host),
@@ -188,10 +188,22 @@ impl<'a> Session<'a> {
         };
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
         replies.iter().filter_map(Reply::fault).try_for_each(interrupt::check_behind)?;
+        let complaints = Vec::from_iter(replies.iter().filter_map(complaint));
+        if !complaints.is_empty() {
+            check_room(&subjects.folder, &complaints.concat())?;
+        }
         if !replies.iter().any(is_slow) {
             self.slowest = self.slowest.max(began.elapsed());
         }
         Ok(replies)
+    }
+}
+
+fn complaint(reply: &Reply) -> Option<&str> {
+    match &reply.answer {
+        Answer::Failed(fault) => Some(&fault.message),
+        Answer::Misused(reason) => Some(reason),
+        _ => None,
     }
 }
 

@@ -176,6 +176,9 @@ impl Subjects {
             }
             _ => Ok(Connection::PerCall),
         };
+        if let Err(Halt::Broken(problem)) = &connection {
+            crate::check_room(&self.folder, &problem.message)?;
+        }
         connection.map_err(|halt| located(halt, &subject.span))
     }
 

@@ -46,6 +46,12 @@ pub fn image_magick() -> Option<PathBuf> {
     or_skip(found, "ImageMagick's convert")
 }
 
+/// `unshare`, if it can give a test mounts and limits of its own.
+pub fn unshare() -> Option<Command> {
+    let works = output(Path::new("unshare"), &["-Urm", "true"]);
+    or_skip(works.map(|_| Command::new("unshare")), "user namespaces, and util-linux's unshare")
+}
+
 pub fn node() -> Option<PathBuf> {
     or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
 }

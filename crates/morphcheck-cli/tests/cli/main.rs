@@ -25,6 +25,7 @@ mod examples;
 mod explanation;
 mod families;
 mod formats;
+mod full_disk;
 mod gazebo;
 mod generated;
 mod leaks;

@@ -117,6 +117,15 @@ impl Project {
         command
     }
 
+    /// As `reporting`, in namespaces of its own in which a shell line has run first.
+    pub fn run_unshared(&self, line: &str, args: &[&str]) -> Option<Run> {
+        let (mut command, inner) = (environment::unshare()?, self.reporting(args));
+        command.args(["-Urm", "sh", "-ec", &format!("{line}; exec \"$@\""), "sh"]);
+        command.arg(inner.get_program()).args(inner.get_args()).current_dir(self.folder.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Some(self.finish(command.spawn().unwrap()))
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
         self.finish(self.command(args).spawn().unwrap())
     }

@@ -42,6 +42,11 @@ pub fn check(suite: &Suite, budget: Option<Duration>, watch: Watcher) -> SuiteRe
     let budget = budget.or(suite.options.budget);
     watch(Progress::Starting);
     let mut report = run(suite, budget.map(|it| began + it), budget.map(|it| it.max(LEAST_OVERTIME)), watch)
+        .and_then(|report| match report.failures.is_empty() {
+            true => Ok(report),
+            // A subject may lose what it writes and say nothing, and the failure could not be saved.
+            false => morphcheck_subject::check_room(&suite.file.folder, "").map(|()| report),
+        })
         .unwrap_or_else(|halt| halted(suite, &halt));
     report.seconds += began.elapsed().as_secs_f64();
     crate::merge::stamped(suite, report)

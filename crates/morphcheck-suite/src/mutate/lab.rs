@@ -55,10 +55,10 @@ fn on_disk(targets: &Targets) -> Vec<&Path> {
 
 pub fn scratch(style: &Style, suite: &Suite, targets: &Targets) -> Result<Scratch, Halt> {
     Scratch::create(style, &suite.file.folder, &on_disk(targets)).map_err(|error| match style {
-        Style::Copy(root) => {
+        Style::Copy(root) if !morphcheck_subject::is_full(&error) => {
             Problem::new(format!("cannot copy {} to build mutants in: {error}", root.display())).into()
         }
-        Style::Mirror => system_error(error),
+        _ => system_error(error),
     })
 }
 
