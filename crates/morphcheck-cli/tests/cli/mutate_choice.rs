@@ -14,11 +14,11 @@ fn two_files() -> Project {
         )
 }
 
-fn listed(project: &Project, flags: &[&str], field: &str) -> Vec<String> {
+pub fn listed(project: &Project, flags: &[&str], field: &str) -> Vec<String> {
     project.mutate(&[&["--list"], flags].concat()).exits(0).each(field)
 }
 
-fn git(project: &Project, words: &str) {
+pub fn git(project: &Project, words: &str) {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(words.split(' '));
     command.envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_SYSTEM", "/dev/null")]);

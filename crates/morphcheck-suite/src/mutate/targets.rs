@@ -10,7 +10,7 @@ use morphcheck_report::mutation::SourceFile;
 use morphcheck_report::mutation::{Change, Position};
 use morphcheck_subject::{Builder, Making, Subject, Subjects};
 
-use super::changes::changed_lines;
+use super::changes::Changes;
 use crate::Suite;
 use crate::storage::shown;
 
@@ -136,7 +136,7 @@ impl Targets {
             return Err(under_test().take(1).fold(problem, |problem, (_, subject)| problem.at(&subject.span)).into());
         }
         targets.spare_helpers(suite);
-        targets.select(selection)?;
+        targets.select(selection, &suite.file.folder)?;
         Ok(targets)
     }
 
@@ -193,7 +193,7 @@ impl Targets {
         }
     }
 
-    fn select(&mut self, selection: &Selection) -> Result<(), Halt> {
+    fn select(&mut self, selection: &Selection, folder: &Path) -> Result<(), Halt> {
         if selection.is_strict {
             selection.check_names(std::slice::from_ref(self))?;
         }
@@ -202,13 +202,9 @@ impl Targets {
             .iter()
             .map(|file| selection.files.is_empty() || selection.files.iter().any(|it| is_named(file, it)))
             .collect();
+        let mut changes = selection.since.as_ref().map(|revision| Changes::since(revision, folder));
         let changed = |(file, &is_wanted): (&Target, _)| {
-            selection
-                .since
-                .as_ref()
-                .filter(|_| is_wanted)
-                .map(|revision| changed_lines(&file.path, revision))
-                .transpose()
+            changes.as_mut().filter(|_| is_wanted).map(|it| it.lines(&file.path)).transpose()
         };
         let changed = files.iter().zip(&is_wanted).map(changed).collect::<Result<Vec<_>, _>>()?;
         mutants.retain(|Candidate { file, mutation }| {
