@@ -21,7 +21,7 @@ use super::tally::Tally;
 use super::{grouping, sweep};
 use crate::journal::Journal;
 use crate::merge::{Part, as_shard};
-use crate::saved::{self, Saved};
+use crate::saved;
 use crate::scope::Cover;
 use crate::{Progress, Share, Suite, Watcher};
 
