@@ -30,6 +30,8 @@ struct Outline {
 
 #[derive(Deserialize)]
 struct SuiteOutline {
+    #[serde(default)]
+    name: String,
     shard: Option<IgnoredAny>,
 }
 
@@ -78,8 +80,13 @@ impl Format {
     }
 }
 
-pub fn holds_a_shard(path: &Path) -> bool {
-    path.is_file() && outline(path).suites.iter().flatten().any(|suite| suite.shard.is_some())
+/// In `merge --json shard-*.json`, the first of the files is taken for the report's name. `merged` names the suites in `read`.
+pub fn was_meant_to_be_read(path: &Path, read: &[PathBuf], merged: &[&str]) -> bool {
+    let Some(suites) = path.is_file().then(|| outline(path).suites).flatten() else { return false };
+    let pattern = |it: &Path| it.to_string_lossy().replace(|letter: char| letter.is_ascii_digit(), "");
+    let is_sibling = read.iter().any(|it| pattern(it) == pattern(path)) || read.iter().all(|it| path < it);
+    let is_foreign = !suites.is_empty() && suites.iter().all(|it| !merged.contains(&it.name.as_str()));
+    is_sibling && (is_foreign || suites.iter().any(|it| it.shard.is_some()))
 }
 
 /// Without links, as far as the path exists.

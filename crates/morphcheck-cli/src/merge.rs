@@ -7,7 +7,7 @@ use morphcheck_report::text::inert;
 use morphcheck_report::{Command, Report, Status, SuiteReport, terminal};
 
 use crate::console::refusal;
-use crate::destination::holds_a_shard;
+use crate::destination::was_meant_to_be_read;
 use crate::flags::Merge;
 use crate::output::Output;
 
@@ -46,14 +46,17 @@ pub fn join(reports: Vec<(String, Report)>) -> Result<Vec<SuiteReport>, Problem>
 pub fn merge(flags: &Merge) -> Result<Status, String> {
     let mut output = Output::new(&flags.json, &flags.documents)?;
     output.spare(flags.reports.iter().cloned())?;
-    // In `merge --json shard-*.json` the first shard is taken for the report's name.
-    if let Some(path) = flags.json.as_ref().filter(|it| holds_a_shard(it)) {
-        let problem = Problem::new(format!("cannot write the report to {}: it holds a shard", path.display()));
-        return Err(refusal(problem.help("name the merged report first, as in --json all.json shard-*.json")));
-    }
     let reports = flags.reports.iter().map(|path| Ok((path.display().to_string(), read(path)?)));
     let suites = reports.collect::<Result<_, _>>().and_then(join);
-    for mut suite in suites.map_err(|it| refusal(Problem { message: inert(&it.message), ..it }))? {
+    let suites = suites.map_err(|it| refusal(Problem { message: inert(&it.message), ..it }))?;
+    let names = Vec::from_iter(suites.iter().map(|it| it.name.as_str()));
+    if let Some(path) = flags.json.as_ref().filter(|it| was_meant_to_be_read(it, &flags.reports, &names)) {
+        let message = format!("cannot write the report to {}: it holds a shard or another suite", path.display());
+        return Err(refusal(
+            Problem::new(message).help("name the merged report first, as in --json all.json shard-*.json"),
+        ));
+    }
+    for mut suite in suites {
         suite.errors = suite.errors.iter().map(|error| inert(error)).collect();
         let text = match suite.command {
             Command::Check => terminal::suite(&suite),

@@ -1,9 +1,13 @@
 //! A full disk is an error of the run, and no verdict on the subject.
 
 use crate::mutate_harness::{on_digits, python};
+use crate::project::Project;
 
-const SMALL: &str = "mkdir -p small; mount -t tmpfs -o size=256k none small; export TMPDIR=$PWD/small";
-const FILL: &str = "cat /dev/zero >small/fill 2>&- || true";
+const FILL: &str = "cat /dev/zero >$TMPDIR/fill 2>&- || true";
+
+fn small_disk(place: &Project) -> String {
+    format!("export TMPDIR={}; mount -t tmpfs -o size=8m none $TMPDIR", place.path("").display())
+}
 
 #[test]
 fn no_kind_of_subject_is_blamed() {
@@ -11,10 +15,12 @@ fn no_kind_of_subject_is_blamed() {
         .file("f.c", "int f(int n) { return n + 0; }");
     let command = on_digits("subject.f = { command = ['cat', '{input}'], format = 'json' }", "same = 'f(n) == n'");
     let plain = python("def f(n):\n    return n + 0", "same = 'f(n) == n'");
+    let place = Project::new();
+    let small = small_disk(&place);
     for (project, verb) in [(&plain, "mutate"), (&native, "check"), (&native, "mutate"), (&command, "check")] {
-        let Some(run) = project.run_unshared(&format!("{SMALL}; {FILL}"), &[verb]) else { return };
+        let Some(run) = project.run_unshared(&format!("{small}; {FILL}"), &[verb]) else { return };
         run.refuses(&["the disk is full"]);
-        project.run_unshared(SMALL, &[verb, "-j1"]).unwrap().exits(0);
+        project.run_unshared(&small, &[verb, "-j1"]).unwrap().exits(0);
     }
 }
 
@@ -24,11 +30,12 @@ fn a_subject_that_is_refused_room_has_not_failed() {
         import tempfile
         def f(n):
             with tempfile.TemporaryFile() as file:
-                file.write(bytes(1 << 20))
+                file.write(bytes(1 << 24))
             return n
     ";
     let project = python(source, "same = 'f(n) == n'");
-    let Some(run) = project.run_unshared(SMALL, &["check"]) else { return };
+    let place = Project::new();
+    let Some(run) = project.run_unshared(&small_disk(&place), &["check"]) else { return };
     run.refuses(&["the disk is full"]);
     assert!(project.list("test.failures").is_empty());
     project.check(&[]).holds(10);

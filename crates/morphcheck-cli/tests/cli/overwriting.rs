@@ -39,7 +39,7 @@ fn an_earlier_report_or_an_empty_file_is_replaced() {
 }
 
 #[test]
-fn merge_keeps_what_it_reads_and_every_shard() {
+fn merge_keeps_what_it_reads_and_what_it_was_meant_to() {
     let project = project().link("link.json", "all.json".as_ref());
     for part in ["1", "2"] {
         project.run(&["check", "--shard", &format!("{part}/2"), "--json", &format!("{part}.json")]).exits(0);
@@ -48,6 +48,8 @@ fn merge_keeps_what_it_reads_and_every_shard() {
     for _ in 0..2 {
         project.run(&["merge", "--json", "all.json", "1.json", "2.json"]).exits(0);
     }
+    project.write("other.json", project.read("all.json").replace("\"name\": \"test\"", "\"name\": \"other\""));
+    project.run(&["merge", "--json", "all.json", "other.json"]).refuses(&["another suite"]);
     project.run(&["merge", "all.json", "--json", "link.json"]).refuses(&["reads that file"]);
 }
 
