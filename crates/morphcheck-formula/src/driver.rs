@@ -59,7 +59,15 @@ pub struct Outside<'a> {
     /// Simulated seconds for each real one.
     pub speedup: f64,
     pub memory: Option<u64>,
+    pub surroundings: Surroundings<'a>,
+}
+
+/// What `mutate` puts around a program.
+#[derive(Clone, Copy, Default)]
+pub struct Surroundings<'a> {
     pub board: Option<&'a Path>,
+    /// The way into the view that confines it.
+    pub entrance: &'a [std::ffi::OsString],
 }
 
 /// How events reach the subject.

@@ -1,12 +1,13 @@
 //! Running build steps.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 
-use crate::Subjects;
 use crate::process::{Launch, Process};
+use crate::{Subjects, View};
 
 const TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -16,6 +17,8 @@ pub struct Builder<'a> {
     pub flags: &'a [&'a str],
     /// An earlier build with the same prototypes, which saves asking the compiler about them.
     pub like: Option<&'a Subjects>,
+    /// Where `build` commands run, if they are confined.
+    pub view: Option<Arc<View>>,
     /// All that the latest step printed.
     pub printed: String,
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::domain::{FileFormat, Vocabulary};
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::keys::{Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
@@ -227,7 +228,7 @@ impl Command {
         call: &Call,
         folder: &Path,
         scratch: &Path,
-        board: Option<&Path>,
+        surroundings: Surroundings,
         limits: &Limits,
     ) -> Result<Reply, Halt> {
         let scratch = tempfile::tempdir_in(scratch).map_err(system_error)?;
@@ -239,7 +240,7 @@ impl Command {
                 Err(answer) => return Ok(answer.into()),
             };
         let mut process = Process::run(
-            Launch { memory: limits.memory, board, ..Launch::new(words, folder) },
+            Launch { memory: limits.memory, surroundings, ..Launch::new(words, folder) },
             &input,
             limits.timeout,
         )?;

@@ -95,12 +95,13 @@ impl Session<'_> {
             let Call { args, turn, .. } = calls[at].1;
             Start { args, turn: *turn, manner, simulator, folder: &subjects.folder, timeout }
         };
-        if let Form::Outside(program) = &subjects.subjects[program].1.form {
-            let (watch, words) = (self.watch.as_ref(), &|fill: Filler| program.words(fill));
-            let board = watch.and_then(|watch| watch.board.path());
-            let outside = Outside { words, speedup: program.speedup, memory: self.limits.memory, board };
+        if let Form::Outside(own) = &subjects.subjects[program].1.form {
+            self.connection(program)?;
+            let (watch, words) = (self.watch.as_ref(), &|fill: Filler| own.words(fill));
+            let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
+            let outside = Outside { words, speedup: own.speedup, memory: self.limits.memory, surroundings };
             watch.into_iter().for_each(Watch::begin_batch);
-            let mut replies = vec![(program.driver.outside.run)(&start(0), &outside)?];
+            let mut replies = vec![(own.driver.outside.run)(&start(0), &outside)?];
             watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
             return Ok(replies);
         }

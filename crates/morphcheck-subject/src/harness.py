@@ -53,6 +53,12 @@ def file_of(module: Any) -> str:
     return path if isinstance(path, str) else ""
 
 
+def real_path(path: str) -> str:
+    """That of the user's own file, also where this host runs in a copy."""
+    real, copy = os.path.realpath(path), os.environ.get("MORPHCHECK_TREE", "")
+    return real[len(copy) :] if real.startswith(copy) else real
+
+
 class Harness:
     def __init__(self, sources: dict[str, bytes], refusal: type[Exception]) -> None:
         """`sources` stand in for the files at those real paths. Raising `refusal` gives the host a ready reply."""
@@ -83,7 +89,7 @@ class Harness:
 
         def get_code(own: Any, name: str) -> Any:
             if own.path not in self.codes:
-                real = os.path.realpath(own.path)
+                real = real_path(own.path)
                 source = self.sources.get(real)
                 code = from_disk(own, name) if source is None else compile(source, own.path, "exec", dont_inherit=True)
                 self.codes[own.path] = real, code

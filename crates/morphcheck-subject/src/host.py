@@ -295,7 +295,8 @@ def is_single_threaded() -> bool:
 
 
 def main() -> None:
-    requests, frames, shared, notes = descriptors = [int(n) for n in os.environ.pop("MORPHCHECK_DESCRIPTORS").split()]
+    descriptors = [int(number) for number in os.environ.pop("MORPHCHECK_DESCRIPTORS").split()]
+    requests, frames, shared, notes, *log = descriptors
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
 
@@ -320,6 +321,8 @@ def main() -> None:
     if mutating:
         harness = extension(mutating[0])["Harness"](mutating[1], UnsendableError)
     extend_path(mailbox.read())
+    if log:
+        extension(mailbox.read())["keep_log"](*log)
     loaded = load(targets, functions)
     if mutating:
         harness.adopt(functions, lambda fresh: load(targets, fresh))

@@ -51,7 +51,8 @@ impl Host {
         let (mut mailbox, notes) =
             (Mailbox::create().map_err(system_error)?, linux::anonymous_file().map_err(system_error)?);
         setup.iter().for_each(|value| write_value(&mut mailbox, value));
-        let process = Process::start(Launch { private: &[mailbox.file.as_fd(), notes.as_fd()], ..launch })?;
+        let private = [&[mailbox.file.as_fd(), notes.as_fd()], launch.private].concat();
+        let process = Process::start(Launch { private: &private, ..launch })?;
         let mut host = Self { process, mailbox, notes, worker: None };
         let failure = match host.next_event(limits.startup(), limits.startup())? {
             Event::Frame(..) => {

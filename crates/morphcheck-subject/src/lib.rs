@@ -6,6 +6,7 @@ mod board;
 mod builder;
 mod caller;
 mod command;
+mod confine;
 mod disk;
 mod driving;
 mod host;
@@ -13,6 +14,7 @@ pub mod interrupt;
 mod leak;
 mod limits;
 mod linux;
+mod loaded;
 mod mailbox;
 mod native;
 mod outside;
@@ -31,9 +33,11 @@ mod worker;
 
 pub use board::{Board, Word};
 pub use builder::Builder;
+pub use confine::{Confinement, View, cache_folder};
 pub use disk::{check_room, is_full};
 pub use limits::Limits;
 pub use linux::own_resident_bytes;
+pub use loaded::Loaded;
 pub use package::{Package, is_identifier};
 pub use process::{Launch, Process, is_system_error, output_of, system_error};
 pub use python::find_interpreter;
@@ -43,13 +47,14 @@ pub use subject::{Making, Subject};
 pub use subjects::Subjects;
 pub use watch::{ENDLESS, Patch, Watch};
 
-/// The binary starts copies of itself as supervisors and native hosts. In those this takes over, and doesn't return.
+/// The binary starts copies of itself as supervisors, hosts and helpers. In those this takes over, and doesn't return.
 pub fn serve_if_child(vocabulary: morphcheck_formula::domain::Vocabulary) {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
     let served = match args.split_first() {
         Some((role, rest)) if role == supervisor::ROLE => supervisor::serve(rest),
         Some((role, rest)) if role == supervisor::KEEPER_ROLE => supervisor::keep(rest),
         Some((role, _)) if role == native::ROLE => native::serve(vocabulary),
+        Some((role, rest)) if role == confine::ROLE => confine::serve(rest),
         _ => return,
     };
     if let Err(error) = &served {

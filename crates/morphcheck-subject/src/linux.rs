@@ -66,19 +66,39 @@ fn status_bytes(pid: Pid, field: &str) -> io::Result<u64> {
     Ok(held.unwrap_or(0) << 10)
 }
 
+/// The programs and libraries that the processes below this one have mapped, other than morphcheck itself.
+pub fn code_below() -> Vec<PathBuf> {
+    let (all, own) = (processes(), fs::read_link(own_program()).unwrap_or_default());
+    let (mut waiting, mut files) = (vec![std::process::id()], Vec::new());
+    while let Some(parent) = waiting.pop() {
+        for (child, _) in all.iter().filter(|it| it.1 == parent) {
+            waiting.push(child.as_raw_pid() as u32);
+            let maps = fs::read(format!("/proc/{child}/maps")).unwrap_or_default();
+            let maps = String::from_utf8_lossy(&maps);
+            let code = maps.lines().filter(|line| line.contains(" r-xp "));
+            files.extend(code.filter_map(|line| Some(PathBuf::from(&line[line.find('/')?..]))).filter(|it| *it != own));
+        }
+    }
+    files
+}
+
 pub fn own_children() -> Vec<Pid> {
     children(std::process::id())
 }
 
 fn children(parent: u32) -> Vec<Pid> {
-    let own = parent.to_string();
-    let child = |entry: io::Result<fs::DirEntry>| {
+    processes().into_iter().filter(|it| it.1 == parent).map(|it| it.0).collect()
+}
+
+/// Each with its parent.
+fn processes() -> Vec<(Pid, u32)> {
+    let process = |entry: io::Result<fs::DirEntry>| {
         let path = entry.ok()?.path();
         let pid = Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?)?;
         let stat = fs::read(path.join("stat")).ok()?;
-        (String::from_utf8_lossy(&stat).rsplit(") ").next()?.split(' ').nth(1)? == own).then_some(pid)
+        Some((pid, String::from_utf8_lossy(&stat).rsplit(") ").next()?.split(' ').nth(1)?.parse().ok()?))
     };
-    fs::read_dir("/proc").into_iter().flatten().filter_map(child).collect()
+    fs::read_dir("/proc").into_iter().flatten().filter_map(process).collect()
 }
 
 /// Lets a process take this much more memory than it has now.

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::problem::Problem;
 use rustix::event::{PollFd, PollFlags, Timespec};
 
@@ -39,7 +40,7 @@ pub struct Launch<'a> {
     pub private: &'a [BorrowedFd<'a>],
     /// Standard error goes to the channel too, so that none of it is left out.
     pub merges_errors: bool,
-    pub board: Option<&'a Path>,
+    pub surroundings: Surroundings<'a>,
     /// The calling program forks it, and has it run the last of the words.
     pub is_forked: bool,
 }
@@ -53,7 +54,7 @@ impl<'a> Launch<'a> {
             environment: &[],
             private: &[],
             merges_errors: false,
-            board: None,
+            surroundings: Surroundings::default(),
             is_forked: false,
         }
     }
@@ -195,14 +196,16 @@ impl Process {
         [their_output, their_errors]: [PipeWriter; 2],
     ) -> io::Result<Child> {
         let mut command = Command::new(linux::own_program());
+        let Surroundings { board, entrance } = launch.surroundings;
         let memory = launch.memory.map_or("-".into(), |bytes| bytes.to_string());
         command
             .arg0("supervisor")
-            .args([supervisor::ROLE, &far_end.as_raw_fd().to_string(), &memory])
+            .args([supervisor::ROLE, &far_end.as_raw_fd().to_string(), &memory, &entrance.len().to_string()])
+            .args(entrance)
             .args(&launch.words);
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
-        command.env_remove(caller::CALLER).env_remove(BOARD).envs(launch.board.map(|path| (BOARD, path)));
+        command.env_remove(caller::CALLER).env_remove(BOARD).envs(board.map(|path| (BOARD, path)));
         let their_errors = if launch.merges_errors { their_output.try_clone()? } else { their_errors };
         let mut inherited: Vec<RawFd> = Vec::new();
         if launch.private.is_empty() {

@@ -11,6 +11,7 @@ use morphcheck_value::index::attribute;
 
 use crate::Limits;
 use crate::host::Host;
+use crate::loaded::LoadLog;
 use crate::mailbox::BODY;
 use crate::package::Package;
 use crate::process::{DESCRIPTORS, Launch};
@@ -18,6 +19,7 @@ use crate::watch::Watch;
 
 const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
+const LOADING: &str = include_str!("loading.py");
 const RELATIONS: &str = include_str!("relation.py");
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
@@ -96,6 +98,7 @@ pub fn start(
     folder: &Path,
     functions: &[(&Function, &Span)],
     watch: Option<&Watch>,
+    log: &LoadLog,
     limits: &Limits,
 ) -> Result<(Host, Vec<Signature>), Halt> {
     let first = functions[0].0;
@@ -113,6 +116,7 @@ pub fn start(
     );
     // -B: the user's folders get no bytecode.
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
+    let moved = |path: &Path| Value::text(&watch.map_or(path.into(), |it| it.moved(path)).to_string_lossy());
     let target = |(function, _): &(&Function, _)| {
         let parameter =
             |(name, is_program): &(String, bool)| Value::tuple([Value::text(name), Value::Bool(*is_program)]);
@@ -121,16 +125,19 @@ pub fn start(
             .as_ref()
             .map(|own| Value::tuple([Value::text(RELATIONS), Value::list(own.iter().map(parameter))]));
         let package = function.file().map(Package::of).map(|Package { root, parts }| {
-            Value::tuple([Value::text(&root.to_string_lossy()), Value::list(parts.iter().map(|it| Value::text(it)))])
+            Value::tuple([moved(&root), Value::list(parts.iter().map(|it| Value::text(it)))])
         });
-        let (place, name) = (Value::text(&function.place), Value::text(&function.name));
+        let (place, name) =
+            (function.file().map_or_else(|| Value::text(&function.place), moved), Value::text(&function.name));
         Value::tuple([place, package.unwrap_or_default(), name, relation.unwrap_or_default()])
     };
     let targets = functions.iter().map(target);
+    let log = [log.descriptor()];
     let launch = Launch {
         environment: &ENVIRONMENT,
         is_forked: first.is_forked(),
-        board: watch.and_then(|it| it.board.path()),
+        surroundings: watch.map(Watch::surroundings).unwrap_or_default(),
+        private: if first.is_forked() { &[] } else { &log },
         ..Launch::new(words, folder)
     };
     let setup = [
@@ -138,6 +145,7 @@ pub fn start(
         Value::list(targets),
         watch.map_or(Value::None, Watch::for_python),
         Value::Bool(first.interpreter.is_some()),
+        Value::text(LOADING),
     ];
     let choice = if first.interpreter.is_some() { "`interpreter`" } else { "--python" };
     let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {

@@ -12,7 +12,7 @@ use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, Subjects, check_room, interrupt, python};
+use crate::{Limits, Subjects, View, check_room, interrupt, python, system_error};
 
 pub(crate) enum Connection {
     Host(Host),
@@ -57,10 +57,18 @@ impl<'a> Session<'a> {
 
     /// Starts every subject now, to learn whether it loads.
     pub fn load(&mut self) -> Result<(), Halt> {
-        (0..self.connections.len()).try_for_each(|callee| self.connection(self.subjects.program(callee)).map(|_| ()))
+        let is_first = self.watch.as_ref().is_some_and(|watch| watch.view.is_none());
+        for callee in 0..self.connections.len() {
+            self.connection(self.subjects.program(callee))?;
+        }
+        if let Some(watch) = self.watch.as_mut().filter(|_| is_first) {
+            watch.written_on_load = watch.written();
+            watch.view.iter_mut().for_each(View::settle);
+        }
+        Ok(())
     }
 
-    /// Makes sure that the next calls go to workers that have made none.
+    /// Makes sure that the next calls go to workers that have made none. Confined ones find no file that a call wrote.
     pub fn refresh(&mut self) -> Result<(), Halt> {
         self.leaked = 0;
         for connection in &mut self.connections {
@@ -68,6 +76,10 @@ impl<'a> Session<'a> {
                 Some(Connection::Host(host)) => host.end_worker()?,
                 _ => *connection = None,
             }
+        }
+        if let Some(watch) = self.watch.as_mut().filter(|watch| !watch.written().is_empty()) {
+            self.connections.fill_with(|| None);
+            watch.view = None;
         }
         Ok(())
     }
@@ -83,7 +95,10 @@ impl<'a> Session<'a> {
     /// in none: an older Python may not read a file that only another host imports.
     pub fn apply_patch(&mut self) -> Result<Option<String>, Halt> {
         let Some(patch) = self.watch.as_ref().and_then(|watch| watch.patch.as_ref()) else { return Ok(None) };
-        let has_begun = |own: &&PythonHost| matches!(&self.connections[own.callees[0]], Some(Connection::Host(host)) if host.has_worker());
+        let has_begun = |own: &&PythonHost| match &self.connections[own.callees[0]] {
+            Some(Connection::Host(host)) => host.has_worker(),
+            _ => false,
+        };
         let waiting = Vec::from_iter(self.subjects.python_hosts.iter().filter(|own| !has_begun(own)));
         if waiting.is_empty() {
             return Ok(None);
@@ -108,7 +123,8 @@ impl<'a> Session<'a> {
         Ok(answer)
     }
 
-    fn connection(&mut self, program: usize) -> Result<&mut Connection, Halt> {
+    pub(crate) fn connection(&mut self, program: usize) -> Result<&mut Connection, Halt> {
+        self.watch.iter_mut().try_for_each(Watch::open_view).map_err(system_error)?;
         let connection = match self.connections[program].take().filter(Connection::is_alive) {
             Some(alive) => alive,
             None => self.subjects.connect(program, self.watch.as_ref())?,
@@ -181,8 +197,9 @@ impl<'a> Session<'a> {
             (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
             (_, Form::Command(command), _) => {
-                let board = watch.and_then(|watch| watch.board.path());
-                vec![command.call(calls[0].1, &subjects.folder, subjects.scratch()?, board, &limits)?]
+                let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
+                let scratch = watch.map_or_else(|| subjects.scratch(), |watch| Ok(watch.shared.path()))?;
+                vec![command.call(calls[0].1, &subjects.folder, scratch, surroundings, &limits)?]
             }
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::driver::Simulator;
+use morphcheck_formula::driver::{Simulator, Surroundings};
 use morphcheck_formula::problem::{Problem, Span};
 use tempfile::TempDir;
 
-use crate::board::Board;
 use crate::builder::Builder;
+use crate::loaded::{LoadLog, Loaded};
 use crate::process::{Launch, system_error};
 use crate::session::Connection;
 use crate::subject::{Form, Subject};
 use crate::watch::Watch;
 use crate::worker::Worker;
-use crate::{Limits, Session, native, python};
+use crate::{Confinement, Limits, Session, linux, native, python};
 
 pub struct Subjects {
     /// By callee, each with its name.
@@ -27,6 +27,7 @@ pub struct Subjects {
     interpreter: PathBuf,
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
+    log: LoadLog,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
 }
@@ -60,9 +61,9 @@ fn located(halt: Halt, span: &Span) -> Halt {
     }
 }
 
-fn is_installed(program: &str, folder: &Path) -> bool {
+fn find_program(program: &str, folder: &Path) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").filter(|_| !program.contains('/')).unwrap_or_default();
-    std::env::split_paths(&path).any(|place| folder.join(place).join(program).is_file())
+    std::env::split_paths(&path).map(|place| folder.join(place).join(program)).find(|it| it.is_file())
 }
 
 impl Subjects {
@@ -85,6 +86,7 @@ impl Subjects {
             interpreter,
             folder: folder.into(),
             scratch,
+            log: LoadLog::create().map_err(system_error)?,
             limits,
             simulator,
         };
@@ -98,14 +100,18 @@ impl Subjects {
         let subject = &self.subjects[callee].1;
         let is_built = self.subjects[..callee].iter().any(|(_, earlier)| earlier.build == subject.build);
         if let Some(words) = subject.build.as_ref().filter(|_| !is_built) {
-            builder.run(Launch::new(words, &self.folder), "the `build` command")?;
+            let view = builder.view.clone();
+            let surroundings = Surroundings { board: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
+            builder.run(Launch { surroundings, ..Launch::new(words, &self.folder) }, "the `build` command")?;
         }
         match &subject.form {
             Form::Native(program) => {
                 let known = builder.like.and_then(|earlier| earlier.built[callee].as_ref());
                 program.build(&self.folder, &self.scratch()?.join(callee.to_string()), builder, known).map(Some)
             }
-            form if let Some(program) = form.program().filter(|program| !is_installed(program, &self.folder)) => {
+            form if let Some(program) =
+                form.program().filter(|program| find_program(program, &self.folder).is_none()) =>
+            {
                 let help = "a bare name is looked for on the PATH; a path is relative to the suite file";
                 Err(Problem::new(format!("there is no program `{program}`")).help(help).into())
             }
@@ -123,6 +129,13 @@ impl Subjects {
     /// The shared objects that C and C++ sources were compiled to.
     pub fn compiled(&self) -> impl Iterator<Item = &Path> {
         self.built.iter().flatten().filter_map(native::Built::object)
+    }
+
+    /// What all sessions have loaded so far. Shared libraries are seen only while a session has them open.
+    pub fn loaded(&self) -> Loaded {
+        let programs = self.subjects.iter().filter_map(|(_, it)| find_program(it.form.program()?, &self.folder));
+        self.log.add_code(programs.chain(linux::code_below()));
+        self.log.so_far()
     }
 
     fn python_signature(&self, callee: usize) -> Option<&python::Signature> {
@@ -159,18 +172,24 @@ impl Subjects {
 
     pub(crate) fn connect(&self, callee: usize, watch: Option<&Watch>) -> Result<Connection, Halt> {
         let (name, subject) = &self.subjects[callee];
-        let board = watch.and_then(|watch| watch.board.path());
+        let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
         let connection = match (&subject.form, &self.built[callee]) {
-            (_, Some(built)) => built.start(&self.folder, board, &self.limits).map(Connection::Host),
+            (_, Some(built)) => built.start(&self.folder, surroundings, &self.limits).map(Connection::Host),
             (Form::Worker(program), _) => {
-                Worker::start(program, name, &self.folder, board, &self.limits).map(Connection::Worker)
+                Worker::start(program, name, &self.folder, surroundings, &self.limits).map(Connection::Worker)
             }
             _ if let Some((host, _)) = self.seats[callee] => {
                 let own = &self.python_hosts[host];
                 let subjects = own.callees.iter().map(|&callee| &self.subjects[callee].1);
                 let functions = subjects.filter_map(|subject| Some((subject.python()?, &subject.span)));
-                let (host, signatures) =
-                    python::start(&self.interpreter, &self.folder, &Vec::from_iter(functions), watch, &self.limits)?;
+                let (host, signatures) = python::start(
+                    &self.interpreter,
+                    &self.folder,
+                    &Vec::from_iter(functions),
+                    watch,
+                    &self.log,
+                    &self.limits,
+                )?;
                 _ = own.signatures.set(signatures);
                 Ok(Connection::Host(host))
             }
@@ -187,8 +206,12 @@ impl Subjects {
     }
 
     /// A session for `mutate`, with room on its board for so many probes.
-    pub fn watched_session(&self, probes: usize, sources: Vec<(PathBuf, Vec<u8>)>) -> Result<Session<'_>, Halt> {
-        let board = Board::create(probes, self.scratch()?).map_err(system_error)?;
-        Ok(Session::new(self, Some(Watch { board, sources, patch: None })))
+    pub fn watched_session(
+        &self,
+        probes: usize,
+        sources: Vec<(PathBuf, Vec<u8>)>,
+        confinement: Confinement,
+    ) -> Result<Session<'_>, Halt> {
+        Ok(Session::new(self, Some(Watch::new(probes, sources, confinement).map_err(system_error)?)))
     }
 }

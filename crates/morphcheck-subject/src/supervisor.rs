@@ -14,7 +14,7 @@ use std::process::Command;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions};
 
-use crate::linux;
+use crate::{confine, linux};
 
 pub const ROLE: &str = "--internal-supervisor";
 pub const KEEPER_ROLE: &str = "--internal-keeper";
@@ -40,10 +40,15 @@ pub fn keep(args: &[OsString]) -> io::Result<()> {
     watch(&take_post(lifeline)?, host)
 }
 
-/// The arguments are the lifeline's descriptor, a memory limit or `-`, and the program with its own. The one line
-/// written back is the program's wait status and peak memory, or why it could not be started.
+/// The arguments are the lifeline's descriptor, a memory limit or `-`, a view's entrance after its length, and the
+/// program with its own. The one line written back is the program's wait status and peak memory, or why it could not
+/// be started.
 pub fn serve(args: &[OsString]) -> io::Result<()> {
-    let [lifeline, memory, program, args @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
+    let [lifeline, memory, length, rest @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
+    let Some((entrance, [program, args @ ..])) = number(length).and_then(|it| rest.split_at_checked(it as usize))
+    else {
+        return Err(io::ErrorKind::InvalidInput.into());
+    };
     let lifeline = take_post(lifeline)?;
     // Out of reach of Ctrl-C, and of `pkill morphcheck`.
     rustix::process::setsid()?;
@@ -57,7 +62,7 @@ pub fn serve(args: &[OsString]) -> io::Result<()> {
     };
     // SAFETY: the closure makes two system calls, and neither allocates nor locks.
     unsafe { command.args(args).process_group(0).pre_exec(prepare) };
-    match command.spawn() {
+    match confine::enter(entrance, &mut command).and_then(|()| command.spawn()) {
         Ok(child) => watch(&lifeline, Pid::from_child(&child)),
         Err(error) => writeln!(&lifeline, "{error}"),
     }

@@ -1,14 +1,18 @@
-//! What a session adds for `mutate`: a board, Python sources from memory, and the mutant to put into each worker.
+//! What a session adds for `mutate`: a board, a view to run in, and the mutant to put into each worker.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::problem::Problem;
 use morphcheck_value::Value;
+use tempfile::TempDir;
 
 use crate::Limits;
 use crate::board::{Board, Word};
+use crate::confine::{Confinement, Edit, View};
 use crate::host::Host;
 
 /// The site of the timeout that a step counter gives.
@@ -31,6 +35,15 @@ pub struct Watch {
     pub sources: Vec<(PathBuf, Vec<u8>)>,
     /// Goes into each Python worker before its first call.
     pub patch: Option<Patch>,
+    /// What the files at these real paths hold for whoever reads them. It is read when the view is made.
+    pub edits: Vec<Edit>,
+    /// What the subjects wrote as they were loaded.
+    pub written_on_load: Vec<PathBuf>,
+    confinement: Confinement,
+    /// It is made when a program needs it.
+    pub(crate) view: Option<View>,
+    /// Holds the board, and the files of a command's call. Every view can write to it.
+    pub(crate) shared: TempDir,
 }
 
 fn path_value(path: &Path) -> Value {
@@ -87,6 +100,34 @@ impl Patch {
 }
 
 impl Watch {
+    pub(crate) fn new(probes: usize, sources: Vec<(PathBuf, Vec<u8>)>, confinement: Confinement) -> io::Result<Self> {
+        let shared = tempfile::Builder::new().prefix("morphcheck-").tempdir()?;
+        let (board, (patch, edits, written_on_load, view)) =
+            (Board::create(probes, shared.path())?, Default::default());
+        Ok(Self { board, sources, patch, edits, written_on_load, confinement, view, shared })
+    }
+
+    pub(crate) fn open_view(&mut self) -> io::Result<()> {
+        if self.view.is_none() {
+            self.view = Some(self.confinement.view(&[self.shared.path()], &self.edits)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn surroundings(&self) -> Surroundings<'_> {
+        let view = self.view.as_ref().expect("a session opens the view before it starts a program");
+        Surroundings { board: self.board.path(), entrance: view.entrance() }
+    }
+
+    pub(crate) fn moved(&self, path: &Path) -> PathBuf {
+        self.view.as_ref().map_or(path.into(), |view| view.moved(path))
+    }
+
+    /// What the subjects have written since they were loaded.
+    pub fn written(&self) -> Vec<PathBuf> {
+        self.view.as_ref().map(View::written).unwrap_or_default()
+    }
+
     /// What `host.py` reads after its targets.
     pub(crate) fn for_python(&self) -> Value {
         let sources = self.sources.iter().map(|(path, text)| (path_value(path), Value::Bytes(text[..].into())));

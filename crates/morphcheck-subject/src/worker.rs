@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Call, Halt, Reply};
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_value::json;
@@ -45,10 +46,11 @@ impl Worker {
         program: &Program,
         name: &str,
         folder: &Path,
-        board: Option<&Path>,
+        surroundings: Surroundings,
         limits: &Limits,
     ) -> Result<Self, Halt> {
-        let process = Process::start(Launch { memory: limits.memory, board, ..Launch::new(&program.words, folder) })?;
+        let process =
+            Process::start(Launch { memory: limits.memory, surroundings, ..Launch::new(&program.words, folder) })?;
         let function = program.function.as_deref().unwrap_or(name).into();
         let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false, restart: None };
         let greeting = json!({ "morphcheck": PROTOCOL });
@@ -147,7 +149,7 @@ impl Worker {
     /// Replies up to the call that ends a new worker when they go one at a time. `None` leaves the first to blame.
     fn trace_death(&self, unanswered: &[(usize, &Call)], limits: &Limits) -> Result<Option<Vec<Reply>>, Halt> {
         let Some((program, folder)) = self.restart.as_ref().filter(|_| unanswered.len() > 1) else { return Ok(None) };
-        let mut worker = Self::start(program, &self.function, folder, None, limits)?;
+        let mut worker = Self::start(program, &self.function, folder, Surroundings::default(), limits)?;
         let mut replies = Vec::new();
         for call in unanswered.chunks(1) {
             replies.extend(worker.call(call, limits)?);

@@ -35,6 +35,7 @@ mod limits;
 mod manual;
 mod misbehaviour;
 mod mutate_choice;
+mod mutate_confined;
 mod mutate_diff;
 mod mutate_foreign;
 mod mutate_harness;

@@ -42,6 +42,13 @@ fn a_cache_or_a_lazy_table_carries_the_mutant_to_later_calls() {
 }
 
 #[test]
+fn state_carries_the_mutant_to_a_call_that_does_not_reach_it() {
+    let source = "store = {}\ndef put(n):\n    store[n] = n + n\n    return n\ndef get(n):\n    return store.get(n)\n";
+    let project = on_digits("subject = { put = 'f.py:put', get = 'f.py:get' }", "kept = 'get(put(n)) == 2 * n'");
+    project.file("f.py", source).mutate(&["--no-triage", "--operator", "AOR"]).exits(0).finds("killed", &["n - n"]);
+}
+
+#[test]
 fn decorators_closures_and_lambdas() {
     let source = "
         def plus(k):

@@ -3,22 +3,19 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Child;
 
 use crate::mutate_harness::{on_digits, python};
 use crate::project::{Project, text, wait_until};
 
 /// Every file and folder but the report, with the bytes of each file.
-fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| !it.ends_with("report.json"));
     let within = |path: PathBuf| {
         let inner = if path.is_dir() { tree(&path) } else { BTreeMap::new() };
         inner.into_iter().chain([(path.clone(), fs::read(path).unwrap_or_default())])
     };
     paths.flat_map(within).collect()
-}
-
-fn is_running(id: &str) -> bool {
-    fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 #[test]
@@ -97,84 +94,82 @@ fn one_mutants_damage_never_reaches_the_next() {
     run.finds("crashed", &["n <= 0", "n > 0", "n > -1"]).finds("untriaged", &["n <= -1", "- 0"]);
 }
 
-/// Its mutant `n <= 0` leaves a grandchild in a session of its own, writes down the process ids, and does `then`.
-fn leaving_a_daemon(notes: &Project, then: &str) -> Project {
+/// Its mutant `n <= 0` leaves a grandchild in a session of its own, and does `then`.
+fn leaving_a_daemon(then: &str) -> Project {
     let source = "
         import os, subprocess, time
+        def parent(process):
+            return int(open(f'/proc/{process}/stat').read().split()[3])  # morphcheck: skip
         def f(n):
             same = n + 0
             if n < 0:
-                script = 'sleep 600 >/dev/null & echo $!'
-                daemon = subprocess.check_output(['sh', '-c', script], start_new_session=True, text=True)
-                with open('IDS.new', 'w') as file:
-                    print(os.getpid(), daemon, file=file)
-                os.rename('IDS.new', 'IDS')
+                subprocess.check_call(['sh', '-c', 'sleep 600 >/dev/null &'], start_new_session=True)
                 THEN
             return same
     ";
-    let ids = notes.path("ids").display().to_string();
-    python(&source.replace("THEN", then).replace("IDS", &ids), "same = 'f(n) == n'")
+    python(&source.replace("THEN", then), "same = 'f(n) == n'")
 }
 
-const IN_ORDER: [&str; 4] = ["-j1", "--no-triage", "--operator", "AOR,ROR"];
+/// Every process that comes of it has `temporary` in its environment.
+fn start_in_order(project: &Project, temporary: &Project, flags: &[&str]) -> Child {
+    let words = [&["mutate", "-j1", "--no-triage", "--operator", "AOR,ROR"], flags].concat();
+    project.reporting(&words).envs(["TMPDIR", "MARK"].map(|name| (name, temporary.path("")))).spawn().unwrap()
+}
 
-fn wait_until_all_are_gone(notes: &Project) {
-    wait_until("every process is gone", || !notes.read("ids").split_whitespace().any(is_running));
+/// The names of those that are still running.
+fn running(temporary: &Project) -> Vec<String> {
+    let mark = format!("MARK={}", temporary.path("").display());
+    let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    let own =
+        all.filter(|it| fs::read(it.join("environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark)));
+    own.filter_map(|it| fs::read_to_string(it.join("comm")).ok()).collect()
 }
 
 #[test]
 fn a_grandchild_neither_holds_up_the_run_nor_outlives_it() {
-    let notes = Project::new();
-    let project = leaving_a_daemon(&notes, "pass");
+    let (project, temporary) = (leaving_a_daemon("pass"), Project::new());
     let before = tree(&project.path(""));
-    project.mutate(&IN_ORDER).exits(0).finds("untriaged", &["n <= 0"]);
-    wait_until_all_are_gone(&notes);
+    project.finish(start_in_order(&project, &temporary, &[])).exits(0).finds("untriaged", &["n <= 0"]);
+    wait_until("every process is gone", || running(&temporary).is_empty());
     assert_eq!(tree(&project.path("")), before);
+    assert_eq!(temporary.list(""), [""; 0]);
 }
 
 #[test]
 fn ctrl_c_writes_the_mutants_so_far() {
-    let notes = Project::new();
     // The mutant sends the signal, so that it comes before any time limit however busy the machine is.
-    let wait = format!("while not os.path.exists('{0}'): pass", notes.path("id").display());
-    let send = format!("os.kill(int(open('{}').read()), 2); time.sleep(600)", notes.path("id").display());
-    let project = leaving_a_daemon(&notes, &format!("{wait}\n                {send}"));
-    let child = project.start_mutate(&[&IN_ORDER[..], &["--elements", "elements.json"]].concat());
-    notes.write("id", child.id().to_string());
+    let project = leaving_a_daemon("os.kill(parent(parent(os.getppid())), 2); time.sleep(600)");
+    let temporary = Project::new();
+    let child = start_in_order(&project, &temporary, &["--elements", "elements.json"]);
     let run = project.finish(child).exits(130).says("interrupted after 2 of 4 mutants").finds("killed", &["n * 0"]);
     assert_eq!(run.mutants().len(), 2);
     assert!(project.read("elements.json").contains("Killed"));
-    wait_until_all_are_gone(&notes);
+    wait_until("every process is gone", || running(&temporary).is_empty());
 }
 
-fn is_untouched_by_kill_9(project: &Project, notes: &Project) {
-    let before = tree(&project.path(""));
-    let mut command = project.reporting(&[&["mutate"], &IN_ORDER[..]].concat());
-    let mut child = command.env("TMPDIR", notes.path("")).spawn().unwrap();
-    wait_until("a mutant is running", || notes.path("ids").exists());
+fn is_untouched_by_kill_9(project: &Project) {
+    let (before, temporary) = (tree(&project.path("")), Project::new());
+    let mut child = start_in_order(project, &temporary, &[]);
+    wait_until("a mutant is running", || running(&temporary).contains(&"sleep\n".into()));
     child.kill().unwrap();
     child.wait().unwrap();
-    wait_until_all_are_gone(notes);
+    wait_until("every process is gone", || running(&temporary).is_empty());
     assert_eq!(tree(&project.path("")), before);
 }
 
 #[test]
 fn kill_9_leaves_python_sources_as_they_were() {
-    let notes = Project::new();
-    is_untouched_by_kill_9(&leaving_a_daemon(&notes, "time.sleep(600)"), &notes);
+    is_untouched_by_kill_9(&leaving_a_daemon("time.sleep(600)"));
 }
 
 #[test]
 fn kill_9_in_a_mutants_build_leaves_the_tree_as_it_was() {
-    let notes = Project::new();
-    let ids = notes.path("ids").display().to_string();
     let subject =
         "subject.f = { library = 'f.so:f', args = ['int'], returns = 'int', build = 'sh build', sources = 'f.c' }";
-    let stall = format!("if grep -q '(x) - 0' f.c; then echo $$ > {ids}.new; mv {ids}.new {ids}; sleep 600; fi");
     let project = on_digits(subject, "same = 'f(n) == n'")
         .file("f.c", "#define SAME(x) ((x) + 0)\nint f(int n) { return SAME(n); }\n")
-        .file("build", format!("cc -shared -fPIC -o f.so f.c\n{stall}\n"));
-    is_untouched_by_kill_9(&project, &notes);
+        .file("build", "cc -shared -fPIC -o f.so f.c\nif grep -q '(x) - 0' f.c; then sleep 600; fi\n");
+    is_untouched_by_kill_9(&project);
 }
 
 #[test]

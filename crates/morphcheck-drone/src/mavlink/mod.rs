@@ -71,7 +71,7 @@ impl Pilot {
         let words = (program.words)(&|name| argument(name, drone, settings, vehicle.autopilot.home, link.port));
         let launch = Launch {
             memory: program.memory,
-            board: program.board,
+            surroundings: program.surroundings,
             merges_errors: true,
             environment: &[("PYTHONUNBUFFERED", "1"), ("PYTHONDONTWRITEBYTECODE", "1")],
             ..Launch::new(words, start.folder)

@@ -21,6 +21,7 @@ use std::sync::Mutex;
 use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::driver::Driver;
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_value::Value;
@@ -233,13 +234,13 @@ impl Built {
         self.setup.library.is_none().then_some(&self.setup.shim)
     }
 
-    pub fn start(&self, folder: &Path, board: Option<&Path>, limits: &Limits) -> Result<Host, Halt> {
+    pub fn start(&self, folder: &Path, surroundings: Surroundings, limits: &Limits) -> Result<Host, Halt> {
         let setup = serde_json::to_string(&self.setup)
             .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
         // A host for mutants forks all the time, and each fork would split or clear its allocator's huge pages.
-        let environment = if board.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
+        let environment = if surroundings.board.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
         let (host, said) = Host::start(
-            Launch { board, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
+            Launch { surroundings, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
             &[Value::text(&setup)],
             limits,
         )?;

@@ -96,7 +96,8 @@ impl Campaign<'_> {
         let (lab, affected) = (self.lab, self.baseline.affected(None));
         let runs_on_import =
             |&it: &usize| lab.routes[it] == Route::Patch && self.baseline.reaches_every_call(lab.probe(it));
-        let Some(mutant) = (0..lab.routes.len()).find(runs_on_import) else { return Ok(true) };
+        let mutant = (0..lab.routes.len()).find(runs_on_import).filter(|_| lab.habits.allows_fork(true));
+        let Some(mutant) = mutant else { return Ok(true) };
         let nothing =
             Patch { path: lab.targets.get(mutant).0.path.clone(), lines: 0..0, text: Vec::new(), runs_on_import: true };
         let same = station.with_patch(nothing, |it| {

@@ -1,13 +1,15 @@
 //! The subjects, built so that mutants can be put into them, and the way in for each mutant.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::problem::Problem;
 use morphcheck_mutate::switch::{Standing, Switched};
 use morphcheck_mutate::{Language, python};
-use morphcheck_subject::{Builder, Making, Session, Subjects, is_system_error, system_error};
+use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, is_system_error, system_error};
 
+use super::habits::Habits;
 use super::scratch::{Scratch, Style};
 use super::targets::{Target, Targets};
 use crate::Suite;
@@ -39,7 +41,10 @@ pub struct Lab<'a> {
     pub style: Option<Style>,
     pub notes: Vec<String>,
     /// Where `subjects` run, unless that is the user's folder.
-    _home: Option<Scratch>,
+    pub home: Option<Scratch>,
+    pub confinement: Confinement,
+    /// Those of the unmutated subject, once it has been recorded.
+    pub habits: Habits,
 }
 
 /// The folders that a build may need, smallest first: that of the suite and its sources, then the repository.
@@ -53,13 +58,29 @@ fn on_disk(targets: &Targets) -> Vec<&Path> {
     targets.files.iter().filter(|it| it.making != Making::Imported).map(|it| &*it.path).collect()
 }
 
-pub fn scratch(style: &Style, suite: &Suite, targets: &Targets) -> Result<Scratch, Halt> {
-    Scratch::create(style, &suite.file.folder, &on_disk(targets)).map_err(|error| match style {
+/// The suite's folder, and those that its Python code is imported from.
+fn folders(suite: &Suite, targets: &Targets) -> Vec<PathBuf> {
+    let named = suite.subjects.iter().filter(|it| it.making() == Making::Imported).filter_map(|it| it.origin());
+    let mutated = targets.files.iter().filter(|it| it.making == Making::Imported).map(|it| &*it.path);
+    let top = |file| {
+        let Package { root, parts } = Package::of(file);
+        PathBuf::from_iter([root].into_iter().chain(parts.first().map(PathBuf::from)))
+    };
+    let others = BTreeSet::from_iter(named.map(|it| it.0).chain(mutated).map(top));
+    [suite.file.folder.clone()].into_iter().chain(others).collect()
+}
+
+pub fn scratch(style: &Style, suite: &Suite, targets: &Targets, confinement: &Confinement) -> Result<Scratch, Halt> {
+    let mut scratch = Scratch::create(style, &suite.file.folder, &on_disk(targets)).map_err(|error| match style {
         Style::Copy(root) if !morphcheck_subject::is_full(&error) => {
             Problem::new(format!("cannot copy {} to build mutants in: {error}", root.display())).into()
         }
         _ => system_error(error),
-    })
+    })?;
+    if suite.subjects.iter().any(|it| it.making() == Making::Built) {
+        scratch.view = confinement.for_builds(scratch.root()).map_err(system_error)?;
+    }
+    Ok(scratch)
 }
 
 /// Builds the subjects from what the scratch folder holds. The inner error is the build's own.
@@ -69,6 +90,7 @@ pub fn build(
     builder: &mut Builder,
 ) -> Result<Result<Subjects, Problem>, Halt> {
     let moved = |path: &Path| scratch.map_or(path.into(), |scratch| scratch.moved(path));
+    builder.view = scratch.and_then(|it| it.view.clone());
     let named = suite
         .callees
         .iter()
@@ -118,7 +140,8 @@ impl<'a> Lab<'a> {
         is_probed: bool,
         style: Option<Style>,
     ) -> Result<Result<Self, Problem>, Halt> {
-        let mut home = style.as_ref().map(|style| scratch(style, suite, targets)).transpose()?;
+        let confinement = Confinement::new(folders(suite, targets));
+        let mut home = style.as_ref().map(|style| scratch(style, suite, targets, &confinement)).transpose()?;
         let switch = |(at, file): (usize, &'a Target)| {
             let own =
                 (1..).zip(&targets.mutants).filter(|(_, it)| it.file == at).map(|(number, it)| (number, &it.mutation));
@@ -168,7 +191,9 @@ impl<'a> Lab<'a> {
                 notes.push(format!("some of {} does not compile with switches in it: it has no coverage, and each mutant there is built", file.name));
             }
         }
-        let lab = Self { suite, targets, subjects, routes, has_probe, counts_steps, style, notes, _home: home };
+        let habits = Habits::default();
+        let lab =
+            Self { suite, targets, subjects, routes, has_probe, counts_steps, style, notes, home, confinement, habits };
         lab.check_that_sources_are_built()?;
         Ok(Ok(lab))
     }
@@ -179,7 +204,7 @@ impl<'a> Lab<'a> {
         let (Some(style), Some(first)) = (&self.style, self.targets.files.iter().find(is_unseen)) else {
             return Ok(());
         };
-        let mut trial = scratch(style, self.suite, self.targets)?;
+        let mut trial = scratch(style, self.suite, self.targets, &self.confinement)?;
         let nonsense =
             self.targets.files.iter().filter(is_unseen).map(|file| (file.path.clone(), b"not a program )\n".into()));
         trial.set(nonsense.collect()).map_err(system_error)?;
@@ -196,7 +221,7 @@ impl<'a> Lab<'a> {
         mutation
             .statement
             .map(|at| file.first_probe + at)
-            .filter(|&probe| self.has_probe[probe])
+            .filter(|&probe| self.has_probe[probe] && self.habits.allows_skipping())
             .map(|probe| probe as u32)
     }
 
@@ -216,6 +241,17 @@ impl<'a> Lab<'a> {
     }
 
     pub fn session(&self, has_probes: bool) -> Result<Session<'_>, Halt> {
-        self.subjects.watched_session(self.targets.probe_total, self.python_sources(has_probes))
+        let confinement = self.confinement_in(self.home.as_ref());
+        self.subjects.watched_session(self.targets.probe_total, self.python_sources(has_probes), confinement)
+    }
+
+    /// For subjects that were built there.
+    pub fn confinement_in(&self, scratch: Option<&Scratch>) -> Confinement {
+        let Some(scratch) = scratch else { return self.confinement.clone() };
+        let mut own = self.confinement.within(&scratch.moved(&self.suite.file.folder));
+        let is_real = |copy: &PathBuf| copy.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
+        own.hidden.extend(self.confinement.hidden.iter().map(|it| scratch.inside(it)).filter(is_real));
+        own.build = scratch.view.clone();
+        own
     }
 }

@@ -1,10 +1,12 @@
 //! `mutate`: record the unmutated subject, put each mutant to every relation, and look into those that got through.
 
 pub(crate) mod advice;
+mod caches;
 mod campaign;
 mod changes;
-mod code;
+pub(crate) mod code;
 mod coverage;
+mod habits;
 mod lab;
 mod recording;
 mod score;
@@ -33,6 +35,7 @@ use crate::Suite;
 use crate::check::halted;
 use crate::progress::{Progress, Watcher};
 use campaign::Campaign;
+use habits::Habits;
 use lab::Lab;
 use recording::{Recording, Take};
 pub(crate) use score::Score;
@@ -84,7 +87,7 @@ fn is_past(deadline: Option<Instant>) -> bool {
     deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
 
-/// It ends at the first failure, or at the deadline.
+/// Records the unmutated subject, without the caches that earlier runs of it have filled.
 fn record<'a>(
     suite: &'a Suite,
     targets: &'a Targets,
@@ -92,8 +95,21 @@ fn record<'a>(
     is_probed: bool,
     deadline: Option<Instant>,
 ) -> Result<(Lab<'a>, Recording), Halt> {
-    let lab = Lab::open(suite, targets, is_probed)?;
-    let mut session = lab.session(true)?;
+    let mut lab = Lab::open(suite, targets, is_probed)?;
+    let mut recording;
+    (recording, lab.habits) = record_in(&lab, relations, deadline)?;
+    if !has_failed(&recording) && !recording.is_cut_short {
+        lab.confinement.hidden = caches::find(&mut lab, relations, &recording)?;
+    }
+    if !lab.confinement.hidden.is_empty() {
+        (recording, lab.habits) = record_in(&lab, relations, deadline)?;
+    }
+    Ok((lab, recording))
+}
+
+/// It ends at the first failure, or at the deadline.
+fn record_in(lab: &Lab, relations: &[usize], deadline: Option<Instant>) -> Result<(Recording, Habits), Halt> {
+    let (suite, mut session) = (lab.suite, lab.session(true)?);
     let mut take = Take::begin(suite, relations.into(), &mut session)?;
     for index in 0..relations.iter().map(|&it| suite.group_of(it).plan.count).max().unwrap_or(0) {
         if is_past(deadline) {
@@ -106,8 +122,11 @@ fn record<'a>(
         }
     }
     let recording = take.recording;
-    drop(session);
-    Ok((lab, recording))
+    let mut habits = Habits::of(lab, &session);
+    if lab.has_probe.contains(&true) && !has_failed(&recording) && !recording.is_cut_short {
+        habits.keeps_state = habits::keeps_state(&recording, &mut session)?;
+    }
+    Ok((recording, habits))
 }
 
 fn has_failed(recording: &Recording) -> bool {
@@ -170,6 +189,7 @@ fn run(
     report.cases = baseline.rounds.len() as u64;
     report.exhaustive = report.relations.iter().all(|relation| relation.exhaustive);
     let failing = report.relations.iter().find(|it| it.verdict == Verdict::Failed);
+    report.notes.extend(failing.and(lab.confinement.hindrance()).map(String::from));
     let refusal = match failing {
         Some(it) => Some(format!(
             "the unmutated subject already fails `{}`: {}; `morphcheck check` shows more",

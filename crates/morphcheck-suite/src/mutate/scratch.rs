@@ -5,9 +5,11 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use morphcheck_mutate::Language;
+use morphcheck_subject::View;
 use tempfile::TempDir;
 
 const MOST_COPIED_BYTES: u64 = 4 << 30;
@@ -28,6 +30,8 @@ pub struct Scratch {
     folder: TempDir,
     style: Style,
     written: BTreeMap<PathBuf, Vec<u8>>,
+    /// Where `build` commands run, if they can be confined.
+    pub view: Option<Arc<View>>,
 }
 
 fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
@@ -37,8 +41,9 @@ fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
 impl Scratch {
     /// `folder` is the suite's, and `files` are those that will be written. None of these paths holds a link.
     pub fn create(style: &Style, folder: &Path, files: &[&Path]) -> io::Result<Self> {
-        let temporary = tempfile::Builder::new().prefix("morphcheck-").tempdir()?;
-        let scratch = Self { folder: temporary, style: style.clone(), written: BTreeMap::new() };
+        let temporary =
+            tempfile::Builder::new().prefix("morphcheck-").tempdir_in(std::env::temp_dir().canonicalize()?)?;
+        let scratch = Self { folder: temporary, style: style.clone(), written: BTreeMap::new(), view: None };
         match style {
             Style::Mirror => scratch.mirror(folder, files)?,
             Style::Copy(root) => scratch.copy(root, root, files, &mut 0)?,
@@ -50,7 +55,7 @@ impl Scratch {
         self.folder.path()
     }
 
-    fn inside(&self, path: &Path) -> PathBuf {
+    pub fn inside(&self, path: &Path) -> PathBuf {
         self.root().join(path.strip_prefix("/").unwrap_or(path))
     }
 

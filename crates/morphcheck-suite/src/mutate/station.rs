@@ -150,12 +150,15 @@ impl<'a> Station<'a> {
         match &lab.routes[mutant] {
             Route::Invalid(cause) => Ok(Err(cause.clone())),
             Route::Patch => match self.patch(mutant, counts_steps) {
-                patch if self.can_reload || !patch.runs_on_import => self.with_patch(patch, work),
+                patch if lab.habits.allows_fork(patch.runs_on_import) && (self.can_reload || !patch.runs_on_import) => {
+                    self.with_patch(patch, work)
+                }
                 patch => {
                     if let Err(cause) = self.is_same_code(mutant)? {
                         return Ok(Err(cause));
                     }
-                    let mut fresh = lab.session(false)?;
+                    let (mut fresh, edited) = (lab.session(false)?, mutation.apply_to_file(&file.source));
+                    watch(&mut fresh).edits.push((file.path.clone(), file.source.encode(&edited)));
                     for (_, text) in watch(&mut fresh).sources.iter_mut().filter(|(path, _)| *path == patch.path) {
                         let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
                         *text =
@@ -184,7 +187,12 @@ impl<'a> Station<'a> {
                     Ok(subjects) => subjects,
                     Err(cause) => return Ok(Err(cause)),
                 };
-                run(&mut subjects.watched_session(lab.targets.probe_total, Vec::new())?, self.baseline, work)
+                let confinement = lab.confinement_in(self.workshop.as_ref());
+                run(
+                    &mut subjects.watched_session(lab.targets.probe_total, Vec::new(), confinement)?,
+                    self.baseline,
+                    work,
+                )
             }
         }
     }
@@ -195,7 +203,8 @@ impl<'a> Station<'a> {
         let workshop = match self.workshop.take() {
             Some(workshop) => workshop,
             None => {
-                lab::scratch(lab.style.as_ref().expect("a file that is built has a place"), lab.suite, lab.targets)?
+                let style = lab.style.as_ref().expect("a file that is built has a place");
+                lab::scratch(style, lab.suite, lab.targets, &lab.confinement)?
             }
         };
         let workshop = self.workshop.insert(workshop);
