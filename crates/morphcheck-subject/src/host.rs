@@ -75,6 +75,10 @@ impl Host {
         self.worker.is_some() && self.is_alive()
     }
 
+    pub fn mapped_bytes(&self) -> Option<u64> {
+        linux::mapped_bytes(self.worker?)
+    }
+
     /// The wait begins again whenever the marker moves.
     fn next_event(&mut self, in_call: Duration, between_calls: Duration) -> Result<Event, Halt> {
         let progress = |mailbox: &Mailbox| (mailbox.get(Counter::Marker), mailbox.get(Counter::Pulse));

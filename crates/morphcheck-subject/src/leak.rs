@@ -23,10 +23,36 @@ pub(crate) struct Trial<'a> {
     pub known: &'a mut Vec<f64>,
 }
 
+/// A worker's memory, in bytes.
+pub(crate) struct Use {
+    pub allocated: u64,
+    /// This includes what the allocator doesn't know of, but moves in large steps.
+    pub mapped: u64,
+}
+
 impl Trial<'_> {
+    /// Follows what is allocated, and then what is mapped, if that was still growing.
+    pub fn run_both(
+        self,
+        mut repeat: impl FnMut(u64) -> Result<Option<Use>, Halt>,
+    ) -> Result<Option<(Fault, u64)>, Halt> {
+        let (Self { calls, known }, mut mapped) = (self, Vec::new());
+        let found = Trial { calls, known }.run(|calls| {
+            let used = repeat(calls)?;
+            mapped.push(used.as_ref().map_or(0, |it| it.mapped));
+            Ok(used.map(|it| it.allocated))
+        })?;
+        match mapped[..] {
+            [.., before, after] if found.is_none() && after > before => {
+                Trial { calls, known }.run(|calls| Ok(repeat(calls)?.map(|it| it.mapped)))
+            }
+            _ => Ok(found),
+        }
+    }
+
     /// `repeat` makes so many calls and gives the bytes in use then, or `None` if a call failed. The inner result is the
     /// fault, and the bytes that were lost.
-    pub fn run(self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
+    fn run(self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
         let began = Instant::now();
         let Some(first) = repeat(self.calls)? else { return Ok(None) };
         let (mut used, mut rate) = (first, 0.0);

@@ -56,6 +56,11 @@ pub fn resident_below(pid: u32) -> u64 {
     children(pid).into_iter().map(own).sum()
 }
 
+/// All that it has mapped, touched or not.
+pub fn mapped_bytes(pid: Pid) -> Option<u64> {
+    status_bytes(pid, "VmSize:").ok()
+}
+
 pub fn own_resident_bytes() -> u64 {
     status_bytes(rustix::process::getpid(), "RssAnon:").unwrap_or(0)
 }

@@ -7,7 +7,7 @@ use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_value::{Layout, Value};
 
 use crate::host::Host;
-use crate::leak::Trial;
+use crate::leak::{Trial, Use};
 use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
@@ -144,7 +144,7 @@ impl<'a> Session<'a> {
         };
         let (plain, mut last) = (Call { repeated: false, ..call.clone() }, None);
         let mut known = self.leak_rates[call.callee].clone();
-        let found = Trial { calls, known: &mut known }.run(|mut left| {
+        let make = |mut left: u64| {
             while left > 0 {
                 let batch = Vec::from_iter(
                     (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain })),
@@ -160,11 +160,16 @@ impl<'a> Session<'a> {
                     return Ok(None);
                 }
             }
+            let told = last.as_ref().and_then(|it| it.args_after.as_ref()?.first()?.as_int()).map(|bytes| bytes as u64);
             Ok(match &self.connections[program] {
-                Some(Connection::Worker(worker)) => Some(worker.resident_bytes()),
-                _ => last.as_ref().and_then(|it| it.args_after.as_ref()?.first()?.as_int()).map(|bytes| bytes as u64),
+                Some(Connection::Worker(worker)) => Some(Use { allocated: worker.resident_bytes(), mapped: 0 }),
+                Some(Connection::Host(host)) => {
+                    told.map(|allocated| Use { allocated, mapped: host.mapped_bytes().unwrap_or(0) })
+                }
+                _ => None,
             })
-        })?;
+        };
+        let found = Trial { calls, known: &mut known }.run_both(make)?;
         let Some((fault, bytes)) = found else {
             return Ok(Reply { args_after: None, ..last.expect("at least one call was made") });
         };

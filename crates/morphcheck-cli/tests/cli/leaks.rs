@@ -109,3 +109,15 @@ fn a_leak_relation_must_call_a_subject() {
     project.edit("test.morph.toml", "ring(a, b)", "len(a)");
     project.check(&[]).refuses(&["calls no subject"]);
 }
+
+#[test]
+fn memory_that_is_mapped_directly_counts() {
+    let source = "#include <sys/mman.h>\n\
+                  int f(int n) { void *it = mmap(0, 8192, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); return n; }";
+    let suite = "subject.f = { c = 'f.c:f', args = ['int'], returns = 'int' }\n\
+                 inputs.n.int = [0, 1]\nrelations.tight = { leak = 'f(n)' }";
+    let project = Project::new().suite(suite).file("f.c", source);
+    project.check(&[]).exits(1).failure("leak");
+    project.edit("f.c", "return n", "munmap(it, 8192); return n");
+    project.check(&[]).holds(2);
+}
