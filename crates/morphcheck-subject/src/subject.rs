@@ -236,6 +236,11 @@ impl Subject {
         matches!(self.form, Form::Outside(_))
     }
 
+    /// Whether it is a whole program of the user's, and not a function in one of our hosts.
+    pub fn is_program(&self) -> bool {
+        !matches!(self.form, Form::Python(_) | Form::Native(_))
+    }
+
     /// Whether each call starts a process.
     pub fn is_command(&self) -> bool {
         matches!(self.form, Form::Command(_) | Form::Outside(_))

@@ -18,7 +18,7 @@ const SOURCE_ENDINGS: &[&str] = &[
 ];
 const RECIPES: &[&str] = &["Makefile", "CMakeLists.txt", "meson.build", "Cargo.toml"];
 /// How far below a folder outside the suite's its sources are looked for.
-const DEPTH_ELSEWHERE: usize = 3;
+pub const DEPTH_ELSEWHERE: usize = 3;
 /// A suite may lie in a home folder.
 const MOST_ENTRIES: usize = 20_000;
 
@@ -83,7 +83,7 @@ fn is_installed(path: &Path) -> bool {
     crate::storage::is_installed(path) || path.join("os.py").exists()
 }
 
-fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn sources_under(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
     let depth = if is_installed(folder) { Some(1) } else { depth };
     let is_made = |path: &Path| {
         ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|mark| path.join(mark).exists())

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::Suite;
+use crate::footprint::Footprint;
 use crate::identity::{self, Identity};
 use crate::progress::{Progress, Watcher};
 use crate::sealed::{seal, unseal};
@@ -27,6 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Entry {
     format: u64,
     identity: Identity,
+    footprint: Option<Footprint>,
     is_finished: bool,
     seconds: f64,
     state: Json,
@@ -54,6 +56,7 @@ pub struct Journal<'a> {
     lock: Option<File>,
     /// It is worked out when it is first needed, since a short run never needs it.
     identity: Option<Identity>,
+    footprint: Footprint,
     /// The parts of it that the campaign adds.
     pub own_parts: Identity,
     began: (Instant, SystemTime),
@@ -100,6 +103,7 @@ impl<'a> Journal<'a> {
             path,
             lock: None,
             identity: None,
+            footprint: Footprint::default(),
             own_parts: Identity::new(),
             began: (Instant::now(), suite.read_at),
             earlier_seconds: 0.0,
@@ -162,13 +166,18 @@ impl<'a> Journal<'a> {
             Problem::new(format!("cannot resume from {}: {cause}", shown(&path)))
                 .help("leave out --resume to start again")
         };
-        let (Entry { identity: old, is_finished, seconds, .. }, state) =
+        let (Entry { identity: old, footprint, is_finished, seconds, .. }, state) =
             Entry::parse(&read_stored(&path)?).map_err(refuse)?;
         let now = self.identity().into_iter().chain(parts(&state, is_finished)).collect();
-        match identity::changes(&old, &now) {
+        let changed = identity::changes(&old, &now).or_else(|| footprint.as_ref()?.change(self.suite, self.subjects));
+        match changed {
             Some(changed) if is_finished => afresh(&format!("{changed} changed since the last run was finished")),
             Some(changed) => Err(refuse(format!("{changed} changed since"))),
+            None if is_finished && footprint.as_ref().is_none_or(|it| it.is_partial) => {
+                afresh("the last run was finished, and not all that its subject loaded is known")
+            }
             None => {
+                self.footprint = footprint.unwrap_or_default();
                 (self.earlier_seconds, self.is_begun) = (seconds, true);
                 Ok(Some(state))
             }
@@ -184,7 +193,9 @@ impl<'a> Journal<'a> {
         let Some(path) = self.path.clone() else { return };
         let (identity, began) = (self.identity(), Instant::now());
         let seconds = self.earlier_seconds + self.began.0.elapsed().as_secs_f64();
-        let entry = Entry { format: FORMAT, identity, is_finished, seconds, state: seal(state) };
+        self.footprint.extend(self.suite, self.subjects, self.began.1);
+        let footprint = Some(self.footprint.clone());
+        let entry = Entry { format: FORMAT, identity, footprint, is_finished, seconds, state: seal(state) };
         let written = self.take_lock(&path).and_then(|()| replace(&path, &serde_json::to_vec(&entry)?));
         (self.due, self.is_begun) = (Instant::now() + INTERVAL.max(THRIFT * began.elapsed()).min(30 * INTERVAL), true);
         if let (Err(error), false, true) = (written, self.has_complained, self.began.0.elapsed() >= INTERVAL) {

@@ -7,6 +7,7 @@ pub mod check;
 mod declared;
 pub mod discover;
 mod file;
+mod footprint;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 mod identity;

@@ -54,6 +54,7 @@ mod rays;
 mod reference;
 mod relations;
 mod repeats;
+mod resume_loaded;
 mod runs;
 mod rust_worker;
 mod saved;

@@ -13,6 +13,16 @@ use object::{Object, ObjectKind, ObjectSection, SectionFlags};
 #[derive(Default)]
 pub struct Code(BTreeMap<PathBuf, u64>);
 
+/// `__FILE__` may name a scratch folder, which ends in six random letters.
+fn without_scratch_names(bytes: &[u8]) -> Vec<u8> {
+    const STEM: &[u8] = b"/morphcheck-";
+    let mut masked = bytes.to_vec();
+    for (at, _) in bytes.windows(STEM.len() + 6).enumerate().filter(|it| it.1.starts_with(STEM)) {
+        masked[at + STEM.len()..][..6].fill(0);
+    }
+    masked
+}
+
 /// Only what is loaded counts, and not the build's id, which depends on debugging information.
 fn digest(path: &Path) -> Option<u64> {
     let mut magic = [0; 4];
@@ -26,7 +36,7 @@ fn digest(path: &Path) -> Option<u64> {
     for section in file.sections().filter(|section| section.name() != Ok(".note.gnu.build-id")) {
         if matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(object::elf::SHF_ALLOC) != 0)
         {
-            (section.address(), section.size(), section.data().ok()?).hash(&mut hasher);
+            (section.address(), section.size(), without_scratch_names(section.data().ok()?)).hash(&mut hasher);
         }
     }
     Some(hasher.finish())
@@ -47,6 +57,10 @@ impl Code {
             own.chain(all.filter(is_new).filter_map(|entry| Some((entry.path().into(), digest(entry.path())?))))
                 .collect(),
         )
+    }
+
+    pub fn digests(&self) -> Vec<u64> {
+        self.0.values().copied().collect()
     }
 
     /// A build that wrote no program proves nothing.

@@ -1,0 +1,109 @@
+//! The files that a run's subjects really loaded, as they were then. A journal is good only while they stay so.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use morphcheck_subject::{Loaded, Making, Subjects};
+use serde::{Deserialize, Serialize};
+
+use crate::Suite;
+use crate::identity::{DEPTH_ELSEWHERE, digest, is_source, sources_under};
+use crate::mutate::code::Code;
+use crate::storage::{is_installed, shown};
+
+/// Larger files, and installed ones, go by their size and time.
+const MOST_READ_BYTES: u64 = 32 << 20;
+/// Where interpreters look for modules.
+const SEARCH_PATHS: [&str; 7] =
+    ["PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH", "R_LIBS", "JULIA_LOAD_PATH"];
+const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Footprint {
+    /// By path, which is relative for a file in the suite's folder.
+    files: BTreeMap<String, String>,
+    /// Of what morphcheck compiled, which stands for every header and static library.
+    compiled: Vec<u64>,
+    /// Some program may have loaded more than we can see.
+    pub is_partial: bool,
+}
+
+fn stamp(path: &Path, own: &Metadata) -> String {
+    let is_packaged = is_installed(path) || path.starts_with("/usr") || own.len() > MOST_READ_BYTES;
+    let contents = (!is_packaged).then(|| std::fs::read(path).ok()).flatten();
+    contents.map_or_else(|| format!("{} {}.{}", own.len(), own.mtime(), own.mtime_nsec()), digest)
+}
+
+/// Its real path and its metadata, if it is a file that outlasts the run.
+fn lasting(path: &Path) -> Option<(PathBuf, Metadata)> {
+    let own = path.metadata().ok().filter(Metadata::is_file)?;
+    let is_scratch = |above: &Path| {
+        let name = above.file_name().and_then(|it| it.to_str()?.strip_prefix("morphcheck-"));
+        name.is_some_and(|it| it.len() == 6) && above.parent() == std::env::temp_dir().canonicalize().ok().as_deref()
+    };
+    let real = path.canonicalize().ok()?;
+    (!real.ancestors().any(is_scratch) && !NOT_FILES.iter().any(|it| real.starts_with(it))).then_some((real, own))
+}
+
+fn key(path: &Path, suite: &Suite) -> String {
+    path.strip_prefix(&suite.file.folder).unwrap_or(path).to_string_lossy().into()
+}
+
+fn on_search_paths(suite: &Suite) -> Vec<PathBuf> {
+    let lists = SEARCH_PATHS.iter().filter_map(std::env::var_os);
+    let folders = lists.flat_map(|it| Vec::from_iter(std::env::split_paths(&it)));
+    folders.flat_map(|it| sources_under(&suite.file.folder.join(it), Some(DEPTH_ELSEWHERE))).collect()
+}
+
+impl Footprint {
+    /// Adds what has been loaded since. A file that was changed after `began` will match nothing.
+    pub fn extend(&mut self, suite: &Suite, subjects: &Subjects, began: SystemTime) {
+        let Loaded { mut code, read, written, spawns } = subjects.loaded();
+        if !self.is_partial && (spawns || suite.subjects.iter().any(|it| it.is_program())) {
+            code.extend(on_search_paths(suite));
+            self.is_partial = true;
+        }
+        if self.compiled.is_empty() {
+            self.compiled = Code::of(subjects, None, began).digests();
+        }
+        let is_late = |time: std::io::Result<SystemTime>| time.is_ok_and(|it| it > began && it <= SystemTime::now());
+        let is_built = suite.subjects.iter().any(|it| it.making() == Making::Built);
+        for path in code.union(&read) {
+            // A link may come to lead elsewhere, so the name that was used is kept.
+            let name = key(path, suite);
+            if written.contains(path) {
+                self.files.remove(&name);
+            } else if !self.files.contains_key(&name)
+                && let Some((real, own)) = lasting(path)
+            {
+                let stamp = match is_late(own.modified()) && !is_built {
+                    // The subject's own cache, or its temporary file.
+                    true if !is_source(path) && !code.contains(path) && is_late(own.created()) => continue,
+                    true => "changed during the run".into(),
+                    false => stamp(&real, &own),
+                };
+                self.files.insert(name, stamp);
+            }
+        }
+    }
+
+    /// Words for something that is otherwise now, when `subjects` have been loaded again.
+    pub fn change(&self, suite: &Suite, subjects: &Subjects) -> Option<String> {
+        let now = |path: &Path| lasting(path).map(|(real, own)| stamp(&real, &own));
+        let old = self.files.iter().map(|(name, stamp)| (suite.file.folder.join(name), stamp));
+        let changed = old.filter(|(path, stamp)| now(path).as_ref() != Some(stamp)).map(|it| it.0).next();
+        let Loaded { mut code, written, .. } = subjects.loaded();
+        code.extend(self.is_partial.then(|| on_search_paths(suite)).into_iter().flatten());
+        let is_new = |path: &PathBuf| {
+            let is_known = |name: &Path| self.files.contains_key(&key(name, suite));
+            !is_known(path) && !written.contains(path) && lasting(path).is_some_and(|(real, _)| !is_known(&real))
+        };
+        let file = changed.or_else(|| code.into_iter().find(is_new));
+        let is_rebuilt = self.compiled != Code::of(subjects, None, SystemTime::now()).digests();
+        file.map(|it| format!("what the subject loads ({})", shown(&it)))
+            .or(is_rebuilt.then(|| "the compiled code".into()))
+    }
+}
