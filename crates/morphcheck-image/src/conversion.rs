@@ -1,9 +1,11 @@
 //! What `as` does to an image that was read from a file.
 
 use morphcheck_formula::features::{Extent, spatial_axes};
-use morphcheck_formula::stop::Outcome;
+use morphcheck_formula::stop::{Outcome, error};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType};
+use morphcheck_value::{Array, DType, Levels};
+
+use crate::formats::with_header;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conversion {
@@ -11,20 +13,30 @@ pub enum Conversion {
     Rgb,
     /// Floats from 0 to 1.
     Unit,
+    /// What the stored values stand for.
+    Rescaled,
     Type(DType),
 }
 
 impl Conversion {
     pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
         let types = DType::REAL.map(|dtype| (dtype.name(), Self::Type(dtype)));
-        [("gray", Self::Gray), ("grey", Self::Gray), ("rgb", Self::Rgb), ("unit", Self::Unit)].into_iter().chain(types)
+        [
+            ("gray", Self::Gray),
+            ("grey", Self::Gray),
+            ("rgb", Self::Rgb),
+            ("unit", Self::Unit),
+            ("rescaled", Self::Rescaled),
+        ]
+        .into_iter()
+        .chain(types)
     }
 
     pub fn dtype(self, before: DType) -> DType {
         match self {
             Self::Gray | Self::Rgb if before == DType::Bool => DType::U8,
             Self::Gray | Self::Rgb => before,
-            Self::Unit => DType::F64,
+            Self::Unit | Self::Rescaled => DType::F64,
             Self::Type(dtype) => dtype,
         }
     }
@@ -46,19 +58,23 @@ impl Conversion {
                 let with_axis = image.reshaped([&image.shape()[..axis], &[channels]].concat());
                 with_axis.gather(axis, if channels < 3 { [0, 0, 0] } else { [0, 1, 2] })?
             }
-            Self::Unit => match image.dtype().int_range() {
-                Some((0, high)) => scaled(&image, (0.0, high as f64), dtype, (0.0, 1.0))?,
-                _ => scaled(&image, own_range(&image), dtype, (0.0, 1.0))?,
-            },
+            Self::Unit => {
+                return match image.dtype().int_range() {
+                    Some((0, high)) => scaled(&image, (0.0, high as f64), dtype, (0.0, 1.0)),
+                    _ => scaled(&image, own_range(&image), dtype, (0.0, 1.0)),
+                };
+            }
+            Self::Rescaled if image.header.as_ref().is_some_and(|header| header.meaning.levels.is_tabulated) => {
+                return error("its values are rescaled by a table, or frame by frame");
+            }
+            Self::Rescaled => return rescaled(image).cast(dtype),
             Self::Type(_) if image.dtype() == DType::Bool && dtype == DType::U8 => widened(&image, dtype)?,
             Self::Type(_) => match (image.cast(dtype), dtype.int_range()) {
                 (Ok(fitting), _) => fitting,
-                (_, range) => scaled(
-                    &image,
-                    own_range(&image),
-                    dtype,
-                    range.map_or((0.0, 1.0), |(low, high)| (low as f64, high.min(1 << 52) as f64)),
-                )?,
+                (_, range) => {
+                    let range = range.map_or((0.0, 1.0), |(low, high)| (low as f64, high.min(1 << 52) as f64));
+                    return scaled(&image, own_range(&image), dtype, range);
+                }
             },
         };
         Ok(converted.with_header(image.header))
@@ -68,7 +84,17 @@ impl Conversion {
 /// In a wider unsigned dtype, with white still white.
 pub fn widened(image: &Array, dtype: DType) -> Outcome<Array> {
     let white = |dtype: DType| (0.0, dtype.int_range().map_or(1.0, |(_, high)| high as f64));
-    scaled(image, white(image.dtype()), dtype, white(dtype)).map(|wide| wide.with_header(image.header.clone()))
+    scaled(image, white(image.dtype()), dtype, white(dtype))
+}
+
+/// The values that the stored ones stand for, if the file says so.
+pub fn rescaled(image: Array) -> Array {
+    let Some([slope, intercept]) = image.header.as_ref().and_then(|header| header.meaning.levels.rescale) else {
+        return image;
+    };
+    let values = image.floats().into_iter().flat_map(|value| (value * slope + intercept).to_ne_bytes());
+    let real = Array::from_bytes(DType::F64, image.shape().to_vec(), values.collect()).with_header(image.header);
+    with_header(real, |header| (header.meaning.levels.rescale, header.meaning.levels.white) = (None, None))
 }
 
 fn own_range(image: &Array) -> (f64, f64) {
@@ -80,5 +106,10 @@ fn scaled(image: &Array, from: (f64, f64), dtype: DType, to: (f64, f64)) -> Outc
     let share = |level: f64| if from.1 > from.0 { (level - from.0) / (from.1 - from.0) } else { 0.0 };
     let rounded = |level: f64| if dtype.is_float() { level } else { level.round() };
     let levels: Vec<_> = image.floats().into_iter().map(|level| rounded(to.0 + share(level) * (to.1 - to.0))).collect();
-    Array::from_floats(dtype, image.shape().to_vec(), &levels)
+    let scaled = Array::from_floats(dtype, image.shape().to_vec(), &levels)?.with_header(image.header.clone());
+    let Some(is_inverted) = image.header.as_ref().map(|header| header.meaning.levels.is_inverted) else {
+        return Ok(scaled);
+    };
+    // The old levels' meaning is not that of the new.
+    Ok(with_header(scaled, |header| header.meaning.levels = Levels { is_inverted, ..Levels::default() }))
 }

@@ -12,6 +12,7 @@ use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Siz
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
+use morphcheck_formula::stop::Stop;
 use morphcheck_formula::{paths, text};
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, Value, json};
@@ -125,9 +126,10 @@ impl Entry {
                     .iter()
                     .filter(|&&conversion| !(is_series && conversion == Conversion::Gray))
                     .try_fold(formats::decode(&bytes)?, |image, conversion| conversion.apply(image));
-                converted
-                    .map(Value::from)
-                    .map_err(|_| "its values don't survive the conversion that `as` asks for".into())
+                converted.map(Value::from).map_err(|stop| match stop {
+                    Stop::Error(problem) => problem.to_string(),
+                    _ => "its values don't survive the conversion that `as` asks for".into(),
+                })
             }
         }
     }
@@ -189,6 +191,11 @@ impl Files {
                 return Err(patterns.problem(format!("{name} claims more than 2^20 slices")));
             }
             entries = entries.into_iter().flat_map(Entry::slices).collect();
+        } else if let Some((name, reason)) =
+            headers(&entries).into_iter().find_map(|(name, properties)| Some((name, properties.no_volume.as_ref()?)))
+        {
+            let problem = patterns.problem(format!("cannot read {name} as a volume: {reason}"));
+            return Err(problem.help("as = \"slices\" takes each slice as a case"));
         }
         Ok(Self { entries, conversions, criteria, selection, recent: Mutex::default(), patches: Default::default() })
     }

@@ -3,21 +3,27 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::selection::Selection;
+use super::meaning::{Meaning, World, is_default};
+use super::selection::{Axis, Selection};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Header {
     /// The distance between samples along each spatial axis. Any further axes hold channels.
     pub spacing: Vec<f64>,
     /// Takes the indices along the first three axes, and a 1, to a place in the world.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub affine: Option<[[f64; 4]; 4]>,
+    /// The steps along the further axes, if they are times or the like and no channels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<f64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub meaning: Meaning,
 }
 
 impl Header {
     /// For an image with this many spatial axes and no stated geometry.
     pub fn plain(axes: usize) -> Self {
-        Self { spacing: vec![1.0; axes], affine: None }
+        Self { spacing: vec![1.0; axes], ..Self::default() }
     }
 
     /// With its axes along the world's, and its first sample at the origin.
@@ -25,7 +31,7 @@ impl Header {
         let step = |axis: usize| spacing.get(axis).filter(|_| axis < 3).copied().unwrap_or(1.0);
         let affine =
             std::array::from_fn(|row| std::array::from_fn(|column| if row == column { step(row) } else { 0.0 }));
-        Self { spacing, affine: Some(affine) }
+        Self { spacing, affine: Some(affine), ..Self::default() }
     }
 
     /// The header of a selection from the image, under which every sample keeps its place in the world.
@@ -50,7 +56,9 @@ impl Header {
                 [column(0), column(1), column(2), row[3]]
             })
         });
-        Some(Self { spacing, affine })
+        let step = |axis: &Axis| Some(self.steps.get(axis.source? - self.spacing.len())? * axis.step.abs() as f64);
+        let steps = selection.axes[spatial.len()..].iter().map_while(step).collect();
+        Some(Self { spacing, affine, steps, meaning: self.meaning.clone() })
     }
 
     /// The header of the same grid, with its first sample at index `origin`.
@@ -58,6 +66,19 @@ impl Header {
         let origin = &origin[..origin.len().min(self.spacing.len())];
         let shift = |row: [f64; 4]| origin.iter().zip(&row[..3]).map(|(&start, step)| start as f64 * step).sum::<f64>();
         let affine = self.affine.map(|affine| affine.map(|row| [row[0], row[1], row[2], row[3] + shift(row)]));
-        Self { spacing: self.spacing.clone(), affine }
+        Self { affine, ..self.clone() }
+    }
+
+    /// The same places, with the world's axes and the unit of length of another file. What isn't known stays as it is.
+    pub fn in_terms(&self, world: Option<World>, unit: Option<f64>) -> Self {
+        let scale = self.meaning.unit.zip(unit).map_or(1.0, |(own, unit)| own / unit);
+        let sign = if self.meaning.world.zip(world).is_some_and(|(own, world)| own != world) { -1.0 } else { 1.0 };
+        let factors = [sign * scale, sign * scale, scale, 1.0];
+        Self {
+            spacing: self.spacing.iter().map(|step| step * scale).collect(),
+            affine: self.affine.map(|rows| std::array::from_fn(|row| rows[row].map(|part| part * factors[row] + 0.0))),
+            meaning: Meaning { world, unit: self.meaning.unit.map(|own| unit.unwrap_or(own)), ..self.meaning.clone() },
+            ..self.clone()
+        }
     }
 }

@@ -10,6 +10,7 @@ mod dtype;
 mod header;
 pub mod index;
 pub mod json;
+mod meaning;
 mod object;
 mod order;
 pub mod problem;
@@ -25,6 +26,7 @@ pub use complex::Complex;
 pub use display::shape_text;
 pub use dtype::DType;
 pub use header::Header;
+pub use meaning::{Levels, Meaning, World};
 pub use object::{Equality, Object, class_name};
 
 use crate::stop::{Outcome, error};

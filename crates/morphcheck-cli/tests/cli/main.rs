@@ -33,6 +33,7 @@ mod lifetime;
 mod like_numpy;
 mod limits;
 mod manual;
+mod meanings;
 mod misbehaviour;
 mod mutate_choice;
 mod mutate_confined;

@@ -6,6 +6,7 @@ use image::codecs::bmp::{BmpDecoder, BmpEncoder};
 use image::{ExtendedColorType, ImageDecoder};
 use morphcheck_value::{Array, DType};
 
+use super::placement::{Placement, density};
 use super::{Decoder, Failure, Properties, Source, flat, picture, writable};
 
 const HEADER_SIZES: [u8; 7] = [12, 40, 52, 56, 64, 108, 124];
@@ -18,15 +19,19 @@ pub const DECODER: Decoder = Decoder {
     decode,
 };
 
+/// Where the pixels in a metre stand, across and down.
+const DENSITY: [usize; 2] = [38, 42];
+
+fn placement(head: &[u8]) -> Placement {
+    let dots = |at: usize| head.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| i32::from_le_bytes(bytes));
+    Placement::new(None, (head[14] != 12).then(|| DENSITY.map(|at| dots(at).into())), Some(1000.0))
+}
+
 fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
     let head = source.fill_buf()?;
     let is_old = head[14] == 12;
     let bits = head.get(if is_old { 24 } else { 28 }).copied().unwrap_or(0).into();
-    let dots = head
-        .get(38..)
-        .and_then(<[u8]>::first_chunk)
-        .map(|&bytes| i32::from_le_bytes(bytes))
-        .filter(|&dots| !is_old && dots > 0);
+    let placement = placement(head);
     let decoder = BmpDecoder::new(source)?;
     let (width, height) = decoder.dimensions();
     let palette =
@@ -34,10 +39,7 @@ fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
     let is_binary = bits == 1 && palette.is_some_and(|palette| palette.iter().all(|colour| colour[0] % 255 == 0));
     let channels = if palette.is_some() { 1 } else { decoder.color_type().channel_count().into() };
     let dtype = if is_binary { DType::Bool } else { DType::U8 };
-    Ok(Properties {
-        resolution: dots.map(|dots| f64::from(dots) * 0.0254),
-        ..Properties::new(flat(width, height, channels), dtype, bits)
-    })
+    Ok(placement.describe(Properties::new(flat(width, height, channels), dtype, bits)))
 }
 
 fn decode(bytes: &[u8]) -> Result<Array, Failure> {
@@ -46,7 +48,7 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let given = usize::from(decoder.color_type().channel_count());
     let mut pixels = vec![0; decoder.total_bytes() as usize];
     decoder.read_image(&mut pixels)?;
-    picture(extent, dtype, pixels.into_iter().step_by(given / extent.channels).collect())
+    Ok(placement(bytes).apply(picture(extent, dtype, pixels.into_iter().step_by(given / extent.channels).collect())?))
 }
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
@@ -58,5 +60,9 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     };
     let mut file = Vec::new();
     let written = BmpEncoder::new(&mut file).encode(image.bytes(), extent.width as u32, extent.height as u32, colours);
-    written.map(|()| file).map_err(|error| format!("can't hold this image: {error}"))
+    written.map_err(|error| format!("can't hold this image: {error}"))?;
+    for (at, dots) in DENSITY.into_iter().zip(density(image, 1000.0).unwrap_or_default()) {
+        file[at..at + 4].copy_from_slice(&(dots.round() as i32).to_le_bytes());
+    }
+    Ok(file)
 }

@@ -2,13 +2,12 @@
 
 use std::io::Cursor;
 
-use image::metadata::Orientation;
-use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::placement::{INCH, Placement};
 use super::{Decoder, Failure, Properties, Source, flat, picture};
 
 pub const DECODER: Decoder = Decoder {
@@ -19,51 +18,33 @@ pub const DECODER: Decoder = Decoder {
     decode,
 };
 
-/// The decoder, the number of channels, and the EXIF orientation from 1 to 8.
-fn open(source: &mut dyn Source) -> Result<(JpegDecoder<&mut dyn Source>, usize, u8), Failure> {
+/// The decoder, and the number of channels.
+fn open(source: &mut dyn Source) -> Result<(JpegDecoder<&mut dyn Source>, usize, Placement), Failure> {
+    let mut head = [0; 18];
+    source.read_exact(&mut head)?;
+    source.rewind()?;
+    let density = [14, 16].map(|at| f64::from(u16::from_be_bytes([head[at], head[at + 1]])));
+    let unit = [None, Some(INCH), Some(10.0)].get(usize::from(head[13])).copied().flatten();
     // Left lenient, the decoder would fill what a truncated file lacks with grey.
     let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(source, options);
     decoder.decode_headers()?;
     let colours = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
     decoder.set_options(options.jpeg_set_out_colorspace(colours));
-    let orientation =
-        decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif)).map_or(1, Orientation::to_exif);
-    Ok((decoder, colours.num_components(), orientation))
+    let placement =
+        Placement::new(decoder.exif().map(Vec::as_slice), (&head[6..10] == b"JFIF").then_some(density), unit);
+    Ok((decoder, colours.num_components(), placement))
 }
 
 fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {
-    let mut head = [0; 18];
-    source.read_exact(&mut head)?;
-    source.rewind()?;
-    let density = f64::from(u16::from_be_bytes([head[14], head[15]]));
-    let resolution = [None, Some(density), Some(density * 2.54)]
-        .get(usize::from(head[13]))
-        .copied()
-        .flatten()
-        .filter(|_| &head[6..10] == b"JFIF");
-    let (decoder, channels, orientation) = open(source)?;
+    let (decoder, channels, placement) = open(source)?;
     let (width, height) = decoder.dimensions().ok_or("it has no frame")?;
-    let extent = if orientation > 4 { flat(height, width, channels) } else { flat(width, height, channels) };
-    Ok(Properties { resolution, ..Properties::new(extent, DType::U8, 8 * channels as u32) })
+    Ok(placement.describe(Properties::new(flat(width, height, channels), DType::U8, 8 * channels as u32)))
 }
 
 fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let mut source = Cursor::new(bytes);
-    let (mut decoder, channels, orientation) = open(&mut source)?;
+    let (mut decoder, channels, placement) = open(&mut source)?;
     let (width, height) = decoder.dimensions().ok_or("it has no frame")?;
-    Ok(upright(picture(flat(width, height, channels), DType::U8, decoder.decode()?)?, orientation))
-}
-
-fn upright(stored: Array, orientation: u8) -> Array {
-    let whole = Selection::whole(&stored);
-    let turned = if orientation > 4 { whole.swap(0, 1) } else { whole };
-    let flips: &[usize] = match orientation {
-        2 | 6 => &[1],
-        3 | 7 => &[0, 1],
-        4 | 8 => &[0],
-        5 => &[],
-        _ => return stored,
-    };
-    stored.select(&flips.iter().copied().fold(turned, Selection::flip))
+    Ok(placement.apply(picture(flat(width, height, channels), DType::U8, decoder.decode()?)?))
 }

@@ -1,10 +1,13 @@
 //! Image files. A file's type is told by its contents, and its values arrive as they were stored.
 
+mod answer;
 mod bmp;
+mod colour;
 mod dicom;
 mod jpeg;
 mod nifti;
 mod npy;
+mod placement;
 mod png;
 mod pnm;
 mod tiff;
@@ -13,13 +16,15 @@ mod web;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 use morphcheck_formula::domain::FileFormat;
 use morphcheck_formula::features::{Extent, spatial_axes};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Header};
 
-use crate::conversion::{Conversion, widened};
+use self::answer::{read_as_stored, read_picture};
+use crate::conversion::rescaled;
 
 /// A header that claims more values than this is refused before anything is allocated.
 const MOST_VALUES: u128 = 1 << 29;
@@ -35,6 +40,8 @@ pub struct Properties {
     pub resolution: Option<f64>,
     /// The axes along which a volume is cut into flat slices, each with its length.
     pub slices: Vec<(usize, usize)>,
+    /// Why its slices, each of which can be read, make no volume.
+    pub no_volume: Option<String>,
     pub format: &'static str,
 }
 
@@ -46,6 +53,7 @@ impl Properties {
             bits,
             resolution: None,
             slices: Vec::from_iter((extent.depth > 1).then_some((0, extent.depth))),
+            no_volume: None,
             format: "",
         }
     }
@@ -166,11 +174,38 @@ pub fn inspect(path: &Path) -> Result<Option<Properties>, String> {
     }
 }
 
-pub fn decode(bytes: &[u8]) -> Result<Array, String> {
+/// The values before any rescaling.
+fn stored(bytes: &[u8]) -> Result<(Array, Properties), String> {
     let decoder =
         DECODERS.iter().find(|decoder| (decoder.is_own)(bytes)).ok_or_else(|| format!("it is none of {}", names()))?;
-    decoder.checked_properties(&mut Cursor::new(bytes))?;
-    decoder.guarded(|| (decoder.decode)(bytes))
+    let properties = decoder.checked_properties(&mut Cursor::new(bytes))?;
+    Ok((decoder.guarded(|| (decoder.decode)(bytes))?, properties))
+}
+
+/// As the usual readers do, this rescales a NIfTI file's values and leaves a DICOM file's.
+pub fn decode(bytes: &[u8]) -> Result<Array, String> {
+    let (image, properties) = stored(bytes)?;
+    Ok(if properties.format == nifti::DECODER.name { rescaled(image) } else { image })
+}
+
+/// Changes the image's header, which it gets if it has none.
+pub fn with_header(image: Array, change: impl FnOnce(&mut Header)) -> Array {
+    let mut header = image.header.as_deref().cloned().unwrap_or_else(|| Header::plain(spatial_axes(&image)));
+    change(&mut header);
+    image.with_header(Some(Arc::new(header)))
+}
+
+/// The level that stands for white in an image of integers: the one that its file stated, unless a value exceeds it.
+fn white(image: &Array) -> u64 {
+    let most = image.dtype().int_range().map_or(1, |(_, high)| high as u64);
+    let stated = image.header.as_ref().and_then(|header| header.meaning.levels.white);
+    let holds = |white: u64| image.int_blocks().flatten().all(|level| (0..=white.into()).contains(&level));
+    stated.filter(|&white| white < most && holds(white)).unwrap_or(most)
+}
+
+/// The same numbers, if they all are finite and there are just so many.
+fn finite<const N: usize>(numbers: Vec<f64>) -> Option<[f64; N]> {
+    numbers.try_into().ok().filter(|numbers: &[f64; N]| numbers.iter().all(|number| number.is_finite()))
 }
 
 fn flat(width: impl TryInto<usize>, height: impl TryInto<usize>, channels: usize) -> Extent {
@@ -193,8 +228,8 @@ fn picture(extent: Extent, dtype: DType, bytes: Vec<u8>) -> Result<Array, Failur
     if bytes.len() != shape.iter().product::<usize>() * dtype.size() {
         return Err("its pixels don't fill the size in its header".into());
     }
-    let header = (extent.depth > 1 || extent.channels > 4)
-        .then(|| morphcheck_value::Header::plain(2 + usize::from(extent.depth > 1)).into());
+    let header =
+        (extent.depth > 1 || extent.channels > 4).then(|| Header::plain(2 + usize::from(extent.depth > 1)).into());
     Ok(Array::from_bytes(dtype, shape, bytes).with_header(header))
 }
 
@@ -228,56 +263,16 @@ fn from_fortran_order(dtype: DType, shape: &[usize], values: Vec<u8>) -> Array {
     reversed_axes(&Array::from_bytes(dtype, shape.iter().rev().copied().collect(), values))
 }
 
-/// A volume of one slice comes back as one, though its file can't say so.
-fn with_axes_of(image: Array, sent: Option<&Array>) -> Array {
-    match sent.filter(|sent| {
-        spatial_axes(sent) == 3 && sent.shape().first() == Some(&1) && sent.shape().len() == image.shape().len() + 1
-    }) {
-        Some(sent) => image.reshaped([&[1], image.shape()].concat()).with_header(sent.header.clone()),
-        None => image,
-    }
-}
-
-fn read_as_stored(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
-    let image = decode(bytes)?;
-    Ok(if (dicom::DECODER.is_own)(bytes) { with_axes_of(image, sent) } else { image }.into())
-}
-
-/// Writers such as ImageMagick store each picture in the fewest bits and channels that hold it. Undoing that makes a
-/// command's results comparable with each other and with its input.
-fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String> {
-    let mut image = with_axes_of(decode(bytes)?, sent);
-    let Some(sent) = sent else { return Ok(image.into()) };
-    // These formats hold no geometry, so a volume of the same shape is taken to lie where the one sent did.
-    if image.shape() == sent.shape() && sent.header.is_some() {
-        image.header = sent.header.clone();
-    }
-    let is_narrower =
-        matches!((image.dtype(), sent.dtype()), (DType::Bool, DType::U8 | DType::U16) | (DType::U8, DType::U16));
-    if is_narrower {
-        image = widened(&image, sent.dtype()).unwrap_or(image);
-    }
-    let (channels, wanted, size) = (Extent::of(&image).channels, Extent::of(sent).channels, image.dtype().size());
-    let is_gray =
-        || image.bytes().chunks_exact(channels * size).all(|pixel| pixel[..2 * size] == pixel[size..3 * size]);
-    image = match (channels, wanted) {
-        _ if spatial_axes(&image) > 2 => return Ok(image.into()),
-        (3, 1) if is_gray() => image.select(&Selection::whole(&image).pick(2, 0)),
-        (4, 2) if is_gray() => image.gather(2, [0, 3]).unwrap_or(image),
-        (2, 4) => image.gather(2, [0, 0, 0, 1]).unwrap_or(image),
-        (1, 3 | 4) => Conversion::Rgb.apply(image.clone()).unwrap_or(image),
-        _ => image,
-    };
-    if wanted % 2 == 0 && Extent::of(&image).channels + 1 == wanted && !image.dtype().is_float() {
-        let with_axis = image.reshaped([&image.shape()[..2], &[wanted - 1]].concat());
-        let opaque = vec![0xff; image.dtype().size()];
-        image = with_axis.take(2, &Vec::from_iter((0..wanted - 1).map(Some).chain([None])), &opaque).unwrap_or(image);
-    }
-    Ok(image.into())
-}
-
 /// Eight booleans to a byte, the first in the highest bit, and each row starting on a new byte.
 fn packed_bits(flags: &[u8], width: usize) -> Vec<u8> {
     let pack = |eight: &[u8]| eight.iter().zip((0..8).rev()).map(|(flag, place)| flag << place).sum::<u8>();
     flags.chunks(width).flat_map(|row| row.chunks(8).map(pack)).collect()
+}
+
+fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|at| a[(at + 1) % 3] * b[(at + 2) % 3] - a[(at + 2) % 3] * b[(at + 1) % 3])
 }

@@ -6,10 +6,9 @@ use std::io::{Read, Write};
 
 use flate2::read::MultiGzDecoder;
 use morphcheck_formula::features::spatial_axes;
-use morphcheck_value::index::attribute;
-use morphcheck_value::{Array, DType, Header, Value};
+use morphcheck_value::{Array, DType, Header, Levels, Meaning, World};
 
-use super::{Decoder, Failure, Properties, Source, from_fortran_order, reversed_axes, swapped_if};
+use super::{Decoder, Failure, Properties, Source, cross, dot, from_fortran_order, reversed_axes, swapped_if};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const LONGEST_HEADER: u64 = 540;
@@ -38,7 +37,19 @@ const VOX_OFFSET: Field = [(108, DType::F32), (168, DType::I64)];
 const SLOPE_AND_INTERCEPT: Field = [(112, DType::F32), (176, DType::F64)];
 const FORM_CODES: Field = [(252, DType::I16), (344, DType::I32)];
 const QUATERNION_AND_OFFSET: Field = [(256, DType::F32), (352, DType::F64)];
+const UNITS: Field = [(123, DType::U8), (500, DType::I32)];
 const SROWS: Field = [(280, DType::F32), (400, DType::F64)];
+
+/// Fields that no flip, turn or crop outdates. They go back into the file that a command is given.
+const KEPT: [(&str, Field); 5] = [
+    ("intent_code", [(68, DType::I16), (504, DType::I32)]),
+    ("intent_p1", [(56, DType::F32), (80, DType::F64)]),
+    ("intent_p2", [(60, DType::F32), (88, DType::F64)]),
+    ("intent_p3", [(64, DType::F32), (96, DType::F64)]),
+    ("toffset", [(136, DType::F32), (216, DType::F64)]),
+];
+/// The codes of units of length, and those units in millimetres.
+const LENGTHS: [(u8, f64); 3] = [(1, 1000.0), (2, 1.0), (3, 0.001)];
 
 pub const DECODER: Decoder = Decoder {
     name: "NIfTI",
@@ -104,7 +115,7 @@ impl Head {
         Ok(CODES
             .iter()
             .find(|(other, _)| *other == code)
-            .ok_or(format!("its data type {code} is not a plain number"))?
+            .ok_or(format!("its data type {code} is not a plain number: colours and complex numbers aren't read"))?
             .1)
     }
 
@@ -112,6 +123,23 @@ impl Head {
         let [slope, intercept] = self.numbers(SLOPE_AND_INTERCEPT, 2).try_into().ok()?;
         Some((slope, if intercept.is_finite() { intercept } else { 0.0 }))
             .filter(|&scaling| slope.is_finite() && slope != 0.0 && scaling != (1.0, 0.0))
+    }
+
+    fn header(&self, axes: usize) -> Header {
+        let step = |&step: &f64| if step.is_normal() { step.abs() } else { 1.0 };
+        let mut spacing = Vec::from_iter(self.numbers(PIXDIM, 8)[1..=axes].iter().map(step));
+        let steps = spacing.split_off(axes.min(3));
+        let (units, codes) = (self.numbers(UNITS, 1)[0] as u8, self.numbers(FORM_CODES, 2));
+        let kept = KEPT.map(|(name, field)| (name, self.numbers(field, 1)[0]));
+        let others = [("time_code", (units & 0x38).into()), ("form_code", codes[usize::from(codes[1] > 0.0)])];
+        let stated = kept.into_iter().chain(others).filter(|(_, number)| number.is_normal());
+        let meaning = Meaning {
+            world: Some(World::Ras),
+            unit: LENGTHS.iter().find(|(code, _)| *code == units & 7).map(|&(_, unit)| unit),
+            levels: Levels { rescale: self.scaling().map(Into::into), ..Levels::default() },
+            tags: stated.map(|(name, number)| (name.into(), number.to_string())).collect(),
+        };
+        Header { spacing, affine: self.affine(), steps, meaning }
     }
 
     /// The sform if there is one, else the qform, else the Analyze convention: centred, with the first axis mirrored.
@@ -173,20 +201,34 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     {
         return Err(error.into());
     }
-    let mut volume = from_fortran_order(dtype, &shape, swapped_if(head.is_big_endian, values, dtype));
-    if let Some((slope, intercept)) = head.scaling() {
-        let scaled: Vec<_> =
-            volume.floats().into_iter().flat_map(|value| (value * slope + intercept).to_ne_bytes()).collect();
-        volume = Array::from_bytes(DType::F64, shape.clone(), scaled);
-    }
-    let spacing = head.numbers(PIXDIM, 4)[1..=shape.len().min(3)]
-        .iter()
-        .map(|&step| if step.is_normal() { step.abs() } else { 1.0 })
-        .collect();
-    Ok(volume.with_header(Some(Header { spacing, affine: head.affine() }.into())))
+    let volume = from_fortran_order(dtype, &shape, swapped_if(head.is_big_endian, values, dtype));
+    Ok(volume.with_header(Some(head.header(shape.len()).into())))
 }
 
-/// NIfTI-1, with the affine as its sform.
+/// One slice through time. In a file, time must stay the fourth axis.
+pub fn is_flat_series(image: &Array) -> bool {
+    image.header.as_ref().is_some_and(|header| header.spacing.len() == 2 && !header.steps.is_empty())
+}
+
+/// The handedness and the quaternion of an affine that only turns, mirrors and scales by `spacing`.
+fn quaternion(affine: &[[f64; 4]; 4], spacing: &[f64]) -> Option<(f64, [f64; 3])> {
+    let [x, y, mut z] = [0, 1, 2].map(|column| [0, 1, 2].map(|row| affine[row][column] / spacing[column]));
+    let handedness = dot(cross(x, y), z).signum();
+    z = z.map(|part| part * handedness);
+    let products = [dot(x, y), dot(y, z), dot(z, x), dot(x, x) - 1.0, dot(y, y) - 1.0, dot(z, z) - 1.0];
+    // Each row is the quaternion times four of one of its parts; the largest part gives the best.
+    let rows = [
+        [1.0 + x[0] + y[1] + z[2], y[2] - z[1], z[0] - x[2], x[1] - y[0]],
+        [y[2] - z[1], 1.0 + x[0] - y[1] - z[2], x[1] + y[0], z[0] + x[2]],
+        [z[0] - x[2], x[1] + y[0], 1.0 - x[0] + y[1] - z[2], y[2] + z[1]],
+        [x[1] - y[0], z[0] + x[2], y[2] + z[1], 1.0 - x[0] - y[1] + z[2]],
+    ];
+    let best = (0..4).max_by(|&a, &b| rows[a][a].total_cmp(&rows[b][b]))?;
+    let [a, b, c, d] = rows[best].map(|part| part / (2.0 * rows[best][best].sqrt()));
+    products.iter().all(|product| product.abs() < 1e-4).then(|| (handedness, [b, c, d].map(|part| part * a.signum())))
+}
+
+/// NIfTI-1, with the affine as its sform, and as its qform too if that can hold it.
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     let &(code, dtype) =
         CODES.iter().find(|(_, dtype)| *dtype == image.dtype()).ok_or(format!("can't hold {}", image.dtype()))?;
@@ -196,23 +238,39 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     let padded = |first: f64, rest: &[f64]| {
         Vec::from_iter([first].iter().chain(rest).copied().chain(std::iter::repeat(1.0)).take(8))
     };
-    let spacing = image.header.as_ref().map_or(vec![1.0; spatial_axes(image)], |header| header.spacing.clone());
-    let affine = attribute(&Value::from(image.clone()), "affine")
-        .and_then(|affine| affine.array())
-        .map(|affine| affine.floats())
-        .unwrap_or_default();
-    let fields = [
+    let header = image.header.as_deref().cloned().unwrap_or_else(|| Header::plain(spatial_axes(image)));
+    let unit = header.meaning.unit.map(|unit| LENGTHS.into_iter().find(|it| it.1 == unit).unwrap_or(LENGTHS[1]));
+    let Header { mut spacing, affine, steps, meaning } = header.in_terms(Some(World::Ras), unit.map(|it| it.1));
+    if meaning.levels.is_tabulated {
+        return Err("can't hold values that are rescaled by a table, or frame by frame".into());
+    }
+    let affine = affine.or(Header::upright(spacing.clone()).affine).unwrap_or_default();
+    let mut shape = Vec::from_iter(image.shape().iter().map(|&length| length as f64));
+    if is_flat_series(image) {
+        shape.insert(2, 1.0);
+    }
+    if spacing.len() == 2 {
+        let normal = [0, 1, 2].map(|row| affine[row][2]);
+        spacing.push(dot(normal, normal).sqrt());
+    }
+    let pixdim = padded(1.0, &[spacing, steps].concat());
+    let turn = quaternion(&affine, &pixdim[1..]);
+    let (handedness, [b, c, d]) = turn.unwrap_or((1.0, [0.0; 3]));
+    let tag = |name: &str| meaning.tags.get(name).and_then(|number| number.parse::<f64>().ok());
+    let form = tag("form_code").unwrap_or(if header.meaning.world == Some(World::Lps) { 1.0 } else { 2.0 });
+    let mut fields = vec![
         ((0, DType::I32), vec![348.0]),
-        (
-            DIM[0],
-            padded(image.shape().len() as f64, &Vec::from_iter(image.shape().iter().map(|&length| length as f64))),
-        ),
+        (DIM[0], padded(shape.len() as f64, &shape)),
         (DATATYPE[0], vec![code, 8.0 * dtype.size() as f64]),
-        (PIXDIM[0], padded(1.0, &spacing)),
-        (VOX_OFFSET[0], vec![352.0, 1.0, 0.0]),
-        (FORM_CODES[0], vec![0.0, 2.0]),
-        (SROWS[0], affine.into_iter().take(12).collect()),
+        (PIXDIM[0], padded(handedness, &pixdim[1..])),
+        (VOX_OFFSET[0], vec![352.0]),
+        (SLOPE_AND_INTERCEPT[0], meaning.levels.rescale.unwrap_or([1.0, 0.0]).into()),
+        (UNITS[0], vec![unit.map_or(0.0, |it| it.0.into()) + tag("time_code").unwrap_or(0.0)]),
+        (FORM_CODES[0], vec![turn.map_or(0.0, |_| form), form]),
+        (QUATERNION_AND_OFFSET[0], vec![b, c, d, affine[0][3], affine[1][3], affine[2][3]]),
+        (SROWS[0], affine[..3].concat()),
     ];
+    fields.extend(KEPT.map(|(name, field)| (field[0], vec![tag(name).unwrap_or(0.0)])));
     let mut file = vec![0; 352];
     for ((offset, dtype), numbers) in fields {
         let field = Array::from_floats(dtype, vec![numbers.len()], &numbers).map_err(|_| "can't hold this header")?;

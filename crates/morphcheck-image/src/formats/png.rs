@@ -5,14 +5,15 @@ use std::io::Cursor;
 use morphcheck_value::{Array, DType};
 use png::{BitDepth, ColorType, Transformations};
 
+use super::placement::{Placement, density};
 use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};
 
 pub const DECODER: Decoder = Decoder {
     name: "PNG",
     extensions: &["png"],
     is_own: |head| head.starts_with(b"\x89PNG\r\n\x1a\n"),
-    inspect: |source| open(source).map(|(_, properties)| properties),
-    decode,
+    inspect: |source| open(source).map(|(reader, properties)| placement(reader.info()).describe(properties)),
+    decode: |bytes| pixels(bytes, false),
 };
 
 fn open(source: &mut dyn Source) -> Result<(png::Reader<&mut dyn Source>, Properties), Failure> {
@@ -28,28 +29,48 @@ fn open(source: &mut dyn Source) -> Result<(png::Reader<&mut dyn Source>, Proper
         (_, BitDepth::Sixteen) => DType::U16,
         _ => DType::U8,
     };
-    let resolution =
-        info.pixel_dims.filter(|dots| dots.unit == png::Unit::Meter).map(|dots| f64::from(dots.xppu) * 0.0254);
-    let properties = Properties {
-        resolution,
-        ..Properties::new(flat(info.width, info.height, stored.samples()), dtype, info.bits_per_pixel() as u32)
-    };
+    let properties =
+        Properties::new(flat(info.width, info.height, stored.samples()), dtype, info.bits_per_pixel() as u32);
     Ok((reader, properties))
 }
 
-fn decode(bytes: &[u8]) -> Result<Array, Failure> {
+fn placement(info: &png::Info) -> Placement {
+    let unit = info.pixel_dims.filter(|dots| dots.unit == png::Unit::Meter).map(|_| 1000.0);
+    Placement::new(
+        info.exif_metadata.as_deref(),
+        info.pixel_dims.map(|dots| [dots.xppu, dots.yppu].map(f64::from)),
+        unit,
+    )
+}
+
+pub fn is_animated(bytes: &[u8]) -> bool {
+    open(&mut Cursor::new(bytes))
+        .is_ok_and(|(reader, _)| reader.info().animation_control.is_some_and(|it| it.num_frames > 1))
+}
+
+/// The picture in `bytes` with an alpha channel, if it has a transparent colour. Writers store a simple alpha so.
+pub fn with_transparent_colour(image: Array, bytes: &[u8]) -> Array {
+    let has_one = open(&mut Cursor::new(bytes)).is_ok_and(|(reader, _)| reader.info().trns.is_some());
+    if has_one { pixels(bytes, true).unwrap_or(image) } else { image }
+}
+
+fn pixels(bytes: &[u8], wants_alpha: bool) -> Result<Array, Failure> {
     let mut source = Cursor::new(bytes);
-    let (mut reader, Properties { extent, dtype, .. }) = open(&mut source)?;
+    let (mut reader, Properties { mut extent, mut dtype, .. }) = open(&mut source)?;
     let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
     let given = reader.next_frame(&mut pixels)?.color_type.samples();
-    if given != extent.channels {
+    if wants_alpha {
+        (extent.channels, dtype) = (given, dtype.max(DType::U8));
+    } else if given != extent.channels {
         pixels = pixels
             .chunks_exact(given * dtype.size())
             .flat_map(|pixel| &pixel[..extent.channels * dtype.size()])
             .copied()
             .collect();
     }
-    picture(extent, dtype, swapped_if(true, pixels, dtype))
+    // The orientation may come after the pixels. Damage there costs none of them.
+    _ = reader.finish();
+    Ok(placement(reader.info()).apply(picture(extent, dtype, swapped_if(true, pixels, dtype))?))
 }
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
@@ -67,6 +88,8 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
         wide => (BitDepth::Sixteen, swapped_if(true, image.bytes().to_vec(), wide)),
     };
     encoder.set_depth(depth);
+    let dots = density(image, 1000.0).map(|dots| dots.map(|dots| dots.round() as u32));
+    encoder.set_pixel_dims(dots.map(|[xppu, yppu]| png::PixelDimensions { xppu, yppu, unit: png::Unit::Meter }));
     let written =
         encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels).and_then(|()| writer.finish()));
     written.map(|()| file).map_err(|error| format!("can't hold this image: {error}"))

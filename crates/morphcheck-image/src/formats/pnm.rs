@@ -6,7 +6,7 @@ use image::ImageDecoder;
 use image::codecs::pnm::{PnmDecoder, PnmSubtype, SampleEncoding};
 use morphcheck_value::{Array, DType};
 
-use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};
+use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, white, with_header, writable};
 
 pub const DECODER: Decoder = Decoder {
     name: "PNM",
@@ -59,7 +59,25 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
                 .to_vec()
         }
     };
-    picture(extent, dtype, pixels)
+    let (image, white) = (picture(extent, dtype, pixels)?, header.maximal_sample().into());
+    Ok(match dtype.int_range() {
+        Some((_, high)) if high != i128::from(white) => with_header(image, |it| it.meaning.levels.white = Some(white)),
+        _ => image,
+    })
+}
+
+/// A command may answer with another maximum than it was sent, for the same greys.
+pub fn with_white_of(image: Array, sent: &Array) -> Array {
+    let (from, to) = (white(&image), white(sent));
+    let is_odd = |image: &Array| image.header.as_ref().is_some_and(|header| header.meaning.levels.white.is_some());
+    if from == to || !(is_odd(&image) || is_odd(sent)) || ![DType::U8, DType::U16].contains(&sent.dtype()) {
+        return image;
+    }
+    let levels = Vec::from_iter(image.floats().into_iter().map(|level| (level * to as f64 / from as f64).round()));
+    match Array::from_floats(sent.dtype(), image.shape().to_vec(), &levels) {
+        Ok(scaled) => with_header(scaled, |header| header.meaning.levels.white = Some(to)),
+        Err(_) => image,
+    }
 }
 
 /// One white space ends a header, so the LF of a CRLF would pass for a pixel, and shift all the others.
@@ -86,12 +104,14 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
         if image.dtype() == DType::Bool { &[1] } else { &[1, 3] },
     )?;
     let (kind, maximum, body) = match image.dtype() {
-        DType::Bool => {
-            (4, "", super::packed_bits(&Vec::from_iter(image.bytes().iter().map(|white| 1 - white)), extent.width))
-        }
+        DType::Bool => (
+            4,
+            String::new(),
+            super::packed_bits(&Vec::from_iter(image.bytes().iter().map(|white| 1 - white)), extent.width),
+        ),
         dtype => (
             5 + extent.channels / 3,
-            if dtype == DType::U8 { "255\n" } else { "65535\n" },
+            format!("{}\n", if dtype == DType::U8 { white(image) } else { white(image).max(256) }),
             swapped_if(true, image.bytes().to_vec(), dtype),
         ),
     };

@@ -4,10 +4,11 @@ use std::io::Cursor;
 
 use image::codecs::gif::{GifDecoder, GifEncoder};
 use image::codecs::webp::{WebPDecoder, WebPEncoder};
-use image::{ExtendedColorType, ImageDecoder};
+use image::{AnimationDecoder, ExtendedColorType, ImageDecoder};
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType};
 
+use super::placement::Placement;
 use super::{Decoder, Failure, Properties, flat, picture, writable};
 use crate::conversion::Conversion;
 
@@ -27,14 +28,27 @@ pub const WEBP: Decoder = Decoder {
     name: "WebP",
     extensions: &["webp"],
     is_own: |head| head.starts_with(b"RIFF") && head.get(8..12) == Some(b"WEBP"),
-    inspect: |source| Ok(properties(&WebPDecoder::new(source)?)),
+    inspect: |source| {
+        let mut decoder = WebPDecoder::new(source)?;
+        Ok(placement(&mut decoder)?.describe(properties(&decoder)))
+    },
     decode: |bytes| {
         if u32::from_le_bytes(bytes[4..8].try_into()?) as usize > bytes.len() - 8 {
             return Err("it is cut short".into());
         }
-        pixels(WebPDecoder::new(Cursor::new(bytes))?)
+        let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
+        Ok(placement(&mut decoder)?.apply(pixels(decoder)?))
     },
 };
+
+fn placement(decoder: &mut impl ImageDecoder) -> Result<Placement, Failure> {
+    Ok(Placement::new(decoder.exif_metadata()?.as_deref(), None, None))
+}
+
+pub fn is_animated(bytes: &[u8]) -> bool {
+    GifDecoder::new(Cursor::new(bytes)).is_ok_and(|decoder| decoder.into_frames().nth(1).is_some_and(|it| it.is_ok()))
+        || (WEBP.is_own)(bytes) && WebPDecoder::new(Cursor::new(bytes)).is_ok_and(|decoder| decoder.has_animation())
+}
 
 fn has_gray_palette(head: &[u8]) -> bool {
     let flags = head.get(10).filter(|&flags| flags & 0x80 != 0);
