@@ -17,7 +17,7 @@ pub struct Outline {
     pub derived: Measures,
 }
 
-/// The leading axes of an array that lie in space; the rest hold channels.
+/// The leading axes of an array, up to the last that lies in space; the rest hold channels.
 pub fn spatial_axes(array: &Array) -> usize {
     match (&array.header, array.shape()) {
         (Some(header), _) => header.spacing.len(),
@@ -107,6 +107,13 @@ pub struct Extent {
 impl Extent {
     pub fn of(array: &Array) -> Self {
         Self::of_shape(array.shape(), spatial_axes(array))
+    }
+
+    /// By its layout, if that is stated, and not by where its axes lie in memory.
+    pub fn stated(array: &Array) -> Self {
+        let Some(layout) = array.stated_layout() else { return Self::of(array) };
+        let length = |letter| layout.match_indices(letter).map(|(axis, _)| array.shape()[axis]).product();
+        Self { width: length('W'), height: length('H'), depth: length('D'), channels: length('C') }
     }
 
     pub fn of_shape(shape: &[usize], spatial_axes: usize) -> Self {

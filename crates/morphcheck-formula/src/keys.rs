@@ -134,8 +134,10 @@ fn table(keys: &[Key], writer: &Writer) -> Json {
 /// For a file with these keys. It is in draft 7, the newest that every TOML editor reads.
 pub fn schema(title: &str, keys: &[Key], vocabulary: Vocabulary) -> Json {
     let writer = &Writer { vocabulary, definitions: RefCell::default() };
-    let kinds: Vec<_> =
-        vocabulary.input_kinds().map(|kind| table(&[kind.keys, &[crate::inputs::WHERE]].concat(), writer)).collect();
+    let kinds: Vec<_> = vocabulary
+        .input_kinds()
+        .map(|kind| table(&[kind.keys, &[crate::inputs::WHERE, crate::inputs::LAYOUT]].concat(), writer))
+        .collect();
     let mut schema = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": title });
     for (name, value) in table(keys, writer).as_object().into_iter().flatten() {
         schema[name] = value.clone();

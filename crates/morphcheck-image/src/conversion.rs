@@ -3,7 +3,7 @@
 use morphcheck_formula::features::{Extent, spatial_axes};
 use morphcheck_formula::stop::{Outcome, error};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType, Levels};
+use morphcheck_value::{Array, DType, Header, Levels};
 
 use crate::formats::with_header;
 
@@ -41,7 +41,35 @@ impl Conversion {
         }
     }
 
+    /// Mixes colours along the axis that the layout names.
+    fn apply_by_layout(self, image: &Array, layout: &str) -> Outcome<Array> {
+        let Some(axis) = layout.find('C') else {
+            let grey = self.dtype(image.dtype());
+            return match self {
+                Self::Gray => Self::Type(grey).apply(image.clone()),
+                _ => error(format!("the layout {layout} has no axis for the colours")),
+            };
+        };
+        let mut selection = Selection::whole(image);
+        selection.axes[axis..].rotate_left(1);
+        let mixed = self.apply(image.select(&selection).with_header(Some(Header::plain(layout.len() - 1).into())))?;
+        if self == Self::Gray {
+            let rest = layout.replacen('C', "", 1);
+            let header = (rest.len() > 1).then(|| Header::laid_out(image.header.as_deref().cloned(), &rest).into());
+            return Ok(mixed.with_header(header));
+        }
+        let mut selection = Selection::whole(&mixed);
+        selection.axes[axis..].rotate_right(1);
+        Ok(mixed.select(&selection).with_header(image.header.clone()))
+    }
+
     pub fn apply(self, image: Array) -> Outcome<Array> {
+        if matches!(self, Self::Gray | Self::Rgb) {
+            image.known_letters()?;
+            if let Some(layout) = image.stated_layout() {
+                return self.apply_by_layout(&image, layout);
+            }
+        }
         let (dtype, axis, channels) = (self.dtype(image.dtype()), spatial_axes(&image), Extent::of(&image).channels);
         let converted = match self {
             Self::Gray | Self::Rgb if image.dtype() == DType::Bool => return self.apply(widened(&image, DType::U8)?),

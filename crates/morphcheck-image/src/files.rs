@@ -7,20 +7,21 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use morphcheck::shrink::{Edits, Stage};
 use morphcheck::space::take_digit;
 use morphcheck_formula::features::{Outline, spatial_axes};
-use morphcheck_formula::inputs::reduce::data_edits;
-use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length};
+use morphcheck_formula::inputs::reduce::{data_edits, free_axes};
+use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length, stated_layout};
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
 use morphcheck_formula::stop::Stop;
 use morphcheck_formula::{paths, text};
+use morphcheck_value::axes::UNTOLD;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, Value, json};
 
 use crate::classes::{CRITERION, Criteria};
 use crate::conversion::Conversion;
 use crate::formats::{self, Properties};
-use crate::functions::{central, cropped};
+use crate::functions::central;
 
 /// Relations with further inputs ask for each file many times, so this many bytes of them are kept.
 const RECENT_BYTES: usize = 24 << 20;
@@ -75,6 +76,7 @@ struct Entry {
 pub struct Files {
     entries: Vec<Entry>,
     conversions: Vec<Conversion>,
+    layout: Option<String>,
     criteria: Criteria,
     /// Kept from the choice, if there was one.
     selection: Option<Classification>,
@@ -110,7 +112,7 @@ impl Entry {
         if positions.is_empty() { self.name.clone() } else { format!("{}, slice {}", self.name, positions.join(", ")) }
     }
 
-    fn read(&self, conversions: &[Conversion]) -> Result<Value, String> {
+    fn read(&self, conversions: &[Conversion], layout: Option<&str>) -> Result<Value, String> {
         let most = if matches!(self.holding, Holding::Image(_)) { MOST_IMAGE_MIB } else { MOST_DATA_MIB };
         let bytes = text::read_bytes(&self.path, most)?;
         match &self.holding {
@@ -122,10 +124,22 @@ impl Entry {
             Holding::Image(properties) => {
                 // What is on the last axis of a NIfTI series is times, which must not be mixed like colours.
                 let is_series = properties.format == "NIfTI" && properties.slices.len() > 1;
+                let mut image = formats::decode(&bytes)?;
+                // An NPY file doesn't say what its axes are. A stack's pages may be channels.
+                let is_open = image.header.is_none() && properties.format == "NPY";
+                image = match (layout, image.shape()) {
+                    (Some(layout), shape) if layout.len() == shape.len() && self.slice.is_empty() => {
+                        image.with_layout(layout)
+                    }
+                    (None, [1..=4, _, 1..=4]) if is_open => image.with_layout(UNTOLD),
+                    _ => image,
+                };
+                // Nor has an array that is cut into slices any colours to mix.
+                let is_grey = is_series || (!self.slice.is_empty() && image.letters().is_none());
                 let converted = conversions
                     .iter()
-                    .filter(|&&conversion| !(is_series && conversion == Conversion::Gray))
-                    .try_fold(formats::decode(&bytes)?, |image, conversion| conversion.apply(image));
+                    .filter(|&&conversion| !(is_grey && conversion == Conversion::Gray))
+                    .try_fold(image, |image, conversion| conversion.apply(image));
                 converted.map(Value::from).map_err(|stop| match stop {
                     Stop::Error(problem) => problem.to_string(),
                     _ => "its values don't survive the conversion that `as` asks for".into(),
@@ -197,7 +211,24 @@ impl Files {
             let problem = patterns.problem(format!("cannot read {name} as a volume: {reason}"));
             return Err(problem.help("as = \"slices\" takes each slice as a case"));
         }
-        Ok(Self { entries, conversions, criteria, selection, recent: Mutex::default(), patches: Default::default() })
+        let layout = stated_layout(table)?.map(String::from);
+        for (name, properties) in headers(&entries) {
+            if let Some(layout) = layout.as_ref().filter(|layout| !properties.allows(layout)) {
+                let problem = table.problem(format!("the layout {layout} is not that of {name}"));
+                return Err(
+                    problem.help("a picture has its rows first and its channels last; move them with `computed`")
+                );
+            }
+        }
+        Ok(Self {
+            entries,
+            conversions,
+            layout,
+            criteria,
+            selection,
+            recent: Mutex::default(),
+            patches: Default::default(),
+        })
     }
 
     fn load(&self, index: usize) -> Made {
@@ -217,7 +248,7 @@ impl Files {
             return Ok(value.clone());
         }
         let value = entry
-            .read(&self.conversions)
+            .read(&self.conversions, self.layout.as_deref())
             .map_err(|cause| Problem::new(format!("cannot read {}: {cause}", entry.name)))?;
         let (mut recent, mut held) = (recent(), 0);
         recent.push_front((entry.path.clone(), value.clone()));
@@ -235,7 +266,9 @@ impl Files {
         let count = self.entries.len().min(PATCHES);
         let slot = draw.rng.usize(..count);
         let cut = |value: Value| {
-            value.as_array().map_or(value.clone(), |image| cropped(image, |length| central(length, PATCH_SIDE)).into())
+            let Some(image) = value.as_array() else { return value };
+            let crop = |selection: Selection, axis| selection.crop(axis, central(image.shape()[axis], PATCH_SIDE));
+            image.select(&(0..spatial_axes(image)).fold(Selection::whole(image), crop)).into()
         };
         self.patches[slot].get_or_init(|| self.load(slot * self.entries.len() / count).map(cut)).clone()
     }
@@ -248,7 +281,7 @@ impl Files {
             let (length, start) = (piece.shape()[axis], draw.rng.usize(..piece.shape()[axis]));
             piece.gather(axis, (start..start + side(axis, draw)).map(|at| at % length)).unwrap_or(piece)
         };
-        Ok((0..spatial_axes(image)).fold(Array::clone(image), cut).into())
+        Ok(free_axes(image).into_iter().fold(Array::clone(image), cut).into())
     }
 }
 
@@ -298,7 +331,7 @@ impl Input for Files {
                     .map(|&it| it == Conversion::Gray);
                 array.dtype()
                     == self.conversions.iter().fold(properties.dtype, |dtype, conversion| conversion.dtype(dtype))
-                    && is_gray.is_none_or(|is_gray| is_gray == (array.shape().len() == spatial_axes(array)))
+                    && is_gray.is_none_or(|is_gray| is_gray != array.letters().is_some_and(|it| it.contains('C')))
             }
             (Holding::Data(Data::Text), Value::Text(_))
             | (Holding::Data(Data::Bytes), Value::Bytes(_))

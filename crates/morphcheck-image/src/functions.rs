@@ -1,10 +1,10 @@
 //! What formulas can do with images.
 
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::features::Extent;
 use morphcheck_formula::functions::{Function as F, geometric, pad, shape_of};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::stop::{Outcome, Stop, error};
-use morphcheck_value::selection::Selection;
+use morphcheck_value::selection::{Axis, Selection};
 use morphcheck_value::{Array, DType, Value, checked_len};
 
 use crate::components::{components, relabel};
@@ -25,13 +25,30 @@ pub const FUNCTIONS: &[F] = &[
     F::new("height(x)", "an image's number of rows", |a| Ok(extent(&a[0])?.height.into())),
     F::new("depth(x)", "a volume's number of slices; 1 for a flat image", |a| Ok(extent(&a[0])?.depth.into())),
     F::new("channels(x)", "an image's values per pixel", |a| Ok(extent(&a[0])?.channels.into())),
+    F::new("sides(x)", "the lengths of an image's axes, without its channels or batch", |a| {
+        let image = a[0].numbers()?;
+        Ok(Value::tuple(image.space()?.into_iter().map(|axis| image.shape()[axis].into())))
+    }),
+    F::new("space(x)", "the numbers of those axes", |a| {
+        Ok(Value::tuple(a[0].numbers()?.space()?.into_iter().map(Value::from)))
+    }),
+    F::new("flipdepth(x)", "a volume with its slices in reverse order", |a| {
+        geometric(&a[0], &|x| Ok(x.select(&Selection::whole(x).flip(x.axis_of('D')?))))
+    }),
+    F::new("shift(x, down, across)", "an image moved, with what falls off coming back in", |a| {
+        let rolled = |x: Array, (axis, by): (usize, &Value)| {
+            let (length, by) = (x.shape()[axis] as i128, by.int()?);
+            x.gather(axis, (0..length).map(|at| (at - by % length).rem_euclid(length) as usize))
+        };
+        geometric(&a[0], &|x| x.plane()?.into_iter().zip(&a[1..]).try_fold(x.clone(), rolled))
+    }),
     F::new("interior(x, r)", "without a border of r pixels; r may be 0", |a| {
         let rim = a[1].count()?;
-        geometric(&a[0], &|x| Ok(cropped(x, |length| rim.min(length)..length.saturating_sub(rim).max(rim.min(length)))))
+        geometric(&a[0], &|x| cropped(x, |length| rim.min(length)..length.saturating_sub(rim).max(rim.min(length))))
     }),
     F::new("patch(x, side)", "the middle of an image, at most this many pixels each way", |a| {
         let side = a[1].count()?;
-        geometric(&a[0], &|x| Ok(cropped(x, |length| central(length, side))))
+        geometric(&a[0], &|x| cropped(x, |length| central(length, side)))
     }),
     F::new(
         "extend(x, r, border)",
@@ -52,7 +69,9 @@ pub const FUNCTIONS: &[F] = &[
     F::new("mask(x)", "x in two levels: its maximum where it is in the upper half of its range, else 0", mask),
     F::new("soften(x)", "8- or 16-bit unsigned x at half its contrast, clear of black and white; else x", soften),
     F::new("uniform(x)", "an image with x's first pixel everywhere", |a| {
-        geometric(&a[0], &|x| Ok(if x.is_empty() { x.clone() } else { cropped(x, |_| 0..1).broadcast(x.shape()) }))
+        geometric(&a[0], &|x| {
+            Ok(if x.is_empty() { x.clone() } else { cropped(x, |_| 0..1)?.broadcast(x.shape()).derived_from(x) })
+        })
     }),
     F::new("match(x, y)", "x != 0 if y is a boolean mask, else x", |a| {
         let image = a[0].array()?;
@@ -88,7 +107,9 @@ pub const FUNCTIONS: &[F] = &[
 ];
 
 fn extent(value: &Value) -> Outcome<Extent> {
-    value.array().map(|array| Extent::of(&array))
+    let image = value.numbers()?;
+    image.known_letters()?;
+    Ok(Extent::stated(&image))
 }
 
 pub fn central(length: usize, kept: usize) -> std::ops::Range<usize> {
@@ -97,11 +118,9 @@ pub fn central(length: usize, kept: usize) -> std::ops::Range<usize> {
 }
 
 /// `kept` is asked for each spatial axis's length.
-pub fn cropped(image: &Array, kept: impl Fn(usize) -> std::ops::Range<usize>) -> Array {
-    image.select(
-        &(0..spatial_axes(image))
-            .fold(Selection::whole(image), |selection, axis| selection.crop(axis, kept(image.shape()[axis]))),
-    )
+pub fn cropped(image: &Array, kept: impl Fn(usize) -> std::ops::Range<usize>) -> Outcome<Array> {
+    let crop = |selection: Selection, axis: usize| selection.crop(axis, kept(image.shape()[axis]));
+    Ok(image.select(&image.space()?.into_iter().fold(Selection::whole(image), crop)))
 }
 
 fn mask(args: &[Value]) -> Outcome<Value> {
@@ -110,7 +129,7 @@ fn mask(args: &[Value]) -> Outcome<Value> {
     let (low, high) =
         levels.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &level| (low.min(level), high.max(level)));
     let on = if high > 0.0 { high } else { 1.0 };
-    let is_on = |level: f64| if low < high { level > low / 2.0 + high / 2.0 } else { level > 0.0 };
+    let is_on = |level: f64| if low < high { level > image.dtype().round(low / 2.0 + high / 2.0) } else { level > 0.0 };
     let levels: Vec<_> = levels.into_iter().map(|level| if is_on(level) { on } else { 0.0 }).collect();
     Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
 }
@@ -129,7 +148,7 @@ fn soften(args: &[Value]) -> Outcome<Value> {
 /// Integer levels are a whole multiple of the pattern's, so that its proportions are exact.
 fn paint(args: &[Value]) -> Outcome<Value> {
     let (white, pattern, margin) = (args[0].array()?, args[1].array()?, args[2].count()?);
-    if spatial_axes(&white) != 2 {
+    if white.space()?.len() != 2 {
         return Err(Stop::Inapplicable("it paints flat images, and this suite's are not".into()));
     }
     if pattern.shape().len() != 2 {
@@ -148,8 +167,9 @@ fn paint(args: &[Value]) -> Outcome<Value> {
     };
     let scale = if pattern.dtype() == DType::Bool { 255.0 } else { 1.0 };
     let levels = pattern.floats().into_iter().map(|value| level(value * scale)).collect::<Outcome<Vec<_>>>()?;
-    let sides =
-        [0, 1].map(|axis| (pattern.shape()[axis] + 2 * margin).max(white.shape()[axis]) - pattern.shape()[axis]);
+    let [rows, columns] = white.plane()?;
+    let sides = [(0, rows), (1, columns)]
+        .map(|(own, axis)| (pattern.shape()[own] + 2 * margin).max(white.shape()[axis]) - pattern.shape()[own]);
     let widths = Value::list(sides.map(|spare| Value::list([spare / 2, spare - spare / 2].map(Value::from))));
     let flat = pad(
         &Array::from_floats(white.dtype(), pattern.shape().to_vec(), &levels)?,
@@ -157,12 +177,11 @@ fn paint(args: &[Value]) -> Outcome<Value> {
         "constant",
         &Value::Int(0),
     )?;
-    let (channels, ones) = (&white.shape()[2..], vec![1; white.shape().len() - 2]);
-    Ok(flat
-        .reshaped([flat.shape(), &ones].concat())
-        .broadcast(&[flat.shape(), channels].concat())
-        .with_header(white.header.clone())
-        .into())
+    let mut selection = Selection::whole(&flat);
+    let mut axes = Vec::from_iter(white.shape().iter().map(|&length| Axis { source: None, length, step: 1 }));
+    (axes[rows], axes[columns]) = (selection.axes[0], selection.axes[1]);
+    selection.axes = axes;
+    Ok(flat.select(&selection).with_header(white.header.clone()).into())
 }
 
 /// A result that is too small gives what there is, which then fails its comparison.
@@ -171,9 +190,13 @@ fn middle(args: &[Value]) -> Outcome<Value> {
     let (Some(&height), Some(&width), 2..) = (shape.first(), shape.last(), image.shape().len()) else {
         return args[0].expected("an image");
     };
-    let first_channel = (2..image.shape().len())
-        .try_fold(Selection::whole(&image), |selection, axis| (image.shape()[axis] > 0).then(|| selection.pick(2, 0)));
-    let Some(selection) = first_channel else { return args[0].expected("an image") };
-    let selection = selection.crop(0, central(image.shape()[0], height)).crop(1, central(image.shape()[1], width));
+    let [rows, columns] = image.plane()?;
+    if (0..image.shape().len()).any(|axis| image.shape()[axis] == 0 && axis != rows && axis != columns) {
+        return args[0].expected("an image");
+    }
+    let whole = Selection::whole(&image);
+    let mut selection =
+        whole.crop(rows, central(image.shape()[rows], height)).crop(columns, central(image.shape()[columns], width));
+    selection.axes = vec![selection.axes[rows], selection.axes[columns]];
     Ok(image.select(&selection).with_header(None).into())
 }

@@ -5,11 +5,15 @@ use std::sync::Arc;
 
 use morphcheck::shrink::{Edits, Stage, no_edits};
 use morphcheck::space::locate;
-use morphcheck_formula::features::Outline;
-use morphcheck_formula::inputs::{Arrays, Context, Count, Draw, Input, Length, Made, Sizes, sample_length};
+use morphcheck_formula::features::{Extent, Outline};
+use morphcheck_formula::inputs::{
+    Arrays, Context, Count, Draw, Input, LAYOUT, Length, Made, Sizes, sample_length, stated_layout,
+};
 use morphcheck_formula::keys::{DTYPE, Key, Takes, names};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::Setting;
+use morphcheck_value::axes::is_spatial;
+use morphcheck_value::selection::{Axis, Selection};
 use morphcheck_value::{Array, DType, Header, Value};
 
 use crate::content::{Content, NAMED};
@@ -32,6 +36,7 @@ pub const KEYS: &[Key] = &[
     Arrays::VALUES,
     Arrays::INT,
     Arrays::FLOAT,
+    LAYOUT,
 ];
 
 pub struct Images {
@@ -41,6 +46,8 @@ pub struct Images {
     is_stated: [bool; 2],
     /// One for each dtype and number of channels.
     kinds: Vec<Arrays>,
+    /// The order of the axes, if it is not slices, rows, columns and channels.
+    layout: Option<String>,
     /// Empty for all.
     contents: Vec<Content>,
     /// The range that each axis's spacing is drawn from.
@@ -48,7 +55,7 @@ pub struct Images {
 }
 
 impl Images {
-    pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
+    pub fn parse(setting: &Setting, table: &Setting, context: &Context) -> Result<Self, Problem> {
         setting.within(KEYS)?;
         let side = |side: &Setting| match Length::parse(side, context)? {
             Length::Between(0, _) => Err(side.problem("an image's sides start at 1")),
@@ -64,11 +71,27 @@ impl Images {
         let mut channels = each("channels")?.iter().map(|count| count.count(1, 4)).collect::<Result<Vec<_>, _>>()?;
         dtypes.extend(dtypes.is_empty().then_some(if setting.get("float").is_some() { DType::F64 } else { DType::U8 }));
         channels.extend(channels.is_empty().then_some(1));
+        let layout = stated_layout(table)?.or(stated_layout(setting)?);
+        let has_colours = channels.iter().any(|&count| count > 1);
+        let needed = String::from(&"DHW"[3 - sides.len()..]) + if has_colours { "C" } else { "" };
+        if let Some(layout) = layout
+            && (!needed.chars().all(|letter| layout.contains(letter)) || layout.contains('D') != depth.is_some())
+        {
+            return Err(table.problem(format!("the layout {layout} doesn't fit images whose axes are {needed}")));
+        }
         let mut kinds = Vec::new();
         for (dtype, count) in
             dtypes.iter().flat_map(|&dtype| channels.iter().map(move |&count| (dtype, count as usize)))
         {
-            let shape = sides.iter().copied().chain((count > 1).then_some(Length::Between(count, count))).collect();
+            let length = |letter| match letter {
+                'N' => Length::Between(1, 1),
+                'C' => Length::Between(count, count),
+                _ => sides[side_of(letter, sides.len())],
+            };
+            let shape = match layout {
+                Some(layout) => layout.chars().map(length).collect(),
+                None => sides.iter().copied().chain((count > 1).then(|| length('C'))).collect(),
+            };
             let arrays = Arrays::new(shape, Some(dtype), setting)?;
             // No filter is written for pixels near 2^63, so wide integers get 16 bits unless more is asked for.
             let is_narrowed = dtype.size() > 2 && setting.get("int").or(setting.get("values")).is_none();
@@ -86,6 +109,7 @@ impl Images {
             sides,
             is_stated,
             kinds,
+            layout: layout.map(String::from),
             contents,
             spacing: setting.optional("spacing", |range| range.range(positive))?,
         })
@@ -128,7 +152,8 @@ impl Images {
             (is_first_pass || (draw.is_probe && draw.rng.u8(..4) > 0)) && choices.contains(&Content::Noise);
         let content = locate(pick, weighted()).filter(|_| !wants_noise).map_or(Content::Noise, |(content, _)| content);
         let size = [shape[..shape.len() - 2].iter().product(), shape[shape.len() - 2], shape[shape.len() - 1]];
-        let channels = kind.lengths().get(shape.len()).map(|count| count.most());
+        let axis = self.layout.as_ref().map_or(Some(shape.len()), |layout| layout.find('C'));
+        let channels = axis.and_then(|axis| kind.lengths().get(axis)).map(|count| count.most());
         let mut planes: Vec<_> = (0..channels.unwrap_or(1)).map(|_| content.paint(size, &mut draw.rng)).collect();
         let shares = match channels {
             None => planes.remove(0),
@@ -140,14 +165,33 @@ impl Images {
             (((low + (high - low) * share) * 64.0).round() / 64.0).clamp(low, high)
         };
         let spacing = self.spacing.map(|range| self.sides.iter().map(|_| step(range, draw.rng.f64())).collect());
-        self.labelled(kind.from_shares(shape, shares), spacing)
+        let image = kind.from_shares(shape, shares);
+        let Some(layout) = &self.layout else { return self.labelled(image, spacing) };
+        let mut selection = Selection::whole(&image);
+        let axis = |letter| match letter {
+            'N' => Axis { source: None, length: 1, step: 1 },
+            'C' => selection.axes[self.sides.len()],
+            _ => selection.axes[side_of(letter, self.sides.len())],
+        };
+        selection.axes = layout.chars().map(axis).collect();
+        let arranged = |steps: Vec<f64>| {
+            let step = |letter| if is_spatial(letter) { steps[side_of(letter, steps.len())] } else { 1.0 };
+            layout.trim_end_matches(['N', 'C']).chars().map(step).collect()
+        };
+        self.labelled(image.select(&selection), spacing.map(arranged))
     }
 
     /// A volume has to say that it is one, or a thin one would pass for a colour image.
     fn labelled(&self, array: Array, spacing: Option<Vec<f64>>) -> Value {
         let plain = (self.sides.len() == 3).then(|| Header::plain(3));
-        array.with_header(spacing.map(Header::upright).or(plain).map(Arc::new)).into()
+        let image = array.with_header(spacing.map(Header::upright).or(plain).map(Arc::new));
+        if let Some(layout) = &self.layout { image.with_layout(layout) } else { image }.into()
     }
+}
+
+/// Where D, H or W stands among the sides.
+fn side_of(letter: char, sides: usize) -> usize {
+    sides - 1 - "WHD".find(letter).unwrap_or(0)
 }
 
 fn random_shape(ranges: &[RangeInclusive<usize>], draw: &mut Draw) -> Vec<usize> {
@@ -221,7 +265,9 @@ impl Input for Images {
                 .clamp(*range.start(), *range.end())
                 .max(1)
         };
-        let shape = array.shape().iter().zip(fresh).zip(&self.sides).map(side).collect();
+        let Extent { depth, height, width, .. } = Extent::stated(array);
+        let shape =
+            [depth, height, width][3 - self.sides.len()..].iter().zip(fresh).zip(&self.sides).map(side).collect();
         Ok(self.paint(kind, shape, draw))
     }
 

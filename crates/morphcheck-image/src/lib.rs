@@ -29,7 +29,7 @@ pub const DOMAIN: Domain = Domain {
         },
         InputKind {
             keys: &[Key::required("image", Takes::Table(generated::KEYS), "Generated images")],
-            parse: |it, _, context| Ok(Box::new(generated::Images::parse(it, context)?)),
+            parse: |it, table, context| Ok(Box::new(generated::Images::parse(it, table, context)?)),
         },
         InputKind {
             keys: &[Key::required("element", Takes::Table(element::KEYS), "Flat structuring elements with odd sides")],

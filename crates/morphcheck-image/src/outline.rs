@@ -6,9 +6,10 @@ use morphcheck_value::Value;
 
 pub fn outline(value: &Value) -> Option<Outline> {
     let array = value.as_array().filter(|array| array.shape().len() >= 2)?;
-    let extent = Extent::of(array);
+    let extent = Extent::stated(array);
     let mut measures = vec![("width", size(extent.width)), ("height", size(extent.height))];
-    measures.extend((spatial_axes(array) > 2).then(|| ("depth", size(extent.depth))));
+    let is_volume = array.stated_layout().map_or(spatial_axes(array) > 2, |layout| layout.contains('D'));
+    measures.extend(is_volume.then(|| ("depth", size(extent.depth))));
     measures.extend([("channels", size(extent.channels)), ("dtype", label(array.dtype().name()))]);
     let proportions = match extent.width.cmp(&extent.height) {
         std::cmp::Ordering::Less => &["width != height", "width < height"][..],

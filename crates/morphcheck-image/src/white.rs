@@ -35,7 +35,7 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
             continue;
         };
         let brightest = image.floats().into_iter().filter(|level| level.is_finite()).fold(0.0, f64::max);
-        let kind = |image: &Array| (image.dtype(), spatial_axes(image), Extent::of(image).channels);
+        let kind = |image: &Array| (image.dtype(), spatial_axes(image), Extent::stated(image).channels);
         match kinds.iter_mut().find(|(other, _)| kind(other) == kind(&image)) {
             Some((smallest, level)) => {
                 *level = brightest.max(*level);

@@ -301,7 +301,7 @@ fn refuse_manner(call: &Call, subject: &Subject) -> Option<Reply> {
     Some(Answer::Misused(reason).into())
 }
 
-/// Makes arrays of a list-taker's lists, and gives a result that is shaped like the first argument its header.
+/// Makes arrays of a list-taker's lists, and gives a result the geometry and layout of the first argument.
 fn received(mut reply: Reply, call: &Call, takes_lists: bool) -> Reply {
     let Answer::Returned(result) = &mut reply.answer else { return reply };
     let first = call.args.first().and_then(Value::as_array);
@@ -312,12 +312,8 @@ fn received(mut reply: Reply, call: &Call, takes_lists: bool) -> Reply {
     {
         *result = Value::Array(array);
     }
-    if let (Value::Array(array), Some(first)) = (result, first)
-        && first.header.is_some()
-        && array.header.is_none()
-        && array.shape() == first.shape()
-    {
-        Arc::make_mut(array).header = first.header.clone();
+    if let Some(model) = call.values().filter_map(Value::as_array).find(|it| it.stated_layout().is_some()).or(first) {
+        result.inherit(model);
     }
     reply
 }

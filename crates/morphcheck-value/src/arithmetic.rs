@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::promotion::operands;
 use super::selection::broadcast_shape;
 use super::{Array, Complex, DType, Value};
 use crate::problem::Problem;
@@ -55,7 +56,7 @@ impl Operator {
     }
 
     fn on_floats(self, a: f64, b: f64) -> Outcome<f64> {
-        let modulo = || if a % b != 0.0 && (a < 0.0) != (b < 0.0) { a % b + b } else { a % b };
+        let rounds_down = || a % b != 0.0 && (a < 0.0) != (b < 0.0);
         Ok(match self {
             Self::Divide | Self::FloorDivide | Self::Modulo if b == 0.0 => return skip("the formula divided by zero"),
             Self::Minimum | Self::Maximum if a.is_nan() || b.is_nan() => f64::NAN,
@@ -63,8 +64,8 @@ impl Operator {
             Self::Subtract => a - b,
             Self::Multiply => a * b,
             Self::Divide => a / b,
-            Self::FloorDivide => ((a - modulo()) / b).round(),
-            Self::Modulo => modulo(),
+            Self::FloorDivide => ((a - a % b) / b).round() - f64::from(rounds_down()),
+            Self::Modulo => (if rounds_down() { a % b + b } else { a % b }).copysign(b),
             Self::Power => a.powf(b),
             Self::Minimum => a.min(b),
             Self::Maximum => a.max(b),
@@ -114,25 +115,29 @@ impl Operator {
     }
 
     fn on_arrays(self, a: &Value, b: &Value) -> Outcome<Value> {
-        let (a, b) = (a.numbers()?, b.numbers()?);
+        let ([a, b], dtype) = operands(a, b)?;
         let shape = broadcast_shape(a.shape(), b.shape())?;
         if a.dtype().is_complex() || b.dtype().is_complex() {
             let values = pairwise(&shape, [&a, &b], Array::complexes, |a, b| self.on_complexes(a, b))?;
-            let mut result = Array::from_complexes(DType::C128, shape, &values)?.derived_from(leading(&a, &b));
+            let mut result = Array::rounded_complexes(dtype, shape, &values)?.derived_from(leading(&a, &b));
             result.home = result.home.map(DType::complex);
             return Ok(result.into());
         }
         let result = if self == Self::Divide || a.dtype().is_float() || b.dtype().is_float() {
             let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| self.on_floats(a, b))?;
-            Array::from_floats(DType::F64, shape, &values)?
+            Array::rounded(dtype, shape, &values)?
         } else {
             let values = pairwise(&shape, [&a, &b], Array::ints, |a, b| self.on_ints(a, b))?;
-            match self.keeps_booleans() && (a.dtype(), b.dtype()) == (DType::Bool, DType::Bool) {
-                true => Array::from_ints(DType::Bool, shape, &values)?,
+            match dtype == DType::Bool && (self.keeps_booleans() || matches!(self, Self::Add | Self::Multiply)) {
+                true => Array::from_bools(shape, values.into_iter().map(|value| value != 0)),
                 false => Array::from_wide_ints(shape, &values)?,
             }
         };
-        Ok(result.derived_from(leading(&a, &b)).into())
+        let mut result = result.derived_from(leading(&a, &b));
+        if result.header.is_none() {
+            result.header = [a, b].iter().filter(|it| it.shape() == result.shape()).find_map(|it| it.header.clone());
+        }
+        Ok(result.into())
     }
 
     fn on_collections(self, a: &Value, b: &Value) -> Outcome<Value> {
@@ -213,11 +218,9 @@ pub fn map(
                     let values = array.ints().into_iter().map(on_int).collect::<Option<Vec<_>>>();
                     Array::from_wide_ints(shape, &values.ok_or_else(overflow)?)?
                 }
-                None => Array::from_floats(
-                    DType::F64,
-                    shape,
-                    &array.floats().into_iter().map(on_float).collect::<Vec<_>>(),
-                )?,
+                None => {
+                    Array::rounded(array.dtype(), shape, &array.floats().into_iter().map(on_float).collect::<Vec<_>>())?
+                }
             };
             Ok(mapped.derived_from(&array).into())
         }
@@ -227,7 +230,7 @@ pub fn map(
 pub fn map_complexes(value: &Value, change: &dyn Fn(Complex) -> Complex) -> Outcome<Value> {
     let array = value.numbers()?;
     let values = Vec::from_iter(array.complexes().into_iter().map(change));
-    Ok(Array::from_complexes(DType::C128, array.shape().to_vec(), &values)?.derived_from(&array).into())
+    Ok(Array::rounded_complexes(array.dtype(), array.shape().to_vec(), &values)?.derived_from(&array).into())
 }
 
 pub fn negate(value: &Value) -> Outcome<Value> {
@@ -246,6 +249,7 @@ pub fn invert(value: &Value) -> Outcome<Value> {
     if array.dtype() == DType::Bool {
         return Operator::Xor.apply(&Value::Array(array), &Value::Bool(true));
     }
-    let ones = array.home.and_then(DType::int_range).map_or(-1, |(low, high)| low + high);
+    let ones = array.nominal().int_range().map_or(-1, |(low, high)| low + high);
+    let ones = if value.as_int().is_some() { -1 } else { ones };
     map(value, Some(&|number| ones.checked_sub(number)), &|number| number)
 }

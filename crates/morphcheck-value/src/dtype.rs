@@ -131,6 +131,7 @@ impl DType {
             }
             (None, None) => self.max(other),
             _ if self.max(other).size() > self.min(other).size() => self.max(other),
+            _ if self.min(other).size() == 2 => Self::F32,
             _ => Self::F64,
         }
     }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::axes::{UNTOLD, is_spatial};
 use super::meaning::{Meaning, World, is_default};
 use super::selection::{Axis, Selection};
 
@@ -18,6 +19,10 @@ pub struct Header {
     pub steps: Vec<f64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub meaning: Meaning,
+    /// A letter for each axis, as in NCHW, where the spacing alone doesn't tell which is which. The spacing then
+    /// covers every axis up to the last spatial one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub layout: String,
 }
 
 impl Header {
@@ -34,8 +39,35 @@ impl Header {
         Self { spacing, affine: Some(affine), ..Self::default() }
     }
 
-    /// The header of a selection from the image, under which every sample keeps its place in the world.
+    /// With this layout, and with as much of `old` as agrees with it.
+    pub fn laid_out(old: Option<Self>, layout: &str) -> Self {
+        let axes = layout.rfind(is_spatial).map_or(2, |last| 2.max(last + 1));
+        let fitted = old.map_or(Self::plain(axes), |old| match old.spacing.len() == axes {
+            true => old,
+            false => Self { meaning: Meaning { unit: None, ..old.meaning }, ..Self::plain(axes) },
+        });
+        Self { layout: layout.into(), ..fitted }
+    }
+
+    /// The header of a selection from the image.
     pub(super) fn after(&self, selection: &Selection) -> Option<Self> {
+        let (placed, old) = (self.placed_after(selection), self.layout.as_bytes());
+        if old.len() != selection.starts.len() {
+            return placed;
+        }
+        let letter = |axis: &Axis| axis.source.map(|at| char::from(old[at])).or((axis.length == 1).then_some('N'));
+        let moved = selection.axes.iter().map(letter).collect::<Option<String>>()?;
+        if moved.len() < 2 || (self.layout == UNTOLD && moved != UNTOLD) {
+            return None;
+        }
+        // A turned picture has its rows where the rows were.
+        let mut space = self.layout.chars().filter(|&letter| is_spatial(letter) && moved.contains(letter));
+        let letters = moved.chars().filter_map(|letter| if is_spatial(letter) { space.next() } else { Some(letter) });
+        Some(Self::laid_out(placed, &String::from_iter(letters)))
+    }
+
+    /// The one under which every sample keeps its place in the world.
+    fn placed_after(&self, selection: &Selection) -> Option<Self> {
         let is_spatial = |source: usize| source < self.spacing.len();
         let spatial: Vec<_> = selection
             .axes
@@ -58,7 +90,7 @@ impl Header {
         });
         let step = |axis: &Axis| Some(self.steps.get(axis.source? - self.spacing.len())? * axis.step.abs() as f64);
         let steps = selection.axes[spatial.len()..].iter().map_while(step).collect();
-        Some(Self { spacing, affine, steps, meaning: self.meaning.clone() })
+        Some(Self { spacing, affine, steps, meaning: self.meaning.clone(), layout: String::new() })
     }
 
     /// The header of the same grid, with its first sample at index `origin`.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::axes::is_spatial;
 use super::selection::{Axis, Selection, broadcast_shape, strides, unravel};
 use super::{Array, DType, Header, Value};
 use crate::problem::Problem;
@@ -48,7 +49,16 @@ fn resolve([start, stop, step]: &[Value; 3], length: usize) -> Outcome<(isize, u
 pub fn index(value: &Value, subscripts: &[Subscript]) -> Outcome<Value> {
     let value = value.plain();
     match (value, subscripts) {
+        // A tuple has an index for each axis, as what `nonzero` gives does.
+        (Value::Array(array), [Subscript::At(at)]) if let Some(each) = tuple_items(at) => {
+            index_array(array, &Vec::from_iter(each.into_iter().map(Subscript::At)))
+        }
         (Value::Array(array), _) => index_array(array, subscripts),
+        (Value::Record(record), [_, _, ..]) if record.class.is_none() => {
+            let part =
+                |it: &Subscript| if let Subscript::At(at) = it { Ok(at.clone()) } else { value.expected("an array") };
+            index(value, &[Subscript::At(Value::Tuple(subscripts.iter().map(part).collect::<Outcome<_>>()?))])
+        }
         (Value::Record(record), [Subscript::At(key)]) if record.class.is_none() || key.as_text().is_some() => {
             let keys: Vec<_> = record.fields.iter().map(|(key, _)| plain_text(key)).collect();
             let unknown = || Problem::unknown("field", &plain_text(key), keys.iter().map(String::as_str)).into();
@@ -59,7 +69,15 @@ pub fn index(value: &Value, subscripts: &[Subscript]) -> Outcome<Value> {
             Ok(items[position(*index, items.len(), "index")?].clone())
         }
         (_, [subscript]) => index_sequence(value, subscript),
-        _ => index_array(&*value.array()?, subscripts),
+        _ => index_array(&*value.numbers()?, subscripts),
+    }
+}
+
+fn tuple_items(value: &Value) -> Option<Vec<Value>> {
+    match value.plain() {
+        Value::Tuple(items) => Some(items.to_vec()),
+        Value::Record(record) if record.is_tuple => value.items().ok(),
+        _ => None,
     }
 }
 
@@ -70,7 +88,12 @@ fn plain_text(value: &Value) -> String {
 fn index_sequence(value: &Value, subscript: &Subscript) -> Outcome<Value> {
     let items = value.items()?;
     let positions = match subscript {
-        Subscript::At(Value::Int(index)) => return Ok(items[position(*index, items.len(), "index")?].clone()),
+        Subscript::At(at) if let Some(index) = at.as_int() => {
+            return Ok(items[position(index, items.len(), "index")?].clone());
+        }
+        Subscript::At(indices) if indices.array()?.shape().len() > 1 => {
+            return index_array(&*value.numbers()?, std::slice::from_ref(subscript));
+        }
         Subscript::At(indices) => {
             let lists = index_lists(&*indices.array()?, &[items.len()])?;
             lists[0].ints().into_iter().map(|index| position(index, items.len(), "index")).collect::<Outcome<_>>()?
@@ -164,15 +187,17 @@ fn index_array(array: &Array, subscripts: &[Subscript]) -> Outcome<Value> {
     if lists.is_empty() {
         Ok(array.select(&selection).into())
     } else {
-        gather(array, selection, &lists).map(Value::from)
+        let is_list = |subscript: &&Subscript| matches!(subscript, Subscript::At(at) if !at.is_none());
+        let are_neighbours =
+            !subscripts.iter().skip_while(|it| !is_list(it)).skip_while(is_list).any(|it| is_list(&it));
+        gather(array, selection, &lists, are_neighbours).map(Value::from)
     }
 }
 
 /// NumPy's advanced indexing: the indexed axes give way to the lists' common shape, which stands in their place if they
 /// are neighbours and first if not.
-fn gather(array: &Array, mut selection: Selection, lists: &[(usize, Array)]) -> Outcome<Array> {
+fn gather(array: &Array, mut selection: Selection, lists: &[(usize, Array)], are_neighbours: bool) -> Outcome<Array> {
     let common = lists.iter().try_fold(Vec::new(), |shape, (_, list)| broadcast_shape(&shape, list.shape()))?;
-    let are_neighbours = lists.windows(2).all(|pair| pair[0].0 + 1 == pair[1].0);
     let first = if are_neighbours { lists[0].0 } else { 0 };
     for (offset, &(axis, _)) in lists.iter().enumerate() {
         let moved = selection.axes.remove(axis);
@@ -188,7 +213,11 @@ fn gather(array: &Array, mut selection: Selection, lists: &[(usize, Array)]) -> 
         }
     }
     let flat = source.reshaped([before, &[indexed.iter().product()], after].concat());
-    Ok(flat.gather(first, positions)?.reshaped([before, &common, after].concat()))
+    let gathered = flat.gather(first, positions)?.reshaped([before, &common, after].concat());
+    Ok(match source.stated_layout().filter(|_| lists.len() == 1 && common.len() == 1) {
+        Some(layout) => gathered.with_layout(layout),
+        None => gathered,
+    })
 }
 
 pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
@@ -201,8 +230,7 @@ pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
     let header = array.header.as_ref();
     Ok(match name {
         "shape" => Value::tuple(array.shape().iter().map(|&length| length.into())),
-        "dtype" if array.dtype() == DType::Bool => Value::text("bool"),
-        "dtype" => Value::text(array.home.unwrap_or(array.dtype()).name()),
+        "dtype" => Value::text(array.nominal().name()),
         "ndim" => array.shape().len().into(),
         "size" => array.len().into(),
         "real" => array.real()?.into(),
@@ -214,7 +242,9 @@ pub fn attribute(value: &Value, name: &str) -> Outcome<Value> {
         }
         "spacing" => {
             let spacing = header.map_or_else(|| vec![1.0; array.shape().len().min(2)], |header| header.spacing.clone());
-            Value::tuple(spacing.into_iter().map(Value::Float))
+            let letters = array.stated_layout().unwrap_or_default().as_bytes();
+            let is_kept = |&(axis, _): &(usize, f64)| letters.get(axis).is_none_or(|&it| is_spatial(it.into()));
+            Value::tuple(spacing.into_iter().enumerate().filter(is_kept).map(|(_, step)| Value::Float(step)))
         }
         "affine" => {
             let upright = || Header::upright(header.map(|header| header.spacing.clone()).unwrap_or_default()).affine;

@@ -152,6 +152,9 @@ fn decode_array(object: &Map<String, Json>) -> Result<Array, String> {
         if !(2..=array.shape().len()).contains(&header.spacing.len()) {
             return Err("an array's `spacing` must have a number for each of its spatial axes".into());
         }
+        if !header.layout.is_ascii() {
+            return Err("an array's `layout` must have a letter for each axis".into());
+        }
         array.header = Some(Arc::new(header));
     }
     if let Some(view) = object.get("view") {

@@ -4,6 +4,7 @@
 
 pub mod arithmetic;
 mod array;
+pub mod axes;
 mod complex;
 mod display;
 mod dtype;
@@ -14,6 +15,7 @@ mod meaning;
 mod object;
 mod order;
 pub mod problem;
+pub mod promotion;
 mod schema;
 pub mod selection;
 pub mod stop;
@@ -87,7 +89,7 @@ impl Record {
 
 impl From<Array> for Value {
     fn from(array: Array) -> Self {
-        match array.shape().is_empty() && !matches!(array.dtype(), DType::F16 | DType::F32 | DType::C64) {
+        match array.shape().is_empty() && !array.dtype().is_narrow() {
             true => array.item(0),
             false => Self::Array(Arc::new(array)),
         }
@@ -237,9 +239,7 @@ impl Value {
                 record.fields.iter().map(|(_, value)| value.clone()).collect()
             }
             Self::Record(record) => record.fields.iter().map(|(key, _)| key.clone()).collect(),
-            Self::Array(array) if array.shape().len() == 1 && !matches!(array.dtype(), DType::F32 | DType::C64) => {
-                array.items().collect()
-            }
+            Self::Array(array) if array.shape().len() == 1 && !array.dtype().is_narrow() => array.items().collect(),
             Self::Array(array) if !array.shape().is_empty() => {
                 (0..array.shape()[0]).map(|row| array.select(&Selection::whole(array).pick(0, row)).into()).collect()
             }

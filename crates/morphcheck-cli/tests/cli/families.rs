@@ -97,7 +97,8 @@ fn every_family_holds_on_colour_and_on_volumes_where_it_applies() {
     let colour = images(&format!("channels = 3, {SIDES}"));
     every_family_passes(&colour, "30");
     passes(&bound("sobel", &["sobel_of_grey"]), &colour, "30");
-    every_family_passes(&images("depth = [1, 4], width = [4, 5], height = [4, 5]"), "6");
+    // These subjects crop and resize their first two axes.
+    every_family_passes(&images("depth = [4, 5], width = [4, 5], height = [1, 4], layout = 'HWD'"), "6");
 }
 
 #[test]

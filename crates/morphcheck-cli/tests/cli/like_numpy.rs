@@ -2,53 +2,88 @@
 
 use crate::project::Project;
 
-const MOVES: &[&str] = &[
-    "np.rot90(x)",
-    "np.rot90(x, k)",
-    "np.flip(x).T",
-    "np.fliplr(np.transpose(x))[::2, ::-1]",
-    "x[k:, :k]",
-    "x[::-2, k::-1]",
-    "x[[0, -1], None, ...]",
-    "x[x > k]",
-    "np.roll(x, (k, 1), (0, 1))",
-    "np.roll(x, k)",
-    "np.pad(x, 3, 'reflect')",
-    "np.pad(x, ((1, 4), (0, 2)), 'symmetric')",
-    "np.pad(x, (2, 5), 'wrap')",
-    "np.tile(x, (2, 1))",
-    "np.repeat(x, 2, axis=1)",
-    "np.sort(x, axis=0)",
-    "np.concatenate([x, x // 3], axis=1)",
-    "np.where(x % 3 == 0, -x, x // -7)",
-    "np.diff(x, axis=0)",
-    "np.median(x, axis=1)",
-    "x.sum(axis=0) + x.argmax(axis=0)",
-    "x @ x.T",
-    "np.round(x / 4)",
-];
+const FORMULAS: &str = include_str!("like_numpy.txt");
+/// The functions that neither Python nor NumPy has.
+const OUR_OWN: [&str; 7] = ["numbers", "quantum", "limits", "let", "require", "view", "reverse"];
 
-const REDUCTIONS: &[&str] = &[
-    "np.flipud(np.swapaxes(x, 0, 1))",
-    "np.flip(x, k % 2).ravel()",
-    "np.reshape(x, (-1, 1))",
-    "np.pad(x, 2, 'edge')",
-    "np.pad(x, 1, constant_values=k)",
-    "np.stack([x, x]).sum(axis=k % 3)",
-    "np.vstack([np.hstack([x, x]), np.hstack([x, -x])])",
-    "np.cumsum(x)",
-    "np.unique(x)",
-    "np.nonzero(x > k)[1]",
-    "x.min(axis=1) + x.max() + x.argmin(axis=1)",
-    "x.mean(axis=0) + x.var(axis=0) + x.std()",
-    "np.count_nonzero(x, axis=0)",
-    "np.clip(x, k, 50) + np.minimum(x, k) * np.maximum(x, k)",
-    "np.sign(x) * np.abs(x) ** 2",
-    "np.floor(x / 3) + np.ceil(x / 7) + x % -4",
-    "np.hypot(x, k) + np.arctan2(x, k + 0.5) + np.sin(x) + np.exp(x / 50)",
-    "(x / 3).astype('int16')",
-    "(x > 0) & (x != k) | (x <= -50) ^ (x >= k)",
-];
+/// The formulas under the headings that have this word.
+fn under(word: &str) -> Vec<&'static str> {
+    let sections = FORMULAS.split("\n\n").map(|section| section.lines().filter(|line| !line.starts_with('#')));
+    let has_word = |heading: &str| heading.split(['[', ' ', ']']).any(|it| it == word);
+    sections.flat_map(|mut lines| lines.next().is_some_and(has_word).then_some(lines)).flatten().collect()
+}
+
+/// With the inputs that the formulas use, and these relations.
+fn judging(dtype: &str, relations: impl Iterator<Item = String>) -> Option<Project> {
+    let values = match dtype {
+        "bool" => "",
+        "uint8" => ", int = [0, 99]",
+        "int64" => ", int = [-9, 9]",
+        _ => ", values = [0, 0.1, -0.1, 1, 0.25, -2.5, 2.675, 3, -4.15]",
+    };
+    let array = |shape: &str| format!("{{ shape = [{shape}], dtype = '{dtype}'{values} }}");
+    // Past 16 rows a transpose goes in tiles.
+    let mut suite = format!(
+        "cases = 40\nsubject.agrees = 'oracle.py:agrees'\n[inputs]\nm.values = [1, 2, 3, 18]\nn.int = [1, 5]\n\
+         k.values = [1, -1, 2, 3, -5]\nv.array = {}\nx.array = {flat}\ny.array = {flat}\nt.array = {}\n\
+         xs.list = {{ of = {{ int = [-3, 3] }}, length = [1, 5] }}\ns.text.alphabet = \"aB, \\u001cß\"\n[relations]\n",
+        array("[1, 6]"),
+        array("[1, 5], [1, 5], [1, 6]"),
+        flat = array("'m', 'n'"),
+    );
+    suite.extend(relations.enumerate().map(|(at, relation)| format!("r{at} = {relation:?}\n")));
+    Some(Project::with_numpy()?.file("oracle.py", include_str!("like_numpy.py")).suite(&suite))
+}
+
+#[test]
+fn every_function_is_held_to_numpy() {
+    let tried = Vec::from_iter(["bool", "uint8", "int64"].into_iter().flat_map(under)).join(" ");
+    let words = Vec::from_iter(tried.split(|letter: char| !letter.is_alphanumeric() && !"._".contains(letter)));
+    let is_tried = |name: &str| words.iter().any(|word| *word == name || word.ends_with(&format!(".{name}")));
+    let names = morphcheck_formula::functions::built_in().flat_map(|function| function.names());
+    let missing = Vec::from_iter(names.filter(|name| !is_tried(name) && !OUR_OWN.contains(name)));
+    assert!(missing.is_empty(), "like_numpy.txt has no formula with {missing:?}");
+}
+
+#[test]
+fn formulas_give_what_numpy_gives_in_every_dtype() {
+    for dtype in ["bool", "uint8", "int64", "float16", "float32", "float64", "complex64", "complex128"] {
+        let formulas = under(dtype);
+        let claim = |it: &&str| format!("agrees({it:?}, tolist({it}), v=v, x=x, y=y, t=t, k=k, xs=xs, s=s)");
+        let Some(project) = judging(dtype, formulas.iter().map(claim)) else { return };
+        let run = project.check(&["--jobs", "1"]).exits(0);
+        for (at, formula) in formulas.iter().enumerate() {
+            assert_eq!(run.relation(&format!("r{at}"))["checked"], 40, "{formula} in {dtype}");
+        }
+    }
+}
+
+#[test]
+fn a_formula_that_is_not_numpys_is_told_from_it() {
+    let claim = "agrees('np.argsort(x)', tolist(argsort(x, 0)), x=x)".to_owned();
+    let Some(project) = judging("float64", [claim].into_iter()) else { return };
+    project.check(&[]).exits(1);
+}
+
+#[test]
+fn what_would_mean_something_else_is_refused() {
+    for formula in under("refused") {
+        let Some(project) = judging("int64", [formula.to_owned()].into_iter()) else { return };
+        project.check(&["--jobs", "1"]).refuses(&[formula]);
+    }
+}
+
+#[test]
+fn a_complex_array_has_both_parts_and_shrinks_in_both() {
+    let Some(project) = Project::with_numpy() else { return };
+    let project = project.file("s.py", "def f(x): return x.conj()").suite(
+        "subject.f = 's.py:f'\ninputs.x.array = { shape = [[1, 4]], dtype = 'complex64', float = [-1, 1] }\n\
+         relations.r = 'abs(f(x) - conj(x)) == 0'",
+    );
+    project.check(&["--cases", "50"]).holds(50);
+    project.edit("s.py", "x.conj()", "x");
+    project.check(&[]).exits(1).says("abs(f(x) - conj(x)) = [2.0]");
+}
 
 fn suite(inputs: &str, relations: &[String], expressions: &[&str]) -> Option<Project> {
     let relations = String::from_iter(relations.iter().enumerate().map(|(at, it)| format!("r{at} = \"{it}\"\n")));
@@ -56,17 +91,6 @@ fn suite(inputs: &str, relations: &[String], expressions: &[&str]) -> Option<Pro
         format!("cases = 150\nsubject.numpy = 'oracle.py:evaluate'\n[inputs]\n{inputs}\n[relations]\n{relations}");
     let oracle = format!("import numpy as np\ndef evaluate(index, x, k):\n    return eval({expressions:?}[index])\n");
     Some(Project::with_numpy()?.file("oracle.py", oracle).file("test.morph.toml", suite))
-}
-
-#[test]
-fn transforms_and_arithmetic_agree_with_numpy_on_generated_arrays() {
-    let all = [MOVES, REDUCTIONS].concat();
-    let relations = Vec::from_iter(all.iter().enumerate().map(|(at, it)| format!("same({it}, numpy({at}, x, k))")));
-    // Past 16 rows a transpose goes in tiles.
-    let inputs = "k.int = [-5, 5]\nx.array = { max-shape = [40, 40], int = [-99, 99] }";
-    let Some(project) = suite(inputs, &relations, &all) else { return };
-    let run = project.check(&[]).exits(0);
-    assert!((0..all.len()).all(|index| run.relation(&format!("r{index}"))["checked"].as_u64() > Some(75)), "{run}");
 }
 
 /// Each of our claims, and when NumPy says that it holds.

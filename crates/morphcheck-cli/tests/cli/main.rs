@@ -28,6 +28,7 @@ mod formats;
 mod full_disk;
 mod gazebo;
 mod generated;
+mod layouts;
 mod leaks;
 mod lifetime;
 mod like_numpy;

@@ -40,7 +40,7 @@ fn every_suite_in_the_manual_passes() {
             suites += 1;
         }
     }
-    assert_eq!(suites, 6);
+    assert_eq!(suites, 7);
 }
 
 #[test]

@@ -37,7 +37,9 @@ def frames(*heights):
 def colours(folder):
     rgb = noise("uint8", 6, 8, 3)
     for compression in ["raw", "tiff_lzw"]:
-        Image.fromarray(noise("uint8", 6, 8, 4), "CMYK").save(folder / f"inks-{compression}.tif", compression=compression)
+        Image.fromarray(noise("uint8", 6, 8, 4), "CMYK").save(
+            folder / f"inks-{compression}.tif", compression=compression
+        )
     Image.fromarray(rgb).convert("YCbCr").save(folder / "luma.tif")
     for compression in ["group4", "tiff_lzw", "packbits"]:
         bits = Image.fromarray(noise("bool", 9, 21))
@@ -54,11 +56,12 @@ def colours(folder):
     scan(folder / "planes.dcm", luma, "YBR_FULL", PlanarConfiguration=1, PixelData=np.moveaxis(luma, 2, 0).tobytes())
     shared = np.dstack([luma[:, ::2, 0], luma[:, 1::2, 0], luma[:, ::2, 1:]]).tobytes()
     scan(folder / "shared.dcm", luma, "YBR_FULL", PhotometricInterpretation="YBR_FULL_422", PixelData=shared)
-    palette = item()
+    dicom(folder / "palette.dcm", rgb[..., 0], "PALETTE COLOR")
+    palette = pydicom.dcmread(folder / "palette.dcm")
     for part in range(3):
         palette.add_new(0x00281101 + part, "US", [256, 0, 16])
         palette.add_new(0x00281201 + part, "OW", noise("uint16", 256).tobytes())
-    scan(folder / "palette.dcm", rgb[..., 0], "PALETTE COLOR", **{it.keyword: it for it in palette})
+    palette.save_as(folder / "palette.dcm")
 
 
 def shown(name):
@@ -72,12 +75,12 @@ def shown(name):
 
 def unread(folder):
     rgb, grey = noise("uint8", 6, 8, 3), noise("int16", 3, 6, 8)
-    tifffile.imwrite(folder / "colour.tif", rgb, photometric="cielab")
+    tifffile.imwrite(folder / "lab.tif", rgb, photometric="cielab")
     tifffile.imwrite(folder / "hyperstack.tif", noise("uint8", 2, 3, 6, 8), imagej=True, metadata={"axes": "ZCYX"})
-    tifffile.imwrite(folder / "axes.tif", noise("uint8", 2, 5, 6, 8), photometric="minisblack")
-    scan(folder / "YBR_PARTIAL_420.dcm", rgb, "RGB", PhotometricInterpretation="YBR_PARTIAL_420")
-    scan(folder / "evenly.dcm", grey, PerFrameFunctionalGroupsSequence=frames(0, 1, 5))
-    scan(folder / "spaced.dcm", grey, GridFrameOffsetVector=[0, 3, 4])
+    tifffile.imwrite(folder / "nested.tif", noise("uint8", 2, 5, 6, 8), photometric="minisblack")
+    scan(folder / "partial.dcm", rgb, "RGB", PhotometricInterpretation="YBR_PARTIAL_420")
+    scan(folder / "uneven.dcm", grey, PerFrameFunctionalGroupsSequence=frames(0, 1, 5))
+    scan(folder / "offsets.dcm", grey, GridFrameOffsetVector=[0, 3, 4])
 
 
 def placed(folder):
@@ -87,6 +90,8 @@ def placed(folder):
     scan(folder / "dose.dcm", grey, Modality="RTDOSE", DoseGridScaling=0.5, GridFrameOffsetVector=[0, 4, 8], **axial)
     scan(folder / "detector.dcm", flat, "MONOCHROME1", PixelSpacing=None, ImagerPixelSpacing=[0.2, 0.1])
     scan(folder / "aspect.dcm", flat, PixelSpacing=None, PixelAspectRatio=[2, 1])
+    typed = (folder / "detector.dcm").read_bytes()
+    (folder / "untyped.dcm").write_bytes(typed.replace(b"\x64\x11DS\x08\0", b"\x64\x11UN\0\0\x08\0\0\0"))
     hounsfield = {"RescaleSlope": 2, "RescaleIntercept": -1024, "SliceThickness": 3}
     scan(folder / "ct.dcm", flat, ImageOrientationPatient=SAGITTAL, ImagePositionPatient=[5, 6, 7], **hounsfield)
     sizes = {"resolution": (4, 2), "metadata": {"axes": "ZYX", "spacing": 3, "unit": "um"}}

@@ -49,12 +49,18 @@ fn colours_bit_orders_and_orientations_arrive_as_a_viewer_shows_them() {
 #[test]
 fn a_form_that_is_not_read_is_refused_by_its_name() {
     let Some(mut project) = with_samples("unread") else { return };
-    for file in project.list("unread") {
-        project = project.suite(&claims("unread", &[(&file, "X == X")]));
-        let refusal = project.check(&[]).refuses(&[&file]).screen().replace(&file, "");
-        assert!(refusal.contains(file.split('.').next().unwrap()), "{refusal}");
+    for (file, cause) in [
+        ("lab.tif", "L*a*b*"),
+        ("hyperstack.tif", "channels: 3"),
+        ("nested.tif", "several axes"),
+        ("partial.dcm", "YBR_PARTIAL_420"),
+        ("uneven.dcm", "not evenly spaced"),
+        ("offsets.dcm", "not evenly spaced"),
+    ] {
+        project = project.suite(&claims("unread", &[(file, "X == X")]));
+        project.check(&[]).refuses(&[file, cause]);
     }
-    let slices = claims("unread", &[("evenly.dcm", "X.shape == (6, 8)")]).replace(".dcm' }", ".dcm', as = 'slices' }");
+    let slices = claims("unread", &[("uneven.dcm", "X.shape == (6, 8)")]).replace(".dcm' }", ".dcm', as = 'slices' }");
     project.suite(&slices).check(&[]).holds(3);
 }
 
@@ -65,6 +71,7 @@ fn spacing_and_affine_come_from_whichever_tags_a_file_has() {
         ("down.dcm", "X.spacing == [2, 0.5, 0.25] and X.affine[2] == [-2, 0, 0, 7]"),
         ("dose.dcm", "X.spacing == [4, 0.5, 0.25]"),
         ("detector.dcm", "X.spacing == [0.2, 0.1]"),
+        ("untyped.dcm", "X.spacing == [0.2, 0.1]"),
         ("aspect.dcm", "X.spacing == [2, 1]"),
         ("stack.tif", "X.shape == (3, 6, 8) and X.spacing == [3, 0.5, 0.25]"),
         ("stack.ome.tif", "X.spacing == [3, 0.5, 0.25]"),

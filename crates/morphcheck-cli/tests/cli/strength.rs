@@ -4,7 +4,8 @@ use crate::families::{Subjects, suite};
 use crate::project::{Project, Run, text};
 
 const FAULTY: Subjects = Subjects(include_str!("subjects/faulty.py"));
-const SMALL: &str = "inputs.x = { image = { width = [1, 8], height = [1, 8] } }";
+const SMALL: &str = "inputs.x = { image = { width = [1, 8], height = [1, 8] } }
+inputs.volume = { image = { width = 2, height = 2, depth = 3 } }";
 
 /// Each relation, with the keys that bind it to a fault.
 const FAULTS: &[(&str, &str)] = &[
@@ -19,6 +20,7 @@ const FAULTS: &[(&str, &str)] = &[
     ("transpose", "f = 'one_axis'"),
     ("flip-lr", "f = 'shifted'"),
     ("flip-ud", "f = 'striped'"),
+    ("flip-depth", "f = 'roll(identity(x), 1, 0)', x = 'volume'"),
     ("translate", "f = 'striped'"),
     ("constant", "f = 'striped'"),
     ("same-size", "f = 'blur(x)[1:]'"),

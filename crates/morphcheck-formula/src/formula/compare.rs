@@ -106,9 +106,13 @@ pub(super) fn compare(
 
 /// A comparison where a value is wanted: exact, and an array of answers.
 pub(super) fn elementwise(comparison: Comparison, a: &Value, b: &Value) -> Outcome<Value> {
-    let (a, b) = (a.array()?, b.array()?);
+    let ([a, b], dtype) = morphcheck_value::promotion::operands(a, b)?;
     let shape = broadcast_shape(a.shape(), b.shape())?;
-    let flags = match a.dtype().is_float() || b.dtype().is_float() {
+    let flags = match dtype.is_complex() || a.dtype().is_float() || b.dtype().is_float() {
+        true if dtype.is_complex() && comparison.is_order() => return error("complex numbers have no order"),
+        true if dtype.is_complex() => {
+            pairwise(&shape, [&a, &b], Array::complexes, |a, b| Ok((a == b) != (comparison == Comparison::NotEqual)))?
+        }
         true => pairwise(&shape, [&a, &b], Array::floats, |a, b| Ok(comparison.exactly(a, b)))?,
         false => pairwise(&shape, [&a, &b], Array::ints, |a, b| Ok(comparison.exactly(a, b)))?,
     };

@@ -12,7 +12,7 @@ use crate::problem::{Problem, Span};
 use crate::setting::{Content, Setting};
 use morphcheck_value::arithmetic::Operator;
 use morphcheck_value::index::Subscript;
-use morphcheck_value::{Complex, Value};
+use morphcheck_value::{Complex, DType, Value};
 
 const MOST_LETTERS: usize = 10_000;
 const MOST_DEPTH: usize = 100;
@@ -249,7 +249,12 @@ impl<'a> Compiler<'a> {
                 let items =
                     access.slice.as_tuple_expr().map_or(std::slice::from_ref(&*access.slice), |tuple| &tuple.elts);
                 let target = self.boxed(&access.value)?;
-                Node::Index(target, items.iter().map(|item| self.subscript(item)).collect::<Result<_, _>>()?)
+                let mut subscripts = items.iter().map(|item| self.subscript(item)).collect::<Result<Vec<_>, _>>()?;
+                // In `x[t,]` a tuple is one index array, and not an index for each axis.
+                if access.slice.is_tuple_expr() && matches!(subscripts[..], [Subscript::At(_)]) {
+                    subscripts.push(Subscript::Ellipsis);
+                }
+                Node::Index(target, subscripts)
             }
             Py::UnaryOp(unary) => match unary.op {
                 py::UnaryOp::Not => Node::Not(Box::new(self.claim(&unary.operand)?)),
@@ -272,16 +277,28 @@ impl<'a> Compiler<'a> {
             Py::If(choice) => {
                 Node::If(Box::new([self.claim(&choice.test)?, self.expr(&choice.body)?, self.expr(&choice.orelse)?]))
             }
-            Py::Compare(chain) => {
-                let first = self.boxed(&chain.left)?;
-                let rest =
-                    chain.ops.iter().zip(&chain.comparators).map(|(&op, side)| Ok((comparison(op), self.expr(side)?)));
-                Node::Compare(first, rest.collect::<Result<_, Problem>>()?)
-            }
+            Py::Compare(chain) => self.comparisons(chain)?,
             Py::Lambda(_) => return self.refuse(syntax, "formulas have no lambda; use a comprehension or a helper"),
             Py::FString(_) => return self.refuse(syntax, "formulas have no f-strings; use str(...) and +"),
             _ => return self.refuse(syntax, "formulas don't have this kind of expression"),
         })
+    }
+
+    fn comparisons(&mut self, chain: &py::ExprCompare) -> Result<Node, Problem> {
+        let written = Vec::from_iter(std::iter::once(&*chain.left).chain(&chain.comparators));
+        let mut sides = written.iter().map(|side| self.expr(side)).collect::<Result<Vec<_>, _>>()?;
+        let is_dtype = |side: &Expr| matches!(&side.node, Node::Attribute(_, name) if name == "dtype");
+        if sides.iter().any(is_dtype) {
+            sides.iter_mut().for_each(spell_dtypes);
+        }
+        for (op, pair) in chain.ops.iter().zip(written.windows(2)) {
+            let is_singleton = |side: &&py::Expr| side.is_none_literal_expr() || side.is_boolean_literal_expr();
+            if matches!(op, py::CmpOp::Is | py::CmpOp::IsNot) && !pair.iter().any(is_singleton) {
+                return self.refuse(chain, "formulas have values, not objects: `is` takes only None, True and False");
+            }
+        }
+        let first = Box::new(sides.remove(0));
+        Ok(Node::Compare(first, chain.ops.iter().map(|&op| comparison(op)).zip(sides).collect()))
     }
 
     fn pair(&mut self, key: Option<&py::Expr>, value: &py::Expr) -> Result<Expr, Problem> {
@@ -330,6 +347,21 @@ impl<'a> Compiler<'a> {
             _ => return self.refuse(syntax, "a `for` needs a name or a tuple of names here"),
         };
         parts.iter().map(|part| self.target(part)).collect::<Result<_, _>>().map(Target::Unpack)
+    }
+}
+
+/// A dtype is compared as text, so each of NumPy's spellings becomes its name.
+fn spell_dtypes(expr: &mut Expr) {
+    fn spelled(value: &Value) -> Value {
+        match value.as_text().and_then(DType::spelled) {
+            Some(dtype) => Value::text(dtype.name()),
+            None => value.map_parts(|part| Ok(spelled(part))).unwrap_or_default(),
+        }
+    }
+    match &mut expr.node {
+        Node::Constant(value) => *value = spelled(value),
+        Node::Collect(_, items) => items.iter_mut().for_each(spell_dtypes),
+        _ => {}
     }
 }
 

@@ -7,7 +7,7 @@ use super::expr::{CallSite, Comparison, Expr, Node};
 use crate::call::Callee;
 use crate::domain::Vocabulary;
 use crate::driver::Driver;
-use crate::functions::Function;
+use crate::functions::{AS_ARRAY, Function, takes_array};
 use crate::problem::{Problem, nearest};
 use morphcheck_value::{DType, Value};
 
@@ -27,6 +27,11 @@ const CONSTANTS: [(&str, f64); 5] = [
     ("inf", f64::INFINITY),
     ("nan", f64::NAN),
 ];
+
+/// An array's methods that are NumPy's function, and not the one that has the name alone.
+const NUMPY_METHODS: [&str; 4] = ["min", "max", "round", "transpose"];
+/// In Python these methods change their object, and give None.
+const IN_PLACE: [&str; 3] = ["sort", "reverse", "append"];
 
 /// The names under which a catalog entry's subject gets its arguments, when it is rebound to a formula.
 const BOUND_PARAMETERS: [&str; 2] = ["x", "s"];
@@ -87,6 +92,7 @@ impl Compiler<'_> {
             ("newaxis", _) => Value::None,
             ("float", _) => Value::text("float64"),
             ("int", _) => Value::text("int64"),
+            ("complex", _) => Value::text("complex128"),
             _ if DType::named(name).is_ok() => Value::text(name),
             _ => {
                 let locals = self.visible.iter().map(|&slot| self.slots[slot].as_str());
@@ -130,6 +136,7 @@ impl Compiler<'_> {
 
     pub fn call(&mut self, call: &py::ExprCall) -> Result<Node, Problem> {
         let mut args: Vec<_> = call.arguments.args.iter().collect();
+        let (mut prefix, mut is_numpy) = ("", false);
         let name = match &*call.func {
             py::Expr::Name(name)
                 if self.is_value(name.id.as_str()) && self.scope.vocabulary.function(&name.id).is_none() =>
@@ -144,12 +151,28 @@ impl Compiler<'_> {
             }
             py::Expr::Name(name) => name.id.as_str(),
             py::Expr::Attribute(method) => {
-                let is_namespace =
-                    |syntax: &py::Expr| self.is_module(syntax.as_attribute_expr().map_or(syntax, |a| &a.value));
-                if !is_namespace(&method.value) {
-                    args.insert(0, &method.value);
+                let name = method.attr.as_str();
+                match &*method.value {
+                    py::Expr::Name(module) if self.is_module(&method.value) => {
+                        is_numpy = module.id.as_str() != "math";
+                        prefix = if is_numpy { "np." } else { "" };
+                    }
+                    py::Expr::Attribute(inner) if self.is_module(&inner.value) => {
+                        if inner.attr.as_str() != "linalg" || !["norm", "matmul"].contains(&name) {
+                            return self
+                                .refuse(method, format!("formulas don't have {}.{name}; use a helper", inner.attr));
+                        }
+                        (prefix, is_numpy) = ("np.linalg.", true);
+                    }
+                    _ if IN_PLACE.contains(&name) => {
+                        return self.refuse(method, format!("in Python .{name}() gives None; write {name}(xs)"));
+                    }
+                    object => {
+                        args.insert(0, object);
+                        prefix = if NUMPY_METHODS.contains(&name) { "np." } else { "" };
+                    }
                 }
-                method.attr.as_str()
+                name
             }
             other => return self.refuse(other, "only a named function can be called"),
         };
@@ -165,7 +188,11 @@ impl Compiler<'_> {
             _ if let Some(driver) = self.scope.vocabulary.driver(name) => self.driven_call(driver, &args, call),
             _ => match SPECIAL_FORMS.iter().find(|(signature, _)| signature.split('(').next() == Some(name)) {
                 Some((signature, _)) => self.refuse(call, format!("write this as {signature}")),
-                None => self.function_call(self.function(name, &call.func)?, &args, call),
+                None => {
+                    let function = self.scope.vocabulary.function(&format!("{prefix}{name}"));
+                    let function = function.map_or_else(|| self.function(name, &call.func), Ok)?;
+                    self.function_call(function, &args, call, is_numpy && takes_array(name))
+                }
             },
         }
     }
@@ -222,12 +249,13 @@ impl Compiler<'_> {
         function: &'static Function,
         args: &[&py::Expr],
         call: &py::ExprCall,
+        wants_array: bool,
     ) -> Result<Node, Problem> {
         let usage = |message: String| Problem::new(message).help(format!("write it as {}", function.signature));
         let parameters = function.parameters();
         let mut bound: Vec<Option<Expr>> = parameters.iter().map(|_| None).collect();
         let mut given = self.items(args.iter().copied())?.into_iter();
-        for (slot, (name, _)) in bound.iter_mut().zip(&parameters) {
+        for (slot, (name, _)) in bound.iter_mut().zip(&parameters).take(function.positional()) {
             *slot = match name.starts_with('*') {
                 true => Some(self.wrap(call, Node::Collect(super::expr::Collection::List, given.by_ref().collect()))),
                 false => given.next(),
@@ -247,6 +275,13 @@ impl Compiler<'_> {
             if bound[position].replace(self.expr(&keyword.value)?).is_some() {
                 return Err(usage(format!("`{name}` is given twice")).at(&self.span(keyword)));
             }
+        }
+        if wants_array
+            && !parameters[0].0.starts_with('*')
+            && let Some(first) = bound[0].take()
+        {
+            let (span, text) = (first.span.clone(), first.text.clone());
+            bound[0] = Some(Expr { node: Node::Function(&AS_ARRAY, vec![first]), span, text });
         }
         let span = self.span(call);
         let filled = bound.into_iter().zip(parameters).map(|(given, (name, default))| match (given, default) {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Function as F;
-use super::sequences::{concatenate, length, parts, range, reorder};
+use super::numpy::joined;
+use super::sequences::{length, parts, range, reorder};
 use crate::problem::Problem;
 use crate::stop::{Outcome, error};
 use morphcheck_value::arithmetic::map;
@@ -12,17 +13,25 @@ use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Layout, Value, checked_len};
 
 pub const FUNCTIONS: &[F] = &[
-    F::new("rot90(x, k=1, axes=(0, 1))", "turned anticlockwise by k right angles", |a| {
+    F::new("rot90(x, k=1, axes=None)", "turned anticlockwise by k right angles", |a| {
         geometric(&a[0], &|x| rot90(x, &a[1], &a[2]))
     }),
-    F::new("transpose(x, axes=None)", "the first two axes swapped, or all in the order given", |a| {
+    F::new("transpose(x, axes=None)", "rows and columns swapped, or all axes in the order given", |a| {
         geometric(&a[0], &|x| transpose(x, &a[1]))
     }),
     F::new("swapaxes(x, one, other)", "two axes swapped", |a| {
         geometric(&a[0], &|x| Ok(x.select(&Selection::whole(x).swap(axis(&a[1], x)?, axis(&a[2], x)?))))
     }),
-    F::new("fliplr(x)", "mirrored left to right", |a| geometric(&a[0], &|x| flip(x, &Value::Int(1)))),
-    F::new("flipud(x)", "mirrored top to bottom", |a| geometric(&a[0], &|x| flip(x, &Value::Int(0)))),
+    F::new("moveaxis(x, source, destination)", "with one axis moved to another place", |a| {
+        geometric(&a[0], &|x| {
+            let mut selection = Selection::whole(x);
+            let moved = selection.axes.remove(axis(&a[1], x)?);
+            selection.axes.insert(axis(&a[2], x)?, moved);
+            Ok(x.select(&selection))
+        })
+    }),
+    F::new("fliplr(x)", "mirrored left to right", |a| geometric(&a[0], &|x| mirrored(x, 'W'))),
+    F::new("flipud(x)", "mirrored top to bottom", |a| geometric(&a[0], &|x| mirrored(x, 'H'))),
     F::new("flip(x, axis=None)", "reversed along some axes, or all", |a| geometric(&a[0], &|x| flip(x, &a[1]))),
     F::new("roll(x, shift, axis=None)", "shifted, with what falls off coming back in", roll),
     F::new(
@@ -33,33 +42,28 @@ pub const FUNCTIONS: &[F] = &[
     F::new("tile(x, reps)", "repeated as a whole; reps may give a number for each axis", tile),
     F::new("repeat(x, times, axis=None)", "each item repeated", |a| {
         let times = a[1].count()?;
-        along(&a[0], &a[2], |length| {
+        along(&as_row(&a[0])?, &a[2], |length| {
             checked_len(&[length, times]).map(|total| (0..total).map(|at| at / times).collect())
         })
     }),
     F::new("stack(*parts)", "arrays of one shape, along a new first axis", |a| {
-        Value::list(parts(&a[0])?).array().map(Value::Array)
+        Value::list(parts(&a[0])?).numbers().map(Value::Array)
     }),
-    F::new("vstack(*parts)", "joined top to bottom", |a| {
-        let as_rows = |part: &Value| {
-            part.array()
-                .map(|x| if x.shape().len() < 2 { x.reshaped(vec![1, x.len()]).into() } else { Value::Array(x) })
-        };
-        concatenate(&[Value::list([Value::list(parts(&a[0])?).map_parts(as_rows)?]), Value::Int(0)])
-    }),
+    F::new("vstack(*parts)", "joined top to bottom", |a| joined(&parts(&a[0])?, 2, |first| first.axis_of('H'))),
     F::new("hstack(*parts)", "joined left to right", |a| {
-        let is_flat = parts(&a[0])?.first().map(Value::array).transpose()?.is_some_and(|first| first.shape().len() < 2);
-        concatenate(&[a[0].clone(), Value::Int((!is_flat).into())])
+        joined(&parts(&a[0])?, 1, |first| if first.shape().len() == 1 { Ok(0) } else { first.axis_of('W') })
     }),
     F::new("reshape(x, *shape)", "the same elements in another shape; one length may be -1", reshape),
     F::new("ravel|flatten(x)", "all the elements in one row", |a| {
-        a[0].array().map(|x| x.reshaped(vec![x.len()]).into())
+        a[0].numbers().map(|x| x.reshaped(vec![x.len()]).into())
     }),
     F::new("nonzero(x)", "for each axis, the indices of the elements that are not zero", |a| {
-        Ok(Value::tuple(nonzero(&*a[0].array()?)?.into_iter().map(Value::from)))
+        Ok(Value::tuple(nonzero(&*a[0].numbers()?)?.into_iter().map(Value::from)))
     }),
-    F::new("array|asarray(xs, dtype=None)", "nested lists as an array", |a| {
-        if a[1].is_none() { a[0].array().map(Value::Array) } else { astype(a) }
+    F::new("array|asarray(xs, dtype=None)", "nested lists as an array", |a| match a[0].as_sequence() {
+        _ if !a[1].is_none() => astype(a),
+        Some([]) => Ok(Array::zeros(DType::F64, vec![0])?.constant().into()),
+        _ => a[0].numbers().map(Value::Array),
     }),
     F::new(
         "astype(x, dtype)",
@@ -70,7 +74,7 @@ pub const FUNCTIONS: &[F] = &[
     F::new("copy(x)", "x as it is: values never change", |a| Ok(a[0].clone())),
     F::new("zeros(shape, dtype='float64')", "an array of zeros", |a| full(&a[0], &Value::Int(0), &a[1])),
     F::new("ones(shape, dtype='float64')", "an array of ones", |a| full(&a[0], &Value::Int(1), &a[1])),
-    F::new("full(shape, value, dtype='float64')", "an array of one value", |a| full(&a[0], &a[1], &a[2])),
+    F::new("full(shape, value, dtype=None)", "an array of one value", |a| full(&a[0], &a[1], &a[2])),
     F::new("zeros_like(x)", "zeros, shaped and typed like x", |a| full_like(&a[0], &Value::Int(0))),
     F::new("ones_like(x)", "ones, shaped and typed like x", |a| full_like(&a[0], &Value::Int(1))),
     F::new("full_like(x, value)", "one value, shaped and typed like x", |a| full_like(&a[0], &a[1])),
@@ -86,7 +90,7 @@ pub const FUNCTIONS: &[F] = &[
         |a| {
             let name = a[1].str()?;
             let named = Layout::NAMED.iter().find(|(other, _)| *other == name);
-            let mut array = Array::clone(&*a[0].array()?);
+            let mut array = Array::clone(&*a[0].numbers()?);
             array.layout =
                 named.ok_or_else(|| Problem::unknown("layout", name, Layout::NAMED.map(|(name, _)| name)))?.1;
             Ok(array.into())
@@ -97,18 +101,19 @@ pub const FUNCTIONS: &[F] = &[
 /// Applies a transform to each array in a value. Single numbers stay as they are, so that a relation about turning an
 /// image also serves a function that counts something.
 pub fn geometric(value: &Value, transform: &dyn Fn(&Array) -> Outcome<Array>) -> Outcome<Value> {
-    match value {
+    match value.plain() {
         Value::Array(array) if !array.shape().is_empty() => transform(array).map(Value::from),
         Value::List(items)
             if !items.iter().any(|item| item.as_array().is_some())
-                && let Ok(array) = value.array() =>
+                && let Ok(array) = value.numbers() =>
         {
             Ok(Value::from(transform(&array)?).to_lists())
         }
-        Value::None | Value::Text(_) | Value::Bytes(_) => value.expected("an array or a number"),
-        _ => value.map_parts(|part| {
+        Value::None | Value::Text(_) | Value::Bytes(_) | Value::Object(_) => value.expected("an array or a number"),
+        Value::List(_) | Value::Tuple(_) | Value::Set(_) | Value::Record(_) => value.plain().map_parts(|part| {
             if part.is_none() || part.as_text().is_some() { Ok(part.clone()) } else { geometric(part, transform) }
         }),
+        _ => Ok(value.clone()),
     }
 }
 
@@ -118,16 +123,27 @@ fn axes(value: &Value, array: &Array) -> Outcome<Vec<usize>> {
     if (0..axes.len()).any(is_repeated) { error(format!("{value} names an axis twice")) } else { Ok(axes) }
 }
 
-fn rot90(array: &Array, turns: &Value, plane: &Value) -> Outcome<Array> {
-    let [first, second] = axes(plane, array)?[..] else { return error("a rotation needs two axes") };
+fn mirrored(array: &Array, letter: char) -> Outcome<Array> {
+    Ok(array.select(&Selection::whole(array).flip(array.axis_of(letter)?)))
+}
+
+/// A single number as an array of one.
+fn as_row(value: &Value) -> Outcome<Value> {
+    Ok(if value.as_complex().is_some() { value.numbers()?.reshaped(vec![1]).into() } else { value.clone() })
+}
+
+pub(super) fn rot90(array: &Array, turns: &Value, plane: &Value) -> Outcome<Array> {
+    let plane = if plane.is_none() { array.plane()?.into() } else { axes(plane, array)? };
+    let [first, second] = plane[..] else { return error("a rotation needs two axes") };
     let turn = |selection: Selection, _| selection.flip(second).swap(first, second);
     Ok(array.select(&(0..turns.int()?.rem_euclid(4)).fold(Selection::whole(array), turn)))
 }
 
-fn transpose(array: &Array, order: &Value) -> Outcome<Array> {
+pub(super) fn transpose(array: &Array, order: &Value) -> Outcome<Array> {
     let mut selection = Selection::whole(array);
     if order.is_none() {
-        return Ok(array.select(&selection.swap(0, 1.min(array.shape().len() - 1))));
+        let [rows, columns] = if array.shape().len() == 1 { [0, 0] } else { array.plane()? };
+        return Ok(array.select(&selection.swap(rows, columns)));
     }
     selection.axes = axes(order, array)?.into_iter().map(|axis| selection.axes[axis]).collect();
     if selection.axes.len() == array.shape().len() {
@@ -145,7 +161,7 @@ fn flip(array: &Array, along: &Value) -> Outcome<Array> {
 /// Picks positions along an axis; without one, among a list's items or all of an array's elements.
 fn along(value: &Value, which: &Value, positions: impl Fn(usize) -> Outcome<Vec<usize>>) -> Outcome<Value> {
     match (value.as_array(), which) {
-        (None, Value::None) if value.as_float().is_none() => reorder(value, positions(length(value)?)?),
+        (None, Value::None) if value.as_complex().is_none() => reorder(value, positions(length(value)?)?),
         (_, Value::None) => geometric(value, &|x| x.reshaped(vec![x.len()]).gather(0, positions(x.len())?)),
         _ => geometric(value, &|x| axis(which, x).and_then(|axis| x.gather(axis, positions(x.shape()[axis])?))),
     }
@@ -169,13 +185,13 @@ fn roll(args: &[Value]) -> Outcome<Value> {
 }
 
 fn tile(args: &[Value]) -> Outcome<Value> {
-    let counts = shape_of(&args[1])?;
+    let (counts, value) = (shape_of(&args[1])?, as_row(&args[0])?);
     let repeated =
         |length: usize, times| checked_len(&[length, times]).map(|total| (0..total).map(move |at| at % length));
-    if let ([times], None) = (&counts[..], args[0].as_array()) {
-        return reorder(&args[0], repeated(length(&args[0])?, *times)?.collect());
+    if let ([times], None) = (&counts[..], value.as_array()) {
+        return reorder(&value, repeated(length(&value)?, *times)?.collect());
     }
-    let mut array = Array::clone(&*args[0].array()?);
+    let mut array = Array::clone(&*value.numbers()?);
     if let Some(missing @ 1..) = counts.len().checked_sub(array.shape().len()) {
         array = array.reshaped([&vec![1; missing], array.shape()].concat());
     }
@@ -187,19 +203,24 @@ fn tile(args: &[Value]) -> Outcome<Value> {
 
 /// A single width pads an image's spatial axes, and leaves its channels alone.
 pub fn pad(array: &Array, width: &Value, mode: &str, filler: &Value) -> Outcome<Array> {
+    let axes = if width.array()?.shape().len() == 2 { (0..array.shape().len()).collect() } else { array.space()? };
+    pad_axes(array, &axes, width, mode, filler)
+}
+
+pub(super) fn pad_axes(array: &Array, along: &[usize], width: &Value, mode: &str, filler: &Value) -> Outcome<Array> {
     const MODES: [&str; 5] = ["constant", "edge", "reflect", "symmetric", "wrap"];
     if !MODES.contains(&mode) {
         return Err(Problem::unknown("mode", mode, MODES).into());
     }
-    let given = width.array()?;
-    let axes = if given.shape().len() == 2 { array.shape().len() } else { crate::features::spatial_axes(array) };
+    let (given, axes) = (width.array()?, along.len());
     if morphcheck_value::selection::broadcast_shape(given.shape(), &[axes, 2]) != Ok(vec![axes, 2]) {
         return error(format!("{width} is no width for {axes} axes: give one number, a pair, or a pair for each axis"));
     }
     let widths = given.broadcast(&[axes, 2]).items().map(|width| width.count()).collect::<Outcome<Vec<_>>>()?;
-    let filler = Array::from_scalars(array.dtype(), vec![], std::slice::from_ref(filler))?;
-    let mut padded = array.clone();
-    for (axis, ends) in widths.chunks(2).enumerate() {
+    let filler = element(filler, array.dtype())?;
+    let (mut padded, mut origin) = (array.clone(), vec![0; array.shape().len()]);
+    for (&axis, ends) in along.iter().zip(widths.chunks(2)) {
+        origin[axis] = -(ends[0] as isize);
         let length = array.shape()[axis] as isize;
         let source = |at: isize| match mode {
             _ if (0..length).contains(&at) => Some(at),
@@ -215,7 +236,6 @@ pub fn pad(array: &Array, width: &Value, mode: &str, filler: &Value) -> Outcome<
             (-(ends[0] as isize)..length + ends[1] as isize).map(|at| source(at).map(|at| at as usize)).collect();
         padded = padded.take(axis, &positions, filler.bytes())?;
     }
-    let origin: Vec<_> = widths.iter().step_by(2).map(|&before| -(before as isize)).collect();
     Ok(padded.with_header(array.header.as_ref().map(|header| Arc::new(header.moved(&origin)))))
 }
 
@@ -224,7 +244,7 @@ pub fn shape_of(value: &Value) -> Outcome<Vec<usize>> {
 }
 
 fn reshape(args: &[Value]) -> Outcome<Value> {
-    let array = args[0].array()?;
+    let array = args[0].numbers()?;
     let lengths = match args[1].as_sequence() {
         Some([only]) => only.one_or_more()?,
         _ => args[1].items()?,
@@ -242,30 +262,44 @@ fn reshape(args: &[Value]) -> Outcome<Value> {
     }
 }
 
+fn dtype_of(name: &Value) -> Outcome<DType> {
+    let name = name.str()?;
+    Ok(DType::spelled(name).map_or_else(|| DType::named(name), Ok)?)
+}
+
 fn astype(args: &[Value]) -> Outcome<Value> {
-    let (array, dtype) = (args[0].array()?, DType::named(args[1].str()?)?);
+    converted(args[0].numbers()?, dtype_of(&args[1])?).map(Value::from)
+}
+
+fn converted(array: Arc<Array>, dtype: DType) -> Outcome<Array> {
     let prepared = match dtype {
         DType::Bool => Arc::new(
             Array::from_bools(array.shape().to_vec(), array.floats().into_iter().map(|x| x != 0.0))
                 .derived_from(&array),
         ),
-        _ if array.dtype().is_float() && !dtype.is_float() => map(&Value::Array(array), None, &f64::trunc)?.array()?,
+        _ if array.dtype().is_complex() && !dtype.is_complex() => {
+            return error(format!("{dtype} can't hold complex numbers; take abs(z), z.real or z.imag"));
+        }
+        _ if array.dtype().is_float() && !dtype.is_inexact() => {
+            map(&Value::Array(array), None, &f64::trunc)?.array()?
+        }
         _ => array,
     };
-    prepared.cast(dtype).map(Value::from)
+    prepared.cast(dtype)
+}
+
+/// One number in a dtype.
+fn element(value: &Value, dtype: DType) -> Outcome<Array> {
+    if value.as_complex().is_some() { converted(value.numbers()?, dtype) } else { value.expected("a number") }
 }
 
 fn full(shape: &Value, value: &Value, dtype: &Value) -> Outcome<Value> {
-    let (shape, dtype) = (shape_of(shape)?, DType::named(dtype.str()?)?);
+    let (shape, dtype) = (shape_of(shape)?, if dtype.is_none() { value.numbers()?.dtype() } else { dtype_of(dtype)? });
     checked_len(&shape)?;
-    Ok(Array::from_scalars(dtype, vec![], std::slice::from_ref(value))?.broadcast(&shape).constant().into())
+    Ok(element(value, dtype)?.broadcast(&shape).constant().into())
 }
 
 fn full_like(model: &Value, value: &Value) -> Outcome<Value> {
-    let model = model.array()?;
-    let dtype = if model.dtype() == DType::Bool { DType::Bool } else { model.home.unwrap_or(model.dtype()) };
-    Ok(Array::from_scalars(dtype, vec![], std::slice::from_ref(value))?
-        .broadcast(model.shape())
-        .derived_from(&model)
-        .into())
+    let model = model.numbers()?;
+    Ok(element(value, model.nominal())?.broadcast(model.shape()).derived_from(&model).into())
 }

@@ -1,24 +1,40 @@
 //! Functions of each number on its own.
 
+use std::sync::Arc;
+
 use super::Function as F;
-use crate::stop::{Outcome, error};
-use morphcheck_value::arithmetic::{Operator, leading, map, pairwise};
+use crate::stop::{Outcome, Stop, error};
+use morphcheck_value::arithmetic::{Operator, leading, map, map_complexes, pairwise};
+use morphcheck_value::promotion::operands;
 use morphcheck_value::selection::broadcast_shape;
-use morphcheck_value::{Array, DType, Value};
+use morphcheck_value::{Array, Complex, DType, Value};
 
 pub const FUNCTIONS: &[F] =
     &[
-        F::new("abs|absolute|fabs(x)", "absolute value", |a| map(&a[0], Some(&i128::checked_abs), &f64::abs)),
+        F::new("abs|absolute|fabs(x)", "absolute value", |a| absolute(&a[0])),
+        F::new("real(z)", "the real part; also z.real", |a| a[0].numbers()?.real().map(Value::from)),
+        F::new("imag(z)", "the imaginary part; also z.imag", |a| a[0].numbers()?.imag().map(Value::from)),
+        F::new("conj|conjugate(z)", "with the imaginary part negated", |a| match is_complex(&a[0]) {
+            true => map_complexes(&a[0], &|z| z.conj()),
+            false => a[0].numbers().map(|real| Array::clone(&real).into()),
+        }),
+        F::new("angle(z)", "the angle from the real axis, in radians", |a| match is_complex(&a[0]) {
+            true => a[0].numbers()?.part(Complex::arg).map(Value::from),
+            false => real(a, |x| 0_f64.atan2(x)),
+        }),
+        F::new("complex(real, imag=0)", "a complex number from its parts", |a| {
+            Ok(Value::Complex(Complex::new(a[0].float()?, a[1].float()?)))
+        }),
         F::new("sign(x)", "-1, 0 or 1", |a| {
             map(&a[0], Some(&|n| Some(n.signum())), &|x| if x == 0.0 { x } else { x.signum() })
         }),
-        F::new("sqrt(x)", "square root", |a| real(a, f64::sqrt)),
-        F::new("exp(x)", "e to the power x", |a| real(a, f64::exp)),
-        F::new("log(x)", "natural logarithm", |a| real(a, f64::ln)),
+        F::new("sqrt(x)", "square root", |a| analytic(a, f64::sqrt, Complex::sqrt)),
+        F::new("exp(x)", "e to the power x", |a| analytic(a, f64::exp, Complex::exp)),
+        F::new("log(x)", "natural logarithm", |a| analytic(a, f64::ln, Complex::ln)),
         F::new("log2(x)", "logarithm to base 2", |a| real(a, f64::log2)),
         F::new("log10(x)", "logarithm to base 10", |a| real(a, f64::log10)),
-        F::new("sin(x)", "sine, of radians", |a| real(a, f64::sin)),
-        F::new("cos(x)", "cosine, of radians", |a| real(a, f64::cos)),
+        F::new("sin(x)", "sine, of radians", |a| analytic(a, f64::sin, Complex::sin)),
+        F::new("cos(x)", "cosine, of radians", |a| analytic(a, f64::cos, Complex::cos)),
         F::new("tan(x)", "tangent, of radians", |a| real(a, f64::tan)),
         F::new("asin|arcsin(x)", "inverse sine", |a| real(a, f64::asin)),
         F::new("acos|arccos(x)", "inverse cosine", |a| real(a, f64::acos)),
@@ -33,7 +49,7 @@ pub const FUNCTIONS: &[F] =
         F::new("pow|power(x, y)", "x ** y", |a| Operator::Power.apply(&a[0], &a[1])),
         F::new("floor(x)", "round down; a single number becomes an integer", |a| whole(&a[0], f64::floor)),
         F::new("ceil(x)", "round up; a single number becomes an integer", |a| whole(&a[0], f64::ceil)),
-        F::new("round|rint(x, digits=None)", "round to the nearest, halves to even", round),
+        F::new("round(x, digits=None)", "round to the nearest, halves to even", round),
         F::new("int(x)", "a number or text as an integer, rounded towards zero", |a| match a[0].as_text() {
             Some(text) => text.trim().parse().map(Value::Int).or_else(|_| error(format!("{text:?} is not an integer"))),
             None => {
@@ -60,8 +76,7 @@ pub const FUNCTIONS: &[F] =
         }),
         F::new("where(mask, a, b)", "a where the mask is true, else b", choose),
         F::new("numbers(x)", "every number in a value, however it nests, in one row", |a| {
-            let numbers = numbers(&a[0]);
-            Ok(Array::from_floats(DType::F64, vec![numbers.len()], &numbers)?.constant().into())
+            Ok(numbers(&a[0])?.constant().into())
         }),
         F::new("quantum(x)", "the step between x's possible values: 1 for integers, 0 for floats", |a| {
             Ok(Value::Int((!has_floats(&a[0])).into()))
@@ -78,64 +93,131 @@ pub const FUNCTIONS: &[F] =
         F::new("require(condition, reason)", "True; or if the condition is false, the relation is inapplicable", |a| {
             match a[0].flag()? {
                 true => Ok(Value::Bool(true)),
-                false => Err(crate::stop::Stop::Inapplicable(a[1].str()?.into())),
+                false => Err(Stop::Inapplicable(a[1].str()?.into())),
             }
         }),
-        F::new("isnan(x)", "which numbers are NaN", |a| test(&a[0], f64::is_nan)),
-        F::new("isinf(x)", "which numbers are infinite", |a| test(&a[0], f64::is_infinite)),
-        F::new("isfinite(x)", "which numbers are neither NaN nor infinite", |a| test(&a[0], f64::is_finite)),
+        F::new("isnan(x)", "which numbers are NaN", |a| test(&a[0], f64::is_nan, Complex::is_nan)),
+        F::new("isinf(x)", "which numbers are infinite", |a| {
+            test(&a[0], f64::is_infinite, |z| z.re.is_infinite() || z.im.is_infinite())
+        }),
+        F::new("isfinite(x)", "which numbers are neither NaN nor infinite", |a| {
+            test(&a[0], f64::is_finite, Complex::is_finite)
+        }),
     ];
 
 fn real(args: &[Value], function: fn(f64) -> f64) -> Outcome<Value> {
     map(&args[0], None, &function)
 }
 
+/// Whether it is a complex number, or an array or list with one.
+fn is_complex(value: &Value) -> bool {
+    value.is_complex() || value.plain().parts().any(is_complex)
+}
+
+fn analytic(args: &[Value], on_real: fn(f64) -> f64, on_complex: fn(Complex) -> Complex) -> Outcome<Value> {
+    if is_complex(&args[0]) { map_complexes(&args[0], &on_complex) } else { real(args, on_real) }
+}
+
+pub(super) fn absolute(value: &Value) -> Outcome<Value> {
+    match is_complex(value) {
+        true => value.numbers()?.part(Complex::norm).map(Value::from),
+        false => map(value, Some(&i128::checked_abs), &f64::abs),
+    }
+}
+
 fn real_pair(args: &[Value], function: fn(f64, f64) -> f64) -> Outcome<Value> {
-    let (a, b) = (args[0].array()?, args[1].array()?);
+    let ([a, b], dtype) = operands(&args[0], &args[1])?;
+    if dtype.is_complex() {
+        return error("expected real numbers, found complex ones");
+    }
     let shape = broadcast_shape(a.shape(), b.shape())?;
     let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| Ok(function(a, b)))?;
-    Ok(Array::from_floats(DType::F64, shape, &values)?.derived_from(leading(&a, &b)).into())
+    Ok(Array::rounded(dtype, shape, &values)?.derived_from(leading(&a, &b)).into())
 }
 
 fn whole(value: &Value, round: fn(f64) -> f64) -> Outcome<Value> {
-    match map(value, Some(&Some), &round)? {
-        Value::Float(number) if number.abs() < 1e38 => Ok(Value::Int(number as i128)),
-        other => Ok(other),
-    }
+    let rounded = map(value, Some(&Some), &round)?;
+    Ok(match rounded.as_float().filter(|number| rounded.as_int().is_none() && number.abs() < 1e38) {
+        Some(number) => Value::Int(number as i128),
+        None => rounded,
+    })
 }
 
 fn round(args: &[Value]) -> Outcome<Value> {
-    if args[1].is_none() {
-        return whole(&args[0], f64::round_ties_even);
+    match (args[0].plain(), args[1].as_int()) {
+        _ if args[1].is_none() && !is_complex(&args[0]) => whole(&args[0], f64::round_ties_even),
+        // Python rounds a float's exact decimal value, and NumPy a multiple of it.
+        (&Value::Float(number), Some(digits @ 0..=400)) => {
+            Ok(Value::Float(format!("{number:.0$}", digits as usize).parse().unwrap_or(number)))
+        }
+        _ => round_elements(&args[0], if args[1].is_none() { 0 } else { args[1].int()? }),
     }
-    let factor = 10_f64.powi(args[1].int()?.clamp(-300, 300) as i32);
-    let keeps_ints: Option<&dyn Fn(i128) -> Option<i128>> = if factor >= 1.0 { Some(&Some) } else { None };
-    map(&args[0], keeps_ints, &|x| if (x * factor).is_finite() { (x * factor).round_ties_even() / factor } else { x })
 }
 
-fn numbers(value: &Value) -> Vec<f64> {
-    value.array().map_or_else(|_| value.parts().flat_map(numbers).collect(), |array| array.floats())
+pub(super) fn round_elements(value: &Value, decimals: i128) -> Outcome<Value> {
+    let dtype = if let Value::Array(array) = value.plain() { array.dtype().real() } else { DType::F64 };
+    let factor = dtype.round(10_f64.powi(decimals.abs().min(300) as i32));
+    let on_float = |x: f64| match dtype.round(if decimals < 0 { x / factor } else { x * factor }) {
+        scaled if !scaled.is_finite() => x,
+        scaled if decimals < 0 => scaled.round_ties_even() * factor,
+        scaled => scaled.round_ties_even() / factor,
+    };
+    let on_int = |number: i128| {
+        let step = 10_i128.pow((-decimals).clamp(0, 38) as u32);
+        let (below, rest) = (number.div_euclid(step), number.rem_euclid(step));
+        (below + i128::from(rest > step - rest || (rest == step - rest && below % 2 != 0))).checked_mul(step)
+    };
+    match is_complex(value) {
+        true => map_complexes(value, &|z| Complex::new(on_float(z.re), on_float(z.im))),
+        false => map(value, Some(&on_int), &on_float),
+    }
+}
+
+/// The regular arrays of numbers that a value is made of.
+fn arrays(value: &Value) -> Vec<Arc<Array>> {
+    match (value.numbers(), value.plain()) {
+        (Ok(array), _) => vec![array],
+        (_, Value::Object(object)) => arrays(&object.content),
+        (_, Value::Int(huge)) => arrays(&Value::Float(*huge as f64)),
+        (_, plain) => plain.parts().flat_map(arrays).collect(),
+    }
+}
+
+fn numbers(value: &Value) -> Outcome<Array> {
+    let arrays = arrays(value);
+    let length = vec![arrays.iter().map(|array| array.len()).sum()];
+    match arrays.iter().any(|array| array.dtype().is_complex()) {
+        true => {
+            Array::from_complexes(DType::C128, length, &Vec::from_iter(arrays.iter().flat_map(|it| it.complexes())))
+        }
+        false => Array::from_floats(DType::F64, length, &Vec::from_iter(arrays.iter().flat_map(|it| it.floats()))),
+    }
 }
 
 fn has_floats(value: &Value) -> bool {
-    value.array().map_or_else(|_| value.parts().any(has_floats), |array| array.dtype().is_float())
+    arrays(value).iter().any(|array| array.dtype().is_inexact())
 }
 
 /// Numbers of a regular shape give a mask of that shape; records and ragged lists give one flat mask.
-fn test(value: &Value, test: fn(f64) -> bool) -> Outcome<Value> {
-    let numbers = numbers(value);
-    let shape = value.array().map_or(vec![numbers.len()], |array| array.shape().to_vec());
-    Ok(Array::from_bools(shape, numbers.into_iter().map(test)).into())
+fn test(value: &Value, on_real: fn(f64) -> bool, on_complex: fn(Complex) -> bool) -> Outcome<Value> {
+    let array = value.numbers().or_else(|_| numbers(value).map(Arc::new))?;
+    let mask = match array.dtype().is_complex() {
+        true => Array::from_bools(array.shape().to_vec(), array.complexes().into_iter().map(on_complex)),
+        false => Array::from_bools(array.shape().to_vec(), array.floats().into_iter().map(on_real)),
+    };
+    Ok(mask.with_header(array.header.clone()).into())
 }
 
 fn choose(args: &[Value]) -> Outcome<Value> {
-    let (mask, a, b) = (args[0].array()?, args[1].array()?, args[2].array()?);
+    let (mask, ([a, b], dtype)) = (args[0].numbers()?, operands(&args[1], &args[2])?);
     let shape = broadcast_shape(mask.shape(), &broadcast_shape(a.shape(), b.shape())?)?;
-    let dtype = a.dtype().promote(b.dtype());
-    let (yes, no) = (a.cast(dtype)?.broadcast(&shape), b.cast(dtype)?.broadcast(&shape));
+    let both = |dtype| Ok((dtype, a.cast(dtype)?.broadcast(&shape), b.cast(dtype)?.broadcast(&shape)));
+    let (dtype, yes, no) = both(dtype).or_else(|_: Stop| both(a.dtype().promote(b.dtype())))?;
     let pairs = yes.bytes().chunks(dtype.size()).zip(no.bytes().chunks(dtype.size()));
     let bytes =
         pairs.zip(mask.broadcast(&shape).floats()).flat_map(|((yes, no), flag)| if flag != 0.0 { yes } else { no });
     let source = Some(leading(&a, &b)).filter(|source| source.home.is_some()).unwrap_or(&mask);
-    Ok(Array::from_bytes(dtype, shape, bytes.copied().collect()).derived_from(source).into())
+    let mut chosen = Array::from_bytes(dtype, shape, bytes.copied().collect()).derived_from(source);
+    chosen.home = chosen.home.map(|home| if dtype.is_complex() { home.complex() } else { home });
+    Ok(chosen.into())
 }

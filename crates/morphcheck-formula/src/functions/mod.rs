@@ -2,11 +2,13 @@
 
 mod arrays;
 mod maths;
+mod numpy;
 mod reductions;
 mod sequences;
 mod text;
 
 pub use arrays::{geometric, pad, shape_of};
+pub(crate) use numpy::{AS_ARRAY, takes_array};
 pub use sequences::dict;
 
 use crate::stop::Outcome;
@@ -30,6 +32,11 @@ impl Function {
         self.signature.split('(').take(1).flat_map(|names| names.split('|'))
     }
 
+    /// How many of its parameters can be given without their names: those before a lone `*`.
+    pub fn positional(&self) -> usize {
+        self.signature.split_once(" *,").map_or(usize::MAX, |(before, _)| before.matches(',').count())
+    }
+
     /// Each name, and the formula for its default.
     pub fn parameters(&self) -> Vec<(&'static str, Option<&'static str>)> {
         let list = self.signature.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')')).unwrap_or_default();
@@ -38,7 +45,7 @@ impl Function {
             depth += i32::from(letter == '(') - i32::from(letter == ')');
             letter == ',' && depth == 0
         };
-        let parameters = list.split(separates).map(str::trim);
+        let parameters = list.split(separates).map(str::trim).filter(|&text| text != "*");
         parameters
             .map(|text| text.split_once('=').map_or((text, None), |(name, default)| (name, Some(default))))
             .collect()
@@ -46,7 +53,14 @@ impl Function {
 }
 
 pub fn built_in() -> impl Iterator<Item = &'static Function> {
-    [sequences::FUNCTIONS, reductions::FUNCTIONS, maths::FUNCTIONS, arrays::FUNCTIONS, text::FUNCTIONS]
-        .into_iter()
-        .flatten()
+    [
+        sequences::FUNCTIONS,
+        reductions::FUNCTIONS,
+        maths::FUNCTIONS,
+        arrays::FUNCTIONS,
+        text::FUNCTIONS,
+        numpy::FUNCTIONS,
+    ]
+    .into_iter()
+    .flatten()
 }

@@ -1,9 +1,10 @@
-//! Functions of lists, sets and records. Given an array they work along its first axis, and give an array.
+//! Functions of lists, sets and records. A list is taken item by item, and an array as NumPy takes it.
 
 use super::Function as F;
 use crate::stop::{Outcome, error};
-use morphcheck_value::index::{axis, like};
-use morphcheck_value::{Array, Value};
+use morphcheck_value::index::{axis, like, position};
+use morphcheck_value::selection::Selection;
+use morphcheck_value::{Array, DType, Object, Value};
 
 const MOST_ITEMS: i128 = 10_000_000;
 
@@ -14,11 +15,9 @@ pub const FUNCTIONS: &[F] = &[
         Ok(Value::list(ranking(&items, a[1].flag()?)?.into_iter().map(|at| items[at].clone())))
     }),
     F::new("sort(xs, axis=-1)", "a list in order, or an array with each run along an axis in order", sort),
-    F::new("argsort(xs)", "the positions that put the items in order", |a| {
-        Ok(Value::list(ranking(&a[0].items()?, false)?.into_iter().map(Value::from)))
-    }),
+    F::new("argsort(xs, axis=-1)", "the positions that put them in order; equal ones keep theirs", argsort),
     F::new("reverse|reversed(xs)", "the items backwards", |a| reorder(&a[0], (0..length(&a[0])?).rev().collect())),
-    F::new("unique(xs)", "the distinct items, or an array's distinct values, in order", |a| match &a[0] {
+    F::new("unique(xs)", "the distinct items, or an array's distinct values, in order", |a| match a[0].plain() {
         Value::Array(array) => {
             let values = Value::set(array.items().collect()).items()?;
             Ok(Array::from_scalars(array.dtype(), vec![values.len()], &values)?
@@ -26,21 +25,23 @@ pub const FUNCTIONS: &[F] = &[
                 .with_header(None)
                 .into())
         }
-        other => Value::set(other.items()?).items().map(Value::list),
+        other => {
+            let items = other.items()?;
+            items.iter().try_for_each(check_objects)?;
+            Value::set(items).items().map(Value::list)
+        }
     }),
     F::new(
         "concatenate|concat(*parts, axis=0)",
         "lists, text or arrays joined; takes them one by one or in a list",
         concatenate,
     ),
-    F::new("append(xs, item)", "xs with one more item", |a| match a[0].as_array() {
-        Some(_) => concatenate(&[Value::list([a[0].clone(), Value::list([a[1].clone()])]), Value::Int(0)]),
-        None => Ok(like(&a[0], [a[0].items()?, vec![a[1].clone()]].concat())),
+    F::new("append(xs, item, axis=None)", "a list with one more item, or arrays joined", |a| match a[0].as_array() {
+        None if a[2].is_none() => Ok(like(&a[0], [a[0].items()?, vec![a[1].clone()]].concat())),
+        _ => check_flat(a).and_then(|()| append(a)),
     }),
-    F::new("delete(xs, index)", "xs without the item at an index", |a| {
-        let length = length(&a[0])?;
-        let gone = morphcheck_value::index::position(a[1].int()?, length, "index")?;
-        reorder(&a[0], (0..length).filter(|&at| at != gone).collect())
+    F::new("delete(xs, index, axis=None)", "xs without the item at an index, or at each of several", |a| {
+        check_flat(a).and_then(|()| delete(a))
     }),
     F::new("list(xs)", "the items as a list", |a| a[0].items().map(Value::list)),
     F::new("tuple(xs)", "the items as a tuple", |a| a[0].items().map(Value::tuple)),
@@ -52,10 +53,16 @@ pub const FUNCTIONS: &[F] = &[
     }),
     F::new("count(xs, item)", "how often an item, or a piece of text, occurs", |a| match a[0].as_text() {
         Some(text) => Ok(text.matches(a[1].str()?).count().into()),
+        None if matches!(a[0].plain(), Value::Bytes(_)) && a[1].as_int().is_none() => {
+            a[1].expected("one byte's number")
+        }
         None => Ok(a[0].items()?.iter().filter(|item| item.order(&a[1]).is_eq()).count().into()),
     }),
     F::new("index(xs, item)", "the position of an item's first occurrence", |a| {
-        let found = a[0].items()?.iter().position(|item| item.order(&a[1]).is_eq());
+        let found = match a[0].as_text() {
+            Some(text) => text.find(a[1].str()?).map(|at| text[..at].chars().count()),
+            None => a[0].items()?.iter().position(|item| item.order(&a[1]).is_eq()),
+        };
         found.map_or_else(|| error(format!("{:#} is not in {:#}", a[1], a[0])), |at| Ok(at.into()))
     }),
     F::new("dict(pairs)", "a record from pairs of key and value; a | b updates a record", |a| dict(&a[0].items()?)),
@@ -64,7 +71,7 @@ pub const FUNCTIONS: &[F] = &[
     F::new("items(record)", "pairs of name and value", |a| {
         fields(&a[0], |key, value| Value::tuple([key.clone(), value.clone()]))
     }),
-    F::new("get(record, key, default=None)", "a field, or the default", |a| match &a[0] {
+    F::new("get(record, key, default=None)", "a field, or the default", |a| match a[0].plain() {
         Value::Record(record) => Ok(record.get(&a[1]).unwrap_or(&a[2]).clone()),
         other => other.expected("a record"),
     }),
@@ -86,11 +93,32 @@ pub(super) fn reorder(value: &Value, positions: Vec<usize>) -> Outcome<Value> {
     }
 }
 
-pub(super) fn check_orderable(items: &[Value]) -> Outcome<()> {
-    match items.iter().find(|item| item.rank() != items[0].rank()) {
-        Some(odd) => error(format!("can't order {} and {}", items[0].kind(), odd.kind())),
-        None => Ok(()),
+/// An object has an order if it stands for a plain value, or is told by one number, as a date is.
+fn check_objects(value: &Value) -> Outcome<()> {
+    let is_counted = |object: &Object| object.labels.as_float().is_some();
+    match value.has_object(&|object| object.plain.is_none() && !is_counted(object)) {
+        true => error(format!("can't order {value:#}: it is or holds an object that has no order")),
+        false => Ok(()),
     }
+}
+
+pub(super) fn check_orderable(items: &[Value]) -> Outcome<()> {
+    fn kind(value: &Value) -> Option<&str> {
+        value.plain().as_object().map(|object| object.kind.as_str())
+    }
+    fn is_unordered(value: &Value) -> bool {
+        value.is_complex() || matches!(value.plain(), Value::Set(_)) || value.plain().parts().any(is_unordered)
+    }
+    if items.iter().all(|item| matches!(item, Value::Bool(_) | Value::Int(_) | Value::Float(_))) {
+        return Ok(());
+    }
+    if let Some(odd) = items.iter().find(|item| item.rank() != items[0].rank() || kind(item) != kind(&items[0])) {
+        return error(format!("can't order {} and {}", items[0].kind(), odd.kind()));
+    }
+    if let Some(odd) = items.iter().find(|item| is_unordered(item)) {
+        return error(format!("can't order {odd:#}: complex numbers and sets have no order"));
+    }
+    items.iter().try_for_each(check_objects)
 }
 
 fn ranking(items: &[Value], descending: bool) -> Outcome<Vec<usize>> {
@@ -100,14 +128,43 @@ fn ranking(items: &[Value], descending: bool) -> Outcome<Vec<usize>> {
     Ok(positions)
 }
 
-fn sort(args: &[Value]) -> Outcome<Value> {
-    let Some(array) = args[0].as_array() else { return reorder(&args[0], ranking(&args[0].items()?, false)?) };
-    let (axis, last) = (axis(&args[1], array)?, array.shape().len() - 1);
-    let turn = |array: &Array| array.select(&morphcheck_value::selection::Selection::whole(array).swap(axis, last));
+/// Gives each run along an axis to `change`, for new elements of `dtype`.
+fn by_runs(array: &Array, along: &Value, dtype: DType, change: fn(&mut [Value])) -> Outcome<Array> {
+    if along.is_none() {
+        return by_runs(&array.reshaped(vec![array.len()]), &Value::Int(0), dtype, change);
+    }
+    let (axis, last) = (axis(along, array)?, array.shape().len() - 1);
+    let turn = |array: &Array| array.select(&Selection::whole(array).swap(axis, last));
     let turned = turn(array);
     let mut items: Vec<_> = turned.items().collect();
-    items.chunks_mut(turned.shape()[last].max(1)).for_each(|run| run.sort_by(Value::order));
-    Ok(turn(&Array::from_scalars(array.dtype(), turned.shape().to_vec(), &items)?).derived_from(array).into())
+    items.chunks_mut(turned.shape()[last].max(1)).for_each(change);
+    Ok(turn(&Array::from_scalars(dtype, turned.shape().to_vec(), &items)?).derived_from(array))
+}
+
+/// A list is sorted item by item, unless another axis is asked for.
+fn is_by_items(args: &[Value]) -> bool {
+    args[0].as_array().is_none() && (args[1] == Value::Int(-1) || args[0].numbers().is_err())
+}
+
+fn sort(args: &[Value]) -> Outcome<Value> {
+    if is_by_items(args) {
+        return reorder(&args[0], ranking(&args[0].items()?, false)?);
+    }
+    let array = args[0].numbers()?;
+    let sorted = Value::from(by_runs(&array, &args[1], array.dtype(), |run| run.sort_by(Value::order))?);
+    Ok(if args[0].as_array().is_some() { sorted } else { sorted.to_lists() })
+}
+
+fn argsort(args: &[Value]) -> Outcome<Value> {
+    if is_by_items(args) {
+        return Ok(Value::list(ranking(&args[0].items()?, false)?.into_iter().map(Value::from)));
+    }
+    let ranked = |run: &mut [Value]| {
+        let mut positions = Vec::from_iter(0..run.len());
+        positions.sort_by(|&a, &b| run[a].order(&run[b]));
+        run.iter_mut().zip(positions).for_each(|(item, position)| *item = position.into());
+    };
+    Ok(by_runs(&*args[0].numbers()?, &args[1], DType::I64, ranked)?.constant().into())
 }
 
 /// NumPy takes the parts in one list; so do we, or one by one.
@@ -125,9 +182,53 @@ pub(super) fn concatenate(args: &[Value]) -> Outcome<Value> {
         let items = parts.iter().map(Value::items).collect::<Outcome<Vec<_>>>()?;
         return Ok(like(model.unwrap_or(&Value::None), items.concat()));
     }
-    let arrays = parts.iter().map(Value::array).collect::<Outcome<Vec<_>>>()?;
-    let axis = arrays.first().map_or(Ok(0), |first| axis(&args[1], first))?;
+    join_arrays(&parts, &args[1])
+}
+
+/// Without an axis, all the elements in one row.
+pub(super) fn join_arrays(parts: &[Value], along: &Value) -> Outcome<Value> {
+    let mut arrays = parts.iter().map(Value::numbers).collect::<Outcome<Vec<_>>>()?;
+    if along.is_none() {
+        arrays.iter_mut().for_each(|array| *array = array.reshaped(vec![array.len()]).into());
+    }
+    let axis = arrays.first().filter(|_| !along.is_none()).map_or(Ok(0), |first| axis(along, first))?;
     Array::concatenate(&arrays, axis).map(Value::from)
+}
+
+/// NumPy would flatten it, where a list of its rows would gain or lose one.
+fn check_flat(args: &[Value]) -> Outcome<()> {
+    match args[0].as_array().is_some_and(|array| array.shape().len() > 1) && args[2].is_none() {
+        true => error("an array of several axes needs an `axis` here; 0 takes it as rows"),
+        false => Ok(()),
+    }
+}
+
+/// Of an array, what to add, and the axis.
+pub(super) fn append(args: &[Value]) -> Outcome<Value> {
+    join_arrays(&args[..2], &args[2])
+}
+
+/// Of an array or a list, one index or several, and the axis.
+pub(super) fn delete(args: &[Value]) -> Outcome<Value> {
+    let kept = |length: usize| {
+        let (indices, mut is_kept) = (args[1].array()?, vec![true; length]);
+        if indices.dtype() == DType::Bool {
+            return error("expected positions, found a mask; write xs[~mask]");
+        }
+        for index in indices.items() {
+            is_kept[position(index.int()?, length, "index")?] = false;
+        }
+        Ok(Vec::from_iter((0..length).filter(|&at| is_kept[at])))
+    };
+    if args[0].as_array().is_none() && args[2].is_none() {
+        return reorder(&args[0], kept(length(&args[0])?)?);
+    }
+    let array = args[0].numbers()?;
+    if args[2].is_none() {
+        return array.reshaped(vec![array.len()]).gather(0, kept(array.len())?).map(Value::from);
+    }
+    let axis = axis(&args[2], &array)?;
+    array.gather(axis, kept(array.shape()[axis])?).map(Value::from)
 }
 
 pub(super) fn range(bounds: &Value) -> Outcome<Value> {
@@ -169,6 +270,6 @@ pub fn dict(pairs: &[Value]) -> Outcome<Value> {
 }
 
 fn fields(value: &Value, pick: fn(&Value, &Value) -> Value) -> Outcome<Value> {
-    let Value::Record(record) = value else { return value.expected("a record") };
+    let Value::Record(record) = value.plain() else { return value.expected("a record") };
     Ok(Value::list(record.fields.iter().map(|(key, value)| pick(key, value))))
 }

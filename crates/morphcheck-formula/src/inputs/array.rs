@@ -8,11 +8,13 @@ use morphcheck::shrink::{Edits, Stage, no_edits, within};
 use morphcheck::space::{locate, take_digit};
 
 use super::choice::Values;
+use super::complexes::Complexes;
 use super::reduce::{array_size_edits, array_value_edits};
-use super::{Context, Count, Draw, Floats, Input, Ints, Length, Made, Sizes};
-use crate::keys::{DTYPE, Key, Takes};
+use super::{Context, Count, Draw, Floats, Input, Ints, LAYOUT, LaidOut, Length, Made, Parsed, Sizes, stated_layout};
+use crate::keys::{Key, Takes};
 use crate::problem::Problem;
 use crate::setting::Setting;
+use morphcheck_value::axes::UNTOLD;
 use morphcheck_value::{Array, DType, Value, checked_len};
 
 /// Past this many shapes the arrays are not counted.
@@ -22,6 +24,7 @@ enum Elements {
     Listed(Values),
     Ints(Ints),
     Floats(Floats),
+    Complexes(Complexes),
 }
 
 pub struct Arrays {
@@ -52,13 +55,14 @@ impl Arrays {
     pub const KEYS: &[Key] = &[
         Key::new("shape", Takes::OneOrMore(&Length::TAKES), "For each axis a number, a range, or another input's name"),
         Key::new("max-shape", Takes::OneOrMore(&Takes::Count(1, 1 << 30)), "Every shape up to this one"),
-        Key::new("dtype", DTYPE, "The type of the elements"),
+        Key::new("dtype", Takes::Choice(|_| DType::ALL.map(DType::name).into()), "The type of the elements"),
         Self::VALUES,
         Self::INT,
         Self::FLOAT,
+        LAYOUT,
     ];
 
-    pub fn parse(setting: &Setting, context: &Context) -> Result<Self, Problem> {
+    pub fn parse(setting: &Setting, table: &Setting, context: &Context) -> Parsed {
         setting.within(Self::KEYS)?;
         let shape: Vec<_> = match (setting.get("shape"), setting.get("max-shape")) {
             (Some(shape), None) => shape.one_or_more()?.iter().map(|axis| Length::parse(axis, context)).collect(),
@@ -69,8 +73,36 @@ impl Arrays {
                 .collect(),
             _ => Err(setting.problem("an array needs either `shape` or `max-shape`")),
         }?;
-        let arrays = Self::new(shape, setting.optional("dtype", Setting::dtype)?, setting)?;
-        Ok(Self { keeps_distinct: matches!(arrays.elements, Elements::Floats(_)), ..arrays })
+        let stated = stated_layout(table)?.or(stated_layout(setting)?);
+        if let Some(layout) = stated.filter(|layout| layout.len() != shape.len()) {
+            return Err(table.problem(format!(
+                "the layout {layout} needs {} axes, found {}",
+                layout.len(),
+                shape.len()
+            )));
+        }
+        // Only a last axis that is always short, after a first that isn't, is taken for channels.
+        let is_untold = match shape[..] {
+            [first, _, Length::Between(least, most)] => least <= 4 && (least < most || first.most() <= 4),
+            _ => shape.len() == 3,
+        };
+        let dtype = setting.optional("dtype", |it| DType::named(it.text()?).map_err(|problem| problem.at(&it.span)))?;
+        let mut arrays = Self::new(shape, dtype.map(DType::real), setting)?;
+        if let Some(dtype) = dtype.filter(|dtype| dtype.is_complex()) {
+            let is_whole = matches!(arrays.elements, Elements::Ints(_));
+            let part: Box<dyn Input> = match arrays.elements {
+                Elements::Listed(values) => Box::new(values),
+                Elements::Ints(ints) => Box::new(ints),
+                Elements::Floats(floats) => Box::new(floats),
+                Elements::Complexes(complexes) => complexes.part,
+            };
+            (arrays.dtype, arrays.elements) = (dtype, Elements::Complexes(Complexes { part, is_whole }));
+        }
+        let inner = Box::new(Self { keeps_distinct: matches!(arrays.elements, Elements::Floats(_)), ..arrays });
+        Ok(match stated.or(is_untold.then_some(UNTOLD)) {
+            Some(layout) => Box::new(LaidOut { inner, layout: layout.into(), span: setting.span.clone() }),
+            None => inner,
+        })
     }
 
     /// `setting` may narrow the elements with `values`, `int` or `float`.
@@ -109,6 +141,7 @@ impl Arrays {
                 shares.iter_mut().for_each(|share| *share = floats.at(*share));
                 Array::from_floats(self.dtype, shape, &shares)
             }
+            Elements::Complexes(_) => unreachable!("no image is complex"),
             &Elements::Ints(Ints { low, high }) => {
                 // Floats hold whole numbers exactly only this far.
                 let (low, high) = (low.max(high.min(-(1 << 52))), high.min(low.max(1 << 52)));
@@ -134,6 +167,7 @@ impl Arrays {
             Elements::Listed(values) => values,
             Elements::Ints(ints) => ints,
             Elements::Floats(floats) => floats,
+            Elements::Complexes(complexes) => complexes,
         }
     }
 
@@ -192,6 +226,10 @@ impl Arrays {
     fn fill(&self, shape: Vec<usize>, draw: &mut Draw) -> Made {
         if let Elements::Floats(floats) = &self.elements {
             return self.build(shape, || Ok(Value::Float(floats.at(draw.rng.f64()))));
+        }
+        if matches!(self.elements, Elements::Complexes(_)) && self.element().size(&[]).is_none() {
+            let full = &mut Draw { rng: draw.rng.fork(), scale: 1.0, ..*draw };
+            return self.build(shape, || self.element().sample(full));
         }
         let few = [self.element().sample(draw)?, self.element().sample(draw)?];
         let (style, count) = (draw.rng.u8(..16), self.element().size(&[]).unwrap_or(1));

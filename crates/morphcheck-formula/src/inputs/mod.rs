@@ -4,9 +4,11 @@ mod array;
 mod blocks;
 mod cases;
 mod choice;
+mod complexes;
 mod count;
 mod dependent;
 mod grid;
+mod layout;
 mod length;
 mod numbers;
 mod permutation;
@@ -24,6 +26,8 @@ pub use cases::{Case, Cases, NamedInput};
 pub use choice::Values;
 pub use count::Count;
 pub use dependent::expression;
+use layout::LaidOut;
+pub use layout::{LAYOUT, stated_layout};
 pub use length::{Length, sample_length};
 use morphcheck::random::Rng;
 use morphcheck::shrink::{Edits, Stage};
@@ -255,9 +259,17 @@ impl Context<'_> {
                 members.iter().map(|member| self.parse_part(member)).collect::<Result<_, _>>()?,
             )));
         }
-        let name = setting.kind("input kind", &Vec::from_iter(self.vocabulary.input_kinds().map(|kind| kind.keys)))?;
+        let mut bare = setting.clone();
+        if let Content::Table(entries) = &mut bare.content {
+            entries.retain(|entry| entry.key != LAYOUT.name);
+        }
+        let name = bare.kind("input kind", &Vec::from_iter(self.vocabulary.input_kinds().map(|kind| kind.keys)))?;
         let kind = self.vocabulary.input_kinds().find(|kind| kind.keys[0].name == name);
-        (kind.expect("the name is one of the kinds").parse)(setting.require(name)?, setting, self)
+        let inner = (kind.expect("the name is one of the kinds").parse)(setting.require(name)?, setting, self)?;
+        Ok(match stated_layout(setting)? {
+            Some(layout) => Box::new(LaidOut { inner, layout: layout.into(), span: setting.span.clone() }),
+            None => inner,
+        })
     }
 }
 
@@ -316,7 +328,7 @@ pub const PLAIN_KINDS: &[InputKind] = &[
     },
     InputKind {
         keys: &[Key::required("array", Takes::Table(Arrays::KEYS), "Arrays of any number of axes")],
-        parse: |it, _, context| Ok(Box::new(array::Arrays::parse(it, context)?)),
+        parse: |it, table, context| Arrays::parse(it, table, context),
     },
 ];
 

@@ -7,7 +7,7 @@ use morphcheck::shrink::{Edits, Stage, edits, no_edits, within};
 use super::{Floats, Input, Ints};
 use morphcheck_value::index::like;
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, Value};
+use morphcheck_value::{Array, Complex, Value};
 
 /// Elements are simplified one by one only in arrays up to this size.
 const FEW_ELEMENTS: usize = 512;
@@ -135,9 +135,16 @@ pub fn array_value_edits<'a>(
 /// An element with the fewest decimals that name it. A float32 0.2 has seventeen as a float64, and would never look
 /// simpler than 0.3.
 fn shortest(array: &Array, position: usize) -> Value {
-    let Value::Float(number) = array.item(position) else { return array.item(position) };
-    let mut rounded = (0..16).map(|decimals| 10_f64.powi(decimals)).map(|places| (number * places).round() / places);
-    Value::Float(rounded.find(|&short| array.dtype().round(short) == number).unwrap_or(number))
+    let short = |number: f64| {
+        let mut rounded =
+            (0..16).map(|decimals| 10_f64.powi(decimals)).map(|places| (number * places).round() / places);
+        rounded.find(|&short| array.dtype().real().round(short) == number).unwrap_or(number)
+    };
+    match array.item(position) {
+        Value::Float(number) => Value::Float(short(number)),
+        Value::Complex(number) => Value::Complex(Complex::new(short(number.re), short(number.im))),
+        other => other,
+    }
 }
 
 /// What a number of no declared range may become.
@@ -150,11 +157,21 @@ fn simpler_number(number: &Value) -> Vec<Value> {
     }
 }
 
+/// The axes of a file's array that may be of any length: all but its channels.
+pub fn free_axes(array: &Array) -> Vec<usize> {
+    let holds_channels = |axis: usize| array.stated_layout().is_some_and(|layout| &layout[axis..=axis] == "C");
+    (0..crate::features::spatial_axes(array)).filter(|&axis| !holds_channels(axis)).collect()
+}
+
 /// Reductions of what a file held. Nothing is known about what is valid, so the structure is kept: a record keeps its
 /// fields, a list an item, and text its letters.
 pub fn data_edits(value: &Value, stage: Stage) -> Edits<'_, Value> {
     match (value, stage) {
-        (Value::Array(array), Stage::Size) => array_size_edits(array, vec![1; crate::features::spatial_axes(array)]),
+        (Value::Array(array), Stage::Size) => {
+            let free = free_axes(array);
+            let least = (0..array.shape().len()).map(|axis| if free.contains(&axis) { 1 } else { usize::MAX });
+            array_size_edits(array, least.collect())
+        }
         (Value::Array(array), Stage::Values) => array_value_edits(array, simpler_number),
         (Value::Text(_) | Value::Bytes(_), _) => item_edits(value, stage, |_, _| Vec::new()),
         (Value::List(_) | Value::Record(_), _) => {

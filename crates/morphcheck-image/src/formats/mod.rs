@@ -58,6 +58,13 @@ impl Properties {
         }
     }
 
+    /// Whether its axes may have this layout. Only some formats leave that open.
+    pub fn allows(&self, layout: &str) -> bool {
+        [npy::DECODER.name, nifti::DECODER.name].contains(&self.format)
+            || self.extent.depth > 1
+            || ["HW", "HWC"].contains(&layout)
+    }
+
     fn of_shape(shape: &[usize], spatial_axes: usize, dtype: DType) -> Self {
         let extent = Extent::of_shape(shape, spatial_axes);
         let slices = shape[..spatial_axes.saturating_sub(2)].iter().copied().enumerate().collect();
@@ -246,6 +253,7 @@ fn writable(image: &Array, dtypes: &[DType], channels: &[usize]) -> Result<Exten
     let extent = Extent::of(image);
     match spatial_axes(image) {
         _ if !dtypes.contains(&image.dtype()) => Err(format!("can't hold {}", image.dtype())),
+        _ if tiff::is_premultiplied(image) => Err("can't hold premultiplied alpha".into()),
         2 if !image.is_empty() && channels.contains(&extent.channels) => Ok(extent),
         2 if !image.is_empty() => Err(format!("can't hold {} channels", extent.channels)),
         _ => Err("hold flat images only".into()),

@@ -139,7 +139,7 @@ impl Head {
             levels: Levels { rescale: self.scaling().map(Into::into), ..Levels::default() },
             tags: stated.map(|(name, number)| (name.into(), number.to_string())).collect(),
         };
-        Header { spacing, affine: self.affine(), steps, meaning }
+        Header { spacing, affine: self.affine(), steps, meaning, ..Header::default() }
     }
 
     /// The sform if there is one, else the qform, else the Analyze convention: centred, with the first axis mirrored.
@@ -240,7 +240,7 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     };
     let header = image.header.as_deref().cloned().unwrap_or_else(|| Header::plain(spatial_axes(image)));
     let unit = header.meaning.unit.map(|unit| LENGTHS.into_iter().find(|it| it.1 == unit).unwrap_or(LENGTHS[1]));
-    let Header { mut spacing, affine, steps, meaning } = header.in_terms(Some(World::Ras), unit.map(|it| it.1));
+    let Header { mut spacing, affine, steps, meaning, .. } = header.in_terms(Some(World::Ras), unit.map(|it| it.1));
     if meaning.levels.is_tabulated {
         return Err("can't hold values that are rescaled by a table, or frame by frame".into());
     }

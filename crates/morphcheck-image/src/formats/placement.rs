@@ -8,6 +8,8 @@ use morphcheck_value::{Array, Header};
 use super::{Properties, with_header};
 
 pub const INCH: f64 = 25.4;
+/// What writers state for a picture that has no size.
+const SCREEN_DPI: [f64; 2] = [72.0, 96.0];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
@@ -37,7 +39,9 @@ impl Placement {
 
     /// Turns the picture upright. Its spacing counts in stored pixels' widths, and its unit says how long those are.
     pub fn apply(self, mut stored: Array) -> Array {
-        if let Some([across, down]) = self.density.filter(|[across, down]| across != down || self.unit.is_some()) {
+        let is_sized =
+            |across: f64| self.unit.is_some_and(|unit| !SCREEN_DPI.contains(&(across * INCH / unit).round()));
+        if let Some([across, down]) = self.density.filter(|&[across, down]| across != down || is_sized(across)) {
             stored = with_header(stored, |header| {
                 let rows = header.spacing.len() - 2;
                 header.spacing[rows] = across / down;

@@ -73,6 +73,9 @@ impl Form {
     }
 }
 
+/// The layout of every volume, so that a finding's flips and turns are NumPy's own.
+const VOLUME: &str = "HWD";
+
 #[derive(Clone, Debug)]
 pub struct Kind {
     pub form: Form,
@@ -95,7 +98,11 @@ impl Kind {
     /// One for each dtype and form among these arrays.
     pub fn of_files(arrays: Vec<Arc<Array>>) -> Vec<Self> {
         let mut kinds: Vec<Self> = Vec::new();
-        for array in arrays {
+        for mut array in arrays {
+            if array.plane() != Ok([0, 1]) && (3..=5).contains(&array.shape().len()) {
+                let layout = &format!("{VOLUME}CN")[..array.shape().len()];
+                array = Array::clone(&array).with_layout(layout).into();
+            }
             let (form, channels) = match (array.shape(), spatial_axes(&array)) {
                 ([_], _) => (Form::List, 1),
                 ([_, _], _) => (Form::Grey, 1),
@@ -125,7 +132,9 @@ impl Kind {
     /// The keys of an `image` input whose sides are given as TOML.
     pub fn side_keys(&self, height: &str, width: &str, least: usize) -> String {
         match self.form {
-            Form::Volume => format!("depth = {height}, height = {width}, width = {}", THICKNESS.max(least)),
+            Form::Volume => {
+                format!("height = {height}, width = {width}, depth = {}, layout = \"{VOLUME}\"", THICKNESS.max(least))
+            }
             Form::Colour => format!("height = {height}, width = {width}, channels = {}", self.channels),
             _ => format!("height = {height}, width = {width}"),
         }

@@ -211,7 +211,10 @@ fn items(study: &Study, families: &[(&'static str, bool)], dropped: &[String]) -
 /// With `is_narrow`, only what it is surest to take.
 fn inputs(study: &Study, globs: &[String], is_narrow: bool) -> Vec<String> {
     if !globs.is_empty() {
-        return vec![format!("{{ files = {} }}", serde_json::json!(globs))];
+        let mut layouts = study.profile.taken.iter().flat_map(|it| &it.kind.files).map(|file| file.stated_layout());
+        let layout = layouts.next().flatten().filter(|&first| layouts.all(|other| other == Some(first)));
+        let layout = layout.map(|layout| format!(", layout = \"{layout}\"")).unwrap_or_default();
+        return vec![format!("{{ files = {}{layout} }}", serde_json::json!(globs))];
     }
     let (profile, plain) = (&study.profile, study.plain());
     let raised = Vec::from_iter(study.seen(plain).filter(|(_, it)| matches!(it, Outcome::Raised(_))).map(|(it, _)| it));

@@ -58,7 +58,21 @@ fn number(item: &Item, tag: Tag) -> Option<usize> {
 }
 
 fn text(item: &Item, tag: Tag) -> Option<String> {
-    Some(item.get(tag)?.to_str().ok()?.trim().to_owned()).filter(|text| !text.is_empty())
+    let element = item.get(tag)?;
+    let text = match element.vr() {
+        VR::UN => String::from_utf8_lossy(&element.to_bytes().ok()?).into_owned(),
+        _ => element.to_str().ok()?.into_owned(),
+    };
+    Some(text.trim_matches([' ', '\0']).to_owned()).filter(|text| !text.is_empty())
+}
+
+/// A writer that doesn't know an element, or finds it too long, leaves its decimals as bytes of no type.
+fn decimals(item: &Item, tag: Tag) -> Option<Vec<f64>> {
+    let element = item.get(tag)?;
+    match element.vr() {
+        VR::UN => text(item, tag)?.split('\\').map(|number| number.trim().parse().ok()).collect(),
+        _ => element.to_multi_float64().ok(),
+    }
 }
 
 fn items(item: &Item, tag: Tag) -> &[Item] {
@@ -67,7 +81,7 @@ fn items(item: &Item, tag: Tag) -> &[Item] {
 
 /// Each frame's numbers, or one list for them all. An enhanced multi-frame file has them in functional groups.
 fn by_frame(object: &Object, tag: Tag) -> Vec<Vec<f64>> {
-    let own = |item: &Item| item.get(tag)?.to_multi_float64().ok().filter(|numbers| !numbers.is_empty());
+    let own = |item: &Item| decimals(item, tag).filter(|numbers| !numbers.is_empty());
     let grouped = |group: &Item| group.iter().find_map(|it| own(it.items()?.first()?));
     let each = Vec::from_iter(items(object, tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE).iter().filter_map(grouped));
     let shared = || items(object, tags::SHARED_FUNCTIONAL_GROUPS_SEQUENCE).iter().find_map(grouped);

@@ -24,6 +24,7 @@ use super::{Decoder, Failure, MOST_VALUES, Properties, Source, colour, finite, p
 
 /// The tag of an image whose further channels are measurements, not alpha. It says whether the first are `rgb`.
 const BANDS: &str = "bands";
+const ALPHA: &str = "alpha";
 const MOST_PAGES: usize = 100_000;
 
 pub const DECODER: Decoder = Decoder {
@@ -33,6 +34,11 @@ pub const DECODER: Decoder = Decoder {
     inspect: |source| survey(source).map(|survey| survey.properties),
     decode,
 };
+
+/// Whether it has greys that were multiplied by the alpha beside them.
+pub fn is_premultiplied(image: &Array) -> bool {
+    image.header.as_ref().is_some_and(|it| it.meaning.tags.contains_key(ALPHA)) && Extent::of(image).channels == 2
+}
 
 type Reader<'a> = tiff::decoder::Decoder<&'a mut dyn Source>;
 
@@ -125,8 +131,12 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
         _ => {}
     }
     let mut image = picture(extent, properties.dtype, pixels)?;
+    // Colours come as Pillow gives them. It reads no such greys, and tifffile leaves them as they are.
     if page.extra == Extra::MultipliedAlpha {
-        image = colour::with_straight_alpha(&image)?;
+        image = match page.colours {
+            Colours::Grey => with_header(image, |it| _ = it.meaning.tags.insert(ALPHA.into(), "multiplied".into())),
+            _ => colour::with_straight_alpha(&image)?,
+        };
     }
     if page.colours == Colours::Inks {
         image = colour::from_inks(&image)?;

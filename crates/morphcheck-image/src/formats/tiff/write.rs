@@ -7,7 +7,7 @@ use morphcheck_value::{Array, DType};
 use tiff::encoder::TiffEncoder;
 use tiff::tags::Tag;
 
-use super::{BANDS, calibration, geo};
+use super::{BANDS, calibration, geo, is_premultiplied};
 use crate::formats::packed_bits;
 
 /// One uncompressed strip for each slice.
@@ -19,7 +19,7 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     }
     let bands = image.header.as_ref().and_then(|header| header.meaning.tags.get(BANDS));
     let is_rgb = channels >= 3 && bands.map_or(channels <= 4, |first| first == "rgb");
-    let extra_kind: u16 = if bands.is_some() || channels > 4 { 0 } else { 2 };
+    let extra_kind: u16 = if bands.is_some() || channels > 4 { 0 } else { 2 - u16::from(is_premultiplied(image)) };
     let mut file = Cursor::new(Vec::new());
     let mut write = || -> tiff::TiffResult<()> {
         let mut encoder = TiffEncoder::new(&mut file)?;
