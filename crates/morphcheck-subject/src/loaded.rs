@@ -23,6 +23,8 @@ pub struct Loaded {
     pub written: BTreeSet<PathBuf>,
     /// Whether a Python subject started a program.
     pub spawns: bool,
+    /// Whether it opened too many files for all to be kept.
+    pub overflows: bool,
 }
 
 pub(crate) struct LoadLog {
@@ -65,7 +67,8 @@ impl LoadLog {
                 b'c' => _ = loaded.code.insert(path),
                 b'r' => _ = loaded.read.insert(path),
                 b'w' => _ = loaded.written.insert(path),
-                _ => loaded.spawns = true,
+                b's' => loaded.spawns = true,
+                _ => loaded.overflows = true,
             }
         }
         loaded.clone()

@@ -9,7 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CODE, READ, WRITTEN, SPAWNS = b"c", b"r", b"w", b"s"
+CODE, READ, WRITTEN, SPAWNS, OVERFLOWS = b"c", b"r", b"w", b"s", b"o"
+MOST_LOG_BYTES = 4 << 20
+SLOTS = 4096
 STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 EVENTS = frozenset(("open", "import", "ctypes.dlopen", "sqlite3.connect", *STARTS))
 # These read sources only to quote them.
@@ -46,11 +48,20 @@ def source_of(path: str) -> str:
 
 
 def keep_log(log: int) -> None:
-    seen: set[tuple[bytes, Any]] = set()
+    # The hashes of recent entries. A set would grow with each temporary file, and look like the subject's leak.
+    seen = memoryview(bytearray(8 * SLOTS)).cast("q")
+
+    def is_new(kind: bytes, path: Any) -> bool:
+        key = hash((kind, path))
+        return seen[key % SLOTS] != key and not isinstance(path, int)
 
     def note(kind: bytes, path: Any) -> None:
-        if (kind, path) not in seen and not isinstance(path, int):
-            seen.add((kind, path))
+        if is_new(kind, path):
+            key = hash((kind, path))
+            seen[key % SLOTS] = key
+            if kind in (READ, WRITTEN) and os.fstat(log).st_size > MOST_LOG_BYTES:
+                note(OVERFLOWS, "")
+                return
             os.write(log, kind + os.fsencode(os.path.abspath(source_of(os.fsdecode(path)))) + b"\0")
 
     def hook(event: str, args: tuple[Any, ...]) -> None:
@@ -60,7 +71,7 @@ def keep_log(log: int) -> None:
             if event == "open" and args[2] & os.O_ACCMODE:
                 note(WRITTEN, args[0])
             elif event in ("open", "sqlite3.connect"):
-                if (READ, args[0]) not in seen:
+                if is_new(READ, args[0]):
                     note(READ if is_subjects_doing() else CODE, args[0])
             elif event == "ctypes.dlopen":
                 note(CODE, args[0])

@@ -1,7 +1,7 @@
 //! A suite's subjects, built and ready to be started.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::driver::{Simulator, Surroundings};
@@ -28,6 +28,8 @@ pub struct Subjects {
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
     log: LoadLog,
+    /// By callee: the first look at its libraries, which a later one may be too late for.
+    first_looks: Vec<Once>,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
 }
@@ -79,6 +81,7 @@ impl Subjects {
         let (python_hosts, seats) = python_hosts(&subjects, folder);
         let (built, scratch) = Default::default();
         let mut ready = Self {
+            first_looks: subjects.iter().map(|_| Once::new()).collect(),
             subjects,
             built,
             python_hosts,
@@ -131,7 +134,7 @@ impl Subjects {
         self.built.iter().flatten().filter_map(native::Built::object)
     }
 
-    /// What all sessions have loaded so far. Shared libraries are seen only while a session has them open.
+    /// What all sessions have loaded so far. Shared libraries are seen at the start, and whenever this is asked.
     pub fn loaded(&self) -> Loaded {
         let programs = self.subjects.iter().filter_map(|(_, it)| find_program(it.form.program()?, &self.folder));
         self.log.add_code(programs.chain(linux::code_below()));
@@ -195,8 +198,10 @@ impl Subjects {
             }
             _ => Ok(Connection::PerCall),
         };
-        if let Err(Halt::Broken(problem)) = &connection {
-            crate::check_room(&self.folder, &problem.message)?;
+        match &connection {
+            Err(Halt::Broken(problem)) => crate::check_room(&self.folder, &problem.message)?,
+            Err(_) | Ok(Connection::PerCall) => {}
+            Ok(_) => self.first_looks[callee].call_once(|| self.log.add_code(linux::code_below())),
         }
         connection.map_err(|halt| located(halt, &subject.span))
     }

@@ -61,8 +61,8 @@ fn on_search_paths(suite: &Suite) -> Vec<PathBuf> {
 impl Footprint {
     /// Adds what has been loaded since. A file that was changed after `began` will match nothing.
     pub fn extend(&mut self, suite: &Suite, subjects: &Subjects, began: SystemTime) {
-        let Loaded { mut code, read, written, spawns } = subjects.loaded();
-        if !self.is_partial && (spawns || suite.subjects.iter().any(|it| it.is_program())) {
+        let Loaded { mut code, read, written, spawns, overflows } = subjects.loaded();
+        if !self.is_partial && (spawns || overflows || suite.subjects.iter().any(|it| it.is_program())) {
             code.extend(on_search_paths(suite));
             self.is_partial = true;
         }

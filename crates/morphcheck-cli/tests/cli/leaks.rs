@@ -121,3 +121,11 @@ fn memory_that_is_mapped_directly_counts() {
     project.edit("f.c", "return n", "munmap(it, 8192); return n");
     project.check(&[]).holds(2);
 }
+
+#[test]
+fn a_temporary_file_for_each_call_is_no_leak() {
+    let source =
+        "import os, tempfile\ndef f(n):\n    file, path = tempfile.mkstemp()\n    os.close(file)\n    os.remove(path)";
+    let suite = "subject.f = 'f.py:f'\ninputs.n.int = [0, 1]\nrelations.tight = { leak = 'f(n)' }";
+    Project::new().suite(suite).file("f.py", source).check(&[]).holds(2);
+}

@@ -54,7 +54,9 @@ fn made_again(
     baseline: &Recording,
     hidden: &[PathBuf],
 ) -> Result<Option<BTreeSet<PathBuf>>, Halt> {
-    (lab.confinement.hidden, lab.confinement.is_offline) = (hidden.into(), true);
+    // Offline, so that a download doesn't pass for a cache. A timed program needs the network to reach us.
+    (lab.confinement.hidden, lab.confinement.is_offline) =
+        (hidden.into(), !lab.suite.subjects.iter().any(|it| it.is_timed()));
     let attempt = || {
         let mut session = lab.session(true)?;
         let mut take = Take::begin(lab.suite, relations.into(), &mut session)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::call::{Caller, Halt};
+use morphcheck_formula::call::{Call, Caller, Halt};
 use morphcheck_subject::{Making, Session};
 
 use super::lab::Lab;
@@ -62,7 +62,11 @@ impl Habits {
 /// Whether fresh workers answer otherwise when they get one call for each way through the code, the latest first.
 pub fn keeps_state(recording: &Recording, session: &mut Session) -> Result<bool, Halt> {
     let mut seen = BTreeSet::new();
-    let is_telling = |it: &&Known| !it.wavers && it.reply.fault().is_none() && seen.insert((it.call.callee, it.reach));
+    // A flight or a search has a state of its own, and is slow.
+    let is_plain = |call: &Call| call.driver.is_none() && call.search.is_none() && !call.repeated;
+    let is_telling = |it: &&Known| {
+        is_plain(&it.call) && !it.wavers && it.reply.fault().is_none() && seen.insert((it.call.callee, it.reach))
+    };
     let sample = Vec::from_iter(recording.known.iter().rev().filter(is_telling).take(MOST_REPEATED));
     // With one way through the code, every call reaches every mutant.
     if sample.len() < 2 {
