@@ -277,7 +277,8 @@ fn processes_in(project: &Project) -> usize {
 /// Each run is killed again and again, at seeded moments, until it gets to its end.
 fn kill_often(suite: &str, args: &[&str], pause: &str, kills: usize) {
     let slowed = |project: Project| {
-        project.edit("s.py", "    if x > 900", "    time.sleep(float(os.environ.get('PAUSE', 0)))\n    if x > 900");
+        let pause = "time.sleep(float(os.environ.get('PAUSE', 0)))  # morphcheck: skip";
+        project.edit("s.py", "    if x > 900", &format!("    {pause}\n    if x > 900"));
         project
     };
     let (single, mut rng, mut left) =
