@@ -13,6 +13,7 @@ const MAIN: &str = r#"
             .function("panics", |n: u8| assert!(n < 70, "too large") == ())
             .function("hangs", |n: u8| n != 70 || loop { std::thread::park() })
             .function("aborts", |n: u8| n != 70 || std::process::abort())
+            .function("refuses", |n: u8| if n == 70 { Err("odd") } else { Ok(n) })
             .serve()
     }"#;
 
@@ -65,4 +66,10 @@ fn a_panic_a_hang_and_an_abort_are_each_traced_to_their_case() {
         assert_eq!(run.failure(kind)["inputs"]["n"], 70, "{run}");
         assert!(function != "panics" || text(&run.failure(kind)["traceback"]).contains("main.rs:7"), "{run}");
     }
+}
+
+#[test]
+fn an_err_is_a_failure() {
+    let run = project().suite(&suite("refuses", "len(f(n)) == 1")).check(&[]).exits(1).says("odd");
+    assert_eq!(run.failure("exception")["inputs"]["n"], 70, "{run}");
 }

@@ -25,7 +25,7 @@ const VERSION: u64 = 1;
 /// ```
 ///
 /// A suite names it as `f = { worker = ["target/release/program"] }`. A panic is reported with its site, and the
-/// worker goes on. Keyword arguments arrive as one more argument, a struct or map.
+/// worker goes on. An `Err` is reported too. Keyword arguments arrive as one more argument, a struct or map.
 ///
 /// | in a formula | as an argument | as a result |
 /// |---|---|---|
@@ -100,6 +100,16 @@ fn argument<T: DeserializeOwned>(arguments: &[Value], at: usize) -> Result<T, St
     T::deserialize(decode::Reader(&arguments[at])).map_err(|cause| format!("argument {} doesn't fit: {cause}", at + 1))
 }
 
+/// An `Err` is the function's failure. As a value it would equal another, and a relation would hold on two failures.
+fn written<R: Serialize>(result: &R) -> Result<Value, String> {
+    let value = result.serialize(encode::Writer).map_err(|cause| format!("the result can't be written: {cause}"))?;
+    let is_result = std::any::type_name::<R>().split('<').next().is_some_and(|name| name.ends_with("::Result"));
+    match value.get("Err").filter(|_| is_result) {
+        Some(error) => Err(format!("Err({error})")),
+        None => Ok(value),
+    }
+}
+
 macro_rules! functions {
     ($($count:literal: $($type:ident $at:literal)*;)*) => {$(
         impl<Func: Fn($($type),*) -> R, R: Serialize, $($type: DeserializeOwned),*> sealed::Call<($($type,)*)> for Func {
@@ -108,7 +118,7 @@ macro_rules! functions {
                     return Err(format!("the function takes {}, not {}", counted($count, "argument"), arguments.len()));
                 }
                 let result = self($(argument(arguments, $at)?),*);
-                result.serialize(encode::Writer).map_err(|cause| format!("the result can't be written: {cause}"))
+                written(&result)
             }
         }
     )*};
@@ -221,6 +231,13 @@ mod tests {
         assert!(echo::<u8>("256").contains("argument 1 doesn't fit"));
         assert!(echo::<[u8; 2]>("[1,2,3]").contains("argument 1 doesn't fit"));
         assert!(echo::<u8>("1,2").contains("takes 1 argument, not 2"));
+    }
+
+    #[test]
+    fn an_err_is_an_error_and_a_field_of_that_name_is_none() {
+        assert_eq!(echo::<Result<u8, String>>(r#"{"Err":"odd"}"#), r#""Err(\"odd\")""#);
+        assert_eq!(echo::<Result<u8, String>>(r#"{"Ok":1}"#), r#"{"Ok":1}"#);
+        assert_eq!(echo::<BTreeMap<String, u8>>(r#"{"Err":1}"#), r#"{"Err":1}"#);
     }
 
     #[test]
