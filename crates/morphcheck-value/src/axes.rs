@@ -102,7 +102,7 @@ impl Array {
         if own.is_none() && self.shape() == model.shape() {
             return model.header.clone();
         }
-        if stated.is_none() && (own.is_some() || self.shape().len() < 3) {
+        if self.shape().len() < 2 || (stated.is_none() && (own.is_some() || self.shape().len() < 3)) {
             return None;
         }
         let letters = model.letters()?;
@@ -189,8 +189,8 @@ mod tests {
 
     #[test]
     fn a_results_layout_follows_from_the_lengths_that_it_kept() {
-        let cases: [(&str, &[usize], &[usize], Option<&str>); 10] = [
-            ("NCHW", &[2, 3, 5, 7], &[2, 9, 5, 7], Some("NCHW")),
+        let cases = [
+            ("NCHW", &[2, 3, 5, 7][..], &[2, 9, 5, 7][..], Some("NCHW")),
             ("NCHW", &[2, 3, 5, 7], &[2, 9, 3, 4], Some("NCHW")),
             ("NCHW", &[2, 3, 5, 7], &[2, 5, 7, 3], Some("NHWC")),
             ("NHWC", &[2, 5, 7, 3], &[2, 3, 5, 7], Some("NCHW")),

@@ -59,6 +59,8 @@ fn a_result_of_another_shape_has_the_layout_that_follows() {
         let Some(run) = check(BATCH, function, "symmetry") else { return };
         run.holds(30);
     }
+    let signal = "{ array = { shape = [[2, 9], 3], int = [0, 9] }, layout = 'WC' }";
+    check(signal, "", "width(mixed(x)) == width(x) and fliplr(x) == x[::-1]").unwrap().holds(30);
     check(BATCH, "across(mixed(x))", "flip-lr").unwrap().exits(1);
 }
 

@@ -1,7 +1,9 @@
 """Files whose tags change what their samples mean. `python meanings.py NAME` makes a folder of them."""
 
 import io
+import struct
 import sys
+import zlib
 from pathlib import Path
 
 import nibabel
@@ -101,6 +103,10 @@ def placed(folder):
     map_tags = [(33550, "d", 3, (30, 20, 0)), (33922, "d", 6, (0, 0, 0, 1000, 2000, 0))]
     tifffile.imwrite(folder / "map.tif", flat, extratags=map_tags)
     Image.fromarray(flat).save(folder / "print.png", dpi=(254, 127))
+    Image.fromarray(flat).save(folder / "print.tif", dpi=(254, 127))
+    plain, scale = (folder / "print.png").read_bytes(), b"sCAL\x01.25\x00.5"
+    chunk = struct.pack(">I", len(scale) - 4) + scale + struct.pack(">I", zlib.crc32(scale))
+    (folder / "scale.png").write_bytes(plain[:33] + chunk + plain[33:])
     series = nibabel.Nifti1Image(noise("int16", 4, 5, 6, 2), np.diag([50, 60, 70, 1]))
     series.header.set_zooms([50, 60, 70, 2.5])
     series.header.set_xyzt_units("micron", "sec")

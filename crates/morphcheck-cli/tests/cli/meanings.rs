@@ -20,6 +20,7 @@ fn with_samples(name: &str) -> Option<Project> {
 /// given, and `via_nii(X)` is what comes back if the command copies it; likewise for `dcm` and `tif`.
 fn claims(folder: &str, claims: &[(impl AsRef<str>, impl AsRef<str>)]) -> String {
     let mut suite = "timeout = '60s'\ntolerance = { abs = 1e-4 }\nsubject.shown = 'meanings.py:shown'\n".to_owned();
+    suite += "subject.as_png = { command = ['cp', '{input}', '{output}'], format = 'png', output-format = 'bytes' }\n";
     for format in ["nii", "dcm", "tif"] {
         let copy = format!("command = ['cp', '{{input}}', '{{output}}'], format = '{format}'");
         suite += &format!(
@@ -77,6 +78,8 @@ fn spacing_and_affine_come_from_whichever_tags_a_file_has() {
         ("stack.ome.tif", "X.spacing == [3, 0.5, 0.25]"),
         ("map.tif", "X.affine[:2] == [[0, 30, 0, 1015], [-20, 0, 0, 1990]]"),
         ("print.png", "X.spacing == [2, 1]"),
+        ("print.tif", "X.spacing == [0.2, 0.1]"),
+        ("scale.png", "X.spacing == [0.5, 0.25]"),
     ];
     project.suite(&claims("placed", &expected)).check(&["--jobs", "1"]).holds(1);
 }
@@ -96,6 +99,8 @@ fn the_file_that_a_command_is_given_means_what_the_original_meant() {
         ("series.nii", "nii(as_nii(X[::2, :, :, ::2])).sizes == [100, 60, 70, 5]"),
         ("series.nii", "dcm(as_dcm(X[..., 0])).sizes == [0.06, 0.07] and via_dcm(X[..., 0]).affine == X.affine"),
         ("stack.tif", "tif(as_tif(X)).dots == (4, 2) and tif(as_tif(X)).spacing == 3 and tif(as_tif(X)).unit == 'um'"),
+        ("print.tif", "tif(as_tif(X)).dots == (254, 127) and nii(as_nii(X)).sizes == [0.2, 0.1]"),
+        ("scale.png", "as_png(X)[37:50] == b'sCAL\\\\x010.25\\\\x000.5'"),
         ("map.tif", "via_tif(rot90(X)).affine == rot90(X).affine"),
         ("print.png", "tif(as_tif(transpose(X))).dots == (127, 254)"),
     ];

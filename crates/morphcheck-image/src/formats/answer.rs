@@ -75,7 +75,7 @@ pub fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String>
     // These formats hold little geometry, so a picture of the same shape is taken to lie where the one sent did.
     if let Some(header) = sent.header.as_deref().filter(|_| image.shape() == sent.shape())
         && !is_resized(image.header.as_deref(), header)
-        && !image.header.as_ref().is_some_and(|own| own.affine.is_some())
+        && image.header.as_ref().is_none_or(|own| own.affine.is_none())
     {
         image.header = sent.header.clone();
     }

@@ -33,7 +33,7 @@ fn open(source: &mut dyn Source) -> Result<(JpegDecoder<&mut dyn Source>, usize,
     decoder.set_options(options.jpeg_set_out_colorspace(colours));
     let placement =
         Placement::new(decoder.exif().map(Vec::as_slice), (&head[6..10] == b"JFIF").then_some(density), unit);
-    Ok((decoder, colours.num_components(), placement))
+    Ok((decoder, colours.num_components(), Placement { is_measured: true, ..placement }))
 }
 
 fn inspect(source: &mut dyn Source) -> Result<Properties, Failure> {

@@ -19,13 +19,20 @@ pub struct Placement {
     pub density: Option<[f64; 2]>,
     /// That unit in millimetres. Without it the density gives only a pixel's shape.
     pub unit: Option<f64>,
+    /// The spacing is in millimetres, as ITK reads it. Else it counts in pixels' widths, whose length is the unit.
+    pub is_measured: bool,
 }
 
 impl Placement {
     pub fn new(exif: Option<&[u8]>, density: Option<[f64; 2]>, unit: Option<f64>) -> Self {
         let exif = exif.map(|exif| exif.strip_prefix(b"Exif\0\0").unwrap_or(exif));
         let orientation = exif.and_then(Orientation::from_exif_chunk).map_or(1, Orientation::to_exif);
-        Self { orientation, density: density.filter(|it| it.iter().all(|dots| dots.is_normal() && *dots > 0.0)), unit }
+        Self {
+            orientation,
+            density: density.filter(|it| it.iter().all(|dots| dots.is_normal() && *dots > 0.0)),
+            unit,
+            is_measured: false,
+        }
     }
 
     /// The properties of the upright picture, from those of the stored one.
@@ -37,15 +44,16 @@ impl Placement {
         Properties { extent, resolution, ..stored }
     }
 
-    /// Turns the picture upright. Its spacing counts in stored pixels' widths, and its unit says how long those are.
+    /// Turns the picture upright, and gives it its spacing.
     pub fn apply(self, mut stored: Array) -> Array {
         let is_sized =
             |across: f64| self.unit.is_some_and(|unit| !SCREEN_DPI.contains(&(across * INCH / unit).round()));
         if let Some([across, down]) = self.density.filter(|&[across, down]| across != down || is_sized(across)) {
             stored = with_header(stored, |header| {
                 let rows = header.spacing.len() - 2;
-                header.spacing[rows] = across / down;
-                header.meaning.unit = self.unit.map(|unit| unit / across);
+                let length = self.unit.filter(|_| self.is_measured).unwrap_or(across);
+                header.spacing[rows..].copy_from_slice(&[length / down, length / across]);
+                header.meaning.unit = self.unit.map(|unit| unit / length);
             });
         }
         let (rows, columns) = (spatial_axes(&stored) - 2, spatial_axes(&stored) - 1);

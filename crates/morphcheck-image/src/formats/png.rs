@@ -6,7 +6,10 @@ use morphcheck_value::{Array, DType};
 use png::{BitDepth, ColorType, Transformations};
 
 use super::placement::{Placement, density};
-use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, writable};
+use super::{Decoder, Failure, Properties, Source, flat, picture, swapped_if, with_header, writable};
+
+/// The chunk with the size of what a pixel shows.
+const SCALE: &str = "sCAL";
 
 pub const DECODER: Decoder = Decoder {
     name: "PNG",
@@ -70,7 +73,37 @@ fn pixels(bytes: &[u8], wants_alpha: bool) -> Result<Array, Failure> {
     }
     // The orientation may come after the pixels. Damage there costs none of them.
     _ = reader.finish();
-    Ok(placement(reader.info()).apply(picture(extent, dtype, swapped_if(true, pixels, dtype))?))
+    let (mut image, mut placement) =
+        (picture(extent, dtype, swapped_if(true, pixels, dtype))?, placement(reader.info()));
+    if let Some((unit, spacing)) = scale(bytes) {
+        placement.density = None;
+        image = with_header(image, |header| {
+            header.spacing = spacing.into();
+            header.meaning.tags.insert(SCALE.into(), unit.to_string());
+        });
+    }
+    Ok(placement.apply(image))
+}
+
+/// The code of the unit, and a pixel's height and width. ITK states millimetres as metres, so the unit is not trusted.
+fn scale(file: &[u8]) -> Option<(u8, [f64; 2])> {
+    let mut rest = file.get(8..)?;
+    loop {
+        let length = u32::from_be_bytes(*rest.first_chunk()?) as usize;
+        if rest.get(4..8)? == SCALE.as_bytes() {
+            let (&unit, sizes) = rest.get(8..8 + length)?.split_first()?;
+            let (across, down) = str::from_utf8(sizes).ok()?.split_once('\0')?;
+            let size = |text: &str| text.parse().ok().filter(|size: &f64| size.is_normal() && *size > 0.0);
+            return Some((unit, [size(down)?, size(across)?]));
+        }
+        rest = rest.get(12 + length..)?;
+    }
+}
+
+fn scale_chunk(image: &Array) -> Option<Vec<u8>> {
+    let header = image.header.as_ref()?;
+    let (unit, [down, across]) = (header.meaning.tags.get(SCALE)?.parse().ok()?, header.spacing.last_chunk()?);
+    Some([&[unit], format!("{across}\0{down}").as_bytes()].concat())
 }
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
@@ -90,7 +123,10 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     encoder.set_depth(depth);
     let dots = density(image, 1000.0).map(|dots| dots.map(|dots| dots.round() as u32));
     encoder.set_pixel_dims(dots.map(|[xppu, yppu]| png::PixelDimensions { xppu, yppu, unit: png::Unit::Meter }));
-    let written =
-        encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels).and_then(|()| writer.finish()));
+    let written = encoder.write_header().and_then(|mut writer| {
+        scale_chunk(image).map_or(Ok(()), |chunk| writer.write_chunk(png::chunk::ChunkType(*b"sCAL"), &chunk))?;
+        writer.write_image_data(&pixels)?;
+        writer.finish()
+    });
     written.map(|()| file).map_err(|error| format!("can't hold this image: {error}"))
 }

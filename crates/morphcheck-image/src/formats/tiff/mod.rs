@@ -100,7 +100,8 @@ fn survey(source: &mut dyn Source) -> Result<Survey, Failure> {
     let page = first.map_or_else(|| Page::read(&mut reader), Ok)?;
     let density = finite([Tag::XResolution, Tag::YResolution].map(|tag| numbers(&mut reader, tag)).concat());
     let unit = [None, None, Some(INCH), Some(10.0)].get(number(&mut reader, Tag::ResolutionUnit, 2)).copied().flatten();
-    let placement = Placement { orientation: page.orientation, ..Placement::new(None, density, unit) };
+    let placement =
+        Placement { orientation: page.orientation, is_measured: true, ..Placement::new(None, density, unit) };
     let stack = Stack::read(&mut reader, &page, pages.len(), placement.density)?;
     let (channels, dtype) = match page.colours {
         Colours::Palette => (3, DType::U8),
@@ -165,7 +166,7 @@ fn run_on(bytes: &[u8], page: &Page, slices: usize) -> Result<Vec<u8>, Failure> 
     let mut reader = Reader::new(&mut source)?;
     let is_plain = [Tag::Compression, Tag::PlanarConfiguration, Tag::FillOrder].map(|tag| number(&mut reader, tag, 1));
     let start = number(&mut reader, Tag::StripOffsets, 0);
-    if is_plain != [1; 3] || start == 0 || page.bits % 8 != 0 {
+    if is_plain != [1; 3] || start == 0 || !page.bits.is_multiple_of(8) {
         return Err(format!("it has one directory for {slices} slices, which aren't plain strips").into());
     }
     let Extent { width, height, channels, .. } = page.extent;

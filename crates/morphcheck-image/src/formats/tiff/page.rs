@@ -72,7 +72,7 @@ impl Page {
         let extra = match (channels.checked_sub(own), &numbers(reader, Tag::ExtraSamples)[..]) {
             (None, _) => return Err(format!("its colours need {own} samples, and it has {channels}").into()),
             (Some(0), _) | (Some(1), [2.0] | []) => Extra::Alpha,
-            (Some(1), [1.0]) if bits % 8 == 0 => Extra::MultipliedAlpha,
+            (Some(1), [1.0]) if bits.is_multiple_of(8) => Extra::MultipliedAlpha,
             (_, kinds) if kinds.contains(&1.0) => return Err("this form of premultiplied alpha isn't read".into()),
             _ => Extra::Bands,
         };
