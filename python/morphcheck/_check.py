@@ -100,12 +100,12 @@ def check(
         also be a table as in a suite; or the path of a suite file.
     use: relations and families from the catalog, such as "edge-detector".
     inputs: the values of `x`, or a dict of inputs by name. Each is an array, a path or glob, a range, or a list of
-        those or of numbers; or an input kind, as in {"x": {"float": [0, 1]}, "mode": {"values": ["wrap", "edge"]}}.
+        those or of other values; or an input kind, as in {"x": {"float": [0, 1]}, "mode": {"values": ["wrap", None]}}.
         The default is generated grey images.
     relations: formulas, and functions that `assert`; one, a list, or a dict by name. A function's parameters name the
         subjects and the inputs that it is given.
     helpers: functions that relations may call, and that are not under test.
-    arrays: "lists" for code without NumPy.
+    arrays: "lists" for code without NumPy; or "torch", "jax" or "pil".
     keys: any other key of a suite, such as cases=200, timeout=2, tolerance={"abs": 1} or border="zero".
 
     Raises CheckFailed, an AssertionError, unless everything held; and SuiteError if the check could not be made.

@@ -17,12 +17,24 @@ def nest(items: list[Any], shape: list[int]) -> Any:
 
 def decode_array(encoded: dict[str, Any]) -> Any:
     """Nested lists where there is no NumPy."""
-    items = [float(item) if isinstance(item, str) else item for item in encoded["data"]]
+    items = [float(item) if isinstance(item, str) else decode(item) for item in encoded["data"]]
     if importlib.util.find_spec("numpy") is None:
         return nest(items, encoded["shape"])
     import numpy
 
     return numpy.array(items, encoded["dtype"]).reshape(encoded["shape"])
+
+
+class Described:
+    """An object as a report has it."""
+
+    def __init__(self, parts: dict[str, Any]) -> None:
+        self.type: str = parts["class"]
+        self.labels, self.content = (decode(parts.get(key)) for key in ("labels", "content"))
+        self._text: str = parts.get("text") or f"<{self.type} {self.labels} {self.content}>"
+
+    def __repr__(self) -> str:
+        return self._text
 
 
 def decode(encoded: Any) -> Any:
@@ -36,6 +48,11 @@ def decode(encoded: Any) -> Any:
     readers: dict[str, Any] = {
         "$float": float,
         "$int": int,
+        "$complex": lambda parts: complex(*decode(parts)),
+        # Opening a report rebuilds no object.
+        "$python": lambda parts: (
+            decode(parts["plain"]) if parts["equality"] in ("plain", "array") else Described(parts)
+        ),
         "$bytes": bytes.fromhex,
         "$tuple": lambda items: tuple(decode(items)),
         "$set": lambda items: frozenset(decode(items)),

@@ -32,11 +32,27 @@ def toml(value: object) -> str:
         return "{ " + ", ".join(f"{toml(str(key))} = {toml(item)}" for key, item in value.items()) + " }"
     if isinstance(value, (list, tuple, range)):
         return "[" + ", ".join(map(toml, value)) + "]"
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and not isinstance(value, type):
         return toml(value.tolist())
     raise SuiteError(
         f"a suite can't hold {value!r:.80}: it takes numbers, text, lists and dicts of those, and arrays as inputs"
     )
+
+
+def fits_toml(value: Any) -> bool:
+    """Whether a suite's text gives it back as it is."""
+    if type(value) is dict:
+        return all(type(key) is str and fits_toml(key) and fits_toml(item) for key, item in value.items())
+    if type(value) is list:
+        return all(map(fits_toml, value))
+    if type(value) is str:
+        return not any("\ud800" <= letter <= "\udfff" for letter in value)
+    return type(value) in (bool, float) or (type(value) is int and value.bit_length() < 64)
+
+
+def fits_npy(value: Any) -> bool:
+    is_own = type(value).__module__ == "numpy" and type(value).__name__ in ("ndarray", "memmap")
+    return is_own and value.ndim > 0 and value.dtype.kind in "biuf" and value.itemsize <= 8
 
 
 def name_of(function: object) -> str:
@@ -56,7 +72,7 @@ def is_span(value: object) -> bool:
 
 
 class Suite:
-    """Arrays are written into `folder`, and callables are kept for the hosts."""
+    """Arrays are written into `folder`, and what text can't hold is kept for the hosts."""
 
     def __init__(self, folder: Path, arrays: str | None) -> None:
         self.folder = folder
@@ -97,6 +113,20 @@ class Suite:
         numpy.save(path, array)
         return path
 
+    def with_kept_values(self, kind: Any) -> Any:
+        """An input kind, with `python` in place of each `values` that text can't hold."""
+        if isinstance(kind, list):
+            return [self.with_kept_values(it) for it in kind]
+        if not isinstance(kind, Mapping):
+            return kind
+        values = kind.get("values")
+        if "record" in kind and isinstance(kind["record"], Mapping):
+            return {**kind, "record": {name: self.with_kept_values(it) for name, it in kind["record"].items()}}
+        if not isinstance(values, (list, tuple)):
+            return {key: self.with_kept_values(it) for key, it in kind.items()}
+        others = {key: it for key, it in kind.items() if key != "values"}
+        return kind if fits_toml(list(values)) else {"python": self.keep(values), **others}
+
     def add_input(self, name: str, given: object) -> None:
         if not str(name).isidentifier():
             raise SuiteError(f"a formula can't name the input {name!r}")
@@ -106,20 +136,20 @@ class Suite:
         files: list[object] = []
         values: list[object] = []
         for index, item in enumerate(given if is_many and isinstance(given, Iterable) else [given]):
-            if is_array(item):
+            if fits_npy(item):
                 item = self.save(f"{name}[{index}]" if is_many else name, item)
             if is_span(item) or isinstance(item, Mapping):
                 kinds.append({"int": [item[0], item[-1]]} if isinstance(item, range) else item)
             elif isinstance(item, range):
                 values += item
-            elif isinstance(item, str) and not (set(item) & set("*?[{/.") or os.path.exists(item)):
+            elif type(item) is str and not (set(item) & set("*?[{/.") or os.path.exists(item)):
                 raise SuiteError(f'there is no file {item!r}; for the text itself, write {{"values": [{toml(item)}]}}')
             else:
-                (files if isinstance(item, (str, os.PathLike)) else values).append(item)
+                (files if type(item) is str or isinstance(item, os.PathLike) else values).append(item)
         kinds += [{key: items} for key, items in (("files", files), ("values", values)) if items]
         if not kinds:
             raise SuiteError(f"the input {name} has no values")
-        self.tables["inputs"][name] = kinds[0] if len(kinds) == 1 else kinds
+        self.tables["inputs"][name] = self.with_kept_values(kinds[0] if len(kinds) == 1 else kinds)
 
     def arguments(self, relation: Any) -> list[str]:
         """Parameters with defaults keep them, unless the suite has something of that name."""

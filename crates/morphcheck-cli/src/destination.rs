@@ -84,7 +84,8 @@ impl Format {
 pub fn was_meant_to_be_read(path: &Path, read: &[PathBuf], merged: &[&str]) -> bool {
     let Some(suites) = path.is_file().then(|| outline(path).suites).flatten() else { return false };
     let pattern = |it: &Path| it.to_string_lossy().replace(|letter: char| letter.is_ascii_digit(), "");
-    let is_sibling = read.iter().any(|it| pattern(it) == pattern(path)) || read.iter().all(|it| path < it);
+    let is_sibling = read.iter().any(|it| pattern(it) == pattern(path))
+        || read.iter().all(|it| it.parent() == path.parent() && path < it);
     let is_foreign = !suites.is_empty() && suites.iter().all(|it| !merged.contains(&it.name.as_str()));
     is_sibling && (is_foreign || suites.iter().any(|it| it.shard.is_some()))
 }

@@ -32,6 +32,12 @@ pub struct Call {
     pub driver: Option<&'static Driver>,
     /// Which of a relation's `repeats` it belongs to. Calls are shared only within one.
     pub turn: u32,
+    /// Counts the repeats of an expression, as in `f(x) == f(x)`. Calls are shared only within one.
+    pub copy: u32,
+    /// Values that are one object with an earlier one: the position of each among `values`, and that of the first.
+    pub aliases: Vec<(usize, usize)>,
+    /// In place of the callee, its Python host does this to the objects among the arguments.
+    pub operation: Option<&'static str>,
     /// It runs in place of the callee, which is just one of those that it calls.
     pub search: Option<SharedSearch>,
 }
@@ -39,6 +45,16 @@ pub struct Call {
 impl Call {
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.args.iter().chain(self.keywords.iter().map(|(_, value)| value))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.args.iter_mut().chain(self.keywords.iter_mut().map(|(_, value)| value))
+    }
+
+    pub fn with_each_value(&self, change: impl Fn(&Value) -> Value) -> Self {
+        let mut call = self.clone();
+        call.values_mut().for_each(|value| *value = change(value));
+        call
     }
 }
 
@@ -76,7 +92,7 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub answer: Answer,
-    /// The positional arguments after an inspected call, if the subject could have changed them.
+    /// The call's values after an inspected call, as far as the subject could have changed them.
     pub args_after: Option<Vec<Value>>,
     /// Known only for a call that was sent on its own.
     pub printed: String,
@@ -118,4 +134,10 @@ pub trait Caller {
     /// Makes the calls in order and replies to at least the first. It replies to fewer than all only after a slow
     /// failure, so that the run can decide whether more of those are worth the wait.
     fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt>;
+
+    /// What one call returns, if it does.
+    fn result(&mut self, call: Call) -> Result<Option<Value>, Halt> {
+        let answer = self.call(&[Arc::new(call)])?.pop().map(|reply| reply.answer);
+        Ok(if let Some(Answer::Returned(result)) = answer { Some(result) } else { None })
+    }
 }

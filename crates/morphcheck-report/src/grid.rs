@@ -13,7 +13,7 @@ const GAP: usize = 4;
 pub fn lay_out(values: &[Named]) -> Vec<String> {
     let (mut lines, mut row) = (Vec::new(), Vec::<Vec<String>>::new());
     for Named { name, value } in values {
-        let Some(grid) = value.as_array().and_then(|array| grid(array)) else {
+        let Some(grid) = value.as_whole_array().and_then(|array| grid(array)) else {
             lines.extend(written(name, value));
             continue;
         };

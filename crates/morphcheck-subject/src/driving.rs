@@ -45,16 +45,15 @@ impl Run {
         let fault = match reply.answer {
             Answer::Returned(pair) => {
                 let acted = match pair.as_sequence() {
-                    Some([state, output]) => self.drive.act(actor, output).map(|()| self.states[actor] = state.clone()),
+                    Some([state, output]) => {
+                        self.drive.act(actor, &output.bare()).map(|()| self.states[actor] = state.clone())
+                    }
                     _ => Err(format!("returned {}, and not a pair of its state and its output", pair.kind())),
                 };
                 let Err(message) = acted else { return Ok(()) };
                 bad_output(message)
             }
             Answer::Failed(fault) => *fault,
-            Answer::Misused(reason) => {
-                return Err(Answer::Misused(format!("{reason}\na step's state and output must be plain data")));
-            }
             other => return Err(other),
         };
         Err(Answer::Failed(Box::new(at_moment(fault, &*self.drive, actor))))

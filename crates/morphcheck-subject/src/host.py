@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from wire import BODY, CALLS, MARKER, MOST_NESTING, REPLIES, TAGGED_INT, Mailbox, UnsendableError
 
 HOST_FILE = "<morphcheck>"
-CALL_HEAD = struct.Struct("=4I")
+CALL_HEAD = struct.Struct("=i3I")
 # A call's head, and that of an array with two axes.
 FLAT_CALL_BYTES = CALL_HEAD.size + 13
-REPEATED = 2
+REPEATED, ALIASED = 2, 4
 
 
 def shown(text: str) -> str:
@@ -113,6 +113,11 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 mailbox.position += CALL_HEAD.size
                 args = [read() for _ in range(count)]
                 keywords = {read(): read() for _ in range(keyword_count)} if keyword_count else {}
+                if inspected & ALIASED:
+                    values = [*args, *keywords.values()]
+                    for at, first in read():
+                        values[at] = values[first]
+                    args, keywords, inspected = values[:count], dict(zip(keywords, values[count:])), inspected - ALIASED
                 if (count, keyword_count, inspected, lead[16:18], lead[19:20]) == (1, 0, 0, b"a\2", b"\0"):
                     mailbox.flat_calls[lead] = (index, *mailbox.read_heads[lead[17:]])
                 counters[MARKER] = marker
@@ -127,7 +132,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                     result, args, keywords = None, [], {}
                     write((bytes_in_use(),))
                 else:
-                    write(args if inspected else None)
+                    write((*args, *keywords.values()) if inspected else None)
             result = None
         except BaseException as error:
             if isinstance(error, MemoryError):
@@ -198,14 +203,38 @@ def import_file(path: str, root: str, parts: list[str]) -> types.ModuleType:
     return loaded
 
 
-def extension(source: str) -> dict[str, Any]:
-    """The names of a further part of the host, which only some runs need. No file of the user's shadows its imports."""
-    if source not in EXTENSIONS:
+def extension(*sources: str, name: str = "_morphcheck") -> Any:
+    """A further part of the host, which only some runs need. No file of the user's shadows its imports."""
+    if sources[0] not in EXTENSIONS:
         path, sys.path[:] = sys.path[:], STANDARD_PATH
-        EXTENSIONS[source] = {"__name__": __name__}
-        exec(compile(source, HOST_FILE, "exec"), EXTENSIONS[source])
+        EXTENSIONS[sources[0]] = sys.modules[name] = types.ModuleType(name)
+        for source in sources:
+            exec(compile(source, HOST_FILE, "exec"), vars(sys.modules[name]))
         sys.path[:] = path
-    return EXTENSIONS[source]
+    return EXTENSIONS[sources[0]]
+
+
+def objects() -> Any:
+    """Pickles name what is in it, so its name is part of the stored formats."""
+    module = extension(*OBJECTS["sources"], name="morphcheck_objects")
+    while OBJECTS["neighbours"]:
+        module.NEIGHBOURS.append(types.MethodType(import_neighbour, OBJECTS["neighbours"].pop()))
+    return module
+
+
+def import_neighbour(neighbour: tuple[str, Any]) -> None:
+    """Another host's file, for the sake of its classes. Its folder stays off the path."""
+    (place, package), path, finders = neighbour, sys.path[:], sys.meta_path[:]
+    try:
+        import_file(place, *package) if package else importlib.import_module(place)
+    finally:
+        sys.path[:], sys.meta_path[:] = path, finders
+
+
+def taking_arrays(function: Any, described: Any, kind: str | None) -> Any:
+    if not kind and not any(name in sys.modules for name in OBJECTS["libraries"]):
+        return function
+    return objects().taking(function, described, kind, lambda reason: UnsendableError(b"D", reason))
 
 
 def defining_file(function: Any) -> str | None:
@@ -241,20 +270,23 @@ def functions_of_one_argument(module: Any) -> list[str]:
 
 def first_annotation(function: Any) -> str:
     try:
+        function = getattr(function, "__wrapped__", function)
         annotation = function.__annotations__[function.__code__.co_varnames[0]]
         return str(annotation.__name__ if type(annotation) is type else annotation)
     except Exception:
         return ""
 
 
-def load(targets: list[tuple[str, Any, str, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
+def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
-    for index, (place, package, path, relation) in enumerate(targets):
+    for index, (place, package, path, relation, arrays) in enumerate(targets):
         try:
             found: Any = import_file(place, *package) if package else importlib.import_module(place)
             if path == "*":
                 found, path = functions_of_one_argument(found).copy, ""
+            elif path.startswith("="):
+                found, path = types.MethodType(lambda pair: objects().evaluated(*pair), (path[1:], found)), ""
             for name in filter(None, path.split(".")):
                 if not hasattr(found, name):
                     names = [other for other in dir(found) if not other.startswith("_")]
@@ -265,11 +297,12 @@ def load(targets: list[tuple[str, Any, str, Any]], functions: list[Callable[...,
         if not callable(found):
             return {"index": index, "error": f"`{path}` is a {type(found).__name__}, not a function"}
         if relation:
-            source, given = relation
-            functions.append(extension(source)["as_relation"](found, [is_program for _, is_program in given]))
+            sources, given = relation
+            run = extension(*sources).as_relation(found, [is_program for _, is_program in given], objects())
+            functions.append(taking_arrays(run, found, arrays))
             parameters.append([name for name, is_program in given if not is_program])
             continue
-        functions.append(found)
+        functions.append(taking_arrays(found, found, arrays))
         code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
     files, annotations = ([describe(it) for it in functions] for describe in (defining_file, first_annotation))
@@ -314,18 +347,23 @@ def main() -> None:
 
     faulthandler.enable(notes, all_threads=False)
     faulthandler.register(signal.SIGUSR1, notes, all_threads=False, chain=True)
-    mailbox = Mailbox(shared)
+    mailbox = Mailbox(shared, objects)
     mailbox.read()  # The two sources.
     functions: list[Callable[..., Any]] = []
     targets, mutating = mailbox.read(), mailbox.read()
     if mutating:
-        harness = extension(mutating[0])["Harness"](mutating[1], UnsendableError)
+        harness = extension(mutating[0]).Harness(mutating[1], UnsendableError)
     extend_path(mailbox.read())
+    OBJECTS.update(mailbox.read())
     if log:
-        extension(mailbox.read())["keep_log"](*log)
+        extension(mailbox.read()).keep_log(*log)
     loaded = load(targets, functions)
     if mutating:
+        # Or each mutant's worker would load it again.
+        objects()
         harness.adopt(functions, lambda fresh: load(targets, fresh))
+    # The last, where a call's index of -1 finds it.
+    functions.append(lambda *operation: objects().operate(*operation))
     mailbox.begin(BODY)
     mailbox.write(loaded)
     tell(b"l")
@@ -353,7 +391,8 @@ def main() -> None:
 FOLDER = os.getcwd()
 STANDARD_PATH = sys.path[:]
 HEAP_READERS: list[Any] = []
-EXTENSIONS: dict[str, dict[str, Any]] = {}
+EXTENSIONS: dict[str, types.ModuleType] = {}
+OBJECTS: dict[str, Any] = {}
 # Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
 HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]
 

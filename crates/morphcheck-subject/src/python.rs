@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::problem::{Problem, Span, nearest};
-use morphcheck_value::Value;
 use morphcheck_value::index::attribute;
+use morphcheck_value::{ARRAY_KINDS, PYTHON_SOURCES, Value};
 
 use crate::Limits;
 use crate::host::Host;
@@ -20,7 +20,7 @@ use crate::watch::Watch;
 const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
 const LOADING: &str = include_str!("loading.py");
-const RELATIONS: &str = include_str!("relation.py");
+const RELATIONS: [&str; 2] = [include_str!("assertions.py"), include_str!("relation.py")];
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
     ("PYTHONHASHSEED", "0"),
@@ -38,6 +38,8 @@ pub struct Function {
     pub name: String,
     /// If it is a relation: what its parameters get, each with whether that is a subject or a helper.
     pub relation: Option<Vec<(String, bool)>>,
+    /// The kind of object that its arrays are sent as.
+    pub arrays: Option<&'static str>,
     /// Its own Python, if it has one.
     pub interpreter: Option<PathBuf>,
 }
@@ -92,11 +94,12 @@ pub fn find_interpreter(folder: &Path) -> PathBuf {
     active.or_else(|| nearby.next()).map_or("python3".into(), |venv| venv.join("bin/python"))
 }
 
-/// The functions have one home. `interpreter` is for those without their own.
+/// The functions have one home. `interpreter` is for those without their own. `neighbours` have other homes.
 pub fn start(
     interpreter: &Path,
     folder: &Path,
     functions: &[(&Function, &Span)],
+    neighbours: &[&Function],
     watch: Option<&Watch>,
     log: &LoadLog,
     limits: &Limits,
@@ -117,19 +120,27 @@ pub fn start(
     // -B: the user's folders get no bytecode.
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
     let moved = |path: &Path| Value::text(&watch.map_or(path.into(), |it| it.moved(path)).to_string_lossy());
+    let package = |function: &Function| {
+        function.file().map(Package::of).map_or(Value::None, |Package { root, parts }| {
+            Value::tuple([moved(&root), Value::list(parts.iter().map(|it| Value::text(it)))])
+        })
+    };
+    let place = |function: &Function| function.file().map_or_else(|| Value::text(&function.place), moved);
     let target = |(function, _): &(&Function, _)| {
         let parameter =
             |(name, is_program): &(String, bool)| Value::tuple([Value::text(name), Value::Bool(*is_program)]);
         let relation = function
             .relation
             .as_ref()
-            .map(|own| Value::tuple([Value::text(RELATIONS), Value::list(own.iter().map(parameter))]));
-        let package = function.file().map(Package::of).map(|Package { root, parts }| {
-            Value::tuple([moved(&root), Value::list(parts.iter().map(|it| Value::text(it)))])
-        });
-        let (place, name) =
-            (function.file().map_or_else(|| Value::text(&function.place), moved), Value::text(&function.name));
-        Value::tuple([place, package.unwrap_or_default(), name, relation.unwrap_or_default()])
+            .map(|own| Value::tuple([Value::list(RELATIONS.map(Value::text)), Value::list(own.iter().map(parameter))]));
+        let arrays = function.arrays.map_or(Value::None, Value::text);
+        Value::tuple([
+            place(function),
+            package(function),
+            Value::text(&function.name),
+            relation.unwrap_or_default(),
+            arrays,
+        ])
     };
     let targets = functions.iter().map(target);
     let log = [log.descriptor()];
@@ -145,6 +156,11 @@ pub fn start(
         Value::list(targets),
         watch.map_or(Value::None, Watch::for_python),
         Value::Bool(first.interpreter.is_some()),
+        Value::record([
+            ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
+            ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
+            ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),
+        ]),
         Value::text(LOADING),
     ];
     let choice = if first.interpreter.is_some() { "`interpreter`" } else { "--python" };

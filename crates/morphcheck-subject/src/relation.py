@@ -9,17 +9,13 @@ from __future__ import annotations
 import ast
 import builtins
 import collections
-import copy
 import functools
 import hashlib
 import inspect
-import io
 import linecache
 import numbers
-import pickle
 import random
 import sys
-import textwrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +23,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from assertions import COMPARERS, Watch, always_asserts, called, idle_comparison, must_return
+
     Named = list[tuple[str, Any]]
 
-# Functions whose first two arguments are the sides of a comparison, besides those whose names begin with "assert".
-COMPARERS = ("array_equal", "array_equiv", "allclose", "isclose", "equal")
 SKIPS = ("SkipTest", "Skipped")
 MOST_VARIABLES = 6
 
@@ -44,50 +40,7 @@ def is_plain(value: Any, depth: int = 0) -> bool:
     if isinstance(value, (list, tuple, set, dict)):
         parts = [*value, *value.values()] if isinstance(value, dict) else value
         return depth < 8 and all(is_plain(part, depth + 1) for part in parts)
-    if isinstance(value, int):
-        return value.bit_length() < 128
-    return (
-        value is None
-        or isinstance(value, (numbers.Real, str, bytes))
-        or getattr(getattr(value, "dtype", 0), "kind", "O") in "biuf"
-    )
-
-
-def called(node: ast.AST) -> str:
-    return str(getattr(node.func, "attr", None) or getattr(node.func, "id", "")) if isinstance(node, ast.Call) else ""
-
-
-def syntax(function: Any) -> tuple[list[ast.AST], int]:
-    """Its tree, unless it has none of its own, and its first line."""
-    try:
-        lines, first = inspect.getsourcelines(function)
-        is_lambda = getattr(function, "__name__", "") == "<lambda>"
-        return [] if is_lambda else [ast.parse(textwrap.dedent("".join(lines)))], first
-    except Exception:
-        return [], 0
-
-
-def idle_comparison(function: Any) -> int | None:
-    """The line of a comparison whose result goes nowhere. Inside `with` or `try` one may be there to raise."""
-    nodes, first = syntax(function)
-    for node in nodes:
-        if isinstance(node, ast.Expr) and (
-            isinstance(node.value, ast.Compare) or called(node.value) in (*COMPARERS, "all", "any")
-        ):
-            return first + node.lineno - 1
-        nodes += [] if isinstance(node, (ast.With, ast.Try)) else ast.iter_child_nodes(node)
-    return None
-
-
-def never_asserts(function: Any) -> bool:
-    """Whether it compares something, and has no statement that could fail in place of a result."""
-    nodes = [node for tree in syntax(function)[0] for node in ast.walk(tree)]
-    may_fail = any(
-        isinstance(it, (ast.Assert, ast.Raise, ast.With))
-        or (isinstance(it, (ast.Expr, ast.Return)) and it.value and called(it.value))
-        for it in nodes
-    )
-    return not may_fail and any(isinstance(it, ast.Compare) for it in nodes)
+    return not (callable(value) or hasattr(value, "__next__") or inspect.ismodule(value))
 
 
 @functools.lru_cache
@@ -139,19 +92,38 @@ def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, list[tuple
 
 def change(argument: Any, value: Any) -> None:
     """Does to the relation's object what the subject did to its copy."""
-    if isinstance(argument, list) and isinstance(value, list):
-        argument[:] = copy.deepcopy(value)
-    elif isinstance(argument, (dict, set)) and type(value) is type(argument):
+    if isinstance(argument, (list, bytearray)) and type(value) is type(argument):
+        argument[:] = value
+    elif isinstance(argument, (dict, set, collections.deque)) and type(value) is type(argument):
         argument.clear()
-        argument.update(copy.deepcopy(value))
-    elif hasattr(argument, "flags") and argument.flags.writeable and argument.shape == getattr(value, "shape", None):
-        argument[...] = value
+        (argument.extend if isinstance(argument, collections.deque) else argument.update)(value)
+    elif hasattr(argument, "__array_interface__") and hasattr(argument, "flags"):
+        if argument.flags.writeable and argument.shape == getattr(value, "shape", None):
+            argument[...] = value
+    elif type(value) is type(argument) and hasattr(argument, "copy_"):
+        argument.detach().copy_(value)
+    elif type(value) is type(argument) and not callable(argument):
+        if hasattr(argument, "__dict__"):
+            vars(argument).clear()
+            vars(argument).update(vars(value))
+        for name, slot in (it for cls in type(value).__mro__ for it in vars(cls).items()):
+            if inspect.ismemberdescriptor(slot) and "__slots__" in vars(slot.__objclass__) and hasattr(value, name):
+                slot.__set__(argument, getattr(value, name))
+
+
+def digest_of(value: Any, objects: Any) -> bytes:
+    try:
+        pickled = objects.dumps(value, shares=False)
+    except (ValueError, RecursionError):
+        pickled = objects.dumps(value)
+    return hashlib.blake2b(pickled, digest_size=16).digest()
 
 
 class Run:
     """One run of a relation, with the answers that are known so far."""
 
-    def __init__(self, answers: list[tuple[bytes, str | None, Any, list[tuple[int, Any]]]]) -> None:
+    def __init__(self, answers: list[tuple[bytes, str | None, Any, list[tuple[int, Any]]]], objects: Any) -> None:
+        self.objects = objects
         self.answers = {digest: (raised, result, changes) for digest, raised, result, changes in answers}
         self.unused = set(self.answers)
         self.repeats: dict[bytes, int] = collections.Counter()
@@ -160,26 +132,27 @@ class Run:
         self.wanted: tuple[Any, ...] | None = None
         self.raised: dict[BaseException, bytes] = {}
 
+    def copied(self, value: Any) -> Any:
+        return value.copy() if type(value).__name__ == "ndarray" else self.objects.loads(self.objects.dumps(value))
+
     def stand_in(self, position: int) -> Callable[..., Any]:
         def call(*args: Any, **keywords: Any) -> Any:
-            for odd in (it for it in (*args, *keywords.values()) if callable(it) or hasattr(it, "isbuiltin")):
-                raise TypeError(f"a subject can only be given data, not {odd!r:.60}; bind that with functools.partial")
-            pickler = pickle.Pickler(written := io.BytesIO())
-            # Or equal arguments would differ by which of their parts are one object.
-            pickler.fast = True
-            pickler.dump((position, args, keywords))
-            digest = hashlib.blake2b(written.getbuffer(), digest_size=16).digest()
+            values = [*args, *keywords.values()]
+            if any(getattr(it, "__code__", None) is call.__code__ for it in values):
+                raise TypeError("a subject can't be given another subject; give it the function itself")
+            digest = digest_of((position, args, keywords), self.objects)
             self.repeats[digest] += -1 if self.is_over else 1
             digest += b"%d" % max(self.repeats[digest] + self.is_over, 1)
             if digest not in self.answers:
-                self.wanted = self.wanted or ("call", digest, position, *copy.deepcopy((args, keywords)))
+                firsts = [[id(it) for it in values].index(id(value)) for value in values]
+                self.wanted = self.wanted or ("call", digest, position, *self.copied((args, keywords)), firsts)
                 raise Unanswered
             self.unused.discard(digest)
             raised, result, changes = self.answers[digest]
             for at, value in () if self.is_over else changes:
-                change(args[at], value)
+                change(values[at], self.copied(value))
             if raised is None:
-                return copy.deepcopy(result)
+                return self.copied(result)
             error = exception_like(raised)(result)
             self.raised[error] = digest
             raise error
@@ -226,11 +199,11 @@ def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...]:
     """A relation may return its claim instead of asserting it."""
     if result is None:
         return ("held",)
-    if not isinstance(result, bool) and getattr(getattr(result, "dtype", 0), "kind", "") != "b":
+    if not isinstance(result, bool) and "bool" not in str(getattr(result, "dtype", "")):
         if inspect.iscoroutine(result):
             result.close()
         return "error", f"returned a {type(result).__name__}; a relation asserts, or returns true or false"
-    if getattr(result, "size", 1) == 0:
+    if 0 in getattr(result, "shape", ()):
         return "skipped", "there was nothing to compare"
     if result if isinstance(result, bool) else result.all():
         return ("held",)
@@ -244,7 +217,7 @@ def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...]:
     return "violated", text, "" if text else "it returned false", both, []
 
 
-def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callable[..., Any]:
+def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: Any) -> Callable[..., Any]:
     """`is_subject` says of each parameter whether it gets a stand-in, or else the next input."""
 
     def run(*inputs: Any, answers: Any = ()) -> tuple[Any, ...]:
@@ -252,15 +225,20 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
             return "error", "can't assert anything while Python runs with -O"
         if idle_line is not None:
             return "error", f"claims nothing on line {idle_line}: put `assert` before the comparison"
-        own, values = Run(answers), iter(inputs)
+        own, values = Run(answers, objects), iter(inputs)
         given = [own.stand_in(at) if flag else next(values) for at, flag in enumerate(is_subject)]
         # Each run has to make the same calls, and each case gets draws of its own.
-        seed = hash_of(inputs) if uses_random else 0
+        seed = int.from_bytes(digest_of(inputs, objects)[:4], "little") if uses_random else 0
         for module in (random, sys.modules.get("numpy.random")) if uses_random else ():
             if module is not None:
                 module.seed(seed)
+        watch, tracer = Watch(function), sys.gettrace()
         try:
-            result = function(*given)
+            try:
+                sys.settrace(watch if is_watched else tracer)
+                result = function(*given)
+            finally:
+                sys.settrace(tracer)
         except BaseException as error:
             own.is_over = True
             if own.wanted is None:
@@ -279,14 +257,12 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool]) -> Callabl
             )
         if not (own.wanted or answers) and result is None and any(is_subject):
             return "skipped", "the relation returned without calling the subject"
-        if not own.wanted and result is None and must_return:
-            return "error", "returned nothing, and asserts nothing"
+        if not own.wanted and result is None and is_watched and not watch.has_asserted:
+            return ("error", "returned nothing, and asserted nothing") if returns_claim else ("unasserted",)
         return own.wanted or verdict(result, function, given)
 
-    def hash_of(inputs: Any) -> int:
-        return int.from_bytes(hashlib.blake2b(pickle.dumps(inputs), digest_size=4).digest(), "little")
-
-    idle_line, must_return = idle_comparison(function), never_asserts(function)
+    idle_line, returns_claim = idle_comparison(function), must_return(function)
+    is_watched = not always_asserts(function)
     # Seeding costs more than most small cases do.
     module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))
     uses_random = not module_source or "random" in module_source

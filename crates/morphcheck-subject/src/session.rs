@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
-use morphcheck_value::{Layout, Value};
+use morphcheck_value::{Layout, Object, Value};
 
 use crate::host::Host;
 use crate::leak::{Trial, Use};
@@ -240,11 +240,15 @@ impl Caller for Session<'_> {
         }
         let subjects = self.subjects;
         let subject = |call: &Call| &subjects.subjects[call.callee].1;
-        let outgoing: Vec<_> = calls
-            .iter()
-            .map(|call| if subject(call).takes_lists { Arc::new(with_lists(call)) } else { call.clone() })
-            .collect();
-        let refusal = |call: &Call| refuse_views(call, subject(call)).or_else(|| refuse_manner(call, subject(call)));
+        let routed = Vec::from_iter(calls.iter().map(|call| routed(call, subjects)));
+        let calls = &routed[..];
+        let outgoing = Vec::from_iter(calls.iter().map(|call| outgoing(call, subject(call))));
+        let refusal = |call: &Call| {
+            let subject = subject(call);
+            refuse_objects(call, subject)
+                .or_else(|| refuse_views(call, subject))
+                .or_else(|| refuse_manner(call, subject))
+        };
         let mut replies: Vec<_> = calls.iter().map(|call| refusal(call)).collect();
         while let Some(first) = replies.iter().position(Option::is_none) {
             let program = subjects.program(calls[first].callee);
@@ -274,9 +278,39 @@ impl Caller for Session<'_> {
     }
 }
 
-fn with_lists(call: &Call) -> Call {
-    let keywords = call.keywords.iter().map(|(name, value)| (name.clone(), value.to_lists())).collect();
-    Call { args: call.args.iter().map(Value::to_lists).collect(), keywords, search: None, ..*call }
+/// An operation on objects goes to a Python host, whatever subject the formula has named.
+fn routed(call: &Arc<Call>, subjects: &Subjects) -> Arc<Call> {
+    match subjects.python_hosts.first() {
+        Some(host) if call.operation.is_some() && subjects.position_in_python(call.callee).is_none() => {
+            Arc::new(Call { callee: host.callees[0], ..Call::clone(call) })
+        }
+        _ => call.clone(),
+    }
+}
+
+fn outgoing(call: &Arc<Call>, subject: &Subject) -> Arc<Call> {
+    let is_foreign = subject.python().is_none() && call.values().any(|value| value.has_object(&|_| true));
+    match (is_foreign, subject.takes_lists && call.operation.is_none()) {
+        (false, false) => call.clone(),
+        (false, true) => Arc::new(call.with_each_value(Value::to_lists)),
+        (true, false) => Arc::new(call.with_each_value(Value::bare)),
+        (true, true) => Arc::new(call.with_each_value(|value| value.bare().to_lists())),
+    }
+}
+
+/// Only Python can be given an object that is more than its plain value.
+fn refuse_objects(call: &Call, subject: &Subject) -> Option<Reply> {
+    let name = std::cell::OnceCell::new();
+    let is_more = |object: &Object| !object.is_plain() && name.set(object.name().to_owned()).is_ok();
+    let is_refused =
+        subject.python().is_none() && (call.operation.is_some() || call.values().any(|it| it.has_object(&is_more)));
+    let reason = || {
+        format!(
+            "is not Python, so it can't be given a {}; convert it with a helper",
+            name.get().map_or("", String::as_str)
+        )
+    };
+    is_refused.then(|| Answer::Misused(reason()).into())
 }
 
 fn refuse_views(call: &Call, subject: &Subject) -> Option<Reply> {
@@ -303,11 +337,11 @@ fn refuse_manner(call: &Call, subject: &Subject) -> Option<Reply> {
 
 /// Makes arrays of a list-taker's lists, and gives a result the geometry and layout of the first argument.
 fn received(mut reply: Reply, call: &Call, takes_lists: bool) -> Reply {
-    let Answer::Returned(result) = &mut reply.answer else { return reply };
+    let (Answer::Returned(result), None) = (&mut reply.answer, call.operation) else { return reply };
     let first = call.args.first().and_then(Value::as_array);
     if takes_lists
         && first.is_some()
-        && matches!(result, Value::List(_))
+        && matches!(result.plain(), Value::List(_))
         && let Ok(array) = result.array()
     {
         *result = Value::Array(array);

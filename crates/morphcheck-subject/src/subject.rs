@@ -6,6 +6,7 @@ use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::keys::{Key, Takes, names};
 use morphcheck_formula::problem::{Problem, Span, nearest};
 use morphcheck_formula::setting::Setting;
+use morphcheck_value::ARRAY_KINDS;
 
 use crate::native::{ARGS, RETURNS, ROW_ALIGN};
 use crate::{command, native, outside, python, worker};
@@ -63,6 +64,8 @@ const TEXTS: Takes = Takes::OneOrMore(&Takes::Text);
 const SOURCES: Key =
     Key::new("sources", TEXTS, "Globs of the files that mutate may change; C and C++ ones are linked in");
 const BUILD: Key = Key::new("build", TEXTS, "A shell line, or a list of words, to run first");
+const LISTS: Key =
+    Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
 const FLAGS: Key = Key::new("flags", TEXTS, "Further words for the compiler");
 const C: Key = Key::required("c", Subject::TARGET, "A function in a C source, as \"file.c:function\"");
 const CPP: Key = Key::required("cpp", Subject::TARGET, "A function in a C++ source, as \"file.cpp:function\"");
@@ -82,14 +85,14 @@ const FORMS: &[&[Key]] = &[
         Key::required("command", WORDS, "A program and its arguments, with {input}, {output}, {1} or {name}"),
         Key::new("format", command::FORMAT, "The format of the files that it is given"),
         Key::new("output-format", command::FORMAT, "The format of its result, if that differs"),
-        Subject::ARRAYS,
+        LISTS,
         BUILD,
         SOURCES,
     ],
     &[
         Key::required("worker", WORDS, "A program and its arguments; it stays alive and answers in lines of JSON"),
         Key::new("function", Takes::Text, "The name that the worker is asked for. Default: the subject's"),
-        Subject::ARRAYS,
+        LISTS,
         BUILD,
         SOURCES,
     ],
@@ -105,13 +108,13 @@ impl Subject {
     pub const TARGET: Takes = Takes::Matching(".:.");
     pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::Kinds(FORMS)]));
     pub const ARRAYS: Key =
-        Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
+        Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
             return Ok(Self {
-                form: python_function(setting, folder, None)?,
+                form: python_function(setting, folder, None, None)?,
                 span: setting.span.clone(),
                 sources: Vec::new(),
                 takes_lists: false,
@@ -124,7 +127,8 @@ impl Subject {
         let target = setting.require(kind)?;
         let form = match kind {
             "python" => {
-                python_function(target, folder, setting.optional("interpreter", |it| interpreter(it, folder))?)?
+                let interpreter = setting.optional("interpreter", |it| interpreter(it, folder))?;
+                python_function(target, folder, interpreter, array_kind(setting)?)?
             }
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
@@ -143,15 +147,30 @@ impl Subject {
     /// The `python` and `arrays` of a table that has other keys too.
     pub fn parse_python(table: &Setting, folder: &Path) -> Result<Self, Problem> {
         let target = table.require("python")?;
-        let (form, span) = (python_function(target, folder, None)?, target.span.clone());
+        let (form, span) = (python_function(target, folder, None, array_kind(table)?)?, target.span.clone());
         Ok(Self { form, span, sources: Vec::new(), takes_lists: takes_lists(table)?, build: None })
     }
 
     /// A function that returns the names of a Python module's public functions of one argument.
     pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
         let place = python_place(module.text()?, folder, &module.span)?;
-        let form = Form::Python(python::Function { place, name: "*".into(), relation: None, interpreter: None });
+        let form =
+            Form::Python(python::Function { place, name: "*".into(), relation: None, arrays: None, interpreter: None });
         Ok(Self { form, span: module.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
+    }
+
+    /// A function that returns the values of a `python` input. An expression sees the names of `beside`'s module.
+    pub fn values(input: &Setting, beside: Option<&Self>, folder: &Path) -> Result<Self, Problem> {
+        let is_place = |place: &str| place.chars().all(|letter| letter.is_alphanumeric() || "_./-".contains(letter));
+        let named = split_target(input, "").ok().filter(|(place, _)| is_place(place) && *place != "lambda");
+        let beside = beside.and_then(Self::python);
+        let (place, expression) = match named {
+            Some((place, name)) => (python_place(place, folder, &input.span)?, name),
+            None => (beside.map_or("builtins".into(), |it| it.place.clone()), input.text()?),
+        };
+        let (name, interpreter) = (format!("={expression}"), beside.and_then(|it| it.interpreter.clone()));
+        let form = Form::Python(python::Function { place, name, relation: None, arrays: None, interpreter });
+        Ok(Self { form, span: input.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
     }
 
     /// The file or module of a Python function, and its name there.
@@ -256,7 +275,23 @@ impl Subject {
     }
 }
 
+/// Each with the kind of object that it stands for.
+fn python_array_forms() -> Vec<(&'static str, Option<&'static str>)> {
+    ARRAY_FORMS
+        .map(|(name, _)| (name, None))
+        .into_iter()
+        .chain(ARRAY_KINDS.map(|(kind, _)| (kind, Some(kind))))
+        .collect()
+}
+
+fn array_kind(table: &Setting) -> Result<Option<&'static str>, Problem> {
+    Ok(table.optional("arrays", |it| it.choice("form of array", &python_array_forms()))?.flatten())
+}
+
 fn takes_lists(table: &Setting) -> Result<bool, Problem> {
+    if table.get("python").is_some() && array_kind(table)?.is_some() {
+        return Ok(false);
+    }
     Ok(table.optional("arrays", |it| it.choice("form of array", &ARRAY_FORMS))?.unwrap_or(false))
 }
 
@@ -305,7 +340,12 @@ fn interpreter(setting: &Setting, folder: &Path) -> Result<PathBuf, Problem> {
     }
 }
 
-fn python_function(setting: &Setting, folder: &Path, interpreter: Option<PathBuf>) -> Result<Form, Problem> {
+fn python_function(
+    setting: &Setting,
+    folder: &Path,
+    interpreter: Option<PathBuf>,
+    arrays: Option<&'static str>,
+) -> Result<Form, Problem> {
     let (place, name) = split_target(setting, "file.py:function")?;
     let place = match place.rsplit_once('.') {
         Some((_, "c" | "cc" | "cpp" | "so")) if folder.join(place).is_file() => {
@@ -314,7 +354,7 @@ fn python_function(setting: &Setting, folder: &Path, interpreter: Option<PathBuf
         }
         _ => python_place(place, folder, &setting.span)?,
     };
-    Ok(Form::Python(python::Function { place, name: name.into(), relation: None, interpreter }))
+    Ok(Form::Python(python::Function { place, name: name.into(), relation: None, arrays, interpreter }))
 }
 
 fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {

@@ -185,10 +185,13 @@ impl Subjects {
                 let own = &self.python_hosts[host];
                 let subjects = own.callees.iter().map(|&callee| &self.subjects[callee].1);
                 let functions = subjects.filter_map(|subject| Some((subject.python()?, &subject.span)));
+                let others = self.subjects.iter().enumerate().filter(|(callee, _)| !own.callees.contains(callee));
+                let neighbours = Vec::from_iter(others.filter_map(|(_, (_, subject))| subject.python()));
                 let (host, signatures) = python::start(
                     &self.interpreter,
                     &self.folder,
                     &Vec::from_iter(functions),
+                    &neighbours,
                     watch,
                     &self.log,
                     &self.limits,

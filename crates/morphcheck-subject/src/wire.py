@@ -11,15 +11,17 @@ import mmap
 import os
 import struct
 import sys
-import types
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 BODY = 64
 MARKER, CALLS, REPLIES, CAPACITY = range(4)
 MOST_NESTING = 40
+# An object that reaches more than this, counting each as often as it is reached, is written as a table.
+MOST_OBJECTS_IN_A_TREE = 20_000
 KEPT_RUN_BYTES, MOST_KEPT_RUNS = range(512, 32768), 32
 DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
@@ -35,6 +37,10 @@ TAGGED_COMPLEX = struct.Struct("=cdd")
 
 class UnsendableError(Exception):
     """A value that can't cross the wire. The arguments are the reply's tag and its reason."""
+
+
+class TangledError(UnsendableError):
+    """A value that is too deep to be written as a tree, or holds itself."""
 
 
 def numpy() -> Any:
@@ -65,75 +71,17 @@ def laid_out(array: Any, layout: int) -> Any:
     return array
 
 
-def rebuilt(class_name: str, fields: dict[str, Any]) -> Any:
-    """A dataclass or named tuple that a subject returned, for another call to take."""
-    module, _, path = class_name.partition(":")
-    cls: Any = sys.modules.get(module)
-    for name in path.split("."):
-        cls = getattr(cls, name, None)
-    if hasattr(cls, "_make"):
-        return cls._make(fields.values())
-    if not hasattr(cls, "__dataclass_fields__"):
-        return types.SimpleNamespace(**fields)
-    instance = object.__new__(cls)
-    for name, value in fields.items():
-        object.__setattr__(instance, name, value)
-    return instance
-
-
-def field_names(value: Any) -> list[str] | None:
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return list(value._fields)
-    if hasattr(type(value), "__dataclass_fields__"):
-        return [field.name for field in sys.modules["dataclasses"].fields(value)]
-    return list(vars(value)) if isinstance(value, types.SimpleNamespace) else None
-
-
-def plainer(value: Any) -> Any:
-    """A step from whatever a subject returned towards the types that the wire has."""
-    if hasattr(type(value), "_member_map_"):
-        return value.value if issubclass(type(value), (int, str)) else value.name
-    plain: Any
-    for plain in (complex, float, int, str, tuple, list, dict):
-        if isinstance(value, plain):
-            return plain(value)
-    if isinstance(value, (bytes, bytearray)):
-        return bytes(value)
-    if hasattr(value, "getbands") and "numpy" not in sys.modules:
-        read = value.get_flattened_data if hasattr(value, "get_flattened_data") else value.getdata
-        pixels, width = list(read()), value.width
-        return [pixels[start : start + width] for start in range(0, len(pixels), width)]
-    if hasattr(value, "toarray"):
-        return value.toarray()
-    if hasattr(value, "filled") and hasattr(value, "mask"):
-        return {"data": value.filled(0), "mask": numpy().ma.getmaskarray(value)}
-    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
-        return plainer_array(numpy().asarray(value))
-    if hasattr(value, "keys") and hasattr(value, "__getitem__"):
-        return dict(value)
-    if hasattr(value, "__iter__"):
-        return list(value)
-    if hasattr(value, "__float__"):
-        return float(value)
-    advice = "return numbers, text, arrays, lists, dicts or dataclasses"
-    name = type(value).__qualname__
-    raise UnsendableError(b"M", f"returned a value of type {name}, which formulas can't read: {advice}")
-
-
-def plainer_array(array: Any) -> Any:
-    kind = array.dtype.kind
-    if array.dtype.names:
-        return {name: array[name] for name in array.dtype.names}
-    if kind in "mM":
-        return array.astype("i8")
-    if kind not in "biufc":
-        return array.tolist()
-    return array.astype("f8" if array.dtype.char == "g" else array.dtype.newbyteorder("="), order="C", copy=False)
+def counted(*words: str) -> bytes:
+    return b"".join(LENGTH.pack(len(raw)) + raw for raw in (word.encode(errors="backslashreplace") for word in words))
 
 
 class Mailbox:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int, objects: Callable[[], Any]) -> None:
+        """`objects` loads the Python of morphcheck-value, which most runs never need."""
+        self.descriptor, self.objects = descriptor, objects
+        # How many more objects the outermost one may reach. None outside any.
+        self.room: float | None = None
+        self.scalar_heads: dict[type, bytes] = {}
         self.counters = memoryview(mmap.mmap(descriptor, BODY)).cast("Q")
         self.memory = mmap.mmap(descriptor, 0)
         self.position = BODY
@@ -178,6 +126,9 @@ class Mailbox:
         if tag == b"c":
             self.position = start + 16
             return complex(*TAGGED_COMPLEX.unpack_from(memory, start - 1)[1:])
+        if tag == b"O":
+            self.position = start
+            return self.read_object(*[self.read() for _ in range(5)])
         if tag in b"NYn":
             self.position = start
             return None if tag == b"N" else tag == b"Y"
@@ -190,12 +141,20 @@ class Mailbox:
             self.position += length
             raw = memory[start : start + length]
             if tag in b"op":
-                return rebuilt(raw.decode(), self.read())
+                return self.read_object(raw.decode(), "record", "", None, self.read())
             return raw.decode() if tag == b"s" else raw if tag == b"b" else int(raw)
         if tag == b"d":
             return {self.read(): self.read() for _ in range(length)}
         items = [self.read() for _ in range(length)]
         return items if tag == b"l" else tuple(items) if tag == b"t" else set(items)
+
+    def read_object(self, name: str, kind: str, form: str, pickled: bytes | None, plain: Any) -> Any:
+        if kind == "scalar":
+            return numpy().dtype(form).type(plain)
+        try:
+            return self.objects().rebuilt(name, kind, form, pickled, plain)
+        except Exception as error:
+            raise UnsendableError(b"M", f"can't be given a {name}: {error}") from error
 
     def read_run(self, raw: bytes, code: Any) -> list[Any]:
         if code == "q" or len(raw) not in KEPT_RUN_BYTES:
@@ -244,26 +203,85 @@ class Mailbox:
         elif kind is bool or value is None:
             self.put(b"N" if value is None else b"Y" if value else b"n")
         elif kind is str:
-            self.put_bytes(b"s", value.encode(errors="backslashreplace"))
+            try:
+                self.put_bytes(b"s", value.encode())
+            except UnicodeEncodeError:
+                self.write_object(value, depth)
         elif kind is bytes:
             self.put_bytes(b"b", value)
         elif depth >= MOST_NESTING and not hasattr(value, "dtype"):
-            raise UnsendableError(b"M", f"returned a value that nests more than {MOST_NESTING} deep")
+            raise TangledError(b"M", f"returned a value that nests more than {MOST_NESTING} deep")
         elif kind is dict:
             self.put(TAGGED_LENGTH.pack(b"d", len(value)))
             for key, item in value.items():
                 self.write(key, depth + 1)
                 self.write(item, depth + 1)
-        elif kind in (list, tuple) or isinstance(value, (set, frozenset)):
+        elif kind in (list, tuple, set):
             self.write_items(b"l" if kind is list else b"t" if kind is tuple else b"S", value, depth + 1)
-        elif (names := field_names(value)) is not None:
-            self.put_bytes(b"o", f"{kind.__module__}:{kind.__qualname__}".encode())
-            self.write({name: getattr(value, name) for name in names}, depth)
+        elif head := self.scalar_heads.get(kind):
+            self.put(head)
+            self.put(value.tobytes()) if head[0] == ord("a") else self.write(value.item())
+        elif not self.write_numbers(value):
+            self.write_object(value, depth)
+
+    def write_numbers(self, value: Any) -> bool:
+        """Whether it is one of NumPy's own arrays or scalars, in a dtype that formulas have."""
+        np, kind = sys.modules.get("numpy"), type(value)
+        is_array = np is not None and kind is np.ndarray and value.ndim > 0
+        if not (is_array or (np is not None and isinstance(value, np.generic) and kind is value.dtype.type)):
+            return False
+        code = "?" if value.dtype.kind == "b" else f"{value.dtype.kind}{value.itemsize}"
+        if code not in DTYPES:
+            return False
+        if value.size > 2**30 or value.ndim > 32:
+            limit = "the limit of 2^30 elements and 32 axes"
+            raise UnsendableError(b"M", f"returned an array of shape {value.shape}, which is past {limit}")
+        head = struct.pack(f"=c4B{value.ndim}I", b"a", value.ndim, DTYPES.index(code), 0, 0, *value.shape)
+        if is_array:
+            value = value.astype(value.dtype.newbyteorder("="), copy=False)
+            self.ndarray, self.written_heads[value.dtype, value.shape] = kind, head
         else:
-            value = plainer(value)
-            if hasattr(value, "dtype"):
-                self.learn_head(value)
-            self.write(value, depth + 1)
+            # A Python number holds the others whole, so they are objects with that as their plain value.
+            name = value.dtype.name
+            as_object = b"O\0%bNNNN" % counted(f"numpy:{name}", "scalar", name, "")
+            self.scalar_heads[kind] = head if code in ("f2", "f4", "c8") else as_object
+        self.write(value)
+        return True
+
+    def write_object(self, value: Any, depth: int) -> None:
+        if self.room is not None:
+            return self.write_description(value, depth)
+        start, self.room = self.memory.tell(), MOST_OBJECTS_IN_A_TREE
+        try:
+            value = self.objects().lasting(value)
+            self.write_description(value, depth)
+        except TangledError:
+            self.memory.seek(start)
+            self.room = float("inf")
+            self.write_description(value, depth)
+        finally:
+            self.room = None
+
+    def write_description(self, value: Any, depth: int) -> None:
+        objects, room = self.objects(), self.room or 0
+        if room == 0:
+            raise TangledError(b"M", "")
+        self.room, is_tangled = room - 1, room == float("inf")
+        if not is_tangled and (fields := objects.as_record(value)) is not None:
+            self.put_bytes(b"p" if isinstance(value, tuple) else b"o", objects.class_name(type(value)).encode())
+            return self.write(fields, depth)
+        try:
+            description, words, pickled = objects.parts_of(objects.lasting(value), is_tangled)
+        except Exception as error:
+            reason = f"returned a {type(value).__qualname__} that can't be read: {type(error).__name__}: {error}"
+            raise UnsendableError(b"M", reason) from error
+        self.put(b"O%c%b" % (description.equality, counted(*words)))
+        for part in (description.epsilon, pickled, description.labels, description.content):
+            self.write(part, depth + 1)
+        if type(description.plain) is list:
+            self.write_items(b"l", description.plain, depth + 2, may_share=False)
+        else:
+            self.write(description.plain, depth + 1)
 
     def write_int(self, value: int) -> None:
         if value.bit_length() < 64:
@@ -271,7 +289,7 @@ class Mailbox:
         elif value.bit_length() < 128:
             self.put_bytes(b"B", b"%d" % value)
         else:
-            raise UnsendableError(b"D", "returned an integer of more than 128 bits")
+            self.write_object(value, 0)
 
     def write_grid(self, rows: list[list[Any]]) -> bool:
         """Whether the rows are of one length and one plain type, and so were written in one step."""
@@ -286,8 +304,11 @@ class Mailbox:
             return False
         return True
 
-    def write_items(self, tag: bytes, items: Any, depth: int) -> None:
+    def write_items(self, tag: bytes, items: Any, depth: int, may_share: bool = True) -> None:
         kinds = set(map(type, items)) if tag == b"l" else None
+        # In `[[0] * 3] * 3` the rows are one object, which only a pickle keeps so.
+        if may_share and kinds in ({list}, {dict}) and len(set(map(id, items))) < len(items):
+            return self.write_object(items, depth)
         if kinds == {list} and depth < MOST_NESTING and self.write_grid(items):
             return
         if kinds == {float}:
@@ -298,12 +319,3 @@ class Mailbox:
             self.put(TAGGED_LENGTH.pack(tag, len(items)))
             for item in items:
                 self.write(item, depth)
-
-    def learn_head(self, array: Any) -> None:
-        if array.size > 2**30 or array.ndim > 32:
-            limit = "the limit of 2^30 elements and 32 axes"
-            raise UnsendableError(b"M", f"returned an array of shape {array.shape}, which is past {limit}")
-        self.ndarray = type(array)
-        code = DTYPES.index("?" if array.dtype.kind == "b" else f"{array.dtype.kind}{array.itemsize}")
-        head = struct.pack(f"=c4B{array.ndim}I", b"a", array.ndim, code, 0, 0, *array.shape)
-        self.written_heads[array.dtype, array.shape] = head

@@ -120,16 +120,23 @@ pub fn write_call(out: &mut Mailbox, function: usize, call: &Call) {
     // Only a host that drives a subject itself is told the turn, from 1.
     let turn = if call.driver.is_some() { call.turn as usize + 1 } else { 0 };
     let head = [
-        function,
-        call.args.len(),
+        if call.operation.is_some() { usize::MAX } else { function },
+        call.args.len() + usize::from(call.operation.is_some()),
         call.keywords.len(),
-        usize::from(call.inspected) + 2 * usize::from(call.repeated) + 4 * turn,
+        usize::from(call.inspected)
+            + 2 * usize::from(call.repeated)
+            + 4 * usize::from(!call.aliases.is_empty())
+            + 8 * turn,
     ];
     out.write(head.map(|number| (number as u32).to_ne_bytes()).as_flattened());
+    call.operation.iter().for_each(|name| write_bytes(out, b's', name.as_bytes()));
     call.args.iter().for_each(|arg| write_value(out, arg));
     for (name, value) in &call.keywords {
         write_bytes(out, b's', name.as_bytes());
         write_value(out, value);
+    }
+    if !call.aliases.is_empty() {
+        write_value(out, &Value::list(call.aliases.iter().map(|&(at, first)| Value::tuple([at.into(), first.into()]))));
     }
 }
 
@@ -252,6 +259,8 @@ impl<'a> Reader<'a> {
         let (class, kind, form, text) = (words()?, words()?, words()?, words()?);
         let mut part = || self.nested(depth + 1);
         let (epsilon, pickle, labels, content, plain) = (part()?.as_float(), part()?, part()?, part()?, part()?);
+        // That of an array without axes is a NumPy scalar, which is an object itself.
+        let plain = if plain.as_object().is_some_and(|it| it.is_plain()) { plain.plain().clone() } else { plain };
         let equality = *Equality::ALL.get(usize::from(equality))?;
         Some(Object { class, kind, equality, form, text, labels, content, plain, epsilon, pickle })
     }
@@ -261,16 +270,12 @@ impl<'a> Reader<'a> {
         let args = (0..args).map(|_| self.value()).collect::<Option<_>>()?;
         let keywords =
             (0..keywords).map(|_| Some((self.value()?.as_text()?.into(), self.value()?))).collect::<Option<_>>()?;
-        Some(Call {
-            search: None,
-            callee,
-            args,
-            keywords,
-            inspected: flags & 1 != 0,
-            repeated: flags & 2 != 0,
-            driver: None,
-            turn: (flags / 4) as u32,
-        })
+        let (inspected, repeated, turn) = (flags & 1 != 0, flags & 2 != 0, (flags / 8) as u32);
+        let pair = |pair: &Value| {
+            Some((pair.as_sequence()?.first()?.count().ok()?, pair.as_sequence()?.get(1)?.count().ok()?))
+        };
+        let aliases = if flags & 4 != 0 { self.value()?.parts().map(pair).collect::<Option<_>>()? } else { Vec::new() };
+        Some(Call { callee, args, keywords, inspected, repeated, turn, aliases, ..Call::default() })
     }
 
     pub fn reply(&mut self) -> Option<Reply> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use morphcheck_formula::inputs::{Context, NamedInput, Values, WHERE, expression};
+use morphcheck_formula::inputs::{Context, Evaluator, NamedInput, Values, WHERE, expression};
 use morphcheck_formula::problem::Problem;
 use morphcheck_formula::setting::{Content, Entry, Setting};
 use morphcheck_value::Value;
@@ -77,6 +77,7 @@ impl<'a> Declared<'a> {
         file: &SuiteFile,
         uses: Option<&Setting>,
         is_lenient: bool,
+        python: Evaluator,
     ) -> Result<Arc<[NamedInput]>, (Option<&Entry>, Problem)> {
         let brought = self.brought.iter().map(|(entry, model)| {
             let mut entry = Entry::clone(entry);
@@ -94,7 +95,8 @@ impl<'a> Declared<'a> {
         }
         let declared: Vec<_> =
             entries.iter().enumerate().map(|(index, entry)| (index, entry.key.as_str(), &entry.value)).collect();
-        let context = Context { vocabulary: VOCABULARY, folder: &file.folder, declared: &declared };
+        let context =
+            Context { vocabulary: VOCABULARY, folder: &file.folder, declared: &declared, python: Some(python) };
         let input = |(index, entry): (usize, &Entry)| {
             let named = |(input, filter)| NamedInput {
                 name: entry.key.clone(),

@@ -21,6 +21,7 @@ mod noise;
 mod options;
 mod orphans;
 mod progress;
+mod python_input;
 mod relations;
 pub mod replay;
 mod route;

@@ -141,8 +141,12 @@ impl Suite {
                 |it| &it.name,
             )?;
         }
+        let python = |input: &Setting| {
+            let interpreter = options.python.clone().unwrap_or_else(|| find_interpreter(&file.folder));
+            crate::python_input::values(input, &subjects, &file.folder, interpreter, limits)
+        };
         let inputs = declared
-            .parse(file, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice))
+            .parse(file, root.get("use"), matches!(purpose, Purpose::Replay | Purpose::Advice), &python)
             .map_err(|(entry, problem)| entry.into_iter().fold(problem, |problem, entry| misplaced(entry, problem)))?;
         if relations.is_empty() {
             return Err(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Array, Complex, DType, Value, class_name};
+use super::{Array, Complex, DType, PART, Value, class_name};
 
 const SHORT_ITEMS: usize = 24;
 const SHORT_LETTERS: usize = 200;
@@ -21,6 +21,11 @@ fn complex_text(number: Complex, dtype: DType) -> String {
     format!("({}{sign}{}j)", float_text(number.re, dtype.real()), float_text(number.im.abs(), dtype.real()))
 }
 
+fn write_field((key, value): &(Value, Value), out: &mut fmt::Formatter) -> fmt::Result {
+    write!(out, "{}=", key.as_text().unwrap_or_default().trim_start_matches(PART))?;
+    fmt::Display::fmt(value, out)
+}
+
 pub fn shape_text(shape: &[usize]) -> String {
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
@@ -36,6 +41,10 @@ impl fmt::Display for Value {
             Self::Complex(number) => out.write_str(&complex_text(*number, DType::C128)),
             Self::Object(object) if object.is_plain() => object.plain.fmt(out),
             Self::Object(object) if !object.text.is_empty() => out.write_str(&object.text),
+            Self::Object(object) if let (Self::None, Self::Record(record)) = (&object.labels, &object.content) => {
+                out.write_str(object.name())?;
+                enclose(out, "(", &record.fields, ")", write_field)
+            }
             Self::Object(object) => {
                 let parts = Vec::from_iter([&object.labels, &object.content].into_iter().filter(|it| !it.is_none()));
                 out.write_str(object.name())?;
@@ -43,10 +52,7 @@ impl fmt::Display for Value {
             }
             Self::Record(record) if let Some(class) = &record.class => {
                 out.write_str(class_name(class))?;
-                enclose(out, "(", &record.fields, ")", |(key, value), out| {
-                    write!(out, "{}=", key.as_text().unwrap_or_default())?;
-                    value.fmt(out)
-                })
+                enclose(out, "(", &record.fields, ")", write_field)
             }
             Self::Text(text) => match text.char_indices().nth(SHORT_LETTERS).filter(|_| out.alternate()) {
                 Some((end, _)) => write!(out, "{:?}... ({} letters)", &text[..end], text.chars().count()),

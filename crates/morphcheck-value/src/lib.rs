@@ -29,7 +29,7 @@ pub use display::shape_text;
 pub use dtype::DType;
 pub use header::Header;
 pub use meaning::{Levels, Meaning, World};
-pub use object::{Equality, Object, class_name};
+pub use object::{ARRAY_KINDS, Equality, Object, PART, PYTHON_SOURCES, class_name};
 
 use crate::stop::{Outcome, error};
 use selection::Selection;
@@ -307,6 +307,7 @@ impl Value {
     pub fn has_array(&self, test: &impl Fn(&Array) -> bool) -> bool {
         match self {
             Self::Array(array) => test(array),
+            Self::Object(object) => object.is_remade() && object.plain.has_array(test),
             _ => self.parts().any(|part| part.has_array(test)),
         }
     }

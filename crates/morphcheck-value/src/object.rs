@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Value;
+use super::{Array, Value};
+
+/// Begins a key of an object's content that is no attribute of it, such as "its edges".
+pub const PART: &str = "its ";
 
 /// How an object is compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +71,11 @@ impl Object {
         matches!(self.equality, Equality::Plain | Equality::Array)
     }
 
+    /// Whether the next call gets one that is made from its plain value, which a formula may therefore replace.
+    pub fn is_remade(&self) -> bool {
+        self.equality == Equality::Array || (self.equality == Equality::Plain && self.pickle.is_none())
+    }
+
     /// One of the same class and form that holds another array.
     pub fn holding(&self, array: Value) -> Self {
         let Self { class, kind, form, .. } = self;
@@ -100,6 +108,11 @@ impl Value {
         }
     }
 
+    /// An array that says all there is to show, as that of a table doesn't.
+    pub fn as_whole_array(&self) -> Option<&Arc<Array>> {
+        self.as_array().filter(|_| self.as_object().is_none_or(|object| object.is_plain()))
+    }
+
     /// Whether any object in this value, or among its keys, passes `test`.
     pub fn has_object(&self, test: &impl Fn(&Object) -> bool) -> bool {
         match self {
@@ -107,6 +120,11 @@ impl Value {
             Self::Record(record) => record.fields.iter().any(|(key, own)| key.has_object(test) || own.has_object(test)),
             _ => self.parts().any(|part| part.has_object(test)),
         }
+    }
+
+    /// Whether it is or holds a dataclass or a named tuple.
+    pub fn has_class(&self) -> bool {
+        matches!(self, Self::Record(record) if record.class.is_some()) || self.parts().any(Self::has_class)
     }
 
     /// With its plain value in place of each object that is no more than that, as for a report or another language.
@@ -123,3 +141,15 @@ impl Value {
         }
     }
 }
+
+/// The registry of kinds and what works on it, for a Python host to run as one module.
+pub const PYTHON_SOURCES: [&str; 5] = [
+    include_str!("python/kinds.py"),
+    include_str!("python/pickling.py"),
+    include_str!("python/objects.py"),
+    include_str!("python/arrays.py"),
+    include_str!("python/operations.py"),
+];
+
+/// The kinds that arrays can be sent as, each with the module that a subject has imported if it names that class.
+pub const ARRAY_KINDS: [(&str, &str); 3] = [("torch", "torch"), ("jax", "jax"), ("pil", "PIL")];

@@ -65,13 +65,14 @@ impl Value {
             (Self::Object(_), _) | (_, Self::Object(_)) => self.rank().cmp(&other.rank()),
             (a, b) => a.order(b),
         };
-        let telling = |value: &'_ Self| {
-            let has_more = |it: &&Arc<Object>| !it.is_plain() && !(it.labels.is_none() && it.content.is_none());
-            value.as_object().filter(has_more).cloned()
-        };
+        let telling = |value: &'_ Self| value.as_object().filter(|it| !it.is_plain()).cloned();
         by_plain.then_with(|| match (telling(self), telling(other)) {
             (Some(a), Some(b)) => {
-                a.kind.cmp(&b.kind).then_with(|| a.labels.order(&b.labels)).then_with(|| a.content.order(&b.content))
+                let is_mute = |it: &Object| it.labels.is_none() && it.content.is_none();
+                let by_kind = a.kind.cmp(&b.kind).then_with(|| a.labels.order(&b.labels));
+                by_kind.then_with(|| {
+                    if is_mute(&a) && is_mute(&b) { a.pickle.order(&b.pickle) } else { a.content.order(&b.content) }
+                })
             }
             (a, b) => a.is_some().cmp(&b.is_some()),
         })
@@ -116,7 +117,9 @@ impl Value {
             Self::Float(number) if !number.is_nan() => number.to_bits(),
             Self::Text(text) => bytes(text.as_bytes()),
             Self::Array(array) => bytes(array.bytes()),
-            Self::Object(object) => mix(object.plain.fingerprint(), object.labels.fingerprint()),
+            Self::Object(object) => {
+                [&object.plain, &object.labels, &object.content].map(Self::fingerprint).into_iter().fold(2, mix)
+            }
             _ => self.parts().take(8).fold(1, |hash, part| mix(hash, part.fingerprint())),
         }
     }

@@ -155,7 +155,7 @@ def rotated(p, t):
 
 
 def area(points):
-    return sum(a[0] * b[1] - a[1] * b[0] for a, b in zip(points, points[1:] + points[:1])) / 2
+    return sum(a[0] * b[1] - a[1] * b[0] for a, b in zip(points, points[1:] + points[:1], strict=True)) / 2
 
 
 def to_fahrenheit(c):

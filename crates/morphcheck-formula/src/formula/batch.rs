@@ -21,6 +21,8 @@ pub struct Ruling {
     pub judgement: Judgement,
     /// The calls that this relation needed, in order.
     pub exchanges: Vec<Exchange>,
+    /// Why the case, or a part of it, was not judged, if what a subject returned is the cause.
+    pub undecided: Option<String>,
 }
 
 enum Task<'a> {

@@ -135,6 +135,7 @@ impl<'a> Compiler<'a> {
             search: None,
             watches_memory: false,
             is_driven: self.is_driven,
+            allows_cropping: self.source.is_from_catalog,
             repeats: None,
             when,
             locals: self.slots,
@@ -178,7 +179,8 @@ impl<'a> Compiler<'a> {
             return self.refuse(syntax, format!("this formula nests more than {MOST_DEPTH} deep"));
         }
         self.depth += 1;
-        let node = self.node(syntax)?;
+        let mut node = self.node(syntax)?;
+        mark_repeats(&mut node);
         self.depth -= 1;
         Ok(self.wrap(syntax, node))
     }
@@ -394,4 +396,31 @@ fn comparison(op: py::CmpOp) -> Comparison {
         py::CmpOp::In => Comparison::In,
         py::CmpOp::NotIn => Comparison::NotIn,
     }
+}
+
+/// Sharing would make `f(x) == f(x)` and `[f(x) for _ in range(3)]` one call, and so hide a subject that wavers.
+fn mark_repeats(node: &mut Node) {
+    let again = |expr: &mut Expr| {
+        if expr.has(&|node| matches!(node, Node::Call(_))) && !matches!(expr.node, Node::Spread(_) | Node::Again(_)) {
+            expr.node = Node::Again(Box::new(expr.clone()));
+        }
+    };
+    let siblings: Vec<&mut Expr> = match node {
+        Node::Compare(first, rest) => {
+            std::iter::once(&mut **first).chain(rest.iter_mut().map(|it| &mut it.1)).collect()
+        }
+        Node::Binary(_, sides) => sides.iter_mut().collect(),
+        Node::Collect(_, items) | Node::Function(_, items) => items.iter_mut().collect(),
+        Node::Call(site) => site.args.iter_mut().collect(),
+        Node::Comprehension(_, element, loops) => {
+            let slots = Vec::from_iter(loops.iter().flat_map(|each| each.target.slots()));
+            if !element.has(&|node| matches!(node, Node::Local(slot) if slots.iter().any(|first| slot >= first))) {
+                again(element);
+            }
+            return;
+        }
+        _ => return,
+    };
+    let mut seen = BTreeSet::new();
+    siblings.into_iter().filter(|it| !seen.insert(it.text.replace(' ', ""))).for_each(again);
 }

@@ -1,18 +1,21 @@
 //! The value of an expression, for one case.
 
-use std::sync::Arc;
-
 use super::batch::Ruling;
-use super::expr::{CallSite, Collection, Expr, Loop, Node, Target};
+use super::blame::is_empty;
+use super::compare::Context;
+use super::expr::{Collection, Expr, Loop, Node, Target};
 use super::memo::{Exchange, Memo};
-use super::tolerance::{Involved, Margin, Tolerance};
+use super::operation::{has_methods, in_kind, is_more_than_plain, python_name, python_subscripts};
+use super::remeasure::Rerun;
+use super::tolerance::{Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
-use crate::call::{Answer, Call, Callee};
+use crate::call::{Call, Callee};
 use crate::functions::Function;
 use crate::stop::{Outcome, Stop, error, skip};
+use morphcheck_value::Value;
+use morphcheck_value::arithmetic::{self, Operator};
 use morphcheck_value::index::{Subscript, attribute, index};
-use morphcheck_value::{Array, DType, Value, arithmetic};
 
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;
@@ -26,11 +29,21 @@ pub(super) struct Evaluation<'a> {
     pub exchanges: Vec<Exchange>,
     turns: u64,
     /// Within `call(f, ...)` of a formula, every call is inspected.
-    inspecting: bool,
-    repeating: bool,
+    pub inspecting: bool,
+    pub repeating: bool,
+    /// As in `Call`, and the last that was given out.
+    pub copy: u32,
+    copies: u32,
     pub run: u32,
     pub tolerance: &'a Tolerance,
-    pub involved: Involved,
+    pub context: Context,
+    /// The truth of each comparison and flag so far, for a rerun to follow.
+    pub truths: Vec<bool>,
+    pub reruns: Vec<Rerun<'a>>,
+    /// If this is one.
+    pub rerun: Option<Box<Rerun<'a>>>,
+    /// As in `Ruling`.
+    pub undecided: Option<String>,
     pub margin: Margin,
     pub decisive: Option<Decisive<'a>>,
     /// The slots of the comprehensions that a failure stands in.
@@ -56,6 +69,8 @@ pub(super) struct Turns {
 
 impl<'a> Evaluation<'a> {
     pub fn new(formula: &'a Formula, case: &'a [Value], memo: &'a Memo, callees: &'a [Callee]) -> Self {
+        let mut context = Context { is_driven: formula.is_driven, ..Context::default() };
+        context.questions.can_be_asked = !formula.callees.is_empty();
         Self {
             formula,
             case,
@@ -68,7 +83,13 @@ impl<'a> Evaluation<'a> {
             repeating: false,
             run: 0,
             tolerance: &formula.tolerance,
-            involved: Involved::default(),
+            context,
+            truths: Vec::new(),
+            reruns: Vec::new(),
+            rerun: None,
+            undecided: None,
+            copy: 0,
+            copies: 0,
             margin: Margin::default(),
             decisive: None,
             turning: Vec::new(),
@@ -84,10 +105,13 @@ impl<'a> Evaluation<'a> {
             Some(repeats) => Box::pin(self.repeated(repeats)).await,
             None => self.once().await,
         };
-        Ruling { judgement, exchanges: self.exchanges }
+        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided }
     }
 
     pub async fn once(&mut self) -> Judgement {
+        self.truths.clear();
+        self.reruns.clear();
+        self.copies = 0;
         match self.judgement().await {
             Ok(judgement) => judgement,
             Err(Stop::Skip(reason)) => Judgement::Skipped(reason),
@@ -107,7 +131,10 @@ impl<'a> Evaluation<'a> {
         }
         for when in &self.formula.when {
             let before = self.driven.len();
+            // The suite has said that such a case is not its concern.
+            let undecided = self.undecided.take();
             let is_met = self.condition(when).await;
+            self.undecided = undecided;
             self.driven.truncate(before);
             if !is_met? {
                 return skip("`when` was false");
@@ -127,7 +154,7 @@ impl<'a> Evaluation<'a> {
         }
         // What `when` looked at has no part in the claim, unless the claim can name it.
         if self.formula.locals.is_empty() {
-            self.involved = Involved::default();
+            self.context.involved = Default::default();
         }
         let truth = self.truth(&self.formula.holds).await?;
         match (truth.holds, truth.compared) {
@@ -154,15 +181,21 @@ impl<'a> Evaluation<'a> {
     /// A value that is computed with, so that its rounding may reach a comparison.
     async fn operand(&mut self, expr: &'a Expr) -> Outcome<Value> {
         let value = self.value(expr).await?;
-        self.involved.note(&value);
-        Ok(value)
+        self.context.involved.note(&value);
+        Ok(self.rerun.as_mut().map_or(value.clone(), |rerun| rerun.operand(&value)))
     }
 
-    async fn values(&mut self, exprs: &'a [Expr]) -> Outcome<Vec<Value>> {
+    /// Begins a `Node::Again`, and returns the copy to go back to.
+    pub fn next_copy(&mut self) -> u32 {
+        self.copies += 1;
+        std::mem::replace(&mut self.copy, self.copies)
+    }
+
+    pub async fn values(&mut self, exprs: &'a [Expr]) -> Outcome<Vec<Value>> {
         let mut values = Vec::with_capacity(exprs.len());
         for expr in exprs {
             match &expr.node {
-                Node::Spread(inner) => values.extend(self.value(inner).await?.items()?),
+                Node::Spread(inner) => values.extend(Box::pin(self.items(inner)).await?.map(|(_, item)| item)),
                 _ => values.push(self.value(expr).await?),
             }
         }
@@ -174,7 +207,54 @@ impl<'a> Evaluation<'a> {
         for argument in arguments {
             values.push(self.operand(argument).await?);
         }
-        (function.run)(&values)
+        let has_objects = |value: &Value| value.as_object().is_some() || is_more_than_plain(value);
+        let result = match values.iter().any(has_objects) {
+            true => Box::pin(self.apply_to_objects(function, &values)).await,
+            false => (function.run)(&values),
+        };
+        let is_excused =
+            |this: &Self| values.iter().any(|it| is_empty(it) || it.parts().any(is_empty)) && !this.has_empty_answer();
+        if result.is_ok() || is_excused(self) { result } else { self.blamed(result, arguments) }
+    }
+
+    async fn apply_to_objects(&mut self, function: &Function, values: &[Value]) -> Outcome<Value> {
+        let mut plain = Vec::from_iter(values.iter().map(|value| value.plain().clone()));
+        if values.iter().any(is_more_than_plain) {
+            let name = Value::text(function.names().next().unwrap_or_default());
+            let result = self.operate("function", vec![name, Value::list(values.to_vec())], || Ok(Value::None)).await?;
+            if !result.is_none() {
+                return Ok(result);
+            }
+            if function.parameters().first().is_some_and(|(name, _)| *name == "xs") {
+                plain[0] = self.listed(plain[0].clone()).await?;
+            }
+        }
+        Ok(in_kind((function.run)(&plain)?, values))
+    }
+
+    async fn binary(&mut self, operator: Operator, sides: &'a [Expr; 2]) -> Outcome<Value> {
+        let (a, b) = (self.operand(&sides[0]).await?, self.operand(&sides[1]).await?);
+        let own = || Ok(in_kind(operator.apply(&a, &b)?, [&a, &b]));
+        let result = match has_methods(&a) || has_methods(&b) {
+            true => Box::pin(self.operate(python_name(operator), vec![a.clone(), b.clone()], own)).await,
+            false => own(),
+        };
+        let is_division = matches!(operator, Operator::Divide | Operator::FloorDivide | Operator::Modulo);
+        self.blamed(result, &sides[usize::from(is_division)..])
+    }
+
+    /// `name` is the operation's in Python, where `more` are its further operands.
+    async fn unary(
+        &mut self,
+        target: Value,
+        (name, more): (&'static str, impl FnOnce() -> Option<Value>),
+        own: impl FnOnce(&Value) -> Outcome<Value>,
+    ) -> Outcome<Value> {
+        let own = || Ok(in_kind(own(&target)?, [&target]));
+        match has_methods(&target) {
+            true => Box::pin(self.operate(name, [target.clone()].into_iter().chain(more()).collect(), own)).await,
+            false => own(),
+        }
     }
 
     async fn compound(&mut self, expr: &'a Expr) -> Outcome<Value> {
@@ -198,12 +278,30 @@ impl<'a> Evaluation<'a> {
                 }
                 collect(*collection, items)
             }
-            Node::Negate(operand) => arithmetic::negate(&self.value(operand).await?),
-            Node::Invert(operand) => arithmetic::invert(&self.value(operand).await?),
-            Node::Binary(operator, sides) => {
-                operator.apply(&self.operand(&sides[0]).await?, &self.operand(&sides[1]).await?)
+            Node::Again(inner) => {
+                let outer = self.next_copy();
+                let value = self.value(inner).await;
+                self.copy = outer;
+                value
             }
-            Node::Attribute(target, name) => attribute(&self.value(target).await?, name),
+            Node::Negate(operand) => {
+                let operand = self.value(operand).await?;
+                self.unary(operand, ("neg", || None), arithmetic::negate).await
+            }
+            Node::Invert(operand) => {
+                let operand = self.value(operand).await?;
+                self.unary(operand, ("invert", || None), arithmetic::invert).await
+            }
+            Node::Binary(operator, sides) => self.binary(*operator, sides).await,
+            Node::Attribute(target, name) => {
+                let target = self.value(target).await?;
+                match target.field(name) {
+                    Some(field) => Ok(field.clone()),
+                    None => {
+                        self.unary(target, ("attribute", || Some(Value::text(name))), |it| attribute(it, name)).await
+                    }
+                }
+            }
             Node::Index(target, subscripts) => {
                 let target = self.value(target).await?;
                 let mut evaluated = Vec::with_capacity(subscripts.len());
@@ -218,7 +316,15 @@ impl<'a> Evaluation<'a> {
                         ]),
                     });
                 }
-                index(&target, &evaluated)
+                match target {
+                    Value::Record(_) if let Ok(field) = index(&target, &evaluated) => Ok(field),
+                    _ => {
+                        self.unary(target, ("index", || Some(python_subscripts(&evaluated))), |it| {
+                            index(it, &evaluated)
+                        })
+                        .await
+                    }
+                }
             }
             Node::If(parts) => {
                 let branch = if self.condition(&parts[0]).await? { &parts[1] } else { &parts[2] };
@@ -264,7 +370,8 @@ impl<'a> Evaluation<'a> {
     }
 
     async fn items(&mut self, over: &'a Expr) -> Outcome<Items> {
-        self.value(over).await?.items().map(|items| items.into_iter().enumerate()).map_err(|stop| located(stop, over))
+        let value = self.value(over).await?;
+        self.listed(value).await?.items().map(|items| items.into_iter().enumerate()).map_err(|stop| located(stop, over))
     }
 
     fn assign(&mut self, target: &Target, value: Value) -> Outcome<()> {
@@ -280,105 +387,12 @@ impl<'a> Evaluation<'a> {
         }
         Ok(())
     }
-
-    async fn call(&mut self, site: &'a CallSite, text: &str) -> Outcome<Value> {
-        let args: Vec<_> = self.values(&site.args).await?.iter().map(sent).collect::<Outcome<_>>()?;
-        site.driver.map_or(Ok(()), |driver| (driver.check)(&args))?;
-        let mut keywords = Vec::new();
-        for (name, value) in &site.keywords {
-            match (name, sent(&self.value(value).await?)?) {
-                (Some(name), value) => keywords.push((name.clone(), value)),
-                (None, Value::Record(record)) => {
-                    for (key, value) in &record.fields {
-                        keywords.push((key.str()?.into(), value.clone()));
-                    }
-                }
-                (None, other) => return other.expected("a record after `**`"),
-            }
-        }
-        self.driven.extend(site.driver.map(|_| (self.exchanges.len(), text.into())));
-        let inspected = site.inspected || self.inspecting;
-        let repeated = self.repeating && !self.callees[site.callee].is_helper;
-        let (exchange, result) = self
-            .make(Call {
-                callee: site.callee,
-                args,
-                keywords,
-                inspected,
-                repeated,
-                driver: site.driver,
-                ..Call::default()
-            })
-            .await;
-        match site.inspected {
-            true => {
-                self.inspection(result, exchange.reply.args_after.clone().unwrap_or_else(|| exchange.call.args.clone()))
-            }
-            false => result,
-        }
-    }
-
-    pub async fn make(&mut self, call: Call) -> (Exchange, Outcome<Value>) {
-        let turn = if self.callees[call.callee].is_helper { 0 } else { self.run };
-        let exchange = self.memo.exchange(Call { turn, ..call }).await;
-        exchange.call.values().for_each(|value| self.involved.note(value));
-        self.exchanges.push(exchange.clone());
-        let Callee { name, is_helper, .. } = &self.callees[exchange.call.callee];
-        let result = match &exchange.reply.answer {
-            Answer::Returned(value) => {
-                self.involved.note(value);
-                Ok(value.clone())
-            }
-            Answer::Failed(fault) if *is_helper => {
-                error(format!("the helper `{name}` {}\n{}", fault.message, fault.traceback))
-            }
-            Answer::Failed(_) => Err(Stop::Fault),
-            Answer::Declined(reason) => skip(format!("{name} {reason}")),
-            Answer::Inapplicable(reason) => Err(Stop::Inapplicable(format!("{name} {reason}"))),
-            Answer::Misused(reason) => error(format!("`{name}` {reason}")),
-        };
-        (exchange, result)
-    }
-
-    /// `call(f, x)` where `f` is a formula. Each argument is given back as the subject that received it left it.
-    async fn inspect(&mut self, slots: &[usize], body: &'a Expr) -> Outcome<Value> {
-        let (before, was_inspecting) = (self.exchanges.len(), std::mem::replace(&mut self.inspecting, true));
-        let result = self.value(body).await;
-        self.inspecting = was_inspecting;
-        let after = |&slot: &usize| {
-            let given = sent(&self.locals[slot])?;
-            let changed = self.exchanges[before..].iter().find_map(|Exchange { call, reply }| {
-                Some(reply.args_after.as_ref()?[call.args.iter().position(|arg| *arg == given)?].clone())
-            });
-            Ok(changed.unwrap_or(given))
-        };
-        self.inspection(result, slots.iter().map(after).collect::<Outcome<_>>()?)
-    }
-
-    fn inspection(&self, result: Outcome<Value>, args: Vec<Value>) -> Outcome<Value> {
-        let raised = self.exchanges.last().and_then(|last| last.reply.fault()?.raised.as_deref());
-        let (result, raised) = match (result, raised) {
-            (Err(Stop::Fault), Some(raised)) => (Value::None, Value::text(raised)),
-            (result, _) => (result?, Value::None),
-        };
-        Ok(Value::record([("result", result), ("args", Value::tuple(args)), ("raised", raised)]))
-    }
 }
 
 pub(super) fn located(stop: Stop, expr: &Expr) -> Stop {
     match stop {
         Stop::Error(problem) => problem.at(&expr.span).into(),
         other => other,
-    }
-}
-
-/// A value as a subject receives it: each array back in the dtype that it came from. Masks stay boolean.
-fn sent(value: &Value) -> Outcome<Value> {
-    let home = |array: &Array| array.home.filter(|&home| home != array.dtype() && array.dtype() != DType::Bool);
-    match value {
-        Value::Array(array) if let Some(home) = home(array) => Ok(Value::Array(Arc::new(array.cast(home)?))),
-        _ if value.has_array(&|array| home(array).is_some()) => value.map_parts(sent),
-        _ => Ok(value.clone()),
     }
 }
 

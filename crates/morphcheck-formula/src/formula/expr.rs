@@ -22,6 +22,8 @@ pub enum Comparison {
     NotEqual,
     /// Equal, with NaN matching NaN and unlike kinds differing.
     Same,
+    /// The same, with equal types, dtypes and shapes, and no tolerance.
+    Identical,
     Less,
     AtMost,
     Greater,
@@ -29,6 +31,35 @@ pub enum Comparison {
     In,
     NotIn,
     Subset,
+}
+
+impl Comparison {
+    pub fn exactly<T: PartialOrd>(self, a: T, b: T) -> bool {
+        match self {
+            Self::Less => a < b,
+            Self::AtMost => a <= b,
+            Self::Greater => a > b,
+            Self::AtLeast => a >= b,
+            Self::NotEqual => a != b,
+            _ => a == b,
+        }
+    }
+
+    pub fn is_order(self) -> bool {
+        matches!(self, Self::Less | Self::AtMost | Self::Greater | Self::AtLeast)
+    }
+
+    pub fn is_strict(self) -> bool {
+        matches!(self, Self::Less | Self::Greater)
+    }
+
+    pub fn is_negative(self) -> bool {
+        matches!(self, Self::NotEqual | Self::NotIn)
+    }
+
+    pub fn matches_nan(self) -> bool {
+        matches!(self, Self::Same | Self::Identical)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +82,8 @@ pub enum Node {
     Bind(Vec<(usize, Expr)>, Box<Expr>),
     /// `call(f, ...)` of such a formula, whose arguments are in these locals.
     Inspect(Vec<usize>, Box<Expr>),
+    /// It repeats what stands beside it, as in `f(x) == f(x)`, so its calls are made anew each time.
+    Again(Box<Expr>),
     Collect(Collection, Vec<Expr>),
     /// `*items`, among arguments or in a collection.
     Spread(Box<Expr>),
@@ -84,6 +117,12 @@ pub struct CallSite {
     pub driver: Option<&'static Driver>,
 }
 
+impl CallSite {
+    pub fn arguments(&self) -> impl Iterator<Item = &Expr> {
+        self.args.iter().chain(self.keywords.iter().map(|(_, it)| it))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Loop {
     pub target: Target,
@@ -107,10 +146,57 @@ impl Target {
 }
 
 impl Expr {
+    pub fn children(&self) -> Vec<&Self> {
+        match &self.node {
+            Node::Constant(_) | Node::Input(_) | Node::Local(_) => Vec::new(),
+            Node::Assign(_, inner)
+            | Node::Inspect(_, inner)
+            | Node::Again(inner)
+            | Node::Spread(inner)
+            | Node::Negate(inner)
+            | Node::Invert(inner)
+            | Node::Attribute(inner, _)
+            | Node::Not(inner)
+            | Node::Quantify { over: inner, .. } => vec![inner],
+            Node::Bind(arguments, body) => arguments.iter().map(|(_, it)| it).chain([&**body]).collect(),
+            Node::Collect(_, items) | Node::Function(_, items) => items.iter().collect(),
+            Node::Comprehension(_, element, loops) => {
+                let own = loops.iter().flat_map(|each| std::iter::once(&each.over).chain(&each.conditions));
+                own.chain([&**element]).collect()
+            }
+            Node::Binary(_, sides) => sides.iter().collect(),
+            Node::If(parts) => parts.iter().collect(),
+            Node::Index(target, subscripts) => {
+                let parts = subscripts.iter().flat_map(|subscript| match subscript {
+                    Subscript::Ellipsis => &[][..],
+                    Subscript::At(at) => std::slice::from_ref(at),
+                    Subscript::Slice(parts) => parts,
+                });
+                std::iter::once(&**target).chain(parts).collect()
+            }
+            Node::Call(site) => site.arguments().collect(),
+            Node::Compare(first, rest) => std::iter::once(&**first).chain(rest.iter().map(|(_, it)| it)).collect(),
+        }
+    }
+
+    pub fn has(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(&self.node) || self.children().into_iter().any(|child| child.has(test))
+    }
+
+    /// Whether the two name one object, as `x` and `x` do in `f(x, out=x)`.
+    pub fn is_same_object(&self, other: &Self) -> bool {
+        match (&self.node, &other.node) {
+            (Node::Input(a), Node::Input(b)) | (Node::Local(a) | Node::Assign(a, _), Node::Local(b)) => a == b,
+            (Node::Attribute(a, own), Node::Attribute(b, name)) => own == name && name != "T" && a.is_same_object(b),
+            _ => false,
+        }
+    }
+
     /// False where the form alone shows that the value can't be true or false.
     pub fn may_be_boolean(&self) -> bool {
         match &self.node {
             Node::Constant(value) => value.flag().is_ok(),
+            Node::Again(inner) => inner.may_be_boolean(),
             Node::Negate(_) | Node::Collect(..) | Node::Comprehension(..) => false,
             Node::Binary(operator, _) => matches!(operator, Operator::And | Operator::Or | Operator::Xor),
             _ => true,
@@ -124,6 +210,7 @@ impl Expr {
             Node::Binary(Operator::And, sides) => sides.iter().all(Self::is_claim),
             Node::Compare(_, rest) => rest.iter().all(|(comparison, _)| *comparison != Comparison::NotEqual),
             Node::Quantify { .. } => true,
+            Node::Again(inner) => inner.is_claim(),
             _ => false,
         }
     }

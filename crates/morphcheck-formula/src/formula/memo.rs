@@ -54,7 +54,7 @@ impl Memo {
     }
 
     pub fn call_count(&self) -> usize {
-        self.0.borrow().len()
+        self.0.borrow().iter().filter(|entry| entry.call.operation.is_none()).count()
     }
 
     pub fn exchanges(&self) -> Vec<Exchange> {

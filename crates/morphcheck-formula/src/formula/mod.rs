@@ -1,6 +1,9 @@
 //! Formulas: Python expressions, compiled to a tree of our own and evaluated with shared, batched calls.
 
+mod agree;
 pub mod batch;
+mod blame;
+mod calling;
 mod compare;
 mod compile;
 mod evaluate;
@@ -8,18 +11,23 @@ mod expr;
 mod expression;
 mod memo;
 mod names;
+mod nudge;
+mod operation;
+mod remeasure;
 mod repeats;
+mod rounding;
 mod script;
+mod sensitivity;
 mod tolerance;
 mod truth;
 
-pub use compare::{Difference, agree};
+pub use agree::agree;
 pub use compile::Source;
 pub use expression::Expression;
 pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
 pub use repeats::Repeats;
-pub use script::parameters;
+pub use script::{NO_ASSERTION, parameters};
 pub use tolerance::{Margin, Tolerance};
 
 use crate::call::Fault;
@@ -43,6 +51,8 @@ pub struct Formula {
     pub watches_memory: bool,
     /// It has a call that is made of many steps, and so costs far more than most.
     pub is_driven: bool,
+    /// The catalog's relations allow a filter to crop, which leaves nothing of a small image.
+    allows_cropping: bool,
     pub repeats: Option<Repeats>,
     pub tolerance: Tolerance,
     /// The inputs and callees that it mentions, by index, in order.

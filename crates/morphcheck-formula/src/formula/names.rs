@@ -12,12 +12,13 @@ use crate::problem::{Problem, nearest};
 use morphcheck_value::{DType, Value};
 
 /// Functions that decide for themselves how their arguments are evaluated.
-pub const SPECIAL_FORMS: [(&str, &str); 5] = [
+pub const SPECIAL_FORMS: [(&str, &str); 6] = [
     ("all(claims)", "every claim, or every element, is true"),
     ("any(claims)", "some claim, or some element, is true"),
     ("subset(a, b)", "every item of a is in b"),
     ("same(a, b)", "a == b, with NaN matching NaN"),
-    ("call(f, *args)", "a call that is never shared, with .result, .args afterwards and .raised"),
+    ("identical(a, b)", "same(a, b), with equal types, dtypes and shapes, and no tolerance"),
+    ("call(f, *args)", "a call that is never shared, with .result, .args and .kwargs afterwards, and .raised"),
 ];
 
 const CONSTANTS: [(&str, f64); 5] = [
@@ -180,8 +181,12 @@ impl Compiler<'_> {
             ("all" | "any", [over], true) => {
                 Ok(Node::Quantify { all: name == "all", over: Box::new(self.expr(over)?) })
             }
-            ("subset" | "issubset" | "same", [left, right], true) => {
-                let comparison = if name == "same" { Comparison::Same } else { Comparison::Subset };
+            ("subset" | "issubset" | "same" | "identical", [left, right], true) => {
+                let comparison = match name {
+                    "same" => Comparison::Same,
+                    "identical" => Comparison::Identical,
+                    _ => Comparison::Subset,
+                };
                 Ok(Node::Compare(Box::new(self.expr(left)?), vec![(comparison, self.expr(right)?)]))
             }
             ("call", [callee, args @ ..], _) => self.subject_call(callee, args, call, true),

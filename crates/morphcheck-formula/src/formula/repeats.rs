@@ -82,7 +82,7 @@ impl Evaluation<'_> {
         let mut seen: Vec<(u32, Evidence)> = Vec::new();
         let (mut margin, mut unjudged) = (Margin::default(), None);
         for run in 0..repeats.runs {
-            (self.run, self.decisive, self.involved) = (run, None, Default::default());
+            (self.run, self.decisive, self.context.involved) = (run, None, Default::default());
             self.turning.clear();
             match self.once().await {
                 Judgement::Held(own) => {

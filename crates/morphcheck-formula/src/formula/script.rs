@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use ruff_python_ast as py;
 
-use super::compare::compare;
+use super::compare::{Context, Leeway, compare};
 use super::evaluate::Evaluation;
 use super::expr::Comparison;
-use super::tolerance::{Involved, Margin};
-use super::{Evidence, Exchange, Formula, Judgement, Scope, Source, Tolerance};
+use super::{Evidence, Exchange, Formula, Judgement, Margin, Scope, Source, Tolerance};
 use crate::call::{Answer, Call};
 use crate::problem::{Problem, Span};
 use crate::stop::{Outcome, Stop, error, skip};
@@ -16,6 +15,9 @@ use morphcheck_value::Value;
 
 /// Each call runs the function again, so the time grows with the square of their number.
 const MOST_CALLS: usize = 500;
+
+/// Why a case is skipped. A relation that skips every case like this is an error.
+pub const NO_ASSERTION: &str = "no assertion ran";
 
 #[derive(Clone, Copy, Debug)]
 enum Argument {
@@ -79,7 +81,7 @@ impl Formula {
 
 fn named(list: &Value) -> Vec<(String, Value)> {
     let pair = |pair: &Value| {
-        if let [name, value] = pair.as_sequence()? { Some((name.as_text()?.into(), value.clone())) } else { None }
+        if let [name, value] = pair.as_sequence()? { Some((name.as_text()?.into(), value.bare())) } else { None }
     };
     list.parts().filter_map(pair).collect()
 }
@@ -87,7 +89,7 @@ fn named(list: &Value) -> Vec<(String, Value)> {
 /// The arguments that a call changed, each after its position.
 fn changes(Exchange { call, reply }: &Exchange) -> Value {
     let after = reply.args_after.iter().flatten().enumerate();
-    let changed = after.filter(|&(at, value)| call.args.get(at) != Some(value));
+    let changed = after.filter(|&(at, value)| call.values().nth(at) != Some(value));
     Value::list(changed.map(|(at, value)| Value::tuple([at.into(), value.clone()])))
 }
 
@@ -98,7 +100,9 @@ fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evi
     let matches_nan = ["assert_", "equal_nan"].iter().any(|word| claim.contains(word));
     let comparison = if matches_nan { Comparison::Same } else { Comparison::Equal };
     let apart = match &sides[..] {
-        [(_, a), (_, b)] if is_equality => compare(comparison, a, b, &Tolerance::EXACT, &mut Involved::default()).ok(),
+        [(_, a), (_, b)] if is_equality => {
+            compare(comparison, [a, b], &Tolerance::EXACT, Leeway::None, &mut Context::default()).ok()
+        }
         _ => None,
     };
     let apart = apart.filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(comparison)).unwrap_or_default();
@@ -162,6 +166,7 @@ impl Evaluation<'_> {
             };
             let (digest, call) = match (said.first().and_then(Value::as_text), said) {
                 (Some("held"), _) => return Ok(Judgement::Held(Margin::default())),
+                (Some("unasserted"), _) => return skip(NO_ASSERTION),
                 (Some("skipped"), [_, reason]) => return skip(reason.str()?),
                 (Some("violated"), [_, claim, message, sides, variables]) => {
                     return Ok(Judgement::Violated(Box::new(evidence(claim.str()?, message.str()?, sides, variables))));
@@ -175,10 +180,11 @@ impl Evaluation<'_> {
                 (Some("call"), _) if made.len() == MOST_CALLS => {
                     return error("the relation makes more than 500 calls on one case");
                 }
-                (Some("call"), [_, digest, position, args, Value::Record(keywords)])
+                (Some("call"), [_, digest, position, args, Value::Record(keywords), firsts])
                     if let Some(&Argument::Callee(callee)) = script.arguments.get(position.count()?) =>
                 {
                     let keywords = keywords.fields.iter().map(|(key, value)| Ok((key.str()?.into(), value.clone())));
+                    let firsts = firsts.parts().map(Value::count).collect::<Outcome<Vec<_>>>()?;
                     (
                         digest,
                         Call {
@@ -187,6 +193,7 @@ impl Evaluation<'_> {
                             keywords: keywords.collect::<Outcome<_>>()?,
                             // As in plain Python, the same call twice is two calls, and may change its arguments.
                             inspected: true,
+                            aliases: firsts.into_iter().enumerate().filter(|(at, first)| at != first).collect(),
                             ..Call::default()
                         },
                     )

@@ -1,9 +1,10 @@
 //! Whether a claim holds, whether it compared anything, and which comparison decided it.
 
 use super::Evidence;
-use super::compare::{Difference, compare, elementwise};
+use super::compare::{Difference, Leeway, elementwise};
 use super::evaluate::{Evaluation, Turns, located};
 use super::expr::{Comparison, Expr, Node};
+use super::operation::in_kind;
 use super::tolerance::Tolerance;
 use crate::problem::Problem;
 use crate::stop::Outcome;
@@ -68,13 +69,19 @@ impl<'a> Evaluation<'a> {
                 let branch = if self.condition(&parts[0]).await? { &parts[1] } else { &parts[2] };
                 self.truth(branch).await
             }
+            Node::Again(inner) => {
+                let outer = self.next_copy();
+                let truth = self.truth(inner).await;
+                self.copy = outer;
+                truth
+            }
             Node::Binary(Operator::And, sides) if expr.is_claim() => self.each(true, &**sides).await,
             Node::Compare(first, rest) => {
                 let mut truth = Truth { holds: true, compared: false };
                 let mut left = (&**first, self.value(first).await?);
                 for (comparison, side) in rest {
                     let right = (side, self.value(side).await?);
-                    if truth.absorb(true, self.link(*comparison, left, right.clone())?) {
+                    if truth.absorb(true, self.link(*comparison, left, right.clone()).await?) {
                         break;
                     }
                     left = right;
@@ -95,7 +102,13 @@ impl<'a> Evaluation<'a> {
                     }
                     Ok(truth)
                 }
-                _ if *all && over.is_claim() => self.truth(over).await,
+                // `all` says that there may be no elements.
+                _ if *all && over.is_claim() => {
+                    let undecided = self.undecided.take();
+                    let truth = self.truth(over).await?;
+                    self.undecided = undecided;
+                    Ok(truth)
+                }
                 _ => self.flags(over, Some(*all)).await,
             },
             _ => self.flags(expr, None).await,
@@ -122,19 +135,60 @@ impl<'a> Evaluation<'a> {
             return Err(problem.at(&expr.span).into());
         };
         let holds = if all == Some(false) { flags.bytes().contains(&1) } else { !flags.bytes().contains(&0) };
+        let holds = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())).unwrap_or(holds);
+        self.note_truth(holds, None);
         let sides = [Some((expr, value)), None];
         self.decisive = Some(Decisive { sides, comparison: Comparison::Equal, difference: Difference::default() });
         Ok(Truth { holds, compared: !flags.is_empty() })
     }
 
-    fn link(&mut self, comparison: Comparison, left: (&'a Expr, Value), right: (&'a Expr, Value)) -> Outcome<Truth> {
-        let difference = compare(comparison, &left.1, &right.1, self.tolerance, &mut self.involved)?;
-        let is_negative = matches!(comparison, Comparison::NotEqual | Comparison::NotIn);
+    /// Whether the default tolerance applies here, as it doesn't in a condition.
+    fn is_claiming(&self) -> bool {
+        self.tolerance.abs.is_none()
+    }
+
+    fn note_truth(&mut self, holds: bool, sides: Option<(&'a Expr, [&Value; 2])>) {
+        match &mut self.rerun {
+            Some(rerun) => rerun.note(holds, sides.map(|(expr, sides)| (expr, sides.map(Value::clone)))),
+            None if self.formula.tolerance.abs.is_none() => self.truths.push(holds),
+            None => {}
+        }
+    }
+
+    async fn link(
+        &mut self,
+        comparison: Comparison,
+        left: (&'a Expr, Value),
+        mut right: (&'a Expr, Value),
+    ) -> Outcome<Truth> {
+        if matches!(comparison, Comparison::In | Comparison::NotIn | Comparison::Subset) {
+            right.1 = self.listed(right.1).await?;
+        }
+        let (sides, is_negative) = ([&left.1, &right.1], comparison.is_negative());
+        if let Some(holds) = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())) {
+            self.note_truth(holds, Some((right.0, sides)));
+            return Ok(Truth { holds, compared: true });
+        }
+        let leeway = if self.formula.is_driven { Leeway::Unmeasured } else { Leeway::Doubting };
+        let mut difference = self.compare(comparison, sides, leeway).await?;
+        if !difference.doubts.is_empty() && difference.holds(self.tolerance) {
+            difference = Box::pin(self.settle(comparison, (right.0, sides), difference)).await?;
+        }
+        for (spread, [number, elements]) in difference.spread.into_iter().zip([[left.0, right.0], [right.0, left.0]]) {
+            let Some(spread) = spread else { continue };
+            if spread.is_nested && !comparison.is_order() && self.is_from_subject(number) {
+                difference.mismatch.get_or_insert("one has a single number where the other has several".into());
+            }
+            if spread.met_nothing && self.has_empty_answer() && self.is_from_subject(elements) {
+                self.undecided = Some(format!("`{}` had no element to compare", elements.text));
+            }
+        }
         let holds = difference.holds(self.tolerance) != is_negative;
         // A NaN is unequal to everything, which must not pass for a difference.
         let by_nan = comparison == Comparison::NotEqual && holds && (left.1.has_nan() || right.1.has_nan());
         let truth = Truth { holds: holds && !by_nan, compared: difference.compared > 0 };
-        self.nan_failures += u64::from(difference.has_nan && comparison != Comparison::Same && !truth.holds);
+        self.nan_failures += u64::from(difference.has_nan && !comparison.matches_nan() && !truth.holds);
+        self.note_truth(truth.holds, None);
         if truth.holds && !is_negative {
             self.margin.widen(difference.margin);
         }
@@ -147,17 +201,18 @@ impl<'a> Evaluation<'a> {
         let (mut left, mut mask) = (self.value(first).await?, None);
         for (comparison, side) in rest {
             let right = self.value(side).await?;
-            let is_whole =
-                matches!(comparison, Comparison::In | Comparison::NotIn | Comparison::Subset | Comparison::Same);
+            let is_whole = matches!(comparison, Comparison::In | Comparison::NotIn | Comparison::Subset)
+                || comparison.matches_nan();
             let spreads = |a: &Value, b: &Value| {
-                (a.as_array().is_some() && !b.is_none()) || a.as_sequence().and(b.as_float()).is_some()
+                (a.as_array().is_some() && !b.is_none()) || a.as_sequence().and(b.as_complex()).is_some()
             };
             let link = if !is_whole && (spreads(&left, &right) || spreads(&right, &left)) {
-                elementwise(*comparison, &left, &right)?
+                in_kind(elementwise(*comparison, &left, &right)?, [&left, &right])
             } else {
-                let holds = compare(*comparison, &left, &right, &Tolerance::EXACT, &mut self.involved)?
-                    .holds(&Tolerance::EXACT);
-                Value::Bool(holds != matches!(comparison, Comparison::NotEqual | Comparison::NotIn))
+                let outer = std::mem::replace(&mut self.tolerance, &Tolerance::EXACT);
+                let difference = self.compare(*comparison, [&left, &right], Leeway::None).await;
+                self.tolerance = outer;
+                Value::Bool(difference?.holds(&Tolerance::EXACT) != comparison.is_negative())
             };
             mask = Some(mask.map_or(Ok(link.clone()), |mask| Operator::And.apply(&mask, &link))?);
             if mask == Some(Value::Bool(false)) {
@@ -174,7 +229,8 @@ impl<'a> Evaluation<'a> {
         let Some(Decisive { sides, comparison, difference }) = self.decisive.take() else {
             return Evidence { summary: "there was nothing for `any` to find".into(), ..Evidence::default() };
         };
-        let sides: Vec<_> = sides.into_iter().flatten().map(|(expr, value)| (expr.text.clone(), value)).collect();
+        let sides: Vec<_> =
+            sides.into_iter().flatten().map(|(expr, value)| (expr.text.clone(), value.bare())).collect();
         let summary = match comparison {
             Comparison::NotEqual if sides.iter().any(|(_, value)| value.has_nan()) => {
                 "a NaN fails every comparison".into()

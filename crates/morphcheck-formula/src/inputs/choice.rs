@@ -5,7 +5,7 @@ use std::ops::Range;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 use morphcheck::space::locate;
 
-use super::{Choice, Classification, Count, Draw, Input, Made, Sizes};
+use super::{Choice, Classification, Context, Count, Draw, Input, Made, Sizes};
 use crate::features::Outline;
 use crate::problem::Problem;
 use crate::setting::Setting;
@@ -18,6 +18,21 @@ impl Values {
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
         setting.list()?;
         Ok(Self::distinct(setting.one_or_more()?.iter().map(Setting::to_value)))
+    }
+
+    pub fn from_python(setting: &Setting, context: &Context) -> Result<Self, Problem> {
+        const MOST_VALUES: usize = 100_000;
+        match context.python.ok_or_else(|| setting.problem("a `python` input can't stand here"))?(setting)? {
+            values if (1..=MOST_VALUES).contains(&values.len()) => Ok(Self(values)),
+            _ => Err(setting.problem("this must give from 1 to 100,000 values")),
+        }
+    }
+
+    /// An object that was saved may have been pickled otherwise.
+    fn position(&self, value: &Value) -> Option<usize> {
+        let is_alike = |other: &Value| other.order(value).is_eq() && other.kind() == value.kind();
+        let exact = self.0.iter().position(|other| other == value);
+        exact.or_else(|| value.has_object(&|_| true).then(|| self.0.iter().position(is_alike))?)
     }
 
     pub fn distinct(values: impl IntoIterator<Item = Value>) -> Self {
@@ -49,11 +64,11 @@ impl Input for Values {
     }
 
     fn admits(&self, value: &Value, _: Sizes) -> bool {
-        self.0.contains(value)
+        self.position(value).is_some()
     }
 
     fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
-        let (Some(position), Stage::Values) = (self.0.iter().position(|other| other == value), stage) else {
+        let (Some(position), Stage::Values) = (self.position(value), stage) else {
             return no_edits();
         };
         let earlier = if position <= 16 { (0..position as i128).collect() } else { towards(position as i128, 0) };

@@ -228,12 +228,16 @@ pub struct InputKind {
     pub parse: fn(&Setting, &Setting, &Context) -> Parsed,
 }
 
+pub type Evaluator<'a> = &'a dyn Fn(&Setting) -> Result<Vec<Value>, Problem>;
+
 pub struct Context<'a> {
     pub vocabulary: Vocabulary,
     /// Paths are relative to this.
     pub folder: &'a Path,
     /// The inputs that a size may name, with their indices.
     pub declared: &'a [(usize, &'a str, &'a Setting)],
+    /// Has Python work out the values of a `python` input, where there is one to ask.
+    pub python: Option<Evaluator<'a>>,
 }
 
 impl Context<'_> {
@@ -277,6 +281,10 @@ pub const PLAIN_KINDS: &[InputKind] = &[
     InputKind {
         keys: &[Key::required("values", Takes::List(&Takes::Anything), "These values; earlier ones count as simpler")],
         parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)),
+    },
+    InputKind {
+        keys: &[Key::required("python", Takes::Text, "The values in a Python expression, or in \"file.py:NAME\"")],
+        parse: |it, _, context| Ok(Box::new(choice::Values::from_python(it, context)?)),
     },
     InputKind {
         keys: &[Key::required(

@@ -11,7 +11,7 @@ fn try_cases(toml: &str) -> Result<Cases, Problem> {
     let root = Setting::parse(toml)?;
     let declared: Vec<_> =
         root.entries()?.iter().enumerate().map(|(index, entry)| (index, &*entry.key, &entry.value)).collect();
-    let context = Context { vocabulary: Vocabulary(&[]), folder: Path::new("."), declared: &declared };
+    let context = Context { vocabulary: Vocabulary(&[]), folder: Path::new("."), declared: &declared, python: None };
     let inputs = declared.iter().map(|&(_, name, setting)| {
         Ok(NamedInput { name: name.into(), input: context.parse(setting)?, filter: None, bounds: String::new() })
     });

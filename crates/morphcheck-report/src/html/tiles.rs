@@ -41,7 +41,10 @@ impl<'a> Easel<'a> {
     }
 
     fn image<'v>(&self, value: &'v Value) -> Option<(&'v Array, Axes)> {
-        value.as_array().and_then(|array| Some((&**array, Axes::of(array, self.among_volumes)?)))
+        value
+            .as_whole_array()
+            .filter(|it| !it.dtype().is_complex())
+            .and_then(|array| Some((&**array, Axes::of(array, self.among_volumes)?)))
     }
 
     /// Of a short tuple or record with an image in it.

@@ -179,7 +179,11 @@ impl Function {
         let args_after = call.inspected.then(|| self.args_after(call, &arguments));
         if self.signature.buffers().next().is_some() {
             let again = quietly(|| self.run(&arguments, Flush::Start))?;
-            if !agree(&result, &again, &Vec::from_iter(call.values()), &Tolerance::default()) {
+            let nudged = |call: Call| {
+                let result = fit(&self.signature, &call).and_then(|it| quietly(|| self.run(&it, Flush::End)));
+                Ok::<_, Answer>(result.ok())
+            };
+            if !agree([&result, &again], call, &Tolerance::default(), nudged)? {
                 let message = format!("answered {result:#} and then {again:#} to the same call");
                 return Err(Answer::Failed(Box::new(Fault::new(FailureKind::Flaky, "", message))));
             }

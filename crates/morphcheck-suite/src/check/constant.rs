@@ -40,6 +40,8 @@ fn filled(value: &Value, fill: usize) -> Value {
         Value::Bytes(_) => Value::Bytes(vec![0; fill].into()),
         Value::Array(array) => Array::from_ints(array.dtype(), vec![], &[fill as i128])
             .map_or(Value::None, |one| one.broadcast(array.shape()).derived_from(array).into()),
+        Value::Object(object) if object.is_plain() => filled(&object.plain, fill),
+        Value::Object(_) | Value::Complex(_) => fill.into(),
         _ => value.map_parts(|part| Ok(filled(part, fill))).unwrap_or_default(),
     }
 }
@@ -51,10 +53,13 @@ impl Caller for StandIn<'_> {
         };
         let reply = |call: &Arc<Call>| {
             let is_alike = |real: &&Exchange| {
-                call.callee == self.callee && real.call.callee == self.callee && shapes(&real.call) == shapes(call)
+                call.callee == self.callee
+                    && real.call.callee == self.callee
+                    && real.call.operation.is_none()
+                    && shapes(&real.call) == shapes(call)
             };
             let real = self.real.iter().find(|real| real.call == *call).or_else(|| self.real.iter().find(is_alike));
-            match real.map(|real| &real.reply.answer) {
+            match real.filter(|_| call.operation.is_none()).map(|real| &real.reply.answer) {
                 Some(Answer::Returned(value)) if call.callee == self.callee => {
                     Answer::Returned(filled(value, self.fill))
                 }

@@ -19,6 +19,15 @@ pub struct Mistake {
     pub text: String,
 }
 
+/// The cases that could not be judged because of what the subject returned, and the first of them.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Undecided {
+    pub count: u64,
+    pub index: u64,
+    pub reason: String,
+    pub inputs: String,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RelationTally {
     pub checked: u64,
@@ -33,7 +42,8 @@ pub struct RelationTally {
     pub inapplicable: Option<String>,
     #[serde(with = "as_bits")]
     pub margin: Margin,
-    pub swamped: u64,
+    #[serde(default)]
+    pub undecided: Option<Undecided>,
     pub coverage: Coverage,
     pub error: Option<Mistake>,
     /// The share of its patience that slow failures have used.
@@ -50,7 +60,7 @@ mod as_bits {
 
     pub fn deserialize<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Margin, D::Error> {
         let [error, tolerance] = <[u64; 2]>::deserialize(input)?.map(f64::from_bits);
-        Ok(Margin { error, tolerance, swamped: false })
+        Ok(Margin { error, tolerance })
     }
 }
 
@@ -77,7 +87,9 @@ impl RelationTally {
         add(&mut self.failed, other.failed);
         add(&mut self.skipped, other.skipped);
         add(&mut self.shut_out, other.shut_out);
-        add(&mut self.swamped, other.swamped);
+        let count = self.undecided.iter().chain(&other.undecided).fold(0, |sum, it| it.count.saturating_add(sum));
+        let first = self.undecided.take().into_iter().chain(other.undecided).min_by_key(|it| it.index);
+        self.undecided = first.map(|first| Undecided { count, ..first });
         self.kinds.extend(other.kinds);
         other.reasons.into_iter().for_each(|(reason, count)| add(self.reasons.entry(reason).or_default(), count));
         self.inapplicable = self.inapplicable.take().or(other.inapplicable);

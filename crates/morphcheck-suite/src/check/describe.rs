@@ -20,7 +20,7 @@ use crate::{Suite, VOCABULARY};
 const MOST_CALLS: usize = 8;
 
 fn named(name: impl Into<String>, value: &Value) -> Named {
-    Named { name: name.into(), value: value.clone() }
+    Named { name: name.into(), value: value.bare() }
 }
 
 /// Under the names that the subject has for them.
@@ -36,7 +36,7 @@ pub fn arguments(subjects: &Subjects, call: &Call) -> Vec<Named> {
 
 pub fn result(reply: &Reply) -> Result<Value, String> {
     match &reply.answer {
-        Answer::Returned(value) => Ok(value.clone()),
+        Answer::Returned(value) => Ok(value.bare()),
         Answer::Failed(fault) => Err(fault.message.clone()),
         Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => Err(reason.clone()),
     }
@@ -84,7 +84,7 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
     };
     // The arguments of a call are news only where the formula made them.
     let given = |call: &Call| {
-        let is_input = |argument: &Named| smallest.case.contains(&argument.value);
+        let is_input = |argument: &Named| smallest.case.iter().any(|input| input.bare() == argument.value);
         let name = &suite.callees[call.callee].name;
         Vec::from_iter(
             arguments(subjects, call)
@@ -184,7 +184,7 @@ fn figures(suite: &Suite, Sighting { relation, case, ruling, .. }: &Sighting) ->
     answered.retain(|(_, it)| matches!(it.reply.answer, Answer::Returned(_)));
     let returned = |&(name, it): &(&String, &Exchange)| Some((name.clone(), result(&it.reply).ok()?));
     let mut figures = VOCABULARY.figures(&Scene {
-        arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.clone())),
+        arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.iter().map(Value::bare).collect())),
         inputs: &Vec::from_iter(inputs(suite, *relation, case)),
         sides: if let Judgement::Violated(evidence) = &ruling.judgement { &evidence.sides } else { &[] },
         results: &Vec::from_iter(answered.iter().filter_map(returned)),

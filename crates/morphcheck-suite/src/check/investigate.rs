@@ -160,33 +160,43 @@ impl Inquiry<'_> {
         };
         let Some(found) = found else {
             finding.is_fluke = first.symptom.kind == FailureKind::Timeout;
-            finding.wavering = self.disagreement(first, &fresh.exchanges, true);
+            finding.wavering = self.disagreement(session, first, &fresh.exchanges, true)?;
             return Ok(());
         };
         if found.symptom.kind == FailureKind::Violation {
             let alone = self.afresh(session, found.relation, &found.case, &[])?;
-            finding.wavering = self.disagreement(&found, &alone.exchanges, true);
+            finding.wavering = self.disagreement(session, &found, &alone.exchanges, true)?;
         }
         finding.smallest = found;
         Ok(())
     }
 
     /// The first call that `others` answer differently. Rounding is excused unless it `decided` the verdict.
-    fn disagreement(&self, sighting: &Sighting, others: &[Exchange], decided: bool) -> Option<Wavering> {
-        let tolerance = &self.suite.relations[sighting.relation].formula.tolerance;
-        let differs = |first: &Exchange, second: &Reply| match (&first.reply.answer, &second.answer) {
-            (Answer::Returned(a), Answer::Returned(b)) if decided => {
-                a != b || first.reply.args_after != second.args_after
+    fn disagreement(
+        &self,
+        session: &mut Session,
+        sighting: &Sighting,
+        others: &[Exchange],
+        decided: bool,
+    ) -> Result<Option<Wavering>, Halt> {
+        let (tolerance, own) = (&self.suite.relations[sighting.relation].formula.tolerance, &sighting.ruling.exchanges);
+        for first in own {
+            for second in others.iter().chain(own).filter(|other| other.call == first.call) {
+                let differs = match (&first.reply.answer, &second.reply.answer) {
+                    (Answer::Returned(a), Answer::Returned(b)) if decided => {
+                        a != b || first.reply.args_after != second.reply.args_after
+                    }
+                    (Answer::Returned(a), Answer::Returned(b)) => {
+                        !agree([a, b], &first.call, tolerance, |call| session.result(call))?
+                    }
+                    (a, b) => std::mem::discriminant(a) != std::mem::discriminant(b),
+                };
+                if differs {
+                    return Ok(Some(Wavering { first: first.clone(), second: second.reply.clone() }));
+                }
             }
-            (Answer::Returned(a), Answer::Returned(b)) => !agree(a, b, &Vec::from_iter(first.call.values()), tolerance),
-            (a, b) => std::mem::discriminant(a) != std::mem::discriminant(b),
-        };
-        let own = &sighting.ruling.exchanges;
-        own.iter().find_map(|first| {
-            let second =
-                others.iter().chain(own).find(|other| other.call == first.call && differs(first, &other.reply))?;
-            Some(Wavering { first: first.clone(), second: second.reply.clone() })
-        })
+        }
+        Ok(None)
     }
 
     /// Repeats a failure's calls, backwards in a fresh worker first, since hidden state depends on their order.
@@ -213,7 +223,7 @@ impl Inquiry<'_> {
                 .zip(replies)
                 .map(|(call, reply)| Exchange { call: call.clone(), reply: Arc::new(reply) })
                 .collect();
-            if let Some(wavering) = self.disagreement(sighting, &again, false) {
+            if let Some(wavering) = self.disagreement(session, sighting, &again, false)? {
                 return Ok(Some(wavering));
             }
         }

@@ -34,9 +34,6 @@ pub fn relation_notes(suite: &Sketch, tally: &Counts) -> Vec<String> {
             (own.slowness >= 1.0).then(|| {
                 format!("stopped after {}, since each of these failures is slow to show", counted(ran, "case"))
             }),
-            (own.swamped > own.checked / 2).then(|| {
-                "passed mostly because the tolerance exceeds the values compared; state a smaller `abs`".into()
-            }),
             relation
                 .callees
                 .iter()

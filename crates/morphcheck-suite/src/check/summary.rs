@@ -1,12 +1,13 @@
 //! A run's verdicts, scope and status.
 
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck::words::counted;
+use morphcheck::words::{counted, grouped};
+use morphcheck_formula::formula::NO_ASSERTION;
 use morphcheck_report::{Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
 
 use super::account::Account;
 use super::bug::Bug;
-use super::counts::RelationTally;
+use super::counts::{RelationTally, Undecided};
 use super::notes::{commonest_reason, constant_notes, relation_notes};
 use super::sketch::Sketch;
 use crate::Share;
@@ -29,6 +30,12 @@ pub fn summarise(
         if !said.contains(&&mistake.gist) {
             said.push(&mistake.gist);
             errors.push(mistake.text.clone());
+        }
+    }
+    for (relation, own) in sketch.relations.iter().zip(&counts.relations) {
+        if is_all && own.checked == 0 && own.reasons.contains_key(NO_ASSERTION) {
+            let help = "a relation in Python must run an `assert`, or return true or false";
+            errors.push(format!("error: no assertion ran in the relation `{}`\n  = help: {help}", relation.name));
         }
     }
     let is_settled =
@@ -141,6 +148,12 @@ fn relation_report(account: &Account, share: Share, bugs: &[Bug], index: usize) 
         Some(finding) if finding.is_fluke => open("a call timed out, but not when it was repeated; raise `timeout`"),
         Some(_) => open("can't be judged while the subject is flaky"),
         None if own.error.is_some() => open("its formula met an error"),
+        None if let Some(Undecided { count, reason, inputs, .. }) = &own.undecided => open(&format!(
+            "what the subject returned kept {} of {} from being judged: {reason}\nfirst with {inputs}\n\
+             if those answers are right, leave their cases out with `when`",
+            grouped(count),
+            counted(ran, "case"),
+        )),
         None if is_cut_short => {
             open(&format!("no failure in {}, but the run ended early", counted(own.checked, "case")))
         }

@@ -15,7 +15,7 @@ use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
 
 use super::constant::{FILLS, Trial};
-use super::counts::{Counts, Mistake, RelationTally, Standing};
+use super::counts::{Counts, Mistake, RelationTally, Standing, Undecided};
 use super::describe;
 use super::sighting::{Origin, Sighting, Symptom};
 use crate::{Share, Suite};
@@ -29,6 +29,8 @@ const MOST_MEMORY_FAILURES: f64 = 8.0;
 pub enum Seen {
     Held(Margin),
     Skipped(String),
+    /// What the subject returned kept the case from being judged.
+    Undecided(String, Case),
     Inapplicable(String),
     Failed(Box<Sighting>),
     Error(Box<Problem>, Case),
@@ -47,6 +49,9 @@ impl Seen {
             }));
         }
         match ruling.judgement {
+            Judgement::Held(_) | Judgement::Skipped(_) if let Some(reason) = ruling.undecided => {
+                Self::Undecided(reason, case.clone())
+            }
             Judgement::Held(margin) => Self::Held(margin),
             Judgement::Skipped(reason) => Self::Skipped(reason),
             Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
@@ -146,9 +151,15 @@ impl<'a> Tally<'a> {
                 }
             }
             match seen {
-                Seen::Held(margin) => {
-                    tally.swamped += u64::from(margin.swamped);
-                    tally.margin.widen(margin);
+                Seen::Held(margin) => tally.margin.widen(margin),
+                Seen::Undecided(reason, case) => {
+                    tally.skipped += 1;
+                    let first = || {
+                        let inputs = describe::inputs(self.suite, relation, &case);
+                        let inputs = Vec::from_iter(inputs.iter().map(|(name, value)| format!("{name} = {value:#}")));
+                        Undecided { count: 0, index, reason, inputs: inputs.join(", ") }
+                    };
+                    tally.undecided.get_or_insert_with(first).count += 1;
                 }
                 Seen::Skipped(reason) if reason == SHUT_OUT => tally.shut_out += 1,
                 Seen::Skipped(reason) => {

@@ -90,7 +90,7 @@ pub struct Kind {
 
 pub fn input(declaration: &str, folder: &Path) -> Result<Box<dyn Input>, Problem> {
     let root = Setting::parse(&format!("x = {declaration}"))?;
-    let input = Context { vocabulary: VOCABULARY, folder, declared: &[] }.parse(root.require("x")?);
+    let input = Context { vocabulary: VOCABULARY, folder, declared: &[], python: None }.parse(root.require("x")?);
     input.map_err(|problem| Problem { span: None, ..problem })
 }
 

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use morphcheck::explain::Split;
 use morphcheck::results::FailureKind;
 use morphcheck::shrink::{Edits, Shrink, Stage, no_edits, shrink};
-use morphcheck_formula::call::{Answer, Halt};
+use morphcheck_formula::call::{Answer, Call, Halt};
 use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::formula::{Judgement, Tolerance, agree};
 use morphcheck_formula::inputs::reduce::{array_size_edits, array_value_edits, simpler};
@@ -210,10 +210,16 @@ fn wavering(study: &mut Study, ruling: &Ruling) -> Result<Option<Value>, Halt> {
         }
         let repeats = if x.weight() > MOST_WRITTEN_OUT { 1 } else { 6 };
         let tolerance = Tolerance { rel: 1e-4, ..Tolerance::default() };
-        let differs =
-            |answer: &Answer| matches!(answer, Answer::Returned(other) if !agree(first, other, &[x], &tolerance));
-        if study.lab.call(&vec![x.clone(); repeats])?.iter().any(differs) {
-            return Ok(Some(x.clone()));
+        for answer in study.lab.call(&vec![x.clone(); repeats])? {
+            let nudged = |call: Call| {
+                let answer = study.lab.call(&call.args[..1])?.pop();
+                Ok::<_, Halt>(if let Some(Answer::Returned(result)) = answer { Some(result) } else { None })
+            };
+            if let Answer::Returned(other) = &answer
+                && !agree([first, other], &exchange.call, &tolerance, nudged)?
+            {
+                return Ok(Some(x.clone()));
+            }
         }
     }
     Ok(None)

@@ -11,7 +11,7 @@ use morphcheck_subject::{Making, cache_folder, is_system_error};
 
 use super::habits::Habits;
 use super::lab::Lab;
-use super::recording::{Known, Recording, Take, are_alike};
+use super::recording::{Recording, Take, are_alike};
 use crate::identity::is_source;
 use crate::storage::is_installed;
 
@@ -61,11 +61,12 @@ fn made_again(
         let mut session = lab.session(true)?;
         let mut take = Take::begin(lab.suite, relations.into(), &mut session)?;
         take.add_own(0..TRIED_CASES)?;
-        let is_same = |it: &Known| {
-            let before = baseline.find(&it.call).map(|at| &baseline.known[at]);
-            before.is_none_or(|before| before.wavers || are_alike(&it.call, &before.reply, &it.reply))
-        };
-        let is_same = take.relations.len() == relations.len() && take.recording.known.iter().all(is_same);
+        let (mut is_same, recording) = (take.relations.len() == relations.len(), take.recording);
+        for it in &recording.known {
+            if let Some(before) = baseline.find(&it.call).map(|at| &baseline.known[at]).filter(|it| !it.wavers) {
+                is_same = is_same && are_alike(lab.suite, &it.call, [&before.reply, &it.reply], &mut session)?;
+            }
+        }
         Ok(is_same.then(|| Habits::of(lab, &session).written))
     };
     let written = match attempt() {

@@ -101,7 +101,7 @@ impl Campaign<'_> {
         let nothing =
             Patch { path: lab.targets.get(mutant).0.path.clone(), lines: 0..0, text: Vec::new(), runs_on_import: true };
         let same = station.with_patch(nothing, |it| {
-            Ok(first_difference(self.baseline, &affected, it, RELOAD_CALLS, &mut 0)?.is_none())
+            Ok(first_difference(self.lab.suite, self.baseline, &affected, it, RELOAD_CALLS, &mut 0)?.is_none())
         })?;
         Ok(same == Ok(true))
     }

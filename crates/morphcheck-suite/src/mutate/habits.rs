@@ -8,6 +8,7 @@ use morphcheck_subject::{Making, Session};
 
 use super::lab::Lab;
 use super::recording::{Known, Recording, are_alike};
+use crate::Suite;
 
 /// How many calls are made again to learn whether the subject keeps state.
 const MOST_REPEATED: usize = 64;
@@ -60,7 +61,7 @@ impl Habits {
 }
 
 /// Whether fresh workers answer otherwise when they get one call for each way through the code, the latest first.
-pub fn keeps_state(recording: &Recording, session: &mut Session) -> Result<bool, Halt> {
+pub fn keeps_state(suite: &Suite, recording: &Recording, session: &mut Session) -> Result<bool, Halt> {
     let mut seen = BTreeSet::new();
     // A flight or a search has a state of its own, and is slow.
     let is_plain = |call: &Call| call.driver.is_none() && call.search.is_none() && !call.repeated;
@@ -74,5 +75,10 @@ pub fn keeps_state(recording: &Recording, session: &mut Session) -> Result<bool,
     }
     session.refresh()?;
     let replies = session.call(&Vec::from_iter(sample.iter().map(|it| it.call.clone())))?;
-    Ok(sample.iter().zip(&replies).any(|(known, reply)| !are_alike(&known.call, &known.reply, reply)))
+    for (known, reply) in sample.iter().zip(&replies) {
+        if !are_alike(suite, &known.call, [&known.reply, reply], session)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -124,7 +124,7 @@ fn record_in(lab: &Lab, relations: &[usize], deadline: Option<Instant>) -> Resul
     let recording = take.recording;
     let mut habits = Habits::of(lab, &session);
     if lab.has_probe.contains(&true) && !has_failed(&recording) && !recording.is_cut_short {
-        habits.keeps_state = habits::keeps_state(&recording, &mut session)?;
+        habits.keeps_state = habits::keeps_state(suite, &recording, &mut session)?;
     }
     Ok((recording, habits))
 }

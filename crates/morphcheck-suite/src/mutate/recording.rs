@@ -24,7 +24,7 @@ pub struct Known {
     pub call: Arc<Call>,
     pub reply: Reply,
     pub reach: Reach,
-    /// The round and the relation that first made it.
+    /// The round and the relation that first made it. One that only served a comparison has no relation.
     pub origin: (usize, usize),
     /// Its arguments are inputs, as they are.
     pub is_direct: bool,
@@ -91,6 +91,8 @@ fn digest(call: &Call) -> u64 {
             Value::Int(number) => number.hash(hasher),
             Value::Bool(flag) => flag.hash(hasher),
             Value::Float(number) => number.to_bits().hash(hasher),
+            Value::Complex(number) => (number.re.to_bits(), number.im.to_bits()).hash(hasher),
+            Value::Object(object) => feed(if object.pickle.is_none() { &object.plain } else { &object.pickle }, hasher),
             _ => value.parts().inspect(|part| feed(part, hasher)).count().hash(hasher),
         }
     }
@@ -107,15 +109,30 @@ fn bytes<'a>(values: impl IntoIterator<Item = &'a Value>) -> usize {
         .sum()
 }
 
-/// Whether two replies to a call say the same, rounding aside.
-pub fn are_alike(call: &Call, a: &Reply, b: &Reply) -> bool {
-    let same = |a: &Value, b: &Value| agree(a, b, &Vec::from_iter(call.values()), &Tolerance::default());
-    let after = |reply: &Reply| Value::tuple(reply.args_after.clone().unwrap_or_default());
-    match (&a.answer, &b.answer) {
-        (Answer::Returned(x), Answer::Returned(y)) => same(x, y) && (!call.inspected || same(&after(a), &after(b))),
+/// Whether two replies to a call say the same, within what the suite's relations allow. `caller` gives either.
+pub fn are_alike(suite: &Suite, call: &Call, [a, b]: [&Reply; 2], caller: &mut dyn Caller) -> Result<bool, Halt> {
+    let (tolerance, after) =
+        (strictest(suite, call.callee), |it: &Reply| Value::tuple(it.args_after.clone().unwrap_or_default()));
+    Ok(match (&a.answer, &b.answer) {
+        (Answer::Returned(x), Answer::Returned(y)) => {
+            agree([x, y], call, &tolerance, |call| caller.result(call))?
+                && (!call.inspected || agree([&after(a), &after(b)], call, &tolerance, |_| Ok::<_, Halt>(None))?)
+        }
         (Answer::Failed(x), Answer::Failed(y)) => (x.kind, &x.raised) == (y.kind, &y.raised),
         (x, y) => std::mem::discriminant(x) == std::mem::discriminant(y),
-    }
+    })
+}
+
+/// The least that the relations on a subject state, and never less than rounding. A `fraction` excuses wrong values.
+fn strictest(suite: &Suite, callee: usize) -> Tolerance {
+    let own = suite.relations.iter().filter(|it| it.formula.callees.contains(&callee)).map(|it| it.formula.tolerance);
+    let stated = own.map(|it| Tolerance { abs: it.abs.filter(|&abs| abs > 0.0), rel: it.rel, ..Tolerance::default() });
+    let least = |a: Tolerance, b: Tolerance| Tolerance {
+        abs: a.abs.zip(b.abs).map(|(a, b)| a.min(b)),
+        rel: a.rel.min(b.rel),
+        ..a
+    };
+    stated.reduce(least).unwrap_or_default()
 }
 
 pub fn board<'a>(session: &'a Session) -> &'a Board {
@@ -132,6 +149,7 @@ pub fn own_cases(suite: &Suite, relations: &[usize], index: u64) -> Result<Vec<(
 
 /// Makes each call on its own, so that the board speaks of it alone, and then again.
 struct Recorder<'a, 'b> {
+    suite: &'a Suite,
     recording: &'a mut Recording,
     session: &'a mut Session<'b>,
     /// By the address of the call.
@@ -161,7 +179,8 @@ impl Recorder<'_, '_> {
             let (again, warm_hits, warm_steps) = self.attempt(call)?;
             self.recording.lasting.extend(hits.iter().filter(|it| warm_hits.binary_search(it).is_err()));
             self.recording.warm_up = self.recording.warm_up.max(steps.saturating_sub(warm_steps));
-            wavers = !are_alike(call, &reply, &again);
+            wavers = !are_alike(self.suite, call, [&reply, &again], self.session)?;
+            board(self.session).take_hits();
             hits = Vec::from_iter(BTreeSet::from_iter(hits.into_iter().chain(warm_hits)));
         }
         reply.printed.clear();
@@ -251,7 +270,7 @@ impl<'a, 'b> Take<'a, 'b> {
             .zip(&asked)
             .flat_map(|((_, case), own)| own.iter().map(|&it| (&suite.relations[it].formula, &case[..])));
         let (session, known_steps) = (&mut *self.session, &mut self.known_steps);
-        let mut recorder = Recorder { recording, session, reaches: HashMap::new(), steps: 0, known_steps };
+        let mut recorder = Recorder { suite, recording, session, reaches: HashMap::new(), steps: 0, known_steps };
         let mut rulings = judge_set(questions.collect(), &suite.callees, &mut recorder)?.into_iter();
         let Recorder { reaches, steps, .. } = recorder;
 

@@ -19,6 +19,7 @@ use super::lab::Lab;
 use super::recording::{Known, Recording, Take, are_alike};
 use super::small::small_cases;
 use super::station::{Mutated, Station};
+use crate::Suite;
 use crate::check::describe;
 
 /// Of small cases, and again of random ones. A subject that starts a process for each call gets a tenth.
@@ -54,6 +55,7 @@ struct Witness(Arc<Call>, Reply, Reply);
 
 /// The first of the recorded calls that the mutant answers differently. `compared` counts those that it doesn't.
 pub fn first_difference<'a>(
+    suite: &Suite,
     recording: &'a Recording,
     affected: &[bool],
     mutated: &mut Mutated,
@@ -63,6 +65,7 @@ pub fn first_difference<'a>(
     let is_telling = |it: &&Known| {
         affected[it.reach]
             && !it.wavers
+            && it.origin.1 != usize::MAX
             && it.reply.fault().map_or(matches!(it.reply.answer, Answer::Returned(_)), |fault| {
                 it.call.inspected && fault.raised.is_some()
             })
@@ -77,10 +80,10 @@ pub fn first_difference<'a>(
         let replies = mutated.call(&Vec::from_iter(batch.iter().map(|it| it.call.clone())))?;
         (left, width, *compared) =
             (&left[replies.len()..], WIDEST_BATCH.min(2 * width), *compared + replies.len() as u64);
-        if let Some((known, reply)) =
-            batch.iter().zip(replies).find(|(it, reply)| !are_alike(&it.call, &it.reply, reply))
-        {
-            return Ok(Some((known, reply)));
+        for (known, reply) in batch.iter().zip(replies) {
+            if !are_alike(suite, &known.call, [&known.reply, &reply], mutated)? {
+                return Ok(Some((known, reply)));
+            }
         }
     }
     Ok(None)
@@ -153,21 +156,22 @@ impl Triage<'_> {
     /// `original` is an unmutated session of this thread's.
     pub fn examine(&self, station: &mut Station, original: &mut Session, mutant: usize) -> Result<Finding, Halt> {
         let mut compared = 0;
-        let mut search =
-            |station: &mut Station, recording: &Recording| {
-                let affected = recording.affected(self.lab.probe(mutant));
-                if !affected.contains(&true) {
-                    return Ok(None);
-                }
-                let found = station.with_mutant(mutant, |mutated| {
-                    let found = first_difference(recording, &affected, mutated, usize::MAX, &mut compared)?;
-                    found.map(|(known, reply)| self.shrunk(recording, known, reply, mutated, original)).transpose()
-                })?;
-                Ok::<_, Halt>(found.map_or_else(
+        let mut search = |station: &mut Station, recording: &Recording| {
+            let affected = recording.affected(self.lab.probe(mutant));
+            if !affected.contains(&true) {
+                return Ok(None);
+            }
+            let found = station.with_mutant(mutant, |mutated| {
+                let found = first_difference(self.lab.suite, recording, &affected, mutated, usize::MAX, &mut compared)?;
+                found.map(|(known, reply)| self.shrunk(recording, known, reply, mutated, original)).transpose()
+            })?;
+            Ok::<_, Halt>(
+                found.map_or_else(
                     |cause| Some(Finding::Invalid(cause)),
                     |found| found.map(Box::new).map(Finding::Differs),
-                ))
-            };
+                ),
+            )
+        };
         if let Some(finding) = search(station, self.baseline)? {
             return Ok(finding);
         }
@@ -196,8 +200,12 @@ impl Triage<'_> {
             (!it.call.values().all(|value| case.contains(value)), it.call.values().map(Value::weight).sum::<usize>())
         });
         let replies = mutated.call(&Vec::from_iter(exchanges.iter().map(|it| it.call.clone())))?;
-        let found = exchanges.into_iter().zip(replies).find(|(it, reply)| !are_alike(&it.call, &it.reply, reply));
-        Ok(found.map(|(it, reply)| Witness(it.call, Reply::clone(&it.reply), reply)))
+        for (it, reply) in exchanges.into_iter().zip(replies) {
+            if !are_alike(suite, &it.call, [&it.reply, &reply], original)? {
+                return Ok(Some(Witness(it.call, Reply::clone(&it.reply), reply)));
+            }
+        }
+        Ok(None)
     }
 
     fn shrunk(

@@ -160,40 +160,92 @@ fn a_stated_tolerance_ends_where_it_says() {
 }
 
 #[test]
-fn the_default_tolerance_follows_the_size_and_precision_of_the_data() {
+fn the_default_tolerance_follows_the_size_and_precision_of_each_pair() {
     divide(
         DEFAULT,
         &[
-            "1000.0 == 1000.0000000009",
-            "f(1000.0) * 0 == 0.00000000009",
-            "astype(x, 'float32') == x + 0.002",
-            "astype(x, 'float16') == x + 2.0",
+            "1000.5 == 1000.5000000009",
+            "astype(x, 'float32') == x * 1.000005",
+            "astype(x, 'float16') == x * 1.005",
             "[inf, 1.0] == [inf, 1.0000000000009]",
+            "1e-310 == 0.0",
+            "(1 + 1j) / 3 * 3 + 1e-17j == 1 + 1j",
         ],
         &[
-            "1000.0 == 1000.0000000011",
-            "f(1000.0) * 0 == 0.00000000011",
-            "astype(x, 'float32') == x + 0.003",
-            "astype(x, 'float16') == x + 3.0",
-            "[inf, 1.0] == [inf, 1.000000000002]",
+            "1000.5 == 1000.5000000011",
+            "astype(x, 'float32') == x + 0.002",
+            "astype(x, 'float16') == x + 0.3",
+            "[inf, 1.0] == [inf, 1.000000001]",
+            "1.7e12 == 1.7e12 + 1",
+            "1e-20 == 0.0",
+            "1 + 1j == 1 - 1j",
+        ],
+    );
+}
+
+#[test]
+fn no_other_value_widens_the_default_tolerance() {
+    assert_all(
+        "violated",
+        &[
             "{'seed': 10 ** 15, 'v': 1.0} == {'seed': 10 ** 15, 'v': 1.001}",
-            "len(f((10 ** 15, 2))) * 0.5 == 1.001",
+            "f({'time': 1.7e12, 'p': 0.01}) == f({'time': 1.7e12, 'p': 0.011})",
+            "f({'volts': 230.0, 'farads': 1e-13}) == f({'volts': 230.0, 'farads': 2e-13})",
+            "f([1e300, 0.25]) == f([1e300, 0.26])",
+            "f(array([1e3, 1e-13])) == f(array([1e3, 2e-13]))",
+            "f(astype([3e38, 1.5], 'float32')) == f(astype([3e38, 1.51], 'float32'))",
+            "[f(astype(1, 'float32')), f(1.0)] == [1, 1.000001]",
+            "len(f((1e15, 2.0))) * 0.5 == 1.001",
+            "f(x) * 1e-18 == f(x) * 1.05e-18",
         ],
     );
     assert!(judged("1.0 == 1.001", Some("f(1e15) > 0"), DEFAULT).starts_with("violated"));
 }
 
 #[test]
-fn a_pass_is_marked_when_the_tolerance_is_as_large_as_the_values() {
-    let is_swamped = |holds| {
-        let formula = compile(holds, None, Tolerance { abs: Some(2.0), ..DEFAULT }).unwrap();
-        match judge_one((&formula, &image(1)), &callees(), &mut Identity::default()).unwrap().judgement {
-            Judgement::Held(margin) => margin.swamped,
-            other => panic!("{holds} gave {other:?}"),
-        }
-    };
-    assert!(is_swamped("1.0 == 2.0") && is_swamped("1.0 == 1.5 and 9.0 == 10.0"));
-    assert!(!is_swamped("2.0 == 3.0") && !is_swamped("1.0 == 1.0"));
+fn cancellation_is_forgiven_by_the_size_of_its_own_terms() {
+    divide(
+        DEFAULT,
+        &[
+            "f(1e9 + 0.1) - 1e9 == 0.1",
+            "sum(f([1e12, 0.3, -1e12])) == 0.3",
+            "all((f(1e9) + v) - 1e9 == v for v in [0.1, 0.2, 0.3])",
+            "any((f(1e9) + 0.3) - 1e9 == v for v in [0.1, 0.2, 0.3])",
+            "sin(f(pi)) == 0",
+        ],
+        &[
+            "f(1e9 + 0.1) - 1e9 == 0.2",
+            "f(1e9 + 0.1) - 1e9 != 0.1",
+            "all((f(1e9) + v) - 1e9 == 0.1 for v in [0.1, 0.2])",
+        ],
+    );
+}
+
+#[test]
+fn identical_wants_equal_types_dtypes_and_shapes() {
+    divide(
+        DEFAULT,
+        &["identical(f(x), x)", "identical([nan, (1, 'a')], [nan, (1, 'a')])", "identical(x + 1, 1 + x)"],
+        &[
+            "identical(1, 1.0)",
+            "identical(1, True)",
+            "identical([1], (1,))",
+            "identical([1, 1], 1)",
+            "identical(x, astype(x, 'int16'))",
+            "identical(x[0], [1, 2, 3])",
+            "identical({1: 2}, {1.0: 2})",
+            "identical(0.1 + 0.2, 0.3)",
+        ],
+    );
+}
+
+#[test]
+fn tuples_are_ordered_as_in_python_and_a_result_has_one_shape() {
+    divide(
+        DEFAULT,
+        &["(1, 9) < (2, 0)", "(1,) < (1, 0)", "(1, 2) <= (1, 2)", "f([[0, 0], [1, 1]]) == [0, 1]"],
+        &["(2, 0) <= (1, 9)", "(1, 2) < (1, 2)", "f({'a': 1}) == {'a': [1, 1]}"],
+    );
 }
 
 #[test]
@@ -253,7 +305,10 @@ fn an_inequality_under_all_or_an_ampersand_is_exact_and_about_each_element() {
 
 #[test]
 fn two_answers_agree_only_up_to_rounding() {
-    let agrees = |a: f64, b: f64| agree(&Value::Float(a), &Value::Float(b), &[], &DEFAULT);
+    let unmeasured = |_| Ok::<_, ()>(None);
+    let agrees = |a: f64, b: f64| {
+        agree([&Value::Float(a), &Value::Float(b)], &Call::default(), &DEFAULT, unmeasured) == Ok(true)
+    };
     assert!(agrees(0.1 + 0.2, 0.3) && agrees(f64::NAN, f64::NAN));
     assert!(!agrees(0.3, 0.31) && !agrees(f64::NAN, 0.0));
 }

@@ -1,0 +1,83 @@
+//! The default tolerance forgives rounding and nothing else.
+
+use crate::project::Project;
+
+#[test]
+fn correct_numerical_functions_raise_no_alarm() {
+    let Some(project) = Project::scientific() else { return };
+    let project = project.file("correct.py", include_str!("../rounding/correct.py"));
+    project.suite(include_str!("../rounding/correct.morph.toml")).check(&[]).holds(100);
+}
+
+#[test]
+fn a_residual_is_forgiven_its_noise_and_no_more() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "def f(x):\n    return (x - x.mean()).sum() / 3\ndef g(x):\n    return f(x / 1)";
+    let project = project.file("s.py", source).suite(
+        "cases = 300
+        subject = { f = 's.py:f', g = 's.py:g' }
+        inputs.v = { array = { shape = [[2, 50]], float = [-1e4, 1e4] } }
+        inputs.x = { image = { width = [2, 8], height = [2, 8] } }
+        relations = { floats = 'f(v) == 0', levels = 'g(x) == 0' }",
+    );
+    project.check(&[]).holds(300);
+    project.edit("s.py", "/ 3", "/ 3 + 1e-9");
+    assert_eq!(project.check(&[]).exits(1).stdout.matches("held").count(), 0);
+}
+
+#[test]
+fn a_large_value_hides_no_error_beside_it() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "
+        import numpy as np
+        def skewed(y):
+            y = y.copy()
+            y[:, 0] *= 0.99
+            return y
+        def fields(x):
+            return {'time': 1.7e18, 'y': skewed(x / 255)}
+        def sentinel(x):
+            return np.pad(skewed(x.astype('f4')), 1, constant_values=3e38)
+        def channels(x):
+            return np.dstack([x * np.float32(1e6), skewed(x / np.float32(255))])
+        def narrowed(x):
+            return skewed(x / 255 / 1e6).astype('f4')
+        def masked(x):
+            return np.where(x == 1e30, x, skewed(x))";
+    let project = project.source("s.py", source);
+    let flipped = "f(fliplr(x)) == fliplr(f(x))";
+    for (name, relation) in [
+        ("fields", "f(fliplr(x)) == f(x) | {\"y\": fliplr(f(x).y)}"),
+        ("sentinel", flipped),
+        ("channels", flipped),
+        ("narrowed", flipped),
+        ("masked", "f(fliplr(y := where(x > 128, 1e30, astype(x, \"float64\")))) == fliplr(f(y))"),
+    ] {
+        let inputs = "inputs.x = { image = { width = [2, 8], height = [2, 8] } }";
+        project.write(
+            "test.morph.toml",
+            format!("cases = 20\nsubject.f = 's.py:{name}'\n{inputs}\nrelations.r = '{relation}'"),
+        );
+        project.check(&[]).exits(1).failure("violation");
+        project.edit("s.py", "0.99", "1.00");
+        project.check(&[]).holds(20);
+        project.edit("s.py", "1.00", "0.99");
+    }
+}
+
+#[test]
+fn a_mutant_differs_by_the_rule_for_relations() {
+    let missed = |tolerance: &str, body: &str| {
+        let suite = format!(
+            "{tolerance}\nsubject.f = 's.py:f'\ninputs.t = {{ float = [1, 9] }}\nrelations.r = 'len(f(t)) == 2'"
+        );
+        let project =
+            Project::new().file("s.py", format!("def f(t):\n    y = t\n    {body}\n    return [1e18, y - t]\n"));
+        let project = project.suite(&suite);
+        let command = project.reporting(&["mutate", "--operator", "SDL", "--cases", "20"]).spawn().unwrap();
+        project.finish(command).stdout.contains("MISSED")
+    };
+    assert!(missed("", "y += 1e-6"));
+    assert!(!missed("", "y = y / 3 * 3 + 0.1 - 0.1"));
+    assert!(!missed("tolerance = { abs = 1e-3 }", "y += 1e-6"));
+}

@@ -1,0 +1,76 @@
+//! Whether a case that can't be judged owes that to what the subject returned. Such a case is no pass.
+
+use super::evaluate::Evaluation;
+use super::expr::{Expr, Node};
+use crate::call::Answer;
+use crate::stop::{Outcome, Stop};
+use morphcheck_value::Value;
+
+pub(super) fn is_empty(value: &Value) -> bool {
+    match value.plain() {
+        Value::Array(array) => array.is_empty(),
+        Value::List(items) | Value::Tuple(items) | Value::Set(items) => items.is_empty(),
+        Value::Text(text) => text.is_empty(),
+        Value::Bytes(bytes) => bytes.is_empty(),
+        Value::Record(record) => record.fields.is_empty(),
+        _ => false,
+    }
+}
+
+fn has_empty(value: &Value) -> bool {
+    is_empty(value) || value.plain().parts().any(has_empty)
+}
+
+impl Evaluation<'_> {
+    /// Whether a subject's result goes into this expression.
+    pub fn is_from_subject(&self, expr: &Expr) -> bool {
+        let mut slots = vec![false; self.formula.locals.len()];
+        self.formula.when.iter().chain([&self.formula.holds]).for_each(|it| _ = self.spread_results(it, &mut slots));
+        self.spread_results(expr, &mut slots)
+    }
+
+    /// Also marks the locals that get a result.
+    fn spread_results(&self, expr: &Expr, slots: &mut [bool]) -> bool {
+        match &expr.node {
+            Node::Assign(slot, value) => slots[*slot] |= self.spread_results(value, slots),
+            Node::Bind(arguments, _) => {
+                arguments.iter().for_each(|(slot, value)| slots[*slot] |= self.spread_results(value, slots))
+            }
+            Node::Comprehension(_, _, loops) => {
+                for each in loops {
+                    let is_result = self.spread_results(&each.over, slots);
+                    each.target.slots().into_iter().for_each(|slot| slots[slot] |= is_result);
+                }
+            }
+            _ => {}
+        }
+        let is_result = match &expr.node {
+            Node::Local(slot) => slots[*slot],
+            Node::Call(site) => !self.callees[site.callee].is_helper,
+            _ => false,
+        };
+        expr.children().into_iter().fold(is_result, |found, child| self.spread_results(child, slots) | found)
+    }
+
+    /// Whether a subject returned something empty, though it was given nothing that is.
+    pub fn has_empty_answer(&self) -> bool {
+        let is_cropped = |result: &Value| {
+            self.formula.allows_cropping && result.has_array(&|array| array.shape().len() > 1 && array.is_empty())
+        };
+        self.exchanges.iter().any(|it| {
+            matches!(&it.reply.answer, Answer::Returned(result) if has_empty(result) && !is_cropped(result))
+                && !self.callees[it.call.callee].is_helper
+                && !it.call.values().any(has_empty)
+        })
+    }
+
+    /// Passes on an outcome. If it is a skip, and one of `causes` comes from a subject, the case is undecided.
+    pub fn blamed<'e, T>(&mut self, outcome: Outcome<T>, causes: impl IntoIterator<Item = &'e Expr>) -> Outcome<T> {
+        if let Err(Stop::Skip(reason)) = &outcome
+            && causes.into_iter().any(|cause| self.is_from_subject(cause))
+        {
+            self.undecided = Some(reason.clone());
+        }
+        outcome
+    }
+}

@@ -1,0 +1,183 @@
+//! Whether a difference that is large beside two numbers is rounding all the same, because their terms have cancelled.
+//!
+//! The sizes of the other values can't say: they may have had no part in these two. So the work is done again on inputs
+//! that are nudged by a known share, and each number shows how far it follows them. That slope is the size of its own
+//! terms, and the tolerance is some last digits of it.
+//!
+//! Two things spoil a slope, and a second, smaller nudge in the same direction reveals both. At a threshold or a tie a
+//! number jumps as far for either nudge; that is no slope. And a running sum or an FFT leaves in a number the rounding
+//! of terms that don't belong to it; then it moves at random, and that noise is what it may differ by.
+
+use std::ops::Range;
+
+use super::Tolerance;
+use super::nudge::{FINER, INTEGER_STEP, Moved, Nudge};
+use super::rounding::{Precision, Scale};
+
+/// Noise may happen to be zero, so a difference that stays in doubt is measured this often.
+const ROUNDS: u64 = 8;
+
+/// Two numbers that differ by more than they can excuse themselves.
+#[derive(Clone, Debug)]
+pub(super) struct Doubt {
+    /// Its places in a `Trace`: two if it is complex.
+    pub at: Range<usize>,
+    /// Those of the array that it stands in.
+    pub array: Range<usize>,
+    pub error: f64,
+    pub precision: Precision,
+    pub are_whole: bool,
+    /// The tolerance where the two don't follow the inputs, so that nothing can be measured.
+    pub unmeasured: f64,
+}
+
+/// Both sides of each pair of numbers in a comparison, in order.
+pub(super) type Trace = Vec<[f64; 2]>;
+
+/// What the nudges have shown of one doubt.
+#[derive(Clone, Copy, Default)]
+struct Finding {
+    tolerance: f64,
+    /// Well above any tolerance that a further nudge could give.
+    bound: Option<f64>,
+    /// The two followed the arguments, and stayed as far apart.
+    was_steady: bool,
+    /// How far apart they are has changed.
+    was_fickle: bool,
+    is_refuted: bool,
+}
+
+/// Asks for one nudge after another, until no doubt is left or the rounds are over.
+pub(super) struct Measurement {
+    doubts: Vec<Doubt>,
+    findings: Vec<Finding>,
+    base: Trace,
+    /// The last is the next.
+    plan: Vec<Nudge>,
+    /// What the latest coarse nudge gave, while its fine one is awaited.
+    coarse: Option<(Trace, Moved)>,
+    /// One element that differs fails the comparison.
+    needs_all: bool,
+}
+
+impl Measurement {
+    /// `involved` has the values that went into the two sides.
+    pub fn new(doubts: Vec<Doubt>, base: Trace, involved: Scale, tolerance: &Tolerance) -> Self {
+        let own = Precision::ALL.into_iter().filter(|&it| doubts.iter().any(|doubt| doubt.precision == it));
+        let finest = own.clone().next().unwrap_or_default();
+        let coarser = involved.precisions().filter(|&it| it > finest).map(|it| (it, false));
+        let kinds = Vec::from_iter(coarser.chain(own.map(|it| (it, true))));
+        let round = |round| {
+            kinds.iter().map(move |&(precision, takes_finer)| Nudge { precision, takes_finer, round, is_fine: false })
+        };
+        let mut plan = Vec::from_iter((0..ROUNDS).flat_map(round));
+        plan.reverse();
+        let (findings, needs_all) = (vec![Finding::default(); doubts.len()], tolerance.fraction == 0.0);
+        Self { doubts, findings, base, plan, coarse: None, needs_all }
+    }
+
+    /// The doubts that are left and that this nudge speaks of.
+    fn open(&self, nudge: Nudge) -> impl Iterator<Item = usize> {
+        (0..self.doubts.len()).filter(move |&at| {
+            let (Doubt { precision, error, .. }, finding) = (&self.doubts[at], self.findings[at]);
+            let is_apt = if nudge.takes_finer { *precision == nudge.precision } else { *precision < nudge.precision };
+            is_apt && *error > finding.tolerance && !finding.is_refuted
+        })
+    }
+
+    pub fn next_nudge(&mut self) -> Option<Nudge> {
+        while self.plan.last().is_some_and(|&nudge| self.open(nudge).next().is_none()) {
+            self.plan.pop();
+        }
+        self.plan.last().map(|&nudge| Nudge { is_fine: self.coarse.is_some(), ..nudge })
+    }
+
+    /// What the latest nudge gave. None if the work failed under it, or took another course.
+    pub fn record(&mut self, outcome: Option<(Trace, Moved)>) {
+        let Some(&nudge) = self.plan.last() else { return };
+        match (self.coarse.take(), outcome.filter(|(trace, _)| trace.len() == self.base.len())) {
+            (Some((coarse, moved)), Some((fine, _))) => self.weigh(nudge, &coarse, Some(&fine), moved),
+            (None, Some((coarse, moved))) => {
+                self.weigh(nudge, &coarse, None, moved);
+                if nudge.takes_finer && nudge.moves_operands() && self.refute(nudge) && self.needs_all {
+                    return self.plan.clear();
+                }
+                if self.open(nudge).next().is_some() && coarse != self.base {
+                    self.coarse = Some((coarse, moved));
+                    return;
+                }
+            }
+            (_, None) => {}
+        }
+        self.plan.pop();
+    }
+
+    /// Gives up the doubts that are plainly no rounding, so that a real failure costs few calls.
+    fn refute(&mut self, nudge: Nudge) -> bool {
+        let is_hopeless = |&at: &usize| self.findings[at].bound.is_some_and(|bound| self.doubts[at].error > bound);
+        let hopeless = Vec::from_iter(self.open(nudge).filter(is_hopeless));
+        hopeless.iter().for_each(|&at| self.findings[at].is_refuted = true);
+        !hopeless.is_empty()
+    }
+
+    fn weigh(&mut self, nudge: Nudge, coarse: &Trace, fine: Option<&Trace>, moved: Moved) {
+        let (step, precision) = (if moved.integers { INTEGER_STEP } else { nudge.step() }, nudge.precision);
+        let shift = |trace: &Trace, at: usize, side: usize| {
+            Some(trace[at][side] - self.base[at][side]).filter(|it| it.is_finite()).unwrap_or(0.0)
+        };
+        let steepest = |places: Range<usize>| {
+            places.flat_map(|at| [0, 1].map(|side| shift(coarse, at, side).abs())).fold(0.0, f64::max) / step
+        };
+        let mut reach: Option<(Range<usize>, f64)> = None;
+        for open in Vec::from_iter(self.open(nudge)) {
+            let (doubt, finding) = (&self.doubts[open], &mut self.findings[open]);
+            let (mut slope, mut noise) = (0.0, 0.0);
+            for (at, side) in doubt.at.clone().flat_map(|at| [(at, 0), (at, 1)]) {
+                let (far, near) = (shift(coarse, at, side), fine.map(|fine| shift(fine, at, side)));
+                if near.is_none_or(|near| near.abs() <= far.abs() / 4.0) {
+                    slope += far.abs() / step;
+                }
+                noise += near.map_or(0.0, |near| near.abs().min((near - far / FINER).abs()).min((near - far).abs()));
+            }
+            // A step of 1 is too large to tell noise from a curve, so only the rest of its own array vouches for it.
+            let (places, most) = match moved.integers {
+                true => (doubt.array.clone(), precision.residue(64.0 * precision.usual_terms())),
+                false => (0..self.base.len(), f64::INFINITY),
+            };
+            let known = reach.take().filter(|(known, _)| *known == places);
+            let (_, steepest) = reach.insert(known.unwrap_or_else(|| (places.clone(), steepest(places))));
+            // A residual follows nothing, so the size of its terms shows only in the arguments.
+            let is_telling = !moved.integers || precision == Precision::Double;
+            let terms = steepest.max(if is_telling { moved.largest / 10.0 } else { 0.0 });
+            let share = if doubt.are_whole { precision.few_roundings() } else { nudge.digits() * precision.epsilon() };
+            let (of_slope, most_noise) = (share * slope, most.min(precision.share() * terms));
+            let mut tolerance = of_slope + most_noise.min(16.0 * noise);
+            if fine.is_none() {
+                // It may be a jump, so it excuses only what usual terms leave.
+                tolerance = tolerance.min(precision.residue(precision.usual_terms()));
+                let bound = doubt.unmeasured.max(16.0 * of_slope + 4.0 * most_noise);
+                finding.bound = Some(finding.bound.map_or(bound, |known| known.max(bound)));
+                let widening: f64 =
+                    doubt.at.clone().map(|at| (shift(coarse, at, 0) - shift(coarse, at, 1)).abs()).sum();
+                if !nudge.moves_operands() {
+                    finding.was_fickle |= widening >= doubt.error / 2.0;
+                    finding.was_steady |= slope > 0.0;
+                }
+            }
+            let residue = if finding.was_fickle { doubt.unmeasured } else { 0.0 };
+            finding.tolerance = finding.tolerance.max(tolerance).max(residue);
+        }
+    }
+
+    /// For each doubt: its first place, and its tolerance.
+    pub fn tolerances(self) -> Vec<(usize, f64)> {
+        let has_failed = self.needs_all && self.findings.iter().any(|it| it.is_refuted);
+        let own = |(doubt, finding): (&Doubt, &Finding)| {
+            // Those that an early failure has left open are not counted in it.
+            let is_unsettled = has_failed && !finding.is_refuted;
+            let least = if finding.was_steady { 0.0 } else { doubt.unmeasured };
+            (doubt.at.start, finding.tolerance.max(if is_unsettled { finding.bound.unwrap_or(least) } else { least }))
+        };
+        self.doubts.iter().zip(&self.findings).map(own).collect()
+    }
+}
