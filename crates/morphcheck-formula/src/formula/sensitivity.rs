@@ -16,6 +16,8 @@ use super::rounding::{Precision, Scale};
 
 /// Noise may happen to be zero, so a difference that stays in doubt is measured this often.
 const ROUNDS: u64 = 8;
+/// The noise of a few terms takes only a few values, and may pass for a jump many times in a row.
+const ROUNDS_FOR_NOISE: u64 = 64;
 
 /// Two numbers that differ by more than they can excuse themselves.
 #[derive(Clone, Debug)]
@@ -44,6 +46,8 @@ struct Finding {
     was_steady: bool,
     /// How far apart they are has changed.
     was_fickle: bool,
+    /// It was fickle, and is small enough.
+    may_be_noise: bool,
     is_refuted: bool,
 }
 
@@ -70,7 +74,7 @@ impl Measurement {
         let round = |round| {
             kinds.iter().map(move |&(precision, takes_finer)| Nudge { precision, takes_finer, round, is_fine: false })
         };
-        let mut plan = Vec::from_iter((0..ROUNDS).flat_map(round));
+        let mut plan = Vec::from_iter((0..ROUNDS_FOR_NOISE).flat_map(round));
         plan.reverse();
         let (findings, needs_all) = (vec![Finding::default(); doubts.len()], tolerance.fraction == 0.0);
         Self { doubts, findings, base, plan, coarse: None, needs_all }
@@ -81,11 +85,15 @@ impl Measurement {
         (0..self.doubts.len()).filter(move |&at| {
             let (Doubt { precision, error, .. }, finding) = (&self.doubts[at], self.findings[at]);
             let is_apt = if nudge.takes_finer { *precision == nudge.precision } else { *precision < nudge.precision };
-            is_apt && *error > finding.tolerance && !finding.is_refuted
+            let has_rounds = nudge.round < ROUNDS || finding.may_be_noise;
+            is_apt && has_rounds && *error > finding.tolerance && !finding.is_refuted
         })
     }
 
     pub fn next_nudge(&mut self) -> Option<Nudge> {
+        if self.findings.iter().zip(&self.doubts).all(|(it, doubt)| it.is_refuted || doubt.error <= it.tolerance) {
+            return None;
+        }
         while self.plan.last().is_some_and(|&nudge| self.open(nudge).next().is_none()) {
             self.plan.pop();
         }
@@ -102,7 +110,8 @@ impl Measurement {
                 if nudge.takes_finer && nudge.moves_operands() && self.refute(nudge) && self.needs_all {
                     return self.plan.clear();
                 }
-                if self.open(nudge).next().is_some() && coarse != self.base {
+                let has_moved = coarse != self.base;
+                if self.open(nudge).any(|at| has_moved || self.findings[at].may_be_noise) {
                     self.coarse = Some((coarse, moved));
                     return;
                 }
@@ -162,6 +171,7 @@ impl Measurement {
                 if !nudge.moves_operands() {
                     finding.was_fickle |= widening >= doubt.error / 2.0;
                     finding.was_steady |= slope > 0.0;
+                    finding.may_be_noise |= finding.was_fickle && doubt.error <= most_noise;
                 }
             }
             let residue = if finding.was_fickle { doubt.unmeasured } else { 0.0 };
