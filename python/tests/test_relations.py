@@ -166,7 +166,6 @@ def yields(f, x):
     [
         (lambda f, x: f(np.random.default_rng().random()) >= 0, "fixed seed"),
         (lambda f, x: f(x), "returned a"),
-        (lambda f, x: f(x, np.float32) == x, "can only be given data"),
         (yields, "returned a generator"),
         (forgetful, "claims nothing"),
         (lambda f, x: f(x).nothing, "AttributeError"),

@@ -312,3 +312,10 @@ def test_what_cannot_be_compared_is_an_error_that_names_its_type():
         morphcheck.check(lambda x: Box(threading.Lock()), inputs=[0], relations="f(x) == f(x + 1)")
     with pytest.raises(morphcheck.SuiteError, match="can't compare an object of type Colour with text"):
         morphcheck.check(lambda x: Colour.RED, inputs=[0], relations="f(x) != 'RED'")
+
+
+def test_a_transform_keeps_a_mask():
+    inputs = np.ma.masked_equal([[1, 2, 3], [4, 5, 1]], 1)
+    morphcheck.check(lambda x: x - x.mean(), use="symmetry", inputs=inputs)
+    with pytest.raises(morphcheck.CheckFailed, match="differ"):
+        morphcheck.check(lambda x: np.ma.array(x.data, mask=np.roll(x.mask, 1, 1)), use="flip-lr", inputs=inputs)

@@ -91,7 +91,7 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
             return Err(format!("gave an output with `{key}`; did you mean `{near}`?"));
         }
     }
-    let components = match needed("velocity")? {
+    let components = match needed("velocity")?.plain() {
         Value::Array(array) => Some(array.floats()),
         other => other.as_sequence().and_then(|items| items.iter().map(Value::as_float).collect()),
     };

@@ -182,7 +182,7 @@ impl Nodes {
                 }),
                 Answer::Failed(fault) => Response::Failed(Arc::new(*fault.clone())),
                 Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => {
-                    let help = "a node whose state is not plain data needs `replay`";
+                    let help = "a node that can't hand over its state needs `replay`";
                     return Err(Problem::new(format!("{} {reason}", self.names[self.letters[question.1].dest]))
                         .help(help)
                         .into());

@@ -243,7 +243,7 @@ class Mailbox:
         else:
             # A Python number holds the others whole, so they are objects with that as their plain value.
             name = value.dtype.name
-            as_object = b"O\0%bNNNN" % counted(f"numpy:{name}", "scalar", name, "")
+            as_object = b"O\0%bNNNN" % counted(f"numpy:{name}", "scalar", name, "", "")
             self.scalar_heads[kind] = head if code in ("f2", "f4", "c8") else as_object
         self.write(value)
         return True

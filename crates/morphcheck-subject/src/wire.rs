@@ -256,13 +256,13 @@ impl<'a> Reader<'a> {
     fn object(&mut self, depth: usize) -> Option<Object> {
         let [equality] = self.chunk()?;
         let mut words = || self.run(1).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
-        let (class, kind, form, text) = (words()?, words()?, words()?, words()?);
+        let (class, kind, form, text, reading) = (words()?, words()?, words()?, words()?, words()?);
         let mut part = || self.nested(depth + 1);
         let (epsilon, pickle, labels, content, plain) = (part()?.as_float(), part()?, part()?, part()?, part()?);
         // That of an array without axes is a NumPy scalar, which is an object itself.
         let plain = if plain.as_object().is_some_and(|it| it.is_plain()) { plain.plain().clone() } else { plain };
         let equality = *Equality::ALL.get(usize::from(equality))?;
-        Some(Object { class, kind, equality, form, text, labels, content, plain, epsilon, pickle })
+        Some(Object { class, kind, equality, form, text, reading, labels, content, plain, epsilon, pickle })
     }
 
     pub fn call(&mut self) -> Option<Call> {

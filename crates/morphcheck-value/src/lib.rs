@@ -16,6 +16,7 @@ mod object;
 mod order;
 pub mod problem;
 pub mod promotion;
+mod reading;
 mod schema;
 pub mod selection;
 pub mod stop;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Value};
+use super::{Array, Record, Value};
 
 /// Begins a key of an object's content that is no attribute of it, such as "its edges".
 pub const PART: &str = "its ";
@@ -45,6 +45,9 @@ pub struct Object {
     /// Python's own words for it, if they are short.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
+    /// Python that takes `{}` apart into what `np.testing` can compare, where its kind needs any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reading: String,
     /// What says which value is which. No stated tolerance applies to these.
     #[serde(skip_serializing_if = "Value::is_none")]
     pub labels: Value,
@@ -76,11 +79,24 @@ impl Object {
         self.equality == Equality::Array || (self.equality == Equality::Plain && self.pickle.is_none())
     }
 
-    /// One of the same class and form that holds another array.
-    pub fn holding(&self, array: Value) -> Self {
+    /// Whether a value that was computed from it is of its class again: an array, or the same fields as it has.
+    pub fn can_hold(&self, value: &Value) -> bool {
+        match (value, &self.plain) {
+            (Value::Array(_), _) => self.equality == Equality::Array,
+            (Value::Record(fields), Value::Record(own)) => {
+                let keys = |record: &Record| Vec::from_iter(record.fields.iter().map(|(key, _)| key.clone()));
+                self.equality == Equality::Content && keys(fields) == keys(own)
+            }
+            _ => false,
+        }
+    }
+
+    /// One of the same class and form that holds another value.
+    pub fn holding(&self, plain: Value) -> Self {
+        let content = if self.is_plain() { Value::None } else { plain.clone() };
         let Self { class, kind, form, .. } = self;
         let (class, kind, form) = (class.clone(), kind.clone(), form.clone());
-        Self { class, kind, form, equality: self.equality, epsilon: self.epsilon, plain: array, ..Self::default() }
+        Self { class, kind, form, equality: self.equality, epsilon: self.epsilon, content, plain, ..Self::default() }
     }
 }
 

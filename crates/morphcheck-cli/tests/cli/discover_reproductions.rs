@@ -1,4 +1,4 @@
-//! The reproductions of `discover`'s findings in subjects that aren't Python functions, run as they are printed.
+//! The reproductions of `discover`'s findings in other subjects than Python functions of arrays, run as they are printed.
 
 use crate::environment::plain_python;
 use crate::project::{Project, text};
@@ -100,4 +100,32 @@ fn a_signature_beyond_a_few_lines_is_only_named() {
     let project = Project::new().source("corner.c", source);
     let target = format!(r#"{{ c = "corner.c:corner", args = {args} }}"#);
     project.discover(&target, &[&GREY[..], &["--as=flip-lr"]].concat()).exits(1).says("# f is {");
+}
+
+#[test]
+fn a_result_may_be_an_object() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "
+        import networkx, numpy as np, pandas, scipy.sparse
+        from PIL import Image
+        BUG = 1
+        def read(x):
+            height, width = x.shape
+            return (x.view(x.dtype.newbyteorder('=')) if BUG else x).astype('f4')
+        class Box:
+            def __init__(self, x):
+                self.pixels = read(x)
+        def frame(x): return pandas.DataFrame(read(x))
+        def labels(x): return pandas.Series([1.0], index=[read(x).max()]), x.max()
+        def graph(x): return networkx.Graph([(0, 1, {'weight': read(x).max()})])
+        def sparse(x): return scipy.sparse.csr_array(read(x))
+        def picture(x): return Image.fromarray(read(x))
+        def boxes(x): return {'all': [Box(x)]}";
+    let project = project.source("s.py", source);
+    let flags = ["--dtype=uint16", "--takes=grey", "--size=2..4"];
+    let runs = ["frame", "labels", "graph", "sparse", "picture", "boxes"]
+        .map(|name| project.discover(&format!("s.py:{name}"), &flags).exits(1));
+    runs.iter().for_each(|run| assert!(project.reproduces(run.finding("fault", "big-endian")), "{run}"));
+    project.edit("s.py", "BUG = 1", "BUG = 0");
+    runs.iter().for_each(|run| assert!(!project.reproduces(&run.findings()[0]), "{run}"));
 }

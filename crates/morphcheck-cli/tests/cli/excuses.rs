@@ -78,3 +78,10 @@ fn every_way_of_asserting_counts() {
     }
     in_python("if n > 5:\n    assert y == n").holds(4);
 }
+
+#[test]
+fn nothing_but_none_is_no_pass() {
+    checked("None", "'f(n) == f(-n)'").exits(3).says("nothing but None");
+    checked("None if n else 1", "'f(n) == f(-n)'").exits(0);
+    checked("None", "'f(n) == None'").exits(0);
+}

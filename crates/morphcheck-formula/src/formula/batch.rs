@@ -23,6 +23,8 @@ pub struct Ruling {
     pub exchanges: Vec<Exchange>,
     /// Why the case, or a part of it, was not judged, if what a subject returned is the cause.
     pub undecided: Option<String>,
+    /// All that it compared is one call's `None` with another's.
+    pub is_of_nones: bool,
 }
 
 enum Task<'a> {

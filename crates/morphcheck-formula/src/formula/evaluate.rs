@@ -105,7 +105,8 @@ impl<'a> Evaluation<'a> {
             Some(repeats) => Box::pin(self.repeated(repeats)).await,
             None => self.once().await,
         };
-        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided }
+        let is_of_nones = self.has_compared_nones();
+        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_of_nones }
     }
 
     pub async fn once(&mut self) -> Judgement {

@@ -54,10 +54,9 @@ pub(super) fn python_subscripts(subscripts: &[Subscript]) -> Value {
 
 /// An array that was computed from a tensor or the like is one of that class again.
 pub(super) fn in_kind<'v>(result: Value, operands: impl IntoIterator<Item = &'v Value>) -> Value {
-    let model = operands.into_iter().filter_map(Value::as_object).find(|it| it.equality == Equality::Array);
-    match (model, &result) {
-        (Some(model), Value::Array(_)) => model.holding(result).into(),
-        _ => result,
+    match operands.into_iter().filter_map(Value::as_object).find(|it| it.can_hold(&result)) {
+        Some(model) => model.holding(result).into(),
+        None => result,
     }
 }
 

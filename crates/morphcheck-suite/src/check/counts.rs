@@ -44,6 +44,9 @@ pub struct RelationTally {
     pub margin: Margin,
     #[serde(default)]
     pub undecided: Option<Undecided>,
+    /// The cases that held because two calls both gave `None`.
+    #[serde(default)]
+    pub of_nones: u64,
     pub coverage: Coverage,
     pub error: Option<Mistake>,
     /// The share of its patience that slow failures have used.
@@ -86,6 +89,7 @@ impl RelationTally {
         add(&mut self.checked, other.checked);
         add(&mut self.failed, other.failed);
         add(&mut self.skipped, other.skipped);
+        add(&mut self.of_nones, other.of_nones);
         add(&mut self.shut_out, other.shut_out);
         let count = self.undecided.iter().chain(&other.undecided).fold(0, |sum, it| it.count.saturating_add(sum));
         let first = self.undecided.take().into_iter().chain(other.undecided).min_by_key(|it| it.index);

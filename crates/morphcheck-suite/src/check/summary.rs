@@ -157,6 +157,10 @@ fn relation_report(account: &Account, share: Share, bugs: &[Bug], index: usize) 
         None if is_cut_short => {
             open(&format!("no failure in {}, but the run ended early", counted(own.checked, "case")))
         }
+        None if own.checked > 0 && own.of_nones == own.checked && share == Share::WHOLE => open(
+            "the subject returned nothing but None, so no result was compared\n\
+             look for a missing `return`, or for a NaN that JSON has turned into null",
+        ),
         None if own.checked > 0 => (Verdict::Held, None),
         None if own.reasons.is_empty() && own.inapplicable.is_some() => {
             (Verdict::Inapplicable, own.inapplicable.clone())

@@ -27,7 +27,8 @@ const SLOW_SECONDS: f64 = 20.0;
 const MOST_MEMORY_FAILURES: f64 = 8.0;
 
 pub enum Seen {
-    Held(Margin),
+    /// With whether it compared only one `None` with another.
+    Held(Margin, bool),
     Skipped(String),
     /// What the subject returned kept the case from being judged.
     Undecided(String, Case),
@@ -52,7 +53,7 @@ impl Seen {
             Judgement::Held(_) | Judgement::Skipped(_) if let Some(reason) = ruling.undecided => {
                 Self::Undecided(reason, case.clone())
             }
-            Judgement::Held(margin) => Self::Held(margin),
+            Judgement::Held(margin) => Self::Held(margin, ruling.is_of_nones),
             Judgement::Skipped(reason) => Self::Skipped(reason),
             Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
             Judgement::Error(problem) => Self::Error(problem, case.clone()),
@@ -140,7 +141,7 @@ impl<'a> Tally<'a> {
                 continue;
             }
             let tally = &mut self.counts.relations[relation];
-            if let Seen::Held(_) | Seen::Failed(_) = seen {
+            if let Seen::Held(..) | Seen::Failed(_) = seen {
                 tally.checked += 1;
                 let own =
                     result.outlines.iter().find(|(group, ..)| self.suite.groups[*group].relations.contains(&relation));
@@ -151,7 +152,10 @@ impl<'a> Tally<'a> {
                 }
             }
             match seen {
-                Seen::Held(margin) => tally.margin.widen(margin),
+                Seen::Held(margin, is_of_nones) => {
+                    tally.margin.widen(margin);
+                    tally.of_nones += u64::from(is_of_nones);
+                }
                 Seen::Undecided(reason, case) => {
                     tally.skipped += 1;
                     let first = || {

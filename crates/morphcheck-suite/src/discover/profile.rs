@@ -54,10 +54,12 @@ pub struct Profile {
 
 /// Every number in a value, however it nests.
 pub fn numbers(value: &Value) -> Vec<f64> {
-    match (value, value.as_float()) {
+    match (value.plain(), value.as_float()) {
         (Value::Array(array), _) => array.floats(),
         (_, Some(number)) => vec![number],
-        _ => value.parts().flat_map(numbers).collect(),
+        (Value::Complex(number), _) => vec![number.norm()],
+        (Value::Object(object), _) => numbers(&object.content),
+        (plain, _) => plain.parts().flat_map(numbers).collect(),
     }
 }
 

@@ -16,7 +16,7 @@ fn are_pictures(results: &[Value], form: Form) -> bool {
 
 /// The first part of a record that is a picture, or else the results as they are.
 pub fn picture_part(results: &[Value], form: Form) -> (Option<String>, Vec<Value>) {
-    let subscripts: Vec<_> = match &results[0] {
+    let subscripts: Vec<_> = match results[0].plain() {
         Value::Record(record) => {
             record.fields.iter().take(8).map(|(key, _)| format!("[{key}]").replace('"', "'")).collect()
         }
@@ -25,7 +25,7 @@ pub fn picture_part(results: &[Value], form: Form) -> (Option<String>, Vec<Value
     };
     let is_plain = |subscript: &String| subscript.chars().all(|it| it.is_ascii_alphanumeric() || "[]'_ ".contains(it));
     for (at, subscript) in subscripts.into_iter().enumerate().filter(|(_, subscript)| is_plain(subscript)) {
-        let parts = Vec::from_iter(results.iter().map(|it| it.parts().nth(at).cloned().unwrap_or_default()));
+        let parts = Vec::from_iter(results.iter().map(|it| it.plain().parts().nth(at).cloned().unwrap_or_default()));
         if are_pictures(&parts, form) {
             return (Some(subscript), parts);
         }

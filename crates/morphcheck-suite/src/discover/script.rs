@@ -1,5 +1,6 @@
 //! A finding as a few lines of plain Python, which fail while the bug is there.
 
+use morphcheck_formula::call::Answer;
 use morphcheck_formula::formula::batch::Ruling;
 use morphcheck_formula::formula::{Evidence, Judgement};
 use morphcheck_value::{Array, DType, Value, shape_text};
@@ -78,7 +79,7 @@ fn nested(array: &Array, start: usize, shape: &[usize]) -> String {
 
 /// Written out, or in runs of equal values, whichever is shorter.
 fn literal(value: &Value) -> String {
-    let Some(array) = value.as_array() else { return value.to_string() };
+    let Some(array) = value.as_array() else { return value.plain().to_string() };
     let (dtype, shape) = (array.dtype(), shape_text(array.shape()));
     let items = Vec::from_iter((0..array.len()).map(|at| number(array, at)));
     let runs = Vec::from_iter(items.chunk_by(|a, b| a == b));
@@ -179,7 +180,13 @@ fn assert_same(left: &str, right: &str, evidence: &Evidence, is_record: bool) ->
     }
 }
 
-fn comparison(law: &Law, profile: &Profile, sample: &Sample, evidence: &Evidence) -> Option<Vec<String>> {
+fn comparison(
+    law: &Law,
+    profile: &Profile,
+    sample: &Sample,
+    evidence: &Evidence,
+    is_whole: bool,
+) -> Option<Vec<String>> {
     let [(left, _), (right, _)] = &evidence.sides[..] else { return None };
     let dtype = profile.taken[sample.kind].kind.dtype;
     let known = ["x", "f", "len", "if", "else", "and"].map(String::from).into();
@@ -193,14 +200,14 @@ fn comparison(law: &Law, profile: &Profile, sample: &Sample, evidence: &Evidence
         |side: String| if side.contains(":=") && !side.starts_with(['(', 'n']) { format!("({side})") } else { side };
     let (left, right) = (bracketed(translation.python(left)?), bracketed(translation.python(right)?));
     translation.lines.push(match operator {
-        "==" => assert_same(&left, &right, evidence, profile.returns == Returns::Record),
+        "==" => assert_same(&left, &right, evidence, is_whole || profile.returns == Returns::Record),
         _ => format!("assert np.all({left} {operator} {right})"),
     });
     Some(translation.lines)
 }
 
-fn of_purity(law: &Law, profile: &Profile, ruling: &Ruling) -> String {
-    let is_record = profile.returns == Returns::Record || profile.part.is_some();
+fn of_purity(law: &Law, profile: &Profile, ruling: &Ruling, is_whole: bool) -> String {
+    let is_record = is_whole || profile.returns == Returns::Record || profile.part.is_some();
     let view = VIEWS.iter().find(|(name, _)| law.holds.contains(name)).map(|(_, lines)| lines);
     let flat = "np.concatenate([np.ravel(part) for part in (y.values() if isinstance(y, dict) else y)])";
     match (&ruling.judgement, view, law.name) {
@@ -246,9 +253,24 @@ fn replayed(law: &Law, ruling: &Ruling, evidence: &Evidence) -> Vec<String> {
     [vec![claim, "calls = [".into()], lines, vec!["]".into(), check.into()]].concat()
 }
 
+/// Whether two objects were compared as they are, with their labels, and not by their arrays.
+fn compares_objects(ruling: &Ruling) -> bool {
+    let Judgement::Violated(evidence) = &ruling.judgement else { return false };
+    let has_object = |(_, side): &(_, Value)| side.has_object(&|object| !object.is_plain());
+    evidence.sides.len() == 2 && evidence.sides.iter().all(has_object)
+}
+
 pub fn reproduction(law: &Law, profile: &Profile, sample: &Sample, ruling: &Ruling, import: &Import) -> String {
     let import = import.passing_changes.as_ref().filter(|_| law.name == "input-unchanged").unwrap_or(&import.lines);
     let mut lines = vec!["import numpy as np".into(), import.clone(), String::new()];
+    let is_whole = compares_objects(ruling);
+    let reading = ruling.exchanges.iter().find_map(|exchange| match &exchange.reply.answer {
+        Answer::Returned(result) => Some(result.reading("y", is_whole)),
+        _ => None,
+    });
+    if let Some(reading) = reading.filter(|it| it != "y" && matches!(ruling.judgement, Judgement::Violated(_))) {
+        lines.push(format!("contents = lambda y: {reading}\nsubject, f = f, lambda a: contents(subject(a))"));
+    }
     let part = profile.part.as_deref().filter(|_| law.role != Role::Pure);
     if profile.takes_lists {
         let call = format!("function(np.asarray(a).tolist()){}", part.unwrap_or(""));
@@ -259,12 +281,13 @@ pub fn reproduction(law: &Law, profile: &Profile, sample: &Sample, ruling: &Ruli
     }
     let x = format!("x = {}", sample.recipe.clone().unwrap_or_else(|| literal(sample.x())));
     match (&ruling.judgement, law.role) {
-        (Judgement::Violated(evidence), role) if role != Role::Pure => match comparison(law, profile, sample, evidence)
-        {
-            Some(own) => lines.extend([x].into_iter().chain(own)),
-            None => lines.extend(replayed(law, ruling, evidence)),
-        },
-        _ => lines.extend([x, of_purity(law, profile, ruling)]),
+        (Judgement::Violated(evidence), role) if role != Role::Pure => {
+            match comparison(law, profile, sample, evidence, is_whole) {
+                Some(own) => lines.extend([x].into_iter().chain(own)),
+                None => lines.extend(replayed(law, ruling, evidence)),
+            }
+        }
+        _ => lines.extend([x, of_purity(law, profile, ruling, is_whole)]),
     }
     lines.join("\n") + "\n"
 }

@@ -39,10 +39,24 @@ class Description:
 
 # By "library.Class".
 READERS: dict[str, Reader] = {}
-# By kind, which is also its name under `arrays`. Each gets an array and a form, and gives None if they don't fit.
+# By kind, which is also its name under `arrays`. Each gets a plain value and a form, and gives None if they don't fit.
 MAKERS: dict[str, Callable[[Any, str], Any]] = {}
 # The kind that an annotation with this class asks for.
 ANNOTATIONS = {"torch.Tensor": "torch", "jax.Array": "jax", "PIL.Image": "pil"}
+# By kind: what a reproduction compares in its place, where NumPy alone would miss some of it.
+READINGS = {
+    "sparse": "{}.toarray()",
+    "torch": "np.array({}.tolist())",
+    "masked array": "[{}.filled(0), np.ma.getmaskarray({})]",
+    "pandas frame": "[*map(list, {}.axes), {}.to_numpy().tolist()]",
+    "pandas series": "[{}.name, list({}.index), {}.tolist()]",
+    "pandas index": "{}.tolist()",
+    "polars frame": "[{}.columns, {}.rows()]",
+    "polars series": "[{}.name, {}.to_list()]",
+    "xarray": "{}.to_dict()",
+    "xarray dataset": "{}.to_dict()",
+    "graph": "[dict({}.nodes(data=True)), dict({}.adjacency())]",
+}
 
 
 def reads(*classes: str) -> Callable[[Reader], Reader]:
@@ -270,7 +284,11 @@ def masked(value: Any) -> Description:
     np = sys.modules["numpy"]
     mask, data = np.ma.getmaskarray(value), np.array(value.data)
     fields = {"data": np.where(mask, np.zeros((), data.dtype), data)[()], "mask": np.array(mask)[()]}
-    return Description(CONTENT, "masked array", value.dtype, content=fields, plain=fields)
+    return Description(CONTENT, "masked array", content=fields, plain=fields)
+
+
+def make_masked(fields: Any, _: str) -> Any:
+    return __import__("numpy.ma").ma.array(**fields)
 
 
 @reads("numpy.dtype")
@@ -363,7 +381,7 @@ def make_picture(array: Any, form: str) -> Any:
     return made if (again.dtype, again.shape) == (array.dtype, array.shape) else None
 
 
-MAKERS.update(torch=make_tensor, jax=make_jax_array, pil=make_picture)
+MAKERS.update({"torch": make_tensor, "jax": make_jax_array, "pil": make_picture, "masked array": make_masked})
 
 
 # Tables.

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from kinds import CONTENT, MAKERS, OPAQUE, OWN, PLAIN, READERS, Description, Reader, registered_name
+    from kinds import CONTENT, MAKERS, OPAQUE, OWN, PLAIN, READERS, READINGS, Description, Reader, registered_name
     from pickling import class_named, constant_name, dumps, is_importable, loads, made
 
 MOST_LETTERS = 200
@@ -165,7 +165,7 @@ def text_of(value: Any) -> str:
 
 
 def parts_of(value: Any, is_tangled: bool) -> tuple[Description, list[str], bytes | None]:
-    """Its description; its class, kind, form and text; and its pickle, if it needs one and can have one."""
+    """Its description; its class, kind, form, text and reading; and its pickle, if it needs one and can have one."""
     if type(value) is Rest:
         description, name, value = Description(PLAIN, plain=value.items), "builtins:iterator", iter(value.items)
     else:
@@ -178,7 +178,7 @@ def parts_of(value: Any, is_tangled: bool) -> tuple[Description, list[str], byte
     text = description.text or ""
     if description.text is None and description.equality in (CONTENT, OWN) and not is_tangled:
         text = text_of(value)
-    return description, [name, kind or name, description.form, text], pickled
+    return description, [name, kind or name, description.form, text, READINGS.get(kind, "")], pickled
 
 
 def rebuilt(name: str, kind: str, form: str, pickled: bytes | None, plain: Any) -> Any:

@@ -141,7 +141,7 @@ def constant(module: str, path: str, copy: bytes) -> Any:
 
 
 def made(kind: str, form: str, plain: Any) -> Any:
-    array = importlib.import_module("numpy").asarray(plain)
+    array = plain if type(plain) is dict else importlib.import_module("numpy").asarray(plain)
     value = MAKERS[kind](array, form)
     return array if value is None else value
 
