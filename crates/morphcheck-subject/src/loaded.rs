@@ -21,6 +21,9 @@ pub struct Loaded {
     /// What Python subjects opened to read, and to write.
     pub read: BTreeSet<PathBuf>,
     pub written: BTreeSet<PathBuf>,
+    /// Where a module was sought in vain, and the folders whose files were listed.
+    pub missing: BTreeSet<PathBuf>,
+    pub listed: BTreeSet<PathBuf>,
     /// Whether a Python subject started a program.
     pub spawns: bool,
     /// Whether it opened too many files for all to be kept.
@@ -67,6 +70,8 @@ impl LoadLog {
                 b'c' => _ = loaded.code.insert(path),
                 b'r' => _ = loaded.read.insert(path),
                 b'w' => _ = loaded.written.insert(path),
+                b'm' => _ = loaded.missing.insert(path),
+                b'l' => _ = loaded.listed.insert(path),
                 b's' => loaded.spawns = true,
                 _ => loaded.overflows = true,
             }

@@ -9,11 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CODE, READ, WRITTEN, SPAWNS, OVERFLOWS = b"c", b"r", b"w", b"s", b"o"
+CODE, READ, WRITTEN, MISSING, LISTED, SPAWNS, OVERFLOWS = b"c", b"r", b"w", b"m", b"l", b"s", b"o"
 MOST_LOG_BYTES = 4 << 20
 SLOTS = 4096
 STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
-EVENTS = frozenset(("open", "import", "ctypes.dlopen", "sqlite3.connect", *STARTS))
+LISTINGS = ("os.listdir", "os.scandir")
+EVENTS = frozenset(("open", "import", "ctypes.dlopen", "sqlite3.connect", *LISTINGS, *STARTS))
 # These read sources only to quote them.
 QUOTERS = ("warnings.py", "traceback.py")
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
@@ -59,7 +60,7 @@ def keep_log(log: int) -> None:
         if is_new(kind, path):
             key = hash((kind, path))
             seen[key % SLOTS] = key
-            if kind in (READ, WRITTEN) and os.fstat(log).st_size > MOST_LOG_BYTES:
+            if kind in (READ, WRITTEN, LISTED) and os.fstat(log).st_size > MOST_LOG_BYTES:
                 note(OVERFLOWS, "")
                 return
             os.write(log, kind + os.fsencode(os.path.abspath(source_of(os.fsdecode(path)))) + b"\0")
@@ -73,6 +74,9 @@ def keep_log(log: int) -> None:
             elif event in ("open", "sqlite3.connect"):
                 if is_new(READ, args[0]):
                     note(READ if is_subjects_doing() else CODE, args[0])
+            elif event in LISTINGS:
+                if is_new(LISTED, args[0] or ".") and is_subjects_doing():
+                    note(LISTED, args[0] or ".")
             elif event == "ctypes.dlopen":
                 note(CODE, args[0])
             elif event == "import":
@@ -89,6 +93,16 @@ def keep_log(log: int) -> None:
         except (OSError, TypeError, ValueError):
             pass  # The call that is being made will say what is wrong with its arguments.
 
+    class LastFinder:
+        """Asked for a module that no other has found. Once that is installed, the subject may take another path."""
+
+        @staticmethod
+        def find_spec(name: str, path: Any = None, target: Any = None) -> None:
+            for folder in sys.path if path is None else path:
+                for ending in (".py", "/__init__.py") if isinstance(folder, str) else ():
+                    note(MISSING, os.path.join(folder, name.rpartition(".")[2] + ending))
+
+    sys.meta_path.append(LastFinder)
     for module in list(sys.modules.values()):
         if path := getattr(module, "__dict__", {}).get("__file__"):
             note(CODE, path)

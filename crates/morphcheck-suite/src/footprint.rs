@@ -1,6 +1,6 @@
 //! The files that a run's subjects really loaded, as they were then. A journal is good only while they stay so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,12 @@ const NOT_FILES: [&str; 2] = ["/proc", "/sys"];
 pub struct Footprint {
     /// By path, which is relative for a file in the suite's folder.
     files: BTreeMap<String, String>,
+    /// Modules that were sought, and not there.
+    #[serde(default)]
+    missing: BTreeSet<String>,
+    /// Of the sources in each folder that a subject listed, or that holds the packages of a program.
+    #[serde(default)]
+    folders: BTreeMap<String, String>,
     /// Of what morphcheck compiled, which stands for every header and static library.
     compiled: Vec<u64>,
     /// Some program may have loaded more than we can see.
@@ -37,15 +43,19 @@ fn stamp(path: &Path, own: &Metadata) -> String {
     contents.map_or_else(|| format!("{} {}.{}", own.len(), own.mtime(), own.mtime_nsec()), digest)
 }
 
-/// Its real path and its metadata, if it is a file that outlasts the run.
-fn lasting(path: &Path) -> Option<(PathBuf, Metadata)> {
-    let own = path.metadata().ok().filter(Metadata::is_file)?;
+/// Whether it outlasts the run.
+fn is_lasting(real: &Path) -> bool {
     let is_scratch = |above: &Path| {
         let name = above.file_name().and_then(|it| it.to_str()?.strip_prefix("morphcheck-"));
         name.is_some_and(|it| it.len() == 6) && above.parent() == std::env::temp_dir().canonicalize().ok().as_deref()
     };
-    let real = path.canonicalize().ok()?;
-    (!real.ancestors().any(is_scratch) && !NOT_FILES.iter().any(|it| real.starts_with(it))).then_some((real, own))
+    !real.ancestors().any(is_scratch) && !NOT_FILES.iter().any(|it| real.starts_with(it))
+}
+
+/// Its real path and its metadata, if it is such a file.
+fn lasting(path: &Path) -> Option<(PathBuf, Metadata)> {
+    let own = path.metadata().ok().filter(Metadata::is_file)?;
+    Some((path.canonicalize().ok().filter(|it| is_lasting(it))?, own))
 }
 
 fn key(path: &Path, suite: &Suite) -> String {
@@ -58,13 +68,37 @@ fn on_search_paths(suite: &Suite) -> Vec<PathBuf> {
     folders.flat_map(|it| sources_under(&suite.file.folder.join(it), Some(DEPTH_ELSEWHERE))).collect()
 }
 
+/// Where a program that we can't see into finds installed packages.
+fn package_folders(suite: &Suite, code: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let of_node = suite.file.folder.ancestors().map(|it| it.join("node_modules"));
+    let environments = code.iter().filter_map(|it| it.parent()?.parent()).filter(|it| it.join("pyvenv.cfg").exists());
+    of_node.chain(environments.map(|it| it.join("lib"))).filter(|it| it.is_dir()).collect()
+}
+
+/// Of the names, sizes and times of its sources: in the whole tree if it holds installed packages.
+fn folder_stamp(folder: &Path) -> String {
+    let holds_packages = folder.ends_with("node_modules") || folder.with_file_name("pyvenv.cfg").exists();
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).max_depth((!holds_packages).then_some(1)).sort_by_file_name(Ord::cmp);
+    let line = |entry: ignore::DirEntry| {
+        let own = Some(entry.path()).filter(|it| is_source(it))?.metadata().ok()?;
+        Some(format!("{:?} {} {}.{}\n", entry.file_name(), own.len(), own.mtime(), own.mtime_nsec()))
+    };
+    digest(String::from_iter(walk.build().flatten().filter_map(line)))
+}
+
 impl Footprint {
     /// Adds what has been loaded since. A file that was changed after `began` will match nothing.
     pub fn extend(&mut self, suite: &Suite, subjects: &Subjects, began: SystemTime) {
-        let Loaded { mut code, read, written, spawns, overflows } = subjects.loaded();
+        let Loaded { mut code, read, written, missing, mut listed, spawns, overflows } = subjects.loaded();
         if !self.is_partial && (spawns || overflows || suite.subjects.iter().any(|it| it.is_program())) {
+            listed.extend(package_folders(suite, &code));
             code.extend(on_search_paths(suite));
             self.is_partial = true;
+        }
+        self.missing.extend(missing.iter().filter(|it| !it.exists()).map(|it| key(it, suite)));
+        for folder in listed.iter().filter(|it| is_lasting(it) && it.is_dir()) {
+            self.folders.entry(key(folder, suite)).or_insert_with(|| folder_stamp(folder));
         }
         if self.compiled.is_empty() {
             self.compiled = Code::of(subjects, None, began).digests();
@@ -101,7 +135,11 @@ impl Footprint {
             let is_known = |name: &Path| self.files.contains_key(&key(name, suite));
             !is_known(path) && !written.contains(path) && lasting(path).is_some_and(|(real, _)| !is_known(&real))
         };
-        let file = changed.or_else(|| code.into_iter().find(is_new));
+        let whole = |name: &String| suite.file.folder.join(name);
+        let file = changed
+            .or_else(|| code.into_iter().find(is_new))
+            .or_else(|| self.missing.iter().map(whole).find(|it| it.exists()))
+            .or_else(|| self.folders.iter().find(|it| folder_stamp(&whole(it.0)) != *it.1).map(|it| whole(it.0)));
         let is_rebuilt = self.compiled != Code::of(subjects, None, SystemTime::now()).digests();
         file.map(|it| format!("what the subject loads ({})", shown(&it)))
             .or(is_rebuilt.then(|| "the compiled code".into()))

@@ -85,3 +85,14 @@ fn a_finished_run_of_a_command_is_made_again() {
     elsewhere.write("gain", "2");
     resume(&project, &elsewhere).exits(1);
 }
+
+#[test]
+fn a_module_or_a_plugin_that_was_not_there() {
+    let optional =
+        "def f(n):\n    try:\n        from fast import g\n    except ImportError:\n        return n\n    return g(n)";
+    let plugins = "import os\ndef f(n):\n    return n - len(os.listdir(os.environ['CPATH']))";
+    for source in [optional, plugins] {
+        let elsewhere = Project::new();
+        notices(&python(source, RELATIONS), &elsewhere, || elsewhere.write("fast.py", "def g(n):\n    return -n\n"));
+    }
+}
