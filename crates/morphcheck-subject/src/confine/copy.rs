@@ -158,7 +158,8 @@ fn write_only_in(folders: &[OsString]) -> Result<(), RulesetError> {
     let writing = AccessFs::from_write(ABI::V3);
     let ruleset = Ruleset::default().handle_access(writing)?.create()?;
     let ruleset = ruleset.add_rules(path_beneath_rules(folders, writing))?;
-    let ruleset = ruleset.add_rules(path_beneath_rules(["/dev/shm"], writing))?;
+    // Semaphores and shared memory are files there. A cache would need a folder.
+    let ruleset = ruleset.add_rules(path_beneath_rules(["/dev/shm"], writing & !AccessFs::MakeDir))?;
     let devices = path_beneath_rules(["/dev", "/proc"], AccessFs::WriteFile | AccessFs::Truncate);
     ruleset.add_rules(devices)?.restrict_self().map(|_| ())
 }
@@ -167,6 +168,7 @@ fn write_only_in(folders: &[OsString]) -> Result<(), RulesetError> {
 pub fn enter(folders: &[OsString], command: &mut Command) -> io::Result<()> {
     let place = Path::new(folders.first().ok_or(io::ErrorKind::InvalidInput)?);
     let (root, home) = (place.join(TREE), place.join("home"));
+    super::overlay::shield(folders)?;
     let folder = inside(&root, &std::env::current_dir()?);
     std::env::set_current_dir(&folder)?;
     command.env("PWD", folder).env(TREE_VARIABLE, &root).env("TMPDIR", place.join("tmp"));

@@ -219,6 +219,23 @@ fn set_read_only(point: &Path, is_read_only: bool) -> io::Result<()> {
     }
 }
 
+/// Where we may mount but an overlay won't do: all but `folders` is read-only, and shared memory is our own.
+pub fn shield(folders: &[OsString]) -> io::Result<()> {
+    let private = || mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC);
+    if unshare(UnshareFlags::NEWNS).is_err() || private().is_err() || set_read_only("/".as_ref(), true).is_err() {
+        return Ok(());
+    }
+    _ = set_read_only("/proc".as_ref(), false);
+    for folder in folders {
+        mount_bind(folder, folder)?;
+        set_read_only(folder.as_ref(), false)?;
+    }
+    match folders.iter().any(|it| Path::new(it).starts_with("/dev/shm")) {
+        true => set_read_only("/dev/shm".as_ref(), false),
+        false => Ok(mount("none", "/dev/shm", "tmpfs", MountFlags::empty(), c"mode=1777")?),
+    }
+}
+
 fn become_mounter(folder: &Path) -> io::Result<()> {
     if unshare(UnshareFlags::NEWNS).is_ok() {
         return Ok(());
