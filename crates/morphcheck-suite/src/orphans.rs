@@ -54,8 +54,13 @@ pub fn saved_failures(suite: &Suite) -> Result<(Found, Vec<String>), Problem> {
         return Ok((found, notes));
     }
     let here = std::env::current_dir().unwrap_or_default();
-    let near = suite.file.folder.ancestors().filter(|&it| it == suite.file.folder || it.starts_with(&here));
-    let near = near.flat_map(entries).filter(|it| is_orphan(it));
+    let repository = suite.file.folder.ancestors().find(|it| it.join(".git").exists());
+    let is_near = |it: &Path| {
+        it == suite.file.folder || it.starts_with(&here) || repository.is_some_and(|top| it.starts_with(top))
+    };
+    let near = suite.file.folder.ancestors().filter(|it| is_near(it)).flat_map(entries);
+    // A suite that was moved to the next folder has kept its name.
+    let near = near.flat_map(|it| [it.join(own.file_name().unwrap_or_default()), it]).filter(|it| is_orphan(it));
     for folder in BTreeSet::from_iter(near.chain(suite.options.orphans.iter().cloned())) {
         let mut orphans = Saved::read_all(&folder).unwrap_or_default();
         orphans.retain(|it| it.1.needs_a_suite());

@@ -39,7 +39,7 @@ fn repository_of(folder: &Path) -> Result<PathBuf, Halt> {
 
 /// A checkout may end its lines otherwise than the repository does.
 fn text(bytes: &[u8]) -> String {
-    format!("{}\n", String::from_utf8_lossy(bytes).replace("\r\n", "\n").trim_end_matches('\n'))
+    format!("{}\n", String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', " ").trim_end_matches('\n'))
 }
 
 fn read(path: &Path) -> Result<String, Problem> {
@@ -137,8 +137,15 @@ impl<'a> Changes<'a> {
         let mut listed = git(&top, &["ls-files", "-z", "--recurse-submodules"], &[])?;
         listed.extend(git(&top, &["ls-files", "-z", "--others", "--exclude-standard"], &[])?);
         let name = copy.strip_prefix(root).unwrap_or(copy);
-        let found = paths(&listed).filter(|it| it.ends_with(name) && !is_installed(it)).map(|it| top.join(it));
-        Ok(found.filter(|it| it.is_file()).collect())
+        // A build may install a folder under another name, so a file that is much like it counts too.
+        let now = read(copy)?;
+        let is_alike = |it: &Path| {
+            it.file_name() == copy.file_name()
+                && read(it).is_ok_and(|own| compare(&own, &now).ratio() >= LEAST_LIKENESS)
+        };
+        let own = Vec::from_iter(paths(&listed).filter(|it| !is_installed(it)).map(|it| top.join(it)));
+        let named = Vec::from_iter(own.iter().filter(|it| it.ends_with(name) && it.is_file()).cloned());
+        Ok(if named.is_empty() { own.into_iter().filter(|it| is_alike(it)).collect() } else { named })
     }
 
     /// None if the file is no part of the project.
