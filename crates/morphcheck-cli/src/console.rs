@@ -9,14 +9,28 @@ use morphcheck_formula::problem::Problem;
 use morphcheck_report::text::inert;
 use morphcheck_suite::Progress;
 
+static LOSS: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+
 /// A reader that has gone away, as `head` does, is no reason to stop.
+fn write(mut output: impl Write, text: &str) {
+    let written = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+    if let Some(error) = written.err().filter(|it| it.kind() != std::io::ErrorKind::BrokenPipe) {
+        _ = LOSS.set(format!("error: cannot write the output: {error}"));
+    }
+}
+
+/// Fails if some of the output was lost, as on a full disk.
+pub fn check_output() -> Result<(), String> {
+    LOSS.get().cloned().map_or(Ok(()), Err)
+}
+
 pub fn result(text: &str) {
-    _ = anstream::stdout().write_all(text.as_bytes());
+    write(anstream::stdout(), text);
 }
 
 /// For a program to read: no colours to strip.
 pub fn raw(text: &str) {
-    _ = std::io::stdout().write_all(text.as_bytes());
+    write(std::io::stdout(), text);
 }
 
 pub fn error(text: &str) {

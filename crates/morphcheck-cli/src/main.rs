@@ -39,5 +39,6 @@ fn main() -> ExitCode {
         Command::Header => Ok(editors::header()),
         Command::Completions { shell } => Ok(editors::completions(shell)),
     });
+    let status = status.and_then(|status| console::check_output().map(|()| status));
     status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()
 }

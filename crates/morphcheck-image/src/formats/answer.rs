@@ -79,8 +79,11 @@ pub fn read_picture(bytes: &[u8], sent: Option<&Array>) -> Result<Value, String>
     {
         image.header = sent.header.clone();
     }
-    let is_narrower =
-        matches!((image.dtype(), sent.dtype()), (DType::Bool, DType::U8 | DType::U16) | (DType::U8, DType::U16));
+    // Those writers keep a TIFF's depth, so there a loss of it is the command's own doing.
+    let is_narrower = match (image.dtype(), sent.dtype()) {
+        (DType::U8, DType::U16) => !(super::tiff::DECODER.is_own)(bytes),
+        pair => matches!(pair, (DType::Bool, DType::U8 | DType::U16)),
+    };
     if is_narrower {
         image = widened(&image, sent.dtype()).unwrap_or(image);
     }
