@@ -215,3 +215,21 @@ def test_mutate_scores_one_as_it_does_the_same_formula(parameters):
         statuses.append([(it["file"], it["status"]) for it in mutants])
     assert statuses[0] == statuses[1]
     assert {status for _, status in statuses[0]} >= {"killed", "untriaged"}
+
+
+def test_a_loop_on_one_line_asserts_only_if_it_turns():
+    def relation(f, x):
+        for item in f(x): assert item == x  # fmt: skip  # noqa: E701
+
+    morphcheck.check(lambda n: [n], inputs=range(3), relations=relation)
+    with pytest.raises(morphcheck.SuiteError, match="no assertion ran"):
+        morphcheck.check(lambda n: [], inputs=range(3), relations=relation)
+
+
+def test_a_return_before_a_raise_is_an_assertion():
+    def relation(f, x):
+        if f(x) == x:
+            return
+        raise AssertionError
+
+    morphcheck.check(abs, inputs=range(3), relations=relation)

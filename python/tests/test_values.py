@@ -319,3 +319,46 @@ def test_a_transform_keeps_a_mask():
     morphcheck.check(lambda x: x - x.mean(), use="symmetry", inputs=inputs)
     with pytest.raises(morphcheck.CheckFailed, match="differ"):
         morphcheck.check(lambda x: np.ma.array(x.data, mask=np.roll(x.mask, 1, 1)), use="flip-lr", inputs=inputs)
+
+
+def test_a_method_is_the_objects_own():
+    def series(n):
+        return pd.Series([1.0, 2.0, 4.0 + n])
+
+    def frame(n, swapped):
+        return pd.DataFrame([[n, 9], [1, 9]], columns=["b", "a"] if swapped else ["a", "b"])[["a", "b"]]
+
+    morphcheck.check(series, inputs=range(3), relations="f(x).std() == np.std(f(x).values) * sqrt(3 / 2)")
+    morphcheck.check(frame, inputs=range(3), relations="list(f(x, False)) == ['a', 'b']")
+    with pytest.raises(morphcheck.CheckFailed, match="differ"):
+        morphcheck.check(frame, inputs=range(3), relations="f(x, True).sum() == f(x, False).sum()")
+
+
+@pytest.mark.parametrize("make", [lambda: dict.fromkeys((0, 1), [0]), lambda: [np.zeros(1)] * 2])  # noqa: RUF024
+def test_parts_that_are_one_object_stay_so(make):
+    def poke(parts):
+        parts[0][0] = 1
+        return parts[1][0]
+
+    morphcheck.check({"make": lambda _: make(), "poke": poke}, inputs=[0], relations="poke(make(x)) == 1")
+
+
+def test_a_relation_in_python_sees_changes_to_inner_parts_and_hidden_state():
+    def spoil(parts, generator):
+        parts[0][0] = generator.random()
+        parts[1][0] = np.zeros(1)
+
+    def relation(f, x):
+        changed, replaced, generator = np.ones(1), np.ones(1), np.random.default_rng(x)
+        f((changed, [replaced]), generator)
+        assert changed < 1
+        assert replaced == 1
+        assert generator.random() != changed
+
+    morphcheck.check(spoil, inputs=range(3), relations=relation)
+
+
+def test_fractions_of_an_integer_array_go_as_floats():
+    inputs = {"x": {"image": {"width": [1, 4], "height": [1, 4]}}}
+    report = morphcheck.check(lambda x: str(x.dtype), inputs=inputs, relations="f(x / 255) == 'float64'", cases=50)
+    assert report.data["suites"][0]["relations"][0]["skipped"] == 0

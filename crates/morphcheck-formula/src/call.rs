@@ -92,7 +92,8 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     pub answer: Answer,
-    /// The call's values after an inspected call, as far as the subject could have changed them.
+    /// The call's values after an inspected call, as far as the subject could have changed them. Python adds
+    /// the parts within them, for a relation that holds those too.
     pub args_after: Option<Vec<Value>>,
     /// Known only for a call that was sent on its own.
     pub printed: String,

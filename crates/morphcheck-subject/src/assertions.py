@@ -106,14 +106,24 @@ def assertion_lines(filename: str) -> set[int] | None:
     except SyntaxError:
         return None
     heads: list[Any] = [it.body[0] if isinstance(it, ast.Try) else it.test for it in nodes if is_assertion(it)]  # type: ignore[attr-defined]
+    # `if all is well: return`, with a `raise` to follow.
+    for block in (it.body for it in nodes if isinstance(it, (ast.FunctionDef, ast.For, ast.With))):
+        heads += [it.test for it in block if isinstance(it, ast.If) and isinstance(block[-1], ast.Raise)]
     return {line for head in heads for line in range(head.lineno, head.end_lineno + 1)}
+
+
+@functools.lru_cache
+def loop_lines(filename: str) -> set[int]:
+    """Those that hold a whole loop. Its body has run only when such a line comes up again."""
+    nodes = ast.walk(ast.parse("".join(linecache.getlines(filename))))
+    return {it.lineno for it in nodes if isinstance(it, (ast.For, ast.While)) and it.body[0].lineno == it.lineno}
 
 
 class Watch:
     """Traces a relation until an assertion runs: in its own code, or as a library's function that is named like one."""
 
     def __init__(self, function: Any) -> None:
-        self.has_asserted = False
+        self.has_asserted, self.latest = False, (0, 0)
         self.home = getattr(getattr(function, "__code__", None), "co_filename", "")
 
     def __call__(self, frame: types.FrameType, event: str, _: Any) -> Any:
@@ -123,8 +133,9 @@ class Watch:
             self.has_asserted |= code.co_name.startswith(LIBRARY_ASSERTIONS)
         elif (lines := assertion_lines(code.co_filename)) is None:
             self.has_asserted |= any(it.opname == "RAISE_VARARGS" for it in dis.get_instructions(code))
-        else:
-            self.has_asserted |= event == "line" and frame.f_lineno in lines
+        elif event == "line":
+            line, earlier, self.latest = frame.f_lineno, self.latest, (id(frame), frame.f_lineno)
+            self.has_asserted |= line in lines and (line not in loop_lines(code.co_filename) or earlier == self.latest)
         if self.has_asserted:
             sys.settrace(None)
         return None if is_library or self.has_asserted else self

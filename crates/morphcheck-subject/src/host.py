@@ -25,7 +25,7 @@ HOST_FILE = "<morphcheck>"
 CALL_HEAD = struct.Struct("=i3I")
 # A call's head, and that of an array with two axes.
 FLAT_CALL_BYTES = CALL_HEAD.size + 13
-REPEATED, ALIASED = 2, 4
+INSPECTED, REPEATED, ALIASED = 1, 2, 4
 
 
 def shown(text: str) -> str:
@@ -120,6 +120,8 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                     args, keywords, inspected = values[:count], dict(zip(keywords, values[count:])), inspected - ALIASED
                 if (count, keyword_count, inspected, lead[16:18], lead[19:20]) == (1, 0, 0, b"a\2", b"\0"):
                     mailbox.flat_calls[lead] = (index, *mailbox.read_heads[lead[17:]])
+                nested = [*args, *keywords.values()] if inspected & INSPECTED else []
+                inner = objects().inner_parts(nested) if nested and {list, tuple, dict} & {*map(type, nested)} else []
                 counters[MARKER] = marker
                 result = functions[index](*args, **keywords)
             head = type(result) is mailbox.ndarray and mailbox.written_heads.get((result.dtype, result.shape))
@@ -129,10 +131,10 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 put(b"R")
                 write(result)
                 if inspected & REPEATED:
-                    result, args, keywords = None, [], {}
+                    result, args, keywords, inner = None, [], {}, []
                     write((bytes_in_use(),))
                 else:
-                    write((*args, *keywords.values()) if inspected else None)
+                    write((*args, *keywords.values(), *inner) if inspected else None)
             result = None
         except BaseException as error:
             if isinstance(error, MemoryError):
@@ -357,6 +359,11 @@ def main() -> None:
     OBJECTS.update(mailbox.read())
     if log:
         extension(mailbox.read()).keep_log(*log)
+    if OBJECTS["copies"]:
+        places = ([it[0] for it in group] for group in (targets, OBJECTS["neighbours"]))
+        sys.meta_path[:0] = [
+            PackageFinder(*it) for it in extension(OBJECTS["copies"]).borrowed_names(*places, sys.path)
+        ]
     loaded = load(targets, functions)
     if mutating:
         # Or each mutant's worker would load it again.

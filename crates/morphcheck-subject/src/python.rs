@@ -20,7 +20,8 @@ use crate::watch::Watch;
 const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
 const LOADING: &str = include_str!("loading.py");
-const RELATIONS: [&str; 2] = [include_str!("assertions.py"), include_str!("relation.py")];
+const COPIES: &str = include_str!("copies.py");
+const RELATIONS: [&str; 3] = [include_str!("assertions.py"), include_str!("changing.py"), include_str!("relation.py")];
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
     ("PYTHONHASHSEED", "0"),
@@ -159,6 +160,7 @@ pub fn start(
         Value::record([
             ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
+            ("copies", Value::text(if neighbours.is_empty() { "" } else { COPIES })),
             ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),
         ]),
         Value::text(LOADING),

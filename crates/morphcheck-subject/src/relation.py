@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from assertions import COMPARERS, Watch, always_asserts, called, idle_comparison, must_return
+    from changing import change
 
     Named = list[tuple[str, Any]]
 
@@ -90,27 +91,6 @@ def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, list[tuple
     return written(claim), [(written(it), compile(ast.Expression(it), filename, "eval")) for it in sides_of(claim)]
 
 
-def change(argument: Any, value: Any) -> None:
-    """Does to the relation's object what the subject did to its copy."""
-    if isinstance(argument, (list, bytearray)) and type(value) is type(argument):
-        argument[:] = value
-    elif isinstance(argument, (dict, set, collections.deque)) and type(value) is type(argument):
-        argument.clear()
-        (argument.extend if isinstance(argument, collections.deque) else argument.update)(value)
-    elif hasattr(argument, "__array_interface__") and hasattr(argument, "flags"):
-        if argument.flags.writeable and argument.shape == getattr(value, "shape", None):
-            argument[...] = value
-    elif type(value) is type(argument) and hasattr(argument, "copy_"):
-        argument.detach().copy_(value)
-    elif type(value) is type(argument) and not callable(argument):
-        if hasattr(argument, "__dict__"):
-            vars(argument).clear()
-            vars(argument).update(vars(value))
-        for name, slot in (it for cls in type(value).__mro__ for it in vars(cls).items()):
-            if inspect.ismemberdescriptor(slot) and "__slots__" in vars(slot.__objclass__) and hasattr(value, name):
-                slot.__set__(argument, getattr(value, name))
-
-
 def digest_of(value: Any, objects: Any) -> bytes:
     try:
         pickled = objects.dumps(value, shares=False)
@@ -149,8 +129,11 @@ class Run:
                 raise Unanswered
             self.unused.discard(digest)
             raised, result, changes = self.answers[digest]
-            for at, value in () if self.is_over else changes:
-                change(values[at], self.copied(value))
+            parts = [*values, *self.objects.inner_parts(values)] if changes and not self.is_over else []
+            for at, value in changes:
+                # Inner parts all come back. One such as an enum's member is shared, and must be left alone.
+                if at < len(parts) and digest_of(parts[at], self.objects) != digest_of(value, self.objects):
+                    change(parts[at], self.copied(value))
             if raised is None:
                 return self.copied(result)
             error = exception_like(raised)(result)

@@ -212,10 +212,7 @@ class Mailbox:
         elif depth >= MOST_NESTING and not hasattr(value, "dtype"):
             raise TangledError(b"M", f"returned a value that nests more than {MOST_NESTING} deep")
         elif kind is dict:
-            self.put(TAGGED_LENGTH.pack(b"d", len(value)))
-            for key, item in value.items():
-                self.write(key, depth + 1)
-                self.write(item, depth + 1)
+            self.write_object(value, depth) if self.shares(value.values()) else self.write_pairs(value, depth + 1)
         elif kind in (list, tuple, set):
             self.write_items(b"l" if kind is list else b"t" if kind is tuple else b"S", value, depth + 1)
         elif head := self.scalar_heads.get(kind):
@@ -223,6 +220,17 @@ class Mailbox:
             self.put(value.tobytes()) if head[0] == ord("a") else self.write(value.item())
         elif not self.write_numbers(value):
             self.write_object(value, depth)
+
+    def shares(self, items: Any) -> bool:
+        """In `[[0] * 3] * 3` the rows are one object, which only a pickle keeps so."""
+        places = [id(it) for it in items if type(it) in (list, dict, set) or type(it).__name__ == "ndarray"]
+        return len(set(places)) < len(places)
+
+    def write_pairs(self, pairs: dict[Any, Any], depth: int) -> None:
+        self.put(TAGGED_LENGTH.pack(b"d", len(pairs)))
+        for key, item in pairs.items():
+            self.write(key, depth)
+            self.write(item, depth)
 
     def write_numbers(self, value: Any) -> bool:
         """Whether it is one of NumPy's own arrays or scalars, in a dtype that formulas have."""
@@ -267,9 +275,9 @@ class Mailbox:
         if room == 0:
             raise TangledError(b"M", "")
         self.room, is_tangled = room - 1, room == float("inf")
-        if not is_tangled and (fields := objects.as_record(value)) is not None:
+        if not is_tangled and (fields := objects.as_record(value)) is not None and not self.shares(fields.values()):
             self.put_bytes(b"p" if isinstance(value, tuple) else b"o", objects.class_name(type(value)).encode())
-            return self.write(fields, depth)
+            return self.write_pairs(fields, depth + 1)
         try:
             description, words, pickled = objects.parts_of(objects.lasting(value), is_tangled)
         except Exception as error:
@@ -277,9 +285,11 @@ class Mailbox:
             raise UnsendableError(b"M", reason) from error
         self.put(b"O%c%b" % (description.equality, counted(*words)))
         for part in (description.epsilon, pickled, description.labels, description.content):
-            self.write(part, depth + 1)
+            self.write_pairs(part, depth + 2) if type(part) is dict else self.write(part, depth + 1)
         if type(description.plain) is list:
             self.write_items(b"l", description.plain, depth + 2, may_share=False)
+        elif type(description.plain) is dict:
+            self.write_pairs(description.plain, depth + 2)
         else:
             self.write(description.plain, depth + 1)
 
@@ -306,8 +316,7 @@ class Mailbox:
 
     def write_items(self, tag: bytes, items: Any, depth: int, may_share: bool = True) -> None:
         kinds = set(map(type, items)) if tag == b"l" else None
-        # In `[[0] * 3] * 3` the rows are one object, which only a pickle keeps so.
-        if may_share and kinds in ({list}, {dict}) and len(set(map(id, items))) < len(items):
+        if may_share and kinds and kinds != {float} and kinds != {int} and self.shares(items):
             return self.write_object(items, depth)
         if kinds == {list} and depth < MOST_NESTING and self.write_grid(items):
             return

@@ -134,6 +134,10 @@ impl Operator {
             }
         };
         let mut result = result.derived_from(leading(&a, &b));
+        if a.home.and(b.home).is_some() && result.home.is_some_and(DType::is_float) {
+            result.home =
+                result.home.map(|home| [&a, &b].into_iter().filter_map(|it| it.home).fold(home, DType::promote));
+        }
         if result.header.is_none() {
             result.header = [a, b].iter().filter(|it| it.shape() == result.shape()).find_map(|it| it.header.clone());
         }

@@ -74,3 +74,19 @@ fn a_subject_may_have_its_own_interpreter() {
     project.edit(&installed, "2", "3");
     project.check(&[]).holds(10);
 }
+
+#[test]
+fn a_copy_that_imports_by_the_originals_name_gets_its_own_parts() {
+    for (folder, subject) in [("pkg_old", "pkg_old/core.py:f"), ("old/pkg", "old.pkg.core:f")] {
+        let project =
+            on_digits(&format!("subject = {{ new = 'pkg.core:f', old = '{subject}' }}"), "same = 'new(n) == old(n)'");
+        for (folder, factor) in [(folder, 2), ("pkg", 3)] {
+            project.write(&format!("{folder}/__init__.py"), "");
+            project.write(&format!("{folder}/core.py"), "def f(n):\n    from pkg.scale import g\n    return g(n)\n");
+            project.write(&format!("{folder}/scale.py"), format!("def g(n):\n    return {factor} * n\n"));
+        }
+        project.check(&[]).exits(1).failure("violation");
+        project.edit("pkg/scale.py", "3", "2");
+        project.check(&[]).holds(10);
+    }
+}

@@ -81,7 +81,13 @@ fn every_way_of_asserting_counts() {
 
 #[test]
 fn nothing_but_none_is_no_pass() {
-    checked("None", "'f(n) == f(-n)'").exits(3).says("nothing but None");
+    checked("None", "'f(n) == f(-n)'").exits(3).says("None or something empty in 10 of 10");
     checked("None if n else 1", "'f(n) == f(-n)'").exits(0);
     checked("None", "'f(n) == None'").exits(0);
+}
+
+#[test]
+fn a_claim_that_is_true_of_an_empty_answer_holds_unless_that_is_nearly_all() {
+    checked("[n] * (n % 2)", "'f(n) == f(n + 0)'").holds(10);
+    checked("[]", "'f(n) == f(n + 0)'").exits(3).says("10 of 10 cases");
 }

@@ -81,3 +81,43 @@ fn a_mutant_differs_by_the_rule_for_relations() {
     assert!(!missed("", "y = y / 3 * 3 + 0.1 - 0.1"));
     assert!(!missed("tolerance = { abs = 1e-3 }", "y += 1e-6"));
 }
+
+#[test]
+fn a_coarse_result_earns_nothing_from_fine_terms() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "import numpy as np\ndef f(t):\n    return (np.diff(t) + 30).astype('f4')\ndef g(t):\n    return np.diff(t) + 1e3";
+    let project = project.file("s.py", source).suite(
+        "cases = 50
+        subject = { f = 's.py:f', g = 's.py:g' }
+        inputs.t = { array = { shape = [5], float = [1.7e9, 1.7000006e9] } }
+        inputs.s = { array = { shape = [5], int = [1700000000, 1700000600], dtype = 'int64' } }
+        inputs.ns = { array = { shape = [5], int = [1700000000000000000, 1700000000001000000], dtype = 'int64' } }
+        relations = { floats = 'f(t) == diff(t)', seconds = 'f(s) == diff(s)', nanoseconds = 'g(ns) == diff(ns)' }",
+    );
+    assert_eq!(project.check(&[]).exits(1).stdout.matches("held").count(), 0);
+    project.edit("s.py", "+ 30", "+ 0");
+    project.edit("s.py", "+ 1e3", "+ 0.0");
+    project.check(&[]).holds(50);
+}
+
+#[test]
+fn what_is_left_of_a_zero_is_forgiven() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "
+        import math, numpy as np
+        def trip(x): return np.fft.ifft2(np.fft.fft2(x)).real
+        def cosd(a): return math.cos(math.radians(a))
+        def roots(n): return np.exp(2j * np.pi * np.arange(n) / n).sum()
+        def loss(x): return float((x.astype('f4') / 255).mean())";
+    let project = project.source("s.py", source).suite(
+        "cases = 400
+        subject = { trip = 's.py:trip', cosd = 's.py:cosd', roots = 's.py:roots', loss = 's.py:loss' }
+        inputs = { x.image = { width = [4, 24], height = [4, 24] }, a.int = [0, 360], n.int = [2, 30] }
+        [relations]
+        fft = 'trip(x) == x'
+        cosine = 'cosd(a) == -cosd(180 - a)'
+        unity = 'roots(n) == 0'
+        widened = 'loss(x) == loss(fliplr(x))'",
+    );
+    project.check(&[]).exits(0);
+}

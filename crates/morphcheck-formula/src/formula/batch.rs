@@ -23,8 +23,8 @@ pub struct Ruling {
     pub exchanges: Vec<Exchange>,
     /// Why the case, or a part of it, was not judged, if what a subject returned is the cause.
     pub undecided: Option<String>,
-    /// All that it compared is one call's `None` with another's.
-    pub is_of_nones: bool,
+    /// The claim is true only because the subject returned nothing: `None`, or something empty.
+    pub is_hollow: bool,
 }
 
 enum Task<'a> {

@@ -4,7 +4,7 @@ use super::evaluate::Evaluation;
 use super::expr::{Expr, Node};
 use crate::call::Answer;
 use crate::stop::{Outcome, Stop};
-use morphcheck_value::Value;
+use morphcheck_value::{Array, DType, Value};
 
 pub(super) fn is_empty(value: &Value) -> bool {
     match value.plain() {
@@ -55,13 +55,21 @@ impl Evaluation<'_> {
     /// Whether a subject returned something empty, though it was given nothing that is.
     pub fn has_empty_answer(&self) -> bool {
         let is_cropped = |result: &Value| {
-            self.formula.allows_cropping && result.has_array(&|array| array.shape().len() > 1 && array.is_empty())
+            self.formula.is_from_catalog && result.has_array(&|array| array.shape().len() > 1 && array.is_empty())
         };
         self.exchanges.iter().any(|it| {
             matches!(&it.reply.answer, Answer::Returned(result) if has_empty(result) && !is_cropped(result))
                 && !self.callees[it.call.callee].is_helper
                 && !it.call.values().any(has_empty)
         })
+    }
+
+    /// Whether a subject returned a mask that selects nothing.
+    pub fn has_blank_mask(&self) -> bool {
+        let is_blank = |array: &Array| array.dtype() == DType::Bool && !array.is_empty() && !array.bytes().contains(&1);
+        let mut own = self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
+        !self.formula.is_from_catalog
+            && own.any(|it| matches!(&it.reply.answer, Answer::Returned(result) if result.has_array(&is_blank)))
     }
 
     /// Passes on an outcome. If it is a skip, and one of `causes` comes from a subject, the case is undecided.

@@ -7,6 +7,7 @@ use super::expr::{CallSite, Expr, Node};
 use super::memo::Exchange;
 use crate::call::{Answer, Call, Callee};
 use crate::stop::{Outcome, Stop, error, skip};
+use morphcheck_value::arithmetic::Operator;
 use morphcheck_value::{Array, DType, Value};
 
 impl<'a> Evaluation<'a> {
@@ -39,11 +40,11 @@ impl<'a> Evaluation<'a> {
             written.extend(has_several.then_some((call.args.len(), expr)));
             match expr.node {
                 Node::Spread(_) => call.args.extend(Box::pin(self.values(std::slice::from_ref(expr))).await?),
-                _ => call.args.push(self.value(expr).await?),
+                _ => call.args.push(self.argument(expr).await?),
             }
         }
         for (name, expr) in &site.keywords {
-            let value = self.value(expr).await?;
+            let value = self.argument(expr).await?;
             match (name, value.plain()) {
                 (Some(name), _) => {
                     written.push((call.args.len() + call.keywords.len(), expr));
@@ -67,6 +68,23 @@ impl<'a> Evaluation<'a> {
         }
         site.driver.map_or(Ok(()), |driver| (driver.check)(&call.args))?;
         Ok(call)
+    }
+
+    /// Integers that have become fractions go as floats, as in NumPy. The catalog knows only the subject's own dtypes.
+    async fn argument(&mut self, expr: &'a Expr) -> Outcome<Value> {
+        let value = self.value(expr).await?;
+        let Value::Array(array) = &value else { return Ok(value) };
+        let was_whole = array.dtype().is_float() && array.home.is_some_and(|home| home.int_range().is_some());
+        let is_fraction = || {
+            matches!(expr.node, Node::Binary(Operator::Divide, _))
+                || array.float_blocks().flatten().any(|it| it.fract() != 0.0)
+        };
+        if self.formula.is_from_catalog || !was_whole || !is_fraction() {
+            return Ok(value);
+        }
+        let mut floats = Array::clone(array);
+        floats.home = Some(floats.dtype());
+        Ok(floats.into())
     }
 
     pub async fn make(&mut self, call: Call) -> (Exchange, Outcome<Value>) {

@@ -135,7 +135,7 @@ impl<'a> Compiler<'a> {
             search: None,
             watches_memory: false,
             is_driven: self.is_driven,
-            allows_cropping: self.source.is_from_catalog,
+            is_from_catalog: self.source.is_from_catalog,
             repeats: None,
             when,
             locals: self.slots,
@@ -268,7 +268,7 @@ impl<'a> Compiler<'a> {
                 let sides = [self.expr(&binary.left)?, self.expr(&binary.right)?];
                 match operator(binary.op) {
                     Some(operator) => Node::Binary(operator, Box::new(sides)),
-                    None => Node::Function(self.function("matmul", syntax)?, sides.into()),
+                    None => Node::Function(self.function("matmul", syntax)?, sides.into(), None),
                 }
             }
             Py::BoolOp(chain) => {
@@ -410,7 +410,7 @@ fn mark_repeats(node: &mut Node) {
             std::iter::once(&mut **first).chain(rest.iter_mut().map(|it| &mut it.1)).collect()
         }
         Node::Binary(_, sides) => sides.iter_mut().collect(),
-        Node::Collect(_, items) | Node::Function(_, items) => items.iter_mut().collect(),
+        Node::Collect(_, items) | Node::Function(_, items, _) => items.iter_mut().collect(),
         Node::Call(site) => site.args.iter_mut().collect(),
         Node::Comprehension(_, element, loops) => {
             let slots = Vec::from_iter(loops.iter().flat_map(|each| each.target.slots()));

@@ -3,10 +3,11 @@
 use super::batch::Ruling;
 use super::blame::is_empty;
 use super::compare::Context;
-use super::expr::{Collection, Expr, Loop, Node, Target};
+use super::expr::{Collection, Expr, Loop, Method, Node, Target};
 use super::memo::{Exchange, Memo};
-use super::operation::{has_methods, in_kind, is_more_than_plain, python_name, python_subscripts};
+use super::operation::{has_methods, in_kind, is_more_than_plain, method_call, python_name, python_subscripts};
 use super::remeasure::Rerun;
+use super::script::NO_ASSERTION;
 use super::tolerance::{Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
@@ -17,6 +18,7 @@ use morphcheck_value::Value;
 use morphcheck_value::arithmetic::{self, Operator};
 use morphcheck_value::index::{Subscript, attribute, index};
 
+const NOTHING: &str = "there was nothing to compare";
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;
 
@@ -105,8 +107,11 @@ impl<'a> Evaluation<'a> {
             Some(repeats) => Box::pin(self.repeated(repeats)).await,
             None => self.once().await,
         };
-        let is_of_nones = self.has_compared_nones();
-        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_of_nones }
+        let is_hollow = match &judgement {
+            Judgement::Skipped(reason) => [NOTHING, NO_ASSERTION].contains(&&**reason) && self.has_empty_answer(),
+            _ => self.has_compared_nones(),
+        };
+        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_hollow }
     }
 
     pub async fn once(&mut self) -> Judgement {
@@ -160,7 +165,7 @@ impl<'a> Evaluation<'a> {
         let truth = self.truth(&self.formula.holds).await?;
         match (truth.holds, truth.compared) {
             (true, true) => Ok(Judgement::Held(self.margin)),
-            (true, false) => skip("there was nothing to compare"),
+            (true, false) => skip(NOTHING),
             (false, _) => Ok(Judgement::Violated(Box::new(self.evidence()))),
         }
     }
@@ -172,8 +177,8 @@ impl<'a> Evaluation<'a> {
             Node::Input(input) => Ok(self.case[*input].clone()),
             Node::Local(slot) => Ok(self.locals[*slot].clone()),
             Node::Call(site) => Box::pin(self.call(site, &expr.text)).await.map_err(|stop| located(stop, expr)),
-            Node::Function(function, arguments) => {
-                Box::pin(self.apply(function, arguments)).await.map_err(|stop| located(stop, expr))
+            Node::Function(function, arguments, method) => {
+                Box::pin(self.apply(function, arguments, method.as_deref())).await.map_err(|stop| located(stop, expr))
             }
             _ => Box::pin(self.compound(expr)).await.map_err(|stop| located(stop, expr)),
         }
@@ -203,14 +208,14 @@ impl<'a> Evaluation<'a> {
         Ok(values)
     }
 
-    async fn apply(&mut self, function: &Function, arguments: &'a [Expr]) -> Outcome<Value> {
+    async fn apply(&mut self, function: &Function, arguments: &'a [Expr], method: Option<&Method>) -> Outcome<Value> {
         let mut values = Vec::with_capacity(arguments.len());
         for argument in arguments {
             values.push(self.operand(argument).await?);
         }
         let has_objects = |value: &Value| value.as_object().is_some() || is_more_than_plain(value);
         let result = match values.iter().any(has_objects) {
-            true => Box::pin(self.apply_to_objects(function, &values)).await,
+            true => Box::pin(self.apply_to_objects(function, &values, method)).await,
             false => (function.run)(&values),
         };
         let is_excused =
@@ -218,7 +223,18 @@ impl<'a> Evaluation<'a> {
         if result.is_ok() || is_excused(self) { result } else { self.blamed(result, arguments) }
     }
 
-    async fn apply_to_objects(&mut self, function: &Function, values: &[Value]) -> Outcome<Value> {
+    async fn apply_to_objects(
+        &mut self,
+        function: &Function,
+        values: &[Value],
+        method: Option<&Method>,
+    ) -> Outcome<Value> {
+        if let Some(call) = method.and_then(|method| method_call(method, function, values)) {
+            let result = self.operate("method", call, || Ok(Value::None)).await?;
+            if !result.is_none() {
+                return Ok(result);
+            }
+        }
         let mut plain = Vec::from_iter(values.iter().map(|value| value.plain().clone()));
         if values.iter().any(is_more_than_plain) {
             let name = Value::text(function.names().next().unwrap_or_default());

@@ -71,6 +71,15 @@ pub enum Collection {
     Dict,
 }
 
+/// How a function was written as a method, since an object has a meaning of its own for that.
+#[derive(Clone, Debug)]
+pub struct Method {
+    pub name: String,
+    /// How many arguments follow the object.
+    pub positional: usize,
+    pub keywords: Vec<String>,
+}
+
 #[derive(Clone, Debug)]
 pub enum Node {
     Constant(Value),
@@ -94,7 +103,7 @@ pub enum Node {
     Index(Box<Expr>, Vec<Subscript<Expr>>),
     Attribute(Box<Expr>, String),
     /// With one argument for each parameter.
-    Function(&'static Function, Vec<Expr>),
+    Function(&'static Function, Vec<Expr>, Option<Box<Method>>),
     Call(CallSite),
     /// The test, then the two branches.
     If(Box<[Expr; 3]>),
@@ -159,7 +168,7 @@ impl Expr {
             | Node::Not(inner)
             | Node::Quantify { over: inner, .. } => vec![inner],
             Node::Bind(arguments, body) => arguments.iter().map(|(_, it)| it).chain([&**body]).collect(),
-            Node::Collect(_, items) | Node::Function(_, items) => items.iter().collect(),
+            Node::Collect(_, items) | Node::Function(_, items, _) => items.iter().collect(),
             Node::Comprehension(_, element, loops) => {
                 let own = loops.iter().flat_map(|each| std::iter::once(&each.over).chain(&each.conditions));
                 own.chain([&**element]).collect()

@@ -51,8 +51,8 @@ pub struct Formula {
     pub watches_memory: bool,
     /// It has a call that is made of many steps, and so costs far more than most.
     pub is_driven: bool,
-    /// The catalog's relations allow a filter to crop, which leaves nothing of a small image.
-    allows_cropping: bool,
+    /// The catalog's relations keep to the input's dtype, and allow a filter to crop a small image to nothing.
+    is_from_catalog: bool,
     pub repeats: Option<Repeats>,
     pub tolerance: Tolerance,
     /// The inputs and callees that it mentions, by index, in order.

@@ -3,7 +3,7 @@
 use ruff_python_ast as py;
 
 use super::compile::{Compiler, Source};
-use super::expr::{CallSite, Comparison, Expr, Node};
+use super::expr::{CallSite, Comparison, Expr, Method, Node};
 use crate::call::Callee;
 use crate::domain::Vocabulary;
 use crate::driver::Driver;
@@ -286,7 +286,7 @@ impl Compiler<'_> {
             && let Some(first) = bound[0].take()
         {
             let (span, text) = (first.span.clone(), first.text.clone());
-            bound[0] = Some(Expr { node: Node::Function(&AS_ARRAY, vec![first]), span, text });
+            bound[0] = Some(Expr { node: Node::Function(&AS_ARRAY, vec![first], None), span, text });
         }
         let span = self.span(call);
         let filled = bound.into_iter().zip(parameters).map(|(given, (name, default))| match (given, default) {
@@ -294,6 +294,11 @@ impl Compiler<'_> {
             (None, Some(default)) => Ok(self.inline(&Source::borrowed(default, &span), &[])?.0),
             (None, None) => Err(usage(format!("the argument `{name}` is missing")).at(&span)),
         });
-        Ok(Node::Function(function, filled.collect::<Result<_, _>>()?))
+        let filled = filled.collect::<Result<_, _>>()?;
+        let keywords = call.arguments.keywords.iter().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect();
+        let positional = call.arguments.args.len();
+        let method = call.func.as_attribute_expr().filter(|_| args.len() > positional);
+        let method = method.map(|it| Box::new(Method { name: it.attr.to_string(), positional, keywords }));
+        Ok(Node::Function(function, filled, method))
     }
 }

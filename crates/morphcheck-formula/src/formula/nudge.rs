@@ -12,13 +12,15 @@ pub(super) const FINER: f64 = 16.0;
 /// Whole numbers have no last digits, and move by up to this share.
 pub(super) const INTEGER_STEP: f64 = 1.0 / 16.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Nudge {
     pub precision: Precision,
     /// Finer floats and arrays of integers move too, since the result has rounded them to this precision.
     pub takes_finer: bool,
     pub round: u64,
     pub is_fine: bool,
+    /// It moves only what is finer than its precision, and by less than that holds.
+    pub is_probe: bool,
 }
 
 /// What a nudge has changed among the subjects' arguments.
@@ -31,6 +33,9 @@ pub(super) struct Moved {
 impl Nudge {
     /// Far above the last digit, so that rounding doesn't hide the slope.
     pub fn step(self) -> f64 {
+        if self.is_probe {
+            return self.precision.epsilon();
+        }
         [1.0 / f64::from(1 << 24), 1.0 / 1024.0, 1.0 / 32.0, 1.0 / 8.0][self.precision as usize]
     }
 
@@ -54,7 +59,7 @@ impl Nudge {
         if !self.moves_operands() {
             return value.clone();
         }
-        let gain = if is_result { [16.0, 4.0, 2.0, 1.0][self.precision as usize] } else { 1.0 };
+        let gain = if is_result && !self.is_probe { [16.0, 4.0, 2.0, 1.0][self.precision as usize] } else { 1.0 };
         Mover::new(self, salt + 1000, gain, false, &mut Moved::default()).value(value, Precision::Double)
     }
 }
@@ -93,7 +98,8 @@ impl<'a> Mover<'a> {
     }
 
     fn takes(&self, precision: Precision) -> bool {
-        precision == self.nudge.precision || (self.nudge.takes_finer && precision < self.nudge.precision)
+        (precision == self.nudge.precision && !self.nudge.is_probe)
+            || (self.nudge.takes_finer && precision < self.nudge.precision)
     }
 
     fn value(&mut self, value: &Value, least: Precision) -> Value {
@@ -135,6 +141,10 @@ impl<'a> Mover<'a> {
         for number in &mut numbers {
             let draw = self.draw(*number as f64);
             let step = match self.nudge.is_fine {
+                is_fine if self.nudge.is_probe => {
+                    let times = if is_fine { 1.0 } else { FINER };
+                    ((number.abs() as f64 * self.nudge.step() * draw / times).floor() * times) as i128
+                }
                 true => i128::from(2 * number.abs() > largest && draw * FINER > 0.625),
                 false if number.abs() == largest && largest < 16 => self.rng.bool().into(),
                 false => (number.abs() as f64 * INTEGER_STEP * draw + self.rng.f64()) as i128,

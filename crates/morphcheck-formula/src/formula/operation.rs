@@ -2,8 +2,9 @@
 
 use super::compare::{Difference, Leeway, compare};
 use super::evaluate::Evaluation;
-use super::expr::Comparison;
+use super::expr::{Comparison, Method};
 use crate::call::{Answer, Call};
+use crate::functions::Function;
 use crate::stop::{Outcome, Stop, error};
 use morphcheck_value::arithmetic::Operator;
 use morphcheck_value::index::Subscript;
@@ -23,6 +24,20 @@ pub(super) fn is_more_than_plain(value: &Value) -> bool {
     let is_more = |value: &Value| value.as_object().is_some_and(|object| !object.is_plain());
     // The arguments of `max(a, b)` come as a list, so the items of `max(xs)` are two deep.
     is_more(value) || value.parts().any(|part| is_more(part) || part.parts().next().is_some_and(is_more))
+}
+
+/// The operands of a method's call as it was written, if it is one of a table, a tensor or the like.
+pub(super) fn method_call(method: &Method, function: &Function, values: &[Value]) -> Option<Vec<Value>> {
+    let (object, rest) = values.split_first()?;
+    let parameters = function.parameters();
+    let args = match parameters.get(1).is_some_and(|(name, _)| name.starts_with('*')) {
+        true => rest[0].clone(),
+        false => Value::list(rest.get(..method.positional)?.to_vec()),
+    };
+    let value = |name: &str| Some(values[parameters.iter().position(|it| it.0 == name)?].clone());
+    let keywords = Value::record(method.keywords.iter().filter_map(|name| Some((&**name, value(name)?))));
+    let call = vec![Value::text(&method.name), object.clone(), args, keywords];
+    object.as_object().filter(|it| it.equality != Equality::Plain).map(|_| call)
 }
 
 /// Its name in Python's `operator`.
@@ -103,7 +118,7 @@ impl Evaluation<'_> {
 
     /// What a `for` over it gives.
     pub async fn listed(&mut self, value: Value) -> Outcome<Value> {
-        match value.as_object().is_some_and(|object| object.plain.is_none()) {
+        match value.as_object().is_some_and(|object| !object.is_plain()) {
             true => Box::pin(self.operate("items", vec![value.clone()], || Ok(value))).await,
             false => Ok(value),
         }

@@ -55,6 +55,11 @@ impl Precision {
         [65536.0, 16.0, 0.25, 0.25][self as usize]
     }
 
+    /// How many times its largest element the terms of a result may add up to, where there is room to allow for it.
+    pub fn many_terms(self) -> f64 {
+        if self == Self::Double { 16.0 } else { 1.0 }
+    }
+
     /// What cancellation among terms of this size leaves behind.
     pub fn residue(self, terms: f64) -> f64 {
         [16.0, 16.0, 4.0, 2.0][self as usize] * self.epsilon() * terms
@@ -70,7 +75,10 @@ impl Precision {
         let coarsest = self.epsilon() * if self == Self::Double { 64.0 } else { 1.0 };
         let has_cancelled = (self.epsilon() / 4.0..=coarsest).contains(&grain);
         let cancelled = if has_cancelled { self.few_roundings() * (grain / self.epsilon()).max(1.0) } else { 0.0 };
-        own.max(cancelled).max(self.underflow())
+        // `float(loss)` widens a `float32` without a trace, but for its digits: they end where a `float32`'s do.
+        let is_widened = |number: f64| f64::from(number as f32) == number && grain <= (size / 5e5).min(2.5e-4);
+        let widened = if self == Self::Double && is_widened(a) && is_widened(b) { Self::Single.share() } else { 0.0 };
+        own.max(cancelled).max(widened * size).max(self.underflow())
     }
 
     /// No rounding among values of this magnitude is larger, so a larger error needs no measuring.
@@ -90,6 +98,8 @@ fn grain(number: f64) -> f64 {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Scale {
     pub magnitude: f64,
+    /// A single integer that isn't 0. It may be a count or a seed, so it has no magnitude.
+    pub has_integer: bool,
     has: [bool; 4],
 }
 
@@ -116,6 +126,11 @@ impl Scale {
         Precision::ALL.into_iter().filter(move |&it| self.has[it as usize])
     }
 
+    /// Whether some of the values may have digits that this precision can't hold.
+    pub fn is_finer(self, precision: Precision) -> bool {
+        self.precisions().any(|it| it < precision) || self.magnitude * precision.epsilon() >= 16.0
+    }
+
     pub fn coarsest(self) -> Precision {
         self.precisions().next_back().unwrap_or_default()
     }
@@ -131,6 +146,7 @@ pub(super) struct Involved {
 impl Involved {
     pub fn note(&mut self, value: &Value) {
         match value {
+            Value::Int(number) => self.measured.has_integer |= *number != 0,
             Value::Float(_) | Value::Complex(_) => self.measured.include(value),
             Value::Array(_) | Value::List(_) | Value::Tuple(_) | Value::Record(_) | Value::Object(_) => {
                 self.waiting.push(value.clone())

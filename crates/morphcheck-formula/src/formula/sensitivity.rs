@@ -7,6 +7,10 @@
 //! Two things spoil a slope, and a second, smaller nudge in the same direction reveals both. At a threshold or a tie a
 //! number jumps as far for either nudge; that is no slope. And a running sum or an FFT leaves in a number the rounding
 //! of terms that don't belong to it; then it moves at random, and that noise is what it may differ by.
+//!
+//! A result may be coarser than its terms, as when gaps between timestamps are returned as `float32`. Probes come
+//! first, which move such inputs by less than the result's precision holds. A number that follows them exactly was not
+//! computed in that precision, and its slope earns it only the inputs' own last digits.
 
 use std::ops::Range;
 
@@ -18,6 +22,8 @@ use super::rounding::{Precision, Scale};
 const ROUNDS: u64 = 8;
 /// The noise of a few terms takes only a few values, and may pass for a jump many times in a row.
 const ROUNDS_FOR_NOISE: u64 = 64;
+/// Noise may pass for a slope once.
+const PROBES: u64 = 2;
 
 /// Two numbers that differ by more than they can excuse themselves.
 #[derive(Clone, Debug)]
@@ -29,6 +35,8 @@ pub(super) struct Doubt {
     pub error: f64,
     pub precision: Precision,
     pub are_whole: bool,
+    /// A zero follows no nudge, so the terms that were meant to cancel in it may not show.
+    pub has_zero: bool,
     /// The tolerance where the two don't follow the inputs, so that nothing can be measured.
     pub unmeasured: f64,
 }
@@ -42,13 +50,15 @@ struct Finding {
     tolerance: f64,
     /// Well above any tolerance that a further nudge could give.
     bound: Option<f64>,
-    /// The two followed the arguments, and stayed as far apart.
+    /// The two followed the arguments smoothly, and stayed as far apart.
     was_steady: bool,
     /// How far apart they are has changed.
     was_fickle: bool,
     /// It was fickle, and is small enough.
     may_be_noise: bool,
     is_refuted: bool,
+    /// By side: how many probes it has followed exactly, and what they allow it.
+    probes: [(u64, f64); 2],
 }
 
 /// Asks for one nudge after another, until no doubt is left or the rounds are over.
@@ -72,9 +82,13 @@ impl Measurement {
         let coarser = involved.precisions().filter(|&it| it > finest).map(|it| (it, false));
         let kinds = Vec::from_iter(coarser.chain(own.map(|it| (it, true))));
         let round = |round| {
-            kinds.iter().map(move |&(precision, takes_finer)| Nudge { precision, takes_finer, round, is_fine: false })
+            let first = Nudge { round, ..Nudge::default() };
+            kinds.iter().map(move |&(precision, takes_finer)| Nudge { precision, takes_finer, ..first })
         };
-        let mut plan = Vec::from_iter((0..ROUNDS_FOR_NOISE).flat_map(round));
+        let probes =
+            (0..PROBES).flat_map(|it| round(2 * it)).filter(|it| it.takes_finer && involved.is_finer(it.precision));
+        let probes = probes.map(|it| Nudge { is_probe: true, ..it });
+        let mut plan = Vec::from_iter(probes.chain((0..ROUNDS_FOR_NOISE).flat_map(round)));
         plan.reverse();
         let (findings, needs_all) = (vec![Finding::default(); doubts.len()], tolerance.fraction == 0.0);
         Self { doubts, findings, base, plan, coarse: None, needs_all }
@@ -85,7 +99,10 @@ impl Measurement {
         (0..self.doubts.len()).filter(move |&at| {
             let (Doubt { precision, error, .. }, finding) = (&self.doubts[at], self.findings[at]);
             let is_apt = if nudge.takes_finer { *precision == nudge.precision } else { *precision < nudge.precision };
-            let has_rounds = nudge.round < ROUNDS || finding.may_be_noise;
+            let has_rounds = match nudge.is_probe {
+                true => finding.probes.iter().any(|it| 2 * it.0 == nudge.round),
+                false => nudge.round < ROUNDS || finding.may_be_noise,
+            };
             is_apt && has_rounds && *error > finding.tolerance && !finding.is_refuted
         })
     }
@@ -104,6 +121,12 @@ impl Measurement {
     pub fn record(&mut self, outcome: Option<(Trace, Moved)>) {
         let Some(&nudge) = self.plan.last() else { return };
         match (self.coarse.take(), outcome.filter(|(trace, _)| trace.len() == self.base.len())) {
+            (Some((coarse, _)), Some((fine, _))) if nudge.is_probe => self.probe(nudge, &coarse, &fine),
+            (None, Some((coarse, moved))) if nudge.is_probe && coarse != self.base => {
+                self.coarse = Some((coarse, moved));
+                return;
+            }
+            (None, Some(_)) if nudge.is_probe => {}
             (Some((coarse, moved)), Some((fine, _))) => self.weigh(nudge, &coarse, Some(&fine), moved),
             (None, Some((coarse, moved))) => {
                 self.weigh(nudge, &coarse, None, moved);
@@ -129,6 +152,23 @@ impl Measurement {
         !hopeless.is_empty()
     }
 
+    fn probe(&mut self, nudge: Nudge, coarse: &Trace, fine: &Trace) {
+        for open in Vec::from_iter(self.open(nudge)) {
+            for (side, (count, allowed)) in self.findings[open].probes.iter_mut().enumerate() {
+                let (mut far, mut noise) = (0.0, 0.0);
+                for at in self.doubts[open].at.clone() {
+                    let shift = |trace: &Trace| trace[at][side] - self.base[at][side];
+                    far += shift(coarse).abs();
+                    noise += (shift(fine) - shift(coarse) / FINER).abs();
+                }
+                if far > 0.0 && noise <= far / 1024.0 {
+                    let last_digits = if nudge.precision == Precision::Double { 0.0 } else { 256.0 * f64::EPSILON };
+                    (*count, *allowed) = (*count + 1, allowed.max(16.0 * noise + last_digits * far / nudge.step()));
+                }
+            }
+        }
+    }
+
     fn weigh(&mut self, nudge: Nudge, coarse: &Trace, fine: Option<&Trace>, moved: Moved) {
         let (step, precision) = (if moved.integers { INTEGER_STEP } else { nudge.step() }, nudge.precision);
         let shift = |trace: &Trace, at: usize, side: usize| {
@@ -140,12 +180,18 @@ impl Measurement {
         let mut reach: Option<(Range<usize>, f64)> = None;
         for open in Vec::from_iter(self.open(nudge)) {
             let (doubt, finding) = (&self.doubts[open], &mut self.findings[open]);
-            let (mut slope, mut noise) = (0.0, 0.0);
+            let (mut slope, mut noise, mut probed, mut is_smooth) = (0.0, 0.0, 0.0, false);
             for (at, side) in doubt.at.clone().flat_map(|at| [(at, 0), (at, 1)]) {
                 let (far, near) = (shift(coarse, at, side), fine.map(|fine| shift(fine, at, side)));
+                if finding.probes[side].0 == PROBES && nudge.takes_finer {
+                    (probed, is_smooth) = (probed + finding.probes[side].1, true);
+                    continue;
+                }
                 if near.is_none_or(|near| near.abs() <= far.abs() / 4.0) {
                     slope += far.abs() / step;
                 }
+                // `log(1 + tiny)` moves in stairs of the last digit of 1, so the fine nudge may leave it where it is.
+                is_smooth |= far != 0.0 && near.map_or(moved.integers, |near| near != 0.0 && near != far);
                 noise += near.map_or(0.0, |near| near.abs().min((near - far / FINER).abs()).min((near - far).abs()));
             }
             // A step of 1 is too large to tell noise from a curve, so only the rest of its own array vouches for it.
@@ -156,10 +202,13 @@ impl Measurement {
             let known = reach.take().filter(|(known, _)| *known == places);
             let (_, steepest) = reach.insert(known.unwrap_or_else(|| (places.clone(), steepest(places))));
             // A residual follows nothing, so the size of its terms shows only in the arguments.
-            let is_telling = !moved.integers || precision == Precision::Double;
-            let terms = steepest.max(if is_telling { moved.largest / 10.0 } else { 0.0 });
+            let terms = steepest.max(match moved.integers {
+                false => precision.many_terms() * moved.largest / 10.0,
+                true if precision == Precision::Double => moved.largest / 10.0,
+                true => 0.0,
+            });
             let share = if doubt.are_whole { precision.few_roundings() } else { nudge.digits() * precision.epsilon() };
-            let (of_slope, most_noise) = (share * slope, most.min(precision.share() * terms));
+            let (of_slope, most_noise) = (share * slope + probed, most.min(precision.share() * terms));
             let mut tolerance = of_slope + most_noise.min(16.0 * noise);
             if fine.is_none() {
                 // It may be a jump, so it excuses only what usual terms leave.
@@ -170,10 +219,10 @@ impl Measurement {
                     doubt.at.clone().map(|at| (shift(coarse, at, 0) - shift(coarse, at, 1)).abs()).sum();
                 if !nudge.moves_operands() {
                     finding.was_fickle |= widening >= doubt.error / 2.0;
-                    finding.was_steady |= slope > 0.0;
                     finding.may_be_noise |= finding.was_fickle && doubt.error <= most_noise;
                 }
             }
+            finding.was_steady |= is_smooth && !nudge.moves_operands();
             let residue = if finding.was_fickle { doubt.unmeasured } else { 0.0 };
             finding.tolerance = finding.tolerance.max(tolerance).max(residue);
         }
@@ -185,7 +234,7 @@ impl Measurement {
         let own = |(doubt, finding): (&Doubt, &Finding)| {
             // Those that an early failure has left open are not counted in it.
             let is_unsettled = has_failed && !finding.is_refuted;
-            let least = if finding.was_steady { 0.0 } else { doubt.unmeasured };
+            let least = if finding.was_steady && !doubt.has_zero { 0.0 } else { doubt.unmeasured };
             (doubt.at.start, finding.tolerance.max(if is_unsettled { finding.bound.unwrap_or(least) } else { least }))
         };
         self.doubts.iter().zip(&self.findings).map(own).collect()

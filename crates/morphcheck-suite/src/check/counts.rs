@@ -44,9 +44,11 @@ pub struct RelationTally {
     pub margin: Margin,
     #[serde(default)]
     pub undecided: Option<Undecided>,
-    /// The cases that held because two calls both gave `None`.
+    /// The cases that held because the subject returned nothing.
     #[serde(default)]
-    pub of_nones: u64,
+    pub hollow: u64,
+    #[serde(default)]
+    pub has_unasserted: bool,
     pub coverage: Coverage,
     pub error: Option<Mistake>,
     /// The share of its patience that slow failures have used.
@@ -89,11 +91,12 @@ impl RelationTally {
         add(&mut self.checked, other.checked);
         add(&mut self.failed, other.failed);
         add(&mut self.skipped, other.skipped);
-        add(&mut self.of_nones, other.of_nones);
+        add(&mut self.hollow, other.hollow);
         add(&mut self.shut_out, other.shut_out);
         let count = self.undecided.iter().chain(&other.undecided).fold(0, |sum, it| it.count.saturating_add(sum));
         let first = self.undecided.take().into_iter().chain(other.undecided).min_by_key(|it| it.index);
         self.undecided = first.map(|first| Undecided { count, ..first });
+        self.has_unasserted |= other.has_unasserted;
         self.kinds.extend(other.kinds);
         other.reasons.into_iter().for_each(|(reason, count)| add(self.reasons.entry(reason).or_default(), count));
         self.inapplicable = self.inapplicable.take().or(other.inapplicable);

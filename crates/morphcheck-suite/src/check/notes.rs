@@ -31,6 +31,9 @@ pub fn relation_notes(suite: &Sketch, tally: &Counts) -> Vec<String> {
                     commonest_reason(own)
                 )
             }),
+            (2 * own.hollow > own.checked && own.hollow < own.checked).then(|| {
+                format!("had nothing to compare in {}, where the subject returned nothing", counted(own.hollow, "case"))
+            }),
             (own.slowness >= 1.0).then(|| {
                 format!("stopped after {}, since each of these failures is slow to show", counted(ran, "case"))
             }),

@@ -13,6 +13,9 @@ use super::sketch::Sketch;
 use crate::Share;
 use crate::route::Reach;
 
+/// A relation is inconclusive if more of its cases than this had nothing from the subject to compare.
+const MOST_HOLLOW: f64 = 0.9;
+
 pub fn summarise(
     account: &Account,
     share: Share,
@@ -33,7 +36,7 @@ pub fn summarise(
         }
     }
     for (relation, own) in sketch.relations.iter().zip(&counts.relations) {
-        if is_all && own.checked == 0 && own.reasons.contains_key(NO_ASSERTION) {
+        if is_all && own.checked == own.hollow && (own.has_unasserted || own.reasons.contains_key(NO_ASSERTION)) {
             let help = "a relation in Python must run an `assert`, or return true or false";
             errors.push(format!("error: no assertion ran in the relation `{}`\n  = help: {help}", relation.name));
         }
@@ -157,10 +160,13 @@ fn relation_report(account: &Account, share: Share, bugs: &[Bug], index: usize) 
         None if is_cut_short => {
             open(&format!("no failure in {}, but the run ended early", counted(own.checked, "case")))
         }
-        None if own.checked > 0 && own.of_nones == own.checked && share == Share::WHOLE => open(
-            "the subject returned nothing but None, so no result was compared\n\
-             look for a missing `return`, or for a NaN that JSON has turned into null",
-        ),
+        None if own.hollow as f64 > MOST_HOLLOW * own.checked as f64 && share == Share::WHOLE => open(&format!(
+            "the subject returned None or something empty in {} of {}, which left nothing to compare\n\
+             look for a missing `return`, or a NaN that JSON has turned into null\n\
+             if those answers are right, leave their cases out with `when`",
+            grouped(own.hollow),
+            counted(own.checked, "case"),
+        )),
         None if own.checked > 0 => (Verdict::Held, None),
         None if own.reasons.is_empty() && own.inapplicable.is_some() => {
             (Verdict::Inapplicable, own.inapplicable.clone())

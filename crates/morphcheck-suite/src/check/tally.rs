@@ -10,7 +10,7 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::features::Measures;
 use morphcheck_formula::formula::batch::Ruling;
-use morphcheck_formula::formula::{Judgement, Margin, SHUT_OUT};
+use morphcheck_formula::formula::{Judgement, Margin, NO_ASSERTION, SHUT_OUT};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
 
@@ -27,8 +27,9 @@ const SLOW_SECONDS: f64 = 20.0;
 const MOST_MEMORY_FAILURES: f64 = 8.0;
 
 pub enum Seen {
-    /// With whether it compared only one `None` with another.
-    Held(Margin, bool),
+    Held(Margin),
+    /// It held only because the subject returned nothing. With whether it is a function that then asserted nothing.
+    Hollow(bool),
     Skipped(String),
     /// What the subject returned kept the case from being judged.
     Undecided(String, Case),
@@ -53,7 +54,9 @@ impl Seen {
             Judgement::Held(_) | Judgement::Skipped(_) if let Some(reason) = ruling.undecided => {
                 Self::Undecided(reason, case.clone())
             }
-            Judgement::Held(margin) => Self::Held(margin, ruling.is_of_nones),
+            Judgement::Held(_) if ruling.is_hollow => Self::Hollow(false),
+            Judgement::Held(margin) => Self::Held(margin),
+            Judgement::Skipped(reason) if ruling.is_hollow => Self::Hollow(reason == NO_ASSERTION),
             Judgement::Skipped(reason) => Self::Skipped(reason),
             Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
             Judgement::Error(problem) => Self::Error(problem, case.clone()),
@@ -141,7 +144,7 @@ impl<'a> Tally<'a> {
                 continue;
             }
             let tally = &mut self.counts.relations[relation];
-            if let Seen::Held(..) | Seen::Failed(_) = seen {
+            if let Seen::Held(_) | Seen::Hollow(_) | Seen::Failed(_) = seen {
                 tally.checked += 1;
                 let own =
                     result.outlines.iter().find(|(group, ..)| self.suite.groups[*group].relations.contains(&relation));
@@ -152,9 +155,10 @@ impl<'a> Tally<'a> {
                 }
             }
             match seen {
-                Seen::Held(margin, is_of_nones) => {
-                    tally.margin.widen(margin);
-                    tally.of_nones += u64::from(is_of_nones);
+                Seen::Held(margin) => tally.margin.widen(margin),
+                Seen::Hollow(is_unasserted) => {
+                    tally.hollow += 1;
+                    tally.has_unasserted |= is_unasserted;
                 }
                 Seen::Undecided(reason, case) => {
                     tally.skipped += 1;

@@ -85,9 +85,9 @@ def built_in(value: Any) -> Description:
     base: Any = next(cls for cls in type(value).__mro__ if cls.__module__ == "builtins")
     plain_type = {frozenset: set, bytearray: bytes}.get(base, base)
     plain, equality = plain_type(value), equality_beside(value, base)
-    if equality == PLAIN:
-        return Description(PLAIN, plain=plain)
     fields = dict(getattr(value, "__dict__", {}))
+    if equality == PLAIN:
+        return Description(PLAIN, form=fields or "", plain=plain)
     order = list(value) if isinstance(value, sys.modules["collections"].OrderedDict) else None
     return Description(OWN, labels=order, content={"its items": plain, **fields}, plain=plain)
 
@@ -204,10 +204,8 @@ def instant(value: Any) -> Description:
     form, offset = f"{value.tzinfo} {value.fold} {getattr(value, 'unit', '')}", value.utcoffset()
     if offset is None:
         return Description(OWN, "instant", form, labels=clock)
-    # Python finds an hour that comes twice equal to nothing in another zone, so the clock is a label there.
-    is_ambiguous = value.replace(fold=1 - value.fold).utcoffset() != offset
-    content = str(value.tzinfo) if is_ambiguous else None
-    return Description(OWN, "zoned instant", form, labels=clock - nanoseconds(offset), content=content)
+    # Python's `==` goes by the clock within one zone, where an hour may come twice.
+    return Description(CONTENT, "zoned instant", form, labels=clock - nanoseconds(offset))
 
 
 @reads("datetime.date")
@@ -384,6 +382,12 @@ def make_picture(array: Any, form: str) -> Any:
 MAKERS.update({"torch": make_tensor, "jax": make_jax_array, "pil": make_picture, "masked array": make_masked})
 
 
+@reads("pint.PlainQuantity")
+def quantity(value: Any) -> Description:
+    base = value.to_base_units()
+    return Description(OWN, "quantity", value.units, labels=str(base.units), content={"its amount": base.magnitude})
+
+
 # Tables.
 
 
@@ -522,4 +526,4 @@ def graph(value: Any) -> Description:
 @reads("shapely.BaseGeometry")
 def shape(value: Any) -> Description:
     outline = value.__geo_interface__ if not value.is_empty else None
-    return Description(CONTENT, "shape", labels=value.geom_type, content={"its outline": outline})
+    return Description(CONTENT, "shape", labels=[value.geom_type, value.has_z], content={"its outline": outline})

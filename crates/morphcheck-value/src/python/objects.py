@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pickling import class_named, constant_name, dumps, is_importable, loads, made
 
 MOST_LETTERS = 200
+ADDRESS = " at 0x[0-9a-f]+"
 
 
 def class_name(cls: type) -> str:
@@ -62,6 +63,10 @@ def from_record(name: str, fields: dict[str, Any]) -> Any:
     return instance
 
 
+def uncompared(cls: type) -> list[str]:
+    return [name for name, field in getattr(cls, "__dataclass_fields__", {}).items() if not field.compare]
+
+
 def fields_of(value: Any) -> dict[str, Any] | None:
     """What `copy` would take from it. None if it has state that Python can't read."""
     cls: Any = type(value)
@@ -78,7 +83,7 @@ def fields_of(value: Any) -> dict[str, Any] | None:
     fields = dict(state) if type(state) is dict else {} if state is None else {"its state": state}
     others = {"its arguments": [it for it in arguments if it is not cls], "its items": [*(items or ()), *(pairs or ())]}
     fields.update((name, part) for name, part in others.items() if part)
-    ignored = {name for name, field in getattr(cls, "__dataclass_fields__", {}).items() if not field.compare}
+    ignored = uncompared(cls)
     return {
         name: part
         for name, part in fields.items()
@@ -122,6 +127,18 @@ def plain_of(value: Any) -> Any:
     return array[()] if array.dtype.kind in "biufc" else None
 
 
+def inner_parts(values: list[Any]) -> list[Any]:
+    """What a call could change in place within lists, tuples and dicts. A copy gives its own in the same order."""
+    waiting, parts, seen = list(values), [], set(map(id, values))
+    for value in waiting:
+        for item in value.values() if type(value) is dict else value if type(value) in (list, tuple) else ():
+            if not isinstance(item, (int, float, str, bytes, type(None))) and id(item) not in seen:
+                seen.add(id(item))
+                waiting.append(item)
+                parts.append(item)
+    return parts
+
+
 class Rest:
     """What was left in an iterator. Reading that used it up, so the next call gets another over the same items."""
 
@@ -148,9 +165,10 @@ def describe(value: Any, is_tangled: bool) -> Description:
     fields = fields_of(value)
     content: Any = {"its objects": as_table(value)} if is_tangled and fields is not None else fields
     has_own = cls.__eq__ is not object.__eq__
-    return Description(
-        OWN if has_own else OPAQUE if fields is None else CONTENT, content=content, plain=plain_of(value)
-    )
+    # Fields that `==` leaves out still tell two states of a node apart.
+    form = " ".join(repr(getattr(value, name, None)) for name in uncompared(cls))
+    equality = OWN if has_own else OPAQUE if fields is None else CONTENT
+    return Description(equality, form=re.sub(ADDRESS, "", form), content=content, plain=plain_of(value))
 
 
 def text_of(value: Any) -> str:
@@ -160,7 +178,7 @@ def text_of(value: Any) -> str:
         text = "" if is_long else repr(value)
     except Exception:
         return ""
-    text = re.sub(r" at 0x[0-9a-f]+", "", text) if callable(value) else text
+    text = re.sub(ADDRESS, "", text) if callable(value) else text
     return text if len(text) <= MOST_LETTERS and "\n" not in text and " at 0x" not in text else ""
 
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 NEAR = "near"
 MODULES = {"np": "numpy", "pd": "pandas"}
 MOST_VALUES = 100_000
-OF_ONE_OBJECT = ("len", "abs", "str", "int", "float", "bool")
+OF_ONE_OBJECT = ("len", "abs", "str", "int", "float", "bool", "list")
+REDUCTIONS = ("sum", "mean", "min", "max")
 OF_ITEMS = {"sum": sum, "min": min, "max": max, "sorted": sorted}
 
 
@@ -64,6 +65,8 @@ def function(name: str, arguments: list[Any]) -> Any:
     if name in OF_ITEMS and type(first) in (list, tuple, set) and not any(rest):
         reduce: Callable[[Any], Any] = OF_ITEMS[name]  # type: ignore[assignment]
         return sum(list(first)[1:], next(iter(first))) if name == "sum" else reduce(first)
+    if name in REDUCTIONS and hasattr(first, "__array_function__") and hasattr(first, "units") and not any(rest):
+        return getattr(first, name)(axis=rest[0] if rest else None)
     if hasattr(ufunc, "nin") and any(hasattr(it, "__array_ufunc__") for it in arguments):
         return ufunc(*arguments[: ufunc.nin])  # type: ignore[misc, union-attr]
     return NotImplemented
@@ -73,6 +76,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "compare": lambda questions: [compared(*question) for question in questions],
     "attribute": getattr,
     "index": lambda value, parts: value[subscript(parts)],
+    "method": lambda name, value, args, keywords: getattr(value, name)(*args, **keywords),
     "items": list,
     "function": function,
 }

@@ -249,7 +249,11 @@ impl<'a, 'c> Walk<'a, 'c> {
             self.mismatch(format!("the lengths differ: {left} and {right}"));
             return Ok(());
         }
-        let outer = std::mem::replace(&mut self.lists, (!is_tuple(a) && left <= MOST_LOOKED_OVER).then_some([a, b]));
+        // A tuple holds unlike things, except within an object, where it may be a row of points.
+        let is_row = self.is_strict && self.lists.is_none();
+        let own = ((!is_tuple(a) || is_row) && left <= MOST_LOOKED_OVER).then_some([a, b]);
+        let outer = self.lists;
+        self.lists = if self.is_strict { outer.or(own) } else { own };
         for (position, (a, b)) in a.parts().zip(b.parts()).enumerate() {
             self.descend(Step::Item(position), a, b)?;
         }

@@ -66,6 +66,8 @@ struct Pair {
     /// The default tolerance that they earn by themselves.
     own: f64,
     are_whole: bool,
+    /// The sign of their product.
+    sides: f64,
     /// Their places in their run.
     at: Range<usize>,
 }
@@ -145,7 +147,8 @@ impl Walk<'_, '_> {
             let (error, size) = ((a - b).abs(), a.abs().max(b.abs()));
             let own = run.precision.plain_tolerance(a, b, size);
             let (nans, are_whole) = ([a.is_nan(), b.is_nan()], a.fract() == 0.0 && b.fract() == 0.0);
-            walk.measure(Pair { nans, error, size, own, are_whole, at: position..position + 1 }, &mut run)
+            let sides = if a == 0.0 || b == 0.0 { 0.0 } else { a.signum() * b.signum() };
+            walk.measure(Pair { nans, error, size, own, are_whole, sides, at: position..position + 1 }, &mut run)
         });
     }
 
@@ -161,7 +164,8 @@ impl Walk<'_, '_> {
                     .plain_tolerance(a.re, b.re, size)
                     .max(run.precision.plain_tolerance(a.im, b.im, size));
                 let (nans, error, at) = ([a.is_nan(), b.is_nan()], (a - b).norm(), 2 * position..2 * position + 2);
-                walk.measure(Pair { nans, error, size, own, are_whole: false, at }, &mut run)
+                let sides = if a == Complex::ZERO || b == Complex::ZERO { 0.0 } else { 1.0 };
+                walk.measure(Pair { nans, error, size, own, are_whole: false, sides, at }, &mut run)
             },
         );
     }
@@ -182,7 +186,7 @@ impl Walk<'_, '_> {
         Some((error, allowed + stated))
     }
 
-    fn for_cancellation(&mut self, Pair { error, are_whole, at, .. }: Pair, run: &mut Run) -> f64 {
+    fn for_cancellation(&mut self, Pair { error, size, are_whole, sides, at, .. }: Pair, run: &mut Run) -> f64 {
         let at = run.places.start + at.start..run.places.start + at.end;
         match self.leeway {
             Leeway::None => return 0.0,
@@ -191,12 +195,17 @@ impl Walk<'_, '_> {
             }
             Leeway::Doubting | Leeway::Unmeasured => {}
         }
-        let scale = *self.scale.get_or_insert_with(|| {
+        let mut scale = *self.scale.get_or_insert_with(|| {
             let mut scale = self.context.involved.scale();
             self.sides.iter().for_each(|side| scale.include(side));
             scale
         });
         let precision = run.precision;
+        // `cos(radians(90))` has no float among its arguments to show that its terms are about 1.
+        let is_about_zero = sides <= 0.0 || size <= 4.0 * f64::EPSILON;
+        if scale.has_integer && is_about_zero && precision == Precision::Double && error >= f64::EPSILON / 16.0 {
+            scale.magnitude = scale.magnitude.max(1.0);
+        }
         if error > scale.coarsest().ceiling(scale.magnitude) {
             return 0.0;
         }
@@ -209,8 +218,10 @@ impl Walk<'_, '_> {
             own.magnitude
         });
         let terms = if self.context.is_driven { scale.magnitude } else { own.max(scale.magnitude.min(1.0)) };
-        let residue =
-            precision.residue(terms.min(precision.usual_terms())) * if self.context.is_driven { 256.0 } else { 1.0 };
+        let residue = match self.context.is_driven {
+            true => 256.0 * precision.residue(terms.min(precision.usual_terms())),
+            false => precision.residue((precision.many_terms() * terms).min(precision.usual_terms())),
+        };
         let unmeasured = if error >= precision.residue(terms.min(1.0)) / 1e6 || error <= precision.residue(own) {
             residue
         } else {
@@ -219,7 +230,15 @@ impl Walk<'_, '_> {
         if matches!(self.leeway, Leeway::Unmeasured) {
             return unmeasured;
         }
-        self.doubts.push(Doubt { at, array: run.places.clone(), error, precision, are_whole, unmeasured });
+        self.doubts.push(Doubt {
+            at,
+            array: run.places.clone(),
+            error,
+            precision,
+            are_whole,
+            has_zero: sides == 0.0,
+            unmeasured,
+        });
         error * (1.0 + 4.0 * f64::EPSILON)
     }
 

@@ -182,12 +182,10 @@ fn integers_never_wrap_and_return_to_their_dtype() {
             "f(x // 2 + 1).dtype == 'uint8'",
             "f(astype(x, 'int16') + 200).dtype == 'int16'",
             "f(x > 2).dtype == 'bool'",
+            "f(x / 2).dtype == 'float64'",
         ],
     );
-    assert_all(
-        "skipped: a value doesn't fit uint8",
-        &["f(x + 200) >= 0", "f(x / 2) >= 0", "astype(x - 2, uint8) >= 0"],
-    );
+    assert_all("skipped: a value doesn't fit uint8", &["f(x + 200) >= 0", "astype(x - 2, uint8) >= 0"]);
 }
 
 #[test]
