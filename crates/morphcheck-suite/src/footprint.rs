@@ -31,6 +31,9 @@ pub struct Footprint {
     /// Of the sources in each folder that a subject listed, or that holds the packages of a program.
     #[serde(default)]
     folders: BTreeMap<String, String>,
+    /// By each of the user's sources, the files that it names. Compiled code may open those unseen.
+    #[serde(skip)]
+    named: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// Of what morphcheck compiled, which stands for every header and static library.
     compiled: Vec<u64>,
     /// Some program may have loaded more than we can see.
@@ -87,6 +90,21 @@ fn folder_stamp(folder: &Path) -> String {
     digest(String::from_iter(walk.build().flatten().filter_map(line)))
 }
 
+/// What stands in quotes in a source and looks like a file's name, from its own folder and from the suite's.
+/// Python's standard library names none.
+fn named_in(source: &Path, suite: &Suite) -> Vec<PathBuf> {
+    if source.ancestors().any(|it| it.join("os.py").exists()) {
+        return Vec::new();
+    }
+    let is_name = |word: &&str| {
+        let ending = word.rsplit_once('.').map_or("", |it| it.1);
+        !ending.is_empty() && ending.chars().all(char::is_alphanumeric) && !word.contains(['\n', '(', '{', '%'])
+    };
+    let text = std::fs::read_to_string(source).unwrap_or_default();
+    let folders = BTreeSet::from_iter(source.parent().into_iter().chain([&*suite.file.folder]));
+    text.split(['"', '\'']).filter(is_name).flat_map(|name| folders.iter().map(move |it| it.join(name))).collect()
+}
+
 impl Footprint {
     /// Adds what has been loaded since. A file that was changed after `began` will match nothing.
     pub fn extend(&mut self, suite: &Suite, subjects: &Subjects, began: SystemTime) {
@@ -105,6 +123,20 @@ impl Footprint {
         }
         let is_late = |time: std::io::Result<SystemTime>| time.is_ok_and(|it| it > began && it <= SystemTime::now());
         let is_built = suite.subjects.iter().any(|it| it.making() == Making::Built);
+        for source in code.iter().filter(|it| is_source(it) && !is_installed(it)) {
+            let named = self.named.entry(source.clone()).or_insert_with(|| named_in(source, suite));
+            for path in named.iter().filter(|it| !code.contains(*it) && !read.contains(*it) && !is_source(it)) {
+                let name = key(path, suite);
+                self.missing.remove(&name);
+                match lasting(path) {
+                    // The subject writes it.
+                    Some((_, own)) if is_late(own.modified()) => _ = self.files.remove(&name),
+                    Some((real, own)) => _ = self.files.entry(name).or_insert_with(|| stamp(&real, &own)),
+                    None if !path.exists() => _ = self.missing.insert(name),
+                    None => {}
+                }
+            }
+        }
         for path in code.union(&read) {
             // A link may come to lead elsewhere, so the name that was used is kept.
             let name = key(path, suite);

@@ -96,3 +96,12 @@ fn a_module_or_a_plugin_that_was_not_there() {
         notices(&python(source, RELATIONS), &elsewhere, || elsewhere.write("fast.py", "def g(n):\n    return -n\n"));
     }
 }
+
+#[test]
+fn a_file_that_is_named_but_opened_out_of_sight() {
+    let source = "import os\ndef f(n):\n    return n * os.stat('gain.txt').st_size - os.path.exists('offset.txt')";
+    for (file, text) in [("gain.txt", "xx"), ("offset.txt", "")] {
+        let project = python(source, RELATIONS).file("gain.txt", "x");
+        notices(&project, &Project::new(), || project.write(file, text));
+    }
+}
