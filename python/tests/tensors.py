@@ -76,3 +76,18 @@ def test_an_annotation_asks_for_tensors():
 
     relations = ["f(x, x) == 2 * x", "call(f, x, x + 0, out=x).kwargs.out == 2 * x"]
     morphcheck.check(scaled, inputs=FLOATS, relations=relations, cases=20)
+
+
+def test_a_models_gradients_reach_the_subject_and_come_back():
+    def clear(model):
+        assert model.weight.grad is not None
+        model.zero_grad()
+
+    def relation(f, x):
+        torch.manual_seed(x)
+        model = torch.nn.Linear(2, 2)
+        model(torch.ones(2)).sum().backward()
+        f(model)
+        assert model.weight.grad is None
+
+    morphcheck.check(clear, inputs=range(2), relations=relation)

@@ -233,3 +233,64 @@ def test_a_return_before_a_raise_is_an_assertion():
         raise AssertionError
 
     morphcheck.check(abs, inputs=range(3), relations=relation)
+
+
+@pytest.mark.parametrize("nothing", [None, np.zeros(0), np.nan])
+def test_answers_that_say_nothing_are_no_pass(nothing):
+    def relation(f, x):
+        np.testing.assert_equal(f(x), f(-x))
+
+    with pytest.raises(morphcheck.CheckFailed, match="nothing to compare"):
+        morphcheck.check(lambda _: nothing, inputs=range(3), relations=relation)
+
+
+def test_a_relation_may_expect_nothing():
+    def is_none(f, x):
+        assert f(x) is None
+
+    def changes_nothing(f, x):
+        items = [x]
+        f(items)
+        assert items == [x]
+
+    morphcheck.check(lambda _: None, inputs=range(3), relations=[is_none, changes_nothing])
+    morphcheck.check(lambda _: [], inputs=range(3), relations=lambda f, x: f(x) == [])
+
+
+def test_a_relation_sees_what_became_of_its_iterator_callback_and_items():
+    def subject(numbers, callback, rows):
+        callback(next(numbers))
+        rows.sort()
+
+    def relation(f, x):
+        numbers, seen, rows = iter([x, 7]), [], [[2], [1]]
+        first = rows[0]
+        f(numbers, seen.append, rows)
+        f(numbers, lambda it: seen.append(-it), [])
+        assert (seen, list(numbers)) == ([x, -7], [])
+        assert rows[1] is first
+
+    morphcheck.check(subject, inputs=range(3), relations=relation)
+
+
+def test_a_change_to_a_part_that_two_arguments_share_is_refused():
+    def relation(f, x):
+        shared = [x]
+        f({"own": shared}, [shared])
+        assert shared == [x]
+
+    morphcheck.check(lambda a, b: a.update(more=1), inputs=range(3), relations=relation)
+    with pytest.raises(morphcheck.SuiteError, match="share a part"):
+        morphcheck.check(lambda a, b: a["own"].append(1), inputs=range(3), relations=relation)
+
+
+@pytest.mark.parametrize("view", [np.asarray, np.ravel, np.transpose, lambda x: x[::-1, 1:]])
+def test_a_result_that_is_a_view_of_an_argument_stays_one(view):
+    def relation(f, x):
+        own = np.arange(6).reshape(2, 3) + x
+        assert np.array_equal(f(own), view(own))
+        assert not np.shares_memory(f(own), own)
+
+    morphcheck.check(lambda x: view(x).copy(), inputs=range(3), relations=relation)
+    with pytest.raises(morphcheck.CheckFailed, match="shares_memory"):
+        morphcheck.check(view, inputs=range(3), relations=relation)

@@ -362,3 +362,57 @@ def test_fractions_of_an_integer_array_go_as_floats():
     inputs = {"x": {"image": {"width": [1, 4], "height": [1, 4]}}}
     report = morphcheck.check(lambda x: str(x.dtype), inputs=inputs, relations="f(x / 255) == 'float64'", cases=50)
     assert report.data["suites"][0]["relations"][0]["skipped"] == 0
+
+
+def test_numpys_functions_mind_masks_gaps_and_labels():
+    subjects = {
+        "masked": lambda n: np.ma.array([n, 99.0, 3], mask=[0, 1, 0]),
+        "series": lambda n: pd.Series([3.0, np.nan, n]),
+        "row": lambda n: pd.Series([3.0, 1, n]),
+    }
+    true = ["np.max(masked(x)) == 3", "sum(masked(x)) == x + 3", "np.sum(series(x)) == x + 3"]
+    morphcheck.check(subjects, inputs=range(3), relations=[*true, "row(x) @ row(x)[::-1] == 10 + x * x"])
+    with pytest.raises(morphcheck.SuiteError, match="doesn't take a masked array"):
+        morphcheck.check(subjects, inputs=range(3), relations="sort(masked(x)) == sort(masked(x + 1))")
+
+
+class Fit(tuple):
+    pass
+
+
+def fit(n):
+    made = Fit((1, 2))
+    made.error = n
+    return made
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        fit,
+        lambda n: pd.Series(pd.Categorical(["a"], ["a", "b"] if n else ["b", "a"], ordered=True)),
+        lambda n: pa.array([1000 + n], pa.time64("ns")),
+    ],
+)
+def test_what_a_value_keeps_beside_its_items_is_compared(make):
+    morphcheck.check(make, inputs=range(2), relations="f(x) == f(x)")
+    with pytest.raises(morphcheck.CheckFailed, match="differ"):
+        morphcheck.check(make, inputs=[0], relations="f(x) == f(x + 1)")
+
+
+@pytest.mark.parametrize("empty", [pd.Series(dtype=float), pd.DataFrame({"a": []}), nx.Graph(), ""])
+def test_nothing_but_empty_objects_is_no_pass(empty):
+    with pytest.raises(morphcheck.CheckFailed, match="nothing to compare"):
+        morphcheck.check(lambda _: empty, inputs=range(3), relations="f(x) == f(-x)")
+
+
+class Cached:
+    def __init__(self, n):
+        self.n, self.key, self.again = n, self.read, lambda: self.n
+
+    def read(self):
+        return self.n
+
+
+def test_an_object_may_hold_its_own_methods():
+    morphcheck.check(Cached, inputs=range(3), relations="f(x) == f(x) != f(x + 1)")

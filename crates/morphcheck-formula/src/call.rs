@@ -93,7 +93,7 @@ pub enum Answer {
 pub struct Reply {
     pub answer: Answer,
     /// The call's values after an inspected call, as far as the subject could have changed them. Python adds
-    /// the parts within them, for a relation that holds those too.
+    /// the parts within them, and which of all those its result is, for a relation that holds them too.
     pub args_after: Option<Vec<Value>>,
     /// Known only for a call that was sent on its own.
     pub printed: String,

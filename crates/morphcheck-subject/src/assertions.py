@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 COMPARERS = ("array_equal", "array_equiv", "allclose", "isclose", "equal")
 LIBRARY_PLACES = ("-packages", "<morphcheck>", "<frozen", os.path.dirname(os.__file__))
 LIBRARY_ASSERTIONS = ("assert", "raises", "warns", "deprecated_call", "verify", "expect")
+# Parts of the names, and whole values, by which a relation asks whether a result is nothing.
+OF_NOTHING = ("nan", "isna", "null", "none", "finite", "empty", "len", "size", "shape", "false")
+EMPTY = [ast.dump(ast.parse(it, mode="eval").body) for it in ("[]", "()", "{}", "set()")]
 
 
 def called(node: ast.AST) -> str:
@@ -65,6 +68,36 @@ def must_return(function: Any) -> bool:
     """Whether it returns its claim, so that coming to its end is a slip."""
     values = [it.value for it in own_nodes(function) if isinstance(it, ast.Return)]
     return bool(values) and all(it and getattr(it, "value", it) is not None for it in values)
+
+
+def wants_answers(function: Any, subjects: list[bool]) -> bool:
+    """Whether it uses the subjects' results, and nothing in it expects one to be None, NaN or empty."""
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return False
+    names, nodes = {name for name, is_subject in zip(code.co_varnames, subjects) if is_subject}, lambda_nodes(code)
+
+    def expects_nothing(node: ast.AST) -> bool:
+        return (
+            (isinstance(node, ast.Expr) and called(node.value) in names)
+            or (isinstance(node, ast.Constant) and node.value in (None, "", b""))
+            or isinstance(node, ast.Not)
+            or (isinstance(node, ast.Compare) and any(ast.dump(it) in EMPTY for it in [node.left, *node.comparators]))
+            or any(word in str(getattr(node, "attr", getattr(node, "id", ""))).lower() for word in OF_NOTHING)
+        )
+
+    nodes = nodes or own_nodes(function)
+    return bool(nodes and names) and not any(map(expects_nothing, nodes))
+
+
+def lambda_nodes(code: types.CodeType) -> list[ast.AST]:
+    """Those of the lambdas on its first line, if it is one."""
+    try:
+        tree = ast.parse("".join(linecache.getlines(code.co_filename)) if code.co_name == "<lambda>" else "")
+    except SyntaxError:
+        return []
+    own = [it for it in ast.walk(tree) if isinstance(it, ast.Lambda) and it.lineno == code.co_firstlineno]
+    return [node for it in own for node in ast.walk(it)]
 
 
 def is_assertion(node: ast.AST) -> bool:

@@ -92,6 +92,18 @@ def bytes_in_use() -> int:
     return int(mapped + allocated + 48 * sys.getallocatedblocks())
 
 
+def alias_of(result: Any, parts: tuple[Any, ...], ndarray: Any) -> list[tuple[Any, ...]]:
+    """The position of the part that the result is; or of the array that it views, with its offset and strides."""
+    for at, part in enumerate(parts):
+        if result is part:
+            return [(at,)]
+        if type(result) is type(part) is ndarray and result.base is not None:
+            offset = result.__array_interface__["data"][0] - part.__array_interface__["data"][0]
+            if 0 <= offset < part.nbytes and part.flags.c_contiguous:
+                return [(at, offset, result.strides)]
+    return []
+
+
 def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
     counters, read, write, put = mailbox.counters, mailbox.read, mailbox.write, mailbox.put
     mailbox.begin(counters[REPLIES])
@@ -133,8 +145,11 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 if inspected & REPEATED:
                     result, args, keywords, inner = None, [], {}, []
                     write((bytes_in_use(),))
+                elif inspected:
+                    parts = (*args, *keywords.values(), *inner)
+                    write((*parts, *alias_of(result, parts, mailbox.ndarray)))
                 else:
-                    write((*args, *keywords.values(), *inner) if inspected else None)
+                    write(None)
             result = None
         except BaseException as error:
             if isinstance(error, MemoryError):
@@ -220,7 +235,8 @@ def objects() -> Any:
     """Pickles name what is in it, so its name is part of the stored formats."""
     module = extension(*OBJECTS["sources"], name="morphcheck_objects")
     while OBJECTS["neighbours"]:
-        module.NEIGHBOURS.append(types.MethodType(import_neighbour, OBJECTS["neighbours"].pop()))
+        module.NEIGHBOURS.append(types.MethodType(import_neighbour, neighbour := OBJECTS["neighbours"].pop()))
+        module.NEIGHBOURS_FOLDERS.extend(neighbour[1][:1] if neighbour[1] else ())
     return module
 
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from assertions import COMPARERS, Watch, always_asserts, called, idle_comparison, must_return
-    from changing import change
+    from assertions import COMPARERS, Watch, always_asserts, called, idle_comparison, must_return, wants_answers
+    from changing import aliased, apply_changes
 
     Named = list[tuple[str, Any]]
 
@@ -115,6 +115,17 @@ class Run:
     def copied(self, value: Any) -> Any:
         return value.copy() if type(value).__name__ == "ndarray" else self.objects.loads(self.objects.dumps(value))
 
+    def digest(self, value: Any) -> bytes | None:
+        """None for a part that its owner's pickle leaves out."""
+        try:
+            return digest_of(value, self.objects)
+        except Exception:
+            return None
+
+    def refused(self, reason: str) -> Unanswered:
+        self.wanted = self.wanted or ("error", f"{reason}; do that part in a subject")
+        return Unanswered()
+
     def stand_in(self, position: int) -> Callable[..., Any]:
         def call(*args: Any, **keywords: Any) -> Any:
             values = [*args, *keywords.values()]
@@ -130,10 +141,13 @@ class Run:
             self.unused.discard(digest)
             raised, result, changes = self.answers[digest]
             parts = [*values, *self.objects.inner_parts(values)] if changes and not self.is_over else []
-            for at, value in changes:
-                # Inner parts all come back. One such as an enum's member is shared, and must be left alone.
-                if at < len(parts) and digest_of(parts[at], self.objects) != digest_of(value, self.objects):
-                    change(parts[at], self.copied(value))
+            after = [(at, self.copied(value)) for at, value in changes if at < len(parts)]
+            if not apply_changes(values, parts, after, self.digest):
+                raise self.refused("passes arguments that share a part, which the subject changes in only one copy")
+            if name := self.objects.of_two_copies(result):
+                raise self.refused(f"can't hold an object of `{name}`, of which the subjects have several copies")
+            if parts and changes[-1][0] == len(parts):
+                return aliased(self.copied(result), parts, *changes[-1][1])
             if raised is None:
                 return self.copied(result)
             error = exception_like(raised)(result)
@@ -178,10 +192,10 @@ def violation(error: BaseException, given: list[Any]) -> tuple[Any, ...]:
     return "violated", text, message, both, (scalars if both else variables)[:MOST_VARIABLES]
 
 
-def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...]:
-    """A relation may return its claim instead of asserting it."""
+def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...] | None:
+    """None if it held. A relation may return its claim instead of asserting it."""
     if result is None:
-        return ("held",)
+        return None
     if not isinstance(result, bool) and "bool" not in str(getattr(result, "dtype", "")):
         if inspect.iscoroutine(result):
             result.close()
@@ -189,7 +203,7 @@ def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...]:
     if 0 in getattr(result, "shape", ()):
         return "skipped", "there was nothing to compare"
     if result if isinstance(result, bool) else result.all():
-        return ("held",)
+        return None
     code = getattr(function, "__code__", None)
     if code is None or code.co_name != "<lambda>":
         return "violated", "", "it returned false", [], []
@@ -233,7 +247,7 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: A
                     return violation(error, given)
                 raise
         own.is_over = True
-        if own.wanted and own.unused:
+        if own.wanted and own.wanted[0] == "call" and own.unused:
             return (
                 "error",
                 "makes other calls each time it runs; draw what is random from an input, or from a fixed seed",
@@ -242,10 +256,10 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: A
             return "skipped", "the relation returned without calling the subject"
         if not own.wanted and result is None and is_watched and not watch.has_asserted:
             return ("error", "returned nothing, and asserted nothing") if returns_claim else ("unasserted",)
-        return own.wanted or verdict(result, function, given)
+        return own.wanted or verdict(result, function, given) or held
 
     idle_line, returns_claim = idle_comparison(function), must_return(function)
-    is_watched = not always_asserts(function)
+    is_watched, held = not always_asserts(function), ("held", wants_answers(function, is_subject))
     # Seeding costs more than most small cases do.
     module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))
     uses_random = not module_source or "random" in module_source

@@ -90,3 +90,16 @@ fn a_copy_that_imports_by_the_originals_name_gets_its_own_parts() {
         project.check(&[]).holds(10);
     }
 }
+
+#[test]
+fn a_relation_in_python_holds_no_object_of_a_class_that_has_two_copies() {
+    let project = on_digits("subject = { old = 'old/s.py:f', new = 'new/s.py:f' }", "same = { python = 'r.py:same' }");
+    for (folder, factor) in [("old", 2), ("new", 3)] {
+        let class = format!("class Box:\n    def size(self):\n        return {factor}\n");
+        project.write(&format!("{folder}/s.py"), class + "def f(n):\n    return Box() if n else [n]\n");
+    }
+    project.write("r.py", "def same(old, new, n):\n    assert n == 0 or old(n).size() == new(n).size()\n");
+    project.check(&[]).refuses(&["several copies"]);
+    project.write("r.py", "def same(old, new, n):\n    assert old(0) == new(0)\n");
+    project.check(&[]).holds(10);
+}

@@ -81,7 +81,7 @@ fn every_way_of_asserting_counts() {
 
 #[test]
 fn nothing_but_none_is_no_pass() {
-    checked("None", "'f(n) == f(-n)'").exits(3).says("None or something empty in 10 of 10");
+    checked("None", "'f(n) == f(-n)'").exits(3).says("None, NaN or something empty in 10 of 10");
     checked("None if n else 1", "'f(n) == f(-n)'").exits(0);
     checked("None", "'f(n) == None'").exits(0);
 }
@@ -90,4 +90,12 @@ fn nothing_but_none_is_no_pass() {
 fn a_claim_that_is_true_of_an_empty_answer_holds_unless_that_is_nearly_all() {
     checked("[n] * (n % 2)", "'f(n) == f(n + 0)'").holds(10);
     checked("[]", "'f(n) == f(n + 0)'").exits(3).says("10 of 10 cases");
+}
+
+#[test]
+fn nothing_but_nan_is_no_pass_unless_the_claim_is_about_it() {
+    checked("float('nan')", "'same(f(n), f(-n))'").exits(3).says("10 of 10 cases");
+    checked("float('nan')", "'n >= 0 or f(n) > 0'").exits(0);
+    checked("float('nan')", "'f(n) == 1 if f(n) > 0 else True'").exits(3);
+    checked("float('nan')", "'isnan(f(n))'").holds(10);
 }

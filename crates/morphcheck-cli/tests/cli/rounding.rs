@@ -104,18 +104,37 @@ fn a_coarse_result_earns_nothing_from_fine_terms() {
 fn what_is_left_of_a_zero_is_forgiven() {
     let Some(project) = Project::scientific() else { return };
     let source = "
-        import math, numpy as np
+        import math, numpy as np, scipy.signal
         def trip(x): return np.fft.ifft2(np.fft.fft2(x)).real
         def cosd(a): return math.cos(math.radians(a))
         def roots(n): return np.exp(2j * np.pi * np.arange(n) / n).sum()
+        def square(v): return scipy.signal.fftconvolve(v, v)
+        def kelvin(t): return (t + 273.15) - 273.15
+        def residual(c): return np.polyval([1, *c], np.roots([1, *c]))
         def loss(x): return float((x.astype('f4') / 255).mean())";
     let project = project.source("s.py", source).suite(
         "cases = 400
-        subject = { trip = 's.py:trip', cosd = 's.py:cosd', roots = 's.py:roots', loss = 's.py:loss' }
-        inputs = { x.image = { width = [4, 24], height = [4, 24] }, a.int = [0, 360], n.int = [2, 30] }
+        [subject]
+        trip = 's.py:trip'
+        cosd = 's.py:cosd'
+        roots = 's.py:roots'
+        square = 's.py:square'
+        kelvin = 's.py:kelvin'
+        residual = 's.py:residual'
+        loss = 's.py:loss'
+        [inputs]
+        x.image = { width = [4, 24], height = [4, 24] }
+        a.int = [0, 360]
+        n.int = [2, 30]
+        v.array = { shape = [[3, 12]], values = [0, 6646, 45969], dtype = 'uint16' }
+        t.float = [-1, 1]
+        c.array = { shape = [3], float = [-5, 5] }
         [relations]
         fft = 'trip(x) == x'
         cosine = 'cosd(a) == -cosd(180 - a)'
+        square = 'square(v[::-1]) == square(v)[::-1]'
+        kelvin = 'kelvin(t) == t'
+        residual = 'residual(c) == 0'
         unity = 'roots(n) == 0'
         widened = 'loss(x) == loss(fliplr(x))'",
     );

@@ -23,7 +23,7 @@ pub struct Ruling {
     pub exchanges: Vec<Exchange>,
     /// Why the case, or a part of it, was not judged, if what a subject returned is the cause.
     pub undecided: Option<String>,
-    /// The claim is true only because the subject returned nothing: `None`, or something empty.
+    /// The claim is true only because the subject returned nothing: `None`, NaN, or something empty.
     pub is_hollow: bool,
 }
 

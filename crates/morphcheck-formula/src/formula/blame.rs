@@ -2,9 +2,10 @@
 
 use super::evaluate::Evaluation;
 use super::expr::{Expr, Node};
+use super::memo::Exchange;
 use crate::call::Answer;
 use crate::stop::{Outcome, Stop};
-use morphcheck_value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Object, PART, Value};
 
 pub(super) fn is_empty(value: &Value) -> bool {
     match value.plain() {
@@ -21,7 +22,54 @@ fn has_empty(value: &Value) -> bool {
     is_empty(value) || value.plain().parts().any(has_empty)
 }
 
+fn is_all_nan(value: &Value) -> bool {
+    match value.plain() {
+        Value::Array(array) => !array.is_empty() && array.items().all(|it| it.has_nan()),
+        other if other.parts().next().is_some() => other.parts().all(is_all_nan),
+        other => other.as_complex().is_some_and(|it| it.is_nan()),
+    }
+}
+
+/// Whether it says nothing: it is `None`, empty, or NaN throughout.
+fn is_void(value: &Value) -> bool {
+    let has_nothing = |object: &Object| object.plain.is_none() && is_blank(&object.content);
+    value.is_none() || is_empty(value) || is_all_nan(value) || value.as_object().is_some_and(|it| has_nothing(it))
+}
+
+/// The content of a graph with no nodes, or of a table with no rows.
+fn is_blank(content: &Value) -> bool {
+    let is_part = |key: &Value| key.as_text().is_some_and(|it| it.starts_with(PART));
+    let Value::Record(record) = content else { return is_empty(content) };
+    let is_blank = |part: &Value| part.is_none() || is_empty(part) || part.parts().next().is_some_and(is_empty);
+    !record.fields.is_empty() && record.fields.iter().all(|(key, part)| is_part(key) && is_blank(part))
+}
+
 impl Evaluation<'_> {
+    /// Whether a claim that held had nothing from the subjects to go on, and wasn't about that.
+    pub fn is_hollow(&self) -> bool {
+        let own = || self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
+        let all = |test: fn(&Value) -> bool| {
+            let is_so = |it: &Exchange| match &it.reply.answer {
+                Answer::Returned(result) => test(result) && (result.is_none() || !it.call.values().any(test)),
+                _ => false,
+            };
+            own().next().is_some() && own().all(is_so)
+        };
+        let is_about_nan = |node: &Node| match node {
+            Node::Function(function, ..) => function.names().any(|name| ["isnan", "isfinite"].contains(&name)),
+            Node::Constant(value) => value.has_nan(),
+            Node::Call(site) => site.inspected,
+            _ => false,
+        };
+        match self.formula.script {
+            Some(_) => self.wants_answers && all(is_void),
+            None => {
+                all(is_void)
+                    && (self.has_compared_results() || all(is_all_nan) && !self.formula.holds.has(&is_about_nan))
+            }
+        }
+    }
+
     /// Whether a subject's result goes into this expression.
     pub fn is_from_subject(&self, expr: &Expr) -> bool {
         let mut slots = vec![false; self.formula.locals.len()];
@@ -66,10 +114,10 @@ impl Evaluation<'_> {
 
     /// Whether a subject returned a mask that selects nothing.
     pub fn has_blank_mask(&self) -> bool {
-        let is_blank = |array: &Array| array.dtype() == DType::Bool && !array.is_empty() && !array.bytes().contains(&1);
+        let is_clear = |array: &Array| array.dtype() == DType::Bool && !array.is_empty() && !array.bytes().contains(&1);
         let mut own = self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
         !self.formula.is_from_catalog
-            && own.any(|it| matches!(&it.reply.answer, Answer::Returned(result) if result.has_array(&is_blank)))
+            && own.any(|it| matches!(&it.reply.answer, Answer::Returned(result) if result.has_array(&is_clear)))
     }
 
     /// Passes on an outcome. If it is a skip, and one of `causes` comes from a subject, the case is undecided.

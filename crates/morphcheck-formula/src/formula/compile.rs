@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ruff_python_ast as py;
 use ruff_text_size::{Ranged, TextRange};
 
-use super::expr::{Collection, Comparison, Expr, Loop, Node, Target};
+use super::expr::{Collection, Comparison, Expr, Loop, Method, Node, Target};
 use super::names::Scope;
 use super::{Formula, Tolerance};
 use crate::problem::{Problem, Span};
@@ -268,7 +268,10 @@ impl<'a> Compiler<'a> {
                 let sides = [self.expr(&binary.left)?, self.expr(&binary.right)?];
                 match operator(binary.op) {
                     Some(operator) => Node::Binary(operator, Box::new(sides)),
-                    None => Node::Function(self.function("matmul", syntax)?, sides.into(), None),
+                    None => {
+                        let method = Method { name: "operator.matmul".into(), positional: 1, keywords: Vec::new() };
+                        Node::Function(self.function("matmul", syntax)?, sides.into(), Some(Box::new(method)))
+                    }
                 }
             }
             Py::BoolOp(chain) => {

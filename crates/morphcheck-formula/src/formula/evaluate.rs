@@ -46,6 +46,8 @@ pub(super) struct Evaluation<'a> {
     pub rerun: Option<Box<Rerun<'a>>>,
     /// As in `Ruling`.
     pub undecided: Option<String>,
+    /// A relation in Python has held, and nothing in it expects an empty answer.
+    pub wants_answers: bool,
     pub margin: Margin,
     pub decisive: Option<Decisive<'a>>,
     /// The slots of the comprehensions that a failure stands in.
@@ -98,6 +100,7 @@ impl<'a> Evaluation<'a> {
             ordinals: vec![0; formula.repeats.map_or(0, |_| formula.locals.len())],
             first_difference: String::new(),
             nan_failures: 0,
+            wants_answers: false,
             driven: Vec::new(),
         }
     }
@@ -109,7 +112,7 @@ impl<'a> Evaluation<'a> {
         };
         let is_hollow = match &judgement {
             Judgement::Skipped(reason) => [NOTHING, NO_ASSERTION].contains(&&**reason) && self.has_empty_answer(),
-            _ => self.has_compared_nones(),
+            _ => self.is_hollow(),
         };
         Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_hollow }
     }
@@ -246,7 +249,17 @@ impl<'a> Evaluation<'a> {
                 plain[0] = self.listed(plain[0].clone()).await?;
             }
         }
-        Ok(in_kind((function.run)(&plain)?, values))
+        let result = (function.run)(&plain).map(|it| in_kind(it, values));
+        // Only a transform, which moves each of them alike, can work on the several arrays that one is made of.
+        let several = values.iter().filter_map(Value::as_object).find(|it| it.can_hold(&it.plain) && !it.is_plain());
+        match (several, &result) {
+            (Some(object), Ok(_) | Err(Stop::Error(_)))
+                if !result.as_ref().is_ok_and(|it| it.as_object().is_some()) =>
+            {
+                error(format!("this function doesn't take a {}; write it with `np.`, or take a field", object.kind))
+            }
+            _ => result,
+        }
     }
 
     async fn binary(&mut self, operator: Operator, sides: &'a [Expr; 2]) -> Outcome<Value> {

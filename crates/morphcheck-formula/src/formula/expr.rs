@@ -71,9 +71,10 @@ pub enum Collection {
     Dict,
 }
 
-/// How a function was written as a method, since an object has a meaning of its own for that.
+/// How a function was written as a method or as NumPy's, since an object has a meaning of its own for those.
 #[derive(Clone, Debug)]
 pub struct Method {
+    /// As `sum` or `np.sum`.
     pub name: String,
     /// How many arguments follow the object.
     pub positional: usize,

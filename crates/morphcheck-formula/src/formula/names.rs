@@ -196,7 +196,10 @@ impl Compiler<'_> {
                 None => {
                     let function = self.scope.vocabulary.function(&format!("{prefix}{name}"));
                     let function = function.map_or_else(|| self.function(name, &call.func), Ok)?;
-                    self.function_call(function, &args, call, is_numpy && takes_array(name))
+                    let is_method = args.len() > call.arguments.args.len();
+                    let written =
+                        if is_numpy { Some(format!("{prefix}{name}")) } else { is_method.then(|| name.into()) };
+                    self.function_call(function, &args, call, is_numpy && takes_array(name), written)
                 }
             },
         }
@@ -255,6 +258,7 @@ impl Compiler<'_> {
         args: &[&py::Expr],
         call: &py::ExprCall,
         wants_array: bool,
+        written: Option<String>,
     ) -> Result<Node, Problem> {
         let usage = |message: String| Problem::new(message).help(format!("write it as {}", function.signature));
         let parameters = function.parameters();
@@ -296,9 +300,8 @@ impl Compiler<'_> {
         });
         let filled = filled.collect::<Result<_, _>>()?;
         let keywords = call.arguments.keywords.iter().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect();
-        let positional = call.arguments.args.len();
-        let method = call.func.as_attribute_expr().filter(|_| args.len() > positional);
-        let method = method.map(|it| Box::new(Method { name: it.attr.to_string(), positional, keywords }));
+        let positional = args.len().saturating_sub(1);
+        let method = written.map(|name| Box::new(Method { name, positional, keywords }));
         Ok(Node::Function(function, filled, method))
     }
 }

@@ -26,18 +26,23 @@ pub(super) fn is_more_than_plain(value: &Value) -> bool {
     is_more(value) || value.parts().any(|part| is_more(part) || part.parts().next().is_some_and(is_more))
 }
 
-/// The operands of a method's call as it was written, if it is one of a table, a tensor or the like.
+/// The operands of a call as it was written, if a table, a sparse matrix or the like gives it its meaning.
 pub(super) fn method_call(method: &Method, function: &Function, values: &[Value]) -> Option<Vec<Value>> {
-    let (object, rest) = values.split_first()?;
     let parameters = function.parameters();
-    let args = match parameters.get(1).is_some_and(|(name, _)| name.starts_with('*')) {
-        true => rest[0].clone(),
-        false => Value::list(rest.get(..method.positional)?.to_vec()),
+    let given = parameters.iter().zip(values).flat_map(|((name, _), value)| match name.starts_with('*') {
+        true => value.as_sequence().unwrap_or_default(),
+        false => std::slice::from_ref(value),
+    });
+    let args = Vec::from_iter(given.take(1 + method.positional).cloned());
+    let has_meaning = match method.name.contains('.') {
+        true => args.iter().any(|it| it.as_object().is_some_and(|it| !it.is_plain())),
+        false => {
+            args.first()?.as_object().is_some_and(|it| it.equality != Equality::Plain || it.plain.as_array().is_some())
+        }
     };
     let value = |name: &str| Some(values[parameters.iter().position(|it| it.0 == name)?].clone());
     let keywords = Value::record(method.keywords.iter().filter_map(|name| Some((&**name, value(name)?))));
-    let call = vec![Value::text(&method.name), object.clone(), args, keywords];
-    object.as_object().filter(|it| it.equality != Equality::Plain).map(|_| call)
+    has_meaning.then(|| vec![Value::text(&method.name), Value::list(args), keywords])
 }
 
 /// Its name in Python's `operator`.

@@ -71,19 +71,26 @@ impl Precision {
         let are_whole = a.fract() == 0.0 && b.fract() == 0.0;
         let own = size * if are_whole { self.few_roundings() } else { self.share() };
         // `cos(t) - 1` is a multiple of the last digit of 1, however small it is: its own last digits are all zero.
-        let grain = grain(a).min(grain(b));
-        let coarsest = self.epsilon() * if self == Self::Double { 64.0 } else { 1.0 };
-        let has_cancelled = (self.epsilon() / 4.0..=coarsest).contains(&grain);
-        let cancelled = if has_cancelled { self.few_roundings() * (grain / self.epsilon()).max(1.0) } else { 0.0 };
+        let (finer, coarser) = (grain(a).min(grain(b)), grain(a).max(grain(b)));
+        let is_in = |grain: f64, terms: f64| (self.epsilon() / 4.0..=self.epsilon() * terms).contains(&grain);
+        let cancelled = match self {
+            _ if is_in(finer, if self == Self::Double { 64.0 } else { 1.0 }) => {
+                self.few_roundings() * (finer / self.epsilon()).max(1.0)
+            }
+            // So is `(x + 273.15) - 273.15` beside `x`. Unlike a short number, it has many digits that aren't zero.
+            Self::Double if is_in(coarser, 4096.0) && size >= 64.0 * coarser => 2.0 * coarser,
+            _ => 0.0,
+        };
         // `float(loss)` widens a `float32` without a trace, but for its digits: they end where a `float32`'s do.
-        let is_widened = |number: f64| f64::from(number as f32) == number && grain <= (size / 5e5).min(2.5e-4);
+        let is_widened = |number: f64| f64::from(number as f32) == number && finer <= (size / 5e5).min(2.5e-4);
         let widened = if self == Self::Double && is_widened(a) && is_widened(b) { Self::Single.share() } else { 0.0 };
         own.max(cancelled).max(widened * size).max(self.underflow())
     }
 
     /// No rounding among values of this magnitude is larger, so a larger error needs no measuring.
     pub fn ceiling(self, magnitude: f64) -> f64 {
-        [100.0, 10.0, 1.0, 1.0][self as usize] * self.share() * magnitude
+        let of_usual_terms = if self == Self::Double { 64.0 * f64::EPSILON } else { 0.0 };
+        ([100.0, 10.0, 1.0, 1.0][self as usize] * self.share() * magnitude).max(of_usual_terms)
     }
 }
 
@@ -100,6 +107,8 @@ pub(super) struct Scale {
     pub magnitude: f64,
     /// A single integer that isn't 0. It may be a count or a seed, so it has no magnitude.
     pub has_integer: bool,
+    /// A table or the like, whose numbers no nudge moves.
+    pub has_fixed: bool,
     has: [bool; 4],
 }
 
@@ -113,6 +122,7 @@ impl Scale {
             }
             Value::Object(object) => {
                 self.has[Precision::of_object(object) as usize] = true;
+                self.has_fixed |= !object.is_plain();
                 self.include(if object.plain.is_none() { &object.content } else { &object.plain });
             }
             _ => match value.as_complex() {

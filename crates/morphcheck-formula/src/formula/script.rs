@@ -165,7 +165,10 @@ impl Evaluation<'_> {
                 }
             };
             let (digest, call) = match (said.first().and_then(Value::as_text), said) {
-                (Some("held"), _) => return Ok(Judgement::Held(Margin::default())),
+                (Some("held"), [_, wants_answers]) => {
+                    self.wants_answers = *wants_answers == Value::Bool(true);
+                    return Ok(Judgement::Held(Margin::default()));
+                }
                 (Some("unasserted"), _) => return skip(NO_ASSERTION),
                 (Some("skipped"), [_, reason]) => return skip(reason.str()?),
                 (Some("violated"), [_, claim, message, sides, variables]) => {

@@ -24,6 +24,8 @@ const ROUNDS: u64 = 8;
 const ROUNDS_FOR_NOISE: u64 = 64;
 /// Noise may pass for a slope once.
 const PROBES: u64 = 2;
+/// Past this an integer is a timestamp or an id, and no level of a signal or product of two.
+const LARGE_INTEGER: f64 = (1_u64 << 32) as f64;
 
 /// Two numbers that differ by more than they can excuse themselves.
 #[derive(Clone, Debug)]
@@ -195,28 +197,47 @@ impl Measurement {
                 noise += near.map_or(0.0, |near| near.abs().min((near - far / FINER).abs()).min((near - far).abs()));
             }
             // A step of 1 is too large to tell noise from a curve, so only the rest of its own array vouches for it.
-            let (places, most) = match moved.integers {
+            let (places, mut most) = match moved.integers {
                 true => (doubt.array.clone(), precision.residue(64.0 * precision.usual_terms())),
                 false => (0..self.base.len(), f64::INFINITY),
             };
             let known = reach.take().filter(|(known, _)| *known == places);
             let (_, steepest) = reach.insert(known.unwrap_or_else(|| (places.clone(), steepest(places))));
+            let mut of_neighbours = Precision::Double.residue(steepest.min(LARGE_INTEGER));
+            // A determinant that should be zero has no neighbours, and its terms are products of the integers.
+            if doubt.has_zero && precision == Precision::Double && moved.integers && moved.largest >= 16.0 {
+                of_neighbours = of_neighbours.max(most);
+            }
+            if noise <= of_neighbours {
+                most = most.max(of_neighbours);
+            }
             // A residual follows nothing, so the size of its terms shows only in the arguments.
             let terms = steepest.max(match moved.integers {
-                false => precision.many_terms() * moved.largest / 10.0,
+                false if precision == Precision::Double => (precision.many_terms() * moved.largest / 10.0).max(1.0),
+                false => moved.largest / 10.0,
                 true if precision == Precision::Double => moved.largest / 10.0,
                 true => 0.0,
             });
-            let share = if doubt.are_whole { precision.few_roundings() } else { nudge.digits() * precision.epsilon() };
+            let are_whole = doubt.are_whole || (moved.integers && moved.largest > LARGE_INTEGER);
+            let share = if are_whole { precision.few_roundings() } else { nudge.digits() * precision.epsilon() };
             let (of_slope, most_noise) = (share * slope + probed, most.min(precision.share() * terms));
             let mut tolerance = of_slope + most_noise.min(16.0 * noise);
             if fine.is_none() {
                 // It may be a jump, so it excuses only what usual terms leave.
                 tolerance = tolerance.min(precision.residue(precision.usual_terms()));
-                let bound = doubt.unmeasured.max(16.0 * of_slope + 4.0 * most_noise);
+                let is_still = moved.integers && slope * step <= of_neighbours;
+                let least = if is_still { of_neighbours.max(doubt.unmeasured) } else { doubt.unmeasured };
+                let bound = least.max(16.0 * of_slope + 4.0 * most_noise);
                 finding.bound = Some(finding.bound.map_or(bound, |known| known.max(bound)));
                 let widening: f64 =
                     doubt.at.clone().map(|at| (shift(coarse, at, 0) - shift(coarse, at, 1)).abs()).sum();
+                // Integers have few fine nudges, so the coarse ones have to show an FFT's noise in a zero.
+                if is_still {
+                    finding.may_be_noise |= doubt.error <= of_neighbours;
+                    if widening >= doubt.error / 2.0 {
+                        tolerance = tolerance.max(of_neighbours.min(16.0 * widening));
+                    }
+                }
                 if !nudge.moves_operands() {
                     finding.was_fickle |= widening >= doubt.error / 2.0;
                     finding.may_be_noise |= finding.was_fickle && doubt.error <= most_noise;

@@ -6,7 +6,6 @@ use super::evaluate::{Evaluation, Turns, located};
 use super::expr::{Comparison, Expr, Node};
 use super::operation::in_kind;
 use super::tolerance::Tolerance;
-use crate::call::Answer;
 use crate::problem::Problem;
 use crate::stop::Outcome;
 use morphcheck::words::grouped;
@@ -42,13 +41,11 @@ pub(super) struct Decisive<'a> {
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn has_compared_nones(&self) -> bool {
+    /// Whether the latest comparison set one call's result beside another's.
+    pub fn has_compared_results(&self) -> bool {
         let is_call = |node: &Node| matches!(node, Node::Call(site) if !site.inspected);
-        let is_none = |side: &Option<(&Expr, Value)>| {
-            side.as_ref().is_some_and(|(expr, value)| value.is_none() && expr.has(&is_call))
-        };
-        self.decisive.as_ref().is_some_and(|it| it.sides.iter().all(is_none))
-            && self.exchanges.iter().all(|it| matches!(it.reply.answer, Answer::Returned(Value::None)))
+        let is_result = |side: &Option<(&Expr, Value)>| side.as_ref().is_some_and(|(expr, _)| expr.has(&is_call));
+        self.decisive.as_ref().is_some_and(|it| it.sides.iter().all(is_result))
     }
 
     /// A test that steers the formula: exact, and no evidence.

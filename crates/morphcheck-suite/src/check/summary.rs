@@ -161,7 +161,7 @@ fn relation_report(account: &Account, share: Share, bugs: &[Bug], index: usize) 
             open(&format!("no failure in {}, but the run ended early", counted(own.checked, "case")))
         }
         None if own.hollow as f64 > MOST_HOLLOW * own.checked as f64 && share == Share::WHOLE => open(&format!(
-            "the subject returned None or something empty in {} of {}, which left nothing to compare\n\
+            "the subject returned None, NaN or something empty in {} of {}, which left nothing to compare\n\
              look for a missing `return`, or a NaN that JSON has turned into null\n\
              if those answers are right, leave their cases out with `when`",
             grouped(own.hollow),

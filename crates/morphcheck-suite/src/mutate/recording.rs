@@ -111,8 +111,9 @@ fn bytes<'a>(values: impl IntoIterator<Item = &'a Value>) -> usize {
 
 /// Whether two replies to a call say the same, within what the suite's relations allow. `caller` gives either.
 pub fn are_alike(suite: &Suite, call: &Call, [a, b]: [&Reply; 2], caller: &mut dyn Caller) -> Result<bool, Halt> {
-    let (tolerance, after) =
-        (strictest(suite, call.callee), |it: &Reply| Value::tuple(it.args_after.clone().unwrap_or_default()));
+    let (tolerance, after) = (strictest(suite, call.callee), |it: &Reply| {
+        Value::tuple(it.args_after.iter().flatten().take(call.values().count()).cloned())
+    });
     Ok(match (&a.answer, &b.answer) {
         (Answer::Returned(x), Answer::Returned(y)) => {
             agree([x, y], call, &tolerance, |call| caller.result(call))?

@@ -41,6 +41,8 @@ class Description:
 READERS: dict[str, Reader] = {}
 # By kind, which is also its name under `arrays`. Each gets a plain value and a form, and gives None if they don't fit.
 MAKERS: dict[str, Callable[[Any, str], Any]] = {}
+# By "library.Class": what `pickle` is given for one whose own `__reduce__` would lose something, or else None.
+REDUCERS: dict[str, Callable[[Any], Any]] = {}
 # The kind that an annotation with this class asks for.
 ANNOTATIONS = {"torch.Tensor": "torch", "jax.Array": "jax", "PIL.Image": "pil"}
 # By kind: what a reproduction compares in its place, where NumPy alone would miss some of it.
@@ -86,6 +88,10 @@ def built_in(value: Any) -> Description:
     plain_type = {frozenset: set, bytearray: bytes}.get(base, base)
     plain, equality = plain_type(value), equality_beside(value, base)
     fields = dict(getattr(value, "__dict__", {}))
+    public = {name: it for name, it in fields.items() if not name.startswith("_")}
+    if equality == PLAIN and public and base in (tuple, list):
+        # SciPy's results keep further numbers beside their items.
+        return Description(CONTENT, base.__name__, content={"its items": plain, **public}, plain=plain)
     if equality == PLAIN:
         return Description(PLAIN, form=fields or "", plain=plain)
     order = list(value) if isinstance(value, sys.modules["collections"].OrderedDict) else None
@@ -323,6 +329,15 @@ def tensor(value: Any) -> Description:
     )
 
 
+def with_attribute(value: Any, state: tuple[str, Any]) -> None:
+    setattr(value, *state)
+
+
+def reduced_parameter(value: Any) -> Any:
+    gradient = ("grad", value.grad), None, None, with_attribute
+    return None if value.grad is None else (*value.__reduce_ex__(4)[:2], *gradient)
+
+
 def fits_form(array: Any, name: str, library: Any) -> bool:
     """Whether a formula has left an array in the dtype that a tensor of this one is read as."""
     return hasattr(library, name) and (
@@ -364,7 +379,13 @@ def picture(value: Any) -> Description:
         pixels = list(getattr(value, "get_flattened_data", value.getdata)())
         plain = [pixels[start : start + value.width] for start in range(0, len(pixels), value.width or 1)]
     labels = {"mode": value.mode, "palette": value.getpalette(), "transparency": value.info.get("transparency")}
-    return Description(PLAIN if value.palette else ARRAY, "pil", value.mode, labels=labels, plain=plain)
+    if getattr(value, "n_frames", 1) > 1:
+        current, frames = value.tell(), __import__("PIL.ImageSequence").ImageSequence.Iterator(value)
+        labels["frames"] = [(it.mode, it.size, it.tobytes()) for it in frames]
+        value.seek(current)
+    return Description(
+        PLAIN if value.palette or "frames" in labels else ARRAY, "pil", value.mode, labels=labels, plain=plain
+    )
 
 
 def make_picture(array: Any, form: str) -> Any:
@@ -388,6 +409,25 @@ def quantity(value: Any) -> Description:
     return Description(OWN, "quantity", value.units, labels=str(base.units), content={"its amount": base.magnitude})
 
 
+def reduced_quantity(value: Any) -> Any:
+    """Its own pickle moves it to the default registry, whose quantities don't mix with the user's."""
+    places = ((module, dict(getattr(own, "__dict__", {}))) for module, own in reversed(list(sys.modules.items())))
+    if id(value._REGISTRY) not in REGISTRIES:
+        found = ((module, name) for module, names in places for name in names if names[name] is value._REGISTRY)
+        REGISTRIES[id(value._REGISTRY)] = next(found, None)
+    place = REGISTRIES[id(value._REGISTRY)]
+    return place and (quantity_in, (sys.modules[place[0]], place[1], value.magnitude, dict(value._units)))
+
+
+def quantity_in(module: Any, name: str, magnitude: Any, units: dict[str, Any]) -> Any:
+    registry = getattr(module, name)
+    return registry.Quantity(magnitude, registry.UnitsContainer(units))
+
+
+REGISTRIES: dict[int, tuple[str, str] | None] = {}
+REDUCERS.update({"torch.Parameter": reduced_parameter, "pint.Quantity": reduced_quantity})
+
+
 # Tables.
 
 
@@ -398,6 +438,11 @@ def pandas_values(column: Any) -> Any:
     # The several kinds of missing value are one here, and `identical` tells them apart by the dtype.
     missing = sys.modules["pandas"].NA
     return [None if item is missing else item for item in column.tolist()]
+
+
+def ranking(column: Any) -> Any:
+    """The order of its categories, if they have one."""
+    return list(column.dtype.categories) if getattr(column.dtype, "ordered", False) else None
 
 
 def pandas_labels(index: Any) -> dict[str, Any]:
@@ -425,6 +470,8 @@ def rows_of(columns: list[Any], count: int) -> Any:
 def pandas_frame(value: Any) -> Description:
     columns = [pandas_values(column) for _, column in value.items()]
     labels = {"columns": pandas_labels(value.columns), "index": pandas_labels(value.index)}
+    if any(rankings := [ranking(column) for _, column in value.items()]):
+        labels["categories"] = {"in order": rankings}
     form = [repr(it) for it in (*value.dtypes, value.index.dtype)]
     content, plain = by_name(list(value.columns), columns), rows_of(columns, len(value))
     text = value.size <= MOST_SHOWN and f"DataFrame({shown(value.columns, columns)}, index={value.index.tolist()})"
@@ -434,6 +481,8 @@ def pandas_frame(value: Any) -> Description:
 @reads("pandas.Series")
 def pandas_series(value: Any) -> Description:
     labels, values = {"name": value.name, "index": pandas_labels(value.index)}, pandas_values(value)
+    if order := ranking(value):
+        labels["categories"] = order
     form = [repr(value.dtype), repr(value.index.dtype)]
     text = len(value) <= MOST_SHOWN and f"Series({value.tolist()}, index={value.index.tolist()}, name={value.name!r})"
     return Description(CONTENT, "pandas series", form, labels=labels, content=values, plain=values, text=text)
@@ -480,16 +529,22 @@ def polars_series(value: Any) -> Description:
     return Description(CONTENT, "polars series", value.dtype, labels={"name": value.name}, content=values, plain=plain)
 
 
+def arrow_values(column: Any) -> Any:
+    if not str(column.type).startswith(("time32", "time64")):
+        return column.to_pylist()
+    # As Python's own times they would lose their nanoseconds.
+    return [it if it is None else f"time {it} ns" for it in column.cast("time64[ns]").cast("int64").to_pylist()]
+
+
 @reads("pyarrow.Table", "pyarrow.RecordBatch")
 def arrow_table(value: Any) -> Description:
-    content = by_name(value.schema.names, [column.to_pylist() for column in value.columns])
+    content = by_name(value.schema.names, [arrow_values(column) for column in value.columns])
     return Description(CONTENT, "arrow table", value.schema, labels={"columns": value.schema.names}, content=content)
 
 
 @reads("pyarrow.Array", "pyarrow.ChunkedArray")
 def arrow_array(value: Any) -> Description:
-    values = value.to_pylist()
-    return Description(CONTENT, "arrow array", value.type, content=values, plain=values)
+    return Description(CONTENT, "arrow array", value.type, content=arrow_values(value), plain=value.to_pylist())
 
 
 @reads("xarray.DataArray")
@@ -526,4 +581,7 @@ def graph(value: Any) -> Description:
 @reads("shapely.BaseGeometry")
 def shape(value: Any) -> Description:
     outline = value.__geo_interface__ if not value.is_empty else None
-    return Description(CONTENT, "shape", labels=[value.geom_type, value.has_z], content={"its outline": outline})
+    system = getattr(sys.modules["shapely"], "get_srid", lambda _: 0)(value) or ""
+    return Description(
+        CONTENT, "shape", system, labels=[value.geom_type, value.has_z], content={"its outline": outline}
+    )

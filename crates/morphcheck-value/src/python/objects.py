@@ -106,14 +106,21 @@ def as_table(root: Any) -> list[Any]:
             return dict(pairs) if all(type(key) is str for key in value) else pairs
         if isinstance(value, (list, tuple, set, frozenset)):
             return [linked(it) for it in (value if isinstance(value, (list, tuple)) else sorted(value, key=outline))]
-        if cls.__module__ == "builtins" or readers_of(cls) or fields_of(value) is None:
+        # A bound method or a closure may lead back to the object that holds it.
+        leads_on = cls is types.MethodType or (cls is types.FunctionType and value.__closure__)
+        if not leads_on and (cls.__module__ == "builtins" or readers_of(cls) or fields_of(value) is None):
             return value
         if id(value) not in numbers:
             numbers[id(value)] = len(waiting)
             waiting.append(value)
         return f"<object {numbers[id(value)]}>"
 
-    return [(class_name(type(it)), linked(fields_of(it))) for it in waiting]
+    def own_fields(value: Any) -> Any:
+        if type(value) is not types.FunctionType:
+            return fields_of(value)
+        return [value.__qualname__, [cell.cell_contents for cell in value.__closure__ or ()]]
+
+    return [(class_name(type(it)), linked(own_fields(it))) for it in waiting]
 
 
 def plain_of(value: Any) -> Any:

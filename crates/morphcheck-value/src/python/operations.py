@@ -65,18 +65,27 @@ def function(name: str, arguments: list[Any]) -> Any:
     if name in OF_ITEMS and type(first) in (list, tuple, set) and not any(rest):
         reduce: Callable[[Any], Any] = OF_ITEMS[name]  # type: ignore[assignment]
         return sum(list(first)[1:], next(iter(first))) if name == "sum" else reduce(first)
-    if name in REDUCTIONS and hasattr(first, "__array_function__") and hasattr(first, "units") and not any(rest):
+    is_more_than_elements = hasattr(first, "units") or hasattr(first, "mask")
+    if name in REDUCTIONS and is_more_than_elements and hasattr(first, "__array_function__") and not any(rest):
         return getattr(first, name)(axis=rest[0] if rest else None)
     if hasattr(ufunc, "nin") and any(hasattr(it, "__array_ufunc__") for it in arguments):
         return ufunc(*arguments[: ufunc.nin])  # type: ignore[misc, union-attr]
     return NotImplemented
 
 
+def method(name: str, args: list[Any], keywords: dict[str, Any]) -> Any:
+    """That of the first argument, or a module's function such as `np.linalg.norm`."""
+    module, _, name = name.rpartition(".")
+    if not module:
+        return getattr(args[0], name)(*args[1:], **keywords)
+    return getattr(importlib.import_module(module.replace("np", "numpy")), name)(*args, **keywords)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "compare": lambda questions: [compared(*question) for question in questions],
     "attribute": getattr,
     "index": lambda value, parts: value[subscript(parts)],
-    "method": lambda name, value, args, keywords: getattr(value, name)(*args, **keywords),
+    "method": method,
     "items": list,
     "function": function,
 }

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
+import importlib.machinery
 import importlib.util
 import io
 import marshal
+import os
 import pickle
 import sys
 import types
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from kinds import ANNOTATIONS, MAKERS, READERS, registered_name
+    from kinds import ANNOTATIONS, MAKERS, READERS, REDUCERS, registered_name, with_attribute
 
 # Every Python from 3.8 reads it.
 PROTOCOL = 4
@@ -24,6 +27,8 @@ RECURSION_LIMIT = 12_000
 MOST_LOCAL_CLASSES = 1000
 # Each loads the files of the suite's other hosts, whose classes this one may be given.
 NEIGHBOURS: list[Callable[[], None]] = []
+# Where those hosts import from.
+NEIGHBOURS_FOLDERS: list[str] = []
 # Kept alive, since nothing else may hold a class that a call has made.
 LOCAL_CLASSES: dict[int, type] = {}
 # By class: the module and the path of each instance that has a name, by its id.
@@ -146,10 +151,6 @@ def made(kind: str, form: str, plain: Any) -> Any:
     return array if value is None else value
 
 
-def with_attribute(value: Any, state: tuple[str, Any]) -> None:
-    setattr(value, *state)
-
-
 def view_of(name: str, items: list[Any]) -> Any:
     return getattr(
         dict(items if name == "items" else enumerate(items) if name == "values" else zip(items, items)), name
@@ -179,7 +180,9 @@ class Pickler(pickle.Pickler):
             return mapping_proxy, (dict(value),)
         if cls is memoryview and (value.format, value.ndim) == ("B", 1):
             return memoryview, (bytearray(value),)
-        if (name := registered_name(cls)) in ANNOTATIONS and (description := READERS[name](value)):
+        if (name := registered_name(cls)) in REDUCERS and (reduced := REDUCERS[name](value)):
+            return reduced
+        if name in ANNOTATIONS and (description := READERS[name](value)):
             # A tensor's own pickle holds an address, and loses its gradient.
             arguments = (description.kind, description.form, description.plain)
             if description.is_made:
@@ -206,9 +209,9 @@ class Unpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def dumps(value: Any, keeps_constants: bool = True, shares: bool = True) -> bytes:
+def dumps(value: Any, keeps_constants: bool = True, shares: bool = True, kind: type[Pickler] = Pickler) -> bytes:
     """Without `shares`, equal values give equal bytes whichever of their parts are one object, and cycles fail."""
-    pickler, limit = Pickler(written := io.BytesIO(), PROTOCOL), sys.getrecursionlimit()
+    pickler, limit = kind(written := io.BytesIO(), PROTOCOL), sys.getrecursionlimit()
     pickler.keeps_constants, pickler.fast = keeps_constants, not shares
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT) if shares else limit)
     try:
@@ -216,6 +219,29 @@ def dumps(value: Any, keeps_constants: bool = True, shares: bool = True) -> byte
     finally:
         sys.setrecursionlimit(limit)
     return written.getvalue()
+
+
+@functools.lru_cache(1024)
+def has_copies(package: str) -> bool:
+    own = getattr(sys.modules.get(package), "__spec__", None)
+    others = (importlib.machinery.PathFinder.find_spec(package, [it]) for it in NEIGHBOURS_FOLDERS)
+    # Any folder passes for a namespace package, which has no origin.
+    specs: list[Any] = [it for it in (own, *others) if it and own and bool(it.origin) == bool(own.origin)]
+    return len({os.path.realpath(it.origin or next(iter(it.submodule_search_locations))) for it in specs}) > 1
+
+
+def of_two_copies(value: Any) -> str | None:
+    """A package with a class in it of which another host has its own copy. Here only one's methods would run."""
+    packages = set()
+
+    class Lister(Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            packages.add(str(type(part).__module__).partition(".")[0])
+            return super().reducer_override(part)
+
+    if NEIGHBOURS_FOLDERS and type(value).__name__ != "ndarray":
+        dumps(value, kind=Lister)
+    return next(filter(has_copies, sorted(packages)), None)
 
 
 def loads(pickled: bytes) -> Any:

@@ -217,7 +217,9 @@ impl Walk<'_, '_> {
             self.lists.iter().flatten().filter(|_| run.shape.is_empty()).for_each(|it| own.include(it));
             own.magnitude
         });
-        let terms = if self.context.is_driven { scale.magnitude } else { own.max(scale.magnitude.min(1.0)) };
+        let is_all_telling =
+            self.context.is_driven || (scale.has_fixed && sides == 0.0 && precision == Precision::Double);
+        let terms = if is_all_telling { scale.magnitude } else { own.max(scale.magnitude.min(1.0)) };
         let residue = match self.context.is_driven {
             true => 256.0 * precision.residue(terms.min(precision.usual_terms())),
             false => precision.residue((precision.many_terms() * terms).min(precision.usual_terms())),
