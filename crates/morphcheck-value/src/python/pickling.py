@@ -227,7 +227,7 @@ def has_copies(package: str) -> bool:
     others = (importlib.machinery.PathFinder.find_spec(package, [it]) for it in NEIGHBOURS_FOLDERS)
     # Any folder passes for a namespace package, which has no origin.
     specs: list[Any] = [it for it in (own, *others) if it and own and bool(it.origin) == bool(own.origin)]
-    return len({os.path.realpath(it.origin or next(iter(it.submodule_search_locations))) for it in specs}) > 1
+    return len({os.path.realpath(it.origin or next(iter(it.submodule_search_locations or ()), "")) for it in specs}) > 1
 
 
 def of_two_copies(value: Any) -> str | None:
