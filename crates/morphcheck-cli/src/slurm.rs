@@ -31,7 +31,16 @@ const OURS: [&str; 10] = ["--array", "-a", "--wrap", "--wait", "-W", "--chdir", 
 /// Reasons to wait that pass by themselves.
 const USUAL_REASONS: [&str; 4] = ["None", "Priority", "Resources", "JobArrayTaskLimit"];
 
-fn tool(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+enum ToolError {
+    #[error("cannot start `{0}`: {1}")]
+    Missing(&'static str, std::io::Error),
+    /// With what it printed.
+    #[error("`{0}` failed: {1}")]
+    Failed(&'static str, String),
+}
+
+fn tool(name: &'static str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String, ToolError> {
     let mut command = Command::new(name);
     // The user's own filters would hide our jobs, even where they are named.
     let is_in_the_way = |it: &str| it == "SBATCH_WAIT" || it.starts_with("SQUEUE_") || it.starts_with("SCANCEL_");
@@ -40,10 +49,10 @@ fn tool(name: &str, words: impl IntoIterator<Item = impl Into<OsString>>) -> Res
     }
     // Ctrl-C must not end sbatch before it has named its job.
     let ran = command.args(words.into_iter().map(Into::into)).stdin(Stdio::null()).process_group(0).output();
-    let output = ran.map_err(|error| format!("cannot start `{name}`: {error}"))?;
+    let output = ran.map_err(|error| ToolError::Missing(name, error))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        false => Err(format!("`{name}` failed: {}", inert(String::from_utf8_lossy(&output.stderr).trim()))),
+        false => Err(ToolError::Failed(name, inert(String::from_utf8_lossy(&output.stderr).trim()))),
     }
 }
 
@@ -54,7 +63,7 @@ struct Job {
 }
 
 impl Job {
-    fn ask(&self, name: &str, words: &[&str]) -> Result<String, String> {
+    fn ask(&self, name: &'static str, words: &[&str]) -> Result<String, ToolError> {
         tool(name, self.cluster.as_deref().into_iter().chain(words.iter().copied()).chain([self.id.as_str()]))
     }
 }
@@ -101,7 +110,8 @@ impl Campaign<'_> {
         words.extend(self.flags.sbatch.iter().cloned().chain(["--parsable".into(), format!("--array={array}").into()]));
         words.extend([self.folder.join("task.sh"), self.folder.clone()].map(OsString::from));
         words.extend([self.flags.shards.to_string().into(), attempt.to_string().into(), program.into()]);
-        let answer = tool("sbatch", words.into_iter().chain(std::env::args_os().skip(1)))?;
+        let answer =
+            tool("sbatch", words.into_iter().chain(std::env::args_os().skip(1))).map_err(|it| it.to_string())?;
         let mut parts = answer.lines().last().unwrap_or_default().trim().split(';');
         let id = parts
             .next()
@@ -115,11 +125,12 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    fn queue(&self) -> Result<Vec<Queued>, String> {
+    fn queue(&self) -> Result<Vec<Queued>, ToolError> {
         let mut queued = Vec::new();
         for (at, job) in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)) {
             let lines = match job.ask("squeue", &["--noheader", "--array", "--format=%K %T %r", "--jobs"]) {
-                Err(cause) if cause.contains("Invalid job id") => continue,
+                // Slurm has only these words, and no exit code, for a job that it has forgotten.
+                Err(ToolError::Failed(_, printed)) if printed.contains("Invalid job id") => continue,
                 other => other?,
             };
             queued.extend(lines.lines().filter_map(|line| {
@@ -213,8 +224,8 @@ impl Campaign<'_> {
                     self.bar.show(Progress::Shards { done, running, total: self.flags.shards });
                 }
                 // A controller that is restarted is silent for a while, and its jobs go on.
-                Err(cause) if heard.elapsed() > LONGEST_SILENCE || cause.starts_with("cannot start") => {
-                    return Err(cause);
+                Err(cause) if heard.elapsed() > LONGEST_SILENCE || matches!(cause, ToolError::Missing(..)) => {
+                    return Err(cause.to_string());
                 }
                 Err(_) => {}
             }

@@ -69,11 +69,13 @@ pub struct Fault {
     pub traceback: String,
     /// The type of an exception.
     pub raised: Option<String>,
+    /// The signal that killed the subject.
+    pub signal: Option<i32>,
 }
 
 impl Fault {
     pub fn new(kind: FailureKind, site: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { kind, site: site.into(), message: message.into(), traceback: String::new(), raised: None }
+        Self { kind, site: site.into(), message: message.into(), traceback: String::new(), raised: None, signal: None }
     }
 }
 

@@ -67,9 +67,9 @@ fn unseen_space(source: &str, at: usize) -> Option<String> {
 impl Setting {
     pub fn parse(source: &str) -> Result<Self, Problem> {
         let table = DeTable::parse(source).map_err(|error| Problem {
-            message: format!("not valid TOML: {}", error.message().trim()),
             span: error.span(),
             help: error.span().and_then(|it| unseen_space(source, it.start)),
+            ..Problem::new(format!("not valid TOML: {}", error.message().trim()))
         })?;
         Self::convert(source, &Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::figure::Figure;
+use morphcheck_formula::formula::Comparison;
 use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -184,6 +185,9 @@ pub struct Failure {
     /// How many values at the end of `shown` are sides of the comparison, or answers of a flaky subject.
     #[serde(default)]
     pub sides: usize,
+    /// The comparison that two sides fail.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     #[serde(default)]
     pub calls: Calls,
     #[serde(default)]
@@ -194,6 +198,54 @@ pub struct Failure {
     /// By name, those of `inputs` and `shown` that read better as a suite would write them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub written: BTreeMap<String, String>,
+}
+
+impl Failure {
+    /// One of which nothing more is said yet.
+    pub fn new(kind: FailureKind) -> Self {
+        Self {
+            kind,
+            expected: false,
+            relations: Vec::new(),
+            formula: None,
+            message: String::new(),
+            when: None,
+            confirmation: None,
+            inputs: BTreeMap::new(),
+            shown: Vec::new(),
+            traceback: String::new(),
+            printed: String::new(),
+            origin: String::new(),
+            earlier_calls: 0,
+            saved: None,
+            sides: 0,
+            comparison: None,
+            calls: Calls::default(),
+            figures: Vec::new(),
+            original: None,
+            written: BTreeMap::new(),
+        }
+    }
+}
+
+impl RelationReport {
+    /// One that has counted no case yet.
+    pub fn new(name: &str, formula: &str, verdict: Verdict, reason: Option<String>) -> Self {
+        Self {
+            name: name.into(),
+            formula: formula.into(),
+            verdict,
+            exhaustive: false,
+            checked: 0,
+            failed: 0,
+            skipped: 0,
+            coverage: String::new(),
+            largest_error: None,
+            tolerance: None,
+            states: None,
+            reason,
+        }
+    }
 }
 
 /// One call, as `replay` shows it.

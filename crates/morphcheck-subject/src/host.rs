@@ -152,7 +152,7 @@ impl Host {
             Event::Frame(..) => None,
             Event::Ended(exit) => {
                 self.worker = None;
-                Some(Fault::new(FailureKind::Crash, exit.describe(), exit.describe()))
+                Some(exit.crash())
             }
             Event::Silence => self.ask_where().map(|()| Some(limits.timed_out()))?,
         };

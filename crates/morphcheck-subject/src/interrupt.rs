@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Fault, Halt};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
 
 const SIGNALS_APART: Duration = Duration::from_millis(100);
 
@@ -29,7 +29,7 @@ pub(crate) fn check_behind(fault: &Fault) -> Result<(), Halt> {
     if fault.kind != FailureKind::Crash {
         return Ok(());
     }
-    if ["SIGTERM", "SIGKILL", "SIGINT"].iter().any(|it| fault.message.contains(it)) {
+    if matches!(fault.signal, Some(SIGTERM | SIGKILL | SIGINT)) {
         std::thread::sleep(SIGNALS_APART);
     }
     check()

@@ -39,7 +39,7 @@ pub use limits::Limits;
 pub use linux::own_resident_bytes;
 pub use loaded::Loaded;
 pub use package::{Package, is_identifier};
-pub use process::{Launch, Process, is_system_error, output_of, system_error};
+pub use process::{Launch, Process, output_of, system_error};
 pub use python::find_interpreter;
 pub use reply::find_reply;
 pub use session::Session;

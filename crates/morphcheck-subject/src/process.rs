@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::problem::{Blame, Problem};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::board::BOARD;
@@ -93,7 +93,11 @@ impl Exit {
         if was_full || complains.iter().any(|words| lower.contains(words)) {
             return limits.out_of_memory();
         }
-        Fault::new(FailureKind::Crash, self.describe(), self.describe())
+        self.crash()
+    }
+
+    pub fn crash(&self) -> Fault {
+        Fault { signal: self.status.signal(), ..Fault::new(FailureKind::Crash, self.describe(), self.describe()) }
     }
 }
 
@@ -119,20 +123,13 @@ pub struct Process {
     pub exit: Option<Exit>,
 }
 
-const SYSTEM_ERROR: &str = "the system refused morphcheck";
-
 pub fn system_error(error: io::Error) -> Halt {
-    match crate::is_full(&error) {
-        true => Problem::new(format!("{SYSTEM_ERROR}: the disk is full: {error}"))
-            .help("make room, or set TMPDIR to a folder that has some")
-            .into(),
-        false => Problem::new(format!("{SYSTEM_ERROR}: {error}")).into(),
-    }
-}
-
-/// Such a problem is none of a subject's doing.
-pub fn is_system_error(problem: &Problem) -> bool {
-    problem.message.starts_with(SYSTEM_ERROR)
+    let problem = match crate::is_full(&error) {
+        true => Problem::new(format!("the system refused morphcheck: the disk is full: {error}"))
+            .help("make room, or set TMPDIR to a folder that has some"),
+        false => Problem::new(format!("the system refused morphcheck: {error}")),
+    };
+    Problem { blame: Blame::System, ..problem }.into()
 }
 
 /// What a tool writes to standard output. If it fails, the problem is what it wrote to standard error.

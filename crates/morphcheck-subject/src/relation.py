@@ -62,33 +62,42 @@ def exception_like(name: str) -> type[BaseException]:
     return type(name, (Exception,), {})
 
 
-def sides_of(claim: ast.AST) -> list[ast.expr]:
+def sides_of(claim: ast.AST) -> tuple[list[ast.expr], str]:
+    """With the comparison that they must meet, by its name in a report, or "" if it has none."""
+    operators = {ast.Eq: "equal", ast.Lt: "less", ast.LtE: "at-most", ast.Gt: "greater", ast.GtE: "at-least"}
+    is_negated = False
     for node in ast.walk(claim):
         if isinstance(node, ast.BoolOp):
             break
+        is_negated = is_negated or isinstance(node, ast.Not)
         if isinstance(node, ast.Compare) and len(node.comparators) == 1:
-            return [node.left, node.comparators[0]]
+            return [node.left, node.comparators[0]], "" if is_negated else operators.get(type(node.ops[0]), "")
         name = called(node)
         if isinstance(node, ast.Call) and (name in COMPARERS or name.startswith("assert")) and len(node.args) > 1:
-            return node.args[:2]
-    return []
+            if is_negated or not name.endswith(("equal", "equiv", "close")):
+                return node.args[:2], ""
+            # NumPy's assert_ functions let a NaN match a NaN.
+            matches_nan = name.startswith("assert_") or any(it.arg == "equal_nan" for it in node.keywords)
+            return node.args[:2], "same" if matches_nan else "equal"
+    return [], ""
 
 
 @functools.lru_cache
-def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, list[tuple[str, types.CodeType]]]:
-    """The one statement on that line, or the body of the one lambda, as written; and its sides, compiled too."""
+def claim_at(filename: str, is_lambda: bool, line: int) -> tuple[str, str, list[tuple[str, types.CodeType]]]:
+    """The one statement on that line, or the body of the one lambda, as written; its comparison; and its sides."""
     source = "".join(linecache.getlines(filename))
     kinds = ast.Lambda if is_lambda else (ast.Assert, ast.Expr, ast.Return)
     nodes: list[Any] = [node for node in ast.walk(ast.parse(source)) if isinstance(node, kinds)]
     found = [node for node in nodes if node.lineno <= line <= node.end_lineno]
     if len(found) != 1:
-        return "", []
+        return "", "", []
     claim = getattr(found[0], "test", None) or getattr(found[0], "body", found[0])
 
     def written(node: ast.AST) -> str:
         return " ".join((ast.get_source_segment(source, node) or "").split())
 
-    return written(claim), [(written(it), compile(ast.Expression(it), filename, "eval")) for it in sides_of(claim)]
+    both, comparison = sides_of(claim)
+    return written(claim), comparison, [(written(it), compile(ast.Expression(it), filename, "eval")) for it in both]
 
 
 def digest_of(value: Any, objects: Any) -> bytes:
@@ -157,15 +166,15 @@ class Run:
         return call
 
 
-def sides(code: types.CodeType, line: int, names: dict[str, Any]) -> tuple[str, Named]:
-    """The claim as written, and its two sides worked out again. The stand-ins have the answers."""
-    text, found = "", []
+def sides(code: types.CodeType, line: int, names: dict[str, Any]) -> tuple[tuple[str, str], Named]:
+    """The claim as written with its comparison, and its two sides worked out again. The stand-ins have the answers."""
+    text, comparison, found = "", "", []
     try:
-        text, compiled = claim_at(code.co_filename, code.co_name == "<lambda>", line)
+        text, comparison, compiled = claim_at(code.co_filename, code.co_name == "<lambda>", line)
         found = [(side, eval(expression, names)) for side, expression in compiled]
     except (Exception, Unanswered):
         found = []
-    return text, found if all(is_plain(value) for _, value in found) else []
+    return (text, comparison), found if all(is_plain(value) for _, value in found) else []
 
 
 def violation(error: BaseException, given: list[Any]) -> tuple[Any, ...]:
@@ -175,9 +184,9 @@ def violation(error: BaseException, given: list[Any]) -> tuple[Any, ...]:
         frames.append((link.tb_frame, link.tb_lineno))
     words = [line.strip() for line in str(error).strip().splitlines() if line.strip()][:1]
     if not frames:
-        return "violated", "", "".join(words), [], []
+        return "violated", ("", ""), "".join(words), [], []
     frame, line = [it for it in frames if it[0].f_code.co_filename == frames[0][0].f_code.co_filename][-1]
-    text, both = sides(frame.f_code, line, {**frame.f_globals, **frame.f_locals})
+    claim, both = sides(frame.f_code, line, {**frame.f_globals, **frame.f_locals})
     # pytest rewrites an assert to give its own account of the values, and keeps its workings in names with an @.
     message = "" if not words or words[0].startswith("assert ") else words[0][:300]
     variables = [
@@ -189,7 +198,7 @@ def violation(error: BaseException, given: list[Any]) -> tuple[Any, ...]:
         and name not in dict(both)
     ]
     scalars = [(name, value) for name, value in variables if isinstance(value, (numbers.Real, str))]
-    return "violated", text, message, both, (scalars if both else variables)[:MOST_VARIABLES]
+    return "violated", claim, message, both, (scalars if both else variables)[:MOST_VARIABLES]
 
 
 def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...] | None:
@@ -206,12 +215,12 @@ def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...] | N
         return None
     code = getattr(function, "__code__", None)
     if code is None or code.co_name != "<lambda>":
-        return "violated", "", "it returned false", [], []
+        return "violated", ("", ""), "it returned false", [], []
     closure = inspect.getclosurevars(function).nonlocals
-    text, both = sides(
+    claim, both = sides(
         code, code.co_firstlineno, {**function.__globals__, **closure, **dict(zip(code.co_varnames, given))}
     )
-    return "violated", text, "" if text else "it returned false", both, []
+    return "violated", claim, "" if claim[0] else "it returned false", both, []
 
 
 def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: Any) -> Callable[..., Any]:

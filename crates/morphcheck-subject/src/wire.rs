@@ -290,6 +290,7 @@ impl<'a> Reader<'a> {
                 let [kind, site, message, traceback, raised] = parts.try_into().ok()?;
                 let kind = FailureKind::ALL.into_iter().find(|other| other.name() == kind)?;
                 Answer::Failed(Box::new(Fault {
+                    signal: None,
                     kind,
                     site,
                     message,

@@ -39,6 +39,10 @@ pub fn replay(path: &Path, flags: &Options) -> Result<Replay, String> {
     Ok(Replay { calls, report })
 }
 
+fn now_skipped(reason: impl std::fmt::Display) -> (Verdict, Status, Option<String>) {
+    (Verdict::Vacuous, Status::Inconclusive, Some(format!("the case is now skipped, because {reason}")))
+}
+
 fn run(
     suite: &Suite,
     path: &Path,
@@ -98,9 +102,8 @@ fn run(
         }
         Judgement::Held(_) => (Verdict::Held, Status::Passed, Some("the saved failure no longer fails".into())),
         Judgement::Violated(_) | Judgement::Faulted(..) => (Verdict::Failed, Status::Failed, None),
-        Judgement::Skipped(reason) | Judgement::Inapplicable(reason) => {
-            (Verdict::Vacuous, Status::Inconclusive, Some(format!("the case is now skipped, because {reason}")))
-        }
+        Judgement::Skipped(reason) => now_skipped(reason),
+        Judgement::Inapplicable(reason) => now_skipped(reason),
         Judgement::Error(problem) => return Err(Halt::Broken(*problem.clone())),
     };
     let finding = Finding {
@@ -116,18 +119,10 @@ fn run(
     let failures = Vec::from_iter((status == Status::Failed).then(|| failure(suite, &subjects, &finding)));
     let skipped = u64::from(verdict == Verdict::Vacuous);
     let relation = RelationReport {
-        name: name.into(),
-        formula: text.clone(),
-        verdict,
-        exhaustive: false,
         checked: 1 - skipped,
         failed: (verdict == Verdict::Failed).into(),
         skipped,
-        coverage: String::new(),
-        states: None,
-        largest_error: None,
-        tolerance: None,
-        reason,
+        ..RelationReport::new(name, text, verdict, reason)
     };
     let status = if failures.iter().any(|failure| failure.expected) { Status::Passed } else { status };
     Ok(SuiteReport {

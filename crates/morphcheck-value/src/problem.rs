@@ -1,4 +1,4 @@
-//! Errors in what the user wrote.
+//! Errors that end a command: in what the user wrote, or in the system that runs it.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,11 +11,20 @@ pub struct Problem {
     pub message: String,
     pub span: Option<Span>,
     pub help: Option<String>,
+    pub blame: Blame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// The suite, a flag, an input file or a subject.
+    User,
+    /// The system refused morphcheck itself, as a full disk does. No subject or mutant is at fault.
+    System,
 }
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, help: None }
+        Self { message: message.into(), span: None, help: None, blame: Blame::User }
     }
 
     /// Sets the place, unless a more exact one is known.
@@ -45,6 +54,8 @@ impl fmt::Display for Problem {
         self.help.iter().try_for_each(|help| write!(out, " ({help})"))
     }
 }
+
+impl std::error::Error for Problem {}
 
 /// The valid name that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -1,17 +1,47 @@
 //! The ways in which an evaluation ends without a value.
 
+use std::fmt;
+
 use crate::problem::Problem;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
-    /// The case says nothing about the relation. The reason reads after "skipped because".
-    Skip(String),
+    /// The case says nothing about the relation.
+    Skip(SkipReason),
     /// The formula is at fault.
     Error(Box<Problem>),
     /// The latest call failed.
     Fault,
     /// The relation can't be put to this kind of subject.
     Inapplicable(String),
+}
+
+/// It reads after "skipped because".
+#[derive(Clone, Debug, PartialEq)]
+pub enum SkipReason {
+    /// The index has no case, since an input's `where` is false of it.
+    Filtered,
+    NothingCompared,
+    /// A relation in Python came to its end without one.
+    NoAssertion,
+    Other(String),
+}
+
+impl fmt::Display for SkipReason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Filtered => "`where` shut the case out",
+            Self::NothingCompared => "there was nothing to compare",
+            Self::NoAssertion => "no assertion ran",
+            Self::Other(reason) => reason,
+        })
+    }
+}
+
+impl From<&str> for SkipReason {
+    fn from(reason: &str) -> Self {
+        Self::Other(reason.into())
+    }
 }
 
 pub type Outcome<T> = Result<T, Stop>;
@@ -27,5 +57,5 @@ pub fn error<T>(message: impl Into<String>) -> Outcome<T> {
 }
 
 pub fn skip<T>(reason: impl Into<String>) -> Outcome<T> {
-    Err(Stop::Skip(reason.into()))
+    Err(Stop::Skip(SkipReason::Other(reason.into())))
 }

@@ -125,7 +125,7 @@ impl Evaluation<'_> {
         if let Err(Stop::Skip(reason)) = &outcome
             && causes.into_iter().any(|cause| self.is_from_subject(cause))
         {
-            self.undecided = Some(reason.clone());
+            self.undecided = Some(reason.to_string());
         }
         outcome
     }

@@ -7,18 +7,16 @@ use super::expr::{Collection, Expr, Loop, Method, Node, Target};
 use super::memo::{Exchange, Memo};
 use super::operation::{has_methods, in_kind, is_more_than_plain, method_call, python_name, python_subscripts};
 use super::remeasure::Rerun;
-use super::script::NO_ASSERTION;
 use super::tolerance::{Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
 use crate::call::{Call, Callee};
 use crate::functions::Function;
-use crate::stop::{Outcome, Stop, error, skip};
+use crate::stop::{Outcome, SkipReason, Stop, error, skip};
 use morphcheck_value::Value;
 use morphcheck_value::arithmetic::{self, Operator};
 use morphcheck_value::index::{Subscript, attribute, index};
 
-const NOTHING: &str = "there was nothing to compare";
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;
 
@@ -111,7 +109,8 @@ impl<'a> Evaluation<'a> {
             None => self.once().await,
         };
         let is_hollow = match &judgement {
-            Judgement::Skipped(reason) => [NOTHING, NO_ASSERTION].contains(&&**reason) && self.has_empty_answer(),
+            Judgement::Skipped(SkipReason::NothingCompared | SkipReason::NoAssertion) => self.has_empty_answer(),
+            Judgement::Skipped(_) => false,
             _ => self.is_hollow(),
         };
         Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_hollow }
@@ -136,7 +135,7 @@ impl<'a> Evaluation<'a> {
 
     async fn judgement(&mut self) -> Outcome<Judgement> {
         if self.case.is_empty() && !self.formula.inputs.is_empty() {
-            return skip(super::SHUT_OUT);
+            return Err(Stop::Skip(SkipReason::Filtered));
         }
         for when in &self.formula.when {
             let before = self.driven.len();
@@ -168,7 +167,7 @@ impl<'a> Evaluation<'a> {
         let truth = self.truth(&self.formula.holds).await?;
         match (truth.holds, truth.compared) {
             (true, true) => Ok(Judgement::Held(self.margin)),
-            (true, false) => skip(NOTHING),
+            (true, false) => Err(Stop::Skip(SkipReason::NothingCompared)),
             (false, _) => Ok(Judgement::Violated(Box::new(self.evidence()))),
         }
     }

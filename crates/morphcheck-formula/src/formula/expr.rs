@@ -16,7 +16,8 @@ pub struct Expr {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -34,6 +35,21 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    /// As Python writes it, unless it is written as a function.
+    pub fn operator(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+            Self::In => "in",
+            Self::NotIn => "not in",
+            Self::Same | Self::Identical | Self::Subset => return None,
+        })
+    }
+
     pub fn exactly<T: PartialOrd>(self, a: T, b: T) -> bool {
         match self {
             Self::Less => a < b,

@@ -18,21 +18,24 @@ mod repeats;
 mod rounding;
 mod script;
 mod sensitivity;
+pub mod syntax;
 mod tolerance;
 mod truth;
 
 pub use agree::agree;
 pub use compile::Source;
+pub use expr::Comparison;
 pub use expression::Expression;
 pub use memo::{Exchange, Memo};
 pub use names::{SPECIAL_FORMS, Scope};
 pub use repeats::Repeats;
-pub use script::{NO_ASSERTION, parameters};
+pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
 use crate::call::Fault;
 use crate::problem::{Problem, Span};
 use crate::search::SharedSearch;
+use crate::stop::SkipReason;
 use expr::Expr;
 use morphcheck_value::Value;
 
@@ -72,14 +75,16 @@ impl Formula {
         Ok(Self { search: Some((search, claim)), callees, ..formula })
     }
 
+    /// Its claim as it was written, before any names were bound.
+    pub fn text(&self) -> &str {
+        &self.holds.text
+    }
+
     /// The same without its preconditions, if it has any.
     pub fn claim_alone(&self) -> Option<Self> {
         (!self.when.is_empty()).then(|| Self { when: Vec::new(), ..self.clone() })
     }
 }
-
-/// Why an index that has no case is skipped.
-pub const SHUT_OUT: &str = "`where` shut the case out";
 
 /// What one case says about one relation.
 #[derive(Clone, Debug)]
@@ -88,7 +93,7 @@ pub enum Judgement {
     Violated(Box<Evidence>),
     /// The callee with this index failed.
     Faulted(usize, Box<Fault>),
-    Skipped(String),
+    Skipped(SkipReason),
     Inapplicable(String),
     Error(Box<Problem>),
 }
@@ -98,6 +103,8 @@ pub enum Judgement {
 pub struct Evidence {
     /// Each side as written, and its value.
     pub sides: Vec<(String, Value)>,
+    /// The comparison that the two sides fail. There is none for a bare truth value, or for one that holds under `not`.
+    pub comparison: Option<Comparison>,
     /// The variables of the comprehensions around it.
     pub variables: Vec<(String, Value)>,
     pub summary: String,

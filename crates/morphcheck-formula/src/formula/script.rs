@@ -10,14 +10,11 @@ use super::expr::Comparison;
 use super::{Evidence, Exchange, Formula, Judgement, Margin, Scope, Source, Tolerance};
 use crate::call::{Answer, Call};
 use crate::problem::{Problem, Span};
-use crate::stop::{Outcome, Stop, error, skip};
+use crate::stop::{Outcome, SkipReason, Stop, error, skip};
 use morphcheck_value::Value;
 
 /// Each call runs the function again, so the time grows with the square of their number.
 const MOST_CALLS: usize = 500;
-
-/// Why a case is skipped. A relation that skips every case like this is an error.
-pub const NO_ASSERTION: &str = "no assertion ran";
 
 #[derive(Clone, Copy, Debug)]
 enum Argument {
@@ -94,21 +91,24 @@ fn changes(Exchange { call, reply }: &Exchange) -> Value {
 }
 
 /// The function only says that its claim failed. How far apart the sides are is worked out here.
-fn evidence(claim: &str, message: &str, sides: &Value, variables: &Value) -> Evidence {
+/// `claim` is its text, and the name of its comparison.
+fn evidence(claim: &Value, message: &str, sides: &Value, variables: &Value) -> Evidence {
     let (sides, variables) = (named(sides), named(variables));
-    let is_equality = ["==", "equal", "close"].iter().any(|word| claim.contains(word)) && !claim.starts_with("not ");
-    let matches_nan = ["assert_", "equal_nan"].iter().any(|word| claim.contains(word));
-    let comparison = if matches_nan { Comparison::Same } else { Comparison::Equal };
-    let apart = match &sides[..] {
-        [(_, a), (_, b)] if is_equality => {
-            compare(comparison, [a, b], &Tolerance::EXACT, Leeway::None, &mut Context::default()).ok()
+    let mut texts = claim.parts().filter_map(Value::as_text);
+    let (claim, name) = (texts.next().unwrap_or_default(), texts.next());
+    let comparison: Option<Comparison> = serde_json::from_value(name.into()).ok();
+    let apart = match (&sides[..], comparison) {
+        ([(_, a), (_, b)], Some(comparison @ (Comparison::Equal | Comparison::Same))) => {
+            let difference = compare(comparison, [a, b], &Tolerance::EXACT, Leeway::None, &mut Context::default());
+            difference.ok().filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(comparison))
         }
         _ => None,
     };
-    let apart = apart.filter(|it| !it.holds(&Tolerance::EXACT)).map(|it| it.summary(comparison)).unwrap_or_default();
+    let apart = apart.unwrap_or_default();
     let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
     let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
     Evidence {
+        comparison,
         spread: Vec::new(),
         driven: Vec::new(),
         distance: None,
@@ -169,10 +169,10 @@ impl Evaluation<'_> {
                     self.wants_answers = *wants_answers == Value::Bool(true);
                     return Ok(Judgement::Held(Margin::default()));
                 }
-                (Some("unasserted"), _) => return skip(NO_ASSERTION),
+                (Some("unasserted"), _) => return Err(Stop::Skip(SkipReason::NoAssertion)),
                 (Some("skipped"), [_, reason]) => return skip(reason.str()?),
                 (Some("violated"), [_, claim, message, sides, variables]) => {
-                    return Ok(Judgement::Violated(Box::new(evidence(claim.str()?, message.str()?, sides, variables))));
+                    return Ok(Judgement::Violated(Box::new(evidence(claim, message.str()?, sides, variables))));
                 }
                 (Some("fault"), [_, digest])
                     if let Some((_, raising)) = made.iter().find(|(other, _)| other == digest) =>

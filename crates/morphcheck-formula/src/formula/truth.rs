@@ -250,9 +250,11 @@ impl<'a> Evaluation<'a> {
             _ => difference.summary(comparison),
         };
         self.first_difference.clone_from(&difference.first);
+        let comparison = (!summary.is_empty()).then_some(comparison);
         let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
         Evidence {
             sides,
+            comparison,
             variables,
             summary,
             distance: difference.distance(),

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use minijinja::{Value as View, context};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::figure::Figure;
+use morphcheck_formula::formula::Comparison;
 
 use super::picture::Gallery;
 use super::tiles::Easel;
@@ -18,7 +19,6 @@ const MOST_FOLLOW_UPS: usize = 2;
 const MOST_PRINTED: usize = 20_000;
 
 struct Case<'a> {
-    message: &'a str,
     inputs: &'a [Exhibit],
     /// Variables of the formula, or the arguments of a call that crashed.
     others: &'a [Exhibit],
@@ -33,7 +33,6 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let shown = Vec::from_iter(failure.shown.iter().map(|it| Exhibit::new(&it.name, &it.value)));
     let (others, sides) = shown.split_at(shown.len().saturating_sub(failure.sides));
     let shrunk = Case {
-        message: &failure.message,
         inputs: &inputs,
         others,
         sides,
@@ -44,7 +43,6 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let shrunk = shrunk.view(failure, gallery);
     let original = failure.original.as_ref().map(|it| {
         let case = Case {
-            message: &it.message,
             inputs: &it.inputs,
             others: &it.variables,
             sides: &it.sides,
@@ -75,32 +73,25 @@ pub(super) fn ends(text: &str) -> String {
 }
 
 /// How the formula lets the left side lie. Under `<=`, the pixels that are less are not the ones to look at.
-fn allowed(formula: &str, left: &Exhibit, right: &Exhibit) -> Ordering {
-    let bare = |text: &str| text.replace([' ', '\n', '(', ')'], "");
-    let says = |operator: &str| {
-        let claim = bare(&format!("{}{operator}{}", left.name, right.name));
-        bare(formula).contains(&claim) && !bare(formula).contains(&format!("not{claim}"))
-    };
-    match (says("<=") || says("<"), says(">=") || says(">")) {
-        (true, false) => Ordering::Less,
-        (false, true) => Ordering::Greater,
+fn allowed(comparison: Option<Comparison>) -> Ordering {
+    match comparison {
+        Some(Comparison::Less | Comparison::AtMost) => Ordering::Less,
+        Some(Comparison::Greater | Comparison::AtLeast) => Ordering::Greater,
         _ => Ordering::Equal,
     }
 }
 
 impl Case<'_> {
     fn view(&self, failure: &Failure, gallery: &mut Gallery) -> View {
-        // A relation in Python has its claim in the message.
-        let (kind, formula) =
-            (failure.kind, &format!("{}; {}", failure.formula.as_deref().unwrap_or(""), self.message));
+        let Failure { kind, comparison, .. } = *failure;
         let mut easel = Easel::new(gallery, self.inputs);
-        easel.blames_nan = self.message.contains("NaN");
+        easel.blames_nan = comparison.is_some_and(|it| !it.matches_nan());
         // First, since they decide which slice of a volume is shown.
         let sides = match self.sides {
             [left, right] if kind == FailureKind::Flaky => {
-                easel.sides(["first call", "second call"], [left, right], allowed(formula, left, right))
+                easel.sides(["first call", "second call"], [left, right], allowed(comparison))
             }
-            [left, right] => easel.sides(["left side", "right side"], [left, right], allowed(formula, left, right)),
+            [left, right] => easel.sides(["left side", "right side"], [left, right], allowed(comparison)),
             sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
         };
         let mut show = |role: &str, it: &Exhibit| match self.written.get(&it.name) {

@@ -6,6 +6,7 @@ use morphcheck::results::FailureKind;
 use morphcheck::words::grouped;
 use morphcheck_formula::call::{Answer, Call, Reply};
 use morphcheck_formula::figure::{Figure, Scene, Series};
+use morphcheck_formula::formula::syntax::Tree;
 use morphcheck_formula::formula::{Exchange, Judgement};
 use morphcheck_formula::inputs::Case;
 use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original};
@@ -57,16 +58,12 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
     let exchanges = &smallest.ruling.exchanges;
     let cause = finding.cause.as_ref().filter(|_| kind != FailureKind::Flaky);
     let mut failure = Failure {
-        kind,
         expected: suite.expects(smallest.relation, kind),
         relations: blamed.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
         formula: blamed.first().map(|&relation| suite.relations[relation].text.clone()),
-        message: String::new(),
         when: cause.map(|it| it.text.clone()).or(finding.explanation.as_ref().map(|it| it.condition.to_string())),
         confirmation: cause.map(|it| it.split).or(finding.explanation.as_ref().map(|it| it.split)),
         inputs: inputs(suite, smallest.relation, &smallest.case),
-        shown: Vec::new(),
-        traceback: String::new(),
         printed: exchanges
             .iter()
             .enumerate()
@@ -75,12 +72,8 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
             .collect(),
         origin: origin(suite, finding),
         earlier_calls: smallest.history.len(),
-        saved: None,
-        sides: 0,
         calls: calls(suite, subjects, exchanges),
-        figures: Vec::new(),
-        original: None,
-        written: BTreeMap::new(),
+        ..Failure::new(kind)
     };
     // The arguments of a call are news only where the formula made them.
     let given = |call: &Call| {
@@ -117,7 +110,8 @@ pub fn failure(suite: &Suite, subjects: &Subjects, finding: &Finding) -> Failure
         }
         (None, Judgement::Violated(evidence), _) => {
             (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
-            let text = &suite.relations[smallest.relation].text;
+            failure.comparison = evidence.comparison;
+            let text = &suite.relations[smallest.relation].formula.text();
             // A scene that the formula built tells more than the input that it was built from.
             let driven = || evidence.driven.iter().map(|(at, _)| &exchanges[*at].call);
             let built = driven().next_back().filter(|_| driven().all(|call| !given(call).is_empty()));
@@ -145,7 +139,8 @@ fn written<'a>(values: impl Iterator<Item = (&'a String, &'a Value)>) -> BTreeMa
 fn as_used(value: &Value, name: &str, formula: &str) -> Value {
     const MOST_FIELDS: usize = 8;
     let Value::Record(record) = value else { return value.clone() };
-    let is_read = |key: &Value| key.as_text().is_some_and(|key| formula.contains(&format!("{name}.{key}")));
+    let read = Tree::parse(formula).map(|tree| tree.attributes_of(name)).unwrap_or_default();
+    let is_read = |key: &Value| read.iter().any(|field| key.as_text() == Some(field));
     let kept = Vec::from_iter(record.fields.iter().enumerate().filter(|(at, it)| *at < 3 || is_read(&it.0)));
     if record.fields.len() <= MOST_FIELDS || !kept.iter().any(|(_, it)| is_read(&it.0)) {
         return value.clone();

@@ -2,7 +2,6 @@
 
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{counted, grouped};
-use morphcheck_formula::formula::NO_ASSERTION;
 use morphcheck_report::{Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
 
 use super::account::Account;
@@ -36,7 +35,7 @@ pub fn summarise(
         }
     }
     for (relation, own) in sketch.relations.iter().zip(&counts.relations) {
-        if is_all && own.checked == own.hollow && (own.has_unasserted || own.reasons.contains_key(NO_ASSERTION)) {
+        if is_all && own.checked == own.hollow && own.has_unasserted {
             let help = "a relation in Python must run an `assert`, or return true or false";
             errors.push(format!("error: no assertion ran in the relation `{}`\n  = help: {help}", relation.name));
         }

@@ -10,9 +10,10 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::features::Measures;
 use morphcheck_formula::formula::batch::Ruling;
-use morphcheck_formula::formula::{Judgement, Margin, NO_ASSERTION, SHUT_OUT};
+use morphcheck_formula::formula::{Judgement, Margin};
 use morphcheck_formula::inputs::Case;
 use morphcheck_formula::problem::Problem;
+use morphcheck_formula::stop::SkipReason;
 
 use super::constant::{FILLS, Trial};
 use super::counts::{Counts, Mistake, RelationTally, Standing, Undecided};
@@ -30,7 +31,7 @@ pub enum Seen {
     Held(Margin),
     /// It held only because the subject returned nothing. With whether it is a function that then asserted nothing.
     Hollow(bool),
-    Skipped(String),
+    Skipped(SkipReason),
     /// What the subject returned kept the case from being judged.
     Undecided(String, Case),
     Inapplicable(String),
@@ -56,7 +57,7 @@ impl Seen {
             }
             Judgement::Held(_) if ruling.is_hollow => Self::Hollow(false),
             Judgement::Held(margin) => Self::Held(margin),
-            Judgement::Skipped(reason) if ruling.is_hollow => Self::Hollow(reason == NO_ASSERTION),
+            Judgement::Skipped(reason) if ruling.is_hollow => Self::Hollow(reason == SkipReason::NoAssertion),
             Judgement::Skipped(reason) => Self::Skipped(reason),
             Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
             Judgement::Error(problem) => Self::Error(problem, case.clone()),
@@ -169,9 +170,11 @@ impl<'a> Tally<'a> {
                     };
                     tally.undecided.get_or_insert_with(first).count += 1;
                 }
-                Seen::Skipped(reason) if reason == SHUT_OUT => tally.shut_out += 1,
+                Seen::Skipped(SkipReason::Filtered) => tally.shut_out += 1,
                 Seen::Skipped(reason) => {
                     tally.skipped += 1;
+                    tally.has_unasserted |= reason == SkipReason::NoAssertion;
+                    let reason = reason.to_string();
                     if tally.reasons.len() < MOST_REASONS || tally.reasons.contains_key(&reason) {
                         *tally.reasons.entry(reason).or_default() += 1;
                     }

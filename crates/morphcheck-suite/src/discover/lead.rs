@@ -288,6 +288,7 @@ fn describe(study: &mut Study, lead: &Lead, sample: &Sample, ruling: &Ruling) ->
         earlier_calls: 0,
         saved: None,
         sides: 0,
+        comparison: None,
         calls: Calls::default(),
         figures: Vec::new(),
         original: None,

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::call::Halt;
-use morphcheck_subject::{Making, cache_folder, is_system_error};
+use morphcheck_formula::problem::Blame;
+use morphcheck_subject::{Making, cache_folder};
 
 use super::habits::Habits;
 use super::lab::Lab;
@@ -70,7 +71,7 @@ fn made_again(
         Ok(is_same.then(|| Habits::of(lab, &session).written))
     };
     let written = match attempt() {
-        Err(Halt::Broken(problem)) if !is_system_error(&problem) => Ok(None),
+        Err(Halt::Broken(problem)) if problem.blame == Blame::User => Ok(None),
         other => other,
     };
     (lab.confinement.hidden, lab.confinement.is_offline) = Default::default();

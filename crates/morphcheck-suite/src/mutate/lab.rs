@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::call::Halt;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::problem::{Blame, Problem};
 use morphcheck_mutate::switch::{Standing, Switched};
 use morphcheck_mutate::{Language, python};
-use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, is_system_error, system_error};
+use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, system_error};
 
 use super::habits::Habits;
 use super::scratch::{Scratch, Style};
@@ -104,7 +104,7 @@ pub fn build(
         suite.options.simulator,
         builder,
     ) {
-        Err(Halt::Broken(problem)) if !is_system_error(&problem) => {
+        Err(Halt::Broken(problem)) if problem.blame == Blame::User => {
             let hidden = scratch.map_or(String::new(), |scratch| scratch.root().display().to_string());
             Ok(Err(Problem { message: problem.message.replace(&hidden, ""), ..problem }))
         }

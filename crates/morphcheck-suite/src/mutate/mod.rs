@@ -24,11 +24,10 @@ pub use coverage::cover;
 use morphcheck::results::Verdict;
 use morphcheck_formula::call::Halt;
 use morphcheck_formula::formula::Judgement;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::problem::{Blame, Problem};
 pub use morphcheck_mutate::Operator;
 use morphcheck_report::mutation::Listing;
 use morphcheck_report::{Command, RelationReport, Status, SuiteReport};
-use morphcheck_subject::is_system_error;
 pub use targets::Selection;
 
 use crate::Suite;
@@ -176,7 +175,7 @@ fn run(
     let (lab, baseline) = match record(suite, targets, &relations, true, deadline) {
         Ok((lab, recording)) if !has_failed(&recording) => (lab, recording),
         Err(Halt::Interrupted) => return Err(Halt::Interrupted),
-        Err(Halt::Broken(problem)) if is_system_error(&problem) => return Err(problem.into()),
+        Err(Halt::Broken(problem)) if problem.blame == Blame::System => return Err(problem.into()),
         _ => {
             let (mut lab, recording) = record(suite, targets, &relations, false, deadline)?;
             let note = "the subject fails with probes in it, so there is no coverage, every case runs, and only the clock ends a loop";
@@ -228,17 +227,10 @@ fn relation_report(suite: &Suite, baseline: &Recording, relation: usize) -> Resu
     };
     let failed = u64::from(verdict == Verdict::Failed);
     Ok(RelationReport {
-        name: own.name.clone(),
-        formula: own.text.clone(),
-        verdict,
         exhaustive: suite.group_of(relation).plan.exhaustive && !has_failed(baseline) && !baseline.is_cut_short,
         checked: outcome.checked + failed,
         failed,
         skipped: outcome.skipped,
-        coverage: String::new(),
-        states: None,
-        largest_error: None,
-        tolerance: None,
-        reason,
+        ..RelationReport::new(&own.name, &own.text, verdict, reason)
     })
 }

@@ -6,9 +6,9 @@ use std::time::{Duration, SystemTime};
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::call::{Call, Caller, Fault, Halt, Reply};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::problem::{Blame, Problem};
 use morphcheck_mutate::{Language, python, switch};
-use morphcheck_subject::{Builder, Making, Patch, Session, Subjects, Watch, Word, is_system_error, system_error};
+use morphcheck_subject::{Builder, Making, Patch, Session, Subjects, Watch, Word, system_error};
 
 use super::code::Code;
 use super::lab::{self, Lab, Route};
@@ -51,7 +51,7 @@ impl Mutated<'_, '_> {
     /// Takes a subject that doesn't load for the mutant's doing.
     fn blame<T>(&mut self, attempt: Result<T, Halt>) -> Result<Option<T>, Halt> {
         match attempt {
-            Err(Halt::Broken(problem)) if !is_system_error(&problem) => {
+            Err(Halt::Broken(problem)) if problem.blame == Blame::User => {
                 let cause = problem.message.lines().last().unwrap_or_default().trim();
                 self.broken = Some(Fault::new(FailureKind::Crash, "", format!("did not load: {cause}")));
                 Ok(None)

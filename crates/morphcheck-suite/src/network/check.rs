@@ -151,18 +151,13 @@ fn report(suite: &Suite, found: &Exploration, failures: Vec<Failure>) -> SuiteRe
             None => (Verdict::Held, None),
         };
         RelationReport {
-            name: own.name.clone(),
-            formula: own.text.clone(),
-            verdict,
             exhaustive: cause.is_none(),
             checked: (verdict != Verdict::Vacuous).into(),
             failed: (verdict == Verdict::Failed).into(),
             skipped: (verdict == Verdict::Vacuous).into(),
             coverage: states.clone(),
             states: Some(found.states),
-            largest_error: None,
-            tolerance: None,
-            reason,
+            ..RelationReport::new(&own.name, &own.text, verdict, reason)
         }
     };
     let relations = Vec::from_iter(suite.relations.iter().enumerate().map(relation));

@@ -6,7 +6,7 @@ use morphcheck::results::FailureKind;
 use morphcheck::words::counted;
 use morphcheck_formula::call::Call;
 use morphcheck_network::{Finding, Trouble};
-use morphcheck_report::{Calls, Failure, Named};
+use morphcheck_report::{Failure, Named};
 use morphcheck_value::Value;
 
 use crate::Suite;
@@ -36,26 +36,15 @@ pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[u
     };
     let steps = if trace.lines.is_empty() { "no steps".into() } else { trace.lines.join("\n") };
     let mut failure = Failure {
-        kind,
         expected: suite.expect == Some(kind)
             || (!blamed.is_empty() && blamed.iter().all(|&it| suite.expects(it, kind))),
         relations: blamed.iter().map(|&it| suite.relations[it].name.clone()).collect(),
         formula: blamed.first().map(|&it| suite.relations[it].text.clone()),
-        message: String::new(),
-        when: None,
-        confirmation: None,
         inputs: BTreeMap::from([(TRACE.into(), Value::list(trace.steps.clone()))]),
-        shown: Vec::new(),
-        traceback: String::new(),
-        printed: String::new(),
         origin: format!("a shortest trace, of {}", counted(trace.steps.len() as u64, "step")),
-        earlier_calls: 0,
-        saved: None,
-        sides: 0,
-        calls: Calls::default(),
         figures: trace.figure().into_iter().collect(),
-        original: None,
         written: BTreeMap::from([(TRACE.into(), steps)]),
+        ..Failure::new(kind)
     };
     match trouble {
         Trouble::Broke { evidence, .. } => {
@@ -68,6 +57,7 @@ pub fn describe(suite: &Suite, Finding { trouble, trace }: &Finding, others: &[u
             let states = trace.states.iter().filter(|it| !evidence.sides.contains(it));
             failure.shown = named(states.chain(&variables).chain(&evidence.sides));
             (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
+            failure.comparison = evidence.comparison;
         }
         Trouble::Failed { node, call, fault, printed } => {
             (failure.message, failure.shown) = (format!("{node} {}", fault.message), arguments(node, call));
