@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| morphcheck_suite::fuzzing::report(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| morphcheck_cli::fuzzing::report(bytes));

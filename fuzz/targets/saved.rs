@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| morphcheck_suite::fuzzing::saved(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| morphcheck_cli::fuzzing::saved(bytes));

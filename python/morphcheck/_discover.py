@@ -51,6 +51,7 @@ def discover(
     dtype: object = None,
     size: tuple[int, int] | None = None,
     values: tuple[float, float] | None = None,
+    rounds: int | None = None,
     budget: float | str | timedelta | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -62,7 +63,8 @@ def discover(
     inputs: arrays, paths or globs to use in place of generated inputs.
     write: where to save what holds as a new suite.
     takes, dtype, size, values: what to give it, such as takes="colour", dtype="uint8", size=(8, 512), values=(0, 1).
-    budget: the seconds for each function; 10 by default.
+    rounds: how often each special content is tried; 2 by default.
+    budget: the most seconds for each function; 10 by default.
 
     Findings are returned in the report's `findings`, not raised. SuiteError is raised if the search could not be made.
     """
@@ -70,6 +72,7 @@ def discover(
         suite = Suite(Path(scratch), None)
         words = ["discover", *report_flags(suite.folder), *span("size", size), *span("values", values)]
         plain = {"takes": takes, "write": write, "budget": with_unit(budget), "seed": seed, "jobs": jobs}
+        plain["rounds"] = rounds
         words += [f"--{name}={value}" for name, value in plain.items() if value is not None]
         words += [f"--as={name}" for name in several(as_)]
         words += [f"--dtype={str(getattr(name, '__name__', name)).rstrip('_')}" for name in several(dtype)]

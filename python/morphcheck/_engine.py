@@ -32,20 +32,20 @@ MODULE = "morphcheck_caller"
 DESCRIPTOR_COUNT = 6
 PATIENCE_SECONDS = 10
 
-# A host that kept another thread's descriptors open would hide their closing. So forks take turns with whatever holds
-# one for a moment, and close the lines, which are held for long.
-TURN = threading.Lock()
-LINES: set[socket.socket] = set()
+# A host that inherited another thread's descriptors would keep them open. So no fork happens while a thread holds one
+# briefly, under FORK_LOCK, and each fork closes the long-lived sockets to the command, which are in SOCKETS.
+FORK_LOCK = threading.Lock()
+SOCKETS: set[socket.socket] = set()
 
 
-def leave_callers_lines() -> None:
-    global TURN
-    TURN = threading.Lock()
-    while LINES:
-        LINES.pop().close()
+def close_inherited_sockets() -> None:
+    global FORK_LOCK
+    FORK_LOCK = threading.Lock()
+    while SOCKETS:
+        SOCKETS.pop().close()
 
 
-os.register_at_fork(after_in_child=leave_callers_lines)
+os.register_at_fork(after_in_child=close_inherited_sockets)
 
 
 def limit_openmp() -> None:
@@ -101,7 +101,7 @@ def serve_one(line: socket.socket, callables: Mapping[str, object], keepers: lis
     waiting.register(line, select.POLLIN)
     waiting.poll()
     descriptors = array.array("i")
-    with TURN:
+    with FORK_LOCK:
         room = socket.CMSG_LEN(DESCRIPTOR_COUNT * descriptors.itemsize)
         bootstrap, attached, _, _ = line.recvmsg(1 << 16, room, socket.MSG_CMSG_CLOEXEC)
         if not bootstrap:
@@ -127,7 +127,7 @@ def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Pop
     # A subject in a file gets a fresh interpreter, which still finds what this process can import.
     path = "" if mode == "waits" else os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
     variables = {**environment(), "NO_COLOR": "1", "MORPHCHECK_CALLER_PATH": path}
-    with TURN, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
+    with FORK_LOCK, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
         line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with far_end:
             # Whatever `socket.setdefaulttimeout` says.
@@ -141,7 +141,7 @@ def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Pop
                 env={**variables, "MORPHCHECK_CALLER": f"{far_end.fileno()} {mode}"},
                 pass_fds=[far_end.fileno()],
             )
-        LINES.add(line)
+        SOCKETS.add(line)
     return process, line
 
 
@@ -153,8 +153,8 @@ def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Pa
         while serve_one(line, callables or {}, keepers):
             pass
     finally:
-        with TURN:
-            LINES.discard(line)
+        with FORK_LOCK:
+            SOCKETS.discard(line)
             # The command takes this for Ctrl-C.
             line.close()
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -168,11 +168,9 @@ class Suite:
 
     def add_relations(self, given: object) -> None:
         listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        named = (
-            given.items()
-            if isinstance(given, Mapping)
-            else [(name_of(it) if callable(it) else str(it), it) for it in listed]
-        )
+        named: Iterable[tuple[str, Any]] = [(name_of(it) if callable(it) else str(it), it) for it in listed]
+        if isinstance(given, Mapping):
+            named = given.items()
         for name, relation in named:
             if callable(relation):
                 relation = {"python": self.keep(relation), "args": self.arguments(relation), **self.arrays}
@@ -185,5 +183,6 @@ class Suite:
     def text(self, keys: Mapping[str, object]) -> str:
         lines = [f"{toml(key.replace('_', '-'))} = {toml(value)}" for key, value in keys.items() if value is not None]
         for heading, table in self.tables.items():
-            lines += [f"[{heading}]"] * bool(table) + [f"{toml(name)} = {toml(value)}" for name, value in table.items()]
+            if table:
+                lines += [f"[{heading}]", *(f"{toml(name)} = {toml(value)}" for name, value in table.items())]
         return "\n".join(lines) + "\n"

@@ -63,7 +63,8 @@ class SuiteFile(pytest.File):
         """Each relation's JUnit test case, or why it has none."""
         flags = shlex.split(self.config.getoption("--morphcheck"))
         # xdist has a worker for each core already.
-        flags += ["--jobs=1"] * (self.is_spread() and not any(flag.startswith(("-j", "--jobs")) for flag in flags))
+        if self.is_spread() and not any(flag.startswith(("-j", "--jobs")) for flag in flags):
+            flags.append("--jobs=1")
         # Only all of a suite's relations can show that its own `expect` is out of date.
         names = self.names if self.expects_failure else chosen
         document, errors = self.run("check", [*(f"--only={name}" for name in names), *flags], "--junit")
@@ -102,11 +103,9 @@ class Relation(pytest.Item):
             (pytest.xfail if skipped.get("type") == "xfail" else pytest.skip)(skipped.attrib["message"])
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return (
-            str(excinfo.value)
-            if isinstance(excinfo.value, pytest.fail.Exception)
-            else super().repr_failure(excinfo, style)
-        )
+        if isinstance(excinfo.value, pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.path.name}::{self.name}"

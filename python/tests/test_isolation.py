@@ -33,7 +33,7 @@ def test_a_crash_or_an_endless_loop_is_shrunk(kind, act, relation):
     def subject(x):
         return act() if len(x) > 1 else x
 
-    inputs = [{"list": {"of": {"values": [0]}, "length": [1, 3]} if kind == "timeout" else {"of": {"int": [0, 9]}}}]
+    inputs = [{"list": {"of": {"values": [0] if kind == "timeout" else [0, 1]}, "length": [1, 3]}}]
     error = failure_of(subject, inputs=inputs, relations=relation, timeout=0.3 if kind == "timeout" else 10, cases=20)
     assert (error.report.failures[0].kind, error.inputs) == (kind, {"x": [0, 0]})
 

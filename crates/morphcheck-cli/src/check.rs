@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use morphcheck_report::{Status, terminal};
-use morphcheck_suite::{Options, Suite, SuiteFile, find_orphans, find_suites};
+use morphcheck_run::store::orphans::find_orphans;
+use morphcheck_suite::{Options, Purpose, Suite, SuiteFile, find_suites};
 
 use crate::console::{Bar, refusal};
 use crate::flags::{Check, Replay};
 use crate::output::Output;
 use crate::slurm;
 use crate::suites::{load_all, share_of, title};
+use crate::vocabulary::vocabulary;
 
 fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
     if let (Some(name), [path]) = (&flags.for_caller, &flags.targets[..]) {
@@ -20,6 +22,7 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
     let here = [PathBuf::from(".")];
     let targets = if flags.targets.is_empty() { &here[..] } else { &flags.targets };
     let mut files: Vec<SuiteFile> = Vec::new();
+    let is_of_function = !flags.uses.is_empty() || !flags.inputs.is_empty();
     for target in targets {
         match target.to_str().filter(|text| text.contains(':') && !target.exists()) {
             Some(function) if flags.uses.is_empty() => {
@@ -27,10 +30,7 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
                     .help("add --use symmetry; `morphcheck catalog` lists the choices"));
             }
             Some(function) => files.push(SuiteFile::for_function(function, &flags.uses, &flags.inputs)?),
-            None if !flags.uses.is_empty()
-                || !flags.inputs.is_empty()
-                || target.extension().is_some_and(|it| it == "py") =>
-            {
+            None if is_of_function || target.extension().is_some_and(|it| it == "py") => {
                 let help = "a function is checked as in: morphcheck check edges.py:sobel --use symmetry; a suite takes neither --use nor --inputs";
                 return Err(Problem::new(format!("{} names no function", target.display())).help(help));
             }
@@ -48,7 +48,9 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         orphans: if flags.for_caller.is_some() { Vec::new() } else { find_orphans(&flags.targets) },
         ..flags.run.options(&flags.shared)
     };
-    let suites = load_all(suite_files(flags).map_err(refusal)?, |file| Suite::load(file, &options))?;
+    let suites = load_all(suite_files(flags).map_err(refusal)?, |file| {
+        Suite::load(file, vocabulary(), &options, Purpose::Check)
+    })?;
     output.spare(suites.iter().flat_map(Suite::files))?;
     if let Some(reports) = slurm::run(&flags.run)? {
         reports.into_iter().for_each(|report| output.add(terminal::suite(&report), report));
@@ -58,14 +60,13 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         let share = share_of(flags.run.budget, began, suites.len() - position);
         let mut report = {
             let bar = Bar::new(&suite.file.name);
-            morphcheck_suite::check::check(suite, share, &|progress| bar.show(progress))
+            morphcheck_check::check(suite, share, &|progress| bar.show(progress))
         };
         report.name = title(suite, &suites);
         let status = report.status;
         output.add(terminal::suite(&report), report);
-        if status == Status::Interrupted
-            || (flags.run.fail_fast && status == Status::Failed && flags.run.shard.is_none())
-        {
+        let fails_fast = flags.run.fail_fast && flags.run.shard.is_none();
+        if status == Status::Interrupted || (fails_fast && status == Status::Failed) {
             break;
         }
     }
@@ -74,7 +75,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
 
 pub fn replay(flags: &Replay) -> Result<Status, String> {
     let mut output = Output::new(&flags.shared.json, &flags.documents)?;
-    let replay = morphcheck_suite::replay::replay(&flags.failure, &flags.shared.options())?;
+    let replay = morphcheck_check::replay::replay(&flags.failure, vocabulary(), &flags.shared.options())?;
     let mut first = 1;
     for (heading, calls) in &replay.calls {
         output.print(&terminal::calls(heading, first, calls));

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use morphcheck::words::{counted, grouped};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use morphcheck_report::text::inert;
-use morphcheck_suite::Progress;
+use morphcheck_run::Progress;
 
 static LOSS: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 

@@ -65,7 +65,7 @@ impl Format {
         }
     }
 
-    /// Whether writing this to `path` would cost a file that is no such report.
+    /// Whether writing to `path` would overwrite a file that is not a report of this format.
     pub fn would_destroy(self, path: &Path) -> bool {
         // The shell has opened it for us.
         if ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|it| path.starts_with(it)) {
@@ -74,7 +74,7 @@ impl Format {
         match fs::metadata(path).ok().filter(|it| it.is_file()) {
             None => false,
             // `mktemp` makes an empty file, but an empty `__init__.py` means something.
-            Some(metadata) if metadata.len() == 0 => morphcheck_suite::is_source(&real_path(path)),
+            Some(metadata) if metadata.len() == 0 => morphcheck_run::store::identity::is_source(&real_path(path)),
             Some(_) => !self.is_in(path),
         }
     }

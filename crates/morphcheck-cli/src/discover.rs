@@ -1,42 +1,37 @@
 //! `discover`.
 
+use morphcheck_discover::Request;
+use morphcheck_formula::Problem;
+use morphcheck_formula::discovery::Narrowing;
 use morphcheck_report::{Level, Status, terminal};
 use morphcheck_suite::Options;
-use morphcheck_suite::discover::{Narrowing, Request};
 
 use crate::console::{Bar, refusal};
 use crate::flags::Discover;
 use crate::output::Output;
-use morphcheck_formula::problem::Problem;
+use crate::vocabulary::vocabulary;
 
 pub fn discover(flags: &Discover) -> Result<Status, String> {
     if flags.shared.simulator.is_some() {
         return Err(refusal(Problem::new("`discover` flies no missions, so it takes no --simulator")));
     }
     let mut output = Output::new(&flags.shared.json, &flags.documents)?;
+    let (form, dtypes, jobs) = (flags.takes, flags.dtypes.clone(), flags.jobs.map(usize::from));
     let request = Request {
         target: &flags.target,
         known_as: flags.known_as.as_deref(),
         required: &flags.required,
         globs: &flags.inputs,
         write: flags.write.as_deref(),
-        narrowing: Narrowing {
-            form: flags.takes,
-            dtypes: flags.dtypes.clone(),
-            size: flags.size,
-            values: flags.values,
-        },
+        narrowing: Narrowing { form, dtypes, sides: flags.size, values: flags.values },
+        rounds: flags.rounds.into(),
+        vocabulary: vocabulary(),
         budget: flags.budget,
-        options: Options {
-            seed: Some(flags.seed),
-            jobs: flags.jobs.map(usize::from),
-            fail_fast: flags.fail_fast,
-            ..flags.shared.options()
-        },
+        options: Options { seed: Some(flags.seed), jobs, fail_fast: flags.fail_fast, ..flags.shared.options() },
     };
     let found = {
         let bar = Bar::new("discover");
-        morphcheck_suite::discover::discover(&request, &|progress| bar.show(progress))?
+        morphcheck_discover::discover(&request, &|progress| bar.show(progress))?
     };
     let ranking = found.is_many.then(|| terminal::ranking(&found.reports, &found.left_out));
     for report in found.reports {

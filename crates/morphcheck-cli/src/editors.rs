@@ -2,24 +2,26 @@
 
 use clap::CommandFactory;
 use morphcheck_report::{Report, Status};
+use morphcheck_suite::catalog::Catalog;
 
 use crate::console;
 use crate::flags::{Cli, Document};
+use crate::vocabulary::vocabulary;
 
-pub fn schema(document: Document) -> Status {
+pub fn schema(document: Document) -> Result<Status, String> {
     let schema = match document {
-        Document::Suite => morphcheck_suite::schema(),
+        Document::Suite => morphcheck_suite::schema(Catalog::of(vocabulary()).map_err(console::refusal)?),
         Document::Report => {
             let settings = schemars::generate::SchemaSettings::draft07().for_serialize();
             settings.into_generator().into_root_schema_for::<Report>().to_value()
         }
     };
     console::raw(&format!("{schema:#}\n"));
-    Status::Passed
+    Ok(Status::Passed)
 }
 
 pub fn header() -> Status {
-    morphcheck_suite::VOCABULARY.drivers().for_each(|driver| console::raw(driver.native.header));
+    vocabulary().drivers().for_each(|driver| console::raw(driver.native.header));
     Status::Passed
 }
 

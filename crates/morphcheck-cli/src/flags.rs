@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::vocabulary::vocabulary;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use morphcheck::space::Limit;
+use morphcheck_formula::discovery::Form;
 use morphcheck_formula::driver::Simulator;
-use morphcheck_suite::discover::Form;
-use morphcheck_suite::mutate::Operator;
+use morphcheck_mutate::Operator;
 use morphcheck_suite::{Options, Share, parse_cases, parse_duration};
 use morphcheck_value::DType;
 
@@ -155,8 +156,8 @@ pub struct Discover {
     #[arg(long, value_name = "SUITE")]
     pub write: Option<PathBuf>,
     /// What to give it: grey, colour, volume, list or number [default: the first of these that it takes]
-    #[arg(long, value_name = "KIND", value_parser = Form::parse)]
-    pub takes: Option<Form>,
+    #[arg(long, value_name = "KIND", value_parser = parse_form)]
+    pub takes: Option<&'static Form>,
     /// Only these dtypes, such as uint8,float32
     #[arg(long = "dtype", value_name = "NAME", value_delimiter = ',', value_parser = parse_dtype)]
     pub dtypes: Vec<DType>,
@@ -166,7 +167,10 @@ pub struct Discover {
     /// Only values in this range, such as -1..1
     #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range::<f64>)]
     pub values: Option<(f64, f64)>,
-    /// The time for each function; more of it brings more inputs
+    /// How often each special content is tried; more rounds bring more inputs
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
+    pub rounds: u8,
+    /// The most time for each function. The report says if it cut the work short
     #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "10s")]
     pub budget: Duration,
     /// Where the random inputs start from
@@ -185,6 +189,12 @@ pub struct Discover {
     pub documents: Documents,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+fn parse_form(name: &str) -> Result<&'static Form, String> {
+    let forms = vocabulary().forms();
+    let known = || format!("the kinds are {}", Vec::from_iter(forms.iter().map(|it| it.names[0])).join(", "));
+    forms.iter().copied().find(|form| form.names.contains(&name)).ok_or_else(known)
 }
 
 fn parse_dtype(name: &str) -> Result<DType, String> {
@@ -365,7 +375,7 @@ pub struct Shared {
 }
 
 fn parse_simulator(name: &str) -> Result<Simulator, String> {
-    let all = || morphcheck_suite::VOCABULARY.simulators();
+    let all = || vocabulary().simulators();
     let found = all().find(|it| it.0 == name).map(|it| it.1);
     found.ok_or_else(|| format!("the simulators are {}", Vec::from_iter(all().map(|it| it.0)).join(" and ")))
 }

@@ -1,24 +1,26 @@
 //! `inputs`.
 
 use morphcheck::words::counted;
-use morphcheck_formula::call::Halt;
+use morphcheck_check::inputs::{survey, write_cases};
+use morphcheck_formula::Halt;
+use morphcheck_mutate::cover;
 use morphcheck_report::{Status, terminal};
-use morphcheck_suite::inputs::{survey, write_cases};
-use morphcheck_suite::mutate::cover;
-use morphcheck_suite::{Options, Suite, SuiteFile};
+use morphcheck_suite::{Options, Purpose, Suite, SuiteFile};
 
 use crate::console::{self, refusal};
 use crate::flags::Inputs;
 use crate::output::Output;
+use crate::vocabulary::vocabulary;
 
 pub fn inputs(flags: &Inputs) -> Result<Status, String> {
     let output = Output::json(&flags.shared.json)?;
     let options = Options { seed: flags.seed, cases: flags.cases, ..flags.shared.options() };
-    let suite = Suite::load(SuiteFile::read(&flags.suite).map_err(refusal)?, &options)?;
+    let suite = Suite::load(SuiteFile::read(&flags.suite).map_err(refusal)?, vocabulary(), &options, Purpose::Check)?;
     output.spare(suite.files())?;
     let mut report = survey(&suite).map_err(|problem| suite.file.render(&problem))?;
     output.print(&report.to_text());
-    match flags.cover.then(|| Suite::load_to_mutate(suite.file.clone(), &options)).transpose()?.as_ref().map(cover) {
+    let to_mutate = || Suite::load(suite.file.clone(), vocabulary(), &options, Purpose::Mutate);
+    match flags.cover.then(to_mutate).transpose()?.as_ref().map(cover) {
         Some(Ok(found)) => output.print(&terminal::cover(report.cover.insert(found))),
         Some(Err(Halt::Broken(problem))) => return Err(suite.file.render(&problem)),
         Some(Err(Halt::Interrupted)) => return Ok(Status::Interrupted),

@@ -1,4 +1,4 @@
-//! The allocator, and what the command says when it runs dry.
+//! The allocator, and what the command says when it runs out of memory.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout};

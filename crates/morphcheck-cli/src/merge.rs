@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use morphcheck_report::text::inert;
 use morphcheck_report::{Command, Report, Status, SuiteReport, terminal};
 
@@ -12,7 +12,7 @@ use crate::flags::Merge;
 use crate::output::Output;
 
 pub fn read(path: &Path) -> Result<Report, Problem> {
-    Report::parse(&morphcheck_suite::storage::read_stored(path)?)
+    Report::parse(&morphcheck_run::store::files::read_stored(path)?)
         .map_err(|flaw| Problem::new(format!("{} {flaw}", path.display())))
 }
 
@@ -33,7 +33,7 @@ pub fn join(reports: Vec<(String, Report)>) -> Result<Vec<SuiteReport>, Problem>
         }
     }
     let one = |mut parts: Vec<(String, SuiteReport)>| match &parts[..] {
-        _ if parts.iter().any(|it| it.1.shard.is_some()) => morphcheck_suite::merge::join(parts),
+        _ if parts.iter().any(|it| it.1.shard.is_some()) => crate::shards::join(parts),
         [(first, suite), (second, _), ..] => Err(Problem::new(format!(
             "{first} and {second} both hold the suite {}; only shards and different suites can be joined",
             suite.name

@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
+use morphcheck_mutate::{Request, Selection, check_names};
 use morphcheck_report::elements::Elements;
 use morphcheck_report::{FORMAT, Status, SuiteReport, terminal};
-use morphcheck_suite::mutate::{Request, Selection, check_names};
-use morphcheck_suite::storage::json_text;
-use morphcheck_suite::{Suite, SuiteFile, find_suites};
+use morphcheck_run::store::files::json_text;
+use morphcheck_suite::{Purpose, Suite, SuiteFile, find_suites};
 
 use crate::console::{Bar, refusal};
 use crate::destination::Format;
@@ -15,6 +15,7 @@ use crate::flags::Mutate;
 use crate::output::Output;
 use crate::slurm;
 use crate::suites::{load_all, share_of, title};
+use crate::vocabulary::vocabulary;
 
 pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let began = Instant::now();
@@ -25,7 +26,8 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let paths =
         flags.targets.iter().map(|target| find_suites(target)).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
     let files = paths.concat().iter().map(|path| SuiteFile::read(path)).collect::<Result<_, _>>().map_err(refusal)?;
-    let suites = load_all(files, |file| Suite::load_to_mutate(file, &flags.run.options(&flags.shared)))?;
+    let suites =
+        load_all(files, |file| Suite::load(file, vocabulary(), &flags.run.options(&flags.shared), Purpose::Mutate))?;
     output.spare(suites.iter().flat_map(Suite::files))?;
     let selection = Selection {
         operators: flags.operators.clone(),
@@ -48,7 +50,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     let mut elements = Elements::default();
     let here = suites.iter().enumerate().map(|(position, suite)| {
         let (share, bar) = (share_of(flags.run.budget, began, suites.len() - position), Bar::new(&suite.file.name));
-        let report = morphcheck_suite::mutate::mutate(suite, &request, share, &|progress| bar.show(progress));
+        let report = morphcheck_mutate::mutate(suite, &request, share, &|progress| bar.show(progress));
         SuiteReport { name: title(suite, &suites), ..report }
     });
     let elsewhere = slurm::run(&flags.run)?;
@@ -78,7 +80,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
 fn list(suites: &[Suite], selection: &Selection, output: &Output) -> Result<Status, String> {
     let mut listings = Vec::new();
     for suite in suites {
-        let listing = match morphcheck_suite::mutate::list(suite, selection) {
+        let listing = match morphcheck_mutate::list(suite, selection) {
             Ok(listing) => listing,
             Err(Halt::Broken(problem)) => return Err(suite.file.render(&problem)),
             Err(Halt::Interrupted) => return Ok(Status::Interrupted),

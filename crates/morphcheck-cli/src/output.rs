@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use morphcheck_report::{Report, Status, SuiteReport, html, junit};
-use morphcheck_suite::storage::{file_id, json_text, write_whole};
+use morphcheck_run::store::files::{file_id, json_text, write_whole};
 
 use crate::console::{self, refusal};
 use crate::destination::{Format, real_path};
@@ -24,12 +24,13 @@ fn unwritable(path: &Path, cause: impl std::fmt::Display) -> String {
 }
 
 fn spare_other_files(format: Format, path: &Path) -> Result<(), String> {
-    match !is_standard_output(path) && format.would_destroy(path) {
-        true => {
-            Err(unwritable(path, "that file is not an earlier report of this kind; remove it, or choose another name"))
-        }
-        false => Ok(()),
+    if !is_standard_output(path) && format.would_destroy(path) {
+        return Err(unwritable(
+            path,
+            "that file is not an earlier report of this kind; remove it, or choose another name",
+        ));
     }
+    Ok(())
 }
 
 impl<'a> Output<'a> {
@@ -67,11 +68,13 @@ impl<'a> Output<'a> {
     pub fn spare(&self, read: impl IntoIterator<Item = PathBuf>) -> Result<(), String> {
         let files = self.files.iter().map(|it| it.1).filter(|path| !is_standard_output(path));
         let taken = Vec::from_iter(files.filter_map(|path| Some((file_id(path)?, path))));
-        let clash = |other: PathBuf| file_id(&other).and_then(|id| taken.iter().find(|it| it.0 == id));
-        match (!taken.is_empty()).then(|| read.into_iter().find_map(clash)).flatten() {
-            Some((_, path)) => Err(unwritable(path, "this command reads that file")),
-            None => Ok(()),
+        if taken.is_empty() {
+            return Ok(());
         }
+        let clash = |other: PathBuf| file_id(&other).and_then(|id| taken.iter().find(|it| it.0 == id));
+        read.into_iter()
+            .find_map(clash)
+            .map_or(Ok(()), |(_, path)| Err(unwritable(path, "this command reads that file")))
     }
 
     pub fn print(&self, text: &str) {
@@ -88,13 +91,13 @@ impl<'a> Output<'a> {
         self.keep(suite);
     }
 
-    /// For the files alone.
+    /// Adds a suite to the report files without printing it.
     pub fn keep(&mut self, suite: SuiteReport) {
         suite.errors.iter().for_each(|error| console::error(error));
         self.suites.push(suite);
     }
 
-    /// A file that can't be written doesn't cost the others.
+    /// Writes every report file, even if an earlier one can't be written.
     pub fn finish(&mut self) -> Result<Status, String> {
         let report = Report::new(std::mem::take(&mut self.suites));
         let written = [

@@ -7,19 +7,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use morphcheck_report::text::inert;
 use morphcheck_report::{Report, Status, SuiteReport};
+use morphcheck_run::Progress;
+use morphcheck_run::store::files::own_folder;
 use morphcheck_subject::interrupt;
-use morphcheck_suite::Progress;
-use morphcheck_suite::storage::own_folder;
 
 use crate::console::{Bar, refusal};
 use crate::flags::Run;
 use crate::merge;
 
 const ATTEMPTS: u32 = 3;
-/// The controller is asked ever more seldom, down to this.
+/// The pause between polls of the queue grows up to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// A file that another machine wrote may take this long to show here.
 const FILE_LAG: Duration = Duration::from_secs(3);
@@ -71,12 +71,18 @@ impl Job {
 #[derive(Default)]
 struct Task {
     attempts: u32,
-    /// Among the jobs.
+    /// The index in `jobs` of its latest submission.
     job: usize,
     /// Since when it has been neither in the queue nor done.
     gone: Option<Instant>,
     report: Option<Report>,
     is_given_up: bool,
+}
+
+impl Task {
+    fn is_open(&self) -> bool {
+        self.report.is_none() && !self.is_given_up
+    }
 }
 
 /// A task that waits or runs.
@@ -87,7 +93,7 @@ struct Queued {
     obstacle: Option<String>,
 }
 
-struct Campaign<'a> {
+struct JobArray<'a> {
     flags: &'a Run,
     folder: PathBuf,
     jobs: Vec<Job>,
@@ -95,7 +101,7 @@ struct Campaign<'a> {
     bar: Bar,
 }
 
-impl Campaign<'_> {
+impl JobArray<'_> {
     fn say(&self, text: &str) {
         self.bar.show(Progress::Notice(text));
     }
@@ -113,10 +119,8 @@ impl Campaign<'_> {
         let answer =
             tool("sbatch", words.into_iter().chain(std::env::args_os().skip(1))).map_err(|it| it.to_string())?;
         let mut parts = answer.lines().last().unwrap_or_default().trim().split(';');
-        let id = parts
-            .next()
-            .filter(|it| it.parse::<u64>().is_ok())
-            .ok_or(format!("`sbatch` named no job: {}", inert(&answer)))?;
+        let id = parts.next().filter(|it| it.parse::<u64>().is_ok());
+        let id = id.ok_or(format!("`sbatch` named no job: {}", inert(&answer)))?;
         self.say(&format!("submitted job {id}, for the shards {array}"));
         for task in self.tasks.iter_mut().filter(|it| shards.contains(it.0)).map(|it| it.1) {
             *task = Task { attempts: task.attempts + 1, job: self.jobs.len(), ..Task::default() };
@@ -127,7 +131,7 @@ impl Campaign<'_> {
 
     fn queue(&self) -> Result<Vec<Queued>, ToolError> {
         let mut queued = Vec::new();
-        for (at, job) in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)) {
+        for (at, job) in self.open_jobs() {
             let lines = match job.ask("squeue", &["--noheader", "--array", "--format=%K %T %r", "--jobs"]) {
                 // Slurm has only these words, and no exit code, for a job that it has forgotten.
                 Err(ToolError::Failed(_, printed)) if printed.contains("Invalid job id") => continue,
@@ -143,21 +147,18 @@ impl Campaign<'_> {
         Ok(queued)
     }
 
-    fn open(&self) -> impl Iterator<Item = (&u64, &Task)> {
-        self.tasks.iter().filter(|it| it.1.report.is_none() && !it.1.is_given_up)
-    }
-
-    fn result(&self, shard: u64) -> PathBuf {
-        self.folder.join(format!("{shard}.json"))
+    /// The jobs that have an unfinished task, each with its index.
+    fn open_jobs(&self) -> impl Iterator<Item = (usize, &Job)> {
+        self.jobs.iter().enumerate().filter(|(at, _)| self.tasks.values().any(|it| it.is_open() && it.job == *at))
     }
 
     fn collect(&mut self) {
         // NFS remembers for up to a minute that a file was missing, unless its folder is opened again.
         _ = self.folder.read_dir().map(Iterator::count);
-        for shard in Vec::from_iter(self.tasks.iter().filter(|it| it.1.report.is_none()).map(|it| *it.0)) {
+        for (shard, task) in self.tasks.iter_mut().filter(|(_, task)| task.report.is_none()) {
+            let path = self.folder.join(format!("{shard}.json"));
             // Slurm warns a task before it kills it, and the task then reports that it was interrupted.
-            let report = merge::read(&self.result(shard)).ok().filter(|it| it.status != Status::Interrupted);
-            self.tasks.entry(shard).and_modify(|task| task.report = report);
+            task.report = merge::read(&path).ok().filter(|it| it.status != Status::Interrupted);
         }
     }
 
@@ -168,9 +169,9 @@ impl Campaign<'_> {
         String::from_iter(lines[lines.len().saturating_sub(LOG_LINES)..].iter().map(|line| format!("\n  {line}")))
     }
 
-    fn replace_the_lost(&mut self, queue: &[Queued]) {
+    fn resubmit_lost(&mut self, queue: &[Queued]) {
         let mut lost = Vec::new();
-        for (&shard, task) in self.tasks.iter_mut().filter(|it| it.1.report.is_none() && !it.1.is_given_up) {
+        for (&shard, task) in self.tasks.iter_mut().filter(|(_, task)| task.is_open()) {
             let is_queued = queue.iter().any(|it| (it.job, it.shard) == (task.job, shard));
             task.gone = (!is_queued).then(|| task.gone.unwrap_or_else(Instant::now));
             if task.gone.is_some_and(|since| since.elapsed() >= FILE_LAG) {
@@ -179,16 +180,17 @@ impl Campaign<'_> {
             }
         }
         for &shard in &lost {
-            match self.tasks[&shard].is_given_up {
-                true => {
-                    self.say(&format!("shard {shard} was lost {ATTEMPTS} times, and is given up{}", self.log(shard)))
-                }
-                false => self.say(&format!("shard {shard} was lost, and goes on from its journal")),
+            if self.tasks[&shard].is_given_up {
+                self.say(&format!("shard {shard} was lost {ATTEMPTS} times, and is given up{}", self.log(shard)));
+            } else {
+                self.say(&format!("shard {shard} was lost, and goes on from its journal"));
             }
         }
         lost.retain(|it| !self.tasks[it].is_given_up);
-        // A full queue or a restarting controller must not cost the shards that are well.
-        if let Some(Err(cause)) = (!lost.is_empty()).then(|| self.submit(&lost)) {
+        // A full queue or a restarting controller must not stop the other shards.
+        if !lost.is_empty()
+            && let Err(cause) = self.submit(&lost)
+        {
             self.say(&cause);
             for task in self.tasks.iter_mut().filter(|it| lost.contains(it.0)).map(|it| it.1) {
                 (task.attempts, task.gone) = (task.attempts + 1, Some(Instant::now() + SUBMIT_PAUSE));
@@ -199,7 +201,7 @@ impl Campaign<'_> {
     /// Until every shard is done or given up, or until Ctrl-C.
     fn wait(&mut self) -> Result<(), String> {
         let (began, mut heard, mut told) = (Instant::now(), Instant::now(), BTreeSet::new());
-        while self.open().next().is_some() {
+        while self.tasks.values().any(Task::is_open) {
             let until = Instant::now() + (began.elapsed() / 20).clamp(Duration::from_millis(500), LONGEST_PAUSE);
             while Instant::now() < until {
                 if interrupt::check().is_err() {
@@ -213,11 +215,11 @@ impl Campaign<'_> {
             match queue {
                 Ok(queue) => {
                     heard = Instant::now();
-                    self.replace_the_lost(&queue);
-                    for obstacle in
-                        queue.iter().filter_map(|it| it.obstacle.clone()).filter(|it| told.insert(it.clone()))
-                    {
-                        self.say(&format!("a shard waits, for this reason: {obstacle}"));
+                    self.resubmit_lost(&queue);
+                    for obstacle in queue.iter().filter_map(|it| it.obstacle.as_ref()) {
+                        if told.insert(obstacle.clone()) {
+                            self.say(&format!("a shard waits, for this reason: {obstacle}"));
+                        }
                     }
                     let done = self.tasks.values().filter(|it| it.report.is_some()).count() as u64;
                     let running = queue.iter().filter(|it| it.is_running).count() as u64;
@@ -234,7 +236,7 @@ impl Campaign<'_> {
     }
 
     fn cancel(&self) {
-        for job in self.jobs.iter().enumerate().filter(|(at, _)| self.open().any(|it| it.1.job == *at)).map(|it| it.1) {
+        for (_, job) in self.open_jobs() {
             match job.ask("scancel", &[]) {
                 Ok(_) => self.say(&format!("cancelled job {}; --resume goes on from there", job.id)),
                 Err(cause) => self.say(&format!("job {} may still be running: {cause}", job.id)),
@@ -258,42 +260,37 @@ pub fn run(flags: &Run) -> Result<Option<Vec<SuiteReport>>, String> {
     if flags.shard.is_some() {
         return Err(refuse("--on runs every shard, so it takes no --shard; --shards N says how many".into()));
     }
-    if let Some(word) =
-        flags.sbatch.iter().find_map(|it| OURS.iter().find(|ours| it.to_string_lossy().split('=').next() == Some(ours)))
-    {
-        return Err(refuse(format!(
-            "sbatch's {word} can't be used here, since morphcheck submits the array and waits for it"
-        )));
+    let is_ours =
+        |word: &OsString| OURS.into_iter().find(|ours| word.to_string_lossy().split('=').next() == Some(ours));
+    if let Some(word) = flags.sbatch.iter().find_map(is_ours) {
+        let message =
+            format!("sbatch's {word} can't be used here, since morphcheck submits the array and waits for it");
+        return Err(refuse(message));
     }
     let mut home = prepare()
         .map_err(|error| refuse(format!("cannot write to .morphcheck, which the tasks must share: {error}")))?;
     // Relative, since sbatch would read a % in the folders above as a pattern.
     let folder = Path::new(".morphcheck").join(home.path().file_name().unwrap_or_default());
     let tasks = (1..=flags.shards).map(|shard| (shard, Task::default())).collect();
-    let mut campaign = Campaign { flags, folder, jobs: Vec::new(), tasks, bar: Bar::new("slurm") };
-    let waited = campaign.submit(&Vec::from_iter(1..=flags.shards)).and_then(|()| campaign.wait());
-    campaign.cancel();
-    campaign.collect();
+    let mut array = JobArray { flags, folder, jobs: Vec::new(), tasks, bar: Bar::new("slurm") };
+    let waited = array.submit(&Vec::from_iter(1..=flags.shards)).and_then(|()| array.wait());
+    array.cancel();
+    array.collect();
     // What is left helps to find out why, and a task that is being cancelled still writes there.
-    let is_unfinished = !campaign.jobs.is_empty() && campaign.tasks.values().any(|it| it.report.is_none());
+    let is_unfinished = !array.jobs.is_empty() && array.tasks.values().any(|it| it.report.is_none());
     if is_unfinished {
         home.disable_cleanup(true);
-        campaign.say(&format!("the shards' logs and reports are in {}", campaign.folder.display()));
+        array.say(&format!("the shards' logs and reports are in {}", array.folder.display()));
     }
     waited.map_err(refuse)?;
-    let reports =
-        campaign.tasks.iter().filter_map(|(&shard, it)| Some((format!("the task {shard}"), it.report.clone()?)));
+    let reports = array.tasks.iter().filter_map(|(&shard, it)| Some((format!("the task {shard}"), it.report.clone()?)));
     let mut suites = merge::join(reports.collect()).map_err(refusal)?;
-    let is_interrupted = is_unfinished && interrupt::check().is_err();
     if suites.is_empty() {
-        let stopped = Some("no shard was finished".into());
-        suites.push(SuiteReport {
-            name: "slurm".into(),
-            status: Status::Inconclusive,
-            stopped,
-            ..SuiteReport::default()
-        });
+        let report = SuiteReport { name: "slurm".into(), status: Status::Inconclusive, ..SuiteReport::default() };
+        suites.push(SuiteReport { stopped: Some("no shard was finished".into()), ..report });
     }
-    suites.iter_mut().filter(|_| is_interrupted).for_each(|it| it.status = Status::Interrupted);
+    if is_unfinished && interrupt::check().is_err() {
+        suites.iter_mut().for_each(|it| it.status = Status::Interrupted);
+    }
     Ok(Some(suites))
 }

@@ -1,9 +1,9 @@
 //! Flies a controller that is a step function, in lockstep with the simulator.
 
 use morphcheck::words::brief;
-use morphcheck_formula::call::{Answer, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Manner, Start};
 use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Answer, Halt, Reply};
 use morphcheck_value::Value;
 
 use crate::flight::{Flight, Steering};
@@ -83,7 +83,7 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
         Some(flag @ (0 | 1)) => Ok(flag == 1),
         _ => Err(format!("gave an output whose `{name}` is not true or false")),
     };
-    // Other keys are the user's own, unless one is a slip that would leave a claim unheard.
+    // Other keys are the user's own, unless one looks like a misspelt known key, which would be silently ignored.
     let known = ["velocity", "avoiding", "reached", "broadcast"];
     let keys = if let Value::Record(record) = output { &record.fields[..] } else { &[] };
     for key in keys.iter().filter_map(|it| it.0.as_text()).filter(|it| !known.contains(it)) {

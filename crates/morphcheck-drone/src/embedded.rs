@@ -1,6 +1,6 @@
 //! The built-in simulator: each drone is a point that follows its commanded velocity with a lag and a limit.
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 
 use crate::lidar::Scanner;
 use crate::mission::Mission;

@@ -17,7 +17,7 @@ const FAR: f64 = 15.0;
 /// An obstacle that reaches less far above the route is drawn from the side too.
 const LOW: f64 = 3.0;
 
-/// Every run of one mission, and what takes its scene onto the first.
+/// Every run of one mission, and the motion that lays its scene on that of the first mission.
 struct Flown<'a> {
     name: &'a str,
     value: &'a Value,
@@ -53,13 +53,10 @@ fn flown<'a>(scene: &Scene<'a>) -> Vec<Flown<'a>> {
         match all.iter_mut().find(|it| it.value == value && it.name == name) {
             Some(known) if known.runs.contains(&run) => {}
             Some(known) => known.runs.push(run),
-            None => all.extend(Mission::read(value).map(|mission| Flown {
-                name,
-                value,
-                mission,
-                runs: vec![run],
-                motion: None,
-            })),
+            None => {
+                let Ok(mission) = Mission::read(value) else { continue };
+                all.push(Flown { name, value, mission, runs: vec![run], motion: None });
+            }
         }
     }
     all.sort_by_key(|it| !scene.inputs.iter().any(|(_, input)| input == it.value));
@@ -127,7 +124,9 @@ fn map(first: &Mission, all: &[Flown]) -> Figure {
             drone.route[1..].iter().for_each(|&point| mark("waypoint", point));
         }
         for series in mission.obstacles.iter().map(|it| outline(it, lasts)) {
-            outlines.extend((!outlines.contains(&series)).then_some(series));
+            if !outlines.contains(&series) {
+                outlines.push(series);
+            }
         }
     }
     for flown in all {
@@ -171,13 +170,8 @@ fn side_view(first: &Mission, all: &[Flown]) -> Option<Figure> {
 fn clearance(all: &[Flown]) -> Option<Figure> {
     let series = lines(all, |_, drone| {
         let floats = |name| Some(drone.field(name)?.array().ok()?.floats());
-        Some(
-            floats("times")?
-                .into_iter()
-                .zip(floats("clearances")?)
-                .map(|(time, gap)| [time, gap.min(FAR)].map(tidy))
-                .collect(),
-        )
+        let samples = floats("times")?.into_iter().zip(floats("clearances")?);
+        Some(samples.map(|(time, gap)| [time, gap.min(FAR)].map(tidy)).collect())
     });
     let mut levels = series.iter().flat_map(|it| it.points.iter().flatten()).map(|point| point[1]);
     let first = levels.next()?;

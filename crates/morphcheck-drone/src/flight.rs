@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::f64::consts::TAU;
 
 use morphcheck::random::{Rng, Stream};
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 use morphcheck_formula::driver::Start;
 use morphcheck_value::Value;
 
@@ -24,7 +24,7 @@ const GUST_TIME: f64 = 2.0;
 pub struct Steering {
     pub velocity: Vector,
     pub avoiding: bool,
-    /// Without a word from the controller, the simulator decides.
+    /// Whether the waypoint is reached. If the controller doesn't say, the simulator decides.
     pub reached: Option<bool>,
 }
 
@@ -107,11 +107,11 @@ impl Flight {
         &self.ranges
     }
 
-    /// It holds until the next.
+    /// The steering stays in force until the next call.
     pub fn steer(&mut self, drone: usize, steering: Steering) {
         self.steerings[drone] = steering;
         let time = self.time();
-        self.logs[drone].hear(&steering, time);
+        self.logs[drone].record_steering(&steering, time);
     }
 
     pub fn advance(&mut self) -> Result<(), Halt> {
@@ -153,7 +153,7 @@ impl Flight {
                 all.map(|it| it.clearance(position)).fold(if is_grounded { 0.0 } else { f64::INFINITY }, f64::min)
             };
             let clearance = (1..=parts as u32).map(clearance_at).fold(f64::INFINITY, f64::min).max(0.0);
-            self.logs[drone].see(now, to, clearance, self.steerings[drone].reached.is_none());
+            self.logs[drone].record_position(now, to, clearance, self.steerings[drone].reached.is_none());
         }
     }
 

@@ -20,7 +20,7 @@ mod scene;
 mod vector;
 mod world;
 
-use morphcheck_formula::domain::Domain;
+use morphcheck_formula::Domain;
 use morphcheck_formula::driver::{Driver, NativeForm};
 
 pub const DOMAIN: Domain = Domain {
@@ -42,8 +42,8 @@ pub const DOMAIN: Domain = Domain {
         },
     }],
     input_kinds: input::KINDS,
-    formats: &[],
     catalog: &[include_str!("../catalog/avoidance.toml")],
     figures: figure::figures,
     written: input::as_written,
+    ..Domain::EMPTY
 };

@@ -21,6 +21,7 @@ pub enum Ending {
     OutOfTime,
 }
 
+#[derive(Default)]
 pub struct Log {
     pub id: u32,
     route: Vec<Vector>,
@@ -39,7 +40,7 @@ pub struct Log {
     progress: (f64, f64),
     path: Vec<Vector>,
     times: Vec<f64>,
-    /// The least since the point before.
+    /// For each point of the path, the least clearance since the point before.
     clearances: Vec<f64>,
     unsampled_clearance: f64,
     pub ending: Option<Ending>,
@@ -54,19 +55,9 @@ impl Log {
             limit: drone.limit(settings),
             patience: drone.patience(settings),
             position: drone.route[0],
-            time: 0.0,
-            distance: 0.0,
-            manoeuvres: 0,
-            is_avoiding: false,
-            claimed: 0,
-            reached: 0,
-            has_been_at_goal: false,
             progress: (f64::INFINITY, 0.0),
-            path: Vec::new(),
-            times: Vec::new(),
-            clearances: Vec::new(),
             unsampled_clearance: f64::INFINITY,
-            ending: None,
+            ..Self::default()
         }
     }
 
@@ -82,7 +73,7 @@ impl Log {
         self.route.len() - 1
     }
 
-    pub fn hear(&mut self, steering: &Steering, time: f64) {
+    pub fn record_steering(&mut self, steering: &Steering, time: f64) {
         self.manoeuvres += usize::from(steering.avoiding && !self.is_avoiding);
         self.is_avoiding = steering.avoiding;
         if steering.reached == Some(true) {
@@ -107,7 +98,7 @@ impl Log {
         distance(between(from, to, share.clamp(0.0, 1.0)), self.goal()) <= self.tolerance + 1e-6
     }
 
-    pub fn see(&mut self, time: f64, position: Vector, clearance: f64, simulator_decides: bool) {
+    pub fn record_position(&mut self, time: f64, position: Vector, clearance: f64, simulator_decides: bool) {
         self.has_been_at_goal |= self.is_at_goal(self.position, position);
         self.distance += distance(self.position, position);
         (self.time, self.position) = (time, position);
@@ -177,9 +168,8 @@ impl Log {
     }
 
     pub fn summary(logs: &[&Self]) -> Value {
-        Value::record(
-            Self::totals(logs).into_iter().chain([("drones", Value::list(logs.iter().map(|log| log.value())))]),
-        )
+        let drones = Value::list(logs.iter().map(|log| log.value()));
+        Value::record(Self::totals(logs).into_iter().chain([("drones", drones)]))
     }
 }
 

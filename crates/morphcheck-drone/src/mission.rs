@@ -1,7 +1,7 @@
 //! A mission, and its form as a value. Saved failures hold that form, so its fields and their defaults stay.
 
+use morphcheck_formula::Problem;
 use morphcheck_formula::driver::Start;
-use morphcheck_formula::problem::Problem;
 use morphcheck_formula::stop::{Outcome, error};
 use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
@@ -101,13 +101,9 @@ impl Drone {
         params
     }
 
-    pub fn direct(&self) -> f64 {
-        path_length(&self.route)
-    }
-
     /// The seconds that it may take in all.
     pub fn limit(&self, settings: &Settings) -> f64 {
-        settings.limit.unwrap_or(self.patience(settings) + 4.0 * self.direct() / self.speed)
+        settings.limit.unwrap_or(self.patience(settings) + 4.0 * path_length(&self.route) / self.speed)
     }
 
     /// The seconds that it may go without coming a metre nearer to its waypoint.

@@ -62,7 +62,7 @@ impl Mission {
         })
     }
 
-    /// Whether the line of the first leg is a mirror to the whole scene. A drone that goes round must then break the likeness.
+    /// Whether the scene is symmetric about the line of the first leg. A drone that goes round must break that symmetry.
     pub fn is_symmetric(&self) -> bool {
         let (start, heading) = (self.drones[0].route[0], self.drones[0].heading().to_degrees());
         let turn = Motion { mirrors: true, degrees: 2.0 * heading, offset: ZERO };
@@ -109,7 +109,7 @@ impl Mission {
         let is_far =
             |&at: &Vector| paths.iter().flatten().all(|&point| distance([point[0], point[1], at[2]], at) >= away);
         let at = places.into_iter().find(is_far)?;
-        self.obstacles.push(Obstacle::cylinder([at[0], at[1], ZERO[2]], DIAMETER, at[2] + 5.0));
+        self.obstacles.push(Obstacle::cylinder([at[0], at[1], 0.0], DIAMETER, at[2] + 5.0));
         Some(self)
     }
 }

@@ -1,6 +1,6 @@
 //! What a simulator does: it moves bodies and takes scans. Noise, latency and judging lie outside it, in `flight`.
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 use morphcheck_formula::driver::{Simulator, Start};
 
 use crate::embedded::Embedded;
@@ -8,10 +8,10 @@ use crate::gazebo::Gazebo;
 use crate::mission::Mission;
 use crate::vector::Vector;
 
-const GAZEBO: Simulator = Simulator { name: "gazebo", is_dear: true };
-pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_dear: false }, GAZEBO];
+const GAZEBO: Simulator = Simulator { name: "gazebo", is_slow: true };
+pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_slow: false }, GAZEBO];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Body {
     pub position: Vector,
     pub velocity: Vector,

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use morphcheck::results::FailureKind;
 
 use crate::driver::Driver;
-use crate::problem::Problem;
-use crate::search::SharedSearch;
+use crate::{Problem, SharedSearch};
 use morphcheck_value::Value;
 
 /// What a formula knows about a subject or helper.
@@ -114,6 +113,10 @@ impl From<Fault> for Reply {
 }
 
 impl Reply {
+    pub fn result(&self) -> Option<&Value> {
+        if let Answer::Returned(result) = &self.answer { Some(result) } else { None }
+    }
+
     pub fn fault(&self) -> Option<&Fault> {
         if let Answer::Failed(fault) = &self.answer { Some(fault) } else { None }
     }
@@ -137,6 +140,11 @@ pub trait Caller {
     /// Makes the calls in order and replies to at least the first. It replies to fewer than all only after a slow
     /// failure, so that the run can decide whether more of those are worth the wait.
     fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt>;
+
+    /// Whether a case makes no more calls once one of them has run into a limit, since they would wait as long.
+    fn is_impatient(&self) -> bool {
+        false
+    }
 
     /// What one call returns, if it does.
     fn result(&mut self, call: Call) -> Result<Option<Value>, Halt> {

@@ -1,11 +1,13 @@
 //! What a field of application adds to morphcheck.
 
+use crate::discovery::{Cause, Excuse, Form};
 use crate::driver::{Driver, Simulator};
 use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
-use crate::inputs::{InputKind, PLAIN_KINDS};
+use crate::inputs::{CORE_KINDS, InputKind};
 use morphcheck_value::{Array, Value};
 
+#[derive(Clone, Copy)]
 pub struct Domain {
     pub functions: &'static [Function],
     pub drivers: &'static [Driver],
@@ -18,6 +20,26 @@ pub struct Domain {
     pub figures: fn(&Scene) -> Vec<Figure>,
     /// A value of its own as a suite would write it, where that reads better than the value.
     pub written: fn(&Value) -> Option<String>,
+    /// What `discover` may give a function.
+    pub forms: &'static [Form],
+    /// The algorithms that its catalog names.
+    pub excuses: &'static [Excuse],
+    pub causes: &'static [Cause],
+}
+
+impl Domain {
+    pub const EMPTY: Self = Self {
+        functions: &[],
+        drivers: &[],
+        input_kinds: &[],
+        formats: &[],
+        catalog: &[],
+        figures: |_| Vec::new(),
+        written: |_| None,
+        forms: &[],
+        excuses: &[],
+        causes: &[],
+    };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +77,7 @@ impl Vocabulary {
     }
 
     pub fn input_kinds(self) -> impl Iterator<Item = &'static InputKind> {
-        PLAIN_KINDS.iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
+        CORE_KINDS.iter().chain(self.0.iter().flat_map(|domain| domain.input_kinds))
     }
 
     /// What no domain draws is drawn as plain data.
@@ -70,7 +92,23 @@ impl Vocabulary {
 
     /// The catalog's files, in TOML.
     pub fn catalog(self) -> impl Iterator<Item = &'static str> {
-        self.0.iter().flat_map(|domain| domain.catalog).copied().chain([include_str!("../catalog/numbers.toml")])
+        self.0.iter().flat_map(|domain| domain.catalog).copied()
+    }
+
+    /// Those with the most sides come first, since a function of fewer seldom takes more by accident.
+    pub fn forms(self) -> Vec<&'static Form> {
+        let mut forms = Vec::from_iter(self.0.iter().flat_map(|domain| domain.forms));
+        forms.sort_by_key(|form| std::cmp::Reverse(form.sides.len()));
+        forms
+    }
+
+    /// Several domains may each have an excuse of one name.
+    pub fn excuses(self, name: &str) -> impl Iterator<Item = &'static Excuse> {
+        self.0.iter().flat_map(|domain| domain.excuses).filter(move |excuse| excuse.name == name)
+    }
+
+    pub fn cause(self, name: &str) -> Option<&'static Cause> {
+        self.0.iter().flat_map(|domain| domain.causes).find(|cause| cause.name == name)
     }
 
     pub fn formats(self) -> impl Iterator<Item = FileFormat> {

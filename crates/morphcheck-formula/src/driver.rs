@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::call::{Halt, Reply};
 use crate::stop::Outcome;
+use crate::{Halt, Reply};
 use morphcheck_value::Value;
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub struct Driver {
 pub struct Simulator {
     pub name: &'static str,
     /// A run takes many seconds and a process of its own, so runs are made one by one and failures aren't shrunk.
-    pub is_dear: bool,
+    pub is_slow: bool,
 }
 
 /// How a C or C++ function steps: `void step(void *state, const Event *event, Output *output)`.
@@ -65,7 +65,7 @@ pub struct Outside<'a> {
 /// What `mutate` puts around a program.
 #[derive(Clone, Copy, Default)]
 pub struct Surroundings<'a> {
-    pub board: Option<&'a Path>,
+    pub probe_memory: Option<&'a Path>,
     /// The way into the view that confines it.
     pub entrance: &'a [std::ffi::OsString],
 }

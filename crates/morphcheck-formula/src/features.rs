@@ -63,7 +63,11 @@ pub fn outline(value: &Value) -> Outline {
 /// Measures that take a look at every element.
 pub fn contents(value: &Value) -> Measures {
     let mut found = Measures::new();
-    let mut flag = |phrase, is_true: bool| found.extend(is_true.then_some((phrase, Measure::Present)));
+    let mut flag = |phrase, is_true: bool| {
+        if is_true {
+            found.push((phrase, Measure::Present));
+        }
+    };
     if let Value::Text(text) = value {
         flag("a non-ASCII letter", !text.is_ascii());
         flag("white space", text.contains(char::is_whitespace));
@@ -74,7 +78,10 @@ pub fn contents(value: &Value) -> Measures {
         return found;
     }
     let is_flat = value.as_array().is_none_or(|array| array.shape().len() == 1);
-    if let (true, Ok(items)) = (is_flat && !matches!(value, Value::Record(_)), value.items()) {
+    if is_flat
+        && !matches!(value, Value::Record(_))
+        && let Ok(items) = value.items()
+    {
         flag("a repeated item", Value::set(items.clone()).parts().count() < items.len());
         flag("items out of order", !items.is_sorted_by(|a, b| a.order(b).is_le()));
     }
@@ -120,11 +127,7 @@ impl Extent {
         let (space, channels) = shape.split_at(spatial_axes);
         let mut lengths = space.iter().rev().copied();
         let (width, height) = (lengths.next().unwrap_or(1), lengths.next().unwrap_or(1));
-        Self {
-            width,
-            height,
-            depth: lengths.fold(1, usize::saturating_mul),
-            channels: channels.iter().copied().fold(1, usize::saturating_mul),
-        }
+        let depth = lengths.fold(1, usize::saturating_mul);
+        Self { width, height, depth, channels: channels.iter().copied().fold(1, usize::saturating_mul) }
     }
 }

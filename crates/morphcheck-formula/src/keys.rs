@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::domain::Vocabulary;
+use crate::Vocabulary;
 use morphcheck_value::DType;
 
 #[derive(Clone, Copy)]
@@ -29,8 +29,10 @@ pub enum Takes {
     Below(f64),
     /// One of the names that the parser's own table has.
     Choice(fn(Vocabulary) -> Vec<&'static str>),
+    /// One of these names.
+    Names(&'static [String]),
     /// The same, each with its description.
-    Described(fn() -> Vec<(&'static str, &'static str)>),
+    Described(&'static [(&'static str, &'static str)]),
     /// `[low, high]`, or one number for both.
     Range(&'static Takes),
     Pair(&'static Takes),
@@ -86,8 +88,9 @@ impl Takes {
             Self::Below(f64::INFINITY) => json!({ "type": "number", "minimum": 0 }),
             Self::Below(limit) => json!({ "type": "number", "minimum": 0, "exclusiveMaximum": limit }),
             Self::Choice(names) => json!({ "enum": names(writer.vocabulary) }),
+            Self::Names(names) => json!({ "enum": names }),
             Self::Described(choices) => {
-                any_of(choices().iter().map(|(name, about)| json!({ "const": name, "description": about })).collect())
+                any_of(choices.iter().map(|(name, about)| json!({ "const": name, "description": about })).collect())
             }
             Self::Range(end) => any_of(vec![of(end), of(&Self::Pair(end))]),
             Self::Pair(end) => json!({ "type": "array", "items": of(end), "minItems": 2, "maxItems": 2 }),
@@ -134,10 +137,8 @@ fn table(keys: &[Key], writer: &Writer) -> Json {
 /// For a file with these keys. It is in draft 7, the newest that every TOML editor reads.
 pub fn schema(title: &str, keys: &[Key], vocabulary: Vocabulary) -> Json {
     let writer = &Writer { vocabulary, definitions: RefCell::default() };
-    let kinds: Vec<_> = vocabulary
-        .input_kinds()
-        .map(|kind| table(&[kind.keys, &[crate::inputs::WHERE, crate::inputs::LAYOUT]].concat(), writer))
-        .collect();
+    let common = [crate::inputs::WHERE, crate::inputs::LAYOUT];
+    let kinds = Vec::from_iter(vocabulary.input_kinds().map(|kind| table(&[kind.keys, &common].concat(), writer)));
     let mut schema = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": title });
     for (name, value) in table(keys, writer).as_object().into_iter().flatten() {
         schema[name] = value.clone();

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::problem::Problem;
-use crate::setting::Setting;
+use crate::{Problem, Setting};
 
 /// What desktops leave among a user's files.
-const LITTER: [&str; 3] = ["thumbs.db", "desktop.ini", "__macosx"];
+const SYSTEM_FILES: [&str; 3] = ["thumbs.db", "desktop.ini", "__macosx"];
 
 /// In the order of their names, and never none. Letter case is ignored after the first wildcard, hidden files are left
 /// out, and a folder stands for all that is in it.
@@ -32,26 +31,20 @@ pub fn matching(pattern: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Proble
     let depth = if rest.contains("**") { usize::MAX } else { rest.matches('/').count() + 1 };
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        entry.depth() == 0 || !(name.starts_with('.') || name.ends_with(".failures") || LITTER.contains(&name.as_str()))
+        entry.depth() == 0
+            || !(name.starts_with('.') || name.ends_with(".failures") || SYSTEM_FILES.contains(&name.as_str()))
     };
     let is_match = |path: &Path| glob.is_match(path.strip_prefix(&root).unwrap_or(path));
+    let may_be_meant = |error: &walkdir::Error| {
+        error.loop_ancestor().is_none() && error.path().is_none_or(|path| path.is_dir() || is_match(path))
+    };
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(&root)
-        .max_depth(depth)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_wanted)
-    {
+    let walk = walkdir::WalkDir::new(&root).max_depth(depth).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(is_wanted) {
         match entry {
             Ok(entry) if entry.file_type().is_file() && is_match(entry.path()) => files.push(entry.into_path()),
             // What can't be read may have been meant, so it is not passed over in silence.
-            Err(error)
-                if error.loop_ancestor().is_none()
-                    && error.path().is_none_or(|path| path.is_dir() || is_match(path)) =>
-            {
-                return Err(pattern.problem(error.to_string()));
-            }
+            Err(error) if may_be_meant(&error) => return Err(pattern.problem(error.to_string())),
             _ => {}
         }
     }

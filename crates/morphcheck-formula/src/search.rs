@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::call::{Caller, Halt, Reply};
 use crate::formula::Judgement;
+use crate::{Caller, Halt, Reply};
 use morphcheck_value::Value;
 
 pub trait Search: std::fmt::Debug + Send + Sync {

@@ -1,10 +1,11 @@
 //! TOML values that remember where they stand, so that every complaint can point into the file.
 
+use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::keys::Key;
-use crate::problem::{Problem, Span};
+use crate::text::quoted;
+use crate::{Key, Problem, Span};
 use morphcheck_value::{DType, Value};
 
 #[derive(Clone, Debug)]
@@ -37,8 +38,6 @@ pub struct Entry {
 /// As TOML, on one line.
 impl std::fmt::Display for Setting {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        // JSON's strings are TOML's too.
-        let quoted = |text: &str| serde_json::json!(text).to_string();
         let is_bare =
             |key: &str| !key.is_empty() && key.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
         let pair = |Entry { key, value, .. }: &Entry| {
@@ -53,6 +52,25 @@ impl std::fmt::Display for Setting {
             Content::Table(entries) if entries.is_empty() => out.write_str("{}"),
             Content::Table(entries) => write!(out, "{{ {} }}", Vec::from_iter(entries.iter().map(pair)).join(", ")),
         }
+    }
+}
+
+/// For settings that morphcheck makes up, which stand in no file. A field that is null is left out.
+impl From<Json> for Setting {
+    fn from(json: Json) -> Self {
+        let entry = |(key, value): (String, Json)| Entry { key, key_span: 0..0, value: value.into() };
+        let content = match json {
+            Json::Null => Content::Table(Vec::new()),
+            Json::Bool(flag) => Content::Bool(flag),
+            Json::Number(number) if let Some(whole) = number.as_i128() => Content::Int(whole),
+            Json::Number(number) => Content::Float(number.as_f64().unwrap_or(f64::NAN)),
+            Json::String(text) => Content::Text { text, start: None },
+            Json::Array(items) => Content::List(items.into_iter().map(Self::from).collect()),
+            Json::Object(fields) => {
+                Content::Table(fields.into_iter().filter(|it| !it.1.is_null()).map(entry).collect())
+            }
+        };
+        Self { span: 0..0, content }
     }
 }
 
@@ -95,11 +113,8 @@ impl Setting {
             }
             DeValue::Table(table) => {
                 let entries = table.iter().map(|(key, value)| {
-                    Ok(Entry {
-                        key: key.get_ref().to_string(),
-                        key_span: key.span(),
-                        value: Self::convert(source, value)?,
-                    })
+                    let value = Self::convert(source, value)?;
+                    Ok(Entry { key: key.get_ref().to_string(), key_span: key.span(), value })
                 });
                 Content::Table(entries.collect::<Result<_, Problem>>()?)
             }
@@ -244,25 +259,21 @@ impl Setting {
 
     /// The first key of whichever of `kinds` this table is. It may have only the keys of that one.
     pub fn kind(&self, what: &str, kinds: &[&[Key]]) -> Result<&'static str, Problem> {
-        let name = self.telling_key(what, &Vec::from_iter(kinds.iter().map(|keys| keys[0].name)))?;
-        kinds.iter().filter(|keys| keys[0].name == name).try_for_each(|keys| self.within(keys).map(|_| ()))?;
-        Ok(name)
-    }
-
-    /// The one key of this table that says which `kinds` of thing it describes.
-    fn telling_key<'k>(&self, what: &str, kinds: &[&'k str]) -> Result<&'k str, Problem> {
         let entries = self.entries()?;
-        let mut named = kinds.iter().filter(|kind| self.get(kind).is_some());
+        let names = Vec::from_iter(kinds.iter().map(|keys| keys[0].name));
+        let mut named = names.iter().zip(kinds).filter(|(name, _)| self.get(name).is_some());
         match (named.next(), named.next(), entries.first()) {
-            (Some(kind), None, _) => Ok(kind),
-            (Some(one), Some(other), _) => Err(self.problem(format!("`{one}` and `{other}` can't stand together"))),
+            (Some((name, keys)), None, _) => self.within(keys).map(|_| *name),
+            (Some((one, _)), Some((other, _)), _) => {
+                Err(self.problem(format!("`{one}` and `{other}` can't stand together")))
+            }
             (None, _, Some(first)) => {
-                let near = |entry: &&Entry| crate::problem::nearest(&entry.key, kinds.iter().copied()).is_some();
+                let near = |entry: &&Entry| crate::problem::nearest(&entry.key, names.iter().copied()).is_some();
                 let entry = entries.iter().find(near).unwrap_or(first);
-                Err(Problem::unknown(what, &entry.key, kinds.iter().copied()).at(&entry.key_span))
+                Err(Problem::unknown(what, &entry.key, names).at(&entry.key_span))
             }
             (None, _, None) => {
-                Err(self.problem("this table is empty").help(format!("name one of: {}", kinds.join(", "))))
+                Err(self.problem("this table is empty").help(format!("name one of: {}", names.join(", "))))
             }
         }
     }

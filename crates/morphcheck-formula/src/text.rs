@@ -6,7 +6,7 @@ use std::path::Path;
 
 use morphcheck::words::grouped;
 
-use crate::problem::Problem;
+use crate::Problem;
 
 /// Decodes UTF-8, or whichever Unicode encoding a byte-order mark announces.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {

@@ -64,7 +64,8 @@ pub fn aims(shape: Shape) -> Vec<Aim> {
         match edges().find(|other| other[..2] == [b, a]) {
             // A half is exact in binary, and a third isn't.
             Some([.., d]) if a < b => {
-                [1, 2].into_iter().for_each(|it| add(Through::SharedEdge, &[(a, 1), (b, it)], &[c, d]))
+                add(Through::SharedEdge, &[(a, 1), (b, 1)], &[c, d]);
+                add(Through::SharedEdge, &[(a, 1), (b, 2)], &[c, d]);
             }
             Some(_) => {}
             None => {
@@ -111,12 +112,8 @@ impl Aim {
                 side(one) == -side(other)
             }
             (Through::SharedVertex, &[a, b, c]) => {
-                [(a, b), (b, c), (c, a)]
-                    .map(|(one, other)| volume(direction, seen(one), seen(other)).signum())
-                    .iter()
-                    .sum::<i64>()
-                    .abs()
-                    == 3
+                let side = |one, other| volume(direction, seen(one), seen(other)).signum();
+                (side(a, b) + side(b, c) + side(c, a)).abs() == 3
             }
             (Through::OuterEdge, _) => {
                 shape.triangles().iter().zip(&meetings).all(|(it, met)| has_target(it) || *met == Meeting::Misses)

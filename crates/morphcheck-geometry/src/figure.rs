@@ -47,15 +47,10 @@ fn drawn(ray: &Value) -> Option<[Figure; 2]> {
         outlines: outlines(axes),
         marks: vec![Mark { label: label.into(), at: [0.0; 2] }],
     };
+    let ray = Series::new("ray", [[0.0; 2], [1.1 * reach, 0.0]]);
     Some([
         figure("Seen along the ray", "right of the ray", Vec::new(), [right, up], "ray"),
-        figure(
-            "Seen from the side",
-            "along the ray",
-            vec![Series::new("ray", [[0.0; 2], [1.1 * reach, 0.0]])],
-            [ahead, up],
-            "origin",
-        ),
+        figure("Seen from the side", "along the ray", vec![ray], [ahead, up], "origin"),
     ])
 }
 

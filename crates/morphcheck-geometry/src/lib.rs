@@ -8,19 +8,14 @@ mod figure;
 mod rays;
 mod surface;
 
-use morphcheck_formula::domain::Domain;
-use morphcheck_formula::inputs::InputKind;
-use morphcheck_formula::keys::{Key, Takes};
+use morphcheck_formula::{Domain, InputKind, Key, Takes};
 
 pub const DOMAIN: Domain = Domain {
-    functions: &[],
-    drivers: &[],
     input_kinds: &[InputKind {
         keys: &[Key::required("rays", Takes::Table(rays::KEYS), "Rays that are known to hit or miss a few triangles")],
         parse: |it, _, _| Ok(Box::new(rays::Rays::parse(it)?)),
     }],
-    formats: &[],
     catalog: &[include_str!("../catalog/rays.toml")],
     figures: figure::figures,
-    written: |_| None,
+    ..Domain::EMPTY
 };

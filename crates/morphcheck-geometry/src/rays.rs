@@ -2,10 +2,8 @@
 
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 use morphcheck::space::{locate, take_digit};
-use morphcheck_formula::inputs::{Choice, Dependence, Draw, Input, Made, Sizes, Values};
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::keys::names;
+use morphcheck_formula::{Choice, Dependence, Draw, Input, Key, Made, Problem, Setting, Sizes, Takes, Values};
 use morphcheck_value::Value;
 
 use crate::aim::{Aim, Through, aims};
@@ -70,38 +68,37 @@ fn listed<T: PartialEq>(
     one: impl Fn(&Setting) -> Result<T, Problem>,
 ) -> Result<Vec<T>, Problem> {
     let Some(given) = table.optional(key, Setting::one_or_more)? else { return Ok(default) };
-    given.iter().try_fold(Vec::new(), |mut all, it| {
-        all.extend(Some(one(it)?).filter(|it| !all.contains(it)));
-        Ok(all)
-    })
+    let mut all = Vec::new();
+    for setting in given {
+        let item = one(setting)?;
+        if !all.contains(&item) {
+            all.push(item);
+        }
+    }
+    Ok(all)
 }
 
 impl Rays {
     pub fn parse(table: &Setting) -> Result<Self, Problem> {
         table.within(KEYS)?;
         let grid = table.optional("grid", |it| it.count(1, LARGEST_GRID))?.unwrap_or(1);
-        let coordinate = |it: &Setting| {
-            it.int()
-                .ok()
-                .filter(|it| it.abs() <= FARTHEST_ORIGIN)
-                .ok_or_else(|| it.expected("a whole number from -8 to 8"))
+        let coordinate = |it: &Setting| match it.int() {
+            Ok(number) if number.abs() <= FARTHEST_ORIGIN => Ok(number),
+            _ => Err(it.expected("a whole number from -8 to 8")),
         };
-        let factor = |it: &Setting| {
-            it.float()
-                .ok()
-                .filter(|it| (1e-9..=1e9).contains(it))
-                .ok_or_else(|| it.expected("a factor from 1e-9 to 1e9"))
+        let factor = |it: &Setting| match it.float() {
+            Ok(factor @ 1e-9..=1e9) => Ok(factor),
+            _ => Err(it.expected("a factor from 1e-9 to 1e9")),
         };
         let throughs =
             listed(table, "through", Through::NAMED.map(|it| it.1).into(), |it| it.choice("place", &Through::NAMED))?;
         let aimed =
             |shape| (shape, Vec::from_iter(aims(shape).into_iter().filter(|aim| throughs.contains(&aim.through))));
-        let shapes = listed(table, "surface", Shape::ALL.into(), |it| it.choice("surface", &SHAPES))?;
+        let shapes = listed(table, "surface", SHAPES.map(|it| it.1).into(), |it| it.choice("surface", &SHAPES))?;
         let shapes = Vec::from_iter(shapes.into_iter().map(aimed).filter(|(_, aims)| !aims.is_empty()));
         if shapes.is_empty() {
-            return Err(table
-                .problem("none of these surfaces has such a place")
-                .help("a shared edge needs a pair, and a shared vertex a fan"));
+            let problem = table.problem("none of these surfaces has such a place");
+            return Err(problem.help("a shared edge needs a pair, and a shared vertex a fan"));
         }
         Ok(Self {
             side: u128::from(grid) + 1,
@@ -117,16 +114,10 @@ impl Rays {
 
     /// The digits of a shape's rays, the fastest first: normalised, aim, origin, orders, surface and scale.
     fn radices(&self, (shape, aims): &(Shape, Vec<Aim>)) -> [u128; 6] {
-        let (origins, orders) =
-            (self.origins.1.abs_diff(self.origins.0) + 1, self.orders.pow(shape.triangles().len() as u32));
-        [
-            self.normalised.len() as u128,
-            aims.len() as u128,
-            origins.pow(3),
-            orders,
-            shape.count(self.side.pow(3)),
-            self.scales.len() as u128,
-        ]
+        let origins = (self.origins.1.abs_diff(self.origins.0) + 1).pow(3);
+        let orders = self.orders.pow(shape.triangles().len() as u32);
+        let surfaces = shape.count(self.side.pow(3));
+        [self.normalised.len() as u128, aims.len() as u128, origins, orders, surfaces, self.scales.len() as u128]
     }
 
     fn by_shape(&self) -> impl Iterator<Item = (&(Shape, Vec<Aim>), u128)> {
@@ -137,19 +128,16 @@ impl Rays {
         let (own @ (shape, aims), mut rest) = locate(number, self.by_shape())?;
         let [normalised, aim, origin, mut orders, surface, scale] =
             self.radices(own).map(|radix| take_digit(&mut rest, radix));
-        let (earlier, aim, is_normalised, scale) = (
-            &aims[..aim as usize],
-            &aims[aim as usize],
-            self.normalised[normalised as usize],
-            self.scales[scale as usize],
-        );
+        let (earlier, aim) = (&aims[..aim as usize], &aims[aim as usize]);
+        let is_normalised = self.normalised[normalised as usize];
+        let scale = self.scales[scale as usize];
         let origin =
             grid_point(origin, self.origins.1.abs_diff(self.origins.0) + 1).map(|it| it + self.origins.0 as i64);
         let corners = shape.corners(surface, self.side);
-        let direction = aim
-            .direction(*shape, &corners, origin)
-            .filter(|_| !aim.repeats(earlier, &corners, origin))?
-            .map(|it| it as f64);
+        let direction = aim.direction(*shape, &corners, origin)?.map(|it| it as f64);
+        if aim.repeats(earlier, &corners, origin) {
+            return None;
+        }
         let factor = if is_normalised { 1.0 / direction.iter().map(|it| it * it).sum::<f64>().sqrt() } else { scale };
         let point = |point: [i64; 3]| Value::list(point.map(|it| Value::Float(it as f64 * scale)));
         let triangle = |own: &[usize; 3]| {
@@ -213,12 +201,9 @@ impl Input for Rays {
 
     fn admits(&self, value: &Value, _: Sizes) -> bool {
         let Value::Record(record) = value else { return false };
+        let mut options = self.options().into_iter().zip(value.parts().skip(5));
         record.fields.iter().map(|(key, _)| key.as_text()).eq(FIELDS.map(Some))
-            && self
-                .options()
-                .into_iter()
-                .zip(value.parts().skip(5))
-                .all(|(values, own)| Values(values).admits(own, &[]))
+            && options.all(|(values, own)| Values(values).admits(own, &[]))
     }
 
     fn choices(&self) -> Vec<Choice> {
@@ -256,7 +241,7 @@ mod tests {
 
     #[test]
     fn each_surface_comes_once() {
-        for (shape, count) in Shape::ALL.into_iter().zip([56, 420, 280, 3360]) {
+        for (shape, count) in SHAPES.map(|it| it.1).into_iter().zip([56, 420, 280, 3360]) {
             let triangles = |rank| {
                 let corners = shape.corners(rank, 2);
                 BTreeSet::from_iter(shape.triangles().iter().map(|it| BTreeSet::from(it.map(|corner| corners[corner]))))

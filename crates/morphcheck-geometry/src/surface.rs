@@ -16,8 +16,6 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub const ALL: [Self; 4] = [Self::Single, Self::Pair, Self::Fan, Self::Strip];
-
     /// The corners of each triangle. Neighbours are wound alike.
     pub fn triangles(self) -> &'static [[usize; 3]] {
         match self {

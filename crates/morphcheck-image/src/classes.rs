@@ -4,12 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use morphcheck::space::take_digit;
-use morphcheck_formula::domain::Vocabulary;
-use morphcheck_formula::formula::{Expression, Source};
-use morphcheck_formula::inputs::{Choices, Class, Classification};
-use morphcheck_formula::keys::{Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::{Content, Setting};
+use morphcheck_formula::{
+    Choices, Class, Classification, Content, Expression, Key, Problem, Setting, Source, Takes, Vocabulary,
+};
 use morphcheck_value::Value;
 
 use crate::formats::Properties;
@@ -44,6 +41,7 @@ struct Criterion {
     wanted: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Criteria(Vec<Criterion>);
 
 fn label(value: &Value) -> String {
@@ -65,12 +63,8 @@ impl Criterion {
         if !bounds.is_sorted_by(|a, b| a < b) {
             return Err(setting.problem("these bounds must rise"));
         }
-        let mut wanted: Vec<_> = setting
-            .optional("values", Setting::list)?
-            .unwrap_or_default()
-            .iter()
-            .map(|value| label(&value.to_value()))
-            .collect();
+        let listed = setting.optional("values", Setting::list)?.unwrap_or_default();
+        let mut wanted = Vec::from_iter(listed.iter().map(|value| label(&value.to_value())));
         if let Some(last) = bounds.last() {
             let between = bounds.windows(2).map(|pair| format!("({}, {}]", pair[0], pair[1]));
             wanted = [format!("<= {}", bounds[0])].into_iter().chain(between).chain([format!("> {last}")]).collect();
@@ -102,13 +96,8 @@ fn values(name: &str, properties: &Properties) -> Vec<Value> {
     let sizes = [extent.width, extent.height, extent.depth, extent.channels].map(Value::from);
     let resolution = properties.resolution.map_or(Value::None, |dots| Value::Int(dots.round() as i128));
     let words = [kind, properties.dtype.name(), properties.format].map(Value::text);
-    [
-        &sizes[..],
-        &[resolution, Value::Int(properties.bits.into())],
-        &words,
-        &[text(path.parent().and_then(Path::file_name)), text(path.file_name())],
-    ]
-    .concat()
+    let place = [text(path.parent().and_then(Path::file_name)), text(path.file_name())];
+    [&sizes[..], &[resolution, Value::Int(properties.bits.into())], &words, &place].concat()
 }
 
 impl Criteria {
@@ -116,11 +105,8 @@ impl Criteria {
     pub fn parse(own: Option<&Setting>, vocabulary: Vocabulary) -> Result<Self, Problem> {
         let defaults = Setting::parse(DEFAULTS)?;
         let entries = own.unwrap_or(&defaults).entries()?;
-        entries
-            .iter()
-            .map(|entry| Criterion::parse(&entry.key, &entry.value, vocabulary))
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let criteria = entries.iter().map(|entry| Criterion::parse(&entry.key, &entry.value, vocabulary));
+        criteria.collect::<Result<_, _>>().map(Self)
     }
 
     /// Chooses the `per_class` smallest files of each class, and returns their positions too.
@@ -133,37 +119,22 @@ impl Criteria {
         for (position, &(name, properties)) in files.iter().enumerate() {
             let values = values(name, properties);
             let class = self.0.iter().map(|criterion| criterion.class(&values)).collect::<Result<_, _>>();
-            members
-                .entry(class.map_err(|problem| problem.help(format!("while classifying {name}")))?)
-                .or_default()
-                .push(position);
+            let class = class.map_err(|problem| problem.help(format!("while classifying {name}")))?;
+            members.entry(class).or_default().push(position);
         }
-        let seen = |at: usize| members.keys().map(|class| class[at].clone()).collect::<BTreeSet<_>>();
-        let possible = |(at, criterion): (usize, &Criterion)| {
-            [criterion.wanted.clone(), seen(at).into_iter().filter(|it| !criterion.wanted.contains(it)).collect()]
-                .concat()
+        let mut criteria = Vec::new();
+        for (at, Criterion { name, wanted, .. }) in self.0.iter().enumerate() {
+            let others = BTreeSet::from_iter(members.keys().map(|class| &class[at]).filter(|it| !wanted.contains(it)));
+            criteria.push(Choices { name: name.clone(), values: wanted.iter().chain(others).cloned().collect() });
+        }
+        let total = criteria.iter().map(|it| it.values.len() as u128).fold(1, u128::saturating_mul);
+        let combination = |mut index| {
+            let pick = |it: &Choices| it.values[take_digit(&mut index, it.values.len() as u128) as usize].clone();
+            Vec::from_iter(criteria.iter().map(pick))
         };
-        let criteria: Vec<_> = self
-            .0
-            .iter()
-            .map(|criterion| criterion.name.clone())
-            .zip(self.0.iter().enumerate().map(possible))
-            .map(|(name, values)| Choices { name, values })
-            .collect();
-        let total =
-            criteria.iter().fold(1_u128, |total, Choices { values, .. }| total.saturating_mul(values.len() as u128));
-        let combination =
-            |mut index| {
-                Vec::from_iter(criteria.iter().map(|Choices { values, .. }| {
-                    values[take_digit(&mut index, values.len() as u128) as usize].clone()
-                }))
-            };
         // A class that is one step from a file at hand is the easiest to fill, so those come first.
         let neighbours = members.keys().flat_map(|class| {
-            let steps = criteria
-                .iter()
-                .enumerate()
-                .flat_map(|(at, Choices { values, .. })| values.iter().map(move |it| (at, it)));
+            let steps = criteria.iter().enumerate().flat_map(|(at, of)| of.values.iter().map(move |it| (at, it)));
             steps.map(|(at, value)| [&class[..at], std::slice::from_ref(value), &class[at + 1..]].concat())
         });
         let mut listed = BTreeSet::new();
@@ -180,11 +151,8 @@ impl Criteria {
             positions
                 .sort_by_key(|&position| extent(position).width * extent(position).height * extent(position).depth);
             let kept = &positions[..per_class.min(positions.len())];
-            classes.push(Class {
-                values,
-                files: positions.len(),
-                chosen: kept.iter().map(|&position| files[position].0.into()).collect(),
-            });
+            let names = kept.iter().map(|&position| files[position].0.into()).collect();
+            classes.push(Class { values, files: positions.len(), chosen: names });
             chosen.extend_from_slice(kept);
         }
         classes.sort_by_cached_key(|class| {

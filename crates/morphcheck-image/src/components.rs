@@ -26,14 +26,11 @@ pub fn components(image: &Array, connectivity: usize) -> Outcome<Array> {
         let mut frontier = vec![seed];
         while let Some(position) = frontier.pop() {
             let moved = |axis: usize, along: usize| {
-                (position / strides[axis] % shape[axis] + along)
-                    .checked_sub(1)
-                    .filter(|&at| at < shape[axis])
-                    .map(|at| at * strides[axis])
+                let at = (position / strides[axis] % shape[axis] + along).checked_sub(1)?;
+                (at < shape[axis]).then(|| at * strides[axis])
             };
-            for neighbour in
-                steps.iter().filter_map(|step| (0..axes).map(|axis| moved(axis, step[axis])).sum::<Option<usize>>())
-            {
+            let after = |step: &Vec<usize>| (0..axes).map(|axis| moved(axis, step[axis])).sum::<Option<usize>>();
+            for neighbour in steps.iter().filter_map(after) {
                 if levels[neighbour] != 0.0 && labels[neighbour] == 0 {
                     labels[neighbour] = count;
                     frontier.push(neighbour);

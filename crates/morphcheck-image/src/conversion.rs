@@ -1,6 +1,7 @@
 //! What `as` does to an image that was read from a file.
 
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::Extent;
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_formula::stop::{Outcome, error};
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Header, Levels};
@@ -21,15 +22,9 @@ pub enum Conversion {
 impl Conversion {
     pub fn named() -> impl Iterator<Item = (&'static str, Self)> {
         let types = DType::REAL.map(|dtype| (dtype.name(), Self::Type(dtype)));
-        [
-            ("gray", Self::Gray),
-            ("grey", Self::Gray),
-            ("rgb", Self::Rgb),
-            ("unit", Self::Unit),
-            ("rescaled", Self::Rescaled),
-        ]
-        .into_iter()
-        .chain(types)
+        let colours = [("gray", Self::Gray), ("grey", Self::Gray), ("rgb", Self::Rgb)];
+        let levels = [("unit", Self::Unit), ("rescaled", Self::Rescaled)];
+        colours.into_iter().chain(levels).chain(types)
     }
 
     pub fn dtype(self, before: DType) -> DType {
@@ -138,6 +133,6 @@ fn scaled(image: &Array, from: (f64, f64), dtype: DType, to: (f64, f64)) -> Outc
     let Some(is_inverted) = image.header.as_ref().map(|header| header.meaning.levels.is_inverted) else {
         return Ok(scaled);
     };
-    // The old levels' meaning is not that of the new.
+    // The rescaling, window and white level described the old values, so only the inversion is kept.
     Ok(with_header(scaled, |header| header.meaning.levels = Levels { is_inverted, ..Levels::default() }))
 }

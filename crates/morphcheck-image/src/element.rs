@@ -1,12 +1,11 @@
 //! The `element` input: structuring elements with odd sides, so that the origin is the centre, and never empty.
 
+use morphcheck::condition::Measure;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits};
 use morphcheck::space::locate;
-use morphcheck_formula::features::{Outline, size};
-use morphcheck_formula::inputs::{Draw, Input, Made, Sizes};
-use morphcheck_formula::keys::{DTYPE, Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::features::size;
+use morphcheck_formula::keys::DTYPE;
+use morphcheck_formula::{Draw, Input, Key, Made, Outline, Problem, Setting, Sizes, Takes};
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Value};
 
@@ -80,9 +79,8 @@ impl Input for Elements {
     }
 
     fn nth(&self, index: u128, _: Sizes) -> Made {
-        let (shape, index) =
-            locate(index, self.shapes.iter().map(|&shape| (shape, self.count(shape).unwrap_or(u128::MAX))))
-                .expect("the index is below the size");
+        let counts = self.shapes.iter().map(|&shape| (shape, self.count(shape).unwrap_or(u128::MAX)));
+        let (shape, index) = locate(index, counts).expect("the index is below the size");
         let mut bits = index + u128::from(!self.has_origin);
         Ok(self.build(shape, |_| morphcheck::space::take_digit(&mut bits, 2) == 1))
     }
@@ -129,11 +127,7 @@ impl Input for Elements {
             ("no symmetry about its centre", !cells.iter().eq(cells.iter().rev())),
             ("its centre unset", !cells[cells.len() / 2]),
         ];
-        let derived = phrases
-            .into_iter()
-            .filter(|&(_, is_so)| is_so)
-            .map(|(phrase, _)| (phrase, morphcheck::condition::Measure::Present))
-            .collect();
+        let derived = phrases.into_iter().filter(|it| it.1).map(|it| (it.0, Measure::Present)).collect();
         Some(Outline { noun: "an element", measures: vec![("width", size(width)), ("height", size(height))], derived })
     }
 }

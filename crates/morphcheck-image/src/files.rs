@@ -6,14 +6,14 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use morphcheck::shrink::{Edits, Stage};
 use morphcheck::space::take_digit;
-use morphcheck_formula::features::{Outline, spatial_axes};
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_formula::inputs::reduce::{data_edits, free_axes};
-use morphcheck_formula::inputs::{Classification, Context, Draw, Input, Made, Sizes, sample_length, stated_layout};
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::inputs::{sample_length, stated_layout};
+use morphcheck_formula::keys::names;
 use morphcheck_formula::stop::Stop;
-use morphcheck_formula::{paths, text};
+use morphcheck_formula::{
+    Classification, Context, Draw, FilePart, Input, Key, Made, Outline, Problem, Setting, Sizes, Takes, paths, text,
+};
 use morphcheck_value::axes::UNTOLD;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, Value, json};
@@ -73,6 +73,7 @@ struct Entry {
     slice: Vec<(usize, usize)>,
 }
 
+#[derive(Default)]
 pub struct Files {
     entries: Vec<Entry>,
     conversions: Vec<Conversion>,
@@ -85,6 +86,9 @@ pub struct Files {
 }
 
 impl Entry {
+    fn properties(&self) -> Option<&Properties> {
+        if let Holding::Image(properties) = &self.holding { Some(properties) } else { None }
+    }
     fn inspect(path: PathBuf, folder: &Path, stated: Option<Data>) -> Result<Self, String> {
         let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
         let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
@@ -105,11 +109,6 @@ impl Entry {
             Self { slice: slice.collect(), ..self.clone() }
         };
         (0..slices.iter().map(|&(_, count)| count as u128).product()).map(cut).collect()
-    }
-
-    fn origin(&self) -> String {
-        let positions: Vec<_> = self.slice.iter().map(|(_, at)| at.to_string()).collect();
-        if positions.is_empty() { self.name.clone() } else { format!("{}, slice {}", self.name, positions.join(", ")) }
     }
 
     fn read(&self, conversions: &[Conversion], layout: Option<&str>) -> Result<Value, String> {
@@ -136,10 +135,8 @@ impl Entry {
                 };
                 // Nor has an array that is cut into slices any colours to mix.
                 let is_grey = is_series || (!self.slice.is_empty() && image.letters().is_none());
-                let converted = conversions
-                    .iter()
-                    .filter(|&&conversion| !(is_grey && conversion == Conversion::Gray))
-                    .try_fold(image, |image, conversion| conversion.apply(image));
+                let mut needed = conversions.iter().filter(|&&it| !(is_grey && it == Conversion::Gray));
+                let converted = needed.try_fold(image, |image, conversion| conversion.apply(image));
                 converted.map(Value::from).map_err(|stop| match stop {
                     Stop::Error(problem) => problem.to_string(),
                     _ => "its values don't survive the conversion that `as` asks for".into(),
@@ -174,16 +171,12 @@ impl Files {
                 entries.push(Entry::inspect(path, context.folder, stated).map_err(|cause| pattern.problem(cause))?);
             }
         }
-        let is_image = |entry: &Entry| matches!(entry.holding, Holding::Image(_));
-        if let Some(odd) = entries
-            .iter()
-            .find(|entry| !is_image(entry))
-            .filter(|_| !conversions.is_empty() || entries.iter().any(is_image))
-        {
+        let is_image = |entry: &Entry| entry.properties().is_some();
+        let needs_images = !conversions.is_empty() || entries.iter().any(is_image);
+        if needs_images && let Some(odd) = entries.iter().find(|entry| !is_image(entry)) {
             let problem = patterns.problem(format!("{} is not an image in any format that morphcheck reads", odd.name));
-            return Err(
-                problem.help(format!("narrow the glob, as in *.{{png,jpg}}; the formats are {}", formats::names()))
-            );
+            let help = format!("narrow the glob, as in *.{{png,jpg}}; the formats are {}", formats::names());
+            return Err(problem.help(help));
         }
         let criteria = Criteria::parse(table.get("classes"), context.vocabulary)?;
         let wants_classes = table.optional("select", |it| it.choice("selection", &SELECTIONS))?;
@@ -194,8 +187,8 @@ impl Files {
                 return Err(table.problem("only images can be chosen by their classes"));
             }
             let (classification, chosen) = criteria.classify(&headers(&entries), per_class.unwrap_or(1) as usize)?;
-            (entries, selection) =
-                (chosen.into_iter().map(|position| entries[position].clone()).collect(), Some(classification));
+            entries = chosen.into_iter().map(|position| entries[position].clone()).collect();
+            selection = Some(classification);
         }
         if is_sliced {
             let count = |(_, properties): &(_, &Properties)| {
@@ -215,20 +208,11 @@ impl Files {
         for (name, properties) in headers(&entries) {
             if let Some(layout) = layout.as_ref().filter(|layout| !properties.allows(layout)) {
                 let problem = table.problem(format!("the layout {layout} is not that of {name}"));
-                return Err(
-                    problem.help("a picture has its rows first and its channels last; move them with `computed`")
-                );
+                let help = "a picture has its rows first and its channels last; move them with `computed`";
+                return Err(problem.help(help));
             }
         }
-        Ok(Self {
-            entries,
-            conversions,
-            layout,
-            criteria,
-            selection,
-            recent: Mutex::default(),
-            patches: Default::default(),
-        })
+        Ok(Self { entries, conversions, layout, criteria, selection, ..Self::default() })
     }
 
     fn load(&self, index: usize) -> Made {
@@ -288,11 +272,7 @@ impl Files {
 /// One for each image file, however many slices it has.
 fn headers(entries: &[Entry]) -> Vec<(&str, &Properties)> {
     let whole = entries.iter().filter(|entry| entry.slice.iter().all(|&(_, at)| at == 0));
-    whole
-        .filter_map(|entry| {
-            if let Holding::Image(properties) = &entry.holding { Some((entry.name.as_str(), properties)) } else { None }
-        })
-        .collect()
+    whole.filter_map(|entry| Some((entry.name.as_str(), entry.properties()?))).collect()
 }
 
 impl Input for Files {
@@ -316,22 +296,17 @@ impl Input for Files {
         if draw.is_probe {
             return self.piece(draw, |axis, draw| sample_length(1..=if axis < 2 { 48 } else { 8 }, draw));
         }
-        self.load(
-            draw.index.filter(|&index| index < self.listed()).unwrap_or_else(|| draw.rng.u64(..self.listed())) as usize
-        )
+        let in_turn = draw.index.filter(|&index| index < self.listed());
+        self.load(in_turn.unwrap_or_else(|| draw.rng.u64(..self.listed())) as usize)
     }
 
     fn admits(&self, value: &Value, _: Sizes) -> bool {
         self.entries.iter().any(|entry| match (&entry.holding, value) {
             (Holding::Image(properties), Value::Array(array)) => {
-                let is_gray = self
-                    .conversions
-                    .iter()
-                    .rfind(|it| matches!(it, Conversion::Gray | Conversion::Rgb))
-                    .map(|&it| it == Conversion::Gray);
-                array.dtype()
-                    == self.conversions.iter().fold(properties.dtype, |dtype, conversion| conversion.dtype(dtype))
-                    && is_gray.is_none_or(|is_gray| is_gray != array.letters().is_some_and(|it| it.contains('C')))
+                let dtype = self.conversions.iter().fold(properties.dtype, |dtype, it| it.dtype(dtype));
+                let colours = self.conversions.iter().rfind(|it| matches!(it, Conversion::Gray | Conversion::Rgb));
+                let has_channels = || array.letters().is_some_and(|it| it.contains('C'));
+                array.dtype() == dtype && colours.is_none_or(|&last| (last == Conversion::Rgb) == has_channels())
             }
             (Holding::Data(Data::Text), Value::Text(_))
             | (Holding::Data(Data::Bytes), Value::Bytes(_))
@@ -353,8 +328,9 @@ impl Input for Files {
         self.entries.len() as u64
     }
 
-    fn origin(&self, index: u128, _: bool) -> Option<String> {
-        self.entries.get(usize::try_from(index).ok()?).map(Entry::origin)
+    fn origin(&self, index: u128, _: bool) -> Option<FilePart> {
+        let entry = self.entries.get(usize::try_from(index).ok()?)?;
+        Some(FilePart { file: entry.name.clone(), slice: entry.slice.iter().map(|&(_, at)| at).collect() })
     }
 
     fn outline(&self, value: &Value) -> Option<Outline> {

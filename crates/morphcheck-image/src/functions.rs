@@ -1,9 +1,8 @@
 //! What formulas can do with images.
 
-use morphcheck_formula::features::Extent;
 use morphcheck_formula::functions::{Function as F, geometric, pad, shape_of};
-use morphcheck_formula::problem::Problem;
 use morphcheck_formula::stop::{Outcome, Stop, error};
+use morphcheck_formula::{Extent, Problem};
 use morphcheck_value::selection::{Axis, Selection};
 use morphcheck_value::{Array, DType, Value, checked_len};
 
@@ -55,11 +54,8 @@ pub const FUNCTIONS: &[F] = &[
         "with r more pixels all round: zero, nearest, reflect, mirror or wrap, as SciPy means them",
         |a| {
             let name = a[2].str()?;
-            let mode = BORDERS
-                .iter()
-                .find(|(other, _)| *other == name)
-                .ok_or_else(|| Problem::unknown("border", name, BORDERS.map(|(name, _)| name)))?
-                .1;
+            let unknown = || Problem::unknown("border", name, BORDERS.map(|(name, _)| name));
+            let (_, mode) = BORDERS.into_iter().find(|(other, _)| *other == name).ok_or_else(unknown)?;
             geometric(&a[0], &|x| pad(x, &a[1], mode, &Value::Int(0)))
         },
     ),
@@ -75,14 +71,11 @@ pub const FUNCTIONS: &[F] = &[
     }),
     F::new("match(x, y)", "x != 0 if y is a boolean mask, else x", |a| {
         let image = a[0].array()?;
-        let is_mask = a[1].array()?.dtype() == DType::Bool;
-        Ok(if is_mask {
-            Array::from_bools(image.shape().to_vec(), image.floats().into_iter().map(|level| level != 0.0))
-                .derived_from(&image)
-                .into()
-        } else {
-            a[0].clone()
-        })
+        if a[1].array()?.dtype() != DType::Bool {
+            return Ok(a[0].clone());
+        }
+        let flags = image.floats().into_iter().map(|level| level != 0.0);
+        Ok(Array::from_bools(image.shape().to_vec(), flags).derived_from(&image).into())
     }),
     F::new("impulse(shape)", "a boolean pattern with only its centre set; one number gives a square", |a| {
         let mut shape = shape_of(&a[0])?;
@@ -154,11 +147,8 @@ fn paint(args: &[Value]) -> Outcome<Value> {
     if pattern.shape().len() != 2 {
         return error("a pattern has two axes");
     }
-    let top = white.floats().into_iter().fold(0.0, f64::max).max(if white.dtype().is_float() {
-        f64::MIN_POSITIVE
-    } else {
-        1.0
-    });
+    let least = if white.dtype().is_float() { f64::MIN_POSITIVE } else { 1.0 };
+    let top = white.floats().into_iter().fold(0.0, f64::max).max(least);
     let level = |value: f64| match value {
         _ if white.dtype().is_float() => Ok(value * top / 255.0),
         _ if top >= 255.0 => Ok(value * (top / 255.0).floor()),
@@ -171,12 +161,8 @@ fn paint(args: &[Value]) -> Outcome<Value> {
     let sides = [(0, rows), (1, columns)]
         .map(|(own, axis)| (pattern.shape()[own] + 2 * margin).max(white.shape()[axis]) - pattern.shape()[own]);
     let widths = Value::list(sides.map(|spare| Value::list([spare / 2, spare - spare / 2].map(Value::from))));
-    let flat = pad(
-        &Array::from_floats(white.dtype(), pattern.shape().to_vec(), &levels)?,
-        &widths,
-        "constant",
-        &Value::Int(0),
-    )?;
+    let painted = Array::from_floats(white.dtype(), pattern.shape().to_vec(), &levels)?;
+    let flat = pad(&painted, &widths, "constant", &Value::Int(0))?;
     let mut selection = Selection::whole(&flat);
     let mut axes = Vec::from_iter(white.shape().iter().map(|&length| Axis { source: None, length, step: 1 }));
     (axes[rows], axes[columns]) = (selection.axes[0], selection.axes[1]);

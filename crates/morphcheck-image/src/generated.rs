@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use morphcheck::shrink::{Edits, Stage, no_edits};
 use morphcheck::space::locate;
-use morphcheck_formula::features::{Extent, Outline};
-use morphcheck_formula::inputs::{
-    Arrays, Context, Count, Draw, Input, LAYOUT, Length, Made, Sizes, sample_length, stated_layout,
+use morphcheck_formula::inputs::{LAYOUT, sample_length, stated_layout};
+use morphcheck_formula::keys::{DTYPE, names};
+use morphcheck_formula::{
+    Context, Count, Draw, Extent, Input, Key, Length, Made, Outline, Problem, Setting, Sizes, Takes,
 };
-use morphcheck_formula::keys::{DTYPE, Key, Takes, names};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
 use morphcheck_value::axes::is_spatial;
 use morphcheck_value::selection::{Axis, Selection};
 use morphcheck_value::{Array, DType, Header, Value};
 
-use crate::content::{Content, NAMED};
+use morphcheck_plain::Arrays;
+use morphcheck_plain::content::{Content, NAMED};
 
 /// Most images are at most this much larger than the least that is allowed.
 const USUAL_SPAN: usize = 63;
@@ -69,8 +68,12 @@ impl Images {
         let each = |key| setting.optional(key, Setting::one_or_more).map(Option::unwrap_or_default);
         let mut dtypes = each("dtype")?.iter().map(Setting::dtype).collect::<Result<Vec<_>, _>>()?;
         let mut channels = each("channels")?.iter().map(|count| count.count(1, 4)).collect::<Result<Vec<_>, _>>()?;
-        dtypes.extend(dtypes.is_empty().then_some(if setting.get("float").is_some() { DType::F64 } else { DType::U8 }));
-        channels.extend(channels.is_empty().then_some(1));
+        if dtypes.is_empty() {
+            dtypes.push(if setting.get("float").is_some() { DType::F64 } else { DType::U8 });
+        }
+        if channels.is_empty() {
+            channels.push(1);
+        }
         let layout = stated_layout(table)?.or(stated_layout(setting)?);
         let has_colours = channels.iter().any(|&count| count > 1);
         let needed = String::from(&"DHW"[3 - sides.len()..]) + if has_colours { "C" } else { "" };
@@ -98,21 +101,13 @@ impl Images {
             kinds.push(if is_narrowed { arrays.narrowed(-(1 << 15), (1 << 16) - 1) } else { arrays });
         }
         let contents = each("content")?.iter().map(|name| name.choice("content", &NAMED)).collect::<Result<_, _>>()?;
-        let positive = |end: &Setting| {
-            end.float()
-                .ok()
-                .filter(|step| (1e-6..1e6).contains(step))
-                .ok_or_else(|| end.expected("a spacing above zero"))
+        let positive = |end: &Setting| match end.float() {
+            Ok(step @ 1e-6..1e6) => Ok(step),
+            _ => Err(end.expected("a spacing above zero")),
         };
         let is_stated = ["height", "width"].map(|key| setting.get(key).is_some());
-        Ok(Self {
-            sides,
-            is_stated,
-            kinds,
-            layout: layout.map(String::from),
-            contents,
-            spacing: setting.optional("spacing", |range| range.range(positive))?,
-        })
+        let spacing = setting.optional("spacing", |range| range.range(positive))?;
+        Ok(Self { sides, is_stated, kinds, layout: layout.map(String::from), contents, spacing })
     }
 
     /// The small shapes in turn; then a sweep of every width and height on the even indices, among random shapes.

@@ -4,8 +4,8 @@
 
 mod classes;
 mod components;
-mod content;
 mod conversion;
+mod discovery;
 mod element;
 mod files;
 mod formats;
@@ -14,14 +14,10 @@ mod generated;
 mod outline;
 mod white;
 
-pub use functions::BORDERS;
-use morphcheck_formula::domain::Domain;
-use morphcheck_formula::inputs::InputKind;
-use morphcheck_formula::keys::{Key, Takes};
+use morphcheck_formula::{Domain, InputKind, Key, Takes};
 
 pub const DOMAIN: Domain = Domain {
     functions: functions::FUNCTIONS,
-    drivers: &[],
     input_kinds: &[
         InputKind {
             keys: files::KEYS,
@@ -41,16 +37,17 @@ pub const DOMAIN: Domain = Domain {
         },
     ],
     formats: formats::WRITABLE,
-    // The report draws arrays by itself.
-    figures: |_| Vec::new(),
-    written: |_| None,
     catalog: &[
-        include_str!("../catalog/pure.toml"),
         include_str!("../catalog/symmetry.toml"),
         include_str!("../catalog/order.toml"),
         include_str!("../catalog/edges.toml"),
         include_str!("../catalog/filters.toml"),
         include_str!("../catalog/regions.toml"),
         include_str!("../catalog/morphology.toml"),
+        include_str!("../catalog/python.toml"),
     ],
+    forms: discovery::FORMS,
+    excuses: &[discovery::SCAN_ORDER],
+    causes: discovery::CAUSES,
+    ..Domain::EMPTY
 };

@@ -1,7 +1,8 @@
 //! An image in the words that coverage and conditions use.
 
 use morphcheck::condition::Measure;
-use morphcheck_formula::features::{Extent, Outline, label, size, spatial_axes};
+use morphcheck_formula::features::{label, size, spatial_axes};
+use morphcheck_formula::{Extent, Outline};
 use morphcheck_value::Value;
 
 pub fn outline(value: &Value) -> Option<Outline> {

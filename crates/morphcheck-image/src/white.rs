@@ -3,10 +3,8 @@
 
 use morphcheck::random::Stream;
 use morphcheck::shrink::{Edits, Stage};
-use morphcheck_formula::features::{Extent, Outline, spatial_axes};
-use morphcheck_formula::inputs::{Context, Draw, Input, Made, Parsed, Sizes, Values};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::features::spatial_axes;
+use morphcheck_formula::{Context, Draw, Extent, Input, Made, Outline, Parsed, Problem, Setting, Sizes, Values};
 use morphcheck_value::{Array, DType, Value};
 
 const SAMPLES: u64 = 96;
@@ -24,13 +22,8 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
     let mut kinds: Vec<(Array, f64)> = Vec::new();
     for index in 0..SAMPLES {
         let scale = if index % 2 == 0 { 0.001 } else { 1.0 };
-        let sample = model.sample(&mut Draw {
-            rng: Stream::new(0).at(index),
-            index: None,
-            scale,
-            is_probe: true,
-            sizes: &sizes,
-        })?;
+        let rng = Stream::new(0).at(index);
+        let sample = model.sample(&mut Draw { rng, index: None, scale, is_probe: true, sizes: &sizes })?;
         let Some(image) = sample.array().ok().filter(|image| image.shape().len() >= 2 && !image.is_empty()) else {
             continue;
         };
@@ -54,22 +47,17 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
             _ if brightest == 0.0 => 1.0,
             _ => brightest,
         };
-        Some(
-            Array::from_floats(image.dtype(), vec![], &[level])
-                .ok()?
-                .broadcast(image.shape())
-                .derived_from(&image)
-                .into(),
-        )
+        let pixel = Array::from_floats(image.dtype(), vec![], &[level]).ok()?;
+        Some(pixel.broadcast(image.shape()).derived_from(&image).into())
     });
     let whites = Values::distinct(whites);
     if whites.0.is_empty() {
-        Err(setting.problem(format!("this needs images, and `{name}` has none")))
-    } else {
-        Ok(Box::new(Whites(whites)))
+        return Err(setting.problem(format!("this needs images, and `{name}` has none")));
     }
+    Ok(Box::new(Whites(whites)))
 }
 
+/// Unlike plain `Values`, these are described as images, and are not options to combine pairwise.
 struct Whites(Values);
 
 impl Input for Whites {
@@ -93,7 +81,7 @@ impl Input for Whites {
         self.0.edits(value, stage)
     }
 
-    /// Its size is not that of what gets painted.
+    /// Leaves out the size, since the picture that gets painted has another.
     fn outline(&self, value: &Value) -> Option<Outline> {
         let mut outline = crate::outline::outline(value)?;
         outline.measures.retain(|(name, _)| ["dtype", "channels"].contains(name));

@@ -5,17 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use morphcheck_formula::call::{Call, Caller, Fault, Halt};
-use morphcheck_formula::formula::Evidence;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Call, Caller, Evidence, Fault, Halt, Problem};
 use morphcheck_value::Value;
 
-use crate::doubt::wavering;
+use crate::flakiness::find_flakiness;
 use crate::network::Network;
 use crate::nodes::{Ask, Nodes, Question};
 use crate::oracle::Oracle;
-use crate::script::Wish;
-use crate::search::{MOST_ORACLES, Survey, search};
+use crate::script::StepSpec;
+use crate::search::{Explorer, MOST_ORACLES, search};
 use crate::trace::Trace;
 use crate::world::{State, Step, World};
 
@@ -59,15 +57,15 @@ pub enum Trouble {
 }
 
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct Counterexample {
     pub trouble: Trouble,
     pub trace: Trace,
 }
 
 #[derive(Clone, Debug)]
 pub struct Exploration {
-    pub findings: Vec<Finding>,
-    /// By oracle: why it has said nothing, if so.
+    pub counterexamples: Vec<Counterexample>,
+    /// By oracle: why it was vacuous, if it was.
     pub idle: Vec<Option<&'static str>>,
     pub ending: Ending,
     pub states: u64,
@@ -101,12 +99,9 @@ pub fn explore(
         to_caller.send(batch).ok().and_then(|()| replies.recv().ok()).unwrap_or(Err(Halt::Interrupted))
     });
     let states = Arc::new(AtomicU64::new(0));
-    let survey = Survey::new(
-        World::new(network.clone(), oracles.clone(), Nodes::new(network.clone(), ask)),
-        plan.clone(),
-        states.clone(),
-    );
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(survey, &plan));
+    let world = World::new(network.clone(), oracles.clone(), Nodes::new(network.clone(), ask));
+    let explorer = Explorer::new(world, plan.clone(), states.clone());
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(explorer, &plan));
     let thread = thread.map_err(morphcheck_subject::system_error)?;
     let mut told = 0;
     loop {
@@ -122,16 +117,16 @@ pub fn explore(
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// By place, the steps that first broke it.
+/// For each broken property, its index and the steps that first broke it.
 type Ways = Vec<(usize, Vec<Step>)>;
 
-/// Takes the wished steps for as long as it can, and judges each state that it leaves.
-fn follow(survey: &mut Survey, wishes: &[Wish], steps: &mut Vec<Step>, ways: &mut Ways) -> Result<State, Halt> {
-    let mut state = survey.world.start()?;
-    for wish in wishes {
-        ways.extend(survey.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
-        let world = &mut survey.world;
-        let Some(step) = world.wished(&state, wish) else { break };
+/// Takes the scripted steps for as long as it can, and judges each state that it leaves.
+fn follow(explorer: &mut Explorer, specs: &[StepSpec], steps: &mut Vec<Step>, ways: &mut Ways) -> Result<State, Halt> {
+    let mut state = explorer.world.start()?;
+    for spec in specs {
+        ways.extend(explorer.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
+        let world = &mut explorer.world;
+        let Some(step) = world.find_step(&state, spec) else { break };
         state = world.take(&state, step)?;
         steps.push(step);
     }
@@ -147,76 +142,78 @@ fn impossible(world: &World, state: &State, number: usize) -> Problem {
     Problem::new("this step can't be taken here").at(&world.network.prefix[number].1).help(help)
 }
 
-fn run(mut survey: Survey, plan: &Plan) -> Result<Exploration, Halt> {
-    let network = survey.world.network.clone();
-    let wishes = match &plan.only {
-        Some(steps) => steps
-            .iter()
-            .map(Wish::read)
-            .collect::<Option<_>>()
-            .ok_or(Problem::new("the saved trace has something that is no step"))?,
+fn run(mut explorer: Explorer, plan: &Plan) -> Result<Exploration, Halt> {
+    let network = explorer.world.network.clone();
+    let specs = match &plan.only {
+        Some(steps) => {
+            let read: Option<_> = steps.iter().map(StepSpec::read).collect();
+            read.ok_or(Problem::new("the saved trace has something that is no step"))?
+        }
         None => Vec::from_iter(network.prefix.iter().map(|it| it.0.clone())),
     };
     let (mut steps, mut ways) = (Vec::new(), Ways::new());
-    let state = follow(&mut survey, &wishes, &mut steps, &mut ways)?;
-    let blocked = (steps.len() < wishes.len()).then_some(steps.len());
+    let state = follow(&mut explorer, &specs, &mut steps, &mut ways)?;
+    let blocked = (steps.len() < specs.len()).then_some(steps.len());
     if plan.only.is_some() || state.failed.is_some() {
-        ways.extend(survey.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
-        let ending = if state.failed.is_some() {
-            Ending::Settled
-        } else {
-            blocked.map_or(Ending::Complete, |it| Ending::Blocked(it + 1))
-        };
-        (survey.ending, survey.states) = (Some(ending), steps.len() as u64 + 1);
+        ways.extend(explorer.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
+        let otherwise = blocked.map_or(Ending::Complete, |it| Ending::Blocked(it + 1));
+        explorer.ending = Some(if state.failed.is_some() { Ending::Settled } else { otherwise });
+        explorer.counts.states = steps.len() as u64 + 1;
     } else if let Some(number) = blocked {
-        return Err(impossible(&survey.world, &state, number).into());
+        return Err(impossible(&explorer.world, &state, number).into());
     } else {
         let found;
-        (survey, found) = search(survey, &state);
+        (explorer, found) = search(explorer, &state);
         ways.extend(found.into_iter().map(|(place, own)| (place, [&steps[..], &own].concat())));
     }
-    let mut ending = survey.ending.take().unwrap_or(Ending::Complete);
-    let mut findings = Vec::new();
+    let mut ending = explorer.ending.take().unwrap_or(Ending::Complete);
+    let mut counterexamples = Vec::new();
     for (place, steps) in ways {
-        findings.push(finding(&mut survey, place, &steps, plan.doubts)?);
+        counterexamples.push(counterexample(&mut explorer, place, &steps, plan.doubts)?);
     }
     if plan.doubts && !matches!(ending, Ending::Halted(_)) {
-        let early = survey.wavered.take();
-        match if early.is_some() { Ok(early) } else { wavering(&mut survey.world, &findings, plan.deadline) } {
+        let early = explorer.flakiness.take();
+        match if early.is_some() {
+            Ok(early)
+        } else {
+            find_flakiness(&mut explorer.world, &counterexamples, plan.deadline)
+        } {
             Ok(None) => {}
             // What was built on such answers can't be trusted.
-            Ok(Some(trouble)) => findings = vec![Finding { trouble, trace: Trace::default() }],
+            Ok(Some(trouble)) => counterexamples = vec![Counterexample { trouble, trace: Trace::default() }],
             Err(halt) => ending = Ending::Halted(halt),
         }
     }
-    let Survey { world, watch, states, transitions, depth, unfollowed, .. } = survey;
-    let (questions, Nodes { calls, digest, .. }) = (world.nodes.asked.len() as u64, &world.nodes);
-    let idle = (0..world.oracles.len()).map(|oracle| watch.idleness(&world, oracle)).collect();
+    let Explorer { world, watch, counts, .. } = explorer;
+    let idle = (0..world.oracles.len()).map(|oracle| watch.vacuity(&world, oracle)).collect();
     let nodes = &world.nodes;
-    let answer = |&it: &Question| {
-        [nodes.locals[it.0].value.clone(), nodes.letters[it.1].value.clone(), nodes.answer(nodes.response(it))]
-    };
+    let answer = |&it: &Question| nodes.with_answer(it, nodes.answer(nodes.response(it)));
     let answers = nodes.asked.iter().take(plan.kept_answers).map(answer).collect();
     Ok(Exploration {
         answers,
-        findings,
+        counterexamples,
         idle,
         ending,
-        states,
-        transitions,
-        depth,
-        unfollowed,
-        questions,
-        calls: *calls,
-        digest: *digest,
+        states: counts.states,
+        transitions: counts.transitions,
+        depth: counts.depth,
+        unfollowed: counts.unfollowed,
+        questions: nodes.asked.len() as u64,
+        calls: nodes.calls,
+        digest: nodes.digest,
     })
 }
 
-fn finding(survey: &mut Survey, place: usize, steps: &[Step], wants_prints: bool) -> Result<Finding, Halt> {
-    let world = &mut survey.world;
+fn counterexample(
+    explorer: &mut Explorer,
+    place: usize,
+    steps: &[Step],
+    wants_prints: bool,
+) -> Result<Counterexample, Halt> {
+    let world = &mut explorer.world;
     let (trace, state) = world.trace(steps)?;
     let trouble = match world.fault(&state).filter(|_| place == world.oracles.len()) {
-        None => Trouble::Broke { oracle: place, evidence: survey.breaches[place].take().unwrap_or_default() },
+        None => Trouble::Broke { oracle: place, evidence: explorer.violations[place].take().unwrap_or_default() },
         Some((question, fault)) => {
             let fault = fault.clone();
             // Prints are known only for a call that goes alone.
@@ -226,5 +223,5 @@ fn finding(survey: &mut Survey, place: usize, steps: &[Step], wants_prints: bool
             Trouble::Failed { node: world.nodes.asked_of(question), call: world.nodes.call(question), fault, printed }
         }
     };
-    Ok(Finding { trouble, trace })
+    Ok(Counterexample { trouble, trace })
 }

@@ -2,8 +2,8 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
-mod doubt;
 mod explore;
+mod flakiness;
 mod monitor;
 mod network;
 mod nodes;
@@ -16,7 +16,7 @@ mod trace;
 mod watch;
 mod world;
 
-pub use explore::{Ending, Exploration, Finding, Plan, Trouble, explore};
+pub use explore::{Counterexample, Ending, Exploration, Plan, Trouble, explore};
 pub use network::{KEYS, Network};
 pub use oracle::Oracle;
 pub use rating::Rating;

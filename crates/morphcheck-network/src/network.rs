@@ -1,14 +1,12 @@
 //! The `[network]` table: the nodes, and the bounds on what may happen between them.
 
 use morphcheck::words::counted;
-use morphcheck_formula::call::Callee;
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::problem::{Problem, Span};
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::keys::names;
+use morphcheck_formula::{Callee, Key, Problem, Setting, Span, Takes};
 use morphcheck_subject::Subject;
 use morphcheck_value::Value;
 
-use crate::script::{self, Wish};
+use crate::script::{self, StepSpec};
 
 const MOST_NODES: u64 = 64;
 const MOST_FAULTS: u64 = 1000;
@@ -83,7 +81,7 @@ pub struct Network {
     pub(crate) depth: Option<u32>,
     pub(crate) params: Value,
     pub(crate) messages: Vec<(Value, Span)>,
-    pub(crate) prefix: Vec<(Wish, Span)>,
+    pub(crate) prefix: Vec<(StepSpec, Span)>,
 }
 
 fn roles(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<(Vec<Role>, Vec<Node>), Problem> {
@@ -124,9 +122,11 @@ fn budget(setting: &Setting) -> Result<Budget, Problem> {
 
 fn delay(setting: &Setting) -> Result<(u32, u32), Problem> {
     let (least, most) = setting.range(|end| end.count(0, MOST_TICKS))?;
-    let too_wide =
-        || setting.problem("this range has over 1,000 delays").help("count in longer ticks, or leave `delay` out");
-    (most - least <= WIDEST_DELAY).then_some((least as u32, most as u32)).ok_or_else(too_wide)
+    if most - least > WIDEST_DELAY {
+        let problem = setting.problem("this range has over 1,000 delays");
+        return Err(problem.help("count in longer ticks, or leave `delay` out"));
+    }
+    Ok((least as u32, most as u32))
 }
 
 impl Network {
@@ -134,7 +134,7 @@ impl Network {
         let (roles, nodes) = roles(table.within(KEYS)?.require("nodes")?, callees, subjects)?;
         let fault = |key| table.optional(key, budget).map(Option::unwrap_or_default);
         let listed = |key| table.optional(key, Setting::list).map(Option::unwrap_or_default);
-        let wish = |it: &Setting| Ok((Wish::parse(it)?, it.span.clone()));
+        let spec = |it: &Setting| Ok((StepSpec::parse(it)?, it.span.clone()));
         let mut network = Self {
             roles,
             nodes,
@@ -145,7 +145,7 @@ impl Network {
             depth: table.optional("depth", |it| it.count(0, MOST_TICKS))?.map(|it| it as u32),
             params: table.optional("params", |it| it.entries().map(|_| it.to_value()))?.unwrap_or(Value::record([])),
             messages: listed("messages")?.iter().map(|it| (it.to_value(), it.span.clone())).collect(),
-            prefix: listed("prefix")?.iter().map(wish).collect::<Result<_, Problem>>()?,
+            prefix: listed("prefix")?.iter().map(spec).collect::<Result<_, Problem>>()?,
         };
         for entry in table.optional("start", Setting::entries)?.unwrap_or_default() {
             let unknown = || Problem::unknown("node", &entry.key, network.ids()).at(&entry.key_span);
@@ -157,9 +157,8 @@ impl Network {
         }
         let waits = listed("prefix")?.iter().find_map(|it| it.get("wait"));
         if let Some(wait) = waits.filter(|_| network.delay.is_none()) {
-            return Err(wait
-                .problem("ticks are not counted, so `wait` has no meaning")
-                .help("give the network a `delay`"));
+            let problem = wait.problem("ticks are not counted, so `wait` has no meaning");
+            return Err(problem.help("give the network a `delay`"));
         }
         let clash = ["delay", "capacity"].into_iter().find(|key| table.get(key).is_some());
         match clash.or(network.is_ordered.then_some("ordered")).filter(|_| network.keeps_messages()) {
@@ -200,9 +199,8 @@ impl Network {
             None => "any delay".into(),
         });
         parts.push(if self.is_ordered { "ordered links" } else { "unordered links" }.into());
-        for (budget, [one, many]) in
-            self.budgets.into_iter().zip([["drop", "drops"], ["duplicate", "duplicates"], ["crash", "crashes"]])
-        {
+        let nouns = [["drop", "drops"], ["duplicate", "duplicates"], ["crash", "crashes"]];
+        for (budget, [one, many]) in self.budgets.into_iter().zip(nouns) {
             parts.push(match budget {
                 0 => format!("no {many}"),
                 1 => format!("1 {one}"),
@@ -212,12 +210,12 @@ impl Network {
         }
         parts.extend(self.capacity.map(|it| format!("queues of {it}")));
         parts.extend(self.depth.map(|it| format!("depth {it}")));
-        let is_preset = !self.messages.is_empty() || self.nodes.iter().any(|it| it.start.is_some());
-        parts.extend(is_preset.then(|| "from a preset state".into()));
-        parts.extend(
-            (!self.prefix.is_empty())
-                .then(|| format!("after a prefix of {}", counted(self.prefix.len() as u64, "step"))),
-        );
+        if !self.messages.is_empty() || self.nodes.iter().any(|it| it.start.is_some()) {
+            parts.push("from a preset state".into());
+        }
+        if !self.prefix.is_empty() {
+            parts.push(format!("after a prefix of {}", counted(self.prefix.len() as u64, "step")));
+        }
         parts.join(", ")
     }
 }

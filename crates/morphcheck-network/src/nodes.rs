@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use morphcheck::random::stable_hash;
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
-use morphcheck_formula::problem::{Problem, nearest};
+use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Answer, Call, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::network::{MOST_TICKS, Network, Replay};
-use crate::table::{Id, Table, spelt};
+use crate::table::{Id, Table, canonical_bytes};
 
 /// In one answer.
 const MOST_MESSAGES: usize = 10_000;
@@ -20,13 +20,13 @@ const MESSAGE_KEYS: [&str; 5] = ["src", "dest", "body", "after", "id"];
 pub const FRESH: Id = 0;
 
 pub type Ask = Box<dyn FnMut(Vec<Arc<Call>>) -> Result<Vec<Reply>, Halt> + Send>;
-/// A node's state, and a letter to it.
+/// A node's state, and an envelope to it.
 pub type Question = (Id, Id);
-/// A letter, and for a timer its ticks.
+/// An envelope, and for a timer its ticks.
 pub type Posting = (Id, Option<u32>);
 
 /// A message, a timer or an `init`.
-pub struct Letter {
+pub struct Envelope {
     pub value: Value,
     /// The nodes, and after them the outside names that the preset messages have.
     pub src: usize,
@@ -50,9 +50,9 @@ pub enum Response {
 pub struct Nodes {
     network: Arc<Network>,
     ask: Ask,
-    /// By the number that a letter has for them.
+    /// By the number that an envelope has for them.
     pub names: Vec<String>,
-    pub letters: Table<Letter>,
+    pub envelopes: Table<Envelope>,
     pub locals: Table<Local>,
     responses: FxHashMap<Question, Response>,
     /// In the order of asking.
@@ -66,23 +66,30 @@ impl Nodes {
     pub fn new(network: Arc<Network>, ask: Ask) -> Self {
         let mut names = Vec::from_iter(network.ids().map(String::from));
         for src in network.messages.iter().filter_map(|(it, _)| it.field("src")?.as_text()) {
-            names.extend((!names.iter().any(|it| it == src)).then(|| src.into()));
+            if !names.iter().any(|it| it == src) {
+                names.push(src.into());
+            }
         }
-        let (letters, locals, responses, asked) = Default::default();
-        let mut nodes = Self { network, ask, names, letters, locals, responses, asked, calls: 0, digest: 0 };
+        let (envelopes, locals, responses, asked) = Default::default();
+        let mut nodes = Self { network, ask, names, envelopes, locals, responses, asked, calls: 0, digest: 0 };
         nodes.local(0, Value::None);
         nodes
     }
 
     pub fn local(&mut self, node: usize, value: Value) -> Id {
         let in_order = self.network.role(node).sees_order;
-        self.locals.enter(spelt(&[0], &value, in_order), || Local { value, after: None })
+        self.locals.enter(canonical_bytes(&[0], &value, in_order), || Local { value, after: None })
     }
 
-    fn letter(&mut self, [src, dest]: [usize; 2], from: &str, body: Value, is_timer: bool) -> Id {
+    fn envelope(&mut self, [src, dest]: [usize; 2], from: &str, body: Value, is_timer: bool) -> Id {
         let value =
             Value::record([("src", Value::text(from)), ("dest", Value::text(&self.names[dest])), ("body", body)]);
-        self.letters.enter(spelt(&[is_timer.into()], &value, false), || Letter { value, src, dest, is_timer })
+        self.envelopes.enter(canonical_bytes(&[is_timer.into()], &value, false), || Envelope {
+            value,
+            src,
+            dest,
+            is_timer,
+        })
     }
 
     pub fn init(&mut self, node: usize, is_restart: bool) -> Id {
@@ -93,7 +100,7 @@ impl Nodes {
             ("params", self.network.params.clone()),
             ("restart", Value::Bool(is_restart)),
         ]);
-        self.letter([node; 2], "network", body, false)
+        self.envelope([node; 2], "network", body, false)
     }
 
     /// What is left of a state after a crash.
@@ -132,25 +139,25 @@ impl Nodes {
         match after.map(|it| ticks(it).ok_or("whose `after` is not a count of ticks up to 1,000,000")).transpose()? {
             _ if sender.is_some_and(|it| it != src) => Err("whose `src` is another node".into()),
             Some(_) if src != dest => Err("with `after` to another node; only one to itself is a timer".into()),
-            after => Ok((self.letter([src, dest], &self.names[src].clone(), body.clone(), after.is_some()), after)),
+            after => Ok((self.envelope([src, dest], &self.names[src].clone(), body.clone(), after.is_some()), after)),
         }
     }
 
-    pub fn call(&self, (state, letter): Question) -> Call {
-        let (event, role) = (self.letters[letter].value.clone(), self.network.role(self.letters[letter].dest));
+    pub fn call(&self, (state, envelope): Question) -> Call {
+        let (event, role) = (self.envelopes[envelope].value.clone(), self.network.role(self.envelopes[envelope].dest));
         let args = match role.replay {
             None => vec![self.locals[state].value.clone(), event],
             Some(_) => {
-                let steps = std::iter::successors(Some((state, letter)), |&(state, _)| self.locals[state].after);
-                let history = Vec::from_iter(steps.map(|(_, letter)| self.letters[letter].value.clone()));
+                let steps = std::iter::successors(Some((state, envelope)), |&(state, _)| self.locals[state].after);
+                let history = Vec::from_iter(steps.map(|(_, envelope)| self.envelopes[envelope].value.clone()));
                 vec![Value::list(history.into_iter().rev())]
             }
         };
         Call { callee: role.callee, args, ..Call::default() }
     }
 
-    fn read(&mut self, question @ (state, letter): Question, answer: &Value) -> Result<Response, String> {
-        let node = self.letters[letter].dest;
+    fn read(&mut self, question @ (state, envelope): Question, answer: &Value) -> Result<Response, String> {
+        let node = self.envelopes[envelope].dest;
         let Some([value, output]) = answer.as_sequence() else {
             return Err(format!("returned {}, and not a pair of its state and its messages", answer.kind()));
         };
@@ -164,8 +171,10 @@ impl Nodes {
         let replayed = || Local { value: value.clone(), after: Some(question) };
         let next = match self.network.role(node).replay {
             None => self.local(node, value.clone()),
-            Some(Replay::Views) => self.locals.enter(spelt(&[1, node as u32], value, false), replayed),
-            Some(Replay::Histories) => self.locals.enter(spelt(&[2, state, letter], value, false), replayed),
+            Some(Replay::Views) => self.locals.enter(canonical_bytes(&[1, node as u32], value, false), replayed),
+            Some(Replay::Histories) => {
+                self.locals.enter(canonical_bytes(&[2, state, envelope], value, false), replayed)
+            }
         };
         Ok(Response::Next(next, postings))
     }
@@ -183,9 +192,7 @@ impl Nodes {
                 Answer::Failed(fault) => Response::Failed(Arc::new(*fault.clone())),
                 Answer::Declined(reason) | Answer::Inapplicable(reason) | Answer::Misused(reason) => {
                     let help = "a node that can't hand over its state needs `replay`";
-                    return Err(Problem::new(format!("{} {reason}", self.names[self.letters[question.1].dest]))
-                        .help(help)
-                        .into());
+                    return Err(Problem::new(format!("{} {reason}", self.asked_of(question))).help(help).into());
                 }
             };
             Ok((reply, response))
@@ -202,12 +209,8 @@ impl Nodes {
             let answered = self.inquire(&open)?;
             for (question, (reply, response)) in open.drain(..answered.len()).zip(answered) {
                 let answer = if let Answer::Returned(value) = reply.answer { value } else { Value::None };
-                let whole = Value::tuple([
-                    self.locals[question.0].value.clone(),
-                    self.letters[question.1].value.clone(),
-                    answer,
-                ]);
-                self.digest = self.digest.wrapping_add(stable_hash(&spelt(&[], &whole, false)));
+                let whole = Value::tuple(self.with_answer(question, answer));
+                self.digest = self.digest.wrapping_add(stable_hash(&canonical_bytes(&[], &whole, false)));
                 self.responses.insert(question, response);
                 self.asked.push(question);
             }
@@ -215,15 +218,20 @@ impl Nodes {
         Ok(())
     }
 
-    pub fn asked_of(&self, (_, letter): Question) -> String {
-        self.names[self.letters[letter].dest].clone()
+    /// A question's state and event, and this answer.
+    pub fn with_answer(&self, (state, envelope): Question, answer: Value) -> [Value; 3] {
+        [self.locals[state].value.clone(), self.envelopes[envelope].value.clone(), answer]
+    }
+
+    pub fn asked_of(&self, (_, envelope): Question) -> String {
+        self.names[self.envelopes[envelope].dest].clone()
     }
 
     pub fn known(&self, question: Question) -> Option<&Response> {
         self.responses.get(&question)
     }
 
-    /// It has been learnt.
+    /// Panics unless `learn` has been given this question.
     pub fn response(&self, question: Question) -> &Response {
         &self.responses[&question]
     }
@@ -232,7 +240,7 @@ impl Nodes {
     pub fn answer(&self, response: &Response) -> Value {
         match response {
             Response::Next(state, postings) => {
-                let messages = postings.iter().map(|&(letter, _)| self.letters[letter].value.clone());
+                let messages = postings.iter().map(|&(envelope, _)| self.envelopes[envelope].value.clone());
                 Value::tuple([self.locals[*state].value.clone(), Value::list(messages)])
             }
             Response::Failed(fault) => Value::text(&fault.message),

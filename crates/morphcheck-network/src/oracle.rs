@@ -1,9 +1,6 @@
 //! What a network suite's `[relations]` say.
 
-use morphcheck_formula::domain::Vocabulary;
-use morphcheck_formula::formula::{Expression, Formula, Scope, Source, Tolerance};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Expression, Formula, Problem, Scope, Setting, Source, Tolerance, Vocabulary};
 
 use crate::monitor::{EVENT_NAMES, Monitor, Pattern};
 use crate::network::Network;
@@ -72,14 +69,14 @@ impl Oracle {
         let mut events = Vec::new();
         if ["never", "request"].contains(&kind) {
             let settings = if kind == "never" { body.one_or_more()? } else { std::slice::from_ref(body) };
-            events = settings
-                .iter()
-                .chain(table.get("answer"))
-                .map(|it| Ok((it, Source::of(it)?)))
-                .collect::<Result<_, Problem>>()?;
+            for setting in settings.iter().chain(table.get("answer")) {
+                events.push((setting, Source::of(setting)?));
+            }
         }
         let texts = Vec::from_iter(events.iter().map(|(_, it)| one_line(it)));
-        events.extend((kind == "request" && events.len() == 1).then(|| (body, Source::borrowed(REPLY, &body.span))));
+        if kind == "request" && events.len() == 1 {
+            events.push((body, Source::borrowed(REPLY, &body.span)));
+        }
         let patterns = events.iter().enumerate().map(|(at, (setting, it))| pattern(it, setting, at == 0, vocabulary));
         let patterns = patterns.collect::<Result<_, _>>()?;
         let formula = || {
@@ -92,12 +89,12 @@ impl Oracle {
         let (text, claim) = match (kind, &texts[..]) {
             ("never", _) => (
                 format!("never {}{but}", texts.join(", then ")),
-                Claim::Watched(Monitor { patterns, unless, is_duty: false }),
+                Claim::Watched(Monitor { patterns, unless, needs_answer: false }),
             ),
             ("request", [request, answer @ ..]) => {
                 let text =
                     format!("{request} is followed by {}{but}", answer.first().map_or("its reply", String::as_str));
-                (text, Claim::Watched(Monitor { patterns, unless, is_duty: true }))
+                (text, Claim::Watched(Monitor { patterns, unless, needs_answer: true }))
             }
             ("at-rest", _) => formula().map(|(text, it)| (format!("at rest, {text}"), Claim::AtRest(it)))?,
             _ => formula().map(|(text, it)| (text, Claim::Always(it)))?,

@@ -1,8 +1,6 @@
 //! Steps as a suite's `prefix` and a saved failure write them.
 
-use morphcheck_formula::keys::{Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Key, Problem, Setting, Takes};
 use morphcheck_value::Value;
 
 use crate::network::MOST_TICKS;
@@ -18,19 +16,19 @@ pub const KINDS: &[&[Key]] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub enum Action {
     Deliver,
     Duplicate,
     Drop,
     Crash,
 }
 
-const DEEDS: [Deed; 4] = [Deed::Deliver, Deed::Duplicate, Deed::Drop, Deed::Crash];
+const ACTIONS: [Action; 4] = [Action::Deliver, Action::Duplicate, Action::Drop, Action::Crash];
 
 /// A step that is asked for.
 #[derive(Clone, Debug)]
-pub struct Wish {
-    pub deed: Deed,
+pub struct StepSpec {
+    pub action: Action,
     /// Part of a message, or a node's id.
     pub object: Value,
     pub wait: Option<u32>,
@@ -51,7 +49,7 @@ fn is_part(part: &Value, whole: &Value) -> bool {
     }
 }
 
-impl Wish {
+impl StepSpec {
     pub fn parse(table: &Setting) -> Result<Self, Problem> {
         let kind = table.kind("step", KINDS)?;
         for key in ["wait", "skip"] {
@@ -63,21 +61,21 @@ impl Wish {
     }
 
     pub fn read(value: &Value) -> Option<Self> {
-        let (deed, object) =
-            DEEDS.into_iter().zip(KINDS).find_map(|(deed, keys)| Some((deed, value.field(keys[0].name)?)))?;
+        let (action, object) =
+            ACTIONS.into_iter().zip(KINDS).find_map(|(action, keys)| Some((action, value.field(keys[0].name)?)))?;
         let wait = value.field("wait").map_or(Some(None), |it| u32::try_from(it.as_int()?).ok().map(Some))?;
         let skip = value.field("skip").map_or(Some(0), |it| usize::try_from(it.as_int()?).ok())?;
-        Some(Self { deed, object: object.clone(), wait, skip })
+        Some(Self { action, object: object.clone(), wait, skip })
     }
 
     pub fn value(&self) -> Value {
         let wait = self.wait.map(|ticks| ("wait", Value::Int(ticks.into())));
         let skip = (self.skip > 0).then(|| ("skip", self.skip.into()));
-        Value::record([(KINDS[self.deed as usize][0].name, self.object.clone())].into_iter().chain(wait).chain(skip))
+        Value::record([(KINDS[self.action as usize][0].name, self.object.clone())].into_iter().chain(wait).chain(skip))
     }
 
     pub fn is_met_by(&self, step: &Self) -> bool {
         let is_on_time = self.wait.zip(step.wait).is_none_or(|(own, other)| own == other);
-        self.deed == step.deed && is_on_time && is_part(&self.object, &step.object)
+        self.action == step.action && is_on_time && is_part(&self.object, &step.object)
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 pub type Id = u32;
 
 /// Bytes that are equal just for equal values. The order of a record's fields counts only if `in_order`.
-fn spell(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
+fn encode(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
     let mut head = |tag: u8, content: &[u8]| {
         bytes.push(tag);
         bytes.extend((content.len() as u32).to_le_bytes());
@@ -26,26 +26,26 @@ fn spell(value: &Value, in_order: bool, bytes: &mut Vec<u8>) {
             head(b'O', format!("{} {}", object.class, object.form).as_bytes());
             let pickle = if object.equality == Equality::Opaque { &object.pickle } else { &Value::None };
             for part in [&object.labels, &object.content, &object.plain, pickle] {
-                spell(part, in_order, bytes);
+                encode(part, in_order, bytes);
             }
         }
         Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
             head(b'[', value.kind().as_bytes());
-            items.iter().for_each(|item| spell(item, in_order, bytes));
+            items.iter().for_each(|item| encode(item, in_order, bytes));
             bytes.push(b']');
         }
         Value::Record(record) => {
             head(b'{', record.class.as_deref().unwrap_or_default().as_bytes());
             let fields = if in_order { record.fields.iter().collect() } else { record.sorted_fields() };
-            fields.into_iter().flat_map(|(key, own)| [key, own]).for_each(|part| spell(part, in_order, bytes));
+            fields.into_iter().flat_map(|(key, own)| [key, own]).for_each(|part| encode(part, in_order, bytes));
             bytes.push(b'}');
         }
     }
 }
 
-pub fn spelt(prefix: &[u32], value: &Value, in_order: bool) -> Vec<u8> {
+pub fn canonical_bytes(prefix: &[u32], value: &Value, in_order: bool) -> Vec<u8> {
     let mut bytes = Vec::from_iter(prefix.iter().flat_map(|it| it.to_le_bytes()));
-    spell(value, in_order, &mut bytes);
+    encode(value, in_order, &mut bytes);
     bytes
 }
 
@@ -85,8 +85,8 @@ mod tests {
     fn only_equal_values_are_spelt_alike() {
         let (one, two) = (Value::Int(1), Value::Int(2));
         let pair = |first, second| Value::record([(first, one.clone()), (second, one.clone())]);
-        assert_eq!(spelt(&[], &pair("a", "b"), false), spelt(&[], &pair("b", "a"), false));
-        assert_ne!(spelt(&[], &pair("a", "b"), true), spelt(&[], &pair("b", "a"), true));
+        assert_eq!(canonical_bytes(&[], &pair("a", "b"), false), canonical_bytes(&[], &pair("b", "a"), false));
+        assert_ne!(canonical_bytes(&[], &pair("a", "b"), true), canonical_bytes(&[], &pair("b", "a"), true));
         let all = [
             one.clone(),
             Value::Int(257),
@@ -99,6 +99,9 @@ mod tests {
             pair("a", "b"),
             pair("ab", ""),
         ];
-        assert_eq!(std::collections::BTreeSet::from_iter(all.iter().map(|it| spelt(&[], it, false))).len(), all.len());
+        assert_eq!(
+            std::collections::BTreeSet::from_iter(all.iter().map(|it| canonical_bytes(&[], it, false))).len(),
+            all.len()
+        );
     }
 }

@@ -1,12 +1,12 @@
 //! A way through the network's states, in words, as a chart, and as steps that can be taken again.
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 use morphcheck_formula::figure::{Figure, Message};
 use morphcheck_value::Value;
 
-use crate::monitor::Fate;
+use crate::monitor::EventKind;
 use crate::nodes::{Question, Response};
-use crate::script::{Deed, Wish};
+use crate::script::{Action, StepSpec};
 use crate::table::Id;
 use crate::world::{State, Step, World};
 
@@ -38,55 +38,52 @@ fn label(message: &Value) -> String {
 }
 
 impl World {
-    fn plain_wish(&self, state: &State, Step { deed, at, wait }: Step) -> Wish {
-        let object = match deed {
-            Deed::Crash => Value::text(&self.nodes.names[at]),
-            _ => self.nodes.letters[state.flights[at].letter].value.clone(),
+    fn plain_spec(&self, state: &State, Step { action, at, wait }: Step) -> StepSpec {
+        let object = match action {
+            Action::Crash => Value::text(&self.nodes.names[at]),
+            _ => self.nodes.envelopes[state.flights[at].envelope].value.clone(),
         };
-        Wish { deed, object, wait: self.network.delay.filter(|_| deed != Deed::Drop).map(|_| wait), skip: 0 }
+        StepSpec { action, object, wait: self.network.delay.filter(|_| action != Action::Drop).map(|_| wait), skip: 0 }
     }
 
-    /// The steps that a wish names in full, or if there are none, those that it names in part.
-    fn fitting(&self, state: &State, wish: &Wish) -> Vec<Step> {
+    /// The steps that match `spec` exactly, or if there are none, those that match the fields that it gives.
+    fn fitting(&self, state: &State, spec: &StepSpec) -> Vec<Step> {
         let mut steps = self.steps(state);
-        steps.retain(|&it| wish.is_met_by(&self.plain_wish(state, it)));
+        steps.retain(|&it| spec.is_met_by(&self.plain_spec(state, it)));
         // Where no wait is asked for, a message has a step for each.
         steps.dedup_by_key(|it| it.at);
-        let whole = Vec::from_iter(steps.iter().copied().filter(|&it| self.plain_wish(state, it).is_met_by(wish)));
+        let whole = Vec::from_iter(steps.iter().copied().filter(|&it| self.plain_spec(state, it).is_met_by(spec)));
         if whole.is_empty() { steps } else { whole }
     }
 
-    pub fn wished(&self, state: &State, wish: &Wish) -> Option<Step> {
-        self.fitting(state, wish).get(wish.skip).copied()
+    pub fn find_step(&self, state: &State, spec: &StepSpec) -> Option<Step> {
+        self.fitting(state, spec).get(spec.skip).copied()
     }
 
-    fn wish(&self, state: &State, step: Step) -> Wish {
-        let wish = self.plain_wish(state, step);
-        Wish { skip: self.fitting(state, &wish).iter().position(|it| *it == step).unwrap_or(0), ..wish }
+    fn spec(&self, state: &State, step: Step) -> StepSpec {
+        let spec = self.plain_spec(state, step);
+        StepSpec { skip: self.fitting(state, &spec).iter().position(|it| *it == step).unwrap_or(0), ..spec }
     }
 
     /// What happens in a step, before its node answers.
     pub fn describe(&self, state: &State, step: Step) -> (String, Message) {
         let names = &self.nodes.names;
-        let arrow = |from: &String, to: &String, label| Message {
-            from: from.clone(),
-            to: to.clone(),
-            label,
-            lost: false,
-            sent: None,
-        };
-        if step.deed == Deed::Crash {
+        let arrow =
+            |from: &str, to: &str, label| Message { from: from.into(), to: to.into(), label, lost: false, sent: None };
+        if step.action == Action::Crash {
             let node = &names[step.at];
             return (format!("{node} crashes and starts again"), arrow(node, node, "crash and restart".into()));
         }
-        let letter = &self.nodes.letters[state.flights[step.at].letter];
-        let (from, to, label) = (&names[letter.src], &names[letter.dest], label(&letter.value));
-        match step.deed {
-            _ if letter.is_timer => (format!("{to}'s timer {label} fires"), arrow(from, to, format!("timer {label}"))),
-            Deed::Drop => {
+        let envelope = &self.nodes.envelopes[state.flights[step.at].envelope];
+        let (from, to, label) = (&names[envelope.src], &names[envelope.dest], label(&envelope.value));
+        match step.action {
+            _ if envelope.is_timer => {
+                (format!("{to}'s timer {label} fires"), arrow(from, to, format!("timer {label}")))
+            }
+            Action::Drop => {
                 (format!("{label} from {from} to {to} is lost"), Message { lost: true, ..arrow(from, to, label) })
             }
-            Deed::Duplicate => {
+            Action::Duplicate => {
                 (format!("{to} receives a copy of {label} from {from}"), arrow(from, to, label + ", a copy"))
             }
             _ => (format!("{to} receives {label} from {from}"), arrow(from, to, label)),
@@ -94,16 +91,14 @@ impl World {
     }
 
     /// What the latest step sent.
-    fn sendings(&self, names_senders: bool) -> Vec<String> {
-        let words = |(at, &(fate, id)): (usize, &(Fate, Id))| {
-            let (letter, names) = (&self.nodes.letters[id], &self.nodes.names);
-            let sender = if names_senders { format!(" from {}", names[letter.src]) } else { String::new() };
-            let full = if self.events.get(at + 1) == Some(&(Fate::Overflowed, id)) {
-                " (lost: its queue is full)"
-            } else {
-                ""
-            };
-            (fate == Fate::Sent).then(|| format!("{}{sender} to {}{full}", label(&letter.value), names[letter.dest]))
+    fn sent_messages(&self, names_senders: bool) -> Vec<String> {
+        let words = |(at, &(kind, id)): (usize, &(EventKind, Id))| {
+            let (envelope, names) = (&self.nodes.envelopes[id], &self.nodes.names);
+            let sender = if names_senders { format!(" from {}", names[envelope.src]) } else { String::new() };
+            let has_overflowed = self.events.get(at + 1) == Some(&(EventKind::Overflowed, id));
+            let full = if has_overflowed { " (lost: its queue is full)" } else { "" };
+            (kind == EventKind::Sent)
+                .then(|| format!("{}{sender} to {}{full}", label(&envelope.value), names[envelope.dest]))
         };
         Vec::from_iter(self.events.iter().enumerate().filter_map(words))
     }
@@ -111,31 +106,33 @@ impl World {
     /// Takes the steps again from the start.
     pub fn trace(&mut self, steps: &[Step]) -> Result<(Trace, State), Halt> {
         let (mut state, mut trace, mut clock) = (self.start()?, Trace::default(), 0);
-        trace.lines.extend(
-            Some(self.sendings(true))
-                .filter(|it| !it.is_empty())
-                .map(|it| format!("at the start: {}", it.join("\n              "))),
-        );
+        let sent = self.sent_messages(true);
+        if !sent.is_empty() {
+            trace.lines.push(format!("at the start: {}", sent.join("\n              ")));
+        }
         // Each message on its way, with the number of the step that sent it.
-        let mut posted = Vec::from_iter(self.events.iter().filter(|it| it.0 == Fate::Sent).map(|it| (it.1, 0)));
+        let mut posted = Vec::from_iter(self.events.iter().filter(|it| it.0 == EventKind::Sent).map(|it| (it.1, 0)));
         for (number, &step) in (1..).zip(steps) {
             let (words, mut message) = self.describe(&state, step);
-            let letter = state.flights.get(step.at).filter(|_| step.deed != Deed::Crash).map(|it| it.letter);
-            if let Some(at) = posted.iter().position(|it| Some(it.0) == letter) {
-                let stays = step.deed == Deed::Duplicate || self.network.keeps_messages();
+            let envelope = state.flights.get(step.at).filter(|_| step.action != Action::Crash).map(|it| it.envelope);
+            if let Some(at) = posted.iter().position(|it| Some(it.0) == envelope) {
+                let stays = step.action == Action::Duplicate || self.network.keeps_messages();
                 message.sent = Some(if stays { posted[at] } else { posted.remove(at) }.1);
             }
-            trace.steps.push(self.wish(&state, step).value());
+            trace.steps.push(self.spec(&state, step).value());
             trace.questions.extend(self.question(&state, step)?.map(|it| it.1));
             (state, clock) = (self.take(&state, step)?, clock + u64::from(step.wait));
-            for &(fate, letter) in &self.events {
-                posted.extend((fate == Fate::Sent).then_some((letter, number)));
-                posted.truncate(posted.len() - usize::from(fate == Fate::Overflowed));
+            for &(kind, envelope) in &self.events {
+                match kind {
+                    EventKind::Sent => posted.push((envelope, number)),
+                    EventKind::Overflowed => _ = posted.pop(),
+                    _ => {}
+                }
             }
             let time = self.network.delay.map(|_| format!("tick {clock}: ")).unwrap_or_default();
-            let sent =
-                Some(self.sendings(false)).filter(|it| !it.is_empty()).map(|it| format!("; sends {}", it.join(", ")));
-            trace.lines.push(format!("{number}. {time}{words}{}", sent.unwrap_or_default()));
+            let sent = self.sent_messages(false);
+            let sends = if sent.is_empty() { "" } else { "; sends " };
+            trace.lines.push(format!("{number}. {time}{words}{sends}{}", sent.join(", ")));
             message.label = format!("{number}. {}", message.label);
             trace.messages.push(message);
         }

@@ -1,11 +1,9 @@
-//! Puts the oracles to one state.
+//! Checks the oracles against one state.
 
 use std::sync::Arc;
 
-use morphcheck_formula::call::{Call, Caller, Halt, Reply};
 use morphcheck_formula::formula::batch::judge_one;
-use morphcheck_formula::formula::{Evidence, Formula, Judgement};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Call, Caller, Evidence, Formula, Halt, Judgement, Problem, Reply};
 use morphcheck_value::Value;
 use rustc_hash::FxHashSet;
 
@@ -14,7 +12,7 @@ use crate::oracle::{Claim, Meaning, meanings};
 use crate::table::Id;
 use crate::world::{State, World};
 
-/// Past this many, what was remembered is forgotten.
+/// An oracle's cache of passed states is emptied when it has this many.
 const MOST_REMEMBERED: usize = 1 << 18;
 
 struct NoSubjects;
@@ -70,8 +68,8 @@ impl Watch {
                 Meaning::Role(role) => Value::list(world.network.roles[role].nodes.clone().map(local)),
                 Meaning::Nodes => Value::record(world.network.ids().enumerate().map(|(at, id)| (id, local(at)))),
                 Meaning::InFlight => {
-                    let letters = state.flights.iter().map(|it| &world.nodes.letters[it.letter]);
-                    Value::list(letters.filter(|it| !it.is_timer).map(|it| it.value.clone()))
+                    let envelopes = state.flights.iter().map(|it| &world.nodes.envelopes[it.envelope]);
+                    Value::list(envelopes.filter(|it| !it.is_timer).map(|it| it.value.clone()))
                 }
             };
         }
@@ -88,7 +86,7 @@ impl Watch {
         let memory = &self.memories[oracle];
         self.key.clear();
         self.key.extend(memory.nodes.iter().map(|&node| state.words[node]));
-        self.key.extend(state.flights.iter().filter(|_| memory.sees_flights).map(|it| it.letter));
+        self.key.extend(state.flights.iter().filter(|_| memory.sees_flights).map(|it| it.envelope));
         if memory.passed.contains(&self.key[..]) {
             return Ok(None);
         }
@@ -98,9 +96,8 @@ impl Watch {
             Judgement::Violated(evidence) => return Ok(Some(*evidence)),
             Judgement::Error(problem) => {
                 let names = meanings(&world.network);
-                let given = String::from_iter(
-                    formula.inputs.iter().map(|&it| format!("\nwhere {} = {:#}", names[it].0, values[it])),
-                );
+                let binding = |&it: &usize| format!("\nwhere {} = {:#}", names[it].0, values[it]);
+                let given = String::from_iter(formula.inputs.iter().map(binding));
                 return Err(Problem { message: format!("{}{given}", problem.message.trim_end()), ..*problem }.into());
             }
             other => memory.was_checked |= matches!(other, Judgement::Held(_)),
@@ -113,7 +110,7 @@ impl Watch {
     }
 
     /// How the state breaks the oracle, if it does.
-    pub fn breach(
+    pub fn violation(
         &mut self,
         world: &World,
         state: &State,
@@ -130,21 +127,17 @@ impl Watch {
             Claim::AtRest(formula) if is_at_rest => self.judge(world, state, oracle, formula)?.map(|evidence| {
                 Evidence { summary: format!("deadlock: nothing more can happen, and {}", evidence.summary), ..evidence }
             }),
-            Claim::Watched(monitor) if monitor.is_duty && is_at_rest && word != IDLE => {
-                let waiting = world.automata[oracle]
-                    .waiting(word)
-                    .map(|it| ("unanswered".into(), world.nodes.letters[it].value.clone()));
-                Some(Evidence {
-                    variables: waiting.collect(),
-                    ..said("nothing more can happen, and no answer has come".into())
-                })
+            Claim::Watched(monitor) if monitor.needs_answer && is_at_rest && word != IDLE => {
+                let unanswered = |id| ("unanswered".into(), world.nodes.envelopes[id].value.clone());
+                let variables = world.automata[oracle].waiting(word).map(unanswered).collect();
+                Some(Evidence { variables, ..said("nothing more can happen, and no answer has come".into()) })
             }
             _ => None,
         })
     }
 
-    /// Why an oracle that was not broken has said nothing, if that is so.
-    pub fn idleness(&self, world: &World, oracle: usize) -> Option<&'static str> {
+    /// Why an oracle that was not broken was vacuous, if it was.
+    pub fn vacuity(&self, world: &World, oracle: usize) -> Option<&'static str> {
         let restless = (!self.has_rested).then_some("the network never came to rest within the bounds");
         let unchecked = (!self.memories[oracle].was_checked)
             .then_some("it had nothing to compare, or `when` was false, in every state");
@@ -152,7 +145,7 @@ impl Watch {
         match &world.oracles[oracle].claim {
             Claim::Always(_) => unchecked,
             Claim::AtRest(_) => restless.or(unchecked),
-            Claim::Watched(monitor) if monitor.is_duty => unbegun.or(restless),
+            Claim::Watched(monitor) if monitor.needs_answer => unbegun.or(restless),
             Claim::Watched(monitor) => unbegun.filter(|_| monitor.patterns.len() > 1),
         }
     }

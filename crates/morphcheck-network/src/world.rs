@@ -3,20 +3,19 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use morphcheck_formula::call::Halt;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Halt, Problem};
 
-use crate::monitor::{Automaton, Event, Fate, IDLE, MATCHED};
+use crate::monitor::{Automaton, Event, EventKind, IDLE, MATCHED};
 use crate::network::{Network, UNLIMITED};
 use crate::nodes::{FRESH, Nodes, Posting, Question, Response};
 use crate::oracle::Oracle;
-use crate::script::Deed;
+use crate::script::Action;
 use crate::table::Id;
 
 /// A message on its way, or a timer that is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Flight {
-    pub letter: Id,
+    pub envelope: Id,
     /// The ticks until it has to arrive; 0 where time isn't counted.
     pub left: u32,
 }
@@ -41,13 +40,13 @@ impl PartialEq for State {
 impl Hash for State {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (&self.words, self.failed).hash(hasher);
-        self.flights.iter().for_each(|it| hasher.write_u64(u64::from(it.letter) << 32 | u64::from(it.left)));
+        self.flights.iter().for_each(|it| hasher.write_u64(u64::from(it.envelope) << 32 | u64::from(it.left)));
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
-    pub deed: Deed,
+    pub action: Action,
     /// Among the flights, or for a crash among the nodes.
     pub at: usize,
     pub wait: u32,
@@ -79,21 +78,16 @@ impl World {
         self.network.nodes.len() + oracle
     }
 
-    fn budget_word(&self, deed: Deed) -> Option<usize> {
-        [Deed::Drop, Deed::Duplicate, Deed::Crash]
-            .iter()
-            .position(|it| *it == deed)
-            .map(|at| self.monitor_word(self.oracles.len()) + at)
+    fn budget_word(&self, action: Action) -> Option<usize> {
+        let at = [Action::Drop, Action::Duplicate, Action::Crash].iter().position(|it| *it == action)?;
+        Some(self.monitor_word(self.oracles.len()) + at)
     }
 
     /// Every node has had its `init`, or has its preset state.
     pub fn start(&mut self) -> Result<State, Halt> {
         let network = self.network.clone();
-        let presets = network
-            .nodes
-            .iter()
-            .enumerate()
-            .map(|(node, it)| it.start.clone().map_or(FRESH, |value| self.nodes.local(node, value)));
+        let preset = |node: usize| network.nodes[node].start.clone().map_or(FRESH, |it| self.nodes.local(node, it));
+        let presets = (0..network.nodes.len()).map(preset);
         let words = presets.chain(self.oracles.iter().map(|_| IDLE)).chain(network.budgets).collect();
         let mut state = State { words, flights: Vec::new(), failed: None, depth: 0 };
         self.events.clear();
@@ -115,13 +109,13 @@ impl World {
 
     /// Timers have no link, and come last.
     fn link(&self, flight: &Flight) -> Option<(usize, usize)> {
-        Some(&self.nodes.letters[flight.letter]).filter(|it| !it.is_timer).map(|it| (it.src, it.dest))
+        Some(&self.nodes.envelopes[flight.envelope]).filter(|it| !it.is_timer).map(|it| (it.src, it.dest))
     }
 
     /// In a fixed order: arrivals, the shortest wait first, and then faults.
     pub fn steps(&self, state: &State) -> Vec<Step> {
         let network = &*self.network;
-        let may = |deed| self.budget_word(deed).is_some_and(|word| state.words[word] > 0);
+        let may = |action| self.budget_word(action).is_some_and(|word| state.words[word] > 0);
         let longest = state.flights.iter().map(|it| it.left).min().unwrap_or(0);
         let spread = network.delay.map_or(0, |(least, most)| most - least);
         let (mut steps, mut faults) = (Vec::with_capacity(state.flights.len()), Vec::new());
@@ -130,18 +124,20 @@ impl World {
             if before == Some(flight) && !network.is_ordered {
                 continue;
             }
-            faults.extend((link.is_some() && may(Deed::Drop)).then_some(Step { deed: Deed::Drop, at, wait: 0 }));
+            if link.is_some() && may(Action::Drop) {
+                faults.push(Step { action: Action::Drop, at, wait: 0 });
+            }
             if network.is_ordered && link.is_some() && before.is_some_and(|it| self.link(it) == link) {
                 continue;
             }
             let waits = flight.left.saturating_sub(if link.is_some() { spread } else { 0 })..=longest;
-            steps.extend(waits.clone().map(|wait| Step { deed: Deed::Deliver, at, wait }));
-            if link.is_some() && may(Deed::Duplicate) && !network.keeps_messages() {
-                faults.extend(waits.map(|wait| Step { deed: Deed::Duplicate, at, wait }));
+            steps.extend(waits.clone().map(|wait| Step { action: Action::Deliver, at, wait }));
+            if link.is_some() && may(Action::Duplicate) && !network.keeps_messages() {
+                faults.extend(waits.map(|wait| Step { action: Action::Duplicate, at, wait }));
             }
         }
-        for at in (0..network.nodes.len()).filter(|_| may(Deed::Crash) && state.failed.is_none()) {
-            faults.extend((0..=longest).map(|wait| Step { deed: Deed::Crash, at, wait }));
+        for at in (0..network.nodes.len()).filter(|_| may(Action::Crash) && state.failed.is_none()) {
+            faults.extend((0..=longest).map(|wait| Step { action: Action::Crash, at, wait }));
         }
         steps.append(&mut faults);
         steps
@@ -149,29 +145,29 @@ impl World {
 
     /// What a step asks of which node, unless it reaches none.
     pub fn question(&mut self, state: &State, step: Step) -> Result<Option<(usize, Question)>, Problem> {
-        if step.deed == Deed::Crash {
+        if step.action == Action::Crash {
             let kept = self.nodes.durable(step.at, state.words[step.at])?;
             return Ok(Some((step.at, (kept, self.nodes.init(step.at, true)))));
         }
-        let letter = state.flights[step.at].letter;
-        let node = Some(self.nodes.letters[letter].dest)
-            .filter(|&it| step.deed != Deed::Drop && it < self.network.nodes.len());
-        Ok(node.map(|node| (node, (state.words[node], letter))))
+        let envelope = state.flights[step.at].envelope;
+        let node = Some(self.nodes.envelopes[envelope].dest)
+            .filter(|&it| step.action != Action::Drop && it < self.network.nodes.len());
+        Ok(node.map(|node| (node, (state.words[node], envelope))))
     }
 
     /// Whether a step is known to change nothing. Where timers come round and messages stay, most are such, and this
     /// spares making their states.
-    fn is_idle(&self, state: &State, step: Step, (node, question @ (_, letter)): (usize, Question)) -> bool {
-        if step.deed != Deed::Deliver || self.network.delay.is_some() || self.has_monitors {
+    fn is_idle(&self, state: &State, step: Step, (node, question @ (_, envelope)): (usize, Question)) -> bool {
+        if step.action != Action::Deliver || self.network.delay.is_some() || self.has_monitors {
             return false;
         }
         let Some(Response::Next(local, postings)) = self.nodes.known(question) else { return false };
         let keeps = self.network.keeps_messages();
-        let is_there = |&(letter, after): &Posting| {
-            (keeps || after.is_some()) && state.flights.iter().any(|it| it.letter == letter)
+        let is_there = |&(envelope, after): &Posting| {
+            (keeps || after.is_some()) && state.flights.iter().any(|it| it.envelope == envelope)
         };
         let stays =
-            || if self.nodes.letters[letter].is_timer { postings.iter().any(|it| it.0 == letter) } else { keeps };
+            || if self.nodes.envelopes[envelope].is_timer { postings.iter().any(|it| it.0 == envelope) } else { keeps };
         *local == state.words[node] && stays() && postings.iter().all(is_there)
     }
 
@@ -180,13 +176,17 @@ impl World {
         let mut open = Vec::with_capacity(steps.len());
         for step in steps {
             let question = self.question(state, step)?;
-            open.extend((!question.is_some_and(|it| self.is_idle(state, step, it))).then_some((step, question)));
+            if !question.is_some_and(|it| self.is_idle(state, step, it)) {
+                open.push((step, question));
+            }
         }
         self.nodes.learn(open.iter().filter_map(|it| Some(it.1?.1)))?;
         let mut all = Vec::with_capacity(open.len());
         for (step, question) in open {
             let next = self.follow(state, step, question)?;
-            all.extend((next != *state).then_some((step, next)));
+            if next != *state {
+                all.push((step, next));
+            }
         }
         Ok(all)
     }
@@ -198,9 +198,10 @@ impl World {
         let is_alike = |next: &State| {
             next.failed.is_none()
                 && next.words[nodes] == state.words[nodes]
-                && next.flights.iter().map(|it| it.letter).eq(state.flights.iter().map(|it| it.letter))
+                && next.flights.iter().map(|it| it.envelope).eq(state.flights.iter().map(|it| it.envelope))
         };
-        if state.failed.is_some() || successors.iter().any(|(step, next)| step.deed == Deed::Deliver && !is_alike(next))
+        if state.failed.is_some()
+            || successors.iter().any(|(step, next)| step.action == Action::Deliver && !is_alike(next))
         {
             return Ok(false);
         }
@@ -209,7 +210,7 @@ impl World {
         later.sort_by_key(|&at| state.flights[at].left);
         for at in later {
             if self.link(&state.flights[at]).is_some()
-                || !is_alike(&self.take(state, Step { deed: Deed::Deliver, at, wait: 0 })?)
+                || !is_alike(&self.take(state, Step { action: Action::Deliver, at, wait: 0 })?)
             {
                 return Ok(false);
             }
@@ -231,19 +232,18 @@ impl World {
         // A match is a fault of the step that made it. Its monitor starts again, so that it adds no states.
         let monitors = self.monitor_word(0)..self.monitor_word(self.oracles.len());
         next.words[monitors].iter_mut().filter(|it| **it == MATCHED).for_each(|it| *it = IDLE);
-        if let Some(budget) =
-            self.budget_word(step.deed).map(|word| &mut next.words[word]).filter(|it| **it != UNLIMITED)
-        {
-            *budget -= 1;
+        if let Some(word) = self.budget_word(step.action).filter(|&word| next.words[word] != UNLIMITED) {
+            next.words[word] -= 1;
         }
-        if step.deed == Deed::Crash {
-            next.flights.retain(|it| self.link(it).is_some() || self.nodes.letters[it.letter].dest != step.at);
+        if step.action == Action::Crash {
+            next.flights.retain(|it| self.link(it).is_some() || self.nodes.envelopes[it.envelope].dest != step.at);
         } else {
             let flight = state.flights[step.at];
-            let (is_message, is_dropped) = (self.link(&flight).is_some(), step.deed == Deed::Drop);
-            self.events
-                .extend(is_message.then_some((if is_dropped { Fate::Dropped } else { Fate::Received }, flight.letter)));
-            if is_dropped || !(step.deed == Deed::Duplicate || (is_message && self.network.keeps_messages())) {
+            let (is_message, is_dropped) = (self.link(&flight).is_some(), step.action == Action::Drop);
+            if is_message {
+                self.events.push((if is_dropped { EventKind::Dropped } else { EventKind::Received }, flight.envelope));
+            }
+            if is_dropped || !(step.action == Action::Duplicate || (is_message && self.network.keeps_messages())) {
                 next.flights.remove(step.at);
             }
         }
@@ -264,21 +264,21 @@ impl World {
         }
     }
 
-    fn post(&mut self, state: &mut State, (letter, after): Posting) {
+    fn post(&mut self, state: &mut State, (envelope, after): Posting) {
         let network = &*self.network;
         // Setting a timer again restarts it.
         if after.is_some() || network.keeps_messages() {
-            state.flights.retain(|it| it.letter != letter);
+            state.flights.retain(|it| it.envelope != envelope);
         }
         if after.is_none() {
-            self.events.push((Fate::Sent, letter));
-            let dest = self.nodes.letters[letter].dest;
+            self.events.push((EventKind::Sent, envelope));
+            let dest = self.nodes.envelopes[envelope].dest;
             let queued = || state.flights.iter().filter(|it| self.link(it).is_some_and(|link| link.1 == dest)).count();
             if network.capacity.is_some_and(|most| queued() >= most) {
-                return self.events.push((Fate::Overflowed, letter));
+                return self.events.push((EventKind::Overflowed, envelope));
             }
         }
-        state.flights.push(Flight { letter, left: network.delay.map_or(0, |(_, most)| after.unwrap_or(most)) });
+        state.flights.push(Flight { envelope, left: network.delay.map_or(0, |(_, most)| after.unwrap_or(most)) });
     }
 
     /// Shows the events to the monitors, and puts the flights in the one order that equal states share.
@@ -286,7 +286,7 @@ impl World {
         for (at, monitor) in self.oracles.iter().enumerate().filter_map(|(at, it)| Some((at, it.monitor()?))) {
             let word = &mut state.words[self.network.nodes.len() + at];
             for &event in &self.events {
-                *word = self.automata[at].next(monitor, *word, event, &self.nodes.letters)?;
+                *word = self.automata[at].next(monitor, *word, event, &self.nodes.envelopes)?;
             }
         }
         match self.network.is_ordered {

@@ -1,7 +1,7 @@
 //! Shows a problem at its place in a suite file.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 
 use crate::text::inert;
 

@@ -12,6 +12,9 @@ pub struct Discovery {
     pub returns: String,
     /// The families of the catalog that it looks like.
     pub families: Vec<String>,
+    /// The stages in which the budget ended some of the work. With none, the result doesn't depend on the machine's speed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut_short: Vec<String>,
 }
 
 /// The gravest first.

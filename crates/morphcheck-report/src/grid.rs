@@ -1,5 +1,6 @@
 //! Values set side by side for a terminal.
 
+use itertools::Itertools;
 use morphcheck_value::{Array, Value, shape_text};
 use unicode_width::UnicodeWidthStr;
 
@@ -68,13 +69,11 @@ fn grid(array: &Array) -> Option<Vec<String>> {
         },
         _ => array.item_text(position),
     };
-    let cell = |cell: usize| (0..depth).map(|channel| number(cell * depth + channel)).collect::<Vec<_>>().join(",");
+    let cell = |cell: usize| (0..depth).map(|channel| number(cell * depth + channel)).join(",");
     let cells: Vec<_> = (0..rows * columns).map(cell).collect();
     let size = width(&cells);
-    let mut lines: Vec<String> = cells
-        .chunks(columns)
-        .map(|row| row.iter().map(|cell| format!("{cell:>size$}")).collect::<Vec<_>>().join(" "))
-        .collect();
+    let line = |row: &[String]| row.iter().map(|cell| format!("{cell:>size$}")).join(" ");
+    let mut lines = Vec::from_iter(cells.chunks(columns).map(line));
     lines.push(format!("{} {}", array.dtype(), shape_text(array.shape())));
     (width(&lines) <= PAGE_WIDTH).then_some(lines)
 }

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use morphcheck::words::{counted, grouped};
-use morphcheck_formula::inputs::Choices;
-use morphcheck_formula::inputs::Classification;
+use morphcheck_formula::{Choices, Classification};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -58,15 +57,10 @@ impl InputsReport {
 
 fn classes(name: &str, Classification { criteria, possible, classes, lacking }: &Classification) -> String {
     let names = || criteria.iter().map(|it| it.name.clone());
-    let (files, chosen) =
-        classes.iter().fold((0, 0), |(files, chosen), class| (files + class.files, chosen + class.chosen.len()));
-    let mut text = format!(
-        "\n  {name}: {} in {} of {} classes; {} chosen\n\n",
-        counted(files as u64, "file"),
-        classes.len(),
-        grouped(possible),
-        grouped(chosen)
-    );
+    let files = counted(classes.iter().map(|class| class.files as u64).sum(), "file");
+    let chosen = grouped(classes.iter().map(|class| class.chosen.len()).sum::<usize>());
+    let mut text =
+        format!("\n  {name}: {files} in {} of {} classes; {chosen} chosen\n\n", classes.len(), grouped(possible));
     let rows = classes.iter().map(|class| {
         let more = if class.chosen.len() > 1 { format!(" and {} more", class.chosen.len() - 1) } else { String::new() };
         [&class.values[..], &[class.files.to_string(), class.chosen[0].clone() + &more]].concat()

@@ -79,10 +79,8 @@ fn discovery_cases(suite: &SuiteReport) -> Vec<TestCase> {
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
         let name = if relations.is_empty() { kind.name().into() } else { relations.join(", ") };
-        TestCase::new(
-            plain(&inert(&name)),
-            outcome(status, finding.level.name(), &summary, &terminal::finding(finding)),
-        )
+        let status = outcome(status, finding.level.name(), &summary, &terminal::finding(finding));
+        TestCase::new(plain(&inert(&name)), status)
     });
     let held = suite.relations.iter().filter(|it| it.verdict == Verdict::Held);
     let open = (suite.status == Status::Inconclusive)

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
+use morphcheck_formula::Comparison;
 use morphcheck_formula::figure::Figure;
-use morphcheck_formula::formula::Comparison;
 use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

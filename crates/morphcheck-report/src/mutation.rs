@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-pub use morphcheck_mutate::matrix::MutantStatus;
+use itertools::Itertools;
+pub use morphcheck_mutant::matrix::MutantStatus;
 use morphcheck_value::Value;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -80,6 +81,12 @@ pub struct Mutant {
 pub struct Revealing {
     pub violated: Vec<String>,
     pub crashed: Vec<String>,
+}
+
+/// Each suggested item for `use` with the number of mutants that it would kill, the most first.
+pub(crate) fn suggestions(mutants: &[Mutant]) -> Vec<(&String, usize)> {
+    let counts = mutants.iter().flat_map(|mutant| &mutant.suggestion).counts();
+    counts.into_iter().sorted_by_key(|&(item, count)| (std::cmp::Reverse(count), item)).collect()
 }
 
 /// A call that a mutant answers differently.

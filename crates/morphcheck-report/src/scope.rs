@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use morphcheck::results::FailureKind;
 use morphcheck::words::grouped;
 use schemars::JsonSchema;
@@ -58,7 +59,7 @@ impl Scope {
     pub fn lines(&self) -> Vec<String> {
         let Extent { inputs, reached, cases, words, .. } = &self.extent;
         if *reached == Reached::Samples {
-            let names = Vec::from_iter(inputs.keys().map(String::as_str)).join(", ");
+            let names = inputs.keys().join(", ");
             return vec![format!("{names}: {words}, so nothing is ruled out beyond those")];
         }
         let mut lines = vec![format!("{words}{}", if inputs.is_empty() { "" } else { ", over" })];
@@ -66,13 +67,14 @@ impl Scope {
         let relation = |Held { relation: name, cases: checked }: &Held| {
             if checked == cases { name.clone() } else { format!("{name} (in {})", grouped(checked)) }
         };
-        let held = (!self.held.is_empty())
-            .then(|| format!("a violation of {}", Vec::from_iter(self.held.iter().map(relation)).join(", ")));
-        let kinds = Vec::from_iter(
-            self.unseen.iter().map(|kind| if *kind == FailureKind::Memory { "want of memory" } else { kind.name() }),
-        );
-        let ruled_out =
-            Vec::from_iter(held.into_iter().chain((!kinds.is_empty()).then(|| format!("any {}", kinds.join(", ")))));
+        let unseen = |kind: &FailureKind| if *kind == FailureKind::Memory { "want of memory" } else { kind.name() };
+        let mut ruled_out = Vec::new();
+        if !self.held.is_empty() {
+            ruled_out.push(format!("a violation of {}", self.held.iter().map(relation).join(", ")));
+        }
+        if !self.unseen.is_empty() {
+            ruled_out.push(format!("any {}", self.unseen.iter().map(unseen).join(", ")));
+        }
         let cause = match reached {
             Reached::Pairs => " that two options alone would cause",
             Reached::Triples => " that three options alone would cause",

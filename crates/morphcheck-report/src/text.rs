@@ -6,10 +6,8 @@ pub fn inert(text: &str) -> String {
         (letter.is_control() && !"\n\t".contains(letter))
             || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    text.replace("\r\n", "\n")
-        .chars()
-        .map(|letter| if acts(letter) { letter.escape_default().collect() } else { String::from(letter) })
-        .collect()
+    let escaped = |letter: char| if acts(letter) { letter.escape_default().collect() } else { String::from(letter) };
+    text.replace("\r\n", "\n").chars().map(escaped).collect()
 }
 
 /// A path as one word of a shell command, which is not taken for a flag.

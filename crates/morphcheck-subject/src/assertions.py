@@ -39,7 +39,7 @@ def syntax(function: Any) -> tuple[list[ast.AST], int]:
         return [], 0
 
 
-def idle_comparison(function: Any) -> int | None:
+def unused_comparison(function: Any) -> int | None:
     """The line of a comparison whose result goes nowhere. Inside `with` or `try` one may be there to raise."""
     nodes, first = syntax(function)
     for node in nodes:
@@ -47,7 +47,8 @@ def idle_comparison(function: Any) -> int | None:
             isinstance(node.value, ast.Compare) or called(node.value) in (*COMPARERS, "all", "any")
         ):
             return first + node.lineno - 1
-        nodes += [] if isinstance(node, (ast.With, ast.Try)) else ast.iter_child_nodes(node)
+        if not isinstance(node, (ast.With, ast.Try)):
+            nodes += ast.iter_child_nodes(node)
     return None
 
 
@@ -60,12 +61,13 @@ def own_nodes(function: Any) -> list[ast.AST]:
     """Without those of the functions that it defines."""
     nodes = statements(function)
     for node in nodes:
-        nodes += [] if isinstance(node, (ast.FunctionDef, ast.Lambda, ast.ClassDef)) else ast.iter_child_nodes(node)
+        if not isinstance(node, (ast.FunctionDef, ast.Lambda, ast.ClassDef)):
+            nodes += ast.iter_child_nodes(node)
     return nodes
 
 
 def must_return(function: Any) -> bool:
-    """Whether it returns its claim, so that coming to its end is a slip."""
+    """Whether it returns its claim, so that coming to its end without one is a mistake."""
     values = [it.value for it in own_nodes(function) if isinstance(it, ast.Return)]
     return bool(values) and all(it and getattr(it, "value", it) is not None for it in values)
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use morphcheck_formula::call::Halt;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Halt, Problem};
 
 use crate::process::{Launch, Process};
 use crate::{Subjects, View};

@@ -98,7 +98,7 @@ def within(root: Any) -> dict[int, Any]:
     return found
 
 
-def is_torn(argument: Any, after: Any, others: list[Any], digest: Digest) -> bool:
+def changed_shared_part(argument: Any, after: Any, others: list[Any], digest: Digest) -> bool:
     """Whether a part has changed that another argument holds too, as an optimiser holds a model's weights."""
     elsewhere = {place for other in others if other is not argument for place in within(other)}
     shared = [part for place, part in within(argument).items() if place in elsewhere] if elsewhere else []
@@ -111,7 +111,7 @@ def apply_changes(arguments: list[Any], parts: list[Any], changes: list[tuple[in
     """False if they can't be what the relation's own objects would have come to. The parts begin with the arguments."""
     # Inner parts all come back. One such as an enum's member is shared, and must be left alone.
     real = [(at, value) for at, value in changes if digest(parts[at]) != digest(value)]
-    if any(at < len(arguments) and is_torn(parts[at], value, arguments, digest) for at, value in real):
+    if any(at < len(arguments) and changed_shared_part(parts[at], value, arguments, digest) for at, value in real):
         return False
     # The innermost first, so that what holds them finds them as they should be.
     for at, value in reversed(real):

@@ -4,13 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use morphcheck_formula::call::{Answer, Call, Halt, Reply};
-use morphcheck_formula::domain::{FileFormat, Vocabulary};
 use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::keys::{Takes, names};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
-use morphcheck_formula::text;
+use morphcheck_formula::keys::names;
+use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Answer, Call, FileFormat, Halt, Problem, Reply, Setting, Takes, Vocabulary, text};
 use morphcheck_value::{Value, json};
 
 use crate::Limits;
@@ -59,12 +56,24 @@ pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
     setting.texts()
 }
 
-/// The words that have no placeholder, any of which may name a file.
-pub fn literals(words: &[Vec<Piece>]) -> Vec<std::path::PathBuf> {
-    words
-        .iter()
-        .filter_map(|word| if let [Piece::Literal(text)] = &word[..] { Some(text.into()) } else { None })
-        .collect()
+/// The text of a word that has no placeholder.
+pub fn literal(word: &[Piece]) -> Option<&str> {
+    if let [Piece::Literal(text)] = word { Some(text) } else { None }
+}
+
+/// Splits each word at its placeholders, and refuses those that `is_unknown` picks. `known` are listed in the error.
+pub fn templates(
+    list: &Setting,
+    known: &[&str],
+    is_unknown: impl Fn(&Piece) -> bool,
+) -> Result<Vec<Vec<Piece>>, Problem> {
+    let words = Vec::from_iter(words(list)?.iter().map(|word| pieces(word)));
+    for (pieces, word) in words.iter().zip(list.list()?) {
+        if let Some(name) = pieces.iter().filter(|piece| is_unknown(piece)).find_map(Piece::name) {
+            return Err(Problem::unknown("placeholder", &name, known.iter().copied()).at(&word.span));
+        }
+    }
+    Ok(words)
 }
 
 pub const FORMAT: Takes = Takes::Choice(|vocabulary| names(Format::named(vocabulary)));
@@ -110,7 +119,7 @@ impl Format {
 }
 
 /// Only a name or a number in braces is a placeholder. `{{name}}` and `${name}` are left to the program.
-pub fn pieces(word: &str) -> Vec<Piece> {
+fn pieces(word: &str) -> Vec<Piece> {
     let (mut pieces, mut rest) = (Vec::new(), word);
     while let Some((before, after)) = rest.split_once('{') {
         let is_name =
@@ -137,19 +146,9 @@ pub fn pieces(word: &str) -> Vec<Piece> {
 impl Command {
     pub fn parse(setting: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
         let list = setting.require("command")?;
-        let words: Vec<_> = words(list)?.iter().map(|word| pieces(word)).collect();
-        for (pieces, word) in words.iter().zip(list.list()?) {
-            let is_slip = |name: &str| {
-                name.len() >= 4
-                    && morphcheck_formula::problem::nearest(name, ["input", "output"])
-                        .is_some_and(|near| !name.contains(near))
-            };
-            if let Some(Piece::Keyword(name)) =
-                pieces.iter().find(|piece| matches!(piece, Piece::Keyword(name) if is_slip(name)))
-            {
-                return Err(Problem::unknown("placeholder", name, ["input", "output"]).at(&word.span));
-            }
-        }
+        let known = ["input", "output"];
+        let is_typo = |name: &str| name.len() >= 4 && nearest(name, known).is_some_and(|near| !name.contains(near));
+        let words = templates(list, &known, |piece| matches!(piece, Piece::Keyword(name) if is_typo(name)))?;
         let format = |key| setting.optional(key, |name| Format::parse(name, vocabulary));
         let command =
             Self { words, format: format("format")?.unwrap_or(Format::Json), output_format: format("output-format")? };
@@ -163,11 +162,6 @@ impl Command {
 
     pub fn has(&self, piece: &Piece) -> bool {
         self.words.iter().flatten().any(|other| other == piece)
-    }
-
-    /// The program, unless its name depends on the call.
-    pub fn program(&self) -> Option<&str> {
-        if let [Piece::Literal(name)] = &self.words[0][..] { Some(name) } else { None }
     }
 
     /// The arguments that no placeholder takes go to standard input.
@@ -193,24 +187,23 @@ impl Command {
     /// Writes the call's files into `scratch`, and fills in the words.
     fn fill(&self, call: &Call, scratch: &Path, output: &Path) -> Result<Vec<OsString>, Answer> {
         let piece = |piece: &Piece| -> Result<OsString, Answer> {
-            let (name, value) = match piece {
+            let value = match piece {
                 Piece::Literal(text) => return Ok(text.into()),
                 Piece::Output => return Ok(output.into()),
-                Piece::Input => ("input".into(), call.args.first()),
-                Piece::Position(at) => (at.to_string(), call.args.get(*at)),
+                Piece::Input => call.args.first(),
+                Piece::Position(at) => call.args.get(*at),
                 Piece::Keyword(name) => {
-                    (name.clone(), call.keywords.iter().find(|(other, _)| **other == *name).map(|(_, value)| value))
+                    call.keywords.iter().find(|(other, _)| **other == *name).map(|(_, value)| value)
                 }
             };
-            match value
-                .ok_or_else(|| Answer::Misused(format!("was given no argument for {{{name}}} in its command")))?
-            {
+            let name = piece.name().unwrap_or_default();
+            let missing = || Answer::Misused(format!("was given no argument for {{{name}}} in its command"));
+            match value.ok_or_else(missing)? {
                 value if *piece == Piece::Input || value.as_array().is_some() || matches!(value, Value::Bytes(_)) => {
                     let path = scratch.join(format!("{name}.{}", self.format.extension()));
                     let written = fs::write(&path, self.format.write(value)?);
-                    written
-                        .map(|()| path.into())
-                        .map_err(|error| Answer::Misused(format!("could not be given its file: {error}")))
+                    written.map_err(|error| Answer::Misused(format!("could not be given its file: {error}")))?;
+                    Ok(path.into())
                 }
                 Value::Text(text) if text.contains('\0') => {
                     Err(Answer::Declined("can't be given a NUL on its command line".into()))
@@ -234,16 +227,12 @@ impl Command {
         let scratch = tempfile::tempdir_in(scratch).map_err(system_error)?;
         let output_format = self.output_format.unwrap_or(self.format);
         let output = scratch.path().join(format!("output.{}", output_format.extension()));
-        let (words, input) =
-            match self.fill(call, scratch.path(), &output).and_then(|words| Ok((words, self.standard_input(call)?))) {
-                Ok(ready) => ready,
-                Err(answer) => return Ok(answer.into()),
-            };
-        let mut process = Process::run(
-            Launch { memory: limits.memory, surroundings, ..Launch::new(words, folder) },
-            &input,
-            limits.timeout,
-        )?;
+        let (words, input) = match (self.fill(call, scratch.path(), &output), self.standard_input(call)) {
+            (Ok(words), Ok(input)) => (words, input),
+            (Err(answer), _) | (_, Err(answer)) => return Ok(answer.into()),
+        };
+        let launch = Launch { memory: limits.memory, surroundings, ..Launch::new(words, folder) };
+        let mut process = Process::run(launch, &input, limits.timeout)?;
         let stdout = std::mem::take(&mut process.received);
         let succeeded = process.exit.is_some_and(|exit| exit.status.success());
         let result = match self.has(&Piece::Output) {

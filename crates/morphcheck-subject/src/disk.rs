@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 
 use crate::process::system_error;
 

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Caller, Fault, Halt, Reply};
 use morphcheck_formula::driver::{Drive, Filler, Manner, Outside, Start};
-use morphcheck_formula::search::SharedSearch;
+use morphcheck_formula::{Answer, Call, Caller, Fault, Halt, Reply, SharedSearch};
 use morphcheck_value::Value;
 
-use crate::board::Word;
+use crate::probe_memory::Word;
 use crate::session::{Session, is_slow};
 use crate::subject::Form;
 use crate::watch::Watch;
@@ -66,7 +65,7 @@ struct Counting<'a, 'b>(&'a mut Session<'b>, u64);
 impl Caller for Counting<'_, '_> {
     fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
         let replies = self.0.call(calls)?;
-        self.1 = self.0.watch.as_ref().map_or(0, |watch| watch.board.get(Word::Steps)).max(self.1);
+        self.1 = self.0.watch.as_ref().map_or(0, |watch| watch.probe_memory.get(Word::Steps)).max(self.1);
         Ok(replies)
     }
 }
@@ -75,7 +74,7 @@ impl Session<'_> {
     pub(crate) fn search(&mut self, search: &SharedSearch) -> Result<Reply, Halt> {
         let mut counting = Counting(self, 0);
         let (reply, most_steps) = (search.0.run(&mut counting)?, counting.1);
-        self.watch.iter().for_each(|watch| watch.board.set(Word::Steps, most_steps));
+        self.watch.iter().for_each(|watch| watch.probe_memory.set(Word::Steps, most_steps));
         Ok(reply)
     }
 
@@ -83,9 +82,9 @@ impl Session<'_> {
     pub(crate) fn drive(&mut self, program: usize, calls: &[(usize, &Call)]) -> Result<Vec<Reply>, Halt> {
         let subjects = self.subjects();
         let (simulator, is_native) = (subjects.simulator, subjects.built[program].is_some());
-        let is_dear = simulator.is_some_and(|it| it.is_dear);
-        // Its host runs the whole of each call, with no journey for each step.
-        if is_native && !is_dear {
+        let is_simulator_slow = simulator.is_some_and(|it| it.is_slow);
+        // Its host runs the whole of each call, with no round trip for each step.
+        if is_native && !is_simulator_slow {
             return self.send(program, calls);
         }
         let manner = if is_native { Manner::Packed } else { Manner::Values };
@@ -107,7 +106,7 @@ impl Session<'_> {
         let (mut replies, mut runs, mut begun) = (vec![None; calls.len()], Vec::new(), 0);
         let mut most_steps = 0;
         while begun < replies.len() || !runs.is_empty() {
-            while begun < replies.len() && runs.len() < if is_dear { 1 } else { WIDTH } {
+            while begun < replies.len() && runs.len() < if is_simulator_slow { 1 } else { WIDTH } {
                 let drive = (calls[begun].1.driver.expect("these calls are driven").begin)(&start(begun))?;
                 runs.push(Run { place: begun, drive, states: Vec::new(), printed: String::new() });
                 begun += 1;
@@ -118,10 +117,10 @@ impl Session<'_> {
                 begun = slow + 1;
             }
             runs.retain(|run| replies.get(run.place).is_some_and(Option::is_none));
-            most_steps = self.watch.as_ref().map_or(0, |watch| watch.board.get(Word::Steps)).max(most_steps);
+            most_steps = self.watch.as_ref().map_or(0, |watch| watch.probe_memory.get(Word::Steps)).max(most_steps);
         }
         // A mutant's steps are limited in each step of the run, by the most that the original took in any.
-        self.watch.iter().for_each(|watch| watch.board.set(Word::Steps, most_steps));
+        self.watch.iter().for_each(|watch| watch.probe_memory.set(Word::Steps, most_steps));
         Ok(replies.into_iter().flatten().collect())
     }
 

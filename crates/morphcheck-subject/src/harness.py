@@ -1,6 +1,6 @@
 """What the Python host adds for `mutate`: sources from memory, step counters, and a mutant put into a forked worker.
 
-board.rs describes the shared memory, and morphcheck-mutate's python.rs writes the calls to the built-ins made here.
+probe_memory.rs describes the shared memory, and morphcheck-mutant's python.rs writes the calls to these built-ins.
 """
 
 from __future__ import annotations
@@ -64,8 +64,8 @@ class Harness:
         """`sources` stand in for the files at those real paths. Raising `refusal` gives the host a ready reply."""
         self.sources, self.refusal = sources, refusal
         with open(os.environ["MORPHCHECK_BOARD"], "r+b") as file:
-            board = memoryview(mmap.mmap(file.fileno(), 0))
-        self.words, hits = board[:HEADER_BYTES].cast("Q"), board[HEADER_BYTES:]
+            memory = memoryview(mmap.mmap(file.fileno(), 0))
+        self.words, hits = memory[:HEADER_BYTES].cast("Q"), memory[HEADER_BYTES:]
         # By the path that each was imported under, with its real one.
         self.codes: dict[str, tuple[str, Any]] = {}
         self.living: dict[int, list[Any]] = {}

@@ -1,6 +1,6 @@
 """Serves Python subjects to morphcheck. It needs only the standard library, and NumPy once an array is passed.
 
-wire.py has run in this namespace already. host.rs describes the nudges on the channel.
+wire.py has run in this namespace already. host.rs describes the notifications on the channel.
 """
 
 from __future__ import annotations
@@ -196,7 +196,7 @@ def import_member(root: str, parts: list[str], name: str) -> types.ModuleType:
         for other in [other for other in sys.modules if other.partition(".")[0] == package]:
             del sys.modules[other]
         sys.meta_path.insert(0, PackageFinder(package, folder))
-    return importlib.import_module(".".join([package, *parts[1:], *[name] * (name != "__init__")]))
+    return importlib.import_module(".".join([package, *parts[1:], *([] if name == "__init__" else [name])]))
 
 
 def import_file(path: str, root: str, parts: list[str]) -> types.ModuleType:

@@ -1,7 +1,7 @@
 //! Our side of a built-in host, which takes batches of calls through a mailbox.
 //!
 //! The host loads the subject and says so. Asked for a worker, it forks one or becomes one. The channel only carries
-//! nudges: single bytes to the host, and from it frames of a tag and a number.
+//! notifications: single bytes to the host, and from it frames of a tag and a number.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -10,8 +10,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Call, Fault, Halt, Reply};
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Call, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
 use rustix::process::{Pid, Signal};
 
@@ -108,9 +107,8 @@ impl Host {
         if let Event::Frame(WORKER_STARTED, pid @ 2..) = self.next_event(limits.startup(), limits.startup())? {
             self.worker = Pid::from_raw(pid as i32);
         }
-        let pid = self
-            .worker
-            .ok_or_else(|| Problem::new(format!("a worker did not start\n{}", self.process.take_prints())))?;
+        let refusal = || Problem::new(format!("a worker did not start\n{}", self.process.take_prints()));
+        let pid = self.worker.ok_or_else(refusal)?;
         // If it has died already, the next batch will tell.
         limits.memory.into_iter().for_each(|bytes| _ = linux::allow_growth(pid, bytes));
         Ok(())

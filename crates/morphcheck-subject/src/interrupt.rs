@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::{Fault, Halt};
 use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
 
 const SIGNALS_APART: Duration = Duration::from_millis(100);

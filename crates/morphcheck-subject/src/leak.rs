@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
 use morphcheck::words::grouped;
-use morphcheck_formula::call::{Fault, Halt};
+use morphcheck_formula::{Fault, Halt};
 
 /// Less than any allocation takes.
 const LEAST_BYTES_PER_CALL: f64 = 12.0;
@@ -66,22 +66,22 @@ impl Trial<'_> {
                 return Ok(None);
             }
             (used, rate) = (now, new_rate);
-            let is_dear = used - first >= MOST_BYTES || began.elapsed() >= LONGEST;
+            let is_costly = used - first >= MOST_BYTES || began.elapsed() >= LONGEST;
             if window < FEW_WINDOWS {
                 early_rate = rate;
             }
             is_known = window + 1 == FEW_WINDOWS && self.known.iter().any(|it| (0.5..2.0).contains(&(rate / it)));
-            if is_known || (is_dear && window >= 2) {
+            if is_known || (is_costly && window >= 2) {
                 break;
             }
         }
-        self.known.extend((!is_known).then_some(early_rate));
-        // Two digits, so that the message doesn't change with the allocator's mood.
+        if !is_known {
+            self.known.push(early_rate);
+        }
+        // Two digits, so that the message doesn't change with small differences between runs.
         let unit = 10_f64.powf(rate.log10().floor() - 1.0);
-        let message = format!(
-            "keeps about {} bytes more with each repeat of this call",
-            grouped(((rate / unit).round() * unit) as u64)
-        );
+        let bytes = grouped(((rate / unit).round() * unit) as u64);
+        let message = format!("keeps about {bytes} bytes more with each repeat of this call");
         Ok(Some((Fault::new(FailureKind::Leak, "", message), used - first)))
     }
 

@@ -2,7 +2,6 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
-mod board;
 mod builder;
 mod caller;
 mod command;
@@ -19,6 +18,7 @@ mod mailbox;
 mod native;
 mod outside;
 mod package;
+mod probe_memory;
 mod process;
 mod python;
 mod reply;
@@ -31,7 +31,6 @@ mod watch;
 mod wire;
 mod worker;
 
-pub use board::{Board, Word};
 pub use builder::Builder;
 pub use confine::{Confinement, View, cache_folder};
 pub use disk::{check_room, is_full};
@@ -39,6 +38,7 @@ pub use limits::Limits;
 pub use linux::own_resident_bytes;
 pub use loaded::Loaded;
 pub use package::{Package, is_identifier};
+pub use probe_memory::{ProbeMemory, Word};
 pub use process::{Launch, Process, output_of, system_error};
 pub use python::find_interpreter;
 pub use reply::find_reply;

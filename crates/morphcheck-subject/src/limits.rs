@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
-use morphcheck_formula::call::Fault;
+use morphcheck_formula::Fault;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

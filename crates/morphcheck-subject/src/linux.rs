@@ -87,11 +87,7 @@ pub fn code_below() -> Vec<PathBuf> {
     files
 }
 
-pub fn own_children() -> Vec<Pid> {
-    children(std::process::id())
-}
-
-fn children(parent: u32) -> Vec<Pid> {
+pub fn children(parent: u32) -> Vec<Pid> {
     processes().into_iter().filter(|it| it.1 == parent).map(|it| it.0).collect()
 }
 
@@ -110,11 +106,8 @@ fn processes() -> Vec<(Pid, u32)> {
 ///
 /// The limit is on data, not on address space, which threaded libraries reserve by the gigabyte without using it.
 pub fn allow_growth(pid: Pid, bytes: u64) -> io::Result<()> {
-    rustix::process::prlimit(
-        Some(pid),
-        rustix::process::Resource::Data,
-        data_limit(bytes.saturating_add(status_bytes(pid, "VmData:")?)),
-    )?;
+    let limit = data_limit(bytes.saturating_add(status_bytes(pid, "VmData:")?));
+    rustix::process::prlimit(Some(pid), rustix::process::Resource::Data, limit)?;
     Ok(())
 }
 

@@ -49,12 +49,8 @@ impl LoadLog {
     }
 
     pub fn add_code(&self, paths: impl IntoIterator<Item = PathBuf>) {
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
-            .code
-            .extend(paths.into_iter().map(|it| real_path(&it)));
+        let (loaded, _) = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        loaded.code.extend(paths.into_iter().map(|it| real_path(&it)));
     }
 
     pub fn so_far(&self) -> Loaded {

@@ -1,9 +1,7 @@
 //! Subjects that are whole programs, which a driver starts for each run and talks to itself.
 
-use morphcheck_formula::domain::Vocabulary;
 use morphcheck_formula::driver::{Driver, Filler};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Problem, Setting, Vocabulary};
 
 use crate::command::{self, Piece};
 
@@ -18,27 +16,16 @@ impl Program {
     pub fn parse(key: &str, table: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
         let driver = vocabulary.drivers().find(|it| it.outside.key == key).expect("a domain has each such key");
         let (list, known) = (table.require(key)?, driver.outside.placeholders);
-        let words = Vec::from_iter(command::words(list)?.iter().map(|word| command::pieces(word)));
-        for (pieces, word) in words.iter().zip(list.list()?) {
-            let is_unknown = |name: &String| !known.contains(&name.as_str());
-            if let Some(name) = pieces.iter().filter_map(Piece::name).find(is_unknown) {
-                return Err(Problem::unknown("placeholder", &name, known.iter().copied()).at(&word.span));
-            }
+        let words = command::templates(list, known, |piece| piece.name().is_some_and(|it| !known.contains(&&*it)))?;
+        let speedup = table.optional("speedup", |setting| match setting.float()? {
+            speedup @ 0.1..=1000.0 => Ok(speedup),
+            _ => Err(setting.expected("a number from 0.1 to 1000")),
+        })?;
+        if words.iter().flatten().all(|piece| piece.name().is_none()) {
+            let help = format!("give it \"{{{}}}\"", known[0]);
+            return Err(list.problem("this program is not told where to connect").help(help));
         }
-        let speedup = |it: &Setting| {
-            Some(it.float()?)
-                .filter(|it| (0.1..=1000.0).contains(it))
-                .ok_or_else(|| it.expected("a number from 0.1 to 1000"))
-        };
-        let program = Self { words, driver, speedup: table.optional("speedup", speedup)?.unwrap_or(1.0) };
-        let has_placeholder = program.words.iter().flatten().any(|piece| piece.name().is_some());
-        let lost =
-            || list.problem("this program is not told where to connect").help(format!("give it \"{{{}}}\"", known[0]));
-        has_placeholder.then_some(program).ok_or_else(lost)
-    }
-
-    pub fn name(&self) -> Option<&str> {
-        if let [Piece::Literal(name)] = &self.words[0][..] { Some(name) } else { None }
+        Ok(Self { words, driver, speedup: speedup.unwrap_or(1.0) })
     }
 
     pub fn words(&self, fill: Filler) -> Vec<String> {

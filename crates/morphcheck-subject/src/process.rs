@@ -11,12 +11,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Fault, Halt};
 use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::problem::{Blame, Problem};
+use morphcheck_formula::{Blame, Fault, Halt, Problem};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
-use crate::board::BOARD;
+use crate::probe_memory::PROBE_MEMORY;
 use crate::{Limits, caller, interrupt, linux, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
@@ -29,6 +28,16 @@ const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 /// There is one worker for each core already.
 const THREAD_COUNTS: [&str; 5] =
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"];
+
+/// What programs print, in lower case, when they run out of memory.
+const OUT_OF_MEMORY: [&str; 6] = [
+    "out of memory",
+    "memoryerror",
+    "bad_alloc",
+    "cannot allocate memory",
+    "allocation failed",
+    "memory allocation of",
+];
 
 pub struct Launch<'a> {
     pub words: Vec<OsString>,
@@ -70,10 +79,10 @@ impl Exit {
     /// "was killed by SIGSEGV", "exited with status 3".
     pub fn describe(&self) -> String {
         match self.status.signal() {
-            Some(signal) => format!(
-                "was killed by {}",
-                signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), String::from)
-            ),
+            Some(signal) if let Some(name) = signal_hook::low_level::signal_name(signal) => {
+                format!("was killed by {name}")
+            }
+            Some(signal) => format!("was killed by signal {signal}"),
             None => format!("exited with status {}", self.status.code().unwrap_or_default()),
         }
     }
@@ -81,16 +90,8 @@ impl Exit {
     /// The failure of a program whose insides we can't see.
     pub fn fault(&self, printed: &str, limits: &Limits) -> Fault {
         let lower = printed.to_lowercase();
-        let complains = [
-            "out of memory",
-            "memoryerror",
-            "bad_alloc",
-            "cannot allocate memory",
-            "allocation failed",
-            "memory allocation of",
-        ];
         let was_full = limits.memory.is_some_and(|limit| self.peak_memory > limit / 4 * 3);
-        if was_full || complains.iter().any(|words| lower.contains(words)) {
+        if was_full || OUT_OF_MEMORY.iter().any(|words| lower.contains(words)) {
             return limits.out_of_memory();
         }
         self.crash()
@@ -193,7 +194,7 @@ impl Process {
         [their_output, their_errors]: [PipeWriter; 2],
     ) -> io::Result<Child> {
         let mut command = Command::new(linux::own_program());
-        let Surroundings { board, entrance } = launch.surroundings;
+        let Surroundings { probe_memory, entrance } = launch.surroundings;
         let memory = launch.memory.map_or("-".into(), |bytes| bytes.to_string());
         command
             .arg0("supervisor")
@@ -202,7 +203,7 @@ impl Process {
             .args(&launch.words);
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
-        command.env_remove(caller::CALLER).env_remove(BOARD).envs(board.map(|path| (BOARD, path)));
+        command.env_remove(caller::CALLER).env_remove(PROBE_MEMORY).envs(probe_memory.map(|path| (PROBE_MEMORY, path)));
         let their_errors = if launch.merges_errors { their_output.try_clone()? } else { their_errors };
         let mut inherited: Vec<RawFd> = Vec::new();
         if launch.private.is_empty() {
@@ -276,11 +277,10 @@ impl Process {
             (self.errors.as_ref().map(AsFd::as_fd), PollFlags::IN),
             (self.input.as_ref().filter(|_| !self.unsent.is_empty()).map(AsFd::as_fd), PollFlags::OUT),
         ];
-        let mut polled = ends.map(|(end, flags)| {
-            PollFd::from_borrowed_fd(
-                end.unwrap_or(self.lifeline.as_fd()),
-                if end.is_some() { flags } else { PollFlags::IN },
-            )
+        // The lifeline stands in for an end that is closed or has nothing to do.
+        let mut polled = ends.map(|(end, flags)| match end {
+            Some(end) => PollFd::from_borrowed_fd(end, flags),
+            None => PollFd::new(&self.lifeline, PollFlags::IN),
         });
         _ = rustix::event::poll(&mut polled, Some(longest));
         let [ended, replied, printed, has_room] = polled.map(|end| !end.revents().is_empty());

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Fault, Halt};
-use morphcheck_formula::problem::{Problem, Span, nearest};
+use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Fault, Halt, Problem, Span};
 use morphcheck_value::index::attribute;
 use morphcheck_value::{ARRAY_KINDS, PYTHON_SOURCES, Value};
 
@@ -32,7 +32,7 @@ const ENVIRONMENT: [(&str, &str); 5] = [
     ("MALLOC_MMAP_THRESHOLD_", "33554432"),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     /// The absolute path of a file, or the name of a module.
     pub place: String,
@@ -130,18 +130,11 @@ pub fn start(
     let target = |(function, _): &(&Function, _)| {
         let parameter =
             |(name, is_program): &(String, bool)| Value::tuple([Value::text(name), Value::Bool(*is_program)]);
-        let relation = function
-            .relation
-            .as_ref()
-            .map(|own| Value::tuple([Value::list(RELATIONS.map(Value::text)), Value::list(own.iter().map(parameter))]));
+        let relation = function.relation.as_ref().map_or(Value::None, |own| {
+            Value::tuple([Value::list(RELATIONS.map(Value::text)), Value::list(own.iter().map(parameter))])
+        });
         let arrays = function.arrays.map_or(Value::None, Value::text);
-        Value::tuple([
-            place(function),
-            package(function),
-            Value::text(&function.name),
-            relation.unwrap_or_default(),
-            arrays,
-        ])
+        Value::tuple([place(function), package(function), Value::text(&function.name), relation, arrays])
     };
     let targets = functions.iter().map(target);
     let log = [log.descriptor()];
@@ -166,11 +159,9 @@ pub fn start(
         Value::text(LOADING),
     ];
     let choice = if first.interpreter.is_some() { "`interpreter`" } else { "--python" };
+    let help = format!("the interpreter is {}; choose another with {choice}", interpreter.display());
     let (host, said) = Host::start(launch, &setup, limits).map_err(|halt| match halt {
-        Halt::Broken(problem) => problem
-            .at(functions[0].1)
-            .help(format!("the interpreter is {}; choose another with {choice}", interpreter.display()))
-            .into(),
+        Halt::Broken(problem) => problem.at(functions[0].1).help(help).into(),
         other => other,
     })?;
     let field = |name| attribute(&said, name).unwrap_or_default();
@@ -181,15 +172,9 @@ pub fn start(
             parameters: texts(parameters),
             file: file.as_text().map(PathBuf::from),
         };
-        return Ok((
-            host,
-            field("parameters")
-                .parts()
-                .zip(field("files").parts())
-                .zip(texts(&field("annotations")))
-                .map(signature)
-                .collect(),
-        ));
+        let (parameters, files) = (field("parameters"), field("files"));
+        let described = parameters.parts().zip(files.parts()).zip(texts(&field("annotations")));
+        return Ok((host, described.map(signature).collect()));
     };
     let place = Path::new(&function.place)
         .strip_prefix(folder)

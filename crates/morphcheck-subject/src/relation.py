@@ -1,6 +1,6 @@
 """What the Python host adds for relations that are functions. morphcheck-formula's script.rs has the other side.
 
-Such a function gets stand-ins for the subjects. At the first call whose answer isn't known it is broken off, and once
+Such a function gets stand-ins for the subjects. At the first call whose answer isn't known it is aborted, and once
 morphcheck has made that call it is run again. So its calls are isolated and shown like a formula's.
 """
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from assertions import COMPARERS, Watch, always_asserts, called, idle_comparison, must_return, wants_answers
+    from assertions import COMPARERS, Watch, always_asserts, called, must_return, unused_comparison, wants_answers
     from changing import aliased, apply_changes
 
     Named = list[tuple[str, Any]]
@@ -217,9 +217,8 @@ def verdict(result: Any, function: Any, given: list[Any]) -> tuple[Any, ...] | N
     if code is None or code.co_name != "<lambda>":
         return "violated", ("", ""), "it returned false", [], []
     closure = inspect.getclosurevars(function).nonlocals
-    claim, both = sides(
-        code, code.co_firstlineno, {**function.__globals__, **closure, **dict(zip(code.co_varnames, given))}
-    )
+    names = {**function.__globals__, **closure, **dict(zip(code.co_varnames, given))}
+    claim, both = sides(code, code.co_firstlineno, names)
     return "violated", claim, "" if claim[0] else "it returned false", both, []
 
 
@@ -229,8 +228,8 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: A
     def run(*inputs: Any, answers: Any = ()) -> tuple[Any, ...]:
         if sys.flags.optimize:
             return "error", "can't assert anything while Python runs with -O"
-        if idle_line is not None:
-            return "error", f"claims nothing on line {idle_line}: put `assert` before the comparison"
+        if unused_line is not None:
+            return "error", f"claims nothing on line {unused_line}: put `assert` before the comparison"
         own, values = Run(answers, objects), iter(inputs)
         given = [own.stand_in(at) if flag else next(values) for at, flag in enumerate(is_subject)]
         # Each run has to make the same calls, and each case gets draws of its own.
@@ -257,17 +256,15 @@ def as_relation(function: Callable[..., Any], is_subject: list[bool], objects: A
                 raise
         own.is_over = True
         if own.wanted and own.wanted[0] == "call" and own.unused:
-            return (
-                "error",
-                "makes other calls each time it runs; draw what is random from an input, or from a fixed seed",
-            )
+            advice = "draw what is random from an input, or from a fixed seed"
+            return "error", f"makes other calls each time it runs; {advice}"
         if not (own.wanted or answers) and result is None and any(is_subject):
             return "skipped", "the relation returned without calling the subject"
         if not own.wanted and result is None and is_watched and not watch.has_asserted:
             return ("error", "returned nothing, and asserted nothing") if returns_claim else ("unasserted",)
         return own.wanted or verdict(result, function, given) or held
 
-    idle_line, returns_claim = idle_comparison(function), must_return(function)
+    unused_line, returns_claim = unused_comparison(function), must_return(function)
     is_watched, held = not always_asserts(function), ("held", wants_answers(function, is_subject))
     # Seeding costs more than most small cases do.
     module_source = "".join(linecache.getlines(getattr(getattr(function, "__code__", None), "co_filename", "")))

@@ -1,7 +1,7 @@
 //! A worker's replies, among whatever else it prints.
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Fault};
+use morphcheck_formula::{Answer, Fault};
 use morphcheck_value::json;
 use serde_json::{Map, Value as Json};
 
@@ -39,17 +39,13 @@ fn answer(line: &Map<String, Json>) -> Answer {
     if let Some(error) = line.get("error").filter(|error| !error.is_null()).map(text) {
         let first = error.lines().next().unwrap_or_default();
         // Without a place to go by, errors that differ only in their numbers or quotations count as one.
-        let words = first
-            .split(['"', '\''])
-            .next()
-            .unwrap_or_default()
-            .replace(|letter: char| letter.is_ascii_digit() || "-.".contains(letter), "");
-        let mut fault =
-            Fault::new(FailureKind::Exception, line.get("site").map_or(words, text), format!("raised {first:.500}"));
-        fault.traceback = format!(
-            "{:.8000}",
-            line.get("traceback").map_or_else(|| error[first.len()..].trim_start_matches('\n').into(), text)
-        );
+        let unquoted = first.split(['"', '\'']).next().unwrap_or_default();
+        let words = unquoted.replace(|letter: char| letter.is_ascii_digit() || "-.".contains(letter), "");
+        let site = line.get("site").map_or(words, text);
+        let traceback =
+            line.get("traceback").map_or_else(|| error[first.len()..].trim_start_matches('\n').into(), text);
+        let mut fault = Fault::new(FailureKind::Exception, site, format!("raised {first:.500}"));
+        fault.traceback = format!("{traceback:.8000}");
         fault.raised = first.split(':').next().map(String::from);
         return Answer::Failed(Box::new(fault));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use morphcheck_formula::call::{Answer, Call, Caller, Halt, Reply};
+use morphcheck_formula::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_value::{Layout, Object, Value};
 
 use crate::host::Host;
@@ -146,17 +146,12 @@ impl<'a> Session<'a> {
         let mut known = self.leak_rates[call.callee].clone();
         let make = |mut left: u64| {
             while left > 0 {
-                let batch = Vec::from_iter(
-                    (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain })),
-                );
-                let mut replies = self.send(program, &batch)?;
+                let batch = (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain }));
+                let mut replies = self.send(program, &Vec::from_iter(batch))?;
                 left -= replies.len() as u64;
-                last = replies
-                    .iter()
-                    .position(|it| !matches!(it.answer, Answer::Returned(_)))
-                    .map(|at| replies.remove(at))
-                    .or(replies.pop());
-                if !matches!(last, Some(Reply { answer: Answer::Returned(_), .. })) {
+                let failed = replies.iter().position(|it| it.result().is_none());
+                last = failed.map(|at| replies.remove(at)).or(replies.pop());
+                if last.as_ref().and_then(Reply::result).is_none() {
                     return Ok(None);
                 }
             }
@@ -210,9 +205,9 @@ impl<'a> Session<'a> {
         };
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
         replies.iter().filter_map(Reply::fault).try_for_each(interrupt::check_behind)?;
-        let complaints = Vec::from_iter(replies.iter().filter_map(complaint));
-        if !complaints.is_empty() {
-            check_room(&subjects.folder, &complaints.concat())?;
+        let errors = Vec::from_iter(replies.iter().filter_map(error_text));
+        if !errors.is_empty() {
+            check_room(&subjects.folder, &errors.concat())?;
         }
         if !replies.iter().any(is_slow) {
             self.slowest = self.slowest.max(began.elapsed());
@@ -221,7 +216,7 @@ impl<'a> Session<'a> {
     }
 }
 
-fn complaint(reply: &Reply) -> Option<&str> {
+fn error_text(reply: &Reply) -> Option<&str> {
     match &reply.answer {
         Answer::Failed(fault) => Some(&fault.message),
         Answer::Misused(reason) => Some(reason),
@@ -240,16 +235,9 @@ impl Caller for Session<'_> {
         }
         let subjects = self.subjects;
         let subject = |call: &Call| &subjects.subjects[call.callee].1;
-        let routed = Vec::from_iter(calls.iter().map(|call| routed(call, subjects)));
-        let calls = &routed[..];
+        let calls = Vec::from_iter(calls.iter().map(|call| routed(call, subjects)));
         let outgoing = Vec::from_iter(calls.iter().map(|call| outgoing(call, subject(call))));
-        let refusal = |call: &Call| {
-            let subject = subject(call);
-            refuse_objects(call, subject)
-                .or_else(|| refuse_views(call, subject))
-                .or_else(|| refuse_manner(call, subject))
-        };
-        let mut replies: Vec<_> = calls.iter().map(|call| refusal(call)).collect();
+        let mut replies = Vec::from_iter(calls.iter().map(|call| refusal(call, subject(call)).map(Reply::from)));
         while let Some(first) = replies.iter().position(Option::is_none) {
             let program = subjects.program(calls[first].callee);
             let places: Vec<_> = (first..calls.len())
@@ -257,10 +245,8 @@ impl Caller for Session<'_> {
                 .take_while(|&at| calls[at].driver.is_some() == calls[first].driver.is_some())
                 .take_while(|&at| at == first || !(calls[at].repeated || calls[first].repeated))
                 .collect();
-            let batch: Vec<_> = places
-                .iter()
-                .map(|&at| (subjects.position_in_python(calls[at].callee).unwrap_or(0), &*outgoing[at]))
-                .collect();
+            let position = |at: usize| subjects.position_in_python(calls[at].callee).unwrap_or(0);
+            let batch = Vec::from_iter(places.iter().map(|&at| (position(at), &*outgoing[at])));
             let answered = match &*calls[first] {
                 Call { driver: Some(_), .. } => self.drive(program, &batch)?,
                 Call { repeated: true, .. } => vec![self.repeat(program, batch[0])?],
@@ -298,29 +284,22 @@ fn outgoing(call: &Arc<Call>, subject: &Subject) -> Arc<Call> {
     }
 }
 
-/// Only Python can be given an object that is more than its plain value.
-fn refuse_objects(call: &Call, subject: &Subject) -> Option<Reply> {
+/// Why this subject can't be sent this call, if it can't.
+fn refusal(call: &Call, subject: &Subject) -> Option<Answer> {
+    let is_python = subject.python().is_some();
+    // Only Python can be given an object that is more than its plain value.
     let name = std::cell::OnceCell::new();
     let is_more = |object: &Object| !object.is_plain() && name.set(object.name().to_owned()).is_ok();
-    let is_refused =
-        subject.python().is_none() && (call.operation.is_some() || call.values().any(|it| it.has_object(&is_more)));
-    let reason = || {
-        format!(
-            "is not Python, so it can't be given a {}; convert it with a helper",
-            name.get().map_or("", String::as_str)
-        )
-    };
-    is_refused.then(|| Answer::Misused(reason()).into())
-}
-
-fn refuse_views(call: &Call, subject: &Subject) -> Option<Reply> {
-    let takes_views = matches!(subject.form, Form::Python(_)) && !subject.takes_lists;
-    let has_view = || call.values().any(|value| value.has_array(&|array| array.layout != Layout::Plain));
-    (!takes_views && has_view())
-        .then(|| Answer::Inapplicable("takes no NumPy arrays, so it can't be given a view".into()).into())
-}
-
-fn refuse_manner(call: &Call, subject: &Subject) -> Option<Reply> {
+    if !is_python && (call.operation.is_some() || call.values().any(|it| it.has_object(&is_more))) {
+        let name = name.into_inner().unwrap_or_default();
+        return Some(Answer::Misused(format!(
+            "is not Python, so it can't be given a {name}; convert it with a helper"
+        )));
+    }
+    let takes_views = is_python && !subject.takes_lists;
+    if !takes_views && call.values().any(|value| value.has_array(&|array| array.layout != Layout::Plain)) {
+        return Some(Answer::Inapplicable("takes no NumPy arrays, so it can't be given a view".into()));
+    }
     let reason = match (&subject.form, call.driver) {
         (_, Some(driver)) if call.repeated => format!("can't be watched for leaks through `{}`", driver.name()),
         (Form::Native(program), Some(driver)) if program.driver != call.driver => {
@@ -332,7 +311,7 @@ fn refuse_manner(call: &Call, subject: &Subject) -> Option<Reply> {
         (Form::Native(program), None) => format!("can only be used as in {}", program.driver?.signature),
         _ => return None,
     };
-    Some(Answer::Misused(reason).into())
+    Some(Answer::Misused(reason))
 }
 
 /// Makes arrays of a list-taker's lists, and gives a result the geometry and layout of the first argument.

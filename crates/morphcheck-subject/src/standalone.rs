@@ -75,14 +75,11 @@ fn of_command(command: &Command, takes_lists: bool, cwd: &str) -> Option<(&'stat
     let run = |input: &str| format!("subprocess.run([{words}], {input}, stdout=subprocess.PIPE, check=True{cwd})");
     let parse = "try:\n    return json.loads(answer, object_hook=decode)\nexcept ValueError:\n    \
                  return json.loads(answer.strip().splitlines()[-1], object_hook=decode)";
-    let mut head = Vec::from_iter(matches!(given, Format::Json).then_some(ENCODE));
-    head.extend(matches!(result, Format::Json).then_some(DECODE));
-    if head.len() == 2 && !is_placed && !command.has(&Piece::Output) {
+    let (takes_json, gives_json) = (matches!(given, Format::Json), matches!(result, Format::Json));
+    if takes_json && gives_json && !is_placed && !command.has(&Piece::Output) {
         let call = format!("answer = {}.stdout", run(r#"input=json.dumps(x, default=encode) + "\n", text=True"#));
-        return Some((
-            "json, subprocess",
-            format!("{ENCODE}\n{DECODE}\ndef f(x):\n{}", indented(&[call, parse.into()])),
-        ));
+        let body = indented(&[call, parse.into()]);
+        return Some(("json, subprocess", format!("{ENCODE}\n{DECODE}\ndef f(x):\n{body}")));
     }
     let is_picture = |format: Format| IN_PILLOW.contains(&format.extension());
     let write = match given.extension() {
@@ -98,17 +95,17 @@ fn of_command(command: &Command, takes_lists: bool, cwd: &str) -> Option<(&'stat
         _ if is_picture(result) => format!("x, y = np.array(x), Image.open(io.BytesIO(answer))\n{WIDEN}"),
         _ => return None,
     };
-    head.insert(0, "from pathlib import Path");
-    if is_picture(given) || is_picture(result) {
-        head.insert(1, "from PIL import Image");
-    }
+    let head = [
+        Some("from pathlib import Path"),
+        (is_picture(given) || is_picture(result)).then_some("from PIL import Image"),
+        takes_json.then_some(ENCODE),
+        gives_json.then_some(DECODE),
+    ];
+    let head = Vec::from_iter(head.into_iter().flatten()).join("\n");
     let run = run(if is_placed { r#"input=b"""# } else { "input=Path(given).read_bytes()" });
+    let (input, output) = (given.extension(), result.extension());
     let steps = [
-        format!(
-            r#"given, result = folder + "/input.{}", folder + "/output.{}""#,
-            given.extension(),
-            result.extension()
-        ),
+        format!(r#"given, result = folder + "/input.{input}", folder + "/output.{output}""#),
         write.into(),
         match command.has(&Piece::Output) {
             true => format!("{run}\nanswer = Path(result).read_bytes()"),
@@ -116,7 +113,7 @@ fn of_command(command: &Command, takes_lists: bool, cwd: &str) -> Option<(&'stat
         },
     ];
     let body = indented(&["with tempfile.TemporaryDirectory() as folder:".into(), indented(&steps), read]);
-    Some(("io, json, subprocess, tempfile", format!("{}\ndef f(x):\n{body}", head.join("\n"))))
+    Some(("io, json, subprocess, tempfile", format!("{head}\ndef f(x):\n{body}")))
 }
 
 impl Subjects {

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::domain::Vocabulary;
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::problem::{Problem, Span, nearest};
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::keys::names;
+use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Key, Problem, Setting, Span, Takes, Vocabulary};
 use morphcheck_value::ARRAY_KINDS;
 
 use crate::native::{ARGS, RETURNS, ROW_ALIGN};
@@ -35,10 +34,15 @@ pub(crate) enum Form {
 impl Form {
     /// The program that each call starts, if its name is fixed.
     pub fn program(&self) -> Option<&str> {
+        command::literal(self.templates().first()?)
+    }
+
+    /// The words of a program that each call starts, with their placeholders.
+    fn templates(&self) -> &[Vec<command::Piece>] {
         match self {
-            Self::Command(command) => command.program(),
-            Self::Outside(program) => program.name(),
-            _ => None,
+            Self::Command(command) => &command.words,
+            Self::Outside(program) => &program.words,
+            _ => &[],
         }
     }
 }
@@ -110,16 +114,14 @@ impl Subject {
     pub const ARRAYS: Key =
         Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 
+    fn new(form: Form, target: &Setting) -> Self {
+        Self { form, span: target.span.clone(), sources: Vec::new(), takes_lists: false, build: None }
+    }
+
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
-            return Ok(Self {
-                form: python_function(setting, folder, None, None)?,
-                span: setting.span.clone(),
-                sources: Vec::new(),
-                takes_lists: false,
-                build: None,
-            });
+            return Ok(Self::new(python_function(setting, folder, None, None)?, setting));
         }
         setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
         let kind = setting.kind("form of subject", FORMS)?;
@@ -147,16 +149,15 @@ impl Subject {
     /// The `python` and `arrays` of a table that has other keys too.
     pub fn parse_python(table: &Setting, folder: &Path) -> Result<Self, Problem> {
         let target = table.require("python")?;
-        let (form, span) = (python_function(target, folder, None, array_kind(table)?)?, target.span.clone());
-        Ok(Self { form, span, sources: Vec::new(), takes_lists: takes_lists(table)?, build: None })
+        let form = python_function(target, folder, None, array_kind(table)?)?;
+        Ok(Self { takes_lists: takes_lists(table)?, ..Self::new(form, target) })
     }
 
     /// A function that returns the names of a Python module's public functions of one argument.
     pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
         let place = python_place(module.text()?, folder, &module.span)?;
-        let form =
-            Form::Python(python::Function { place, name: "*".into(), relation: None, arrays: None, interpreter: None });
-        Ok(Self { form, span: module.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
+        let function = python::Function { place, name: "*".into(), ..Default::default() };
+        Ok(Self::new(Form::Python(function), module))
     }
 
     /// A function that returns the values of a `python` input. An expression sees the names of `beside`'s module.
@@ -169,13 +170,12 @@ impl Subject {
             None => (beside.map_or("builtins".into(), |it| it.place.clone()), input.text()?),
         };
         let (name, interpreter) = (format!("={expression}"), beside.and_then(|it| it.interpreter.clone()));
-        let form = Form::Python(python::Function { place, name, relation: None, arrays: None, interpreter });
-        Ok(Self { form, span: input.span.clone(), sources: Vec::new(), takes_lists: false, build: None })
+        Ok(Self::new(Form::Python(python::Function { place, name, interpreter, ..Default::default() }), input))
     }
 
     /// The file or module of a Python function, and its name there.
     pub fn python_place(&self) -> Option<(&str, &str)> {
-        if let Form::Python(function) = &self.form { Some((&function.place, &function.name)) } else { None }
+        self.python().map(|function| (&*function.place, &*function.name))
     }
 
     /// The Python that it names for itself.
@@ -216,9 +216,7 @@ impl Subject {
     /// The file and the function, if the suite names both.
     pub fn origin(&self) -> Option<(&Path, &str)> {
         match &self.form {
-            Form::Python(function) if function.place.ends_with(".py") => {
-                Some((Path::new(&function.place), &function.name))
-            }
+            Form::Python(function) => Some((function.file()?, &function.name)),
             Form::Native(program) => program.origin(),
             _ => None,
         }
@@ -231,8 +229,7 @@ impl Subject {
             Form::Python(function) => vec![function.place.clone().into()],
             Form::Native(program) => vec![program.file().into()],
             Form::Worker(program) => program.words.iter().map(PathBuf::from).collect(),
-            Form::Command(command) => command::literals(&command.words),
-            Form::Outside(program) => command::literals(&program.words),
+            form => form.templates().iter().filter_map(|word| command::literal(word)).map(PathBuf::from).collect(),
         };
         let all = named.into_iter().map(|it: PathBuf| folder.join(it)).filter(|it| it.is_file());
         all.chain(self.sources.iter().cloned()).chain(self.origin().map(|it| it.0.into())).collect()
@@ -248,6 +245,11 @@ impl Subject {
 
     pub fn is_cpp(&self) -> bool {
         matches!(&self.form, Form::Native(program) if program.is_cpp())
+    }
+
+    /// A library's pointers carry no type, so it would read the bytes of any dtype without complaint.
+    pub fn is_untyped(&self) -> bool {
+        matches!(&self.form, Form::Native(program) if program.is_untyped())
     }
 
     /// Whether it runs by the clock, so that each call is slow and no two are alike.
@@ -277,11 +279,8 @@ impl Subject {
 
 /// Each with the kind of object that it stands for.
 fn python_array_forms() -> Vec<(&'static str, Option<&'static str>)> {
-    ARRAY_FORMS
-        .map(|(name, _)| (name, None))
-        .into_iter()
-        .chain(ARRAY_KINDS.map(|(kind, _)| (kind, Some(kind))))
-        .collect()
+    let kinds = ARRAY_KINDS.map(|(kind, _)| (kind, Some(kind)));
+    ARRAY_FORMS.map(|(name, _)| (name, None)).into_iter().chain(kinds).collect()
 }
 
 fn array_kind(table: &Setting) -> Result<Option<&'static str>, Problem> {

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Once, OnceLock};
 
-use morphcheck_formula::call::Halt;
 use morphcheck_formula::driver::{Simulator, Surroundings};
-use morphcheck_formula::problem::{Problem, Span};
+use morphcheck_formula::{Halt, Problem, Span};
 use tempfile::TempDir;
 
 use crate::builder::Builder;
@@ -23,13 +22,13 @@ pub struct Subjects {
     pub(crate) built: Vec<Option<native::Built>>,
     pub(crate) python_hosts: Vec<PythonHost>,
     /// By callee: its host among those, and its position there.
-    seats: Vec<Option<(usize, usize)>>,
+    python_positions: Vec<Option<(usize, usize)>>,
     interpreter: PathBuf,
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
     log: LoadLog,
-    /// By callee: the first look at its libraries, which a later one may be too late for.
-    first_looks: Vec<Once>,
+    /// By callee: its shared libraries are noted as it first starts, since it may end before they are wanted.
+    libraries_noted: Vec<Once>,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
 }
@@ -42,7 +41,7 @@ pub(crate) struct PythonHost {
 
 /// The hosts, and where each callee is among them.
 fn python_hosts(subjects: &[(String, Subject)], folder: &Path) -> (Vec<PythonHost>, Vec<Option<(usize, usize)>>) {
-    let (mut homes, mut hosts, mut seats) = (Vec::new(), Vec::new(), vec![None; subjects.len()]);
+    let (mut homes, mut hosts, mut python_positions) = (Vec::new(), Vec::new(), vec![None; subjects.len()]);
     for (callee, (_, subject)) in subjects.iter().enumerate() {
         let Some(home) = subject.python().map(|it| it.home(folder)) else { continue };
         let host = homes.iter().position(|other| *other == home).unwrap_or(homes.len());
@@ -50,10 +49,10 @@ fn python_hosts(subjects: &[(String, Subject)], folder: &Path) -> (Vec<PythonHos
             homes.push(home);
             hosts.push(PythonHost { callees: Vec::new(), signatures: OnceLock::new() });
         }
-        seats[callee] = Some((host, hosts[host].callees.len()));
+        python_positions[callee] = Some((host, hosts[host].callees.len()));
         hosts[host].callees.push(callee);
     }
-    (hosts, seats)
+    (hosts, python_positions)
 }
 
 fn located(halt: Halt, span: &Span) -> Halt {
@@ -78,17 +77,16 @@ impl Subjects {
         simulator: Option<Simulator>,
         builder: &mut Builder,
     ) -> Result<Self, Halt> {
-        let (python_hosts, seats) = python_hosts(&subjects, folder);
-        let (built, scratch) = Default::default();
+        let (python_hosts, python_positions) = python_hosts(&subjects, folder);
         let mut ready = Self {
-            first_looks: subjects.iter().map(|_| Once::new()).collect(),
+            libraries_noted: subjects.iter().map(|_| Once::new()).collect(),
             subjects,
-            built,
+            built: Vec::new(),
             python_hosts,
-            seats,
+            python_positions,
             interpreter,
             folder: folder.into(),
-            scratch,
+            scratch: OnceLock::new(),
             log: LoadLog::create().map_err(system_error)?,
             limits,
             simulator,
@@ -104,7 +102,8 @@ impl Subjects {
         let is_built = self.subjects[..callee].iter().any(|(_, earlier)| earlier.build == subject.build);
         if let Some(words) = subject.build.as_ref().filter(|_| !is_built) {
             let view = builder.view.clone();
-            let surroundings = Surroundings { board: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
+            let surroundings =
+                Surroundings { probe_memory: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
             builder.run(Launch { surroundings, ..Launch::new(words, &self.folder) }, "the `build` command")?;
         }
         match &subject.form {
@@ -142,7 +141,7 @@ impl Subjects {
     }
 
     fn python_signature(&self, callee: usize) -> Option<&python::Signature> {
-        let (host, position) = self.seats[callee]?;
+        let (host, position) = self.python_positions[callee]?;
         self.python_hosts[host].signatures.get()?.get(position)
     }
 
@@ -165,37 +164,31 @@ impl Subjects {
     }
 
     pub(crate) fn position_in_python(&self, callee: usize) -> Option<usize> {
-        self.seats[callee].map(|(_, position)| position)
+        self.python_positions[callee].map(|(_, position)| position)
     }
 
     /// The callee that stands for all those that one process serves.
     pub(crate) fn program(&self, callee: usize) -> usize {
-        self.seats[callee].map_or(callee, |(host, _)| self.python_hosts[host].callees[0])
+        self.python_positions[callee].map_or(callee, |(host, _)| self.python_hosts[host].callees[0])
     }
 
     pub(crate) fn connect(&self, callee: usize, watch: Option<&Watch>) -> Result<Connection, Halt> {
+        let Self { interpreter, folder, log, limits, .. } = self;
         let (name, subject) = &self.subjects[callee];
         let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
         let connection = match (&subject.form, &self.built[callee]) {
-            (_, Some(built)) => built.start(&self.folder, surroundings, &self.limits).map(Connection::Host),
+            (_, Some(built)) => built.start(folder, surroundings, limits).map(Connection::Host),
             (Form::Worker(program), _) => {
-                Worker::start(program, name, &self.folder, surroundings, &self.limits).map(Connection::Worker)
+                Worker::start(program, name, folder, surroundings, limits).map(Connection::Worker)
             }
-            _ if let Some((host, _)) = self.seats[callee] => {
+            _ if let Some((host, _)) = self.python_positions[callee] => {
                 let own = &self.python_hosts[host];
                 let subjects = own.callees.iter().map(|&callee| &self.subjects[callee].1);
-                let functions = subjects.filter_map(|subject| Some((subject.python()?, &subject.span)));
+                let functions = Vec::from_iter(subjects.filter_map(|it| Some((it.python()?, &it.span))));
                 let others = self.subjects.iter().enumerate().filter(|(callee, _)| !own.callees.contains(callee));
                 let neighbours = Vec::from_iter(others.filter_map(|(_, (_, subject))| subject.python()));
-                let (host, signatures) = python::start(
-                    &self.interpreter,
-                    &self.folder,
-                    &Vec::from_iter(functions),
-                    &neighbours,
-                    watch,
-                    &self.log,
-                    &self.limits,
-                )?;
+                let (host, signatures) =
+                    python::start(interpreter, folder, &functions, &neighbours, watch, log, limits)?;
                 _ = own.signatures.set(signatures);
                 Ok(Connection::Host(host))
             }
@@ -204,7 +197,7 @@ impl Subjects {
         match &connection {
             Err(Halt::Broken(problem)) => crate::check_room(&self.folder, &problem.message)?,
             Err(_) | Ok(Connection::PerCall) => {}
-            Ok(_) => self.first_looks[callee].call_once(|| self.log.add_code(linux::code_below())),
+            Ok(_) => self.libraries_noted[callee].call_once(|| self.log.add_code(linux::code_below())),
         }
         connection.map_err(|halt| located(halt, &subject.span))
     }
@@ -213,7 +206,7 @@ impl Subjects {
         Session::new(self, None)
     }
 
-    /// A session for `mutate`, with room on its board for so many probes.
+    /// A session for `mutate`, with room for so many probes.
     pub fn watched_session(
         &self,
         probes: usize,

@@ -23,7 +23,7 @@ fn number(text: &OsString) -> Option<u64> {
     text.to_str()?.parse().ok()
 }
 
-fn take_post(lifeline: &OsString) -> io::Result<UnixStream> {
+fn become_supervisor(lifeline: &OsString) -> io::Result<UnixStream> {
     // SAFETY: our parent opened this descriptor for us, and nothing else in this process knows of it.
     let lifeline = unsafe { UnixStream::from_raw_fd(number(lifeline).ok_or(io::ErrorKind::InvalidInput)? as i32) };
     rustix::io::fcntl_setfd(&lifeline, rustix::io::FdFlags::CLOEXEC)?;
@@ -37,7 +37,7 @@ pub fn keep(args: &[OsString]) -> io::Result<()> {
     let host = number(host).and_then(|it| Pid::from_raw(it.try_into().ok()?)).ok_or(io::ErrorKind::InvalidInput)?;
     // Fails unless it is our child, so that no other process can be ended.
     rustix::process::waitid(WaitId::Pid(host), WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT)?;
-    watch(&take_post(lifeline)?, host)
+    watch(&become_supervisor(lifeline)?, host)
 }
 
 /// The arguments are the lifeline's descriptor, a memory limit or `-`, a view's entrance after its length, and the
@@ -49,7 +49,7 @@ pub fn serve(args: &[OsString]) -> io::Result<()> {
     else {
         return Err(io::ErrorKind::InvalidInput.into());
     };
-    let lifeline = take_post(lifeline)?;
+    let lifeline = become_supervisor(lifeline)?;
     // Out of reach of Ctrl-C, and of `pkill morphcheck`.
     rustix::process::setsid()?;
     rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
@@ -84,7 +84,9 @@ fn watch(mut lifeline: &UnixStream, pid: Pid) -> io::Result<()> {
     _ = rustix::process::kill_process_group(pid, Signal::KILL);
     while let Ok(reaped) = rustix::process::wait(WaitOptions::NOHANG) {
         if reaped.is_none() {
-            linux::own_children().into_iter().for_each(|child| _ = rustix::process::kill_process(child, Signal::KILL));
+            for child in linux::children(std::process::id()) {
+                _ = rustix::process::kill_process(child, Signal::KILL);
+            }
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
     }

@@ -1,19 +1,18 @@
-//! What a session adds for `mutate`: a board, a view to run in, and the mutant to put into each worker.
+//! What a session adds for `mutate`: the probes' memory, a view to run in, and the mutant to put into each worker.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Halt, Reply};
 use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Answer, Call, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
 use tempfile::TempDir;
 
 use crate::Limits;
-use crate::board::{Board, Word};
 use crate::confine::{Confinement, Edit, View};
 use crate::host::Host;
+use crate::probe_memory::{ProbeMemory, Word};
 
 /// The site of the timeout that a step counter gives.
 pub const ENDLESS: &str = "steps";
@@ -30,7 +29,7 @@ pub struct Patch {
 }
 
 pub struct Watch {
-    pub board: Board,
+    pub probe_memory: ProbeMemory,
     /// What a Python host imports in place of the files at these real paths. It is read when the host starts.
     pub sources: Vec<(PathBuf, Vec<u8>)>,
     /// Goes into each Python worker before its first call.
@@ -42,7 +41,7 @@ pub struct Watch {
     confinement: Confinement,
     /// It is made when a program needs it.
     pub(crate) view: Option<View>,
-    /// Holds the board, and the files of a command's call. Every view can write to it.
+    /// Holds the probes' memory, and the files of a command's call. Every view can write to it.
     pub(crate) shared: TempDir,
 }
 
@@ -70,13 +69,8 @@ impl Patch {
     /// Returns why the text doesn't compile, if it doesn't. `subjects` is how many functions the host serves.
     pub(crate) fn apply(&self, host: &mut Host, subjects: usize, limits: &Limits) -> Result<Option<String>, Halt> {
         let Self { path, lines, text, runs_on_import } = self;
-        let args = vec![
-            path_value(path),
-            lines.start.into(),
-            lines.end.into(),
-            Value::Bytes(text[..].into()),
-            Value::Bool(*runs_on_import),
-        ];
+        let (text, runs_on_import) = (Value::Bytes(text[..].into()), Value::Bool(*runs_on_import));
+        let args = vec![path_value(path), lines.start.into(), lines.end.into(), text, runs_on_import];
         Ok(ask(host, subjects, args, limits)?.as_text().map(String::from))
     }
 
@@ -88,12 +82,8 @@ impl Patch {
         subjects: usize,
         limits: &Limits,
     ) -> Result<Result<bool, String>, Halt> {
-        let args = vec![
-            path_value(&self.path),
-            self.lines.start.into(),
-            Value::Bytes(original.into()),
-            Value::Bytes(self.text[..].into()),
-        ];
+        let [original, mutated] = [original, &self.text].map(|text| Value::Bytes(text.into()));
+        let args = vec![path_value(&self.path), self.lines.start.into(), original, mutated];
         let answer = ask(host, subjects + 1, args, limits)?;
         Ok(answer.as_text().map_or(Ok(answer == Value::Bool(true)), |cause| Err(cause.into())))
     }
@@ -102,9 +92,9 @@ impl Patch {
 impl Watch {
     pub(crate) fn new(probes: usize, sources: Vec<(PathBuf, Vec<u8>)>, confinement: Confinement) -> io::Result<Self> {
         let shared = tempfile::Builder::new().prefix("morphcheck-").tempdir()?;
-        let (board, (patch, edits, written_on_load, view)) =
-            (Board::create(probes, shared.path())?, Default::default());
-        Ok(Self { board, sources, patch, edits, written_on_load, confinement, view, shared })
+        let (probe_memory, (patch, edits, written_on_load, view)) =
+            (ProbeMemory::create(probes, shared.path())?, Default::default());
+        Ok(Self { probe_memory, sources, patch, edits, written_on_load, confinement, view, shared })
     }
 
     pub(crate) fn open_view(&mut self) -> io::Result<()> {
@@ -116,7 +106,7 @@ impl Watch {
 
     pub(crate) fn surroundings(&self) -> Surroundings<'_> {
         let view = self.view.as_ref().expect("a session opens the view before it starts a program");
-        Surroundings { board: self.board.path(), entrance: view.entrance() }
+        Surroundings { probe_memory: self.probe_memory.path(), entrance: view.entrance() }
     }
 
     pub(crate) fn moved(&self, path: &Path) -> PathBuf {
@@ -135,13 +125,13 @@ impl Watch {
     }
 
     pub(crate) fn begin_batch(&self) {
-        self.board.set(Word::Steps, 0);
-        self.board.set(Word::IsEndless, 0);
+        self.probe_memory.set(Word::Steps, 0);
+        self.probe_memory.set(Word::IsEndless, 0);
     }
 
-    /// However the last call of a batch ended, the board knows if it was for its steps.
+    /// However the last call of a batch ended, the probes' memory says whether it ran out of steps.
     pub(crate) fn end_batch(&self, replies: &mut [Reply]) {
-        if let Some(last) = replies.last_mut().filter(|_| self.board.get(Word::IsEndless) != 0) {
+        if let Some(last) = replies.last_mut().filter(|_| self.probe_memory.get(Word::IsEndless) != 0) {
             *last = Fault::new(FailureKind::Timeout, ENDLESS, "went on for far more steps than the original").into();
         }
     }

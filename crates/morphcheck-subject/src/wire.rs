@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Reply};
+use morphcheck_formula::{Answer, Call, Fault, Reply};
 use morphcheck_value::{Array, Complex, DType, Equality, MOST_NESTING, Object, Record, Value, checked_len};
 
 use crate::mailbox::Mailbox;
@@ -30,12 +30,14 @@ fn grid(rows: &[Value]) -> Option<Vec<u8>> {
         _ => return None,
     };
     let mut bytes = Vec::with_capacity(10 + 8 * rows.len() * first.len());
-    bytes.extend(
-        [b'G', code].iter().chain([rows.len(), first.len()].map(|count| (count as u32).to_ne_bytes()).as_flattened()),
-    );
+    bytes.extend([b'G', code]);
+    bytes.extend([rows.len(), first.len()].map(|count| (count as u32).to_ne_bytes()).as_flattened());
     for row in rows {
-        let Value::List(row) = row else { return None };
-        for item in Some(row).filter(|row| row.len() == first.len())?.iter() {
+        let row = match row {
+            Value::List(row) if row.len() == first.len() => row,
+            _ => return None,
+        };
+        for item in row.iter() {
             match (item, code) {
                 (Value::Int(number), b'q') => bytes.extend(i64::try_from(*number).ok()?.to_ne_bytes()),
                 (Value::Float(number), b'd') => bytes.extend(number.to_ne_bytes()),
@@ -146,13 +148,8 @@ pub fn write_reply(out: &mut Mailbox, reply: &Reply) {
         Answer::Declined(reason) | Answer::Inapplicable(reason) => (b'D', Value::text(reason)),
         Answer::Misused(reason) => (b'M', Value::text(reason)),
         Answer::Failed(fault) => {
-            let parts = [
-                fault.kind.name(),
-                &fault.site,
-                &fault.message,
-                &fault.traceback,
-                fault.raised.as_deref().unwrap_or(""),
-            ];
+            let raised = fault.raised.as_deref().unwrap_or("");
+            let parts = [fault.kind.name(), &fault.site, &fault.message, &fault.traceback, raised];
             (b'F', Value::tuple(parts.map(Value::text)))
         }
     };
@@ -227,18 +224,14 @@ impl<'a> Reader<'a> {
                 members.sort_by(Value::order);
                 Value::Set(members.into())
             }
-            [b'd'] => Value::dict(
-                (0..self.length()?)
-                    .map(|_| self.nested(depth + 1).zip(self.nested(depth + 1)))
-                    .collect::<Option<_>>()?,
-            ),
+            [b'd'] => {
+                let fields = (0..self.length()?).map(|_| self.nested(depth + 1).zip(self.nested(depth + 1)));
+                Value::dict(fields.collect::<Option<_>>()?)
+            }
             [tag @ (b'o' | b'p')] => {
                 let (class, Value::Record(record)) = (self.text()?, self.nested(depth + 1)?) else { return None };
-                Value::Record(Arc::new(Record {
-                    class: Some(class),
-                    is_tuple: tag == b'p',
-                    ..Arc::unwrap_or_clone(record)
-                }))
+                let fields = Arc::unwrap_or_clone(record).fields;
+                Value::Record(Arc::new(Record { class: Some(class), is_tuple: tag == b'p', fields }))
             }
             [b'a'] => {
                 let [axes, dtype, _layout, spatial] = self.chunk()?;
@@ -289,14 +282,8 @@ impl<'a> Reader<'a> {
                     value.parts().map(|part| part.as_text().map(String::from)).collect::<Option<_>>()?;
                 let [kind, site, message, traceback, raised] = parts.try_into().ok()?;
                 let kind = FailureKind::ALL.into_iter().find(|other| other.name() == kind)?;
-                Answer::Failed(Box::new(Fault {
-                    signal: None,
-                    kind,
-                    site,
-                    message,
-                    traceback,
-                    raised: Some(raised).filter(|name| !name.is_empty()),
-                }))
+                let raised = Some(raised).filter(|name| !name.is_empty());
+                Answer::Failed(Box::new(Fault { kind, site, message, traceback, raised, signal: None }))
             }
             _ => return None,
         };

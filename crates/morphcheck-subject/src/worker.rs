@@ -3,10 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Answer, Call, Halt, Problem, Reply, Setting};
 use morphcheck_value::json;
 use serde_json::{Map, Value as Json, json};
 

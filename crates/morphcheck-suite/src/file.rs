@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::problem::{Problem, nearest};
-use morphcheck_formula::text;
+use morphcheck_formula::problem::nearest;
+use morphcheck_formula::{Problem, text};
 use morphcheck_report::diagnostic;
 
 const ENDING: &str = ".morph.toml";
@@ -24,14 +24,13 @@ pub struct SuiteFile {
 
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let text = text::read(path, MOST_MIB)?;
-        Ok(Self {
-            name: name_of(path),
-            path: Some(path.into()),
-            given: None,
-            folder: absolute_folder(path.parent().unwrap_or(path))?,
-            text,
-        })
+        let (text, folder) = (text::read(path, MOST_MIB)?, absolute_folder(path.parent().unwrap_or(path))?);
+        Ok(Self { name: name_of(path), path: Some(path.into()), given: None, folder, text })
+    }
+
+    /// One that has no file, and whose paths start from the current folder.
+    pub fn here(name: &str, text: String) -> Result<Self, Problem> {
+        Ok(Self { name: name.into(), path: None, given: None, folder: absolute_folder(Path::new("."))?, text })
     }
 
     /// The suite that `check TARGET --use NAME --inputs GLOB` stands for.
@@ -41,17 +40,16 @@ impl SuiteFile {
         if !globs.is_empty() {
             text += &format!("inputs.x.files = {}\n", serde_json::json!(globs));
         }
-        let name = target.rsplit(':').next().unwrap_or(target).replace('/', "_");
-        Ok(Self { name, path: None, given: None, folder: absolute_folder(Path::new("."))?, text })
+        Self::here(&target.rsplit(':').next().unwrap_or(target).replace('/', "_"), text)
     }
 
     pub fn for_caller(path: &Path, name: &str) -> Result<Self, Problem> {
         let SuiteFile { folder: given, text, .. } = Self::read(path)?;
-        Ok(Self { name: name.into(), path: None, given: Some(given), folder: absolute_folder(Path::new("."))?, text })
+        Ok(Self { given: Some(given), ..Self::here(name, text)? })
     }
 
     /// An array that was given goes by its name, not by the file that it came in.
-    pub(crate) fn input_name<'a>(&self, file: &'a str) -> &'a str {
+    pub fn input_name<'a>(&self, file: &'a str) -> &'a str {
         let is_given = self.given.as_ref().is_some_and(|given| self.folder.join(file).starts_with(given));
         Path::new(file).file_stem().and_then(|stem| stem.to_str()).filter(|_| is_given).unwrap_or(file)
     }
@@ -65,7 +63,7 @@ impl SuiteFile {
 }
 
 /// The name of the suite in this file.
-pub(crate) fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     without(&file_name, ENDING).or(without(&file_name, ".toml")).unwrap_or(&file_name).into()
 }
@@ -76,11 +74,9 @@ fn without<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
     own.eq_ignore_ascii_case(ending).then_some(stem)
 }
 
-pub(crate) fn absolute_folder(folder: &Path) -> Result<PathBuf, Problem> {
-    Path::new(".")
-        .join(folder)
-        .canonicalize()
-        .map_err(|error| Problem::new(format!("cannot open the folder {}: {error}", folder.display())))
+pub fn absolute_folder(folder: &Path) -> Result<PathBuf, Problem> {
+    let refuse = |error| Problem::new(format!("cannot open the folder {}: {error}", folder.display()));
+    Path::new(".").join(folder).canonicalize().map_err(refuse)
 }
 
 /// A file is a suite whatever its name; a folder stands for the suites under it that git doesn't ignore.
@@ -105,8 +101,7 @@ pub fn find_suites(path: &Path) -> Result<Vec<PathBuf>, Problem> {
     }
     let help = "write a suite, or check a function directly: morphcheck check file.py:function --use symmetry";
     if found.is_empty() {
-        Err(Problem::new(format!("there is no *{ENDING} under {}", path.display())).help(help))
-    } else {
-        Ok(found)
+        return Err(Problem::new(format!("there is no *{ENDING} under {}", path.display())).help(help));
     }
+    Ok(found)
 }

@@ -1,78 +1,128 @@
-//! `inputs`: what a suite would run, without running it.
+//! A suite's inputs: its own, and those that its catalog relations bring.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::sync::Arc;
 
-use morphcheck_formula::call::Halt;
-use morphcheck_formula::inputs::Count;
-use morphcheck_formula::problem::Problem;
-use morphcheck_report::{CaseCount, InputsReport};
+use morphcheck_formula::formula::syntax::Tree;
+use morphcheck_formula::inputs::{WHERE, expression};
+use morphcheck_formula::{Content, Context, Entry, Evaluator, NamedInput, Problem, Setting, Values, Vocabulary};
 use morphcheck_value::Value;
+use serde_json::Value as Json;
 
-use crate::storage::{file_id, json_text, replace};
-use crate::{Suite, VOCABULARY};
+use crate::catalog::{Catalog, Instance};
+use crate::file::SuiteFile;
 
-pub fn survey(suite: &Suite) -> Result<InputsReport, Problem> {
-    let spaces = suite.groups.iter().map(|group| {
-        let count = group.cases.count();
-        CaseCount {
-            relations: group.relations.iter().map(|&relation| suite.relations[relation].name.clone()).collect(),
-            inputs: group.cases.members().map(|(_, input)| input.name.clone()).collect(),
-            size: count.as_ref().and_then(Count::exactly),
-            log10_size: count.as_ref().map(Count::log10).filter(|it| it.is_finite()),
-            filtered: group.cases.is_filtered(),
-            cases: group.plan.count,
-            exhaustive: group.plan.exhaustive,
-            words: crate::scope::planned(group),
-        }
-    });
-    let mut classes = BTreeMap::new();
-    for input in suite.inputs.iter() {
-        let found = input.input.classifications()?;
-        classes.extend((!found.is_empty()).then(|| (input.name.clone(), found)));
-    }
-    Ok(InputsReport {
-        format: morphcheck_report::FORMAT,
-        name: suite.file.name.clone(),
-        relations: suite.relations.iter().map(|relation| relation.name.clone()).collect(),
-        expect: suite.expect,
-        spaces: spaces.collect(),
-        classes,
-        cover: None,
-    })
+pub struct SuiteInputs<'a> {
+    own: &'a [Entry],
+    /// Each with its declaration.
+    brought: Vec<(&'static str, Json)>,
 }
 
-/// Writes each case as `INPUTS/INDEX.NAME.png`, or `.npy` or `.json` where PNG won't do, and returns how many files.
-pub fn write_cases(suite: &Suite, folder: &Path) -> Result<u64, Halt> {
-    if suite.groups.iter().any(|group| group.plan.count == u64::MAX || group.grows()) {
-        return Err(Problem::new("this suite goes on until its budget ends")
-            .help("say how many to write with --cases")
-            .into());
+impl<'a> SuiteInputs<'a> {
+    pub fn new(own: &'a [Entry]) -> Self {
+        Self { own, brought: Vec::new() }
     }
-    let (mut written, own) = (0, BTreeSet::from_iter(suite.files().filter_map(|it| file_id(&it))));
-    for group in &suite.groups {
-        let names: Vec<_> = group.cases.members().map(|(_, input)| input.name.as_str()).collect();
-        for index in 0..group.plan.count {
-            morphcheck_subject::interrupt::check()?;
-            let case = group.case(index)?;
-            for (member, input) in group.cases.members().filter(|_| !group.cases.is_shut_out(&case)) {
-                let (extension, bytes) = file(&case[member]);
-                let path = folder.join(names.join("-")).join(format!("{index:06}.{}.{extension}", input.name));
-                if file_id(&path).is_some_and(|it| own.contains(&it)) {
-                    let problem = Problem::new(format!("cannot write {}: the suite reads it", path.display()));
-                    return Err(problem.help("choose another folder").into());
-                }
-                replace(&path, &bytes)
-                    .map_err(|error| Problem::new(format!("cannot write {}: {error}", path.display())))?;
-                written += 1;
+
+    pub fn own_names(&self) -> Vec<&'a str> {
+        self.own.iter().map(|entry| entry.key.as_str()).collect()
+    }
+
+    /// The inputs that a catalog relation sees, by index, with no name for those that it doesn't. `bound` gives the
+    /// formula that the suite binds a name to. The error is a name that the suite has to define.
+    pub fn names_for(
+        &mut self,
+        catalog: &'static Catalog,
+        instance: &Instance,
+        bound: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Vec<&'a str>, &'static str> {
+        let mut names = self.own_names();
+        let own = names.clone();
+        let model_for = |usual: &str| {
+            let formula = bound(usual).unwrap_or(usual.into());
+            let mentioned = Tree::parse(&formula).map(|tree| tree.names()).unwrap_or_default();
+            own.iter().find(|name| mentioned.iter().any(|it| it.text == **name)).copied().unwrap_or(usual).to_owned()
+        };
+        for (name, input) in catalog.input.iter().filter(|(name, _)| catalog.needs(instance, name)) {
+            let name = name.as_str();
+            let could_be_meant = |own: &Entry| {
+                input.only_beside.as_ref().is_some_and(|others| !others.contains(&own.key))
+                    || input.unless_kind.as_ref().is_some_and(|kind| own.value.get(kind).is_some())
+            };
+            let is_supplied = input.about.is_some() && names.contains(&name);
+            let is_guarded = input.only_beside.is_some() || input.unless_kind.is_some();
+            if is_supplied || (is_guarded && bound(name).is_some() && !self.own.is_empty()) {
+                continue;
+            }
+            if self.own.iter().any(could_be_meant) {
+                return Err(name);
+            }
+            let mut brought = (name, input.default.clone());
+            if let (Some(usual), Some(keys)) = (&input.modelled_on, brought.1.as_object_mut()) {
+                keys.values_mut().for_each(|model| *model = model_for(usual).into());
+            }
+            let position = self.brought.iter().position(|other| *other == brought).unwrap_or(self.brought.len());
+            if position == self.brought.len() {
+                self.brought.push(brought);
+            }
+            names.iter_mut().filter(|other| **other == name).for_each(|shadowed| *shadowed = "");
+            names.resize(self.own.len() + self.brought.len(), "");
+            names[self.own.len() + position] = name;
+        }
+        Ok(names)
+    }
+
+    /// `uses` is where the catalog's inputs are blamed. If `is_lenient`, one that can't be read does no harm.
+    pub fn parse(
+        &self,
+        file: &SuiteFile,
+        vocabulary: Vocabulary,
+        uses: Option<&Setting>,
+        is_lenient: bool,
+        python: Evaluator,
+    ) -> Result<Arc<[NamedInput]>, (Option<&Entry>, Problem)> {
+        let brought = self.brought.iter().cloned();
+        let brought = brought.map(|(name, json)| Entry { key: name.into(), key_span: 0..0, value: json.into() });
+        let whole: Vec<_> = self.own.iter().cloned().chain(brought).collect();
+        let mut entries = whole.clone();
+        for entry in &mut entries {
+            if let Content::Table(keys) = &mut entry.value.content {
+                keys.retain(|it| it.key != WHERE.name);
             }
         }
+        let declared: Vec<_> =
+            entries.iter().enumerate().map(|(index, entry)| (index, entry.key.as_str(), &entry.value)).collect();
+        let context = Context { vocabulary, folder: &file.folder, declared: &declared, python: Some(python) };
+        let input = |(index, entry): (usize, &Entry)| {
+            let bounds = brief(&whole[index].value, file);
+            let named = |(input, filter)| NamedInput { name: entry.key.clone(), input, filter, bounds };
+            let filter = whole[index].value.optional(WHERE.name, |it| it.text().and_then(|_| expression(it, &context)));
+            match (context.parse(&entry.value).and_then(|input| Ok((input, filter?))), self.own.get(index)) {
+                (Ok(parsed), _) => Ok(named(parsed)),
+                _ if is_lenient => Ok(named((Box::new(Values(vec![Value::None])), None))),
+                (Err(problem), None) => Err((None, Problem { span: uses.map(|uses| uses.span.clone()), ..problem })),
+                (Err(problem), own) => Err((own, problem)),
+            }
+        };
+        let inputs: Arc<[NamedInput]> = entries.iter().enumerate().map(input).collect::<Result<_, _>>()?;
+        match self.own.iter().enumerate().find(|&(index, _)| depends_on_itself(&inputs, index)) {
+            Some((_, entry)) => Err((None, entry.value.problem(format!("`{}` depends on itself", entry.key)))),
+            None => Ok(inputs),
+        }
     }
-    Ok(written)
 }
 
-fn file(value: &Value) -> (&'static str, Vec<u8>) {
-    let write =
-        |name| Some((name, (VOCABULARY.formats().find(|format| format.name == name)?.write)(value.as_array()?).ok()?));
-    write("png").or_else(|| write("npy")).unwrap_or_else(|| ("json", json_text(value).into()))
+fn depends_on_itself(inputs: &[NamedInput], start: usize) -> bool {
+    let (mut waiting, mut seen) = (inputs[start].input.depends(), vec![false; inputs.len()]);
+    while let Some(input) = waiting.pop() {
+        if !std::mem::replace(&mut seen[input], true) {
+            waiting.extend(inputs[input].input.depends());
+        }
+    }
+    seen[start]
+}
+
+/// A declaration, cut short if it lists very much.
+fn brief(setting: &Setting, file: &SuiteFile) -> String {
+    const MOST_LETTERS: usize = 600;
+    let text = Vec::from_iter(setting.to_string().split('"').map(|part| file.input_name(part))).join("\"");
+    if text.len() <= MOST_LETTERS { text } else { format!("{} ...", &text[..text.floor_char_boundary(MOST_LETTERS)]) }
 }

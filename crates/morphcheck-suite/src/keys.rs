@@ -1,32 +1,18 @@
 //! The keys of a suite and of its relations. Those of subjects and inputs stand beside their parsers.
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::formula::{Repeats, Tolerance};
-use morphcheck_formula::keys::{self, Key, Takes, names};
+use morphcheck_formula::keys::{self, names};
+use morphcheck_formula::{Key, Repeats, Takes, Tolerance};
 use morphcheck_subject::Subject;
 
-use crate::VOCABULARY;
-use crate::catalog::{CATALOG, text};
+use crate::catalog::Catalog;
 use crate::options::{MOST_CASES, MOST_JOBS};
-
-pub const MOST_RADIUS: u64 = 1000;
 
 pub fn failure_kinds() -> Vec<(&'static str, FailureKind)> {
     [("fail", FailureKind::Violation)].into_iter().chain(FailureKind::ALL.map(|kind| (kind.name(), kind))).collect()
 }
 
-pub fn borders() -> Vec<&'static str> {
-    [names(morphcheck_image::BORDERS), vec!["blank", "ignore"]].concat()
-}
-
 const TIME: Takes = Takes::Matching("^\\s*[0-9].*[a-zA-Z]\\s*$");
-const CATALOG_NAME: Takes = Takes::Shared(
-    "catalog-name",
-    &Takes::Described(|| {
-        let entries = CATALOG.families.iter().chain(&CATALOG.relations);
-        entries.map(|entry| (entry.key.as_str(), text(&entry.value, "about").unwrap_or_default())).collect()
-    }),
-);
 
 const WHEN: Key = Key::new("when", Takes::Text, "A formula; where it is false, the case is skipped and counted");
 const TOLERANCE: Key = Key::new(
@@ -39,12 +25,6 @@ const EXPECT: Key = Key::new(
     Takes::Choice(|_| names(failure_kinds())),
     "A known failure: it is shown and exits 0, and exits 1 once it stops. \"fail\" is a violation",
 );
-const RADIUS: Key =
-    Key::new("radius", Takes::Count(1, MOST_RADIUS), "How many pixels away the subject's input can affect its result");
-const BORDER: Key =
-    Key::new("border", Takes::Choice(|_| borders()), "How the subject treats an image's border; it adds relations");
-const GAIN: Key =
-    Key::new("gain", Takes::Number, "The factor that the subject's result is scaled by; it adds relations");
 const REPEATS: Key = Key::new(
     "repeats",
     Takes::Count(1, Repeats::MOST_RUNS as u64),
@@ -104,32 +84,16 @@ pub const ORACLES: &[&[Key]] = &[
 
 pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK, ORACLES[1], ORACLES[2], ORACLES[3]];
 
-/// An item of `use`. Of the names and the stated keys, it may have those that its relations speak of.
-pub const USE: &[Key] = &[
-    Key::required("name", CATALOG_NAME, "A relation or a family from `morphcheck catalog`"),
-    TOLERANCE,
-    EXPECT,
-    WHEN,
-    REPEATS,
-    EVERY_RUN,
-    Key::new("f", Takes::Text, "What it is about: a subject's name, or a formula in which x is the argument"),
-    Key::new("dilate", Takes::Text, "The subject or the formula that stands for dilate(x, s)"),
-    Key::new("erode", Takes::Text, "The subject or the formula that stands for erode(x, s)"),
-    Key::new("x", Takes::Text, "The input or the formula that stands for the image"),
-    Key::new("s", Takes::Text, "The input or the formula that stands for the structuring element"),
-    Key::new("r", Takes::Text, "The input that stands for the ray"),
-    Key::new("m", Takes::Text, "The input or the formula that stands for the mission"),
-    RADIUS,
-    BORDER,
-    GAIN,
-];
-const USED: Takes = Takes::Shared("use", &Takes::Either(&[CATALOG_NAME, Takes::Table(USE)]));
+/// Of an item of `use`, beside its name and the keys that the catalog adds.
+pub const USE: &[Key] = &[TOLERANCE, EXPECT, WHEN, REPEATS, EVERY_RUN];
+const USES: &str = "Relations and families from `morphcheck catalog`";
 
 pub const FORMAT: u64 = 1;
 
+/// The catalog adds its parameters, and says what `use` takes.
 pub const SUITE: &[Key] = &[
     Key::new("format", Takes::Count(1, FORMAT), "The version of the suite format. Default: 1"),
-    Key::new("use", Takes::Either(&[USED, Takes::List(&USED)]), "Relations and families from `morphcheck catalog`"),
+    Key::new("use", Takes::Anything, USES),
     Key::new("only", Takes::OneOrMore(&Takes::Text), "The names of the relations to run, in this order. Default: all"),
     Key::new("subject", Takes::Named(&Subject::TAKES), "The programs under test, by the names that formulas call"),
     Key::new("helpers", Takes::Named(&Subject::TAKES), "Programs that formulas may call, and that are not under test"),
@@ -173,12 +137,27 @@ pub const SUITE: &[Key] = &[
         Takes::Below(1.0),
         "With `repeats`, the most chance that noise fails a relation. Default: 0.01",
     ),
-    RADIUS,
-    BORDER,
-    GAIN,
 ];
 
+pub fn parameters(catalog: &'static Catalog) -> impl Iterator<Item = Key> {
+    catalog.parameter.iter().map(|(name, parameter)| {
+        let takes = match (parameter.range, &parameter.choices) {
+            (Some((least, most)), _) => Takes::Count(least, most),
+            (_, Some(choices)) => Takes::Names(choices),
+            _ => Takes::Number,
+        };
+        Key::new(name, takes, &parameter.about)
+    })
+}
+
 /// The JSON Schema of suite files.
-pub fn schema() -> serde_json::Value {
-    keys::schema("morphcheck suite", SUITE, VOCABULARY)
+pub fn schema(catalog: &'static Catalog) -> serde_json::Value {
+    let lasting = |takes: Takes| -> &'static Takes { Box::leak(Box::new(takes)) };
+    let name = Takes::Shared("catalog-name", lasting(Takes::Described(Vec::from_iter(catalog.names()).leak())));
+    let mut keys = [&[Key::required("name", name, "A relation or a family from `morphcheck catalog`")], USE].concat();
+    keys.extend(catalog.bindable().map(|(name, about)| Key::new(name, Takes::Text, about)).chain(parameters(catalog)));
+    let item = Takes::Shared("use", lasting(Takes::Either(vec![name, Takes::Table(keys.leak())].leak())));
+    let mut suite = Vec::from_iter(SUITE.iter().copied().chain(parameters(catalog)));
+    suite[1] = Key::new("use", Takes::Either(vec![item, Takes::List(lasting(item))].leak()), USES);
+    keys::schema("morphcheck suite", &suite, catalog.vocabulary)
 }

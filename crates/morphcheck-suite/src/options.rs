@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use morphcheck::space::Limit;
 use morphcheck_formula::driver::Simulator;
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
-use morphcheck_subject::Limits;
+use morphcheck_formula::{Problem, Setting, Vocabulary};
+use morphcheck_subject::{Limits, find_interpreter};
 
-use crate::Share;
+use crate::share::Share;
 
 pub(crate) const DEFAULT_CASES: u64 = 1000;
 pub(crate) const MOST_CASES: u64 = 1 << 62;
@@ -55,24 +54,23 @@ fn as_flag<T>(setting: &Setting, parse: fn(&str) -> Result<T, String>) -> Result
 }
 
 impl Options {
-    pub(crate) fn parse(root: &Setting, folder: &Path) -> Result<Self, Problem> {
+    pub fn parse(root: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let in_folder = |python: &str| if python.contains('/') { folder.join(python) } else { python.into() };
+        let simulators = Vec::from_iter(vocabulary.simulators());
         Ok(Self {
             seed: root.optional("seed", |it| it.count(0, u64::MAX))?,
             cases: root.optional("cases", |it| as_flag(it, parse_cases))?,
             budget: root.optional("budget", |it| as_flag(it, parse_duration))?,
             jobs: root.optional("jobs", |it| it.count(1, MOST_JOBS))?.map(|jobs| jobs as usize),
             fail_fast: root.optional("fail-fast", Setting::flag)?.unwrap_or(false),
-            python: root
-                .optional("python", Setting::text)?
-                .map(|python| if python.contains('/') { folder.join(python) } else { python.into() }),
-            simulator: root
-                .optional("simulator", |it| it.choice("simulator", &Vec::from_iter(crate::VOCABULARY.simulators())))?,
+            python: root.optional("python", Setting::text)?.map(in_folder),
+            simulator: root.optional("simulator", |it| it.choice("simulator", &simulators))?,
             ..Self::default()
         })
     }
 
     /// These options, with the suite's wherever they are silent.
-    pub(crate) fn over(&self, suite: &Self) -> Self {
+    pub fn over(&self, suite: &Self) -> Self {
         Self {
             seed: self.seed.or(suite.seed),
             cases: self.cases.or(suite.cases),
@@ -86,24 +84,25 @@ impl Options {
     }
 
     /// A budget with no number of cases is there to be used up.
-    pub(crate) fn limit(&self) -> Limit {
-        self.cases.unwrap_or(if self.budget.is_some() {
-            Limit::UntilDeadline(DEFAULT_CASES)
-        } else {
-            Limit::AtMost(DEFAULT_CASES)
-        })
+    pub fn limit(&self) -> Limit {
+        let default = if self.budget.is_some() { Limit::UntilDeadline } else { Limit::AtMost };
+        self.cases.unwrap_or(default(DEFAULT_CASES))
     }
 
-    pub(crate) fn share(&self) -> Share {
+    pub fn interpreter(&self, folder: &Path) -> PathBuf {
+        self.python.clone().unwrap_or_else(|| find_interpreter(folder))
+    }
+
+    pub fn share(&self) -> Share {
         self.shard.unwrap_or(Share::WHOLE)
     }
 
-    pub(crate) fn job_count(&self) -> usize {
+    pub fn job_count(&self) -> usize {
         self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
 }
 
-pub(crate) fn parse_limits(root: &Setting) -> Result<Limits, Problem> {
+pub fn parse_limits(root: &Setting) -> Result<Limits, Problem> {
     let memory = |text: &str| match text.parse::<bytesize::ByteSize>() {
         _ if text == "unlimited" => Ok(None),
         Ok(size) if size.0 >= 1 << 20 => Ok(Some(size.0)),

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use morphcheck_formula::call::{Answer, Call, Caller, Halt};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Answer, Call, Caller, Halt, Problem, Setting};
 use morphcheck_subject::{Builder, Limits, Subject, Subjects};
 use morphcheck_value::Value;
 

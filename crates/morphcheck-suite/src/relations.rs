@@ -1,46 +1,19 @@
 //! A suite's relations: its own, after those that it takes from the catalog.
 
-use morphcheck::results::FailureKind;
-use morphcheck_formula::call::Callee;
-use morphcheck_formula::formula::{Formula, Scope, Source, Tolerance};
-use morphcheck_formula::problem::{Problem, Span};
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Formula, Problem, Scope, Setting, Source, Tolerance};
 
-use crate::VOCABULARY;
-use crate::declared::Declared;
+use crate::inputs::SuiteInputs;
 use crate::keys;
-use crate::noise::Noise;
+use crate::relation::{Relation, chosen, one_line, parse_only};
 use crate::scripts::Script;
+use crate::uses::Uses;
 
-pub struct Relation {
-    pub name: String,
-    /// The formula as a reader should see it.
-    pub text: String,
-    pub formula: Formula,
-    /// Its own `expect`; the suite's applies as well.
-    pub expect: Option<FailureKind>,
-    pub is_from_catalog: bool,
-    pub noise: Noise,
-}
-
-pub fn parse_expect(table: &Setting) -> Result<Option<FailureKind>, Problem> {
-    table.optional("expect", |it| it.choice("kind of failure", &keys::failure_kinds()))
-}
-
-pub fn one_line(formula: &str) -> String {
-    formula.lines().map(str::trim).collect::<Vec<_>>().join(" ").trim().into()
-}
-
-pub fn parse(
-    root: &Setting,
-    callees: &[Callee],
-    scripts: &[Script],
-    declared: &mut Declared,
-) -> Result<Vec<Relation>, Problem> {
-    let default = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
-    let mut relations = crate::uses::parse(root, default, callees, declared)?;
-    let names = declared.own_names();
-    let scope = Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings: &[] };
+pub fn parse(uses: &Uses, scripts: &[Script], inputs: &mut SuiteInputs) -> Result<Vec<Relation>, Problem> {
+    let Uses { root, callees, vocabulary, tolerance: default } = *uses;
+    let items = root.get("use").map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses)));
+    let mut relations = uses.parse(items.unwrap_or_default(), inputs)?;
+    let names = inputs.own_names();
+    let scope = Scope { vocabulary, inputs: &names, callees, bindings: &[] };
     for own in root.optional("relations", Setting::entries)?.unwrap_or_default() {
         let table = &own.value;
         let when = table.optional("when", Source::of)?;
@@ -59,9 +32,8 @@ pub fn parse(
                 let source = table.within(keys::LEAK).and_then(|_| Source::of(calls))?;
                 let formula = Formula::leak(&source, when.as_slice(), scope)?;
                 if formula.callees.iter().all(|&callee| callees[callee].is_helper) {
-                    return Err(calls
-                        .problem("this calls no subject")
-                        .help("write the call to watch, as in leak = \"f(x)\""));
+                    let help = "write the call to watch, as in leak = \"f(x)\"";
+                    return Err(calls.problem("this calls no subject").help(help));
                 }
                 (format!("{} keeps no memory", one_line(&source.text)), formula)
             }
@@ -74,40 +46,9 @@ pub fn parse(
                 (one_line(&holds.text), Formula::compile(&holds, when.as_slice(), tolerance, scope)?)
             }
         };
-        // A leak is the only way in which such a relation fails.
-        let as_meant =
-            |kind| if kind == FailureKind::Violation && formula.watches_memory { FailureKind::Leak } else { kind };
-        let expect = parse_expect(table)?.map(as_meant);
         relations.retain(|other| other.name != own.key);
-        relations.push(Relation {
-            name: own.key.clone(),
-            text,
-            formula,
-            expect,
-            is_from_catalog: false,
-            noise: Noise::parse(table, false)?,
-        });
+        relations.push(Relation::new(&own.key, text, formula).with_keys(table)?);
     }
-    if let Some(names) = root.optional("only", Setting::one_or_more)? {
-        let names =
-            names.iter().map(|name| Ok((name.text()?, Some(&name.span)))).collect::<Result<Vec<_>, Problem>>()?;
-        chosen(&names, &mut relations, |it| &it.name)?;
-    }
+    chosen(parse_only(root)?, &mut relations, |it| &it.name)?;
     Ok(relations)
-}
-
-/// Leaves the named relations, in that order. A name has a place if it stands in the suite.
-pub fn chosen<T>(
-    names: &[(&str, Option<&Span>)],
-    relations: &mut Vec<T>,
-    name_of: fn(&T) -> &str,
-) -> Result<(), Problem> {
-    let all = || relations.iter().map(name_of);
-    if let Some((odd, span)) = names.iter().find(|(name, _)| !all().any(|other| other == *name)) {
-        return Err(Problem { span: span.cloned(), ..Problem::unknown("relation", odd, all()) });
-    }
-    let position = |relation: &T| names.iter().position(|(name, _)| *name == name_of(relation));
-    relations.retain(|relation| position(relation).is_some());
-    relations.sort_by_key(position);
-    Ok(())
 }

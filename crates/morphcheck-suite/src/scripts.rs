@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use morphcheck_formula::call::Callee;
 use morphcheck_formula::formula::parameters;
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::{Entry, Setting};
+use morphcheck_formula::{Callee, Entry, Problem, Setting};
 use morphcheck_subject::Subject;
 
 pub struct Script {

@@ -1,193 +1,141 @@
 //! A suite's `use`: the catalog's relations, bound to its subjects and inputs.
 
-use morphcheck_formula::call::Callee;
-use morphcheck_formula::formula::{Formula, Scope, Source, Tolerance};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Callee, Formula, Problem, Scope, Setting, Source, Tolerance, Vocabulary};
 
-use crate::catalog::{CATALOG, Instance, Stated};
-use crate::declared::Declared;
-use crate::noise::Noise;
-use crate::relations::{Relation, one_line, parse_expect};
-use crate::{VOCABULARY, keys};
+use crate::catalog::{Catalog, Instance, Stated};
+use crate::inputs::SuiteInputs;
+use crate::keys;
+use crate::relation::{Relation, one_line};
 
-/// The names in the catalog that stand for subjects, and for inputs that a suite may supply.
-pub const SUBJECTS: [&str; 3] = ["f", "dilate", "erode"];
-pub const INPUTS: [&str; 4] = ["x", "s", "r", "m"];
-/// The inputs that the catalog models on one of those.
-pub const MODELLED: [(&str, &str); 2] = [("white", "x"), ("course", "m")];
-const STATED_KEYS: [&str; 3] = ["radius", "border", "gain"];
+/// What a suite's items of `use` are read with.
+#[derive(Clone, Copy)]
+pub struct Uses<'a> {
+    pub root: &'a Setting,
+    pub callees: &'a [Callee],
+    pub vocabulary: Vocabulary,
+    pub tolerance: Tolerance,
+}
+
+/// What the suite means by the names that the catalog uses.
+type Bindings = Vec<(String, Source)>;
 
 /// A catalog relation, and the item of `use` that has the last word on it.
 struct Use<'a> {
     name: String,
     instance: Instance,
-    bindings: Vec<(String, Source)>,
+    bindings: Bindings,
     item: &'a Setting,
 }
 
-pub fn parse(
-    root: &Setting,
-    default: Tolerance,
-    callees: &[Callee],
-    declared: &mut Declared,
-) -> Result<Vec<Relation>, Problem> {
-    uses(root.get("use"), root, callees)?.iter().map(|it| it.compile(default, callees, declared)).collect()
+fn texts(bindings: &Bindings) -> Vec<(&str, String)> {
+    bindings.iter().map(|(name, source)| (name.as_str(), one_line(&source.text))).collect()
 }
 
-/// The relations that these items of `use` would each give, named by their text. Those that don't fit are left out.
-pub fn parse_each(items: Vec<String>, root: &Setting, callees: &[Callee], declared: &mut Declared) -> Vec<Relation> {
-    let default = root.optional("tolerance", Tolerance::parse).ok().flatten().unwrap_or_default();
-    let relation = |name: String| {
-        let own = Setting::parse(&format!("use = [{name}]")).ok()?;
-        let relation = uses(own.get("use"), root, callees).ok()?.pop()?.compile(default, callees, declared).ok()?;
-        Some(Relation { name, ..relation })
-    };
-    items.into_iter().filter_map(relation).collect()
+/// Beside the usual keys, an item may have those names and parameters that its relations speak of.
+fn check_keys(catalog: &Catalog, item: &Setting, instances: &[Instance]) -> Result<(), Problem> {
+    let is_meant = |name: &&str| instances.iter().any(|it| catalog.needs(it, name));
+    let parameters = catalog.parameter.iter().filter(|(name, it)| it.default.is_some() || is_meant(&name.as_str()));
+    let mut known = Vec::from_iter(["name"].into_iter().chain(keys::USE.iter().map(|key| key.name)));
+    known.extend(catalog.bindable().map(|it| it.0).filter(is_meant).chain(parameters.map(|it| it.0.as_str())));
+    item.only(&known).map(drop)
 }
 
-fn stated(item: &Setting, root: &Setting) -> Result<Stated, Problem> {
-    let setting = |key| item.get(key).or(root.get(key));
-    let borders: Vec<_> = keys::borders().into_iter().map(|name| (name, name)).collect();
-    Ok(Stated {
-        radius: setting("radius")
-            .map(|it| it.count(1, keys::MOST_RADIUS))
-            .transpose()?
-            .map(|radius| radius.to_string()),
-        border: setting("border")
-            .map(|it| it.choice("border", &borders))
-            .transpose()?
-            .map(|border| format!("'{border}'")),
-        gain: setting("gain").map(Setting::float).transpose()?.map(|gain| format!("{gain:?}")),
-    })
+/// The plainest name for a relation that none of `uses` has.
+fn free_name(uses: &[Use], relation: &str, bindings: &Bindings, named: &str) -> String {
+    let bound = Vec::from_iter(texts(bindings).into_iter().filter(|(name, text)| name != text).map(|it| it.1));
+    let labels = [bound.join(", "), named.into()].into_iter().filter(|label| !label.is_empty());
+    let mut names = [relation.into()].into_iter().chain(labels.map(|label| format!("{relation}[{label}]")));
+    names.find(|name| uses.iter().all(|it| it.name != *name)).unwrap_or_else(|| format!("{relation}[{}]", uses.len()))
 }
 
-fn uses<'a>(items: Option<&'a Setting>, root: &Setting, callees: &[Callee]) -> Result<Vec<Use<'a>>, Problem> {
-    let mut uses: Vec<Use> = Vec::new();
-    for item in items.map(|uses| uses.list().unwrap_or(std::slice::from_ref(uses))).unwrap_or_default() {
+impl Uses<'_> {
+    pub fn parse(&self, items: &[Setting], inputs: &mut SuiteInputs) -> Result<Vec<Relation>, Problem> {
+        if items.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (catalog, mut uses) = (Catalog::of(self.vocabulary)?, Vec::new());
+        items.iter().try_for_each(|item| self.add(catalog, item, &mut uses))?;
+        uses.iter().map(|it| self.compile(catalog, it, inputs)).collect()
+    }
+
+    fn add<'a>(&self, catalog: &'static Catalog, item: &'a Setting, uses: &mut Vec<Use<'a>>) -> Result<(), Problem> {
         let is_table = item.entries().is_ok();
         let name = if is_table { item.require("name")? } else { item };
-        let mut instances =
-            CATALOG.expand(name.text()?, &stated(item, root)?).map_err(|problem| problem.at(&name.span))?;
+        let mut stated = Stated::new();
+        for (key, parameter) in &catalog.parameter {
+            if let Some(value) = item.get(key).or(self.root.get(key)) {
+                parameter.formula(key, value)?;
+                stated.insert(key.clone(), value.clone());
+            }
+        }
+        let instances = catalog.expand(name.text()?, &stated).map_err(|problem| problem.at(&name.span))?;
         if is_table {
-            let is_meant = |key: &&str| {
-                instances
-                    .iter()
-                    .any(|it| it.mentions(key) || MODELLED.iter().any(|(own, model)| key == model && it.mentions(own)))
-            };
-            let is_used = |key: &&str| {
-                CATALOG
-                    .expand(name.as_text().unwrap_or_default(), &Stated::default())
-                    .is_ok_and(|all| *key == "radius" || all.iter().any(|it| it.lacks == Some(key)))
-            };
-            let applies = |key: &&str| {
-                let is_name = SUBJECTS.contains(key) || INPUTS.contains(key);
-                (!is_name || is_meant(key)) && (!STATED_KEYS.contains(key) || is_used(key))
-            };
-            item.only(&Vec::from_iter(keys::USE.iter().map(|key| key.name).filter(applies)))?;
+            check_keys(catalog, item, &instances)?;
         }
         if let [Instance { name, lacks: Some(key), .. }] = instances[..] {
-            return Err(item
-                .problem(format!("`{name}` needs a `{key}`"))
-                .help(format!("write {{ name = \"{name}\", {key} = ... }}")));
+            let problem = item.problem(format!("`{name}` needs a `{key}`"));
+            return Err(problem.help(format!("write {{ name = \"{name}\", {key} = ... }}")));
         }
-        instances.retain(|instance| instance.lacks.is_none());
-        let is_single = CATALOG.family(name.text()?).is_none();
-        let bindings = bindings(item, callees)?;
-        let texts = |bindings: &[(String, Source)]| {
-            Vec::from_iter(bindings.iter().map(|(name, source)| (name.clone(), one_line(&source.text))))
-        };
-        for instance in instances {
-            let is_namesake =
-                |other: &&mut Use| other.instance.name == instance.name && texts(&other.bindings) == texts(&bindings);
+        let (is_single, bindings) = (!catalog.family.contains_key(name.text()?), self.bindings(catalog, item)?);
+        for instance in instances.into_iter().filter(|it| it.lacks.is_none()) {
             // Naming a member again adjusts it as its family has it; binding it to something else adds it.
-            match uses.iter_mut().filter(is_namesake).find(|other| is_single || other.instance.holds == instance.holds)
-            {
+            let is_same = |other: &&mut Use| {
+                other.instance.name == instance.name
+                    && texts(&other.bindings) == texts(&bindings)
+                    && (is_single || other.instance.holds == instance.holds)
+            };
+            match uses.iter_mut().find(is_same) {
                 Some(earlier) if is_table => {
                     earlier.item = item;
-                    if STATED_KEYS.iter().any(|key| item.get(key).is_some()) {
+                    if catalog.parameter.keys().any(|key| item.get(key).is_some()) {
                         earlier.instance = instance;
                     }
                 }
                 Some(_) => {}
                 None => {
-                    let bound = texts(&bindings)
-                        .into_iter()
-                        .filter(|(name, text)| name != text)
-                        .map(|(_, text)| text)
-                        .collect::<Vec<_>>()
-                        .join(", ");
-                    let labels = [
-                        instance.name.into(),
-                        format!("{}[{bound}]", instance.name),
-                        format!("{}[{}]", instance.name, name.text()?),
-                    ];
-                    let is_free =
-                        |label: &String| !label.ends_with("[]") && uses.iter().all(|other| other.name != *label);
-                    let name = labels
-                        .into_iter()
-                        .find(is_free)
-                        .unwrap_or_else(|| format!("{}[{}]", instance.name, uses.len()));
+                    let name = free_name(uses, instance.name, &bindings, name.text()?);
                     uses.push(Use { name, instance, bindings: bindings.clone(), item });
                 }
             }
         }
+        Ok(())
     }
-    Ok(uses)
-}
 
-/// What the suite means by the names that the catalog uses.
-fn bindings(item: &Setting, callees: &[Callee]) -> Result<Vec<(String, Source)>, Problem> {
-    let subjects: Vec<_> = callees.iter().filter(|callee| !callee.is_helper).collect();
-    let mut bindings = Vec::new();
-    for name in SUBJECTS.into_iter().chain(INPUTS) {
-        // A lone subject needs no introduction.
-        let lone = subjects.first().copied().filter(|_| name == "f" && subjects.len() == 1);
-        let namesake = callees.iter().find(|callee| callee.name == name && SUBJECTS.contains(&name)).or(lone);
-        let source =
-            item.optional(name, Source::of)?.or(namesake.map(|callee| Source::borrowed(&callee.name, &item.span)));
-        bindings.extend(source.map(|source| (name.to_owned(), source)));
-    }
-    Ok(bindings)
-}
-
-impl Use<'_> {
-    fn compile(&self, default: Tolerance, callees: &[Callee], declared: &mut Declared) -> Result<Relation, Problem> {
-        let Self { instance, item, bindings, .. } = self;
-        let bound =
-            |name: &str| bindings.iter().find(|(other, _)| other == name).map(|(_, source)| one_line(&source.text));
-        if let Some(name) = SUBJECTS.into_iter().find(|name| instance.mentions(name) && bound(name).is_none()) {
-            return Err(undefined(instance, item, name));
+    fn bindings(&self, catalog: &Catalog, item: &Setting) -> Result<Bindings, Problem> {
+        let subjects = Vec::from_iter(self.callees.iter().filter(|callee| !callee.is_helper));
+        let mut bindings = Vec::new();
+        for (name, _) in catalog.bindable() {
+            let namesake = self.callees.iter().find(|callee| callee.name == name && catalog.subject.contains_key(name));
+            // A lone subject needs no introduction.
+            let lone = if let ("f", [only]) = (name, &subjects[..]) { Some(*only) } else { None };
+            let implied = namesake.or(lone).map(|callee| Source::borrowed(&callee.name, &item.span));
+            bindings.extend(item.optional(name, Source::of)?.or(implied).map(|source| (name.to_owned(), source)));
         }
-        let names = declared.names_for(instance, &bound).map_err(|name| undefined(instance, item, name))?;
-        let source = |text: &String| Source::from_catalog(text, &item.span);
-        let when: Vec<_> =
-            item.optional("when", Source::of)?.into_iter().chain(instance.when.iter().map(source)).collect();
-        let tolerance = item
-            .optional("tolerance", Tolerance::parse)?
-            .unwrap_or(Tolerance { levels: default.levels.max(instance.levels), ..default });
-        let formula = Formula::compile(
-            &source(&instance.holds),
-            &when,
-            tolerance,
-            Scope { vocabulary: VOCABULARY, inputs: &names, callees, bindings },
-        )?;
-        let renamed = bindings.iter().filter(|(name, source)| instance.mentions(name) && *name != source.text.trim());
-        let meanings: Vec<_> = renamed.map(|(name, source)| format!("{name} is {}", one_line(&source.text))).collect();
-        let text =
-            one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings.join(" and ");
-        Ok(Relation {
-            name: self.name.clone(),
-            text,
-            formula,
-            expect: parse_expect(item)?,
-            is_from_catalog: true,
-            noise: Noise::parse(item, instance.every_run)?,
-        })
+        Ok(bindings)
     }
-}
 
-fn undefined(instance: &Instance, item: &Setting, name: &str) -> Problem {
-    let problem = item.problem(format!("`{}` speaks of `{name}`, which this suite doesn't define", instance.name));
-    problem.help(format!("define it, or bind it: {{ name = \"{}\", {name} = \"...\" }}", instance.name))
+    fn compile(&self, catalog: &'static Catalog, used: &Use, inputs: &mut SuiteInputs) -> Result<Relation, Problem> {
+        let (Use { instance, item, bindings, name }, texts) = (used, texts(&used.bindings));
+        let bound = |name: &str| texts.iter().find(|(other, _)| *other == name).map(|(_, text)| text.clone());
+        let undefined = |name: &str| {
+            item.problem(format!("`{}` speaks of `{name}`, which this suite doesn't define", instance.name))
+                .help(format!("define it, or bind it: {{ name = \"{}\", {name} = \"...\" }}", instance.name))
+        };
+        if let Some(name) = catalog.subject.keys().find(|name| instance.mentions(name) && bound(name).is_none()) {
+            return Err(undefined(name));
+        }
+        let names = inputs.names_for(catalog, instance, &bound).map_err(undefined)?;
+        let source = |text: &String| Source::from_catalog(text, &item.span);
+        let when =
+            Vec::from_iter(item.optional("when", Source::of)?.into_iter().chain(instance.when.iter().map(source)));
+        let default = Tolerance { levels: self.tolerance.levels.max(instance.levels), ..self.tolerance };
+        let tolerance = item.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
+        let scope = Scope { vocabulary: self.vocabulary, inputs: &names, callees: self.callees, bindings };
+        let formula = Formula::compile(&source(&instance.holds), &when, tolerance, scope)?;
+        let renamed = texts.iter().filter(|(name, text)| instance.mentions(name) && name != text);
+        let meanings = Vec::from_iter(renamed.map(|(name, text)| format!("{name} is {text}"))).join(" and ");
+        let text = one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings;
+        let (entry, every_run) = (Some(instance.name), instance.entry.every_run);
+        Relation { entry, every_run, ..Relation::new(name, text, formula) }.with_keys(item)
+    }
 }

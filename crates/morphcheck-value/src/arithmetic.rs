@@ -175,9 +175,8 @@ impl Operator {
                 // Python repeats a list that NumPy would scale; guessing would check the wrong thing in silence.
                 let help =
                     "write array(xs) * 2 or [v * 2 for v in xs] to compute with each item, tile(xs, 2) to repeat";
-                return Err(
-                    if a.as_sequence().or(b.as_sequence()).is_some() { problem.help(help) } else { problem }.into()
-                );
+                let has_sequence = a.as_sequence().or(b.as_sequence()).is_some();
+                return Err(if has_sequence { problem.help(help) } else { problem }.into());
             }
         })
     }

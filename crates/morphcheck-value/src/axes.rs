@@ -58,11 +58,10 @@ impl Array {
     pub fn known_letters(&self) -> Outcome<Cow<'_, str>> {
         self.letters().ok_or_else(|| {
             let shape = shape_text(self.shape());
-            Problem::new(format!("can't tell which axes of an array of shape {shape} are its height and width"))
-                .help(
-                    "give the input a layout, such as layout = \"CHW\" or \"NHWC\"; or name the axes, as in flip(x, 2)",
-                )
-                .into()
+            let message = format!("can't tell which axes of an array of shape {shape} are its height and width");
+            let help =
+                "give the input a layout, such as layout = \"CHW\" or \"NHWC\"; or name the axes, as in flip(x, 2)";
+            Problem::new(message).help(help).into()
         })
     }
 

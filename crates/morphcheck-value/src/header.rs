@@ -69,11 +69,9 @@ impl Header {
     /// The one under which every sample keeps its place in the world.
     fn placed_after(&self, selection: &Selection) -> Option<Self> {
         let is_spatial = |source: usize| source < self.spacing.len();
-        let spatial: Vec<_> = selection
-            .axes
-            .iter()
-            .map_while(|axis| Some((axis.source.filter(|&s| is_spatial(s))?, axis.step)))
-            .collect();
+        let spatial =
+            selection.axes.iter().map_while(|axis| Some((axis.source.filter(|&s| is_spatial(s))?, axis.step)));
+        let spatial = Vec::from_iter(spatial);
         if spatial.len() < 2 || selection.axes[spatial.len()..].iter().any(|axis| axis.source.is_some_and(is_spatial)) {
             return None;
         }

@@ -134,9 +134,8 @@ pub fn nonzero(array: &Array) -> Outcome<Vec<Array>> {
     let chosen = array.floats().into_iter().enumerate().filter(|&(_, value)| value != 0.0);
     let places: Vec<_> = chosen.map(|(position, _)| unravel(position, array.shape())).collect();
     let along = |axis: usize| places.iter().map(|place| place[axis] as i128).collect::<Vec<_>>();
-    (0..array.shape().len())
-        .map(|axis| Array::from_wide_ints(vec![places.len()], &along(axis)).map(Array::constant))
-        .collect()
+    let indices = |axis| Array::from_wide_ints(vec![places.len()], &along(axis)).map(Array::constant);
+    (0..array.shape().len()).map(indices).collect()
 }
 
 fn index_array(array: &Array, subscripts: &[Subscript]) -> Outcome<Value> {
@@ -185,13 +184,11 @@ fn index_array(array: &Array, subscripts: &[Subscript]) -> Outcome<Value> {
         }
     }
     if lists.is_empty() {
-        Ok(array.select(&selection).into())
-    } else {
-        let is_list = |subscript: &&Subscript| matches!(subscript, Subscript::At(at) if !at.is_none());
-        let are_neighbours =
-            !subscripts.iter().skip_while(|it| !is_list(it)).skip_while(is_list).any(|it| is_list(&it));
-        gather(array, selection, &lists, are_neighbours).map(Value::from)
+        return Ok(array.select(&selection).into());
     }
+    let is_list = |subscript: &&Subscript| matches!(subscript, Subscript::At(at) if !at.is_none());
+    let are_neighbours = !subscripts.iter().skip_while(|it| !is_list(it)).skip_while(is_list).any(|it| is_list(&it));
+    gather(array, selection, &lists, are_neighbours).map(Value::from)
 }
 
 /// NumPy's advanced indexing: the indexed axes give way to the lists' common shape, which stands in their place if they

@@ -15,11 +15,7 @@ pub fn encode(value: &Value) -> Json {
     match value {
         Value::None => Json::Null,
         Value::Bool(flag) => json!(flag),
-        Value::Int(number) => match (i64::try_from(*number), u64::try_from(*number)) {
-            (Ok(number), _) => json!(number),
-            (_, Ok(number)) => json!(number),
-            _ => json!({ "$int": number.to_string() }),
-        },
+        Value::Int(number) => serde_json::to_value(number).unwrap_or_else(|_| json!({ "$int": number.to_string() })),
         Value::Float(number) => special_name(*number).map_or_else(|| json!(number), |name| json!({ "$float": name })),
         Value::Complex(number) => json!({ "$complex": each(&[number.re, number.im].map(Value::Float)) }),
         Value::Object(object) => json!({ "$python": **object }),
@@ -34,14 +30,11 @@ pub fn encode(value: &Value) -> Json {
 }
 
 fn special_name(number: f64) -> Option<&'static str> {
-    let name = if number.is_nan() {
-        "NaN"
-    } else if number > 0.0 {
-        "Infinity"
-    } else {
-        "-Infinity"
-    };
-    (!number.is_finite()).then_some(name)
+    match number {
+        f64::INFINITY => Some("Infinity"),
+        f64::NEG_INFINITY => Some("-Infinity"),
+        _ => number.is_nan().then_some("NaN"),
+    }
 }
 
 fn encode_record(record: &Record) -> Json {

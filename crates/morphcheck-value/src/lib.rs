@@ -24,11 +24,13 @@ pub mod stop;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use arithmetic::Operator;
 pub use array::{Array, Layout, MOST_ELEMENTS, checked_len};
 pub use complex::Complex;
 pub use display::shape_text;
 pub use dtype::DType;
 pub use header::Header;
+pub use index::Subscript;
 pub use meaning::{Levels, Meaning, World};
 pub use object::{ARRAY_KINDS, Equality, Object, PART, PYTHON_SOURCES, class_name};
 
@@ -313,6 +315,25 @@ impl Value {
         }
     }
 
+    /// Every number in it, however it nests. A complex one gives its magnitude.
+    pub fn all_numbers(&self) -> Vec<f64> {
+        match (self.plain(), self.as_float()) {
+            (Self::Array(array), _) => array.floats(),
+            (_, Some(number)) => vec![number],
+            (Self::Complex(number), _) => vec![number.norm()],
+            (Self::Object(object), _) => object.content.all_numbers(),
+            (plain, _) => plain.parts().flat_map(Self::all_numbers).collect(),
+        }
+    }
+
+    /// Whether it is an array of several elements, all the same.
+    pub fn is_uniform(&self) -> bool {
+        self.as_array().is_some_and(|array| {
+            let size = array.dtype().size();
+            array.len() != 1 && array.bytes().chunks(size).all(|item| item == &array.bytes()[..size])
+        })
+    }
+
     pub fn has_nan(&self) -> bool {
         match self {
             Self::Float(number) => number.is_nan(),
@@ -350,4 +371,9 @@ fn stack(items: &[Value]) -> Outcome<Array> {
     }
     let rows = items.iter().map(|item| item.numbers().map(|row| Arc::new(row.reshaped([&[1], row.shape()].concat()))));
     Array::concatenate(&rows.collect::<Outcome<Vec<_>>>()?, 0)
+}
+
+/// The largest that is finite, whatever its sign.
+pub fn magnitude(numbers: &[f64]) -> f64 {
+    numbers.iter().filter(|it| it.is_finite()).fold(0.0, |most, it| most.max(it.abs()))
 }

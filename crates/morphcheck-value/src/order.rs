@@ -65,13 +65,17 @@ impl Value {
             (Self::Object(_), _) | (_, Self::Object(_)) => self.rank().cmp(&other.rank()),
             (a, b) => a.order(b),
         };
-        let telling = |value: &'_ Self| value.as_object().filter(|it| !it.is_plain()).cloned();
-        by_plain.then_with(|| match (telling(self), telling(other)) {
+        let non_plain = |value: &'_ Self| value.as_object().filter(|it| !it.is_plain()).cloned();
+        by_plain.then_with(|| match (non_plain(self), non_plain(other)) {
             (Some(a), Some(b)) => {
-                let is_mute = |it: &Object| it.labels.is_none() && it.content.is_none();
+                let is_undescribed = |it: &Object| it.labels.is_none() && it.content.is_none();
                 let by_kind = a.kind.cmp(&b.kind).then_with(|| a.labels.order(&b.labels));
                 by_kind.then_with(|| {
-                    if is_mute(&a) && is_mute(&b) { a.pickle.order(&b.pickle) } else { a.content.order(&b.content) }
+                    if is_undescribed(&a) && is_undescribed(&b) {
+                        a.pickle.order(&b.pickle)
+                    } else {
+                        a.content.order(&b.content)
+                    }
                 })
             }
             (a, b) => a.is_some().cmp(&b.is_some()),

@@ -57,7 +57,7 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
-/// The valid name that `name` is most likely a slip for.
+/// The valid name that `name` is most likely a typo for.
 pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let scored = valid.into_iter().map(|other| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::problem::Problem;
+use crate::problem::{Problem, Span};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
@@ -14,6 +14,16 @@ pub enum Stop {
     Fault,
     /// The relation can't be put to this kind of subject.
     Inapplicable(String),
+}
+
+impl Stop {
+    /// Gives an error its place in the suite, unless a more exact one is known.
+    pub fn at(self, span: &Span) -> Self {
+        match self {
+            Self::Error(problem) => problem.at(span).into(),
+            other => other,
+        }
+    }
 }
 
 /// It reads after "skipped because".

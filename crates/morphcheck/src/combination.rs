@@ -64,12 +64,13 @@ impl Combination {
         split
     }
 
-    /// The least that accepts both, without the clauses that shut out no case.
-    fn hull(&self, other: &Self, table: &Table) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(one, other)| one | other).collect()).without_idle_clauses(table)
+    /// The narrowest that accepts all that either does.
+    fn hull(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(one, other)| one | other).collect())
     }
 
-    fn without_idle_clauses(mut self, table: &Table) -> Self {
+    /// Without the clauses that exclude no case of the table.
+    fn without_redundant_clauses(mut self, table: &Table) -> Self {
         let inside = self.split(table, &[]).inside;
         for option in (0..self.0.len()).rev() {
             let values = std::mem::replace(&mut self.0[option], ANY);
@@ -129,10 +130,13 @@ pub fn exact(table: &Table) -> Option<Vec<Combination>> {
     let mut found: Vec<Combination> = Vec::new();
     for (row, _) in failing() {
         if !found.iter().any(|it| it.accepts(row)) {
-            found.push(Some(around(row, table)).filter(|_| found.len() < MOST_PIECES)?);
+            if found.len() == MOST_PIECES {
+                return None;
+            }
+            found.push(around(row, table));
         }
     }
-    // A later one can make an earlier one idle.
+    // A later one can make an earlier one redundant.
     for at in (0..found.len()).rev() {
         let own = found.remove(at);
         if failing().any(|(row, _)| !found.iter().any(|it| it.accepts(row))) {
@@ -145,30 +149,25 @@ pub fn exact(table: &Table) -> Option<Vec<Combination>> {
 /// One combination for each bug, from a table of all the cases that there are. No failure lies outside them.
 pub fn bugs(table: &Table) -> Vec<Combination> {
     let Some(mut pieces) = exact(table) else {
-        let rows = table
-            .iter()
-            .filter(|(_, it)| it.failed > 0)
-            .map(|(row, _)| Combination(row.iter().map(|value| 1 << value).collect()));
-        let hull =
-            rows.reduce(|one, other| Combination(one.0.iter().zip(other.0).map(|(one, other)| one | other).collect()));
-        return Vec::from_iter(hull.map(|it| it.without_idle_clauses(table)));
+        let failing = table.iter().filter(|(_, it)| it.failed > 0);
+        let rows = failing.map(|(row, _)| Combination(row.iter().map(|value| 1 << value).collect()));
+        let hull = rows.reduce(|one, other| one.hull(&other));
+        return Vec::from_iter(hull.map(|it| it.without_redundant_clauses(table)));
     };
     let is_scattered = pieces.len() > MOST_EXACT;
     while pieces.len() > 1 {
         let pairs = (1..pieces.len()).flat_map(|one| (0..one).map(move |other| (one, other)));
-        let is_kin =
+        let are_related =
             |&(one, other): &(usize, usize)| is_scattered || pieces[one].shared_clauses(&pieces[other]) >= LEAST_SHARED;
-        let joined = pairs.filter(is_kin).map(|(one, other)| {
-            let hull =
-                Combination(pieces[one].0.iter().zip(&pieces[other].0).map(|(one, other)| one | other).collect());
-            let Split { inside, inside_failed, outside, .. } = hull.split(table, &[]);
+        let joined = pairs.filter(are_related).map(|(one, other)| {
+            let Split { inside, inside_failed, outside, .. } = pieces[one].hull(&pieces[other]).split(table, &[]);
             (if outside == 0 { 0.0 } else { inside_failed as f64 / inside as f64 }, one, other)
         });
         let Some((_, one, other)) = joined.filter(|it| it.0 >= LEAST_DENSITY).max_by(|a, b| a.0.total_cmp(&b.0)) else {
             break;
         };
         let gone = pieces.remove(one);
-        pieces[other] = pieces[other].hull(&gone, table);
+        pieces[other] = pieces[other].hull(&gone).without_redundant_clauses(table);
     }
     pieces
 }

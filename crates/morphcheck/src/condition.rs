@@ -113,11 +113,7 @@ impl fmt::Display for Test {
         match self {
             Self::OneOf(options) => match options.as_slice() {
                 [] | [Measure::Present] => Ok(()),
-                [only] => write!(out, " == {only}"),
-                [first @ .., last] => {
-                    let first: Vec<_> = first.iter().map(Measure::to_string).collect();
-                    write!(out, " == {} or {last}", first.join(", "))
-                }
+                options => write!(out, " == {}", crate::words::listed(options, "or")),
             },
             Self::Not(other) => write!(out, " != {other}"),
             Self::AtLeast(bound) => write!(out, " >= {bound}"),

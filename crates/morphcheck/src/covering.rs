@@ -89,10 +89,8 @@ impl<'a> Wanted<'a> {
             let (radix, first) = (self.radices[option], rng.usize(..self.radices[option]));
             let gain = |&value: &u8| {
                 row[option] = Some(value);
-                self.sets_of[option]
-                    .iter()
-                    .filter(|&&set| self.place(set, &row).is_some_and(|at| self.is_open[at]))
-                    .count()
+                let places = self.sets_of[option].iter().filter_map(|&set| self.place(set, &row));
+                places.filter(|&at| self.is_open[at]).count()
             };
             let values = (0..if is_greedy { radix } else { 1 }).map(|step| ((first + step) % radix) as u8);
             row[option] = values.max_by_key(gain);
@@ -112,17 +110,13 @@ impl Covering {
                 if !wanted.is_open[place] {
                     continue;
                 }
-                let row = (0..MOST_TRIES)
-                    .map(|tries| wanted.complete(wanted.seed(place), tries < 4, &mut rng))
-                    .find(|it| allows(it));
-                match row {
-                    Some(_) if covering.rows.len() == most_rows => return covering,
-                    Some(row) => {
-                        wanted.close(&row);
-                        covering.rows.push(row);
-                    }
-                    None => {}
+                let mut tried = (0..MOST_TRIES).map(|tries| wanted.complete(wanted.seed(place), tries < 4, &mut rng));
+                let Some(row) = tried.find(|it| allows(it)) else { continue };
+                if covering.rows.len() == most_rows {
+                    return covering;
                 }
+                wanted.close(&row);
+                covering.rows.push(row);
             }
             let left_out = wanted.is_open.iter().filter(|&&is_open| is_open).count();
             let (rows, covered) = (covering.rows.len(), wanted.is_open.len() - left_out);

@@ -2,13 +2,15 @@
 
 use crate::condition::{Condition, FeatureName, Features, Measure, Test, passes};
 
-const MODULI: [i128; 10] = [2, 3, 4, 5, 7, 8, 10, 16, 32, 64];
+pub const MODULI: [i128; 10] = [2, 3, 4, 5, 7, 8, 10, 16, 32, 64];
 const MOST_TESTS: usize = 3;
 const MOST_OPTIONS: usize = 4;
 /// Rounds of probes: one to guess from, and the rest to confirm or correct the guess.
 const ROUNDS: u64 = 4;
 /// With fewer cases on a side, a clean split may be luck.
 const FEWEST_PER_SIDE: u64 = 8;
+/// How likely it may be that all the failures pass a test by chance.
+const MOST_CHANCE: f64 = 0.002;
 
 /// The calls that a case made, and whether it failed.
 #[derive(Clone, Debug)]
@@ -85,13 +87,40 @@ pub fn explain_all(cases: &[Observation]) -> Option<Explanation> {
     (split.inside == split.inside_failed).then_some(Explanation { condition, split })
 }
 
-/// Adds tests one at a time, each the one that shuts out the most passes while keeping every failure in.
+/// What all the failures among these cases have in common, and most of the passes don't. It may have no tests. No fresh
+/// cases confirm it, so it has none of the tests that would fit any few failures, such as a list of their sizes.
+pub fn in_common(cases: &[Observation]) -> Explanation {
+    let is_general = |test: &Test| match test {
+        Test::OneOf(options) => matches!(options[0], Measure::Label(_) | Measure::Present),
+        Test::Remainder { .. } => false,
+        Test::AtLeast(bound) | Test::AtMost(bound) | Test::Above(bound) | Test::Below(bound) => {
+            !matches!(bound, Measure::Float(bound) if *bound != 0.0)
+        }
+        Test::Not(_) | Test::NotMultiple(_) => true,
+    };
+    let (mut condition, mut inside) = (Condition(Vec::new()), cases.to_vec());
+    let failed = cases.iter().filter(|case| case.failed).count();
+    while condition.0.len() < 2
+        && let Some((left, name, test)) = best_test(&inside, is_general)
+    {
+        let chance = ((left + failed) as f64 / inside.len() as f64).powi(failed as i32);
+        let is_exact = left == 0 && inside.len() >= 20 + failed && test.complexity() <= 2;
+        if !is_exact && (chance > MOST_CHANCE || 2 * left > inside.len() - failed) {
+            break;
+        }
+        condition.0.push((name, test));
+        inside.retain(|case| condition.accepts(&case.calls));
+    }
+    Explanation { split: Split::of(&condition, cases), condition }
+}
+
+/// Adds tests one at a time, each the one that excludes the most passes while keeping every failure in.
 fn simplest(cases: &[Observation]) -> Option<Condition> {
     let mut condition = Condition(Vec::new());
     let mut inside = cases.to_vec();
     while condition.0.len() < MOST_TESTS {
         let passed = inside.iter().filter(|case| !case.failed).count();
-        let (left, name, test) = best_test(&inside)?;
+        let (left, name, test) = best_test(&inside, |_| true)?;
         // A further test has to earn its place: trimming a few stray passes would only fit the sample.
         let earns = left * 2 <= passed && (passed - left) * 20 >= inside.len();
         if !condition.0.is_empty() && !earns && Split::of(&condition, cases).separates() {
@@ -102,11 +131,11 @@ fn simplest(cases: &[Observation]) -> Option<Condition> {
         }
         inside.retain(|case| !case.calls.is_empty());
         condition.0.push((name, test));
-        if left == 0 || best_test(&inside).is_none() {
+        if left == 0 || best_test(&inside, |_| true).is_none() {
             break;
         }
     }
-    // A later test can make an earlier one idle.
+    // A later test can make an earlier one redundant.
     for position in (0..condition.0.len()).rev() {
         let mut shorter = condition.clone();
         shorter.0.remove(position);
@@ -120,14 +149,10 @@ fn simplest(cases: &[Observation]) -> Option<Condition> {
 }
 
 /// Of the tests that every failure passes, the one that leaves the fewest passing cases in, and their number.
-fn best_test(cases: &[Observation]) -> Option<(usize, FeatureName, Test)> {
+fn best_test(cases: &[Observation], is_allowed: impl Fn(&Test) -> bool) -> Option<(usize, FeatureName, Test)> {
     let passed = cases.iter().filter(|case| !case.failed).count();
-    let mut names: Vec<&FeatureName> = Vec::new();
-    for (name, _) in cases.iter().find(|case| case.failed)?.calls.iter().flatten() {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
+    let first_failure = cases.iter().find(|case| case.failed)?;
+    let names = crate::space::distinct(first_failure.calls.iter().flatten().map(|(name, _)| name));
     let mut found = Vec::new();
     for name in names {
         let measures = |failed: bool| -> Vec<Vec<&Measure>> {
@@ -138,7 +163,7 @@ fn best_test(cases: &[Observation]) -> Option<(usize, FeatureName, Test)> {
         for test in candidate_tests(name, &failing, &passing) {
             let accepted = |case: &&Vec<&Measure>| case.iter().any(|measure| test.accepts(measure));
             let left = passing.iter().filter(accepted).count();
-            if left < passed && failing.iter().all(|case| accepted(&case)) {
+            if left < passed && is_allowed(&test) && failing.iter().all(|case| accepted(&case)) {
                 found.push((left, name.clone(), test));
             }
         }
@@ -151,6 +176,7 @@ fn candidate_tests(name: &FeatureName, failing: &[Vec<&Measure>], passing: &[Vec
     let lowest = failing.iter().filter_map(|case| case.iter().copied().max_by(order)).min_by(order);
     let highest = failing.iter().filter_map(|case| case.iter().copied().min_by(order)).max_by(order);
     let (Some(lowest), Some(highest)) = (lowest, highest) else { return Vec::new() };
+    let passes = || passing.iter().flatten().copied();
     let mut tests = Vec::new();
     let zero = match lowest {
         Measure::Present => return vec![Test::OneOf(vec![Measure::Present])],
@@ -163,13 +189,10 @@ fn candidate_tests(name: &FeatureName, failing: &[Vec<&Measure>], passing: &[Vec
         tests.extend([Test::Above(zero.clone()), Test::Below(zero)]);
         // Between floats there is no next value, so the last one that passes may be the true bound.
         if let Measure::Float(_) = lowest {
-            let passes = || passing.iter().flatten().copied();
-            tests.extend(
-                passes().filter(|&m| m < lowest).max_by(order).filter(|m| is_round(m)).cloned().map(Test::Above),
-            );
-            tests.extend(
-                passes().filter(|&m| m > highest).min_by(order).filter(|m| is_round(m)).cloned().map(Test::Below),
-            );
+            let below = passes().filter(|&m| m < lowest).max_by(order);
+            let above = passes().filter(|&m| m > highest).min_by(order);
+            tests.extend(below.filter(|m| is_round(m)).cloned().map(Test::Above));
+            tests.extend(above.filter(|m| is_round(m)).cloned().map(Test::Below));
         }
     }
     if name.summary {
@@ -180,10 +203,7 @@ fn candidate_tests(name: &FeatureName, failing: &[Vec<&Measure>], passing: &[Vec
     tests.extend(failing[0].iter().map(|&measure| Test::OneOf(vec![measure.clone()])));
     let mut options: Vec<Measure> = Vec::new();
     for &measure in failing.iter().flatten() {
-        if options.len() <= MOST_OPTIONS
-            && !options.contains(measure)
-            && !passing.iter().flatten().any(|&m| m == measure)
-        {
+        if options.len() <= MOST_OPTIONS && !options.contains(measure) && !passes().any(|m| m == measure) {
             options.push(measure.clone());
         }
     }
@@ -247,6 +267,17 @@ mod tests {
         assert_eq!(explained(false, |_, height, _| height > 16).unwrap(), "height >= 17");
         assert_eq!(explained(false, |width, _, _| [5, 11, 14].contains(&width)).unwrap(), "width == 5, 11 or 14");
         assert_eq!(explained(false, |w, h, _| w > 12 && h % 2 == 0).unwrap(), "width >= 13 and height % 2 == 0");
+    }
+
+    #[test]
+    fn what_failures_have_in_common_need_not_be_enough_to_fail_and_is_never_luck() {
+        let common = |broken: fn(i128, i128) -> bool| {
+            let sizes = (1..=24).flat_map(|width| (1..=24).map(move |height| (width, height)));
+            let cases = sizes.map(|(w, h)| Observation { calls: vec![call(w, h)], failed: broken(w, h) });
+            in_common(&Vec::from_iter(cases)).condition.to_string()
+        };
+        assert_eq!(common(|w, h| w % 2 == 1 && (w + h) % 3 == 0), "f is given an image with width % 2 != 0");
+        assert_eq!(common(|w, h| (w, h) == (17, 5)), "");
     }
 
     #[test]

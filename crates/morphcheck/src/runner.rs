@@ -17,12 +17,11 @@ const CHUNK_TIME: Duration = Duration::from_millis(20);
 /// How many finished chunks per thread may wait behind a slow one. This bounds the memory.
 const WAITING_PER_THREAD: usize = 8;
 
-#[derive(Clone, Debug)]
-pub struct Schedule {
+pub struct Schedule<'a> {
     pub indices: Range<u64>,
     pub largest_chunk: u64,
-    /// No chunk starts after this.
-    pub deadline: Option<Instant>,
+    /// Once this is true no chunk starts, but for the first.
+    pub is_late: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// Passes on the result of the next so many indices of a chunk, and says whether the run goes on.
@@ -64,7 +63,7 @@ impl<T, A> Shared<T, A> {
         let mut progress = self.advanced.wait_while(self.lock(), crowded).unwrap_or_else(PoisonError::into_inner);
         let left = schedule.indices.end - progress.claimed;
         let started = progress.claimed > schedule.indices.start;
-        let late = started && schedule.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let late = started && (schedule.is_late)();
         if progress.stopped || left == 0 || late {
             return None;
         }
@@ -131,8 +130,8 @@ pub fn run<W: Send, T: Send>(
 pub fn map<W: Send, I: Sync, T: Send>(workers: &mut [W], items: &[I], work: impl Fn(&mut W, &I) -> T + Sync) -> Vec<T> {
     let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
     let serve = |worker: &mut W| {
-        for (at, item) in
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).map_while(|at| Some((at, items.get(at)?)))
+        while let at = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(item) = items.get(at)
         {
             let result = work(worker, item);
             results.lock().unwrap_or_else(PoisonError::into_inner).insert(at, result);
@@ -146,9 +145,9 @@ pub fn map<W: Send, I: Sync, T: Send>(workers: &mut [W], items: &[I], work: impl
 mod tests {
     use super::*;
 
-    fn absorbed(threads: usize, stop_at: u64, give_up_at: u64, deadline: Option<Instant>) -> Vec<u64> {
+    fn absorbed(threads: usize, stop_at: u64, give_up_at: u64, is_late: bool) -> Vec<u64> {
         let mut seen = Vec::new();
-        let schedule = Schedule { indices: 0..5000, largest_chunk: 64, deadline };
+        let schedule = Schedule { indices: 0..5000, largest_chunk: 64, is_late: &|| is_late };
         let end = run(
             &schedule,
             &mut vec![(); threads],
@@ -169,8 +168,8 @@ mod tests {
     #[test]
     fn results_arrive_in_order_and_stop_at_the_same_index_on_any_number_of_threads() {
         for threads in [1, 2, 7] {
-            assert_eq!(absorbed(threads, u64::MAX, u64::MAX, None).len(), 5000);
-            assert_eq!(absorbed(threads, 1234, u64::MAX, None).len(), 1235);
+            assert_eq!(absorbed(threads, u64::MAX, u64::MAX, false).len(), 5000);
+            assert_eq!(absorbed(threads, 1234, u64::MAX, false).len(), 1235);
         }
     }
 
@@ -185,11 +184,11 @@ mod tests {
 
     #[test]
     fn a_thread_that_gives_up_leaves_a_prefix() {
-        assert!(absorbed(4, u64::MAX, 700, None).len() <= 700);
+        assert!(absorbed(4, u64::MAX, 700, false).len() <= 700);
     }
 
     #[test]
     fn a_deadline_that_has_passed_still_lets_one_case_run() {
-        assert_eq!(absorbed(3, u64::MAX, u64::MAX, Some(Instant::now())), [0]);
+        assert_eq!(absorbed(3, u64::MAX, u64::MAX, true), [0]);
     }
 }

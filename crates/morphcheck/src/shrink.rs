@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-/// A way to reduce a case. It is built only when tried, since a copy of a large case is dear. `None` means that it
+/// A way to reduce a case. It is built only when tried, since a copy of a large case is costly. `None` means that it
 /// changes nothing or leaves the space.
 pub type Edit<'a, T> = Box<dyn FnOnce() -> Option<T> + 'a>;
 pub type Edits<'a, T> = Box<dyn Iterator<Item = Edit<'a, T>> + 'a>;
@@ -14,7 +14,7 @@ pub enum Stage {
 }
 
 pub trait Shrink<T> {
-    /// Reductions of `case`, boldest first.
+    /// Reductions of `case`, the largest reduction first.
     fn edits<'a>(&'a self, case: &'a T, stage: Stage) -> Edits<'a, T>;
 }
 
@@ -45,13 +45,7 @@ pub fn towards(value: i128, target: i128) -> Vec<i128> {
     let halves = std::iter::successors(Some(gap / 2), |step| Some(step / 2)).take_while(|&step| step != 0);
     // Single steps down get past a failure that needs a certain remainder.
     let near_value = (2..gap.abs().min(9)).map(|step| value - step * gap.signum());
-    let mut found = Vec::new();
-    for number in near_target.chain(halves.map(|step| value - step)).chain(near_value) {
-        if !found.contains(&number) {
-            found.push(number);
-        }
-    }
-    found
+    crate::space::distinct(near_target.chain(halves.map(|step| value - step)).chain(near_value))
 }
 
 /// Returns the smallest case found in `steps` calls of `fails`, which may also break the search off.

@@ -72,6 +72,17 @@ pub fn scale(index: u64) -> f64 {
     ((index.min(RAMP - 1) + 1) as f64 / RAMP as f64).powi(2)
 }
 
+/// The first of each set of equal items, in order. It takes quadratic time, so it is for few items.
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}
+
 /// The size of a product of spaces.
 pub fn product(sizes: impl IntoIterator<Item = Option<u128>>) -> Option<u128> {
     sizes.into_iter().try_fold(1_u128, |total, size| total.checked_mul(size?))

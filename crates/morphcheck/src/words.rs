@@ -12,6 +12,14 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// "a, b or c".
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
+    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
+        [rest @ .., last] if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
+        one => one.concat(),
+    }
+}
+
 /// A measured number, to three or four digits.
 pub fn brief(number: f64) -> String {
     match number.abs() {

@@ -1,10 +1,13 @@
-//! The crates depend on each other as `docs/architecture.md` says, and on nothing that they don't use.
+//! The crates depend on each other as `docs/architecture.md` says, and on nothing that they don't use; and general
+//! code stays general.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use morphcheck_formula::Vocabulary;
+use morphcheck_suite::catalog::Catalog;
 use serde_json::Value;
 
 use crate::environment::repository;
@@ -17,7 +20,7 @@ fn packages() -> Vec<Value> {
 }
 
 fn dependencies(package: &Value) -> impl Iterator<Item = &str> {
-    package["dependencies"].as_array().unwrap().iter().map(|it| text(&it["name"]))
+    package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"] != "dev").map(|it| text(&it["name"]))
 }
 
 #[test]
@@ -37,21 +40,68 @@ fn the_table_names_each_dependency_and_all_point_down() {
     }
 }
 
-fn code(folder: &Path) -> String {
-    let paths = folder.read_dir().unwrap().map(|it| it.unwrap().path());
-    let read = |path: &Path| {
-        if path.extension().is_some_and(|it| it == "rs") { fs::read_to_string(path).unwrap() } else { String::new() }
-    };
-    paths.map(|path| if path.is_dir() { code(&path) } else { read(&path) }).collect()
+/// The text of each file under a folder.
+fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let mut found = BTreeMap::new();
+    for path in folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path()) {
+        found.extend(files(&path));
+        found.extend(fs::read_to_string(&path).ok().map(|text| (path, text)));
+    }
+    found
 }
+
+fn source(name: &str) -> BTreeMap<PathBuf, String> {
+    files(&repository().join(format!("crates/morphcheck-{name}/src")))
+}
+
+/// The crates that plan and run, and know no domain.
+const GENERAL: [&str; 5] = ["suite", "run", "check", "discover", "mutate"];
 
 #[test]
 fn every_dependency_is_used() {
     for package in packages() {
-        let code = code(Path::new(text(&package["manifest_path"])).parent().unwrap());
+        let code =
+            String::from_iter(files(&Path::new(text(&package["manifest_path"])).with_file_name("src")).into_values());
         for name in dependencies(&package).map(|it| it.replace('-', "_").replace("pure_jpegls", "jpegls")) {
             let is_used = code.contains(&format!("{name}::")) || code.contains(&format!("use {name} "));
             assert!(is_used, "{} never uses {name}", package["name"]);
         }
+    }
+}
+
+#[test]
+fn no_files_of_general_code_import_each_other_in_a_circle() {
+    for name in GENERAL {
+        let mut files = source(name);
+        files.retain(|path, _| !path.ends_with("lib.rs"));
+        let module = |path: &Path| {
+            let path = if path.ends_with("mod.rs") { path.parent().unwrap() } else { path };
+            path.file_stem().unwrap().display().to_string()
+        };
+        let imports = |text: &str, module: &str| {
+            let paths = text.split(';').filter_map(|it| it.split_once("crate::").or(it.split_once("super::")));
+            paths
+                .flat_map(|(_, path)| path.lines().next())
+                .any(|it| it.split([':', '{', '}', ',', ' ']).any(|it| it == module))
+        };
+        // Whatever imports none of the rest is peeled off, until only circles are left.
+        while let Some(leaf) =
+            files.iter().find(|(own, text)| files.keys().all(|it| it == *own || !imports(text, &module(it))))
+        {
+            files.remove(&leaf.0.clone());
+        }
+        assert!(files.is_empty(), "{:#?}", files.keys());
+    }
+}
+
+#[test]
+fn general_code_names_no_entry_of_the_catalog() {
+    let catalog = Catalog::of(Vocabulary(morphcheck_cli::DOMAINS)).unwrap();
+    let names = Vec::from_iter(catalog.names().map(|(name, _)| name));
+    assert!(names.contains(&"rotate90"));
+    for (path, text) in GENERAL.into_iter().flat_map(source) {
+        // `layout` is also a key of inputs.
+        let named = names.iter().find(|name| **name != "layout" && text.contains(&format!("\"{name}\"")));
+        assert_eq!(named, None, "{}", path.display());
     }
 }

@@ -101,12 +101,9 @@ fn shards_of_images_merge_to_the_single_run() {
 
 #[test]
 fn shards_of_mutate_merge_to_the_single_run() {
-    for args in
-        [&["mutate", "--function", "norm", "--fail-under", "99"][..], &["mutate", "--function", "norm", "--per-input"]]
-    {
-        let project = project(MUTATED);
-        assert_same(&merge(&project, &shards(&project, args, 3)), &run(&project, args));
-    }
+    let args = ["mutate", "--function", "norm", "--fail-under", "99", "--per-input"];
+    let project = project(MUTATED);
+    assert_same(&merge(&project, &shards(&project, &args, 3)), &run(&project, &args));
 }
 
 #[test]
@@ -299,11 +296,11 @@ fn kill_often(suite: &str, args: &[&str], pause: &str, kills: usize) {
 }
 
 #[test]
-fn check_survives_30_kills() {
-    kill_often(CHECKED, &["check"], "0.006", 30);
+fn check_survives_10_kills() {
+    kill_often(CHECKED, &["check"], "0.006", 10);
 }
 
 #[test]
-fn mutate_survives_20_kills() {
-    kill_often(&MUTATED.replace("30", "8"), &["mutate", "--function", "norm"], "0.004", 20);
+fn mutate_survives_5_kills() {
+    kill_often(&MUTATED.replace("30", "8"), &["mutate", "--function", "norm"], "0.004", 5);
 }

@@ -119,7 +119,9 @@ fn a_workers_error_is_an_exception() {
 
 #[test]
 fn a_worker_that_dies_is_started_again() {
-    let run = worker("sorted(xs) if len(xs) < 2 else os.abort()").check(&["--fail-fast"]).exits(1);
+    let project = worker("sorted(xs) if len(xs) < 2 else os.abort()");
+    project.edit("test.morph.toml", "[0, 99] }, length = [0, 6]", "[0, 2] }, length = [0, 2]");
+    let run = project.check(&["--fail-fast"]).exits(1);
     assert_eq!(run.failure("crash")["inputs"]["xs"], json!([0, 0]));
 }
 

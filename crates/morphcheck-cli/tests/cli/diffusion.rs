@@ -1,7 +1,8 @@
-//! The finite-element study, in full.
+//! The finite-element study in full, for `scripts/test-studies`. `examples` runs a sample of it.
 
 use serde_json::json;
 
+use crate::environment::is_full_size;
 use crate::project::Project;
 
 const CHECKED: [(&str, u64); 6] = [
@@ -15,7 +16,7 @@ const CHECKED: [(&str, u64); 6] = [
 
 #[test]
 fn the_correct_solver_raises_no_alarm() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::scientific().filter(|_| is_full_size()) else { return };
     let run = project.example("diffusion").check(&["diffusion.morph.toml"]).exits(0).never_says("a constant function");
     for (name, checked) in CHECKED {
         let it = run.relation(name);
@@ -27,7 +28,7 @@ fn the_correct_solver_raises_no_alarm() {
 
 #[test]
 fn the_lumped_mass_and_the_leak_are_each_named_by_their_options() {
-    let Some(project) = Project::scientific() else { return };
+    let Some(project) = Project::scientific().filter(|_| is_full_size()) else { return };
     let run = project.example("diffusion").check(&["faults.morph.toml"]).exits(0);
     let [lumping, leak] = run.failures() else { panic!("expected two failures{run}") };
     assert_eq!(

@@ -8,13 +8,14 @@ use crate::environment::scientific_python;
 use crate::project::{Project, Run, pixels, text};
 
 /// Far more than any of these runs needs, so that the clock decides nothing.
-pub const BUDGET: &str = "--budget=25s";
+pub const BUDGET: &str = "--budget=2m";
 const FLOATS: [&str; 3] = ["--takes=grey", "--dtype=float64", "--size=1..24"];
 const BYTES: [&str; 3] = ["--takes=grey", "--dtype=uint8", "--size=1..24"];
 
 impl Project {
     pub fn discover(&self, target: &str, args: &[&str]) -> Run {
-        self.finish(self.reporting(&[&["discover", target, BUDGET, "-j1"], args].concat()).spawn().unwrap())
+        let budget: &[&str] = if args.iter().any(|it| it.starts_with("--budget")) { &[] } else { &[BUDGET] };
+        self.finish(self.reporting(&[&["discover", target, "-j1"], budget, args].concat()).spawn().unwrap())
     }
 
     /// Whether a finding's reproduction fails. It must get as far as calling the function.
@@ -24,7 +25,8 @@ impl Project {
         let mut python = Command::new(scientific_python().unwrap());
         let output = python.args(["-B", "reproduce.py"]).current_dir(self.path("")).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success() || said.contains("AssertionError") || said.contains("ValueError"), "{said}");
+        let raised = text(&finding["message"]).strip_prefix("it raised ").and_then(|rest| rest.split(':').next());
+        assert!(output.status.success() || said.contains(raised.unwrap_or("AssertionError")), "{said}");
         !output.status.success()
     }
 }
@@ -133,7 +135,7 @@ fn a_random_function_gets_one_finding() {
 fn raising_is_a_refusal_which_does_not_fail_the_run() {
     only_finding("needs_to_write", "dilate", &FLOATS, ["refusal", "read-only", "read-only"]);
     only_finding("needs_native_order", "dilate", &FLOATS, ["refusal", "byte-order", "big-endian"]);
-    only_finding("needs_room", "dilate", &FLOATS, ["refusal", "", "under 3"]);
+    only_finding("needs_room", "dilate", &FLOATS, ["refusal", "", "min(width, height) <= 2"]);
 }
 
 #[test]
@@ -145,7 +147,7 @@ fn failing_at_certain_sizes_is_suspect_and_pooling_is_not() {
 
 #[test]
 fn mistreating_a_single_row_is_suspect_and_an_angle_that_wraps_around_is_not() {
-    only_finding("clips_a_single_row", "perimeter", &FLOATS, ["suspect", "transpose", "width or height is 1"]);
+    only_finding("clips_a_single_row", "perimeter", &FLOATS, ["suspect", "flip-lr", "height == 1"]);
     quiet("slant", &FLOATS);
     quiet("leaning", &FLOATS);
 }

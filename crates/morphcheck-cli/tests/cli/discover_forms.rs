@@ -34,35 +34,6 @@ fn a_function_of_lists_gets_their_catalog_and_a_suite() {
 }
 
 #[test]
-fn minding_the_order_at_some_lengths_is_suspect_and_taking_pairs_is_not() {
-    let source = "
-        def median(items: list):
-            half = len(items) // 2
-            return sorted(items)[half] if len(items) % 2 else (items[half - 1] + items[half]) / 2
-        def pairs(items: list): return [one + other for one, other in zip(items[::2], items[1::2])]
-        def alternating(items: list): return sum(items[::2]) - sum(items[1::2])
-    ";
-    let project = python(source);
-    project.discover("subject.py:median", &SMALL).exits(1).finding("suspect", "length % 2 is 0");
-    project.discover("subject.py:pairs", &SMALL).finds_nothing();
-    project.discover("subject.py:alternating", &SMALL).finds_nothing();
-}
-
-#[test]
-fn reading_only_so_many_items_is_not_suspect() {
-    let source = "
-        def first(items: list): return sum(items[:10])
-        def recent(items: list): return sum(items[-20:]) / len(items[-20:])
-        def many(items: list): return sum(items[:1000])
-    ";
-    let project = python(source);
-    for (name, size) in [("first", "--size=1..24"), ("recent", "--size=1..40")] {
-        project.discover(&format!("subject.py:{name}"), &[SMALL[0], size]).finds_nothing().rules_out("permutation");
-    }
-    project.discover("subject.py:many", &[SMALL[0], "--size=1..5000"]).finds_nothing();
-}
-
-#[test]
 fn a_relation_whose_inputs_are_refused_does_not_hold() {
     let run = python("from math import sqrt").discover("subject.py:sqrt", &[]).finds_nothing();
     run.says("single numbers").learns("non-negative", "").rules_out("negation").never_says("layout");

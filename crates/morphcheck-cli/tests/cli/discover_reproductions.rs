@@ -89,7 +89,7 @@ fn a_command_gets_files() {
     let source = r#"head -c -BUG "$1" > "$2"; head -c BUG /dev/zero >> "$2""#;
     for format in ["npy", "pgm"] {
         let target = format!(r#"{{ command = ["sh", "last.sh", "{{input}}", "{{output}}"], format = "{format}" }}"#);
-        reproduces("last.sh", source, &target, &[GREY[0], GREY[1], "--size=1..9", "--as=flip-lr"]);
+        reproduces("last.sh", source, &target, &[GREY[0], GREY[1], "--size=1..3", "--budget=8s", "--as=flip-lr"]);
     }
 }
 
@@ -105,27 +105,22 @@ fn a_signature_beyond_a_few_lines_is_only_named() {
 #[test]
 fn a_result_may_be_an_object() {
     let Some(project) = Project::scientific() else { return };
-    let source = "
-        import networkx, numpy as np, pandas, scipy.sparse
-        from PIL import Image
-        BUG = 1
-        def read(x):
-            height, width = x.shape
-            return (x.view(x.dtype.newbyteorder('=')) if BUG else x).astype('f4')
-        class Box:
-            def __init__(self, x):
-                self.pixels = read(x)
-        def frame(x): return pandas.DataFrame(read(x))
-        def labels(x): return pandas.Series([1.0], index=[read(x).max()]), x.max()
-        def graph(x): return networkx.Graph([(0, 1, {'weight': read(x).max()})])
-        def sparse(x): return scipy.sparse.csr_array(read(x))
-        def picture(x): return Image.fromarray(read(x))
-        def boxes(x): return {'all': [Box(x)]}";
-    let project = project.source("s.py", source);
-    let flags = ["--dtype=uint16", "--takes=grey", "--size=2..4"];
-    let runs = ["frame", "labels", "graph", "sparse", "picture", "boxes"]
-        .map(|name| project.discover(&format!("s.py:{name}"), &flags).exits(1));
-    runs.iter().for_each(|run| assert!(project.reproduces(run.finding("fault", "big-endian")), "{run}"));
-    project.edit("s.py", "BUG = 1", "BUG = 0");
-    runs.iter().for_each(|run| assert!(!project.reproduces(&run.findings()[0]), "{run}"));
+    let results = [
+        ("pandas", "pandas.DataFrame(y), pandas.Series([1.0], index=[y.max()])"),
+        ("networkx", "networkx.Graph([(0, 1, {'weight': y.max()})])"),
+        ("scipy.sparse", "scipy.sparse.csr_array(y)"),
+        ("PIL.Image", "PIL.Image.fromarray(y)"),
+        ("types", "{'all': [Box(y)]}"),
+    ];
+    for (module, result) in results {
+        let source = format!(
+            "import {module}\nclass Box:\n  def __init__(self, y): self.pixels = y\n\
+             def f(x):\n  y = x.view(x.dtype.newbyteorder('=')).astype('f4')\n  return {result}"
+        );
+        project.write("s.py", source);
+        let run = project.discover("s.py:f", &["--dtype=uint16", "--takes=grey", "--size=2..4", "--rounds=1"]).exits(1);
+        assert!(project.reproduces(run.finding("fault", "big-endian")), "{run}");
+        project.edit("s.py", ".view(x.dtype.newbyteorder('='))", "");
+        assert!(!project.reproduces(&run.findings()[0]), "{run}");
+    }
 }

@@ -25,6 +25,8 @@ fn check(change: &str, mission: &str, rest: &str) -> Run {
     project(change, mission, rest).check(&[])
 }
 
+/// For controllers that never look. Most of a flight's time goes into the rays.
+const FEW_RAYS: &str = "lidar = { rays = 8 },";
 const CLEAR: &str = "{ route = [[0, 0], [30, 0]] }";
 const STRAIGHT_IN_C: &str = r#"
     #include <math.h>
@@ -67,7 +69,11 @@ fn a_crash_in_c_names_its_line() {
 
 #[test]
 fn a_straight_flier_keeps_the_whole_family_where_nothing_is_in_the_way() {
-    let run = check("pass", "{ obstacles = 0, movers = 0, drones = 1, leg = 20 }", "use = 'avoidance'\ncases = 4");
+    let run = check(
+        "pass",
+        &format!("{{ {FEW_RAYS} obstacles = 0, movers = 0, drones = 1, leg = 20 }}"),
+        "use = 'avoidance'\ncases = 4",
+    );
     for relation in run.suite()["relations"].as_array().unwrap() {
         // Two blind drones meet at their target.
         assert_eq!(relation["verdict"] == "failed", relation["name"] == "shared-target", "{run}");
@@ -101,7 +107,8 @@ fn each_relation_catches_its_fault() {
         ("speed-scaling", CLEAR, "velocity[:] = [part / event['params']['speed'] for part in velocity]".into()),
     ];
     for (relation, mission, change) in faults {
-        let mission = mission.replacen('{', "{ shrink = false,", 1);
+        let lidar = if change.contains("ranges") { "" } else { FEW_RAYS };
+        let mission = mission.replacen('{', &format!("{{ shrink = false, {lidar}"), 1);
         let run = check(&change, &mission, &format!("use = '{relation}'")).exits(1);
         assert_eq!(run.failure("violation")["relations"][0], relation);
     }
@@ -116,8 +123,11 @@ fn a_tie_is_no_alarm() {
 
 #[test]
 fn a_collision_shrinks_to_one_obstacle_on_a_short_leg_and_replays() {
-    let project = project("pass", "{ obstacles = [3, 4], drones = 1, movers = 0 }", "use = 'no-collision'\ncases = 5");
-    project.edit("test.morph.toml", "[3, 4]", "[0, 4]");
+    let project = project(
+        "pass",
+        &format!("{{ {FEW_RAYS} obstacles = [0, 4], drones = 1, movers = 0 }}"),
+        "use = 'no-collision'\ncases = 5",
+    );
     let run = project.check(&["--html", "page.html"]).exits(1);
     let failure = run.failure("violation");
     let (mission, page) = (&failure["inputs"]["m"], project.read("page.html"));

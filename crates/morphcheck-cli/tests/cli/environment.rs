@@ -33,6 +33,19 @@ pub fn scientific_python() -> Option<PathBuf> {
     or_skip(PYTHON.clone(), need)
 }
 
+/// Whether `scripts/test-studies` has asked for the examples at the sizes that the manual reports.
+pub fn is_full_size() -> bool {
+    env::var_os("MORPHCHECK_TEST_STUDIES").is_some()
+}
+
+/// Builds a package that is outside the workspace, and returns the folder of its programs.
+pub fn built(package: &str, flags: &[&str]) -> PathBuf {
+    let (target, mut cargo) = (repository().join("target/outside"), Command::new(env!("CARGO")));
+    cargo.args(["build", "--locked", "--quiet", "--target-dir"]).arg(&target).args(flags);
+    assert!(cargo.current_dir(repository().join(package)).status().unwrap().success());
+    target.join("debug")
+}
+
 /// A file or folder of the data that lies beside the repository.
 pub fn shared(name: &str) -> Option<PathBuf> {
     or_skip(repository().join("../shared").join(name).canonicalize().ok(), &format!("../shared/{name}"))

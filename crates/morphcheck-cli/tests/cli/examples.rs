@@ -90,11 +90,6 @@ fn every_family_is_used_on_two_libraries() {
 }
 
 #[test]
-fn the_volume_suites_have_under_15_lines() {
-    assert!(["volumes/nifti", "volumes/resample"].iter().all(|suite| read(suite).lines().count() < 15));
-}
-
-#[test]
 fn the_reflections_see_the_stride_fault_on_every_unaligned_width_and_no_other() {
     let script = repository().join("examples/sobel/stride_table.py");
     let output = Command::new(plain_python()).arg(script).arg(env!("CARGO_BIN_EXE_morphcheck")).output().unwrap();

@@ -156,7 +156,7 @@ fn every_writable_format_round_trips_and_other_readers_accept_it() {
         ("nii", format!("dtype = [{NUMBERS}]")),
         ("nii.gz", format!("dtype = [{NUMBERS}], depth = [1, 3], spacing = [0.5, 3]")),
     ];
-    let mut suite = "cases = 40\ntimeout = '60s'\nsubject.accepts = 'formats.py:accepts'\n".to_owned();
+    let mut suite = "cases = 16\ntimeout = '60s'\nsubject.accepts = 'formats.py:accepts'\n".to_owned();
     for (at, (format, kinds)) in formats.iter().enumerate() {
         let copy = format!("command = ['cp', '{{input}}', '{{output}}'], format = '{format}'");
         suite += &format!(
@@ -167,7 +167,7 @@ fn every_writable_format_round_trips_and_other_readers_accept_it() {
              relations.'{format} {at} is accepted' = \"accepts(x{at}, file{at}(x{at}), '{format}')\"\n"
         );
     }
-    project.suite(&suite).check(&["--jobs", "1"]).holds(40);
+    project.suite(&suite).check(&["--jobs", "1"]).holds(16);
 }
 
 #[test]

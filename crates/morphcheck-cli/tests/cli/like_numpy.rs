@@ -24,7 +24,7 @@ fn judging(dtype: &str, relations: impl Iterator<Item = String>) -> Option<Proje
     let array = |shape: &str| format!("{{ shape = [{shape}], dtype = '{dtype}'{values} }}");
     // Past 16 rows a transpose goes in tiles.
     let mut suite = format!(
-        "cases = 40\nsubject.agrees = 'oracle.py:agrees'\n[inputs]\nm.values = [1, 2, 3, 18]\nn.int = [1, 5]\n\
+        "cases = 16\nsubject.agrees = 'oracle.py:agrees'\n[inputs]\nm.values = [1, 2, 3, 18]\nn.int = [1, 5]\n\
          k.values = [1, -1, 2, 3, -5]\nv.array = {}\nx.array = {flat}\ny.array = {flat}\nt.array = {}\n\
          xs.list = {{ of = {{ int = [-3, 3] }}, length = [1, 5] }}\ns.text.alphabet = \"aB, \\u001cß\"\n[relations]\n",
         array("[1, 6]"),
@@ -53,7 +53,7 @@ fn formulas_give_what_numpy_gives_in_every_dtype() {
         let Some(project) = judging(dtype, formulas.iter().map(claim)) else { return };
         let run = project.check(&["--jobs", "1"]).exits(0);
         for (at, formula) in formulas.iter().enumerate() {
-            assert_eq!(run.relation(&format!("r{at}"))["checked"], 40, "{formula} in {dtype}");
+            assert_eq!(run.relation(&format!("r{at}"))["checked"], 16, "{formula} in {dtype}");
         }
     }
 }

@@ -77,7 +77,11 @@ fn the_caches_of_joblib_and_numba() {
             Command::new(environment::scientific_python().unwrap()).args(["-c", &format!("import {library}")]).output();
         if environment::or_skip(found.ok().filter(|it| it.status.success()), library).is_some() {
             let suite = format!("subject.f = 'f.py:f'\ninputs.n.int = [0, 9]\nrelations.{SQUARE}");
-            kills_despite_its_cache(project.suite(&suite).file("f.py", source), &["n + n"]);
+            let project = project.suite(&suite).file("f.py", source).file("home/.cache/other", "");
+            let Some(filling) = project.run_unshared(HOME, &["check", "-j1"]) else { return };
+            filling.holds(10);
+            let run = project.run_unshared(HOME, &["mutate", "-j1", "--operator", "AOR", "--no-triage"]).unwrap();
+            run.exits(0).finds("killed", &["n + n"]);
         }
     }
 }

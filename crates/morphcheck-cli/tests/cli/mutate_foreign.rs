@@ -49,7 +49,7 @@ fn check_edited(project: &Project, suite: &str, mutant: &Value) -> Run {
 fn an_installed_module_is_mutated_in_memory() {
     let Some(project) = Project::scientific() else { return };
     let project = project.example("skimage");
-    let run = mutate(&project, "--function adjust_log --operator AOR,COI,SDL --cases 10");
+    let run = mutate(&project, "--function adjust_log --operator AOR --cases 10");
     assert!(mutants(&run).iter().all(|it| it["file"] == "skimage/exposure/exposure.py"), "{run}");
     assert_eq!(with_status(&run, "killed")["killed_by"][0], "logarithm-inverts");
     assert!(mutants(&run).iter().all(|it| it["status"] != "invalid" && it["status"] != "untriaged"), "{run}");

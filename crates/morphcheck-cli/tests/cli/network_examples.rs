@@ -1,26 +1,18 @@
 //! `examples/lock-server` and `examples/two-phase-commit`, in both languages. `examples/raft` has tests of its own.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 
-use crate::environment::{plain_python, repository};
+use crate::environment::{built, is_full_size, plain_python, repository};
 use crate::project::{Project, Run};
 
-/// Builds a package in the repository, and returns its target folder.
-fn built(package: &str, profile: &str) -> PathBuf {
-    let (folder, mut cargo) = (repository().join(package), Command::new("cargo"));
-    cargo.args(["build", "--locked", "--quiet", "--profile", profile]).current_dir(&folder);
-    assert!(cargo.env_remove("CARGO_TARGET_DIR").status().unwrap().success());
-    folder.join("target")
-}
-
 /// A copy of an example, with the worker that is built in the repository.
-fn example(name: &str, profile: &str) -> Project {
+fn example(name: &str) -> Project {
     let package = format!("examples/{name}");
-    let project = Project::new().example(name).link("target", &built(&package, profile));
+    let project = Project::new().example(name).link("built", &built(&package, &[]));
     for suite in project.list("").iter().filter(|it| it.ends_with(".morph.toml")) {
-        project.write(suite, project.read(suite).replace("build = \"cargo", "build = \"true"));
+        let text = project.read(suite).replace("target/debug", "built").replace("target/release", "built");
+        project.write(suite, text.replace("build = \"cargo", "build = \"true"));
     }
     project.link("src", &repository().join(package).join("src"))
 }
@@ -35,7 +27,7 @@ fn states(run: &Run) -> u64 {
 
 #[test]
 fn the_late_grant_is_found_in_six_steps_in_both_languages() {
-    let project = example("lock-server", "dev");
+    let project = example("lock-server");
     let [python, rust] = ["late-grant", "late-grant-rust"].map(|suite| check(&project, suite));
     let trace = &python.failure("violation")["inputs"]["trace"];
     assert_eq!(trace.as_array().unwrap().len(), 6, "{python}");
@@ -45,8 +37,10 @@ fn the_late_grant_is_found_in_six_steps_in_both_languages() {
 
 #[test]
 fn the_mended_lock_passes_with_the_same_states_in_both_languages() {
-    let project = example("lock-server", "dev");
-    for (suite, count) in [("two-clients", 218_023), ("three-clients", 2959)] {
+    let project = example("lock-server");
+    for (suite, count) in
+        [("three-clients", 2959)].into_iter().chain(is_full_size().then_some(("two-clients", 218_023)))
+    {
         for language in ["", "-rust"] {
             assert_eq!(states(&check(&project, &format!("{suite}{language}")).holds(1)), count, "{suite}{language}");
         }
@@ -69,8 +63,8 @@ fn random_walks_of_six_steps_seldom_find_the_late_grant() {
 
 #[test]
 fn two_phase_commit_has_the_states_of_a_model_written_for_stateright() {
-    let plain = built("benches/network", "release").join("release/plain-stateright");
-    let project = example("two-phase-commit", "release");
+    let plain = built("benches/network", &[]).join("plain-stateright");
+    let project = example("two-phase-commit");
     for (resources, count) in [(3, 288), (5, 8832)] {
         let output = Command::new(&plain).arg(resources.to_string()).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{count}\n"), "{output:?}");

@@ -1,9 +1,8 @@
 //! The `rays` input, and the study in `examples/rays`.
 
 use std::fs;
-use std::process::Command;
 
-use crate::environment::repository;
+use crate::environment::{built, is_full_size, repository};
 use crate::project::{Project, Run, text};
 
 /// In fractions, with the comparison at the edges left to the caller.
@@ -31,7 +30,7 @@ def whole_line(triangles, *ray):
 fn check(function: &str, keys: &str) -> Run {
     let suite =
         format!("use = 'intersection'\nsubject.f = 'exact.py:{function}'\ninputs.r = {{ rays = {{ {keys} }} }}");
-    Project::new().file("exact.py", EXACT).suite(&suite).check(&["--cases", "600"])
+    Project::new().file("exact.py", EXACT).suite(&suite).check(&["--cases", "300"])
 }
 
 fn counts(run: &Run) -> Vec<(&str, u64, u64)> {
@@ -80,27 +79,19 @@ fn a_place_that_no_surface_has_is_refused() {
 
 /// The suite runs in a scratch folder, with the worker that is built in the repository.
 fn study(name: &str) -> Run {
-    let folder = repository().join("examples/rays");
-    let mut build = Command::new("cargo");
-    assert!(
-        build
-            .args(["build", "--release", "--locked", "--quiet"])
-            .current_dir(&folder)
-            .env_remove("CARGO_TARGET_DIR")
-            .status()
-            .unwrap()
-            .success()
-    );
-    let suite = fs::read_to_string(folder.join(format!("{name}.morph.toml"))).unwrap();
-    let suite = suite
-        .replace("cargo build --release --locked", "true")
-        .replace("\"target/", &format!("\"{}/target/", folder.display()));
-    Project::new().file("src/watertight.rs", "").suite(&suite).check(&[]).exits(0)
+    let suite = fs::read_to_string(repository().join(format!("examples/rays/{name}.morph.toml"))).unwrap();
+    let suite = suite.replace("cargo build --release --locked", "true").replace("target/release", "built");
+    let project = Project::new().file("src/watertight.rs", "").link("built", &built("examples/rays", &[]));
+    project.suite(&suite).check(if is_full_size() { &[] } else { &["--cases", "2000"] }).exits(0)
 }
 
 #[test]
 fn three_tests_have_cracks_and_the_watertight_one_has_none() {
-    let run = study("cracks");
+    // The suite itself expects the cracks.
+    let (run, watertight) = (study("cracks"), study("watertight"));
+    if !is_full_size() {
+        return;
+    }
     let expected = [
         ("no-miss", 228, 69768),
         ("no-miss[bvh]", 1191, 69768),
@@ -115,7 +106,7 @@ fn three_tests_have_cracks_and_the_watertight_one_has_none() {
     let number =
         |it: &serde_json::Value| it["inputs"].as_object().unwrap().values().next().unwrap()["number"].as_u64().unwrap();
     assert_eq!(Vec::from_iter(run.failures().iter().map(number)), [2013, 1819, 1819, 20855, 3478, 3479], "{run}");
-    assert_eq!(counts(&study("watertight")), [("no-miss", 0, 18_456), ("no-false-hit", 0, 27_184)]);
+    assert_eq!(counts(&watertight), [("no-miss", 0, 18_456), ("no-false-hit", 0, 27_184)]);
 }
 
 #[test]

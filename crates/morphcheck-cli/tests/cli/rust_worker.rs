@@ -1,6 +1,6 @@
 //! Rust functions, served by the library.
 
-use crate::environment::repository;
+use crate::environment::built;
 use crate::project::{Project, text};
 
 const MAIN: &str = r#"
@@ -24,17 +24,12 @@ const DOUBLE: &str = "
 
 /// The library is built once and kept, so that a mutant costs one run of rustc.
 fn project() -> Project {
-    let target = repository().join("target/rust-worker");
-    let mut cargo = std::process::Command::new(env!("CARGO"));
-    cargo
-        .args(["build", "--locked", "--quiet", "-p", "morphcheck", "--features", "worker", "--target-dir"])
-        .arg(&target);
-    assert!(cargo.current_dir(repository()).status().unwrap().success());
+    let built = built(".", &["-p", "morphcheck", "--features", "worker"]);
     let rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
     let build = format!(
         "{rustc:?} --edition 2024 main.rs -o served -L {:?} --extern morphcheck={:?}",
-        target.join("debug/deps"),
-        target.join("debug/libmorphcheck.rlib")
+        built.join("deps"),
+        built.join("libmorphcheck.rlib")
     );
     Project::new().source("main.rs", MAIN).source("double.rs", DOUBLE).file("build.sh", build)
 }

@@ -5,8 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use morphcheck_formula::call::Halt;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Halt, Problem};
 use morphcheck_subject::{Launch, Process};
 use serde::Serialize;
 
@@ -33,8 +32,8 @@ impl Bridge {
         let folder = std::path::absolute(&folder).unwrap_or(folder);
         let python = folder.join("bin/python");
         if !python.is_file() {
-            let cure = format!("set {FOLDER_VARIABLE} to its folder, or install it: {}", installation(&folder));
-            return Err(Problem::new(format!("Gazebo is not installed in {}", folder.display())).help(cure).into());
+            let help = format!("set {FOLDER_VARIABLE} to its folder, or install it: {}", installation(&folder));
+            return Err(Problem::new(format!("Gazebo is not installed in {}", folder.display())).help(help).into());
         }
         // A sourced ROS workspace would put another Gazebo's libraries and modules first.
         let before = ["env", "-u", "LD_LIBRARY_PATH"].map(OsStr::new);
@@ -44,18 +43,18 @@ impl Bridge {
     }
 
     /// Sends a line, and waits for so many numbers.
-    pub fn ask(&mut self, line: &impl Serialize, count: usize, patience: Duration) -> Result<Vec<f64>, Halt> {
+    pub fn ask(&mut self, line: &impl Serialize, count: usize, timeout: Duration) -> Result<Vec<f64>, Halt> {
         let line = serde_json::to_string(line).expect("plain data makes JSON") + "\n";
         self.process.send(line.as_bytes());
         let (began, bytes) = (Instant::now(), count * size_of::<f64>());
         while self.process.received.len() < bytes {
             if let Some(exit) = self.process.exit {
-                let cure = format!("check {FOLDER_VARIABLE}, or install Gazebo afresh: {}", installation(&self.folder));
-                return Err(self.failure(&exit.describe(), cure));
+                let help = format!("check {FOLDER_VARIABLE}, or install Gazebo afresh: {}", installation(&self.folder));
+                return Err(self.failure(&exit.describe(), help));
             }
-            if began.elapsed() > patience {
-                let cure = "on a slow or busy machine, lower --jobs or raise the suite's `timeout`";
-                return Err(self.failure(&format!("did not answer within {} s", patience.as_secs()), cure.into()));
+            if began.elapsed() > timeout {
+                let help = "on a slow or busy machine, lower --jobs or raise the suite's `timeout`";
+                return Err(self.failure(&format!("did not answer within {} s", timeout.as_secs()), help.into()));
             }
             self.process.step()?;
         }
@@ -63,14 +62,14 @@ impl Bridge {
         Ok(answer.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect())
     }
 
-    fn failure(&mut self, what: &str, cure: String) -> Halt {
+    fn failure(&mut self, what: &str, help: String) -> Halt {
         let printed = without_colours(&self.process.take_prints());
         // It has no home to log in, on purpose.
         let lines = Vec::from_iter(printed.lines().filter(|it| !it.trim().is_empty() && !it.contains("/dev/null/")));
         let before = if lines.len() == 1 { ": " } else { "\n" };
         let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter().map(|line| format!("{before}{line}"));
         let message = format!("the Gazebo in {} {what}{}", self.folder.display(), String::from_iter(last));
-        Problem::new(message).help(cure).into()
+        Problem::new(message).help(help).into()
     }
 }
 

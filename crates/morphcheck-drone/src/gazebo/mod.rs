@@ -7,11 +7,11 @@ mod sdf;
 
 use std::time::Duration;
 
-use morphcheck_formula::call::Halt;
+use morphcheck_formula::Halt;
 use serde::Serialize;
 
 use crate::mission::Mission;
-use crate::vector::{Vector, ZERO};
+use crate::vector::Vector;
 use crate::world::{Body, World};
 use bridge::Bridge;
 use plan::Plan;
@@ -34,7 +34,7 @@ impl Gazebo {
         let (plan, count) = (Plan::new(mission)?, mission.drones.len());
         let mut gazebo = Self {
             bridge: Bridge::start()?,
-            bodies: vec![Body { position: ZERO, velocity: ZERO, yaw: 0.0 }; count],
+            bodies: vec![Body::default(); count],
             scans: vec![vec![f64::INFINITY; mission.settings.lidar.ray_count()]; count],
             timeout,
         };
@@ -42,9 +42,9 @@ impl Gazebo {
         Ok(gazebo)
     }
 
-    fn exchange(&mut self, line: &impl Serialize, present: &[usize], patience: Duration) -> Result<(), Halt> {
+    fn exchange(&mut self, line: &impl Serialize, present: &[usize], timeout: Duration) -> Result<(), Halt> {
         let each = BODY_NUMBERS + self.scans[0].len();
-        let answer = self.bridge.ask(line, each * present.len(), patience.max(self.timeout))?;
+        let answer = self.bridge.ask(line, each * present.len(), timeout.max(self.timeout))?;
         for (&drone, numbers) in present.iter().zip(answer.chunks(each)) {
             let vector = |at: usize| [numbers[at], numbers[at + 1], numbers[at + 2]];
             self.bodies[drone] = Body { position: vector(0), velocity: vector(3), yaw: numbers[6] };

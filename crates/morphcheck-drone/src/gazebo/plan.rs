@@ -1,13 +1,14 @@
 //! What the bridge is told of a mission: its world, and how to step it.
 
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::Problem;
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::raster::Raster;
 use super::sdf;
 use crate::embedded::{LAG, MOST_ACCELERATION};
 use crate::mission::Mission;
-use crate::vector::{Vector, length};
+use crate::vector::length;
 
 /// Gazebo renders a quarter of a turn with at most 1,024 pixels.
 const MOST_RAYS: usize = 4096;
@@ -23,29 +24,14 @@ pub struct Plan {
     lag: f64,
     most_acceleration: f64,
     rays: Vec<usize>,
-    drones: Vec<Copter>,
-    movers: Vec<Mover>,
-}
-
-#[derive(Debug, Serialize)]
-struct Copter {
-    name: String,
-    gimbal: String,
-    start: Vector,
-    heading: f64,
-}
-
-#[derive(Debug, Serialize)]
-struct Mover {
-    name: String,
-    start: Vector,
-    velocity: Vector,
-    yaw: f64,
+    drones: Vec<Json>,
+    /// The obstacles that move.
+    movers: Vec<Json>,
 }
 
 fn check(mission: &Mission) -> Result<(), Problem> {
     let (lidar, period) = (&mission.settings.lidar, 1000.0 / mission.settings.rate);
-    let (cause, cure) = if (period - period.round()).abs() > 1e-6 {
+    let (cause, help) = if (period - period.round()).abs() > 1e-6 {
         ("its step is not a whole number of milliseconds", "choose a `rate` such as 10, 20, 25 or 50")
     } else if lidar.rays > MOST_RAYS {
         ("its lidar is finer than Gazebo renders", "give the lidar at most 4096 `rays`")
@@ -56,7 +42,7 @@ fn check(mission: &Mission) -> Result<(), Problem> {
     } else {
         return Ok(());
     };
-    Err(Problem::new(format!("Gazebo can't fly this mission: {cause}")).help(cure))
+    Err(Problem::new(format!("Gazebo can't fly this mission: {cause}")).help(help))
 }
 
 impl Plan {
@@ -72,17 +58,14 @@ impl Plan {
             let (start, heading) = (drone.route[0], drone.heading());
             models += &sdf::multicopter(&name, start, heading);
             models += &sdf::gimbal(&gimbal, start, heading, &sdf::lidar(&name, &raster, lidar.range, rate));
-            drones.push(Copter { name, gimbal, start, heading });
+            drones.push(json!({ "name": name, "gimbal": gimbal, "start": start, "heading": heading }));
         }
         for (at, obstacle) in mission.obstacles.iter().enumerate() {
             let (name, yaw) = (format!("obstacle{at}"), obstacle.degrees.to_radians());
             models += &sdf::obstacle(&name, obstacle);
-            movers.extend(obstacle.moves().then_some(Mover {
-                name,
-                start: obstacle.at,
-                velocity: obstacle.velocity,
-                yaw,
-            }));
+            if obstacle.moves() {
+                movers.push(json!({ "name": name, "start": obstacle.at, "velocity": obstacle.velocity, "yaw": yaw }));
+            }
         }
         let (world, rays) = (sdf::world(tick as f64 / 1000.0, &models), raster.rays);
         Ok(Self { world, period, tick, lag: LAG, most_acceleration: MOST_ACCELERATION, rays, drones, movers })
@@ -144,7 +127,7 @@ mod tests {
         };
         has("obstacle0", [">4 1 0 0 0 0<", ">0 0 5 0 0 0<", "<radius>1.5</radius><length>10<"]);
         has("obstacle1", [">6 7 1 0 0 3.14159", ">0 0 2.5 0 0 0<", "<size>0.4 8 5<"]);
-        assert_eq!(Vec::from_iter(movers.iter().map(|it| &it.name)), ["obstacle1"]);
+        assert_eq!(Vec::from_iter(movers.iter().map(|it| &it["name"])), ["obstacle1"]);
     }
 
     #[test]
@@ -156,11 +139,11 @@ mod tests {
     }
 
     #[test]
-    fn what_gazebo_cannot_model_is_refused_with_a_cure() {
-        let cure = |change: fn(&mut Mission)| changed(change).unwrap_err().help.unwrap();
-        assert!(cure(|it| it.settings.rate = 30.0).contains("`rate`"));
-        assert!(cure(|it| it.settings.lidar.rays = 5000).contains("`rays`"));
-        assert!(cure(|it| it.settings.lidar.range = 0.01).contains("`range`"));
-        assert!(cure(|it| it.drones[1].route[1][0] = 6e4).contains("nearer"));
+    fn what_gazebo_cannot_model_is_refused_with_help() {
+        let help = |change: fn(&mut Mission)| changed(change).unwrap_err().help.unwrap();
+        assert!(help(|it| it.settings.rate = 30.0).contains("`rate`"));
+        assert!(help(|it| it.settings.lidar.rays = 5000).contains("`rays`"));
+        assert!(help(|it| it.settings.lidar.range = 0.01).contains("`range`"));
+        assert!(help(|it| it.drones[1].route[1][0] = 6e4).contains("nearer"));
     }
 }

@@ -2,9 +2,7 @@
 //! settings are those of another input's missions.
 
 use morphcheck::random::Stream;
-use morphcheck_formula::inputs::{Context, Draw, Parsed, Values};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Context, Draw, Parsed, Problem, Setting, Values};
 
 use crate::mission::{Drone, Mission, Settings};
 use crate::vector::ZERO;

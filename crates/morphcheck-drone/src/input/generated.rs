@@ -4,8 +4,7 @@
 //! influence of every obstacle. Moving obstacles are slower than the drones, and never close a gap.
 
 use morphcheck::random::Rng;
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Problem, Setting};
 
 use super::settings::{self, Span, counts};
 use crate::mission::{Drone, MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission, Settings};
@@ -117,10 +116,8 @@ impl Generator {
         };
         let reach = generator.legs().1 * generator.waypoints.1 as f64;
         let longest = Drone { route: vec![ZERO, [reach, 0.0, 0.0]], speed: generator.speed.0, ..Drone::default() };
-        settings::checked(
-            Mission { drones: vec![longest], obstacles: Vec::new(), settings: generator.settings.clone() },
-            table,
-        )?;
+        let slowest = Mission { drones: vec![longest], obstacles: Vec::new(), settings: generator.settings.clone() };
+        settings::checked(slowest, table)?;
         Ok(generator)
     }
 
@@ -131,13 +128,12 @@ impl Generator {
     /// `scale` is the share of the most obstacles that it may have.
     pub fn sample(&self, rng: &mut Rng, scale: f64) -> Result<Mission, Problem> {
         let crowded = || Problem::new("there is no room for so many drones and obstacles").at(&self.place);
-        (0..20)
-            .find_map(|_| self.attempt(rng, scale))
-            .ok_or_else(|| crowded().help("ask for fewer, or for a longer `leg`"))
+        let mission = (0..20).find_map(|_| self.attempt(rng, scale));
+        mission.ok_or_else(|| crowded().help("ask for fewer, or for a longer `leg`"))
     }
 
     fn attempt(&self, rng: &mut Rng, scale: f64) -> Option<Mission> {
-        // More than the least of these comes one time in three, since each makes a flight dearer.
+        // More than the least of these comes one time in three, since each makes a flight slower.
         let mut seldom =
             |(low, high): Count| if low < high && rng.u8(..3) == 0 { rng.usize(low + 1..=high) } else { low };
         let [drones, movers, waypoints] = [self.drones, self.movers, self.waypoints].map(&mut seldom);

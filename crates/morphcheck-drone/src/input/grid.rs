@@ -1,9 +1,7 @@
 //! Every way to put a few obstacles on a grid along one leg, the fewest first.
 
-use morphcheck::space::binomial;
-use morphcheck_formula::keys::{Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck::space::{binomial, locate};
+use morphcheck_formula::{Key, Problem, Setting, Takes};
 
 use super::settings::{self, metres, number};
 use crate::mission::{Drone, FURTHEST, MOST_OBSTACLES, Mission};
@@ -78,9 +76,8 @@ impl Grid {
         self.layers.iter().map(|layer| layer.1).sum()
     }
 
-    pub fn nth(&self, mut index: u128) -> Mission {
-        let is_within = |layer: &&(usize, u128)| index.checked_sub(layer.1).map(|rest| index = rest).is_none();
-        let count = self.layers.iter().find(is_within).map_or(0, |layer| layer.0);
+    pub fn nth(&self, index: u128) -> Mission {
+        let (count, index) = locate(index, self.layers.iter().copied()).expect("the index is below the size");
         let (shapes, mut mission) = (self.choices[0].len() as u128, self.empty.clone());
         let (mut places, mut looks) = (index / shapes.pow(count as u32), index % shapes.pow(count as u32));
         for (cell, choices) in self.choices.iter().enumerate() {

@@ -10,10 +10,9 @@ mod written;
 
 use morphcheck::condition::Measure;
 use morphcheck::shrink::{Edits, Stage, edits, no_edits};
-use morphcheck_formula::features::{Outline, size};
-use morphcheck_formula::inputs::{Draw, Input, InputKind, Made, Parsed, Sizes};
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::features::size;
+use morphcheck_formula::keys::names;
+use morphcheck_formula::{Draw, Input, InputKind, Key, Made, Outline, Parsed, Setting, Sizes, Takes};
 use morphcheck_value::Value;
 
 use crate::mission::{MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission};

@@ -1,8 +1,6 @@
 //! The keys that every form of mission has.
 
-use morphcheck_formula::keys::{Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Key, Problem, Setting, Takes};
 
 use crate::mission::{Drone, FURTHEST, Lidar, MOST_RAYS, Mission, Settings, TOP_SPEED, to_json};
 use crate::obstacle::{BODY_HEIGHT, SHAPES, Shape};
@@ -98,11 +96,9 @@ fn lidar(setting: &Setting) -> Result<Lidar, Problem> {
         return Ok(Lidar { elevations: elevations.into(), ..usual });
     }
     let rings = |it: &Setting| it.one_or_more()?.iter().map(|ring| number(ring, -89.0, 89.0)).collect();
+    let rays = setting.within(LIDAR_KEYS)?.optional("rays", |it| it.count(1, MOST_RAYS))?;
     Ok(Lidar {
-        rays: setting
-            .within(LIDAR_KEYS)?
-            .optional("rays", |it| it.count(1, MOST_RAYS))?
-            .map_or(usual.rays, |it| it as usize),
+        rays: rays.map_or(usual.rays, |it| it as usize),
         range: setting.optional("range", metres)?.unwrap_or(usual.range),
         elevations: setting.optional("elevations", rings)?.unwrap_or(usual.elevations),
     })

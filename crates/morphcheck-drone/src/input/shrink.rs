@@ -18,26 +18,24 @@ fn changed(mission: &Mission, change: impl FnOnce(&mut Mission)) -> Mission {
 pub fn smaller(mission: &Mission) -> Vec<Mission> {
     let Mission { drones, obstacles, .. } = mission;
     let mut all = vec![changed(mission, |it| it.obstacles.clear())];
-    all.extend(
-        (0..drones.len()).rev().filter(|_| drones.len() > 1).map(|at| changed(mission, |it| _ = it.drones.remove(at))),
-    );
+    if drones.len() > 1 {
+        all.extend((0..drones.len()).rev().map(|at| changed(mission, |it| _ = it.drones.remove(at))));
+    }
     for (at, drone) in drones.iter().enumerate().filter(|(_, drone)| drone.route.len() > 2) {
         all.extend([drone.route.len() - 1, 0].map(|end| changed(mission, |it| _ = it.drones[at].route.remove(end))));
     }
-    all.extend(
-        (0..obstacles.len())
-            .filter(|_| obstacles.len() > 1)
-            .map(|at| changed(mission, |it| _ = it.obstacles.remove(at))),
-    );
+    if obstacles.len() > 1 {
+        all.extend((0..obstacles.len()).map(|at| changed(mission, |it| _ = it.obstacles.remove(at))));
+    }
     // Drones must lose the same stretch of time if they are still to meet.
     for share in [0.5, 0.25, 0.125] {
         for is_start in [false, true] {
             all.extend(shortened(mission, None, is_start, share));
         }
     }
-    all.extend(
-        (0..drones.len()).filter(|_| drones.len() > 1).filter_map(|at| shortened(mission, Some(at), false, 0.4)),
-    );
+    if drones.len() > 1 {
+        all.extend((0..drones.len()).filter_map(|at| shortened(mission, Some(at), false, 0.4)));
+    }
     all
 }
 

@@ -83,6 +83,9 @@ fn a_blocked_mission_shrinks_to_one_obstacle_on_a_short_leg_east() {
         });
         let Mission { drones, obstacles, .. } = Mission::read(&smallest).unwrap();
         assert_eq!((drones.len(), obstacles.len(), drones[0].route.len()), (1, 1, 2), "{smallest}");
-        assert!(drones[0].heading() == 0.0 && drones[0].direct() < 55.0 && tries < 100, "{tries} tries for {smallest}");
+        assert!(
+            drones[0].heading() == 0.0 && crate::vector::path_length(&drones[0].route) < 55.0 && tries < 100,
+            "{tries} tries for {smallest}"
+        );
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use crate::mission::{Drone, Mission, Settings};
 use crate::obstacle::{Obstacle, Shape, WALL_THICKNESS};
-use crate::vector::{Vector, ZERO, minus, plus, tidy, turned};
+use crate::vector::{Vector, minus, plus, tidy, turned};
 
 const USUAL_HEIGHT: f64 = 2.0;
 
@@ -15,9 +15,7 @@ fn toml(json: &Json) -> String {
         false => format!("{} = {}", json!(key), toml(value)),
     };
     match json {
-        Json::Number(number) => {
-            number.as_f64().filter(|_| number.is_f64()).map_or(number.to_string(), |it| it.to_string())
-        }
+        Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         Json::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(toml)).join(", ")),
         Json::Object(entries) => format!("{{ {} }}", Vec::from_iter(entries.iter().map(entry)).join(", ")),
         other => other.to_string(),
@@ -52,12 +50,12 @@ fn obstacle(it: &Obstacle) -> Json {
         Shape::Box => json!({ "box": [across, along], "at": level(it.at), "degrees": tidy(it.degrees) }),
         Shape::Wall => json!({ "wall": [level(minus(it.at, half)), level(plus(it.at, half))], "thickness": across }),
     };
-    (own["base"], own["top"], own["velocity"]) =
-        (json!(tidy(it.at[2])), json!(tidy(it.top())), point(it.velocity, 0.0));
-    unusual(
-        own,
-        json!({ "degrees": 0.0, "thickness": WALL_THICKNESS, "base": 0.0, "top": 10.0, "velocity": point(ZERO, 0.0) }),
-    )
+    own["base"] = json!(tidy(it.at[2]));
+    own["top"] = json!(tidy(it.top()));
+    own["velocity"] = point(it.velocity, 0.0);
+    let usual =
+        json!({ "degrees": 0.0, "thickness": WALL_THICKNESS, "base": 0.0, "top": 10.0, "velocity": [0.0, 0.0] });
+    unusual(own, usual)
 }
 
 pub fn as_written(value: &Value) -> Option<String> {

@@ -1,8 +1,6 @@
 //! A mission that the suite writes out.
 
-use morphcheck_formula::keys::{Key, Takes};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::{Key, Problem, Setting, Takes};
 
 use super::generated::ROOM;
 use super::settings::{self, INFLUENCE, PARAMS, POINT, metres, number, point};
@@ -50,12 +48,9 @@ fn place(setting: &Setting) -> Result<[f64; 3], Problem> {
 fn obstacle(table: &Setting) -> Result<Obstacle, Problem> {
     let kind = table.kind("shape", OBSTACLE)?;
     let extent = table.require(kind)?;
-    let pair = |what: &str| {
-        extent
-            .list()
-            .ok()
-            .and_then(|it| it.first_chunk::<2>().filter(|_| it.len() == 2))
-            .ok_or_else(|| extent.expected(what))
+    let pair = |what: &str| match extent.list() {
+        Ok([first, second]) => Ok([first, second]),
+        _ => Err(extent.expected(what)),
     };
     let (shape, at, sides, degrees) = match kind {
         "cylinder" => (Shape::Cylinder, place(table.require("at")?)?, [metres(extent)?; 2], 0.0),
@@ -121,17 +116,14 @@ pub fn parse(table: &Setting) -> Result<Mission, Problem> {
 
 /// Whether shrinking may have led here: to no more of anything, and with no less room than a mission needs or had.
 pub fn is_part(part: &Mission, whole: &Mission) -> bool {
-    let has_original = |it: &Drone| {
-        whole
-            .drones
-            .iter()
-            .any(|own| it.route.len() <= own.route.len() && *it == Drone { route: it.route.clone(), ..own.clone() })
+    let is_cut_from = |it: &Drone, own: &Drone| {
+        it.route.len() <= own.route.len() && *it == Drone { route: it.route.clone(), ..own.clone() }
     };
     let has_heights =
         |it: &Obstacle| whole.obstacles.iter().any(|own| (own.at[2], own.size[2]) == (it.at[2], it.size[2]));
     let keeps = |room: fn(&Mission) -> f64| room(part) >= room(whole).min(ROOM) - 0.01;
     settings::are_alike(&part.settings, &whole.settings)
-        && part.drones.iter().all(has_original)
+        && part.drones.iter().all(|it| whole.drones.iter().any(|own| is_cut_from(it, own)))
         && part.obstacles.len() <= whole.obstacles.len()
         && part.obstacles.iter().all(has_heights)
         && [Mission::start_room, Mission::point_room, Mission::shortest_leg].into_iter().all(keeps)

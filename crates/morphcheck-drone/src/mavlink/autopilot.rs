@@ -22,8 +22,9 @@ const BRAKING: f64 = 1.0;
 /// The seconds for which a velocity holds.
 const VELOCITY_LIFE: f64 = 3.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Stage {
+    #[default]
     Grounded,
     /// On its way to the start of its route, where the simulator takes over.
     Climbing,
@@ -41,6 +42,7 @@ pub struct Target {
     pub turn: f64,
 }
 
+#[derive(Default)]
 pub struct Autopilot {
     pub home: Home,
     pub body: Body,
@@ -59,18 +61,8 @@ pub struct Autopilot {
 impl Autopilot {
     pub fn new(drone: &Drone) -> Self {
         let (start, home) = (drone.route[0], Home([drone.route[0][0], drone.route[0][1], 0.0]));
-        Self {
-            home,
-            body: Body { position: home.0, velocity: ZERO, yaw: drone.heading() },
-            mode: STABILIZE,
-            is_armed: false,
-            stage: Stage::Grounded,
-            speed: drone.speed,
-            clock: 0.0,
-            target: Target::default(),
-            target_time: 0.0,
-            start,
-        }
+        let body = Body { position: home.0, velocity: ZERO, yaw: drone.heading() };
+        Self { home, body, mode: STABILIZE, speed: drone.speed, start, ..Self::default() }
     }
 
     pub fn is_on_ground(&self) -> bool {

@@ -25,7 +25,7 @@ pub fn wrapped(radians: f64) -> f64 {
 }
 
 /// A vehicle's local frame begins on the ground where it starts.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Home(pub Vector);
 
 impl Home {

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
-use morphcheck_formula::call::{Answer, Fault, Halt, Reply};
 use morphcheck_formula::driver::{Outside, OutsideForm, Start};
+use morphcheck_formula::{Answer, Fault, Halt, Reply};
 use morphcheck_subject::{Launch, Limits, Process, interrupt, system_error};
 use serde_json::json;
 
@@ -89,7 +89,7 @@ impl Pilot {
         }
         for received in self.link.receive() {
             match received {
-                Ok((sender, message)) => self.vehicle.hear(sender, &message),
+                Ok((sender, message)) => self.vehicle.receive(sender, &message),
                 Err(cause) => self.vehicle.complain(cause),
             }
         }
@@ -122,16 +122,12 @@ impl Pilot {
             self.is_avoiding = off > if self.is_avoiding { OFF_COURSE / 2.0 } else { OFF_COURSE };
         }
         // A position controller leans into a steady wind.
-        let drift = if autopilot.target.place.is_some() && !autopilot.is_coming_down() {
-            flight.mission.settings.wind
-        } else {
-            ZERO
-        };
+        let Settings { wind, gusts, .. } = flight.mission.settings;
+        let drift = if autopilot.target.place.is_some() && !autopilot.is_coming_down() { wind } else { ZERO };
         flight.steer(at, Steering { velocity: minus(velocity, drift), avoiding: self.is_avoiding, reached: None });
         // To land or to end is to claim that the route is flown.
         let is_over = autopilot.is_coming_down() || (self.process.exit.is_some() && length(velocity) < STILL);
-        let has_stopped = length(minus(autopilot.body.velocity, minus(flight.mission.settings.wind, drift)))
-            < STILL + 3.0 * flight.mission.settings.gusts;
+        let has_stopped = length(minus(autopilot.body.velocity, minus(wind, drift))) < STILL + 3.0 * gusts;
         while is_over && has_stopped && flight.is_flying(at) {
             flight.steer(at, Steering { velocity, avoiding: self.is_avoiding, reached: Some(true) });
         }
@@ -144,22 +140,22 @@ impl Pilot {
 
     fn fault(&mut self, is_late: bool, limits: &Limits) -> Option<Fault> {
         let autopilot = &self.vehicle.autopilot;
-        let neglect = match (self.link.was_used, autopilot.is_armed) {
+        let missing_step = match (self.link.was_used, autopilot.is_armed) {
             _ if autopilot.stage != Stage::Grounded => None,
             (false, _) => Some("connect to its vehicle"),
             (true, false) => Some("arm its vehicle"),
             (true, true) => Some("take off"),
         };
-        match (self.process.exit, neglect) {
+        match (self.process.exit, missing_step) {
             (Some(exit), _) if !exit.status.success() => {
                 let printed = self.process.take_prints();
                 self.process.print(printed.as_bytes());
                 Some(exit.fault(&printed, limits))
             }
-            (Some(_), Some(deed)) => Some(Fault::new(FailureKind::Crash, deed, format!("ended, and did not {deed}"))),
-            (None, Some(deed)) if is_late => {
+            (Some(_), Some(step)) => Some(Fault::new(FailureKind::Crash, step, format!("ended, and did not {step}"))),
+            (None, Some(step)) if is_late => {
                 let seconds = brief(limits.startup().as_secs_f64());
-                Some(Fault::new(FailureKind::Timeout, deed, format!("did not {deed} within {seconds} s")))
+                Some(Fault::new(FailureKind::Timeout, step, format!("did not {step} within {seconds} s")))
             }
             _ => None,
         }

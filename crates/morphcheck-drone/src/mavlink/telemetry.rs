@@ -97,7 +97,7 @@ impl Telemetry {
         for (at, (id, _)) in STREAMS.into_iter().enumerate() {
             if self.due[at] <= autopilot.clock + 1e-6 {
                 self.due[at] = autopilot.clock + self.intervals[at];
-                messages.push(motion(id, autopilot, sectors).unwrap_or_else(|| status(id, autopilot)));
+                messages.push(message(id, autopilot, sectors));
             }
         }
         messages
@@ -110,14 +110,15 @@ fn fix(place: Vector) -> [i32; 3] {
     [latitude * 1e7, longitude * 1e7, (GROUND + up) * 1e3].map(|it| it.round() as i32)
 }
 
-fn motion(id: u32, autopilot: &Autopilot, sectors: &Sectors) -> Option<MavMessage> {
+fn message(id: u32, autopilot: &Autopilot, sectors: &Sectors) -> MavMessage {
     let (body, time_boot_ms, time_usec) =
         (autopilot.body, (autopilot.clock * 1e3) as u32, (autopilot.clock * 1e6) as u64);
     let ([x, y, z], [vx, vy, vz]) =
         (autopilot.home.local(body.position).map(|it| it as f32), swapped(body.velocity).map(|it| it as f32));
     let ([lat, lon, alt], yaw, speed) = (fix(body.position), swapped_yaw(body.yaw), vx.hypot(vy));
     let heading = yaw.to_degrees().rem_euclid(360.0);
-    Some(match id {
+    let [latitude, longitude, altitude] = fix(autopilot.home.0);
+    match id {
         LOCAL_POSITION_NED_DATA::ID => {
             MavMessage::LOCAL_POSITION_NED(LOCAL_POSITION_NED_DATA { time_boot_ms, x, y, z, vx, vy, vz })
         }
@@ -182,28 +183,18 @@ fn motion(id: u32, autopilot: &Autopilot, sectors: &Sectors) -> Option<MavMessag
             angle_offset: 0.0,
             frame: MavFrame::MAV_FRAME_BODY_FRD,
         }),
-        _ => return None,
-    })
-}
-
-fn status(id: u32, autopilot: &Autopilot) -> MavMessage {
-    let [latitude, longitude, altitude] = fix(autopilot.home.0);
-    match id {
         HEARTBEAT_DATA::ID => {
             let mut base_mode =
                 MavModeFlag::MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | MavModeFlag::MAV_MODE_FLAG_STABILIZE_ENABLED;
             base_mode.set(MavModeFlag::MAV_MODE_FLAG_GUIDED_ENABLED, autopilot.mode == GUIDED);
             base_mode.set(MavModeFlag::MAV_MODE_FLAG_SAFETY_ARMED, autopilot.is_armed);
+            let is_idle = autopilot.is_on_ground();
             MavMessage::HEARTBEAT(HEARTBEAT_DATA {
                 custom_mode: autopilot.mode,
                 mavtype: MavType::MAV_TYPE_QUADROTOR,
                 autopilot: MavAutopilot::MAV_AUTOPILOT_ARDUPILOTMEGA,
                 base_mode,
-                system_status: if autopilot.is_on_ground() {
-                    MavState::MAV_STATE_STANDBY
-                } else {
-                    MavState::MAV_STATE_ACTIVE
-                },
+                system_status: if is_idle { MavState::MAV_STATE_STANDBY } else { MavState::MAV_STATE_ACTIVE },
                 mavlink_version: 3,
             })
         }

@@ -14,6 +14,7 @@ const SPEED: &str = "WPNAV_SPEED";
 const MOST_PARAMETERS: usize = 2000;
 const MOST_COMPLAINTS: usize = 20;
 
+#[derive(Default)]
 pub struct Vehicle {
     pub autopilot: Autopilot,
     pub telemetry: Telemetry,
@@ -52,8 +53,7 @@ fn whole_place(frame: MavFrame, latitude: i32, longitude: i32, altitude: f32) ->
 impl Vehicle {
     pub fn new(drone: &Drone) -> Self {
         let parameters = vec![(SPEED.into(), 100.0 * drone.speed as f32), ("SYSID_THISMAV".into(), SYSTEM.into())];
-        let (telemetry, outbox, complaints) = Default::default();
-        Self { autopilot: Autopilot::new(drone), telemetry, outbox, complaints, parameters }
+        Self { autopilot: Autopilot::new(drone), parameters, ..Self::default() }
     }
 
     pub fn complain(&mut self, words: String) {
@@ -65,7 +65,7 @@ impl Vehicle {
         }
     }
 
-    pub fn hear(&mut self, sender: MavHeader, message: &MavMessage) {
+    pub fn receive(&mut self, sender: MavHeader, message: &MavMessage) {
         if let Some(other) = message.target_system_id().filter(|it| ![0, SYSTEM].contains(it)) {
             return self.complain(format!("ignored a message for system {other}; this is {SYSTEM}"));
         }
@@ -84,11 +84,11 @@ impl Vehicle {
             }
             MavMessage::COMMAND_INT(it) => {
                 let place = whole_place(it.frame, it.x, it.y, it.z);
-                let outcome = match it.command == MavCmd::MAV_CMD_NAV_TAKEOFF
-                    && it.frame != MavFrame::MAV_FRAME_GLOBAL_RELATIVE_ALT
-                {
-                    true => Err("its frame must be MAV_FRAME_GLOBAL_RELATIVE_ALT".into()),
-                    false => self.command(it.command, [it.param1, it.param2, it.param3, it.param4, it.z], place),
+                let is_relative = it.frame == MavFrame::MAV_FRAME_GLOBAL_RELATIVE_ALT;
+                let outcome = if it.command == MavCmd::MAV_CMD_NAV_TAKEOFF && !is_relative {
+                    Err("its frame must be MAV_FRAME_GLOBAL_RELATIVE_ALT".into())
+                } else {
+                    self.command(it.command, [it.param1, it.param2, it.param3, it.param4, it.z], place)
                 };
                 self.acknowledge(sender, it.command, outcome);
             }
@@ -152,14 +152,13 @@ impl Vehicle {
     }
 
     fn tell_parameter(&mut self, at: usize) {
-        self.outbox.extend(self.parameters.get(at).map(|(name, value)| {
-            MavMessage::PARAM_VALUE(PARAM_VALUE_DATA {
-                param_id: name.as_str().into(),
-                param_value: *value,
-                param_type: MavParamType::MAV_PARAM_TYPE_REAL32,
-                param_count: self.parameters.len() as u16,
-                param_index: at as u16,
-            })
+        let Some((name, value)) = self.parameters.get(at) else { return };
+        self.outbox.push(MavMessage::PARAM_VALUE(PARAM_VALUE_DATA {
+            param_id: name.as_str().into(),
+            param_value: *value,
+            param_type: MavParamType::MAV_PARAM_TYPE_REAL32,
+            param_count: self.parameters.len() as u16,
+            param_index: at as u16,
         }));
     }
 

@@ -5,7 +5,7 @@ use super::compare::{Context, Difference, Leeway, compare, trace};
 use super::expr::Comparison;
 use super::nudge::Moved;
 use super::sensitivity::Measurement;
-use crate::call::Call;
+use crate::Call;
 use morphcheck_value::Value;
 
 fn difference(sides: [&Value; 2], call: &Call, tolerance: &Tolerance, leeway: Leeway) -> (Option<Difference>, Context) {

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use super::evaluate::Evaluation;
 use super::memo::{Exchange, Memo};
 use super::{Formula, Judgement};
-use crate::call::{Callee, Caller, Halt};
+use crate::{Callee, Caller, Halt};
 use morphcheck_value::Value;
 
 /// A relation, and a value for each input of the suite that it mentions.
@@ -24,7 +24,7 @@ pub struct Ruling {
     /// Why the case, or a part of it, was not judged, if what a subject returned is the cause.
     pub undecided: Option<String>,
     /// The claim is true only because the subject returned nothing: `None`, NaN, or something empty.
-    pub is_hollow: bool,
+    pub is_empty_answer: bool,
 }
 
 enum Task<'a> {
@@ -43,11 +43,8 @@ pub fn judge(
     let memos: Vec<_> = sets.iter().map(|_| Memo::default()).collect();
     let start =
         |(&(formula, case), memo)| Task::Running(Box::pin(Evaluation::new(formula, case, memo, callees).rule()));
-    let mut tasks: Vec<Vec<_>> = sets
-        .iter()
-        .zip(&memos)
-        .map(|(set, memo)| set.iter().zip(std::iter::repeat(memo)).map(start).collect())
-        .collect();
+    let with_memos = sets.iter().zip(&memos).map(|(set, memo)| set.iter().zip(std::iter::repeat(memo)));
+    let mut tasks = Vec::from_iter(with_memos.map(|set| Vec::from_iter(set.map(start))));
     let mut context = Context::from_waker(Waker::noop());
     let (mut next, mut width) = (0, sets.len());
     let mut calls = Vec::new();
@@ -68,6 +65,9 @@ pub fn judge(
                 return Ok(());
             }
             next += 1;
+        }
+        if caller.is_impatient() {
+            memos[next..window.end].iter().for_each(Memo::give_up_if_stalled);
         }
         calls.clear();
         memos[next..window.end].iter().for_each(|memo| memo.list_waiting(&mut calls));

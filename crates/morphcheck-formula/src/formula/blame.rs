@@ -1,9 +1,8 @@
-//! Whether a case that can't be judged owes that to what the subject returned. Such a case is no pass.
+//! Whether the subject's own result is why a case can't be judged. Such a case doesn't count as a pass.
 
 use super::evaluate::Evaluation;
 use super::expr::{Expr, Node};
-use super::memo::Exchange;
-use crate::call::Answer;
+use crate::Call;
 use crate::stop::{Outcome, Stop};
 use morphcheck_value::{Array, DType, Object, PART, Value};
 
@@ -45,15 +44,20 @@ fn is_blank(content: &Value) -> bool {
 }
 
 impl Evaluation<'_> {
-    /// Whether a claim that held had nothing from the subjects to go on, and wasn't about that.
-    pub fn is_hollow(&self) -> bool {
-        let own = || self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
+    /// The calls that went to subjects and not to helpers, each with its result if it returned one.
+    fn subject_results(&self) -> impl Iterator<Item = (&Call, Option<&Value>)> {
+        let own = self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
+        own.map(|it| (&*it.call, it.reply.result()))
+    }
+
+    /// Whether a claim held only because the subjects returned nothing, and the claim wasn't about that.
+    pub fn is_empty_answer(&self) -> bool {
         let all = |test: fn(&Value) -> bool| {
-            let is_so = |it: &Exchange| match &it.reply.answer {
-                Answer::Returned(result) => test(result) && (result.is_none() || !it.call.values().any(test)),
-                _ => false,
+            // A result is excused if the subject was given the same, as in an empty list for an empty list.
+            let is_unexcused = |(call, result): (&Call, Option<&Value>)| {
+                result.is_some_and(|it| test(it) && (it.is_none() || !call.values().any(test)))
             };
-            own().next().is_some() && own().all(is_so)
+            self.subject_results().next().is_some() && self.subject_results().all(is_unexcused)
         };
         let is_about_nan = |node: &Node| match node {
             Node::Function(function, ..) => function.names().any(|name| ["isnan", "isfinite"].contains(&name)),
@@ -61,13 +65,10 @@ impl Evaluation<'_> {
             Node::Call(site) => site.inspected,
             _ => false,
         };
-        match self.formula.script {
-            Some(_) => self.wants_answers && all(is_void),
-            None => {
-                all(is_void)
-                    && (self.has_compared_results() || all(is_all_nan) && !self.formula.holds.has(&is_about_nan))
-            }
+        if self.formula.script.is_some() {
+            return self.wants_answers && all(is_void);
         }
+        all(is_void) && (self.has_compared_results() || all(is_all_nan) && !self.formula.holds.has(&is_about_nan))
     }
 
     /// Whether a subject's result goes into this expression.
@@ -105,19 +106,16 @@ impl Evaluation<'_> {
         let is_cropped = |result: &Value| {
             self.formula.is_from_catalog && result.has_array(&|array| array.shape().len() > 1 && array.is_empty())
         };
-        self.exchanges.iter().any(|it| {
-            matches!(&it.reply.answer, Answer::Returned(result) if has_empty(result) && !is_cropped(result))
-                && !self.callees[it.call.callee].is_helper
-                && !it.call.values().any(has_empty)
+        self.subject_results().any(|(call, result)| {
+            result.is_some_and(|it| has_empty(it) && !is_cropped(it)) && !call.values().any(has_empty)
         })
     }
 
     /// Whether a subject returned a mask that selects nothing.
     pub fn has_blank_mask(&self) -> bool {
         let is_clear = |array: &Array| array.dtype() == DType::Bool && !array.is_empty() && !array.bytes().contains(&1);
-        let mut own = self.exchanges.iter().filter(|it| !self.callees[it.call.callee].is_helper);
-        !self.formula.is_from_catalog
-            && own.any(|it| matches!(&it.reply.answer, Answer::Returned(result) if result.has_array(&is_clear)))
+        let mut results = self.subject_results().filter_map(|(_, result)| result);
+        !self.formula.is_from_catalog && results.any(|it| it.has_array(&is_clear))
     }
 
     /// Passes on an outcome. If it is a skip, and one of `causes` comes from a subject, the case is undecided.

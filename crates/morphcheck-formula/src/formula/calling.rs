@@ -5,10 +5,9 @@ use std::sync::Arc;
 use super::evaluate::Evaluation;
 use super::expr::{CallSite, Expr, Node};
 use super::memo::Exchange;
-use crate::call::{Answer, Call, Callee};
 use crate::stop::{Outcome, Stop, error, skip};
-use morphcheck_value::arithmetic::Operator;
-use morphcheck_value::{Array, DType, Value};
+use crate::{Answer, Call, Callee};
+use morphcheck_value::{Array, DType, Operator, Value};
 
 impl<'a> Evaluation<'a> {
     pub async fn call(&mut self, site: &'a CallSite, text: &str) -> Outcome<Value> {
@@ -18,7 +17,9 @@ impl<'a> Evaluation<'a> {
             rerun.depth -= 1;
             call.values_mut().enumerate().for_each(|(position, value)| *value = rerun.argument(value, position));
         }
-        self.driven.extend(site.driver.map(|_| (self.exchanges.len(), text.into())));
+        if site.driver.is_some() {
+            self.driven.push((self.exchanges.len(), text.into()));
+        }
         call.inspected = site.inspected || self.inspecting;
         call.repeated = self.repeating && !self.callees[site.callee].is_helper;
         let (exchange, result) = self.make(call).await;
@@ -37,7 +38,9 @@ impl<'a> Evaluation<'a> {
         let mut written: Vec<(usize, &Expr)> = Vec::new();
         let has_several = site.args.len() + site.keywords.len() > 1;
         for expr in &site.args {
-            written.extend(has_several.then_some((call.args.len(), expr)));
+            if has_several {
+                written.push((call.args.len(), expr));
+            }
             match expr.node {
                 Node::Spread(_) => call.args.extend(Box::pin(self.values(std::slice::from_ref(expr))).await?),
                 _ => call.args.push(self.argument(expr).await?),

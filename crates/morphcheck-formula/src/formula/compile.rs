@@ -8,11 +8,8 @@ use ruff_text_size::{Ranged, TextRange};
 use super::expr::{Collection, Comparison, Expr, Loop, Method, Node, Target};
 use super::names::Scope;
 use super::{Formula, Tolerance};
-use crate::problem::{Problem, Span};
-use crate::setting::{Content, Setting};
-use morphcheck_value::arithmetic::Operator;
-use morphcheck_value::index::Subscript;
-use morphcheck_value::{Complex, DType, Value};
+use crate::{Content, Problem, Setting, Span};
+use morphcheck_value::{Complex, DType, Operator, Subscript, Value};
 
 const MOST_LETTERS: usize = 10_000;
 const MOST_DEPTH: usize = 100;
@@ -93,23 +90,15 @@ pub(super) struct Compiler<'a> {
 impl Formula {
     pub fn compile(holds: &Source, when: &[Source], tolerance: Tolerance, scope: Scope) -> Result<Self, Problem> {
         let mut compiler = Compiler::new(holds, scope);
-        let mut claim = |source: &Source| {
-            compiler.source = source.clone();
-            compiler.claim(&source.parse()?)
-        };
-        let (when, holds) = (when.iter().map(&mut claim).collect::<Result<_, _>>()?, claim(holds)?);
+        let when = compiler.preconditions(when)?;
+        let holds = compiler.claim(&holds.parse()?)?;
         Ok(compiler.finish(holds, when, tolerance))
     }
 
     /// A relation that holds unless one of the calls in `calls` leaks memory.
     pub fn leak(calls: &Source, when: &[Source], scope: Scope) -> Result<Self, Problem> {
         let mut compiler = Compiler::new(calls, scope);
-        let mut claim = |source: &Source| {
-            compiler.source = source.clone();
-            compiler.claim(&source.parse()?)
-        };
-        let when = when.iter().map(&mut claim).collect::<Result<_, _>>()?;
-        compiler.source = calls.clone();
+        let when = compiler.preconditions(when)?;
         let holds = compiler.expr(&calls.parse()?)?;
         Ok(Self { watches_memory: true, ..compiler.finish(holds, when, Tolerance::EXACT) })
     }
@@ -125,6 +114,18 @@ impl<'a> Compiler<'a> {
     fn new(source: &Source, scope: Scope<'a>) -> Self {
         let (slots, visible, inputs, callees) = Default::default();
         Self { scope, source: source.clone(), slots, visible, inputs, callees, is_driven: false, depth: 0 }
+    }
+
+    /// Compiles each from its own source, and then goes back to the formula's.
+    fn preconditions(&mut self, when: &[Source]) -> Result<Vec<Expr>, Problem> {
+        let own = self.source.clone();
+        let mut claims = Vec::new();
+        for source in when {
+            self.source = source.clone();
+            claims.push(self.claim(&source.parse()?)?);
+        }
+        self.source = own;
+        Ok(claims)
     }
 
     fn finish(self, holds: Expr, when: Vec<Expr>, tolerance: Tolerance) -> Formula {
@@ -269,7 +270,8 @@ impl<'a> Compiler<'a> {
                 match operator(binary.op) {
                     Some(operator) => Node::Binary(operator, Box::new(sides)),
                     None => {
-                        let method = Method { name: "operator.matmul".into(), positional: 1, keywords: Vec::new() };
+                        let name = "operator.matmul".into();
+                        let method = Method { name, is_in_module: true, positional: 1, keywords: Vec::new() };
                         Node::Function(self.function("matmul", syntax)?, sides.into(), Some(Box::new(method)))
                     }
                 }
@@ -388,7 +390,7 @@ fn operator(op: py::Operator) -> Option<Operator> {
     })
 }
 
-fn comparison(op: py::CmpOp) -> Comparison {
+pub(super) fn comparison(op: py::CmpOp) -> Comparison {
     match op {
         py::CmpOp::Eq | py::CmpOp::Is => Comparison::Equal,
         py::CmpOp::NotEq | py::CmpOp::IsNot => Comparison::NotEqual,
@@ -401,7 +403,7 @@ fn comparison(op: py::CmpOp) -> Comparison {
     }
 }
 
-/// Sharing would make `f(x) == f(x)` and `[f(x) for _ in range(3)]` one call, and so hide a subject that wavers.
+/// Sharing would make `f(x) == f(x)` and `[f(x) for _ in range(3)]` one call, and so hide a flaky subject.
 fn mark_repeats(node: &mut Node) {
     let again = |expr: &mut Expr| {
         if expr.has(&|node| matches!(node, Node::Call(_))) && !matches!(expr.node, Node::Spread(_) | Node::Again(_)) {

@@ -10,12 +10,11 @@ use super::remeasure::Rerun;
 use super::tolerance::{Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
-use crate::call::{Call, Callee};
 use crate::functions::Function;
 use crate::stop::{Outcome, SkipReason, Stop, error, skip};
-use morphcheck_value::Value;
-use morphcheck_value::arithmetic::{self, Operator};
-use morphcheck_value::index::{Subscript, attribute, index};
+use crate::{Call, Callee};
+use morphcheck_value::index::{attribute, index};
+use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
 
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;
@@ -31,8 +30,9 @@ pub(super) struct Evaluation<'a> {
     /// Within `call(f, ...)` of a formula, every call is inspected.
     pub inspecting: bool,
     pub repeating: bool,
-    /// As in `Call`, and the last that was given out.
+    /// The `Call::copy` of calls that are made now.
     pub copy: u32,
+    /// The highest that has been given out.
     copies: u32,
     pub run: u32,
     pub tolerance: &'a Tolerance,
@@ -40,9 +40,9 @@ pub(super) struct Evaluation<'a> {
     /// The truth of each comparison and flag so far, for a rerun to follow.
     pub truths: Vec<bool>,
     pub reruns: Vec<Rerun<'a>>,
-    /// If this is one.
+    /// Present if this evaluation is itself a rerun on nudged values.
     pub rerun: Option<Box<Rerun<'a>>>,
-    /// As in `Ruling`.
+    /// Becomes `Ruling::undecided`.
     pub undecided: Option<String>,
     /// A relation in Python has held, and nothing in it expects an empty answer.
     pub wants_answers: bool,
@@ -56,7 +56,7 @@ pub(super) struct Evaluation<'a> {
     pub first_difference: String,
     /// How many comparisons a NaN has failed.
     pub nan_failures: u64,
-    /// As in `Evidence`.
+    /// Becomes `Evidence::driven`.
     pub driven: Vec<(usize, String)>,
 }
 
@@ -108,12 +108,12 @@ impl<'a> Evaluation<'a> {
             Some(repeats) => Box::pin(self.repeated(repeats)).await,
             None => self.once().await,
         };
-        let is_hollow = match &judgement {
+        let is_empty_answer = match &judgement {
             Judgement::Skipped(SkipReason::NothingCompared | SkipReason::NoAssertion) => self.has_empty_answer(),
             Judgement::Skipped(_) => false,
-            _ => self.is_hollow(),
+            _ => self.is_empty_answer(),
         };
-        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_hollow }
+        Ruling { judgement, exchanges: self.exchanges, undecided: self.undecided, is_empty_answer }
     }
 
     pub async fn once(&mut self) -> Judgement {
@@ -149,7 +149,7 @@ impl<'a> Evaluation<'a> {
             }
         }
         if let Some(script) = &self.formula.script {
-            return Box::pin(self.run_script(script)).await;
+            return Box::pin(self.run_script(script)).await.map_err(|stop| stop.at(&script.span));
         }
         if let Some((search, claim)) = &self.formula.search {
             let call = Call { callee: self.formula.callees[0], search: Some(search.clone()), ..Call::default() };
@@ -174,15 +174,16 @@ impl<'a> Evaluation<'a> {
 
     /// The commonest nodes have futures of their own, which are far smaller to allocate than that for all the rest.
     pub async fn value(&mut self, expr: &'a Expr) -> Outcome<Value> {
+        let located = |stop: Stop| stop.at(&expr.span);
         match &expr.node {
             Node::Constant(value) => Ok(value.clone()),
             Node::Input(input) => Ok(self.case[*input].clone()),
             Node::Local(slot) => Ok(self.locals[*slot].clone()),
-            Node::Call(site) => Box::pin(self.call(site, &expr.text)).await.map_err(|stop| located(stop, expr)),
+            Node::Call(site) => Box::pin(self.call(site, &expr.text)).await.map_err(located),
             Node::Function(function, arguments, method) => {
-                Box::pin(self.apply(function, arguments, method.as_deref())).await.map_err(|stop| located(stop, expr))
+                Box::pin(self.apply(function, arguments, method.as_deref())).await.map_err(located)
             }
-            _ => Box::pin(self.compound(expr)).await.map_err(|stop| located(stop, expr)),
+            _ => Box::pin(self.compound(expr)).await.map_err(located),
         }
     }
 
@@ -251,14 +252,14 @@ impl<'a> Evaluation<'a> {
         let result = (function.run)(&plain).map(|it| in_kind(it, values));
         // Only a transform, which moves each of them alike, can work on the several arrays that one is made of.
         let several = values.iter().filter_map(Value::as_object).find(|it| it.can_hold(&it.plain) && !it.is_plain());
-        match (several, &result) {
-            (Some(object), Ok(_) | Err(Stop::Error(_)))
-                if !result.as_ref().is_ok_and(|it| it.as_object().is_some()) =>
-            {
-                error(format!("this function doesn't take a {}; write it with `np.`, or take a field", object.kind))
-            }
-            _ => result,
+        let has_lost_class = match &result {
+            Ok(value) => value.as_object().is_none(),
+            Err(stop) => matches!(stop, Stop::Error(_)),
+        };
+        if has_lost_class && let Some(Object { kind, .. }) = several.map(AsRef::as_ref) {
+            return error(format!("this function doesn't take a {kind}; write it with `np.`, or take a field"));
         }
+        result
     }
 
     async fn binary(&mut self, operator: Operator, sides: &'a [Expr; 2]) -> Outcome<Value> {
@@ -276,7 +277,8 @@ impl<'a> Evaluation<'a> {
     async fn unary(
         &mut self,
         target: Value,
-        (name, more): (&'static str, impl FnOnce() -> Option<Value>),
+        name: &'static str,
+        more: impl FnOnce() -> Option<Value>,
         own: impl FnOnce(&Value) -> Outcome<Value>,
     ) -> Outcome<Value> {
         let own = || Ok(in_kind(own(&target)?, [&target]));
@@ -315,21 +317,19 @@ impl<'a> Evaluation<'a> {
             }
             Node::Negate(operand) => {
                 let operand = self.value(operand).await?;
-                self.unary(operand, ("neg", || None), arithmetic::negate).await
+                self.unary(operand, "neg", || None, arithmetic::negate).await
             }
             Node::Invert(operand) => {
                 let operand = self.value(operand).await?;
-                self.unary(operand, ("invert", || None), arithmetic::invert).await
+                self.unary(operand, "invert", || None, arithmetic::invert).await
             }
             Node::Binary(operator, sides) => self.binary(*operator, sides).await,
             Node::Attribute(target, name) => {
                 let target = self.value(target).await?;
-                match target.field(name) {
-                    Some(field) => Ok(field.clone()),
-                    None => {
-                        self.unary(target, ("attribute", || Some(Value::text(name))), |it| attribute(it, name)).await
-                    }
+                if let Some(field) = target.field(name) {
+                    return Ok(field.clone());
                 }
+                self.unary(target, "attribute", || Some(Value::text(name)), |it| attribute(it, name)).await
             }
             Node::Index(target, subscripts) => {
                 let target = self.value(target).await?;
@@ -345,14 +345,10 @@ impl<'a> Evaluation<'a> {
                         ]),
                     });
                 }
+                let own = |target: &Value| index(target, &evaluated);
                 match target {
-                    Value::Record(_) if let Ok(field) = index(&target, &evaluated) => Ok(field),
-                    _ => {
-                        self.unary(target, ("index", || Some(python_subscripts(&evaluated))), |it| {
-                            index(it, &evaluated)
-                        })
-                        .await
-                    }
+                    Value::Record(_) if let Ok(field) = own(&target) => Ok(field),
+                    _ => self.unary(target, "index", || Some(python_subscripts(&evaluated)), own).await,
                 }
             }
             Node::If(parts) => {
@@ -400,7 +396,7 @@ impl<'a> Evaluation<'a> {
 
     async fn items(&mut self, over: &'a Expr) -> Outcome<Items> {
         let value = self.value(over).await?;
-        self.listed(value).await?.items().map(|items| items.into_iter().enumerate()).map_err(|stop| located(stop, over))
+        self.listed(value).await?.items().map(|items| items.into_iter().enumerate()).map_err(|stop| stop.at(&over.span))
     }
 
     fn assign(&mut self, target: &Target, value: Value) -> Outcome<()> {
@@ -415,13 +411,6 @@ impl<'a> Evaluation<'a> {
             }
         }
         Ok(())
-    }
-}
-
-pub(super) fn located(stop: Stop, expr: &Expr) -> Stop {
-    match stop {
-        Stop::Error(problem) => problem.at(&expr.span).into(),
-        other => other,
     }
 }
 

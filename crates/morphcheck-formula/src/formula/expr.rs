@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::Span;
 use crate::driver::Driver;
 use crate::functions::Function;
-use crate::problem::Span;
-use morphcheck_value::Value;
-use morphcheck_value::arithmetic::Operator;
-use morphcheck_value::index::Subscript;
+use morphcheck_value::{Operator, Subscript, Value};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -92,6 +90,8 @@ pub enum Collection {
 pub struct Method {
     /// As `sum` or `np.sum`.
     pub name: String,
+    /// It is a module's function, and no method of the first argument.
+    pub is_in_module: bool,
     /// How many arguments follow the object.
     pub positional: usize,
     pub keywords: Vec<String>,

@@ -5,9 +5,8 @@ use std::task::{Context, Poll, Waker};
 
 use super::evaluate::Evaluation;
 use super::{Formula, Memo, Scope, Source, Tolerance};
-use crate::domain::Vocabulary;
-use crate::problem::Problem;
 use crate::stop::{Outcome, Stop};
+use crate::{Problem, Vocabulary};
 use morphcheck_value::Value;
 
 #[derive(Debug)]

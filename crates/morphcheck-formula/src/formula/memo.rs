@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::Poll;
 
-use crate::call::{Call, Reply};
+use crate::{Answer, Call, Reply};
 
 #[derive(Clone, Debug)]
 pub struct Exchange {
@@ -50,6 +50,15 @@ impl Memo {
     pub(super) fn answer(&self, replies: &mut impl Iterator<Item = Reply>) {
         for (entry, reply) in self.0.borrow_mut().iter_mut().filter(|entry| entry.reply.is_none()).zip(replies) {
             entry.reply = Some(Arc::new(reply));
+        }
+    }
+
+    /// Declines the waiting calls if an earlier one has run into a limit.
+    pub(super) fn give_up_if_stalled(&self) {
+        let is_slow =
+            |entry: &Entry| entry.reply.as_ref().and_then(|it| it.fault()).is_some_and(|it| it.kind.is_slow());
+        if self.0.borrow().iter().any(is_slow) {
+            self.answer(&mut std::iter::repeat(Answer::Declined("was too slow on this case".into()).into()));
         }
     }
 

@@ -32,10 +32,8 @@ pub use repeats::Repeats;
 pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
-use crate::call::Fault;
-use crate::problem::{Problem, Span};
-use crate::search::SharedSearch;
 use crate::stop::SkipReason;
+use crate::{Fault, Problem, SharedSearch, Span};
 use expr::Expr;
 use morphcheck_value::Value;
 
@@ -43,9 +41,9 @@ use morphcheck_value::Value;
 #[derive(Clone, Debug)]
 pub struct Formula {
     holds: Expr,
-    /// It stands in for `holds`.
+    /// A relation in Python, which is run in place of `holds`.
     script: Option<script::Script>,
-    /// So does a claim of a search, by its number.
+    /// A search and the number of one of its claims, which is judged in place of `holds`.
     search: Option<(SharedSearch, usize)>,
     when: Vec<Expr>,
     /// The names of the local variables' slots.

@@ -4,11 +4,10 @@ use ruff_python_ast as py;
 
 use super::compile::{Compiler, Source};
 use super::expr::{CallSite, Comparison, Expr, Method, Node};
-use crate::call::Callee;
-use crate::domain::Vocabulary;
 use crate::driver::Driver;
 use crate::functions::{AS_ARRAY, Function, takes_array};
-use crate::problem::{Problem, nearest};
+use crate::problem::nearest;
+use crate::{Callee, Problem, Vocabulary};
 use morphcheck_value::{DType, Value};
 
 /// Functions that decide for themselves how their arguments are evaluated.
@@ -197,9 +196,15 @@ impl Compiler<'_> {
                     let function = self.scope.vocabulary.function(&format!("{prefix}{name}"));
                     let function = function.map_or_else(|| self.function(name, &call.func), Ok)?;
                     let is_method = args.len() > call.arguments.args.len();
-                    let written =
-                        if is_numpy { Some(format!("{prefix}{name}")) } else { is_method.then(|| name.into()) };
-                    self.function_call(function, &args, call, is_numpy && takes_array(name), written)
+                    let method = (is_numpy || is_method).then(|| Method {
+                        name: if is_numpy { format!("{prefix}{name}") } else { name.into() },
+                        is_in_module: is_numpy,
+                        positional: args.len().saturating_sub(1),
+                        keywords: Vec::from_iter(
+                            call.arguments.keywords.iter().flat_map(|it| &it.arg).map(|it| it.to_string()),
+                        ),
+                    });
+                    self.function_call(function, &args, call, is_numpy && takes_array(name), method)
                 }
             },
         }
@@ -258,7 +263,7 @@ impl Compiler<'_> {
         args: &[&py::Expr],
         call: &py::ExprCall,
         wants_array: bool,
-        written: Option<String>,
+        method: Option<Method>,
     ) -> Result<Node, Problem> {
         let usage = |message: String| Problem::new(message).help(format!("write it as {}", function.signature));
         let parameters = function.parameters();
@@ -298,10 +303,6 @@ impl Compiler<'_> {
             (None, Some(default)) => Ok(self.inline(&Source::borrowed(default, &span), &[])?.0),
             (None, None) => Err(usage(format!("the argument `{name}` is missing")).at(&span)),
         });
-        let filled = filled.collect::<Result<_, _>>()?;
-        let keywords = call.arguments.keywords.iter().filter_map(|it| Some(it.arg.as_ref()?.to_string())).collect();
-        let positional = args.len().saturating_sub(1);
-        let method = written.map(|name| Box::new(Method { name, positional, keywords }));
-        Ok(Node::Function(function, filled, method))
+        Ok(Node::Function(function, filled.collect::<Result<_, _>>()?, method.map(Box::new)))
     }
 }

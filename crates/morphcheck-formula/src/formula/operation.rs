@@ -3,12 +3,10 @@
 use super::compare::{Difference, Leeway, compare};
 use super::evaluate::Evaluation;
 use super::expr::{Comparison, Method};
-use crate::call::{Answer, Call};
 use crate::functions::Function;
 use crate::stop::{Outcome, Stop, error};
-use morphcheck_value::arithmetic::Operator;
-use morphcheck_value::index::Subscript;
-use morphcheck_value::{Equality, Value};
+use crate::{Answer, Call};
+use morphcheck_value::{Equality, Operator, Subscript, Value};
 
 /// Whether its class may give operators and attributes a meaning of its own.
 pub(super) fn has_methods(value: &Value) -> bool {
@@ -34,11 +32,10 @@ pub(super) fn method_call(method: &Method, function: &Function, values: &[Value]
         false => std::slice::from_ref(value),
     });
     let args = Vec::from_iter(given.take(1 + method.positional).cloned());
-    let has_meaning = match method.name.contains('.') {
-        true => args.iter().any(|it| it.as_object().is_some_and(|it| !it.is_plain())),
-        false => {
-            args.first()?.as_object().is_some_and(|it| it.equality != Equality::Plain || it.plain.as_array().is_some())
-        }
+    let has_meaning = if method.is_in_module {
+        args.iter().any(|it| it.as_object().is_some_and(|it| !it.is_plain()))
+    } else {
+        args.first()?.as_object().is_some_and(|it| it.equality != Equality::Plain || it.plain.as_array().is_some())
     };
     let value = |name: &str| Some(values[parameters.iter().position(|it| it.0 == name)?].clone());
     let keywords = Value::record(method.keywords.iter().filter_map(|name| Some((&**name, value(name)?))));
@@ -85,8 +82,7 @@ impl Evaluation<'_> {
     async fn ask(&mut self, operation: &'static str, args: Vec<Value>) -> Outcome<Result<Value, String>> {
         let has_objects = |value: &Value| value.has_object(&|_| true) || value.has_class();
         // The host that made an object is sure to know its class.
-        let maker =
-            self.exchanges.iter().rev().find(|it| matches!(&it.reply.answer, Answer::Returned(it) if has_objects(it)));
+        let maker = self.exchanges.iter().rev().find(|it| it.reply.result().is_some_and(has_objects));
         let Some(callee) = maker.map(|it| it.call.callee).or(self.formula.callees.first().copied()) else {
             return Ok(Err(String::new()));
         };

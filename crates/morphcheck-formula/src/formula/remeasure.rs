@@ -17,6 +17,7 @@ struct Link<'a> {
 }
 
 /// The state of an evaluation on nudged values.
+#[derive(Default)]
 pub(super) struct Rerun<'a> {
     nudge: Nudge,
     /// The truths of the first evaluation, as far as it has come.
@@ -51,7 +52,9 @@ impl<'a> Rerun<'a> {
     fn follows(&mut self, truths: &[bool]) -> bool {
         let known = self.truths.len();
         let follows = truths.iter().zip(&self.links).skip(known).all(|(&truth, link)| truth == link.holds);
-        self.truths.extend(truths.iter().skip(known).filter(|_| follows));
+        if follows {
+            self.truths.extend(truths.iter().skip(known));
+        }
         follows
     }
 }
@@ -84,9 +87,8 @@ impl<'a> Evaluation<'a> {
             return &self.reruns[at];
         }
         let mut again = Evaluation::new(self.formula, self.case, self.memo, self.callees);
-        let (truths, links, moved) = (truths.clone(), Vec::new(), Moved::default());
-        (again.run, again.rerun) =
-            (self.run, Some(Box::new(Rerun { nudge, truths, links, moved, operands: 0, depth: 0 })));
+        again.run = self.run;
+        again.rerun = Some(Box::new(Rerun { nudge, truths: truths.clone(), ..Rerun::default() }));
         // A nudged value may be one that the subject refuses, which is no failure.
         Box::pin(again.once()).await;
         self.reruns.extend(again.rerun.map(|it| *it));

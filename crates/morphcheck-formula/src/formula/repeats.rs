@@ -38,7 +38,7 @@ impl Repeats {
 
 /// The comparison, the turns of the loops around it, its first element that fails, and which side is greater.
 #[derive(PartialEq)]
-struct Way {
+struct FailureMode {
     sides: Vec<String>,
     turns: Vec<usize>,
     element: String,
@@ -67,8 +67,8 @@ fn spread(evidence: &Evidence, seen: &[(u32, Evidence)]) -> Vec<(String, Vec<[f6
 }
 
 impl Evaluation<'_> {
-    fn way(&self, evidence: &Evidence) -> Way {
-        Way {
+    fn failure_mode(&self, evidence: &Evidence) -> FailureMode {
+        FailureMode {
             sides: evidence.sides.iter().map(|(text, _)| text.clone()).collect(),
             turns: self.turning.iter().map(|&slot| self.ordinals[slot]).collect(),
             element: self.first_difference.clone(),
@@ -78,7 +78,7 @@ impl Evaluation<'_> {
 
     /// Stops as soon as the case can't fail. One that fails gets all its runs, to show their spread.
     pub(super) async fn repeated(&mut self, repeats: Repeats) -> Judgement {
-        let mut ways: Vec<(Way, u32, Box<Evidence>)> = Vec::new();
+        let mut modes: Vec<(FailureMode, u32, Box<Evidence>)> = Vec::new();
         let mut seen: Vec<(u32, Evidence)> = Vec::new();
         let (mut margin, mut unjudged) = (Margin::default(), None);
         for run in 0..repeats.runs {
@@ -91,10 +91,10 @@ impl Evaluation<'_> {
                 }
                 Judgement::Violated(evidence) => {
                     seen.push((run, Evidence::clone(&evidence)));
-                    let way = self.way(&evidence);
-                    match ways.iter_mut().find(|it| it.0 == way) {
+                    let mode = self.failure_mode(&evidence);
+                    match modes.iter_mut().find(|it| it.0 == mode) {
                         Some(known) => known.1 += 1,
-                        None => ways.push((way, 1, evidence)),
+                        None => modes.push((mode, 1, evidence)),
                     }
                 }
                 // What was decided before any call will be so in every run.
@@ -103,7 +103,7 @@ impl Evaluation<'_> {
                 }
                 other => return other,
             }
-            let most = ways.iter().map(|it| it.1).max().unwrap_or(0);
+            let most = modes.iter().map(|it| it.1).max().unwrap_or(0);
             if most + (repeats.runs - seen.len() as u32) < repeats.needed && !seen.is_empty() {
                 return Judgement::Held(margin);
             }
@@ -115,7 +115,7 @@ impl Evaluation<'_> {
             let too_few = || Judgement::Skipped("too few of its runs could be judged".into());
             return unjudged.filter(|_| judged == 0).unwrap_or_else(too_few);
         };
-        let Some((_, count, mut evidence)) = ways.into_iter().max_by_key(|it| it.1).filter(|it| it.1 >= test.needed)
+        let Some((_, count, mut evidence)) = modes.into_iter().max_by_key(|it| it.1).filter(|it| it.1 >= test.needed)
         else {
             return Judgement::Held(margin);
         };

@@ -1,16 +1,13 @@
 //! Relations that are Python functions. morphcheck-subject's `relation.py` has the other side, and says how they run.
 
-use std::sync::Arc;
-
 use ruff_python_ast as py;
 
 use super::compare::{Context, Leeway, compare};
 use super::evaluate::Evaluation;
 use super::expr::Comparison;
 use super::{Evidence, Exchange, Formula, Judgement, Margin, Scope, Source, Tolerance};
-use crate::call::{Answer, Call};
-use crate::problem::{Problem, Span};
 use crate::stop::{Outcome, SkipReason, Stop, error, skip};
+use crate::{Answer, Call, Problem, Span};
 use morphcheck_value::Value;
 
 /// Each call runs the function again, so the time grows with the square of their number.
@@ -27,15 +24,14 @@ pub(super) struct Script {
     /// The function itself.
     callee: usize,
     arguments: Vec<Argument>,
-    span: Span,
+    pub span: Span,
 }
 
 /// The parameters of a function at the top of a Python file, each with whether it has a default. A `*`, which has one,
 /// stands before those that are only keywords.
 pub fn parameters(source: &str, function: &str) -> Option<Vec<(String, bool)>> {
     let module = ruff_python_parser::parse_module(source).ok()?.into_syntax();
-    let definitions =
-        module.body.iter().filter_map(|it| if let py::Stmt::FunctionDef(it) = it { Some(it) } else { None });
+    let definitions = module.body.iter().filter_map(py::Stmt::as_function_def_stmt);
     let own = &definitions.rev().find(|it| it.name.as_str() == function)?.parameters;
     let describe = |it: &py::ParameterWithDefault| (it.parameter.name.to_string(), it.default.is_some());
     let positional = own.posonlyargs.iter().chain(&own.args).map(describe);
@@ -107,55 +103,33 @@ fn evidence(claim: &Value, message: &str, sides: &Value, variables: &Value) -> E
     let apart = apart.unwrap_or_default();
     let claim = if claim.is_empty() { String::new() } else { format!("not true: {claim}") };
     let parts: Vec<_> = [&*claim, message, &apart].into_iter().filter(|part| !part.is_empty()).collect();
-    Evidence {
-        comparison,
-        spread: Vec::new(),
-        driven: Vec::new(),
-        distance: None,
-        sides,
-        variables,
-        summary: if parts.is_empty() { "an assertion failed".into() } else { parts.join("\n") },
-    }
+    let summary = if parts.is_empty() { "an assertion failed".into() } else { parts.join("\n") };
+    Evidence { comparison, sides, variables, summary, ..Evidence::default() }
 }
 
 impl Evaluation<'_> {
+    /// Runs the function again after each call that it asks for, until it gives a verdict.
     pub(super) async fn run_script(&mut self, script: &Script) -> Outcome<Judgement> {
-        self.converse(script).await.map_err(|stop| match stop {
-            Stop::Error(problem) => problem.at(&script.span).into(),
-            other => other,
-        })
-    }
-
-    async fn converse(&mut self, script: &Script) -> Outcome<Judgement> {
         let input =
             |it: &Argument| if let Argument::Input(input) = *it { Some(self.case[input].clone()) } else { None };
         let args: Vec<_> = script.arguments.iter().filter_map(input).collect();
-        // One that is given no subject calls it by itself, so a crash in it is the subject's.
-        let holds_subject = !script
-            .arguments
-            .iter()
-            .any(|it| matches!(*it, Argument::Callee(callee) if !self.callees[callee].is_helper));
+        // A relation that is given no subject calls the program by itself, so its crash is the subject's.
+        let is_subject = |it: &Argument| matches!(*it, Argument::Callee(callee) if !self.callees[callee].is_helper);
+        let calls_subject_itself = !script.arguments.iter().any(is_subject);
         let (mut answers, mut made): (Vec<Value>, Vec<(Value, Exchange)>) = Default::default();
         loop {
-            let keywords =
-                Vec::from_iter((!answers.is_empty()).then(|| (Arc::from("answers"), Value::list(answers.clone()))));
-            let exchange = self
-                .memo
-                .exchange(Call {
-                    callee: script.callee,
-                    args: args.clone(),
-                    keywords,
-                    turn: self.run,
-                    ..Call::default()
-                })
-                .await;
-            if holds_subject {
+            let mut request = Call { callee: script.callee, args: args.clone(), turn: self.run, ..Call::default() };
+            if !answers.is_empty() {
+                request.keywords.push(("answers".into(), Value::list(answers.clone())));
+            }
+            let exchange = self.memo.exchange(request).await;
+            if calls_subject_itself {
                 self.exchanges.retain(|it| it.call.callee != script.callee);
                 self.exchanges.push(exchange.clone());
             }
             let said = match &exchange.reply.answer {
                 Answer::Returned(said) => said.as_sequence().unwrap_or_default(),
-                Answer::Failed(_) if holds_subject => return Err(Stop::Fault),
+                Answer::Failed(_) if calls_subject_itself => return Err(Stop::Fault),
                 Answer::Failed(fault) => {
                     return error(format!("the relation itself {}\n{}", fault.message, fault.traceback));
                 }
@@ -188,18 +162,10 @@ impl Evaluation<'_> {
                 {
                     let keywords = keywords.fields.iter().map(|(key, value)| Ok((key.str()?.into(), value.clone())));
                     let firsts = firsts.parts().map(Value::count).collect::<Outcome<Vec<_>>>()?;
-                    (
-                        digest,
-                        Call {
-                            callee,
-                            args: args.items()?,
-                            keywords: keywords.collect::<Outcome<_>>()?,
-                            // As in plain Python, the same call twice is two calls, and may change its arguments.
-                            inspected: true,
-                            aliases: firsts.into_iter().enumerate().filter(|(at, first)| at != first).collect(),
-                            ..Call::default()
-                        },
-                    )
+                    let aliases = firsts.into_iter().enumerate().filter(|(at, first)| at != first).collect();
+                    let (args, keywords) = (args.items()?, keywords.collect::<Outcome<_>>()?);
+                    // As in plain Python, the same call twice is two calls, and may change its arguments.
+                    (digest, Call { callee, args, keywords, inspected: true, aliases, ..Call::default() })
                 }
                 (_, [.., cause]) => return error(format!("the relation {}", cause.str()?)),
                 _ => return error("the relation gave no verdict"),

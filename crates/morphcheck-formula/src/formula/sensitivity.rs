@@ -27,7 +27,7 @@ const PROBES: u64 = 2;
 /// Past this an integer is a timestamp or an id, and no level of a signal or product of two.
 const LARGE_INTEGER: f64 = (1_u64 << 32) as f64;
 
-/// Two numbers that differ by more than they can excuse themselves.
+/// Two numbers that differ by more than their own size allows for. Cancellation may yet explain it.
 #[derive(Clone, Debug)]
 pub(super) struct Doubt {
     /// Its places in a `Trace`: two if it is complex.
@@ -48,15 +48,15 @@ pub(super) type Trace = Vec<[f64; 2]>;
 
 /// What the nudges have shown of one doubt.
 #[derive(Clone, Copy, Default)]
-struct Finding {
+struct Estimate {
     tolerance: f64,
     /// Well above any tolerance that a further nudge could give.
     bound: Option<f64>,
     /// The two followed the arguments smoothly, and stayed as far apart.
     was_steady: bool,
     /// How far apart they are has changed.
-    was_fickle: bool,
-    /// It was fickle, and is small enough.
+    gap_varied: bool,
+    /// The gap varied, and is small enough to be rounding noise.
     may_be_noise: bool,
     is_refuted: bool,
     /// By side: how many probes it has followed exactly, and what they allow it.
@@ -66,7 +66,7 @@ struct Finding {
 /// Asks for one nudge after another, until no doubt is left or the rounds are over.
 pub(super) struct Measurement {
     doubts: Vec<Doubt>,
-    findings: Vec<Finding>,
+    estimates: Vec<Estimate>,
     base: Trace,
     /// The last is the next.
     plan: Vec<Nudge>,
@@ -92,25 +92,25 @@ impl Measurement {
         let probes = probes.map(|it| Nudge { is_probe: true, ..it });
         let mut plan = Vec::from_iter(probes.chain((0..ROUNDS_FOR_NOISE).flat_map(round)));
         plan.reverse();
-        let (findings, needs_all) = (vec![Finding::default(); doubts.len()], tolerance.fraction == 0.0);
-        Self { doubts, findings, base, plan, coarse: None, needs_all }
+        let (estimates, needs_all) = (vec![Estimate::default(); doubts.len()], tolerance.fraction == 0.0);
+        Self { doubts, estimates, base, plan, coarse: None, needs_all }
     }
 
-    /// The doubts that are left and that this nudge speaks of.
+    /// The unsettled doubts that this nudge can tell something about.
     fn open(&self, nudge: Nudge) -> impl Iterator<Item = usize> {
         (0..self.doubts.len()).filter(move |&at| {
-            let (Doubt { precision, error, .. }, finding) = (&self.doubts[at], self.findings[at]);
-            let is_apt = if nudge.takes_finer { *precision == nudge.precision } else { *precision < nudge.precision };
+            let (Doubt { precision, error, .. }, estimate) = (&self.doubts[at], self.estimates[at]);
+            let applies = if nudge.takes_finer { *precision == nudge.precision } else { *precision < nudge.precision };
             let has_rounds = match nudge.is_probe {
-                true => finding.probes.iter().any(|it| 2 * it.0 == nudge.round),
-                false => nudge.round < ROUNDS || finding.may_be_noise,
+                true => estimate.probes.iter().any(|it| 2 * it.0 == nudge.round),
+                false => nudge.round < ROUNDS || estimate.may_be_noise,
             };
-            is_apt && has_rounds && *error > finding.tolerance && !finding.is_refuted
+            applies && has_rounds && *error > estimate.tolerance && !estimate.is_refuted
         })
     }
 
     pub fn next_nudge(&mut self) -> Option<Nudge> {
-        if self.findings.iter().zip(&self.doubts).all(|(it, doubt)| it.is_refuted || doubt.error <= it.tolerance) {
+        if self.estimates.iter().zip(&self.doubts).all(|(it, doubt)| it.is_refuted || doubt.error <= it.tolerance) {
             return None;
         }
         while self.plan.last().is_some_and(|&nudge| self.open(nudge).next().is_none()) {
@@ -136,7 +136,7 @@ impl Measurement {
                     return self.plan.clear();
                 }
                 let has_moved = coarse != self.base;
-                if self.open(nudge).any(|at| has_moved || self.findings[at].may_be_noise) {
+                if self.open(nudge).any(|at| has_moved || self.estimates[at].may_be_noise) {
                     self.coarse = Some((coarse, moved));
                     return;
                 }
@@ -148,15 +148,15 @@ impl Measurement {
 
     /// Gives up the doubts that are plainly no rounding, so that a real failure costs few calls.
     fn refute(&mut self, nudge: Nudge) -> bool {
-        let is_hopeless = |&at: &usize| self.findings[at].bound.is_some_and(|bound| self.doubts[at].error > bound);
-        let hopeless = Vec::from_iter(self.open(nudge).filter(is_hopeless));
-        hopeless.iter().for_each(|&at| self.findings[at].is_refuted = true);
-        !hopeless.is_empty()
+        let is_beyond_bound = |&at: &usize| self.estimates[at].bound.is_some_and(|bound| self.doubts[at].error > bound);
+        let refuted = Vec::from_iter(self.open(nudge).filter(is_beyond_bound));
+        refuted.iter().for_each(|&at| self.estimates[at].is_refuted = true);
+        !refuted.is_empty()
     }
 
     fn probe(&mut self, nudge: Nudge, coarse: &Trace, fine: &Trace) {
         for open in Vec::from_iter(self.open(nudge)) {
-            for (side, (count, allowed)) in self.findings[open].probes.iter_mut().enumerate() {
+            for (side, (count, allowed)) in self.estimates[open].probes.iter_mut().enumerate() {
                 let (mut far, mut noise) = (0.0, 0.0);
                 for at in self.doubts[open].at.clone() {
                     let shift = |trace: &Trace| trace[at][side] - self.base[at][side];
@@ -171,6 +171,8 @@ impl Measurement {
         }
     }
 
+    /// Raises each open doubt's tolerance by what a nudge has shown: a share of its slope, plus its noise.
+    /// It is called after the coarse nudge, and again with `fine` if that was needed too.
     fn weigh(&mut self, nudge: Nudge, coarse: &Trace, fine: Option<&Trace>, moved: Moved) {
         let (step, precision) = (if moved.integers { INTEGER_STEP } else { nudge.step() }, nudge.precision);
         let shift = |trace: &Trace, at: usize, side: usize| {
@@ -181,12 +183,12 @@ impl Measurement {
         };
         let mut reach: Option<(Range<usize>, f64)> = None;
         for open in Vec::from_iter(self.open(nudge)) {
-            let (doubt, finding) = (&self.doubts[open], &mut self.findings[open]);
+            let (doubt, estimate) = (&self.doubts[open], &mut self.estimates[open]);
             let (mut slope, mut noise, mut probed, mut is_smooth) = (0.0, 0.0, 0.0, false);
             for (at, side) in doubt.at.clone().flat_map(|at| [(at, 0), (at, 1)]) {
                 let (far, near) = (shift(coarse, at, side), fine.map(|fine| shift(fine, at, side)));
-                if finding.probes[side].0 == PROBES && nudge.takes_finer {
-                    (probed, is_smooth) = (probed + finding.probes[side].1, true);
+                if estimate.probes[side].0 == PROBES && nudge.takes_finer {
+                    (probed, is_smooth) = (probed + estimate.probes[side].1, true);
                     continue;
                 }
                 if near.is_none_or(|near| near.abs() <= far.abs() / 4.0) {
@@ -196,7 +198,7 @@ impl Measurement {
                 is_smooth |= far != 0.0 && near.map_or(moved.integers, |near| near != 0.0 && near != far);
                 noise += near.map_or(0.0, |near| near.abs().min((near - far / FINER).abs()).min((near - far).abs()));
             }
-            // A step of 1 is too large to tell noise from a curve, so only the rest of its own array vouches for it.
+            // A step of 1 is too large to tell noise from a curve, so only the slopes in its own array count.
             let (places, mut most) = match moved.integers {
                 true => (doubt.array.clone(), precision.residue(64.0 * precision.usual_terms())),
                 false => (0..self.base.len(), f64::INFINITY),
@@ -228,36 +230,36 @@ impl Measurement {
                 let is_still = moved.integers && slope * step <= of_neighbours;
                 let least = if is_still { of_neighbours.max(doubt.unmeasured) } else { doubt.unmeasured };
                 let bound = least.max(16.0 * of_slope + 4.0 * most_noise);
-                finding.bound = Some(finding.bound.map_or(bound, |known| known.max(bound)));
+                estimate.bound = Some(estimate.bound.map_or(bound, |known| known.max(bound)));
                 let widening: f64 =
                     doubt.at.clone().map(|at| (shift(coarse, at, 0) - shift(coarse, at, 1)).abs()).sum();
                 // Integers have few fine nudges, so the coarse ones have to show an FFT's noise in a zero.
                 if is_still {
-                    finding.may_be_noise |= doubt.error <= of_neighbours;
+                    estimate.may_be_noise |= doubt.error <= of_neighbours;
                     if widening >= doubt.error / 2.0 {
                         tolerance = tolerance.max(of_neighbours.min(16.0 * widening));
                     }
                 }
                 if !nudge.moves_operands() {
-                    finding.was_fickle |= widening >= doubt.error / 2.0;
-                    finding.may_be_noise |= finding.was_fickle && doubt.error <= most_noise;
+                    estimate.gap_varied |= widening >= doubt.error / 2.0;
+                    estimate.may_be_noise |= estimate.gap_varied && doubt.error <= most_noise;
                 }
             }
-            finding.was_steady |= is_smooth && !nudge.moves_operands();
-            let residue = if finding.was_fickle { doubt.unmeasured } else { 0.0 };
-            finding.tolerance = finding.tolerance.max(tolerance).max(residue);
+            estimate.was_steady |= is_smooth && !nudge.moves_operands();
+            let residue = if estimate.gap_varied { doubt.unmeasured } else { 0.0 };
+            estimate.tolerance = estimate.tolerance.max(tolerance).max(residue);
         }
     }
 
     /// For each doubt: its first place, and its tolerance.
     pub fn tolerances(self) -> Vec<(usize, f64)> {
-        let has_failed = self.needs_all && self.findings.iter().any(|it| it.is_refuted);
-        let own = |(doubt, finding): (&Doubt, &Finding)| {
+        let has_failed = self.needs_all && self.estimates.iter().any(|it| it.is_refuted);
+        let own = |(doubt, estimate): (&Doubt, &Estimate)| {
             // Those that an early failure has left open are not counted in it.
-            let is_unsettled = has_failed && !finding.is_refuted;
-            let least = if finding.was_steady && !doubt.has_zero { 0.0 } else { doubt.unmeasured };
-            (doubt.at.start, finding.tolerance.max(if is_unsettled { finding.bound.unwrap_or(least) } else { least }))
+            let is_unsettled = has_failed && !estimate.is_refuted;
+            let least = if estimate.was_steady && !doubt.has_zero { 0.0 } else { doubt.unmeasured };
+            (doubt.at.start, estimate.tolerance.max(if is_unsettled { estimate.bound.unwrap_or(least) } else { least }))
         };
-        self.doubts.iter().zip(&self.findings).map(own).collect()
+        self.doubts.iter().zip(&self.estimates).map(own).collect()
     }
 }

@@ -6,8 +6,8 @@ use ruff_python_ast::visitor::{Visitor, walk_expr};
 use ruff_python_ast::{CmpOp, Expr, ExprContext, Operator, UnaryOp};
 use ruff_text_size::Ranged;
 
-use super::compile::Source;
-use crate::problem::Problem;
+use super::compile::{Source, comparison};
+use crate::{Comparison, Problem};
 
 pub struct Tree<'a> {
     text: &'a str,
@@ -115,6 +115,14 @@ impl<'a> Tree<'a> {
     pub fn equation(&self) -> Option<[&'a str; 2]> {
         let sides = self.root.as_compare_expr().filter(|it| *it.ops == [CmpOp::Eq])?;
         Some([&self.text[range(&sides.left)], &self.text[range(&sides.comparators[0])]])
+    }
+
+    /// How it compares the two sides that are written so, unless a `not` may turn that round.
+    pub fn comparison_of(&self, left: &str, right: &str) -> Option<Comparison> {
+        let (nodes, text) = (self.nodes(), |node: &Expr| &self.text[range(node)]);
+        let is_negated = nodes.iter().filter_map(|it| it.as_unary_op_expr()).any(|it| it.op == UnaryOp::Not);
+        let mut all = nodes.iter().filter_map(|it| it.as_compare_expr()).filter(|_| !is_negated);
+        all.find(|it| [text(&it.left), text(&it.comparators[0])] == [left, right]).map(|it| comparison(it.ops[0]))
     }
 
     /// The formula that `:=` gives this name.

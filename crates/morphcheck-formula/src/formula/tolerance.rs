@@ -1,8 +1,6 @@
 //! How far apart two numbers may be and still count as equal.
 
-use crate::keys::{Key, Takes};
-use crate::problem::Problem;
-use crate::setting::Setting;
+use crate::{Key, Problem, Setting, Takes};
 
 /// What a suite states. Without `abs`, floats get a default that forgives rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -2,15 +2,14 @@
 
 use super::Evidence;
 use super::compare::{Difference, Leeway, elementwise};
-use super::evaluate::{Evaluation, Turns, located};
+use super::evaluate::{Evaluation, Turns};
 use super::expr::{Comparison, Expr, Node};
 use super::operation::in_kind;
 use super::tolerance::Tolerance;
-use crate::problem::Problem;
+use crate::Problem;
 use crate::stop::Outcome;
 use morphcheck::words::grouped;
-use morphcheck_value::arithmetic::Operator;
-use morphcheck_value::{DType, Value};
+use morphcheck_value::{DType, Operator, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Truth {
@@ -61,12 +60,12 @@ impl<'a> Evaluation<'a> {
     }
 
     pub async fn truth(&mut self, expr: &'a Expr) -> Outcome<Truth> {
-        Box::pin(self.claim(expr)).await.map_err(|stop| located(stop, expr))
+        Box::pin(self.claim(expr)).await.map_err(|stop| stop.at(&expr.span))
     }
 
     async fn claim(&mut self, expr: &'a Expr) -> Outcome<Truth> {
         match &expr.node {
-            // As with `!=`, what a NaN has failed doesn't pass by being turned round.
+            // As with `!=`, a comparison that failed because of a NaN doesn't pass when it is negated.
             Node::Not(inner) => {
                 let before = self.nan_failures;
                 let truth = self.truth(inner).await?;
@@ -252,15 +251,8 @@ impl<'a> Evaluation<'a> {
         self.first_difference.clone_from(&difference.first);
         let comparison = (!summary.is_empty()).then_some(comparison);
         let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
-        Evidence {
-            sides,
-            comparison,
-            variables,
-            summary,
-            distance: difference.distance(),
-            spread: Vec::new(),
-            driven: self.driven.clone(),
-        }
+        let distance = difference.distance();
+        Evidence { sides, comparison, variables, summary, distance, spread: Vec::new(), driven: self.driven.clone() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Function as F;
 use super::numpy::joined;
 use super::sequences::{length, parts, range, reorder};
-use crate::problem::Problem;
+use crate::Problem;
 use crate::stop::{Outcome, error};
 use morphcheck_value::arithmetic::map;
 use morphcheck_value::index::{axis, nonzero};
@@ -146,11 +146,10 @@ pub(super) fn transpose(array: &Array, order: &Value) -> Outcome<Array> {
         return Ok(array.select(&selection.swap(rows, columns)));
     }
     selection.axes = axes(order, array)?.into_iter().map(|axis| selection.axes[axis]).collect();
-    if selection.axes.len() == array.shape().len() {
-        Ok(array.select(&selection))
-    } else {
-        error("`axes` must name every axis")
+    if selection.axes.len() != array.shape().len() {
+        return error("`axes` must name every axis");
     }
+    Ok(array.select(&selection))
 }
 
 fn flip(array: &Array, along: &Value) -> Outcome<Array> {
@@ -172,12 +171,12 @@ fn roll(args: &[Value]) -> Outcome<Value> {
     if shifts.len() != 1 && shifts.len() != axes.len() {
         return error("roll needs one shift, or one for each axis");
     }
-    let rolled = axes.iter().zip(shifts.iter().cycle()).try_fold(args[0].clone(), |value, (axis, shift)| {
+    let mut rolled = args[0].clone();
+    for (axis, shift) in axes.iter().zip(shifts.iter().cycle()) {
         let shift = shift.int()?;
-        along(&value, axis, |length| {
-            Ok((0..length).map(|at| (at + length - shift.rem_euclid(length as i128) as usize) % length).collect())
-        })
-    })?;
+        let source = |at: usize, length: usize| (at + length - shift.rem_euclid(length as i128) as usize) % length;
+        rolled = along(&rolled, axis, |length| Ok((0..length).map(|at| source(at, length)).collect()))?;
+    }
     Ok(match (args[0].as_array(), rolled.as_array()) {
         (Some(original), Some(rolled)) => rolled.reshaped(original.shape().to_vec()).derived_from(original).into(),
         _ => rolled,
@@ -195,10 +194,10 @@ fn tile(args: &[Value]) -> Outcome<Value> {
     if let Some(missing @ 1..) = counts.len().checked_sub(array.shape().len()) {
         array = array.reshaped([&vec![1; missing], array.shape()].concat());
     }
-    let axes = (0..array.shape().len()).rev().zip(counts.into_iter().rev());
-    axes.into_iter()
-        .try_fold(array, |array, (axis, times)| array.gather(axis, repeated(array.shape()[axis], times)?))
-        .map(Value::from)
+    for (axis, times) in (0..array.shape().len()).rev().zip(counts.into_iter().rev()) {
+        array = array.gather(axis, repeated(array.shape()[axis], times)?)?;
+    }
+    Ok(array.into())
 }
 
 /// A single width pads an image's spatial axes, and leaves its channels alone.
@@ -252,10 +251,8 @@ fn reshape(args: &[Value]) -> Outcome<Value> {
     let is_free = |length: &Value| *length == Value::Int(-1);
     let known = checked_len(&shape_of(&Value::list(lengths.iter().filter(|length| !is_free(length)).cloned()))?)?;
     let free = array.len().checked_div(known).unwrap_or(0);
-    let shape = lengths
-        .iter()
-        .map(|length| if is_free(length) { Ok(free) } else { length.count() })
-        .collect::<Outcome<Vec<_>>>()?;
+    let resolved = |length: &Value| if is_free(length) { Ok(free) } else { length.count() };
+    let shape = lengths.iter().map(resolved).collect::<Outcome<Vec<_>>>()?;
     match checked_len(&shape)? == array.len() {
         true => Ok(array.reshaped(shape).into()),
         false => error(format!("an array of shape {:?} can't take the shape {}", array.shape(), Value::list(lengths))),
@@ -272,20 +269,16 @@ fn astype(args: &[Value]) -> Outcome<Value> {
 }
 
 fn converted(array: Arc<Array>, dtype: DType) -> Outcome<Array> {
-    let prepared = match dtype {
-        DType::Bool => Arc::new(
-            Array::from_bools(array.shape().to_vec(), array.floats().into_iter().map(|x| x != 0.0))
-                .derived_from(&array),
-        ),
-        _ if array.dtype().is_complex() && !dtype.is_complex() => {
-            return error(format!("{dtype} can't hold complex numbers; take abs(z), z.real or z.imag"));
-        }
-        _ if array.dtype().is_float() && !dtype.is_inexact() => {
-            map(&Value::Array(array), None, &f64::trunc)?.array()?
-        }
-        _ => array,
-    };
-    prepared.cast(dtype)
+    if dtype == DType::Bool {
+        let flags = array.floats().into_iter().map(|x| x != 0.0);
+        Array::from_bools(array.shape().to_vec(), flags).derived_from(&array).cast(dtype)
+    } else if array.dtype().is_complex() && !dtype.is_complex() {
+        error(format!("{dtype} can't hold complex numbers; take abs(z), z.real or z.imag"))
+    } else if array.dtype().is_float() && !dtype.is_inexact() {
+        map(&Value::Array(array), None, &f64::trunc)?.array()?.cast(dtype)
+    } else {
+        array.cast(dtype)
+    }
 }
 
 /// One number in a dtype.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Function as F;
 use crate::stop::{Outcome, Stop, error};
-use morphcheck_value::arithmetic::{Operator, leading, map, map_complexes, pairwise};
+use morphcheck_value::arithmetic::{leading, map, map_complexes, pairwise};
 use morphcheck_value::promotion::operands;
 use morphcheck_value::selection::broadcast_shape;
-use morphcheck_value::{Array, Complex, DType, Value};
+use morphcheck_value::{Array, Complex, DType, Operator, Value};
 
 pub const FUNCTIONS: &[F] =
     &[

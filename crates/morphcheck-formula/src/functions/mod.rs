@@ -46,9 +46,8 @@ impl Function {
             letter == ',' && depth == 0
         };
         let parameters = list.split(separates).map(str::trim).filter(|&text| text != "*");
-        parameters
-            .map(|text| text.split_once('=').map_or((text, None), |(name, default)| (name, Some(default))))
-            .collect()
+        let split = |text: &'static str| text.split_once('=').map_or((text, None), |(name, it)| (name, Some(it)));
+        parameters.map(split).collect()
     }
 }
 

@@ -1,11 +1,11 @@
-//! What `np.NAME` means where `NAME` alone is Python's function, or one that minds an image's layout.
+//! What `np.NAME` means where `NAME` alone is Python's function, or one that follows an image's layout.
 
 use super::Function as F;
 use super::arrays::{geometric, pad_axes, rot90, transpose};
 use super::maths::round_elements;
 use super::reductions::{diff, greatest, least, norm, reduce};
 use super::sequences::{append, delete, join_arrays};
-use crate::problem::Problem;
+use crate::Problem;
 use crate::stop::{Outcome, error};
 use morphcheck_value::arithmetic::map;
 use morphcheck_value::index::{axis, position};

@@ -4,10 +4,9 @@ use super::Function as F;
 use super::maths::absolute;
 use super::sequences::check_orderable;
 use crate::stop::{Outcome, error, skip};
-use morphcheck_value::arithmetic::Operator;
 use morphcheck_value::index::axis;
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, Complex, DType, Value};
+use morphcheck_value::{Array, Complex, DType, Operator, Value};
 
 pub const FUNCTIONS: &[F] = &[
     F::new("sum(xs, axis=None)", "the total", |a| match a[0].as_sequence() {
@@ -23,12 +22,8 @@ pub const FUNCTIONS: &[F] = &[
     F::new("prod(xs, axis=None)", "the product", |a| reduce(&a[0], &a[1], &|xs| fold(Operator::Multiply, 1, xs))),
     F::new("min(*xs, axis=None)", "the least of one collection, or of several values", |a| extreme(a, least)),
     F::new("max(*xs, axis=None)", "the greatest of one collection, or of several values", |a| extreme(a, greatest)),
-    F::new("argmin(xs, axis=None)", "the position of the first least", |a| {
-        counts(a, |xs| best(xs, false).map(Value::from))
-    }),
-    F::new("argmax(xs, axis=None)", "the position of the first greatest", |a| {
-        counts(a, |xs| best(xs, true).map(Value::from))
-    }),
+    F::new("argmin(xs, axis=None)", "the position of the first least", |a| counts(a, |xs| best(xs, false))),
+    F::new("argmax(xs, axis=None)", "the position of the first greatest", |a| counts(a, |xs| best(xs, true))),
     F::new("mean(xs, axis=None)", "the average", |a| reduce(&a[0], &a[1], &|xs| by_parts(xs, mean))),
     F::new("median(xs, axis=None)", "the middle value", |a| reduce(&a[0], &a[1], &median)),
     F::new("var(xs, axis=None)", "the population variance", |a| {
@@ -39,7 +34,7 @@ pub const FUNCTIONS: &[F] = &[
     }),
     F::new("norm(xs, *, ord=None, axis=None)", "the Euclidean length, or another norm", norm),
     F::new("count_nonzero(xs, axis=None)", "how many are not zero", |a| {
-        counts(a, |xs| Ok(complexes(xs)?.into_iter().filter(|&x| x != Complex::ZERO).count().into()))
+        counts(a, |xs| Ok(complexes(xs)?.into_iter().filter(|&x| x != Complex::ZERO).count()))
     }),
     F::new("cumsum(xs)", "the running totals", |a| {
         let (array, mut total) = (a[0].numbers()?, Value::Int(0));
@@ -101,9 +96,9 @@ pub(super) fn reduce(value: &Value, along: &Value, reducer: Reducer) -> Outcome<
 }
 
 /// Positions and counts are not in the dtype of what they count.
-fn counts(args: &[Value], reducer: fn(&[Value]) -> Outcome<Value>) -> Outcome<Value> {
-    reduce(&args[0], &args[1], &reducer)
-        .map(|value| value.as_array().map_or(value.clone(), |array| Array::clone(array).constant().into()))
+fn counts(args: &[Value], reducer: fn(&[Value]) -> Outcome<usize>) -> Outcome<Value> {
+    let counted = reduce(&args[0], &args[1], &|items| reducer(items).map(Value::from))?;
+    Ok(counted.as_array().map_or(counted.clone(), |array| Array::clone(array).constant().into()))
 }
 
 fn extreme(args: &[Value], reducer: fn(&[Value]) -> Outcome<Value>) -> Outcome<Value> {

@@ -17,20 +17,7 @@ pub const FUNCTIONS: &[F] = &[
     F::new("sort(xs, axis=-1)", "a list in order, or an array with each run along an axis in order", sort),
     F::new("argsort(xs, axis=-1)", "the positions that put them in order; equal ones keep theirs", argsort),
     F::new("reverse|reversed(xs)", "the items backwards", |a| reorder(&a[0], (0..length(&a[0])?).rev().collect())),
-    F::new("unique(xs)", "the distinct items, or an array's distinct values, in order", |a| match a[0].plain() {
-        Value::Array(array) => {
-            let values = Value::set(array.items().collect()).items()?;
-            Ok(Array::from_scalars(array.dtype(), vec![values.len()], &values)?
-                .derived_from(array)
-                .with_header(None)
-                .into())
-        }
-        other => {
-            let items = other.items()?;
-            items.iter().try_for_each(check_objects)?;
-            Value::set(items).items().map(Value::list)
-        }
-    }),
+    F::new("unique(xs)", "the distinct items, or an array's distinct values, in order", unique),
     F::new(
         "concatenate|concat(*parts, axis=0)",
         "lists, text or arrays joined; takes them one by one or in a list",
@@ -119,6 +106,17 @@ pub(super) fn check_orderable(items: &[Value]) -> Outcome<()> {
         return error(format!("can't order {odd:#}: complex numbers and sets have no order"));
     }
     items.iter().try_for_each(check_objects)
+}
+
+fn unique(args: &[Value]) -> Outcome<Value> {
+    if let Value::Array(array) = args[0].plain() {
+        let values = Value::set(array.items().collect()).items()?;
+        let distinct = Array::from_scalars(array.dtype(), vec![values.len()], &values)?;
+        return Ok(distinct.derived_from(array).with_header(None).into());
+    }
+    let items = args[0].items()?;
+    items.iter().try_for_each(check_objects)?;
+    Value::set(items).items().map(Value::list)
 }
 
 fn ranking(items: &[Value], descending: bool) -> Outcome<Vec<usize>> {
@@ -248,10 +246,9 @@ fn zip(args: &[Value]) -> Outcome<Value> {
     let lists = args[0].items()?.iter().map(Value::items).collect::<Outcome<Vec<_>>>()?;
     let length = lists.first().map_or(0, Vec::len);
     // Python would drop the surplus, and with it a result that is too short.
-    if let Some(odd) = lists.iter().find(|list| list.len() != length) {
+    if let Some(odd) = lists.iter().map(Vec::len).find(|&other| other != length) {
         return error(format!(
-            "zip was given {length} and {} items; slice the longer, or compare the lengths first",
-            odd.len()
+            "zip was given {length} and {odd} items; slice the longer, or compare the lengths first"
         ));
     }
     Ok(Value::list((0..length).map(|at| Value::tuple(lists.iter().map(|list| list[at].clone())))))

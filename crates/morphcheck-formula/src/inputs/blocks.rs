@@ -8,7 +8,7 @@ use std::ops::Range;
 use morphcheck::space::{product, take_digit};
 
 use super::{Case, Cases, Dependence};
-use crate::problem::Problem;
+use crate::Problem;
 
 /// Past this many blocks the cases are not numbered.
 const MOST_BLOCKS: usize = 100_000;
@@ -71,7 +71,9 @@ impl Blocks {
 
     fn push(&mut self, sizes: Case, stretches: Vec<Range<u128>>) -> Option<()> {
         let count = product(stretches.iter().map(|stretch| Some(stretch.end - stretch.start)))?;
-        self.blocks.extend((count > 0).then_some(Block { start: self.size, sizes, stretches }));
+        if count > 0 {
+            self.blocks.push(Block { start: self.size, sizes, stretches });
+        }
         self.size = self.size.checked_add(count)?;
         Some(())
     }
@@ -118,14 +120,11 @@ impl Growth {
             cases.sizers.contains(input)
                 || growth(*input).is_some_and(|(measure, _)| !["", "magnitude"].contains(&measure))
         };
-        let growing =
-            Some(Vec::from_iter(all.iter().copied().filter(has_size))).filter(|it| !it.is_empty()).unwrap_or(all);
+        let growing = if all.iter().any(has_size) { all.into_iter().filter(has_size).collect() } else { all };
         let measure = |(input, named): (usize, &super::NamedInput)| {
             let (measure, most) = growth(input).filter(|_| growing.contains(&input))?;
-            Some((
-                if measure.is_empty() { named.name.clone() } else { format!("the {measure} of {}", named.name) },
-                most,
-            ))
+            let name = if measure.is_empty() { named.name.clone() } else { format!("the {measure} of {}", named.name) };
+            Some((name, most))
         };
         let measures = Vec::from_iter(cases.members().filter_map(measure));
         let last = measures.iter().map(|(_, most)| *most).max()?;

@@ -9,15 +9,15 @@ use morphcheck::space::{Plan, Space, scale};
 use super::blocks::Blocks;
 use super::reduce::stretches;
 use super::{Choice, Count, Dependence, Draw, Input};
+use crate::Problem;
 use crate::formula::Expression;
-use crate::problem::Problem;
 use morphcheck_value::Value;
 
-/// How often a sample is drawn before a filter has the last word.
+/// How often a sample is drawn before its index counts as filtered out.
 const MOST_DRAWS: u64 = 200;
 const MOST_CHOICES: usize = 128;
 
-/// A value for each of the suite's inputs, by index; `None` for those that play no part. One that a filter shuts out is
+/// A value for each of the suite's inputs, by index; `None` for those that play no part. One that a filter rejects is
 /// empty.
 pub type Case = Vec<Value>;
 
@@ -116,7 +116,7 @@ impl Cases {
     }
 
     /// Whether this stands for an index that has no case.
-    pub fn is_shut_out(&self, case: &Case) -> bool {
+    pub fn is_filtered_out(&self, case: &Case) -> bool {
         case.len() < self.inputs.len()
     }
 
@@ -155,23 +155,24 @@ impl Cases {
     }
 
     pub fn admits(&self, case: &Case) -> bool {
-        !self.is_shut_out(case)
+        !self.is_filtered_out(case)
             && self.members().all(|(index, named)| named.input.admits(&case[index], case))
             && self.passes_filters(case) == Ok(true)
     }
 
     /// The files that the case at `index` comes from.
     pub fn origins(&self, plan: &Plan, index: u64) -> Vec<String> {
-        match self.all.as_ref().filter(|_| plan.exhaustive) {
-            Some(all) => {
+        let parts: Vec<_> = match &self.all {
+            Some(all) if plan.exhaustive => {
                 let digits = self.others.iter().zip(all.digits(index.into()).1);
                 digits.filter_map(|(&other, digit)| self.input(other).origin(digit, true)).collect()
             }
-            None => self.members().filter_map(|(_, named)| named.input.origin(index.into(), false)).collect(),
-        }
+            _ => self.members().filter_map(|(_, named)| named.input.origin(index.into(), false)).collect(),
+        };
+        parts.iter().map(ToString::to_string).collect()
     }
 
-    /// Draws a case, and again while the filters shut it out. `member` gives an input's value from its draw.
+    /// Draws a case, and again while the filters reject it. `member` gives an input's value from its draw.
     fn drawn(
         &self,
         stream: Stream,
@@ -188,7 +189,7 @@ impl Cases {
                 }
             }
             let case = self.completed(case)?;
-            if !self.is_shut_out(&case) {
+            if !self.is_filtered_out(&case) {
                 return Ok(case);
             }
         }
@@ -233,7 +234,7 @@ impl Cases {
             let Some((&at, rest)) = path.split_first() else { return Some(part.clone()) };
             super::reduce::with_part(whole, at, replaced(whole.parts().nth(at)?, rest, part)?)
         }
-        if self.is_shut_out(&case) {
+        if self.is_filtered_out(&case) {
             return Ok(case);
         }
         for ((input, choice), &at) in self.choices.iter().zip(row).filter(|((_, choice), _)| choice.is_free) {
@@ -244,17 +245,12 @@ impl Cases {
 
     /// Whether a row of choices is all there is to a case.
     pub fn has_only_choices(&self) -> bool {
-        let rows = morphcheck::space::product(self.choices().map(|it| Some(it.values.len() as u128)));
-        self.choices().all(|it| it.is_free)
-            && self.count()
-                == Some(rows.map_or_else(
-                    || Count::product(self.choices().map(|it| (it.values.len() as u128).into())),
-                    Count::from,
-                ))
+        let rows = Count::product(self.choices().map(|it| Count::from(it.values.len() as u128)));
+        self.choices().all(|it| it.is_free) && self.count() == Some(rows)
     }
 
     /// After one input has changed, gives those that a formula makes from it values that fit.
-    fn mended(&self, mut case: Case) -> Option<Case> {
+    fn repaired(&self, mut case: Case) -> Option<Case> {
         for (member, named) in self.members() {
             let is_made = matches!(named.input.dependence(), Dependence::Computed | Dependence::Ranged);
             if is_made && !named.input.admits(&case[member], &case) {
@@ -273,8 +269,8 @@ impl Cases {
             for (member, named) in self.members().filter(|(member, _)| *member != sizer) {
                 cut[member] = named.input.without(&case[member], sizer, &gone)?;
             }
-            // Mending undoes a cut of a computed size.
-            self.mended(cut).filter(|mended| mended != case)
+            // The repair undoes a cut of a computed size.
+            self.repaired(cut).filter(|repaired| repaired != case)
         })
     }
 }
@@ -307,16 +303,16 @@ impl Space for Cases {
 impl Shrink<Case> for Cases {
     fn edits<'a>(&'a self, case: &'a Case, stage: Stage) -> Edits<'a, Case> {
         let cuts = self.sizers.iter().filter(move |_| stage == Stage::Size).flat_map(|&sizer| self.cuts(case, sizer));
-        let is_entwined =
+        let are_dependent =
             self.is_filtered() || self.members().any(|(_, it)| it.input.dependence() != Dependence::Plain);
-        let editable = self.others.iter().chain(self.sizers.iter().filter(move |_| is_entwined));
+        let editable = self.others.iter().chain(self.sizers.iter().filter(move |_| are_dependent));
         let own = editable.flat_map(move |&member| {
             let (input, old) = (self.input(member), &case[member]);
             let simpler = if stage == Stage::Values { input.reductions(old, case) } else { Vec::new() };
             within(Box::new(input.edits(old, stage).chain(edits(simpler, Some))), move |value| {
                 let fits = value != *old && input.admits(&value, case);
                 let changed = fits.then(|| [&case[..member], &[value], &case[member + 1..]].concat())?;
-                if is_entwined { self.mended(changed) } else { Some(changed) }
+                if are_dependent { self.repaired(changed) } else { Some(changed) }
             })
         });
         Box::new(cuts.chain(own))

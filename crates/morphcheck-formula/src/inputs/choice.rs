@@ -3,12 +3,10 @@
 use std::ops::Range;
 
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
-use morphcheck::space::locate;
+use morphcheck::space::{distinct, locate};
 
-use super::{Choice, Classification, Context, Count, Draw, Input, Made, Sizes};
-use crate::features::Outline;
-use crate::problem::Problem;
-use crate::setting::Setting;
+use super::{Choice, Classification, Context, Count, Draw, FilePart, Input, Made, Sizes};
+use crate::{Outline, Problem, Setting};
 use morphcheck_value::Value;
 
 /// Earlier values count as simpler.
@@ -36,13 +34,7 @@ impl Values {
     }
 
     pub fn distinct(values: impl IntoIterator<Item = Value>) -> Self {
-        let mut distinct = Vec::new();
-        for value in values {
-            if !distinct.contains(&value) {
-                distinct.push(value);
-            }
-        }
-        Self(distinct)
+        Self(distinct(values))
     }
 }
 
@@ -142,7 +134,7 @@ impl Input for Union {
         self.0.iter().map(|member| member.listed()).sum()
     }
 
-    fn origin(&self, index: u128, exhaustive: bool) -> Option<String> {
+    fn origin(&self, index: u128, exhaustive: bool) -> Option<FilePart> {
         let (member, index) =
             if exhaustive && self.depends().is_empty() { self.by_size(index, &[]) } else { self.by_listed(index)? };
         member.origin(index, exhaustive)

@@ -82,13 +82,11 @@ impl Count {
                 Self::Exact(all) => Self::Exact(all - taken),
                 vast => vast.clone(),
             };
-            Some((
-                taken + 1,
-                match ways.clone().times(left) {
-                    Self::Exact(orders) => Self::Exact(orders / (taken + 1)),
-                    orders => Self::about(orders.log10() - ((taken + 1) as f64).log10()),
-                },
-            ))
+            let ways = match ways.clone().times(left) {
+                Self::Exact(orders) => Self::Exact(orders / (taken + 1)),
+                orders => Self::about(orders.log10() - ((taken + 1) as f64).log10()),
+            };
+            Some((taken + 1, ways))
         };
         std::iter::successors(Some((0, 1.into())), next).map(|(_, ways)| ways)
     }

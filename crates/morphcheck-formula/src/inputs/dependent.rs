@@ -4,8 +4,7 @@ use morphcheck::shrink::{Edits, Stage, no_edits};
 
 use super::{Context, Draw, Input, Ints, Made, Parsed, Sizes};
 use crate::formula::{Expression, Source};
-use crate::problem::Problem;
-use crate::setting::Setting;
+use crate::{Problem, Setting};
 use morphcheck_value::Value;
 
 /// A formula over the suite's inputs.

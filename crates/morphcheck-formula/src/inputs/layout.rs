@@ -6,11 +6,8 @@ use morphcheck::shrink::{Edits, Stage};
 use morphcheck_value::axes::{LETTERS, UNTOLD};
 use morphcheck_value::{Array, Header, Value, shape_text};
 
-use super::{Choice, Classification, Count, Dependence, Draw, Input, Made, Sizes};
-use crate::features::Outline;
-use crate::keys::{Key, Takes};
-use crate::problem::{Problem, Span};
-use crate::setting::Setting;
+use super::{Choice, Classification, Count, Dependence, Draw, FilePart, Input, Made, Sizes};
+use crate::{Key, Outline, Problem, Setting, Span, Takes};
 
 /// It may stand beside any kind that gives arrays.
 pub const LAYOUT: Key = Key::new(
@@ -120,7 +117,7 @@ impl Input for LaidOut {
         self.inner.listed()
     }
 
-    fn origin(&self, index: u128, exhaustive: bool) -> Option<String> {
+    fn origin(&self, index: u128, exhaustive: bool) -> Option<FilePart> {
         self.inner.origin(index, exhaustive)
     }
 

@@ -3,9 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Context, Draw, Sizes};
-use crate::keys::{Key, Takes};
-use crate::problem::Problem;
-use crate::setting::Setting;
+use crate::{Key, Problem, Setting, Takes};
 
 const LONGEST: u64 = 10_000_000;
 
@@ -35,11 +33,8 @@ impl Length {
         let Some(numbers) = declared.get("int").or(declared.get("values")) else {
             return Err(setting.problem(format!("`{name}` can't be a size: it is not an `int` or `values` input")));
         };
-        numbers
-            .one_or_more()?
-            .iter()
-            .try_fold(0, |most, number| Ok(count(number)?.max(most)))
-            .map(|most| Self::Of(index, most))
+        let counts = numbers.one_or_more()?.iter().map(count).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self::Of(index, counts.into_iter().max().unwrap_or(0)))
     }
 
     /// `length`, or else `max-length`, of a table.
@@ -78,7 +73,7 @@ impl Length {
     }
 }
 
-/// Mostly even over the part of the range that the scale allows, with a lean to both ends.
+/// Mostly even over the part of the range that the scale allows, with a bias towards both ends.
 pub fn sample_length(range: RangeInclusive<usize>, draw: &mut Draw) -> usize {
     let (low, high) = range.into_inner();
     let reach = (((high - low) as f64 * draw.scale).ceil() as usize).max(2).min(high - low);

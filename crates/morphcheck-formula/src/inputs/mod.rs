@@ -1,47 +1,34 @@
 //! Input kinds: what an input ranges over, how it is sampled and how it shrinks.
 
-mod array;
 mod blocks;
 mod cases;
 mod choice;
-mod complexes;
 mod count;
 mod dependent;
-mod grid;
 mod layout;
 mod length;
 mod numbers;
-mod permutation;
-mod record;
 pub mod reduce;
-mod sequence;
-mod set;
 
 use std::ops::Range;
 use std::path::Path;
 
-pub use array::Arrays;
 pub use blocks::Growth;
 pub use cases::{Case, Cases, NamedInput};
 pub use choice::Values;
 pub use count::Count;
 pub use dependent::expression;
-use layout::LaidOut;
-pub use layout::{LAYOUT, stated_layout};
+pub use layout::{LAYOUT, LaidOut, stated_layout};
 pub use length::{Length, sample_length};
 use morphcheck::random::Rng;
 use morphcheck::shrink::{Edits, Stage};
 pub use numbers::{Floats, Ints};
 
-use crate::domain::Vocabulary;
-use crate::features::Outline;
-use crate::keys::{Key, Takes};
-use crate::problem::Problem;
-use crate::setting::{Content, Setting};
+use crate::{Content, Key, Outline, Problem, Setting, Takes, Vocabulary};
 use morphcheck_value::Value;
 
 /// The most items in a generated value, with those of all its parts.
-const MOST_ITEMS: usize = 1 << 26;
+pub const MOST_ITEMS: usize = 1 << 26;
 
 /// Building a value can fail, as where it is read from a file or computed.
 pub type Made = Result<Value, Problem>;
@@ -108,6 +95,19 @@ pub enum Dependence {
     Computed,
 }
 
+/// Where a value was read. A slice has its position on each axis that was sliced.
+pub struct FilePart {
+    pub file: String,
+    pub slice: Vec<usize>,
+}
+
+impl std::fmt::Display for FilePart {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let positions = Vec::from_iter(self.slice.iter().map(usize::to_string)).join(", ");
+        if self.slice.is_empty() { out.write_str(&self.file) } else { write!(out, "{}, slice {positions}", self.file) }
+    }
+}
+
 pub trait Input: Send + Sync {
     /// How many values there are; `None` when they are endless or beyond 128 bits.
     fn size(&self, sizes: Sizes) -> Option<u128>;
@@ -167,7 +167,7 @@ pub trait Input: Send + Sync {
     }
 
     /// The file that the sample, or if `exhaustive` the value, at `index` comes from.
-    fn origin(&self, _index: u128, _exhaustive: bool) -> Option<String> {
+    fn origin(&self, _index: u128, _exhaustive: bool) -> Option<FilePart> {
         None
     }
 
@@ -244,12 +244,11 @@ impl Context<'_> {
     /// An input within another: an item, a field, or a member of a union.
     pub fn parse_part(&self, setting: &Setting) -> Parsed {
         let part = self.parse(setting)?;
-        match part.dependence() {
-            Dependence::Plain => Ok(part),
-            _ => Err(setting
-                .problem("this can't stand within another input")
-                .help("give it a name of its own under [inputs]")),
+        if part.dependence() != Dependence::Plain {
+            let problem = setting.problem("this can't stand within another input");
+            return Err(problem.help("give it a name of its own under [inputs]"));
         }
+        Ok(part)
     }
 
     pub fn parse(&self, setting: &Setting) -> Parsed {
@@ -259,9 +258,8 @@ impl Context<'_> {
             return Err(problem.help("to list the values themselves write { values = [1, 2, 3] }"));
         }
         if let Ok(members) = setting.list() {
-            return Ok(Box::new(choice::Union(
-                members.iter().map(|member| self.parse_part(member)).collect::<Result<_, _>>()?,
-            )));
+            let members = members.iter().map(|member| self.parse_part(member));
+            return Ok(Box::new(choice::Union(members.collect::<Result<_, _>>()?)));
         }
         let mut bare = setting.clone();
         if let Content::Table(entries) = &mut bare.content {
@@ -277,7 +275,8 @@ impl Context<'_> {
     }
 }
 
-pub const PLAIN_KINDS: &[InputKind] = &[
+/// Those that need no domain.
+pub const CORE_KINDS: &[InputKind] = &[
     InputKind {
         keys: &[Key::required("values", Takes::List(&Takes::Anything), "These values; earlier ones count as simpler")],
         parse: |it, _, _| Ok(Box::new(choice::Values::parse(it)?)),
@@ -299,34 +298,6 @@ pub const PLAIN_KINDS: &[InputKind] = &[
         parse: |it, _, _| Ok(Box::new(Floats::parse(it)?)),
     },
     InputKind {
-        keys: &[Key::required("text", Takes::Table(sequence::Sequence::TEXT_KEYS), "Text")],
-        parse: |it, _, context| Ok(Box::new(sequence::Sequence::text(it, context)?)),
-    },
-    InputKind {
-        keys: &[Key::required("list", Takes::Table(sequence::Sequence::LIST_KEYS), "Lists")],
-        parse: |it, _, context| Ok(Box::new(sequence::Sequence::list(it, context)?)),
-    },
-    InputKind {
-        keys: &[Key::required("record", Takes::Named(&Takes::Input), "Records, with an input for each field")],
-        parse: |it, _, context| Ok(Box::new(record::Records::parse(it, context)?)),
-    },
-    InputKind {
-        keys: &[Key::required(
-            "permutation",
-            Takes::Either(&[Length::TAKES, Takes::List(&Takes::Anything)]),
-            "The orders of this many indices, or of these items",
-        )],
-        parse: |it, _, context| Ok(Box::new(permutation::Permutations::parse(it, context)?)),
-    },
-    InputKind {
-        keys: &[Key::required("set", Takes::Table(set::Sets::KEYS), "Sets")],
-        parse: |it, _, context| Ok(Box::new(set::Sets::parse(it, context)?)),
-    },
-    InputKind {
-        keys: &[Key::required("grid", Takes::Table(grid::Grid::KEYS), "Evenly spaced numbers, or points")],
-        parse: |it, _, _| Ok(Box::new(grid::Grid::parse(it)?)),
-    },
-    InputKind {
         keys: &[Key::required("each", Takes::Text, "Each item of a formula of other inputs")],
         parse: |it, _, context| dependent::Dependent::each(it, context),
     },
@@ -334,11 +305,4 @@ pub const PLAIN_KINDS: &[InputKind] = &[
         keys: &[Key::required("computed", Takes::Text, "The value of a formula of other inputs")],
         parse: |it, _, context| dependent::Dependent::computed(it, context),
     },
-    InputKind {
-        keys: &[Key::required("array", Takes::Table(Arrays::KEYS), "Arrays of any number of axes")],
-        parse: |it, table, context| Arrays::parse(it, table, context),
-    },
 ];
-
-#[cfg(test)]
-mod tests;

@@ -3,8 +3,7 @@
 use morphcheck::shrink::{Edits, Stage, edits, no_edits, towards};
 
 use super::{Choice, Draw, Input, Made, Sizes};
-use crate::problem::Problem;
-use crate::setting::Setting;
+use crate::{Problem, Setting};
 use morphcheck_value::Value;
 
 /// A longer range is data, not an option.
@@ -44,7 +43,8 @@ impl Input for Ints {
 
     fn choices(&self) -> Vec<Choice> {
         let is_few = self.high - self.low < MOST_OPTION_VALUES;
-        Vec::from_iter(is_few.then(|| Choice::among((self.low..=self.high).map(Value::Int).collect(), true)).flatten())
+        let values = if is_few { (self.low..=self.high).map(Value::Int).collect() } else { Vec::new() };
+        Vec::from_iter(Choice::among(values, true))
     }
 
     /// Outwards from the origin: 0, 1, -1, 2, -2, and on along the longer side.
@@ -133,16 +133,9 @@ impl Floats {
             let whole = |number: f64| (number * places).round() as i128;
             found.extend(towards(whole(number), whole(origin)).into_iter().map(|whole| whole as f64 / places));
         }
-        let mut simpler = Vec::new();
-        for other in found.into_iter().map(|other| other + 0.0) {
-            if other == self.clamp(other)
-                && (!number.is_finite() || rank(other) < rank(number))
-                && !simpler.contains(&other)
-            {
-                simpler.push(other);
-            }
-        }
-        simpler
+        let is_simpler =
+            |&other: &f64| other == self.clamp(other) && (!number.is_finite() || rank(other) < rank(number));
+        morphcheck::space::distinct(found.into_iter().map(|other| other + 0.0).filter(is_simpler))
     }
 }
 

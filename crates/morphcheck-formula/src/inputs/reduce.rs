@@ -47,10 +47,8 @@ pub fn item_edits<'a>(
         let (items, reduced) = (items.clone(), of_item(&items[position], stage));
         // Equal items change together first, since their being equal may be the failure.
         let repeats = items.iter().filter(|item| **item == items[position]).count() > 1;
-        let choices = [true, false]
-            .into_iter()
-            .skip(usize::from(!repeats))
-            .flat_map(move |all| reduced.clone().into_iter().map(move |new| (all, new)));
+        let ways: &[bool] = if repeats { &[true, false] } else { &[false] };
+        let choices = ways.iter().flat_map(move |&all| reduced.clone().into_iter().map(move |new| (all, new)));
         edits(choices, move |(all, new)| {
             let changes = |at: usize| at == position || (all && items[at] == items[position]);
             Some(like(value, (0..length).map(|at| if changes(at) { new.clone() } else { items[at].clone() }).collect()))
@@ -120,10 +118,8 @@ pub fn array_value_edits<'a>(
         let mut equal = (0..few).filter(|&at| element(at) == element(position));
         equal.next() == Some(position) && equal.next().is_some()
     };
-    let targets = (0..few)
-        .filter(leads_repeats)
-        .map(|position| (position, true))
-        .chain((0..few).map(|position| (position, false)));
+    let together = (0..few).filter(leads_repeats).map(|position| (position, true));
+    let targets = together.chain((0..few).map(|position| (position, false)));
     let each = targets.flat_map(move |(position, all)| {
         edits(simpler(&shortest(array, position)), move |new| {
             set(&|at| at == position || (all && element(at) == element(position)), &new)

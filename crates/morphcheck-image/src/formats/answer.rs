@@ -1,6 +1,7 @@
 //! The file that a command answers with, read in the terms of the image that it was sent.
 
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::Extent;
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Header, Value};
 
@@ -34,9 +35,8 @@ fn decode(bytes: &[u8], sent: Option<&Array>) -> Result<Array, String> {
 
 /// A volume of one slice comes back as one, though its file can't say so.
 fn with_axes_of(image: Array, sent: Option<&Array>) -> Array {
-    match sent.filter(|sent| {
-        spatial_axes(sent) == 3 && sent.shape().first() == Some(&1) && sent.shape().len() == image.shape().len() + 1
-    }) {
+    let is_one_slice = |sent: &Array| spatial_axes(sent) == 3 && sent.shape().first() == Some(&1);
+    match sent.filter(|sent| is_one_slice(sent) && sent.shape().len() == image.shape().len() + 1) {
         Some(sent) => image.reshaped([&[1], image.shape()].concat()).with_header(sent.header.clone()),
         None => image,
     }

@@ -2,8 +2,8 @@
 
 use std::io::Cursor;
 
+use image::ImageDecoder;
 use image::codecs::bmp::{BmpDecoder, BmpEncoder};
-use image::{ExtendedColorType, ImageDecoder};
 use morphcheck_value::{Array, DType};
 
 use super::placement::{Placement, density};
@@ -53,11 +53,7 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     let extent = writable(image, &[DType::U8], &[1, 3, 4])?;
-    let colours = match extent.channels {
-        1 => ExtendedColorType::L8,
-        3 => ExtendedColorType::Rgb8,
-        _ => ExtendedColorType::Rgba8,
-    };
+    let colours = super::web::COLOURS[extent.channels - 1];
     let mut file = Vec::new();
     let written = BmpEncoder::new(&mut file).encode(image.bytes(), extent.width as u32, extent.height as u32, colours);
     written.map_err(|error| format!("can't hold this image: {error}"))?;

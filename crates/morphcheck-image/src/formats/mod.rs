@@ -18,8 +18,8 @@ use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use morphcheck_formula::domain::FileFormat;
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::features::spatial_axes;
+use morphcheck_formula::{Extent, FileFormat};
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Header};
 
@@ -47,15 +47,8 @@ pub struct Properties {
 
 impl Properties {
     fn new(extent: Extent, dtype: DType, bits: u32) -> Self {
-        Self {
-            extent,
-            dtype,
-            bits,
-            resolution: None,
-            slices: Vec::from_iter((extent.depth > 1).then_some((0, extent.depth))),
-            no_volume: None,
-            format: "",
-        }
+        let slices = if extent.depth > 1 { vec![(0, extent.depth)] } else { Vec::new() };
+        Self { extent, dtype, bits, resolution: None, slices, no_volume: None, format: "" }
     }
 
     /// Whether its axes may have this layout. Only some formats leave that open.
@@ -138,7 +131,7 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 impl Decoder {
-    /// A decoder may panic on a damaged file; that must cost one message, not the run.
+    /// A decoder may panic on a damaged file; that is reported as an error and doesn't end the run.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, String> {
         let result = morphcheck::panics::catch(work).unwrap_or_else(|_| Err("its decoder gave up".into()));
         result.map_err(|failure| format!("damaged or unsupported {}: {}", self.name, cause(&*failure)))
@@ -147,10 +140,8 @@ impl Decoder {
     fn checked_properties(&self, source: &mut dyn Source) -> Result<Properties, String> {
         let properties = self.guarded(|| (self.inspect)(source))?;
         let Extent { width, height, depth, channels } = properties.extent;
-        match [width, height, depth, channels]
-            .into_iter()
-            .try_fold(1_u128, |total, side| total.checked_mul(side as u128))
-        {
+        let sides = [width, height, depth, channels].map(|side| Some(side as u128));
+        match morphcheck::space::product(sides) {
             Some(1..=MOST_VALUES) => Ok(Properties { format: self.name, ..properties }),
             // A command may well answer with an empty array.
             Some(0) if self.name == npy::DECODER.name => Ok(Properties { format: self.name, ..properties }),
@@ -216,22 +207,15 @@ fn finite<const N: usize>(numbers: Vec<f64>) -> Option<[f64; N]> {
 }
 
 fn flat(width: impl TryInto<usize>, height: impl TryInto<usize>, channels: usize) -> Extent {
-    Extent {
-        width: width.try_into().unwrap_or(usize::MAX),
-        height: height.try_into().unwrap_or(usize::MAX),
-        depth: 1,
-        channels,
-    }
+    let (width, height) = (width.try_into().unwrap_or(usize::MAX), height.try_into().unwrap_or(usize::MAX));
+    Extent { width, height, depth: 1, channels }
 }
 
 /// Rows and columns, with an axis for slices or for channels only where there are several.
 fn picture(extent: Extent, dtype: DType, bytes: Vec<u8>) -> Result<Array, Failure> {
     let several = |count: usize| (count > 1).then_some(count);
-    let shape: Vec<_> = several(extent.depth)
-        .into_iter()
-        .chain([extent.height, extent.width])
-        .chain(several(extent.channels))
-        .collect();
+    let axes = [several(extent.depth), Some(extent.height), Some(extent.width), several(extent.channels)];
+    let shape = Vec::from_iter(axes.into_iter().flatten());
     if bytes.len() != shape.iter().product::<usize>() * dtype.size() {
         return Err("its pixels don't fill the size in its header".into());
     }

@@ -40,7 +40,7 @@ const QUATERNION_AND_OFFSET: Field = [(256, DType::F32), (352, DType::F64)];
 const UNITS: Field = [(123, DType::U8), (500, DType::I32)];
 const SROWS: Field = [(280, DType::F32), (400, DType::F64)];
 
-/// Fields that no flip, turn or crop outdates. They go back into the file that a command is given.
+/// Fields that stay true after a flip, turn or crop. They go back into the file that a command is given.
 const KEPT: [(&str, Field); 5] = [
     ("intent_code", [(68, DType::I16), (504, DType::I32)]),
     ("intent_p1", [(56, DType::F32), (80, DType::F64)]),
@@ -95,12 +95,8 @@ impl Head {
 
     fn numbers(&self, field: Field, count: usize) -> Vec<f64> {
         let (offset, dtype) = field[self.version];
-        Array::from_bytes(
-            dtype,
-            vec![count],
-            swapped_if(self.is_big_endian, self.bytes[offset..][..count * dtype.size()].to_vec(), dtype),
-        )
-        .floats()
+        let bytes = self.bytes[offset..][..count * dtype.size()].to_vec();
+        Array::from_bytes(dtype, vec![count], swapped_if(self.is_big_endian, bytes, dtype)).floats()
     }
 
     fn shape(&self) -> Result<Vec<usize>, Failure> {
@@ -112,11 +108,8 @@ impl Head {
 
     fn dtype(&self) -> Result<DType, Failure> {
         let code = self.numbers(DATATYPE, 1)[0];
-        Ok(CODES
-            .iter()
-            .find(|(other, _)| *other == code)
-            .ok_or(format!("its data type {code} is not a plain number: colours and complex numbers aren't read"))?
-            .1)
+        let refusal = || format!("its data type {code} is not a plain number: colours and complex numbers aren't read");
+        Ok(CODES.iter().find(|(other, _)| *other == code).ok_or_else(refusal)?.1)
     }
 
     fn scaling(&self) -> Option<(f64, f64)> {
@@ -147,24 +140,20 @@ impl Head {
         let (codes, mut pixdim) = (self.numbers(FORM_CODES, 2), self.numbers(PIXDIM, 4));
         pixdim[1..].iter_mut().for_each(|step| *step = if step.is_normal() { step.abs() } else { 1.0 });
         let rows = if codes[1] > 0.0 {
-            self.numbers(SROWS, 12)
+            self.numbers(SROWS, 12).as_chunks::<4>().0.try_into().ok()?
         } else if codes[0] > 0.0 {
             let [b, c, d, offset @ ..]: [f64; 6] = self.numbers(QUATERNION_AND_OFFSET, 6).try_into().ok()?;
             // For a half turn the rest is only the rounding of three floats, which a root would magnify.
-            let a = Some(1.0 - b * b - c * c - d * d)
-                .filter(|&rest| rest > 3.0 * f64::from(f32::EPSILON))
-                .map_or(0.0, f64::sqrt);
+            let rest = 1.0 - b * b - c * c - d * d;
+            let a = if rest > 3.0 * f64::from(f32::EPSILON) { rest.sqrt() } else { 0.0 };
             let rotation = [
                 [a * a + b * b - c * c - d * d, 2.0 * (b * c - a * d), 2.0 * (b * d + a * c)],
                 [2.0 * (b * c + a * d), a * a + c * c - b * b - d * d, 2.0 * (c * d - a * b)],
                 [2.0 * (b * d - a * c), 2.0 * (c * d + a * b), a * a + d * d - b * b - c * c],
             ];
             let handed = if pixdim[0] < 0.0 { -pixdim[3] } else { pixdim[3] };
-            rotation
-                .iter()
-                .zip(offset)
-                .flat_map(|(row, offset)| [row[0] * pixdim[1], row[1] * pixdim[2], row[2] * handed, offset])
-                .collect()
+            let scaled = |row: [f64; 3], offset| [row[0] * pixdim[1], row[1] * pixdim[2], row[2] * handed, offset];
+            [0, 1, 2].map(|axis| scaled(rotation[axis], offset[axis]))
         } else {
             let shape = self.shape().ok()?;
             let row = |axis: usize| {
@@ -173,15 +162,10 @@ impl Head {
                 (row[axis], row[3]) = (step, shape.get(axis).map_or(0.0, |&length| (1.0 - length as f64) / 2.0 * step));
                 row
             };
-            (0..3).flat_map(row).collect()
+            [0, 1, 2].map(row)
         };
-        [&rows[..], &[0.0, 0.0, 0.0, 1.0]]
-            .concat()
-            .as_chunks::<4>()
-            .0
-            .try_into()
-            .ok()
-            .filter(|_| rows.iter().all(|number| number.is_finite()))
+        let is_finite = rows.as_flattened().iter().all(|number| number.is_finite());
+        is_finite.then_some([rows[0], rows[1], rows[2], [0.0, 0.0, 0.0, 1.0]])
     }
 }
 

@@ -36,21 +36,16 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
     let ((shape, dtype, is_big_endian), order) = (layout(&file)?, file.order());
     let body = file.into_inner().get(..shape.iter().product::<usize>() * dtype.size()).ok_or("it is cut short")?;
     let values = swapped_if(is_big_endian, body.to_vec(), dtype);
-    Ok(if order == Order::Fortran {
-        from_fortran_order(dtype, &shape, values)
-    } else {
-        Array::from_bytes(dtype, shape, values)
+    Ok(match order {
+        Order::Fortran => from_fortran_order(dtype, &shape, values),
+        Order::C => Array::from_bytes(dtype, shape, values),
     })
 }
 
 pub fn encode(array: &Array) -> Result<Vec<u8>, String> {
     let (dtype, order) = (array.dtype(), if cfg!(target_endian = "big") { '>' } else { '<' });
-    let fields = format!(
-        "{{'descr': '{order}{}{}', 'fortran_order': False, 'shape': {}, }}",
-        dtype.letter(),
-        dtype.size(),
-        shape_text(array.shape())
-    );
+    let (letter, size, shape) = (dtype.letter(), dtype.size(), shape_text(array.shape()));
+    let fields = format!("{{'descr': '{order}{letter}{size}', 'fortran_order': False, 'shape': {shape}, }}");
     let header = format!("{fields:0$}\n", (fields.len() + 11).next_multiple_of(64) - 11);
     Ok([b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), array.bytes()].concat())
 }

@@ -1,7 +1,8 @@
 //! What pictures say about how they are to be shown: which way up, and how large.
 
 use image::metadata::Orientation;
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::Extent;
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, Header};
 
@@ -27,12 +28,8 @@ impl Placement {
     pub fn new(exif: Option<&[u8]>, density: Option<[f64; 2]>, unit: Option<f64>) -> Self {
         let exif = exif.map(|exif| exif.strip_prefix(b"Exif\0\0").unwrap_or(exif));
         let orientation = exif.and_then(Orientation::from_exif_chunk).map_or(1, Orientation::to_exif);
-        Self {
-            orientation,
-            density: density.filter(|it| it.iter().all(|dots| dots.is_normal() && *dots > 0.0)),
-            unit,
-            is_measured: false,
-        }
+        let density = density.filter(|it| it.iter().all(|dots| dots.is_normal() && *dots > 0.0));
+        Self { orientation, density, unit, is_measured: false }
     }
 
     /// The properties of the upright picture, from those of the stored one.

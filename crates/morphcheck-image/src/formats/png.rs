@@ -39,11 +39,8 @@ fn open(source: &mut dyn Source) -> Result<(png::Reader<&mut dyn Source>, Proper
 
 fn placement(info: &png::Info) -> Placement {
     let unit = info.pixel_dims.filter(|dots| dots.unit == png::Unit::Meter).map(|_| 1000.0);
-    Placement::new(
-        info.exif_metadata.as_deref(),
-        info.pixel_dims.map(|dots| [dots.xppu, dots.yppu].map(f64::from)),
-        unit,
-    )
+    let density = info.pixel_dims.map(|dots| [dots.xppu, dots.yppu].map(f64::from));
+    Placement::new(info.exif_metadata.as_deref(), density, unit)
 }
 
 pub fn is_animated(bytes: &[u8]) -> bool {
@@ -65,13 +62,10 @@ fn pixels(bytes: &[u8], wants_alpha: bool) -> Result<Array, Failure> {
     if wants_alpha {
         (extent.channels, dtype) = (given, dtype.max(DType::U8));
     } else if given != extent.channels {
-        pixels = pixels
-            .chunks_exact(given * dtype.size())
-            .flat_map(|pixel| &pixel[..extent.channels * dtype.size()])
-            .copied()
-            .collect();
+        let kept = extent.channels * dtype.size();
+        pixels = pixels.chunks_exact(given * dtype.size()).flat_map(|pixel| &pixel[..kept]).copied().collect();
     }
-    // The orientation may come after the pixels. Damage there costs none of them.
+    // The orientation may come after the pixels. Damage there is ignored, since the pixels are whole.
     _ = reader.finish();
     let (mut image, mut placement) =
         (picture(extent, dtype, swapped_if(true, pixels, dtype))?, placement(reader.info()));
@@ -110,9 +104,8 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     let extent = writable(image, &[DType::Bool, DType::U8, DType::U16], &[1, 2, 3, 4])?;
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, extent.width as u32, extent.height as u32);
-    encoder.set_color(
-        [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba][extent.channels - 1],
-    );
+    let colours = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
+    encoder.set_color(colours[extent.channels - 1]);
     encoder.set_compression(png::Compression::Fastest);
     let (depth, pixels) = match image.dtype() {
         DType::Bool if extent.channels == 1 => (BitDepth::One, super::packed_bits(image.bytes(), extent.width)),

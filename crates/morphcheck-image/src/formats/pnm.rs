@@ -53,10 +53,8 @@ fn decode(bytes: &[u8]) -> Result<Array, Failure> {
             let words =
                 text.split(['\n', '\r']).flat_map(|line| line.split('#').take(1).flat_map(str::split_whitespace));
             let samples = words.take(count).map(str::parse).collect::<Result<Vec<i128>, _>>()?;
-            Array::from_ints(dtype, vec![samples.len()], &samples)
-                .map_err(|_| "a sample is past its stated maximum")?
-                .bytes()
-                .to_vec()
+            let array = Array::from_ints(dtype, vec![samples.len()], &samples);
+            array.map_err(|_| "a sample is past its stated maximum")?.bytes().to_vec()
         }
     };
     let (image, white) = (picture(extent, dtype, pixels)?, header.maximal_sample().into());
@@ -98,24 +96,17 @@ fn bitmap(file: &[u8], count: usize) -> Result<Vec<u8>, Failure> {
 }
 
 pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
-    let extent = writable(
-        image,
-        &[DType::Bool, DType::U8, DType::U16],
-        if image.dtype() == DType::Bool { &[1] } else { &[1, 3] },
-    )?;
-    let (kind, maximum, body) = match image.dtype() {
-        DType::Bool => (
-            4,
-            String::new(),
-            super::packed_bits(&Vec::from_iter(image.bytes().iter().map(|white| 1 - white)), extent.width),
-        ),
-        dtype => (
-            5 + extent.channels / 3,
-            format!("{}\n", if dtype == DType::U8 { white(image) } else { white(image).max(256) }),
-            swapped_if(true, image.bytes().to_vec(), dtype),
-        ),
-    };
-    Ok([format!("P{kind}\n{} {}\n{maximum}", extent.width, extent.height).into_bytes(), body].concat())
+    let (dtype, pixels) = (image.dtype(), image.bytes());
+    let channels: &[usize] = if dtype == DType::Bool { &[1] } else { &[1, 3] };
+    let extent = writable(image, &[DType::Bool, DType::U8, DType::U16], channels)?;
+    let size = format!("{} {}", extent.width, extent.height);
+    if dtype == DType::Bool {
+        let black = Vec::from_iter(pixels.iter().map(|white| 1 - white));
+        return Ok([format!("P4\n{size}\n").into_bytes(), super::packed_bits(&black, extent.width)].concat());
+    }
+    let maximum = if dtype == DType::U8 { white(image) } else { white(image).max(256) };
+    let header = format!("P{}\n{size}\n{maximum}\n", if extent.channels == 1 { 5 } else { 6 });
+    Ok([header.into_bytes(), swapped_if(true, pixels.to_vec(), dtype)].concat())
 }
 
 #[cfg(test)]

@@ -12,6 +12,10 @@ use super::placement::Placement;
 use super::{Decoder, Failure, Properties, flat, picture, writable};
 use crate::conversion::Conversion;
 
+/// The colour types of 8-bit pixels with one to four channels.
+pub const COLOURS: [ExtendedColorType; 4] =
+    [ExtendedColorType::L8, ExtendedColorType::La8, ExtendedColorType::Rgb8, ExtendedColorType::Rgba8];
+
 pub const GIF: Decoder = Decoder {
     name: "GIF",
     extensions: &["gif"],
@@ -84,19 +88,14 @@ pub fn encode_gif(image: &Array) -> Result<Vec<u8>, String> {
         return Err("can't hold more than 256 colours".into());
     }
     let mut file = Vec::new();
-    let written = GifEncoder::new(&mut file).encode(
-        colour.bytes(),
-        extent.width as u32,
-        extent.height as u32,
-        ExtendedColorType::Rgb8,
-    );
+    let (width, height) = (extent.width as u32, extent.height as u32);
+    let written = GifEncoder::new(&mut file).encode(colour.bytes(), width, height, ExtendedColorType::Rgb8);
     written.map(|()| file).map_err(|error| format!("can't hold this image: {error}"))
 }
 
 pub fn encode_webp(image: &Array) -> Result<Vec<u8>, String> {
     let extent = writable(image, &[DType::U8], &[1, 2, 3, 4])?;
-    let colours = [ExtendedColorType::L8, ExtendedColorType::La8, ExtendedColorType::Rgb8, ExtendedColorType::Rgba8]
-        [extent.channels - 1];
+    let colours = COLOURS[extent.channels - 1];
     let mut file = Vec::new();
     let written =
         WebPEncoder::new_lossless(&mut file).encode(image.bytes(), extent.width as u32, extent.height as u32, colours);

@@ -1,57 +1,36 @@
 //! A failure's card: the shrunk case and the original, each as one row of values.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use minijinja::{Value as View, context};
 use morphcheck::results::FailureKind;
-use morphcheck_formula::figure::Figure;
-use morphcheck_formula::formula::Comparison;
+use morphcheck_formula::Comparison;
 
 use super::picture::Gallery;
-use super::tiles::Easel;
+use super::tiles::Canvas;
 use crate::terminal::evidence;
 use crate::text::shell_word;
-use crate::{CallMade, Calls, Exhibit, Failure};
+use crate::{CallMade, Exhibit, Failure, Original};
 
 /// In the row itself. The list of calls has the rest.
 const MOST_FOLLOW_UPS: usize = 2;
 const MOST_PRINTED: usize = 20_000;
 
-struct Case<'a> {
-    inputs: &'a [Exhibit],
-    /// Variables of the formula, or the arguments of a call that crashed.
-    others: &'a [Exhibit],
-    sides: &'a [Exhibit],
-    calls: &'a Calls,
-    figures: &'a [Figure],
-    written: &'a BTreeMap<String, String>,
-}
-
 pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let inputs = Vec::from_iter(failure.inputs.iter().map(|(name, value)| Exhibit::new(name, value)));
     let shown = Vec::from_iter(failure.shown.iter().map(|it| Exhibit::new(&it.name, &it.value)));
     let (others, sides) = shown.split_at(shown.len().saturating_sub(failure.sides));
-    let shrunk = Case {
-        inputs: &inputs,
-        others,
-        sides,
-        calls: &failure.calls,
-        figures: &failure.figures,
-        written: &failure.written,
+    let shrunk = Original {
+        message: failure.message.clone(),
+        inputs,
+        variables: others.into(),
+        sides: sides.into(),
+        calls: failure.calls.clone(),
+        figures: failure.figures.clone(),
+        written: failure.written.clone(),
     };
     let shrunk = shrunk.view(failure, gallery);
-    let original = failure.original.as_ref().map(|it| {
-        let case = Case {
-            inputs: &it.inputs,
-            others: &it.variables,
-            sides: &it.sides,
-            calls: &it.calls,
-            figures: &it.figures,
-            written: &it.written,
-        };
-        context! { message => it.message, ..case.view(failure, gallery) }
-    });
+    let original = failure.original.as_ref().map(|it| context! { message => it.message, ..it.view(failure, gallery) });
     let Failure { kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, .. } =
         failure;
     context! {
@@ -81,37 +60,38 @@ fn allowed(comparison: Option<Comparison>) -> Ordering {
     }
 }
 
-impl Case<'_> {
+impl Original {
+    /// Also draws the shrunk case, whose `variables` may be the arguments of a call that crashed.
     fn view(&self, failure: &Failure, gallery: &mut Gallery) -> View {
         let Failure { kind, comparison, .. } = *failure;
-        let mut easel = Easel::new(gallery, self.inputs);
-        easel.blames_nan = comparison.is_some_and(|it| !it.matches_nan());
+        let mut canvas = Canvas::new(gallery, &self.inputs);
+        canvas.blames_nan = comparison.is_some_and(|it| !it.matches_nan());
         // First, since they decide which slice of a volume is shown.
-        let sides = match self.sides {
+        let sides = match &self.sides[..] {
             [left, right] if kind == FailureKind::Flaky => {
-                easel.sides(["first call", "second call"], [left, right], allowed(comparison))
+                canvas.sides(["first call", "second call"], [left, right], allowed(comparison))
             }
-            [left, right] => easel.sides(["left side", "right side"], [left, right], allowed(comparison)),
-            sides => sides.iter().flat_map(|side| easel.tiles("value", side)).collect(),
+            [left, right] => canvas.sides(["left side", "right side"], [left, right], allowed(comparison)),
+            sides => sides.iter().flat_map(|side| canvas.tiles("value", side)).collect(),
         };
         let mut show = |role: &str, it: &Exhibit| match self.written.get(&it.name) {
             Some(text) => vec![context! { role, name => it.name, text, is_prose => true }],
-            None => easel.tiles(role, it),
+            None => canvas.tiles(role, it),
         };
         let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| show("input", it)));
         let others =
-            Vec::from_iter(self.others.iter().filter(|it| self.inputs.iter().all(|input| input.name != it.name)));
+            Vec::from_iter(self.variables.iter().filter(|it| self.inputs.iter().all(|input| input.name != it.name)));
         let role = if kind == FailureKind::Violation { "where" } else { "argument" };
         tiles.extend(others.iter().flat_map(|it| show(role, it)));
         let mut known = Vec::from_iter(self.inputs.iter().chain(others));
-        // A domain that words its values also draws their follow-ups.
+        // A domain that writes out its values as text shows the follow-up inputs in its figures instead.
         let most = known.len() + if self.written.is_empty() { MOST_FOLLOW_UPS } else { 0 };
         for call in &self.calls.last {
             for argument in &call.arguments {
                 let is_same = |it: &&Exhibit| it.value == argument.value && it.left_out == argument.left_out;
                 if known.len() < most && !known.iter().any(is_same) {
                     let name = format!("{}'s {}", call.subject, argument.name);
-                    tiles.extend(easel.tiles("follow-up", &Exhibit { name, ..argument.clone() }));
+                    tiles.extend(canvas.tiles("follow-up", &Exhibit { name, ..argument.clone() }));
                     known.push(argument);
                 }
             }
@@ -119,7 +99,7 @@ impl Case<'_> {
         tiles.extend(sides);
         let call = |CallMade { subject, arguments, result, failure }: &CallMade| {
             let values = arguments.iter().map(|it| ("argument", it)).chain(result.iter().map(|it| ("returned", it)));
-            let tiles = View::from_iter(values.flat_map(|(role, it)| easel.tiles(role, it)));
+            let tiles = View::from_iter(values.flat_map(|(role, it)| canvas.tiles(role, it)));
             context! { subject, failure, tiles, names => Vec::from_iter(arguments.iter().map(|it| &it.name)) }
         };
         context! {

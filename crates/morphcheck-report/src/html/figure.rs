@@ -1,5 +1,6 @@
 //! Where the parts of a figure go, in the coordinates of its SVG.
 
+use itertools::Itertools;
 use minijinja::{Value as View, context};
 use morphcheck::words::brief;
 use morphcheck_formula::figure::{Figure, Mark, Message, Series};
@@ -91,31 +92,21 @@ fn chart(lines: &[Series], outlines: &[Series], marks: &[Mark], is_map: bool) ->
 /// Each label stands above its mark, or as far below as it must to be clear of the labels before it.
 fn labelled(marks: &[Mark], place: impl Fn(&[f64; 2]) -> [f64; 2]) -> View {
     let mut taken: Vec<([f64; 2], f64)> = Vec::new();
-    View::from_iter(
-        marks
-            .iter()
-            .map(|mark| {
-                let (at @ [x, y], half) = (place(&mark.at), 3.6 * mark.label.chars().count() as f64);
-                let is_clear = |dy: &f64| {
-                    taken.iter().all(|(it, own)| (it[0] - x).abs() > half + own || (it[1] - y - dy).abs() > 12.0)
-                };
-                let dy = [-9.0, 18.0, -22.0, 31.0].into_iter().find(is_clear).unwrap_or(-9.0);
-                taken.push(([x, y + dy], half));
-                context! { label => mark.label, at, dy }
-            })
-            .collect::<Vec<_>>(),
-    )
+    let label = |mark: &Mark| {
+        let (at @ [x, y], half) = (place(&mark.at), 3.6 * mark.label.chars().count() as f64);
+        let is_clear =
+            |dy: &f64| taken.iter().all(|(it, own)| (it[0] - x).abs() > half + own || (it[1] - y - dy).abs() > 12.0);
+        let dy = [-9.0, 18.0, -22.0, 31.0].into_iter().find(is_clear).unwrap_or(-9.0);
+        taken.push(([x, y + dy], half));
+        context! { label => mark.label, at, dy }
+    };
+    marks.iter().map(label).collect()
 }
 
 fn sequence(messages: &[Message]) -> View {
     // The end of a trace is where it fails.
     let (earlier, shown) = messages.split_at(messages.len().saturating_sub(MOST_MESSAGES));
-    let mut actors: Vec<&str> = Vec::new();
-    for name in shown.iter().flat_map(|it| [it.from.as_str(), &it.to]) {
-        if !actors.contains(&name) {
-            actors.push(name);
-        }
-    }
+    let actors = Vec::from_iter(shown.iter().flat_map(|it| [it.from.as_str(), &it.to]).unique());
     let letters = shown.iter().map(|it| it.label.chars().count()).max().unwrap_or(0);
     let lane = (7 * letters + 70).clamp(140, 320);
     let place = |name: &str| 70 + lane * actors.iter().position(|it| *it == name).unwrap_or(0);

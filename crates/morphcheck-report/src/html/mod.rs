@@ -101,9 +101,7 @@ fn headline(report: &Report) -> String {
         _ if mutants > 0 => format!("{} of {} got through", grouped(missed), counted(mutants, "mutant")),
         _ if failures(true) > 0 => format!("{}, as expected", counted(failures(true), "failure")),
         Status::Failed => "The run failed".into(),
-        Status::Passed if suites().any(|it| it.command == crate::Command::Mutate) && held == 0 => {
-            "Nothing to mutate".into()
-        }
+        Status::Passed if held == 0 && suites().any(|it| it.command == Command::Mutate) => "Nothing to mutate".into(),
         Status::Passed => format!("{} held", counted(held, "relation")),
     }
 }
@@ -132,12 +130,13 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let SuiteReport { name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network, .. } =
         suite;
     context! {
-            name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network,
-            seconds => format!("{:.1}", suite.seconds),
-            scope => Vec::from_iter(suite.scope.iter().map(|it| it.lines().join("\n"))),
-    failures => cards, discovery => suite.discovery,
-            open => View::from_iter(open.map(|it| relation(it))),
-            relations => View::from_iter(relations.iter().map(|it| relation(it))),
-            mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),
-        }
+        name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network,
+        seconds => format!("{:.1}", suite.seconds),
+        scope => Vec::from_iter(suite.scope.iter().map(|it| it.lines().join("\n"))),
+        failures => cards,
+        discovery => suite.discovery,
+        open => View::from_iter(open.map(|it| relation(it))),
+        relations => View::from_iter(relations.iter().map(|it| relation(it))),
+        mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),
+    }
 }

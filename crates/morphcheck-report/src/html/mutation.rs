@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Value as View, context};
 
 use super::picture::Gallery;
-use super::tiles::Easel;
-use crate::mutation::{Change, Difference, Mutant, MutantStatus, SourceFile};
+use super::tiles::Canvas;
+use crate::mutation::{Change, Difference, Mutant, SourceFile, suggestions};
 use crate::{Exhibit, SuiteReport};
 
 /// Survivors past this many have their values as text.
@@ -20,15 +20,10 @@ const CONTEXT: usize = 6;
 const BLOCK: usize = 100;
 
 pub fn got_through(mutant: &Mutant) -> bool {
-    matches!(mutant.status, MutantStatus::Survived | MutantStatus::Untriaged | MutantStatus::Indistinct)
+    mutant.status.is_scored() && !mutant.status.is_detected()
 }
 
 pub fn view(suite: &SuiteReport, gallery: &mut Gallery) -> View {
-    let mut kills: BTreeMap<&str, usize> = BTreeMap::new();
-    suite.mutants.iter().flat_map(|mutant| &mutant.suggestion).for_each(|item| *kills.entry(item).or_default() += 1);
-    let mut kills = Vec::from_iter(kills);
-    kills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-
     let mut drawn = 0;
     let mut cards: BTreeMap<(&str, usize), Vec<View>> = BTreeMap::new();
     for (number, mutant) in (1..).zip(&suite.mutants).filter(|(_, mutant)| got_through(mutant)) {
@@ -43,7 +38,7 @@ pub fn view(suite: &SuiteReport, gallery: &mut Gallery) -> View {
         summary => suite.mutation,
         counts => suite.mutation.as_ref().map(|it| Vec::from_iter(it.counts.iter().filter(|(_, count)| **count > 0))),
         coverage => suite.coverage,
-        advice => kills,
+        advice => suggestions(&suite.mutants),
         names => Vec::from_iter(suite.relations.iter().map(|it| &it.name)),
         matrix => View::from_iter(suite.mutants.chunks(BLOCK).enumerate().map(|(block, it)| rows(suite, block * BLOCK, it))),
     }
@@ -125,21 +120,21 @@ fn in_words(Difference { arguments, subject, original, mutant, failure, .. }: &D
 fn tiles(difference: &Difference, gallery: &mut Gallery) -> Vec<View> {
     let arguments = Vec::from_iter(difference.arguments.iter().map(|it| Exhibit::new(&it.name, &it.value)));
     let [original, mutant] = [&difference.original, &difference.mutant].map(|it| Exhibit::new(&difference.subject, it));
-    let mut easel = Easel::new(gallery, &arguments);
+    let mut canvas = Canvas::new(gallery, &arguments);
     let answers = match difference.failure {
-        Some(_) => easel.tiles("original", &original),
-        None => easel.sides(["original", "mutant"], [&original, &mutant], Ordering::Equal),
+        Some(_) => canvas.tiles("original", &original),
+        None => canvas.sides(["original", "mutant"], [&original, &mutant], Ordering::Equal),
     };
-    arguments.iter().flat_map(|it| easel.tiles("argument", it)).chain(answers).collect()
+    arguments.iter().flat_map(|it| canvas.tiles("argument", it)).chain(answers).collect()
 }
 
 /// Takes from `cards` those that have a line here.
 fn source<'a>(suite: &SuiteReport, file: &'a SourceFile, cards: &mut BTreeMap<(&'a str, usize), Vec<View>>) -> View {
     let mut detected: BTreeMap<usize, [usize; 2]> = BTreeMap::new();
     for mutant in suite.mutants.iter().filter(|it| it.change.file == file.name) {
-        let is_detected = matches!(mutant.status, MutantStatus::Killed | MutantStatus::Crashed);
         let [count, of] = detected.entry(mutant.change.line).or_default();
-        (*count, *of) = (*count + usize::from(is_detected), *of + usize::from(is_detected || got_through(mutant)));
+        *count += usize::from(mutant.status.is_detected());
+        *of += usize::from(mutant.status.is_scored());
     }
     let mut remarks = BTreeMap::new();
     for coverage in suite.coverage.iter().filter(|it| it.file == file.name) {

@@ -52,20 +52,15 @@ impl Plane {
     /// The shorter of the two is a single number. A NaN differs from everything, and if `blames_nan` from a NaN too.
     /// Differences of the `allowed` sign count as none.
     pub fn difference(axes: Axes, left: &Array, right: &Array, allowed: Ordering, blames_nan: bool) -> Self {
-        fn pairs<T: Copy>(left: Vec<T>, right: Vec<T>, minus: fn(T, T) -> f64) -> Vec<f64> {
+        fn pairs<T: Copy>(left: Vec<T>, right: Vec<T>, minus: impl Fn(T, T) -> f64) -> Vec<f64> {
             let length = left.len().max(right.len());
             left.iter().cycle().zip(right.iter().cycle()).take(length).map(|(&a, &b)| minus(a, b)).collect()
         }
-        let mut values = match left.dtype().is_float() || right.dtype().is_float() {
-            true if !blames_nan => {
-                pairs(
-                    left.floats(),
-                    right.floats(),
-                    |a, b| if a == b || (a.is_nan() && b.is_nan()) { 0.0 } else { a - b },
-                )
-            }
-            true => pairs(left.floats(), right.floats(), |a, b| if a == b { 0.0 } else { a - b }),
-            false => pairs(left.ints(), right.ints(), |a, b| (a - b) as f64),
+        let is_same = |a: f64, b: f64| a == b || (!blames_nan && a.is_nan() && b.is_nan());
+        let mut values = if left.dtype().is_float() || right.dtype().is_float() {
+            pairs(left.floats(), right.floats(), |a, b| if is_same(a, b) { 0.0 } else { a - b })
+        } else {
+            pairs(left.ints(), right.ints(), |a, b| (a - b) as f64)
         };
         values.iter_mut().filter(|it| (**it).partial_cmp(&0.0) == Some(allowed)).for_each(|it| *it = 0.0);
         let bytes = values.iter().flat_map(|value| value.to_ne_bytes()).collect();

@@ -21,7 +21,7 @@ struct Spot {
     focus: usize,
 }
 
-pub struct Easel<'a> {
+pub struct Canvas<'a> {
     gallery: &'a mut Gallery,
     among_volumes: bool,
     spot: Option<Spot>,
@@ -29,22 +29,16 @@ pub struct Easel<'a> {
     pub blames_nan: bool,
 }
 
-impl<'a> Easel<'a> {
+impl<'a> Canvas<'a> {
     pub fn new(gallery: &'a mut Gallery, inputs: &[Exhibit]) -> Self {
         let is_volume = |array: &Array| array.header.as_ref().is_some_and(|header| header.spacing.len() > 2);
-        Self {
-            gallery,
-            among_volumes: inputs.iter().any(|it| it.value.has_array(&is_volume)),
-            spot: None,
-            blames_nan: false,
-        }
+        let among_volumes = inputs.iter().any(|it| it.value.has_array(&is_volume));
+        Self { gallery, among_volumes, spot: None, blames_nan: false }
     }
 
     fn image<'v>(&self, value: &'v Value) -> Option<(&'v Array, Axes)> {
-        value
-            .as_whole_array()
-            .filter(|it| !it.dtype().is_complex())
-            .and_then(|array| Some((&**array, Axes::of(array, self.among_volumes)?)))
+        let array = value.as_whole_array().filter(|it| !it.dtype().is_complex())?;
+        Some((&**array, Axes::of(array, self.among_volumes)?))
     }
 
     /// Of a short tuple or record with an image in it.
@@ -120,9 +114,8 @@ impl<'a> Easel<'a> {
             match plane {
                 Some((array, plane, slice)) => {
                     let view = self.picture(array, plane, *slice, Scale::Levels(low, high), &differing);
-                    tiles.push(
-                        context! { role, name => side.name, is_shared => planes.iter().all(Option::is_some), ..view },
-                    );
+                    let is_shared = planes.iter().all(Option::is_some);
+                    tiles.push(context! { role, name => side.name, is_shared, ..view });
                 }
                 None => tiles.extend(self.tiles(role, side)),
             }

@@ -1,10 +1,10 @@
 //! What `discover` found.
 
+use itertools::Itertools;
 use morphcheck::results::Verdict;
 use morphcheck::words::counted;
 
-use super::{BOLD, GREEN, Page, RED, YELLOW, evidence};
-use crate::text::inert;
+use super::{BOLD, GREEN, Page, RED, Style, YELLOW, evidence};
 use crate::{Finding, Level, RelationReport, Status, SuiteReport};
 
 const LINE: usize = 108;
@@ -41,13 +41,18 @@ impl Page {
         self.gap();
     }
 
+    /// Names after a remark, or nothing if there are no names.
+    fn list<'a>(&mut self, style: Style, label: &str, remark: &str, names: impl Iterator<Item = &'a String>) {
+        let names = wrapped(names.map(String::as_str));
+        if !names.is_empty() {
+            self.item(style, label, &format!("{remark}{names}"));
+        }
+    }
+
     /// Relations that hold in the same way share an item.
     fn holding(&mut self, relations: &[RelationReport]) {
         let held = || relations.iter().filter(|it| it.verdict == Verdict::Held);
-        let mut ways: Vec<Option<&String>> = Vec::new();
-        held().map(|it| it.reason.as_ref()).for_each(|way| ways.extend((!ways.contains(&way)).then_some(way)));
-        ways.sort_by_key(Option::is_some);
-        for way in ways {
+        for way in held().map(|it| it.reason.as_ref()).unique().sorted_by_key(Option::is_some) {
             let names = wrapped(held().filter(|it| it.reason.as_ref() == way).map(|it| it.name.as_str()));
             self.item(GREEN, "holds", &way.map_or(names.clone(), |way| format!("{names}    {way}")));
         }
@@ -62,7 +67,7 @@ pub(crate) fn finding(finding: &Finding) -> String {
 
 pub fn discovery(suite: &SuiteReport) -> String {
     let totals = format!("{}, {}, {:.1} s", counted(suite.cases, "input"), counted(suite.calls, "call"), suite.seconds);
-    let mut page = Page(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(&suite.name)));
+    let mut page = Page::titled(&suite.name, &totals);
     if let Some(discovery) = &suite.discovery {
         page.item(BOLD, "takes", &discovery.takes);
         page.item(BOLD, "returns", &discovery.returns);
@@ -74,12 +79,9 @@ pub fn discovery(suite: &SuiteReport) -> String {
     suite.findings.iter().for_each(|finding| page.finding(finding));
     page.holding(&suite.relations);
     for (verdict, label) in [(Verdict::Inapplicable, "n/a"), (Verdict::Inconclusive, "open")] {
-        let names = wrapped(suite.relations.iter().filter(|it| it.verdict == verdict).map(|it| it.name.as_str()));
-        if !names.is_empty() {
-            page.item(YELLOW, label, &names);
-        }
+        page.list(YELLOW, label, "", suite.relations.iter().filter(|it| it.verdict == verdict).map(|it| &it.name));
     }
-    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    page.notes(suite.stopped.iter().chain(&suite.notes));
     format!("{}\n", page.0.trim_end())
 }
 
@@ -94,21 +96,16 @@ pub fn ranking(suites: &[SuiteReport], left_out: &[String]) -> String {
         let style = if *level == Level::Refusal { YELLOW } else { RED };
         page.item(style, level.name(), &format!("{}    {what}{when}", suite.name));
     }
-    let quiet = |is_open: bool| {
+    for (style, label, is_open) in [(GREEN, "quiet", false), (YELLOW, "open", true)] {
         let chosen = suites.iter().filter(|it| it.findings.is_empty() && it.stopped.is_some() == is_open);
-        wrapped(chosen.map(|it| it.name.as_str()))
-    };
-    let left_out = wrapped(left_out.iter().map(String::as_str));
-    for (style, label, names) in [(GREEN, "quiet", quiet(false)), (YELLOW, "open", quiet(true))] {
-        if !names.is_empty() {
-            page.item(style, label, &names);
-        }
+        page.list(style, label, "", chosen.map(|it| &it.name));
     }
+    let is_cut = |it: &&SuiteReport| it.discovery.as_ref().is_some_and(|it| !it.cut_short.is_empty());
+    let cut = suites.iter().filter(is_cut).map(|it| &it.name);
+    page.list(YELLOW, "note", "the budget cut the work on these short; a larger --budget allows it:\n", cut);
     if suites.iter().any(|it| it.status == Status::Interrupted) {
         page.item(YELLOW, "note", "interrupted; any further functions were not tried");
     }
-    if !left_out.is_empty() {
-        page.item(YELLOW, "note", &format!("these take no array that was tried, or return no numbers:\n{left_out}"));
-    }
+    page.list(YELLOW, "note", "these take no array that was tried, or return no numbers:\n", left_out.iter());
     page.0
 }

@@ -5,6 +5,7 @@ mod mutants;
 mod tables;
 
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{brief, counted, grouped};
@@ -29,6 +30,14 @@ const MOST_PRINTED_LINES: usize = 30;
 struct Page(String);
 
 impl Page {
+    /// One that starts with a name in bold and the totals beside it.
+    fn titled(name: &str, totals: &str) -> Self {
+        Self(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(name)))
+    }
+
+    fn notes<'a>(&mut self, notes: impl IntoIterator<Item = &'a String>) {
+        notes.into_iter().for_each(|note| self.item(YELLOW, "note", note));
+    }
     /// All of the users' text passes through here or through `lines`.
     fn item(&mut self, style: Style, label: &str, text: &str) {
         let text = inert(text).replace('\n', &format!("\n{INDENT}"));
@@ -87,20 +96,14 @@ impl Page {
             self.lines("", &format!("fails when {when} ({})", evidence(split)));
         }
         if failure.earlier_calls > 0 {
-            self.lines(
-                "",
-                &format!(
-                    "shows only after {} in the same process",
-                    counted(failure.earlier_calls as u64, "earlier call")
-                ),
-            );
+            let calls = counted(failure.earlier_calls as u64, "earlier call");
+            self.lines("", &format!("shows only after {calls} in the same process"));
         }
         self.lines("", &failure.origin);
         self.lines("", if failure.expected { "the suite expects this failure" } else { "" });
-        failure
-            .saved
-            .iter()
-            .for_each(|path| self.lines("", &format!("replay: morphcheck replay {}", shell_word(path))));
+        if let Some(path) = &failure.saved {
+            self.lines("", &format!("replay: morphcheck replay {}", shell_word(path)));
+        }
         self.0.push('\n');
     }
 
@@ -113,22 +116,16 @@ impl Page {
             (Verdict::Inapplicable, YELLOW, "n/a"),
         ];
         for (verdict, style, label) in kinds {
-            let mut stories: Vec<Vec<&RelationReport>> = Vec::new();
-            for relation in relations.iter().filter(|relation| relation.verdict == verdict) {
-                match stories.iter_mut().find(|others| story(others[0], false) == story(relation, false)) {
-                    Some(others) => others.push(relation),
-                    None => stories.push(vec![relation]),
-                }
-            }
-            for sharing in stories {
-                let names: Vec<_> = sharing.iter().map(|relation| relation.name.as_str()).collect();
-                let (names, story) = (names.join(", "), story(sharing[0], sharing.len() > 1));
+            let alike = || relations.iter().filter(|relation| relation.verdict == verdict);
+            for summary in alike().map(|it| story(it, false)).unique() {
+                let sharing = Vec::from_iter(alike().filter(|it| story(it, false) == summary));
+                let names = sharing.iter().map(|relation| &relation.name).join(", ");
+                let story = story(sharing[0], sharing.len() > 1);
                 let gap = if names.len() + story.len() > 104 { "\n" } else { "    " };
                 self.item(style, label, &format!("{names}{gap}{story}"));
                 let margins = sharing.iter().filter_map(|relation| relation.largest_error.zip(relation.tolerance));
-                if let Some((error, tolerance)) =
-                    margins.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| verdict == Verdict::Held)
-                {
+                let largest = margins.max_by(|a, b| a.0.total_cmp(&b.0));
+                if let (Verdict::Held, Some((error, tolerance))) = (verdict, largest) {
                     self.lines("", &format!("largest error {}, tolerance {}", brief(error), brief(tolerance)));
                 }
             }
@@ -153,11 +150,11 @@ pub(crate) fn story(relation: &RelationReport, is_shared: bool) -> String {
 pub fn suite(suite: &SuiteReport) -> String {
     let extent = suite.network.map_or_else(|| counted(suite.cases, "case"), |it| counted(it.states, "state"));
     let totals = format!("{extent}, {}, {:.1} s", counted(suite.calls, "call"), suite.seconds);
-    let mut page = Page(format!("{BOLD}{}{BOLD:#}  {totals}\n\n", inert(&suite.name)));
+    let mut page = Page::titled(&suite.name, &totals);
     suite.failures.iter().for_each(|failure| page.failure(failure));
     suite.unmet.iter().for_each(|unmet| page.item(RED, "XPASS", unmet));
     page.verdicts(&suite.relations);
-    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    page.notes(suite.stopped.iter().chain(&suite.notes));
     suite.scope.iter().for_each(|scope| page.item(BOLD, "scope", &scope.lines().join("\n")));
     format!("{}\n", page.0.trim_end())
 }

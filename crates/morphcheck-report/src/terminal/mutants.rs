@@ -1,15 +1,12 @@
 //! The results of `mutate`, as people read them: what got through first, and the score last.
 
-use std::collections::BTreeMap;
-
 use morphcheck::words::{counted, grouped};
 
 use morphcheck_value::Value;
 
 use super::tables::percent;
 use super::{BOLD, GREEN, Page, RED, YELLOW};
-use crate::mutation::{Change, Cover, FileCoverage, Listing, Mutant, MutantStatus, Mutation, Rate};
-use crate::text::inert;
+use crate::mutation::{Change, Cover, FileCoverage, Listing, Mutant, MutantStatus, Mutation, Rate, suggestions};
 use crate::{Named, Status, SuiteReport};
 
 /// Of each status, unless all is asked for.
@@ -47,9 +44,9 @@ impl Page {
         let lines = || change.before.lines().chain(change.after.lines()).filter(|line| !line.trim().is_empty());
         let indent = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
         for (sign, text) in [("- ", &change.before), ("+ ", &change.after)] {
-            text.lines()
-                .take(MOST_DIFF_LINES)
-                .for_each(|line| self.lines(sign, &format!("{} ", line.get(indent..).unwrap_or(""))));
+            for line in text.lines().take(MOST_DIFF_LINES) {
+                self.lines(sign, &format!("{} ", line.get(indent..).unwrap_or("")));
+            }
             self.lines(sign, if text.lines().count() > MOST_DIFF_LINES { "..." } else { "" });
         }
     }
@@ -83,11 +80,8 @@ impl Page {
             let shown = if shows_all { found.len() } else { found.len().min(MOST_SHOWN) };
             found[..shown].iter().for_each(|mutant| self.mutant(mutant));
             if shown < found.len() {
-                self.item(
-                    YELLOW,
-                    "...",
-                    &format!("and {} more {}; --full shows them", grouped(found.len() - shown), status.name()),
-                );
+                let rest = grouped(found.len() - shown);
+                self.item(YELLOW, "...", &format!("and {rest} more {}; --full shows them", status.name()));
             }
             self.gap();
         }
@@ -104,19 +98,13 @@ impl Page {
     }
 
     fn advice(&mut self, mutants: &[Mutant]) {
-        let mut kills: BTreeMap<&str, u64> = BTreeMap::new();
-        mutants.iter().flat_map(|mutant| &mutant.suggestion).for_each(|item| *kills.entry(item).or_default() += 1);
-        let mut kills = Vec::from_iter(kills);
-        kills.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let kills = suggestions(mutants);
         if !kills.is_empty() {
-            self.item(
-                GREEN,
-                "next",
-                "these held on the original in the cases run; add them to `use` if they are meant to",
-            );
-            kills
-                .iter()
-                .for_each(|(item, count)| self.lines("", &format!("{item},  # kills {}", counted(*count, "survivor"))));
+            let advice = "these held on the original in the cases run; add them to `use` if they are meant to";
+            self.item(GREEN, "next", advice);
+        }
+        for (item, count) in kills {
+            self.lines("", &format!("{item},  # kills {}", counted(count as u64, "survivor")));
         }
     }
 
@@ -125,12 +113,8 @@ impl Page {
         let counts: Vec<_> = counts.map(|(status, count)| format!("{} {}", grouped(count), status.name())).collect();
         self.item(BOLD, "mutants", &counts.join(", "));
         mutation.searched.iter().for_each(|bound| self.lines("searched for a difference: ", bound));
-        let (rest, violated) = (share(mutation.without_indistinct), share(mutation.by_violation));
-        self.item(
-            BOLD,
-            "score",
-            &format!("{}; without the indistinct {rest}; by a violation {violated}", share(mutation.score)),
-        );
+        let [score, rest, violated] = [mutation.score, mutation.without_indistinct, mutation.by_violation].map(share);
+        self.item(BOLD, "score", &format!("{score}; without the indistinct {rest}; by a violation {violated}"));
         if let (Some(required), true) = (mutation.required, has_failed) {
             self.item(RED, "FAILED", &format!("the score is under {required} %"));
         }
@@ -139,35 +123,28 @@ impl Page {
 
 /// `is_full` adds the wide tables, and leaves out no mutant that got through.
 pub fn mutation(suite: &SuiteReport, is_full: bool) -> String {
-    let totals = [
-        counted(suite.mutants.len() as u64, "mutant"),
-        counted(suite.relations.len() as u64, "relation"),
-        counted(suite.cases, "case"),
-    ];
-    let mut page =
-        Page(format!("{BOLD}{}{BOLD:#}  {}, {:.1} s\n\n", inert(&suite.name), totals.join(", "), suite.seconds));
+    let mutants = counted(suite.mutants.len() as u64, "mutant");
+    let relations = counted(suite.relations.len() as u64, "relation");
+    let totals = format!("{mutants}, {relations}, {}, {:.1} s", counted(suite.cases, "case"), suite.seconds);
+    let mut page = Page::titled(&suite.name, &totals);
     page.undetected(&suite.mutants, is_full);
     if let Some((mutation, tables)) = suite.mutation.as_ref().and_then(|it| Some((it, it.tables.as_ref()?))) {
         page.tables(mutation, tables, &suite.mutants, is_full);
     }
     page.coverage("covered", &suite.coverage);
     page.advice(&suite.mutants);
-    suite.stopped.iter().chain(&suite.notes).for_each(|note| page.item(YELLOW, "note", note));
+    page.notes(suite.stopped.iter().chain(&suite.notes));
     suite.mutation.iter().for_each(|mutation| page.score(mutation, suite.status == Status::Failed));
     format!("{}\n", page.0.trim_end())
 }
 
 pub fn listing(listing: &Listing) -> String {
-    let mut page = Page(format!(
-        "{BOLD}{}{BOLD:#}  {}\n\n",
-        inert(&listing.name),
-        counted(listing.mutants.len() as u64, "mutant")
-    ));
+    let mut page = Page::titled(&listing.name, &counted(listing.mutants.len() as u64, "mutant"));
     for (number, change) in (1..).zip(&listing.mutants) {
         page.item(BOLD, &format!("{number}"), &place(change));
         page.diff(change);
     }
-    listing.notes.iter().for_each(|note| page.item(YELLOW, "note", note));
+    page.notes(&listing.notes);
     page.0
 }
 
@@ -175,14 +152,11 @@ pub fn cover(cover: &Cover) -> String {
     let mut page = Page("\n".into());
     page.coverage("before", &cover.before);
     page.coverage("after", &cover.after);
-    cover.notes.iter().for_each(|note| page.item(YELLOW, "note", note));
+    page.notes(&cover.notes);
     for (input, files) in &cover.files {
         page.gap();
-        page.item(
-            BOLD,
-            "files",
-            &format!("{input}: {} chosen, {} added for coverage", files.chosen.len(), files.added.len()),
-        );
+        let (chosen, added) = (files.chosen.len(), files.added.len());
+        page.item(BOLD, "files", &format!("{input}: {chosen} chosen, {added} added for coverage"));
         page.lines("", "files = [");
         for (names, remark) in [(&files.chosen, ""), (&files.added, "  # added")] {
             names.iter().for_each(|name| page.lines("  ", &format!("{},{remark}", serde_json::json!(name))));

@@ -34,24 +34,15 @@ impl Page {
         }
         let numbered = |at: usize| format!("{:>2} {}", at + 1, relations[at].name);
         let numbers = || (1..=relations.len()).map(|number| number.to_string());
+        let power = |rate: Rate, violated: usize| [grouped(rate.count), percent(rate), grouped(violated)];
         let each = relations.iter().enumerate().map(|(at, it)| {
-            row(
-                [&numbered(at)],
-                [grouped(it.detected.count), percent(it.detected), grouped(it.violated), grouped(it.alone)],
-            )
+            row([&numbered(at)], power(it.detected, it.violated).into_iter().chain([grouped(it.alone)]))
         });
-        let combined = row(
-            ["   combined"],
-            [grouped(all.count), percent(all), grouped(mutation.by_violation.count), String::new()],
-        );
+        let combined = row(["   combined"], power(all, mutation.by_violation.count).into_iter().chain([String::new()]));
         let title = format!("Detection by relation, of {} (the indistinct left out)", counted(all.of as u64, "mutant"));
         self.table(&title, row(["   relation", "detected", "rate", "violated", "alone"], []), each.chain([combined]));
-        let each = operators.iter().map(|it| {
-            row(
-                [&it.name],
-                [grouped(it.share.count), percent(it.share), grouped(it.detected.count), percent(it.detected)],
-            )
-        });
+        let cells = |rate: Rate| [grouped(rate.count), percent(rate)];
+        let each = operators.iter().map(|it| row([&it.name], [cells(it.share), cells(it.detected)].concat()));
         self.table("Detection by operator", row(["operator", "mutants", "share", "detected", "rate"], []), each);
         if is_full {
             let whole = |count: usize, of: usize| {
@@ -59,11 +50,8 @@ impl Page {
             };
             let each = (0..relations.len())
                 .map(|at| row([&numbered(at)], operators.iter().map(|it| whole(it.by_relation[at], it.detected.of))));
-            self.table(
-                "Detection by relation and operator, in %",
-                row([""], operators.iter().map(|it| it.name.clone())),
-                each,
-            );
+            let head = row([""], operators.iter().map(|it| it.name.clone()));
+            self.table("Detection by relation and operator, in %", head, each);
             let each = relations.iter().enumerate().map(|(at, it)| row([&numbered(at)], it.beyond.iter().map(grouped)));
             self.table("Mutants that the row detects and the column misses", row([""], numbers()), each);
             let subsuming = relations.iter().enumerate().filter(|(_, it)| !it.subsumes.is_empty());
@@ -84,24 +72,16 @@ impl Page {
         if !tables.smallest_set.is_empty() {
             let names: Vec<_> = tables.smallest_set.iter().map(|it| serde_json::json!(it.name).to_string()).collect();
             let which = if tables.is_smallest { "the smallest" } else { "a small" };
-            self.item(
-                BOLD,
-                "enough",
-                &format!(
-                    "{which} set with the same power, strongest first; for --fail-fast, paste at the top of the suite:"
-                ),
-            );
+            let advice = "strongest first; for --fail-fast, paste at the top of the suite:";
+            self.item(BOLD, "enough", &format!("{which} set with the same power, {advice}"));
             self.lines("", &format!("only = [{}]", names.join(", ")));
         }
     }
 
     fn side(&mut self, own: &Side, other: &Side, mutants: &[Mutant], is_full: bool) {
         let missed = counted(own.only.len() as u64, "mutant");
-        self.item(
-            BOLD,
-            "compare",
-            &format!("{} detects {}, with {missed} that {} misses", own.name, percent(own.detected), other.name),
-        );
+        let text = format!("{} detects {}, with {missed} that {} misses", own.name, percent(own.detected), other.name);
+        self.item(BOLD, "compare", &text);
         let shown = if is_full { own.only.len() } else { own.only.len().min(MOST_COMPARED) };
         for change in own.only[..shown].iter().map(|&at| &mutants[at].change) {
             self.lines("", &place(change));

@@ -122,12 +122,12 @@ fn stamp_all(folder: &Path, real: &Path, stamps: &mut BTreeMap<PathBuf, Stamp>) 
         let (path, Ok(own)) = (real.join(entry.file_name()), entry.metadata()) else { continue };
         if own.is_dir() {
             stamp_all(&entry.path(), &path, stamps);
-        }
-        // A folder that only held a temporary file is as it was.
-        match own.is_dir() {
-            true if path.is_dir() => {}
-            true => _ = stamps.insert(path, Stamp::default()),
-            false => _ = stamps.insert(path, (own.ino(), own.len(), own.ctime(), own.ctime_nsec())),
+            // A folder that only held a temporary file is as it was.
+            if !path.is_dir() {
+                stamps.insert(path, Stamp::default());
+            }
+        } else {
+            stamps.insert(path, (own.ino(), own.len(), own.ctime(), own.ctime_nsec()));
         }
     }
 }

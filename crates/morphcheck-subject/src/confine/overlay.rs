@@ -68,12 +68,8 @@ fn roots(wanted: &[PathBuf]) -> io::Result<BTreeSet<PathBuf>> {
     // Such as /mnt/data. Deeper ones are mostly those of containers.
     let disks =
         points.iter().filter(|it| it.iter().count() <= 4 && tops.iter().any(|top| it.starts_with(top)) && it.is_dir());
-    Ok(tops
-        .iter()
-        .chain(disks)
-        .chain(wanted)
-        .filter_map(|it| Some(it.ancestors().take_while(is_plain).last()?.into()))
-        .collect())
+    let folders = tops.iter().chain(disks).chain(wanted);
+    Ok(folders.filter_map(|it| Some(it.ancestors().take_while(is_plain).last()?.into())).collect())
 }
 
 /// Makes a folder's place in the upper layer. The kernel would refuse to, for one that is somebody else's.

@@ -4,7 +4,7 @@
 use std::io;
 use std::ops::Range;
 
-/// Wide enough that a slip of many rows still lands in it. It takes address space only.
+/// Wide enough that an overrun of many rows still lands in it. It takes address space only.
 pub const GUARD_BYTES: usize = 1 << 22;
 
 /// Which end of an array touches its guard. Only one can, unless the array fills whole pages.

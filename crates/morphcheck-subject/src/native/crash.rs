@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use morphcheck::results::FailureKind;
 use morphcheck::words::counted;
-use morphcheck_formula::call::Fault;
+use morphcheck_formula::Fault;
 
 use super::buffer::GUARD_BYTES;
 use super::signature::Signature;
@@ -100,15 +100,13 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) 
 /// "sobel at sobel.c:12", and a line for each function that it was inlined into.
 fn source_lines(frame: &str, folder: &Path) -> String {
     let (address, object) = frame.split_once(' ').unwrap_or_default();
-    let launch = Launch::new(
-        ["addr2line", "--functions", "--demangle", "--inlines", "--pretty-print", "--basenames", "-e", object, address],
-        folder,
-    );
-    let found = Process::run(launch, &[], Duration::from_secs(10))
-        .map(|process| String::from_utf8_lossy(&process.received).into_owned());
-    let Some(found) = found.ok().filter(|found| !found.is_empty() && !found.starts_with("??")) else {
+    let words =
+        ["addr2line", "--functions", "--demangle", "--inlines", "--pretty-print", "--basenames", "-e", object, address];
+    let process = Process::run(Launch::new(words, folder), &[], Duration::from_secs(10));
+    let found = process.map(|it| String::from_utf8_lossy(&it.received).into_owned()).unwrap_or_default();
+    if found.is_empty() || found.starts_with("??") {
         return format!("  {address}\n");
-    };
+    }
     let lines = found
         .lines()
         .map(|line| line.trim_start_matches(" (inlined by) ").split(" (discriminator").next().unwrap_or(line));
@@ -138,7 +136,7 @@ pub fn annotate(
         Some((if side == "before" { "before the start" } else { "past the end" }, &buffer.name, bytes.parse().ok()?))
     });
     match guard {
-        // One slip in a loop shows at many lines, so the array and its side are the site.
+        // One indexing bug in a loop shows at many lines, so the array and its side are the site.
         Some((side, name, bytes)) => {
             fault.site += &format!(" {side} of {name}");
             fault.message = format!("reached {} {side} of `{name}`, and {}", counted(bytes, "byte"), fault.message);

@@ -1,7 +1,6 @@
 //! One call's arguments, fitted to a signature: their dtypes, their sizes and their rows.
 
-use morphcheck_formula::call::{Answer, Call};
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::{Answer, Call, Extent};
 use morphcheck_value::{Array, DType, Value, checked_len};
 
 use super::signature::{Buffer, Measure, Parameter, Signature, Size};
@@ -81,11 +80,8 @@ pub fn fit(signature: &Signature, call: &Call) -> Result<Vec<Argument>, Answer> 
         return Err(Answer::Misused(format!("has no argument `{key}` left in its `args`")));
     }
     if call.values().count() != given.len() {
-        return Err(Answer::Misused(format!(
-            "takes {} by its `args`, and was given {}",
-            morphcheck::words::counted(given.len() as u64, "argument"),
-            call.values().count()
-        )));
+        let wanted = morphcheck::words::counted(given.len() as u64, "argument");
+        return Err(Answer::Misused(format!("takes {wanted} by its `args`, and was given {}", call.values().count())));
     }
     let mut frame = Frame { signature, arguments: signature.parameters.iter().map(|_| None).collect() };
     for (index, &(position, name)) in given.iter().enumerate() {
@@ -130,13 +126,8 @@ impl Frame<'_> {
         let found = match size {
             Size::Fixed(count) => Some(count),
             Size::Of(array, measure) => self.rows(array).map(|rows| rows.measure(measure)),
-            Size::Scalar(at) => {
-                if let Some(Argument::Int(count)) = self.arguments[at] {
-                    count.try_into().ok()
-                } else {
-                    None
-                }
-            }
+            Size::Scalar(at) if let Some(Argument::Int(count)) = self.arguments[at] => count.try_into().ok(),
+            Size::Scalar(_) => None,
         };
         found.ok_or_else(|| Answer::Declined("can't have an output of negative size".into()))
     }
@@ -149,14 +140,14 @@ impl Frame<'_> {
             }
         };
         let dtype = buffer.dtypes.first().copied().unwrap_or(array.dtype());
-        let array = array
-            .cast(dtype)
-            .map_err(|_| Answer::Declined(format!("takes {dtype}, which the {} values don't fit", array.dtype())))?;
-        let (extent, is_told) = (Extent::of(&array), |measure| self.signature.is_told(position, &[measure]));
-        let is_flat = is_told(Measure::Length) || !is_told(Measure::Width);
+        let unfit = |_| Answer::Declined(format!("takes {dtype}, which the {} values don't fit", array.dtype()));
+        let array = array.cast(dtype).map_err(unfit)?;
+        let (extent, passes_measure) =
+            (Extent::of(&array), |measure| self.signature.passes_measure(position, &[measure]));
+        let is_flat = passes_measure(Measure::Length) || !passes_measure(Measure::Width);
         let hidden = [(extent.channels, Measure::Channels, "channels"), (extent.depth, Measure::Depth, "depth")];
         if let Some((_, _, name)) =
-            hidden.into_iter().find(|&(count, measure, _)| count > 1 && !is_flat && !is_told(measure))
+            hidden.into_iter().find(|&(count, measure, _)| count > 1 && !is_flat && !passes_measure(measure))
         {
             return Err(Answer::Declined(format!("was given an image with {name}, and its `args` pass no \"{name}\"")));
         }
@@ -184,7 +175,7 @@ impl Frame<'_> {
     fn lay_out(&self, position: usize, buffer: &Buffer, array: Array) -> Rows {
         let (extent, size) = (Extent::of(&array), array.dtype().size());
         let row = extent.width * extent.channels;
-        let has_own_stride = self.signature.is_told(position, &[Measure::Stride, Measure::StrideBytes]);
+        let has_own_stride = self.signature.passes_measure(position, &[Measure::Stride, Measure::StrideBytes]);
         let aligned = |elements: usize, align: usize| {
             (elements..).find(|count| (count * size).is_multiple_of(align)).unwrap_or(elements)
         };

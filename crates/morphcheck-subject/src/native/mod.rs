@@ -18,12 +18,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use morphcheck_formula::call::{Fault, Halt};
-use morphcheck_formula::domain::Vocabulary;
-use morphcheck_formula::driver::Driver;
-use morphcheck_formula::driver::Surroundings;
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::Setting;
+use morphcheck_formula::driver::{Driver, Surroundings};
+use morphcheck_formula::{Fault, Halt, Problem, Setting, Vocabulary};
 use morphcheck_value::Value;
 pub use serve::{ROLE, serve};
 use signature::Signature;
@@ -93,9 +89,8 @@ impl Program {
             _ => existing_file(place, folder, &target.span)?,
         };
         let is_unit = |path: &PathBuf| {
-            ["c", "cc", "cpp", "cxx"]
-                .iter()
-                .any(|end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end)))
+            let extension = path.extension().unwrap_or_default();
+            ["c", "cc", "cpp", "cxx"].iter().any(|it| extension.eq_ignore_ascii_case(it))
         };
         let is_other =
             |path: &PathBuf| language != Language::Library && path.canonicalize().ok() != file.canonicalize().ok();
@@ -123,16 +118,19 @@ impl Program {
         (self.language != Language::Library).then_some((&self.file, &self.function))
     }
 
+    pub fn is_untyped(&self) -> bool {
+        let is_typed = |it: &_| matches!(it, signature::Parameter::Array(buffer) if buffer.is_dtype_stated);
+        self.language == Language::Library && !self.signature.parameters.iter().any(is_typed)
+    }
+
     pub fn is_cpp(&self) -> bool {
         self.language == Language::Cpp
     }
 
     pub fn relocate(&mut self, moved: &dyn Fn(&Path) -> PathBuf) {
-        self.sources
-            .iter_mut()
-            .chain([&mut self.file])
-            .filter(|path| path.is_absolute())
-            .for_each(|path| *path = moved(path));
+        for path in self.sources.iter_mut().chain([&mut self.file]).filter(|path| path.is_absolute()) {
+            *path = moved(path);
+        }
     }
 
     /// The compiler's words for `code`, written to `path`, with the user's file in front of it.
@@ -179,20 +177,13 @@ impl Program {
     ) -> Result<Built, Halt> {
         let shim = stem.with_extension("so");
         let mut words = self.compiler(&shim::shim(self), stem, folder)?;
-        words.extend(
-            self.sources.iter().map(|source| Path::new(".").join(source.strip_prefix(folder).unwrap_or(source)).into()),
-        );
+        words.extend(self.sources.iter().map(|source| relative(source, folder).into()));
         // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
         // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
         let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
-        words.extend(
-            own.into_iter()
-                .chain(builder.flags.iter().copied())
-                .chain(self.flags.iter().map(String::as_str))
-                .chain(["-lm", "-o"])
-                .map(OsString::from),
-        );
-        words.push(shim.clone().into());
+        words.extend(own.iter().chain(builder.flags).map(OsString::from));
+        words.extend(self.flags.iter().map(OsString::from));
+        words.extend(["-lm".into(), "-o".into(), shim.clone().into()]);
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let is_probed = self.language != Language::Library && known.is_none() && self.driver.is_none();
         let probing = is_probed.then(|| self.prober(stem, folder)).transpose()?;
@@ -208,11 +199,14 @@ impl Program {
             shim::learn_dtypes(&mut signature, &diagnostics, &self.function)?;
         }
         let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
-        Ok(Built {
-            setup: Setup { shim, library, signature, driver: self.driver.map(|it| it.name().into()) },
-            places: Mutex::default(),
-        })
+        let driver = self.driver.map(|it| it.name().into());
+        Ok(Built { setup: Setup { shim, library, signature, driver }, places: Mutex::default() })
     }
+}
+
+/// A file as a compiler that runs in `folder` is given it. The `./` keeps a name from passing for a flag.
+fn relative(file: &Path, folder: &Path) -> PathBuf {
+    Path::new(".").join(file.strip_prefix(folder).unwrap_or(file))
 }
 
 fn has_quote(file: &Path) -> bool {
@@ -238,12 +232,9 @@ impl Built {
         let setup = serde_json::to_string(&self.setup)
             .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
         // A host for mutants forks all the time, and each fork would split or clear its allocator's huge pages.
-        let environment = if surroundings.board.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
-        let (host, said) = Host::start(
-            Launch { surroundings, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) },
-            &[Value::text(&setup)],
-            limits,
-        )?;
+        let environment = if surroundings.probe_memory.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
+        let launch = Launch { surroundings, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) };
+        let (host, said) = Host::start(launch, &[Value::text(&setup)], limits)?;
         said.as_text().map_or(Ok(host), |cause| Err(Problem::new(format!("cannot load the library: {cause}")).into()))
     }
 

@@ -4,13 +4,13 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
+use std::sync::LazyLock;
 
 use libloading::os::unix::{Library, RTLD_NOW};
 use morphcheck::results::FailureKind;
-use morphcheck_formula::call::{Answer, Call, Fault, Reply};
-use morphcheck_formula::domain::Vocabulary;
-use morphcheck_formula::formula::{Tolerance, agree};
+use morphcheck_formula::formula::agree;
+use morphcheck_formula::{Answer, Call, Fault, Reply, Tolerance, Vocabulary};
 use morphcheck_value::{DType, Value};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
@@ -19,9 +19,9 @@ use super::frame::{Argument, fit};
 use super::signature::Signature;
 use super::stepping::Stepper;
 use super::{Setup, crash};
-use crate::board::{Board, Word};
 use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_ENDED, WORKER_STARTED};
 use crate::mailbox::{BODY, Counter, Mailbox};
+use crate::probe_memory::{ProbeMemory, Word};
 use crate::process::DESCRIPTORS;
 use crate::wire::{Reader, write_reply, write_value};
 
@@ -48,7 +48,7 @@ pub(super) struct Function {
     signature: Signature,
     /// By parameter, kept from call to call.
     memory: Vec<Option<Guarded>>,
-    pub board: Option<Board>,
+    pub probe_memory: Option<ProbeMemory>,
 }
 
 fn malformed() -> io::Error {
@@ -72,7 +72,7 @@ pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
     tell(LOADED, 0)?;
     let Ok(mut function) = loaded else { return Ok(()) };
     // Nobody asks where a mutant crashed.
-    if function.board.is_none() {
+    if function.probe_memory.is_none() {
         crash::install(notes, if function.target.is_null() { function.shim as *mut c_void } else { function.target });
     }
     // Both set something up on first use, which each fork would otherwise do again.
@@ -135,11 +135,8 @@ fn fork_workers(requests: &mut File, tell: &mut impl FnMut(u8, i64) -> io::Resul
 
 /// Sends standard output and error nowhere while `work` runs.
 fn quietly<T>(work: impl FnOnce() -> T) -> T {
-    static ENDS: std::sync::LazyLock<Option<[std::os::fd::OwnedFd; 2]>> = std::sync::LazyLock::new(|| {
-        Some([
-            File::create("/dev/null").ok()?.into(),
-            std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().ok()?,
-        ])
+    static ENDS: LazyLock<Option<[OwnedFd; 2]>> = LazyLock::new(|| {
+        Some([File::create("/dev/null").ok()?.into(), io::stdout().as_fd().try_clone_to_owned().ok()?])
     });
     let point = |end: usize| {
         ENDS.iter()
@@ -167,7 +164,7 @@ impl Function {
             target,
             memory: setup.signature.parameters.iter().map(|_| None).collect(),
             signature: setup.signature,
-            board: Board::inherited(),
+            probe_memory: ProbeMemory::inherited(),
         })
     }
 
@@ -194,43 +191,29 @@ impl Function {
 
     /// An `inout` array is the result, so it doesn't count as changed.
     fn args_after(&mut self, call: &Call, arguments: &[Argument]) -> Vec<Value> {
-        let is_result =
-            |position: usize| self.signature.buffers().any(|(at, buffer)| at == position && buffer.is_written);
-        let positions: Vec<_> =
-            self.signature.given().map(|(position, _)| Some(position).filter(|&at| !is_result(at))).collect();
-        let after = |(position, given): (Option<usize>, &Value)| {
-            position.and_then(|at| self.read_back(arguments, at, Flush::End)).unwrap_or(given.clone())
+        let after = |((position, _), given): ((usize, &str), &Value)| {
+            let is_result = self.signature.buffers().any(|(at, buffer)| at == position && buffer.is_written);
+            let left =
+                if is_result { None } else { read_back(&arguments[position], &mut self.memory[position], Flush::End) };
+            left.unwrap_or(given.clone())
         };
-        positions.into_iter().zip(&call.args).map(after).collect()
-    }
-
-    fn read_back(&mut self, arguments: &[Argument], position: usize, flush: Flush) -> Option<Value> {
-        let (Argument::Rows(rows), Some(memory)) = (&arguments[position], &mut self.memory[position]) else {
-            return None;
-        };
-        Some(rows.load(memory.place(rows.bytes(), flush)))
+        self.signature.given().zip(&call.args).map(after).collect()
     }
 
     /// Adds the last slot, which takes the return value.
     pub fn invoke(&self, slots: &mut Vec<Slot>) -> Result<(), Answer> {
         slots.push(Slot { pointer: self.target });
-        self.board.iter().for_each(|board| board.set(Word::Steps, 0));
+        self.probe_memory.iter().for_each(|memory| memory.set(Word::Steps, 0));
         errno::set_errno(errno::Errno(0));
         // SAFETY: none, as far as the subject goes, which is why it has a process of its own. The shim was made for
         // these slots, and returns null or a C string.
         let thrown = unsafe { (self.shim)(slots.as_mut_ptr()).as_ref().map(|text| CStr::from_ptr(text)) };
-        if let Some(thrown) = thrown.map(CStr::to_string_lossy) {
-            let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
-            let name = cpp_demangle::Symbol::new(mangled)
-                .ok()
-                .and_then(|symbol| symbol.demangle().ok())
-                .unwrap_or(mangled.into());
-            return Err(Answer::Failed(Box::new(Fault {
-                raised: Some(name.clone()),
-                ..Fault::new(FailureKind::Exception, &name, format!("threw {name}: {what:.500}"))
-            })));
-        }
-        Ok(())
+        let Some(thrown) = thrown.map(CStr::to_string_lossy) else { return Ok(()) };
+        let (mangled, what) = thrown.split_once('\n').ok_or_else(out_of_memory)?;
+        let demangled = cpp_demangle::Symbol::new(mangled).ok().and_then(|symbol| symbol.demangle().ok());
+        let name = demangled.unwrap_or(mangled.into());
+        let fault = Fault::new(FailureKind::Exception, &name, format!("threw {name}: {what:.500}"));
+        Err(Answer::Failed(Box::new(Fault { raised: Some(name), ..fault })))
     }
 
     fn run(&mut self, arguments: &[Argument], flush: Flush) -> Result<Value, Answer> {
@@ -251,21 +234,21 @@ impl Function {
             });
         }
         self.invoke(&mut slots)?;
-        let written: Vec<_> = self
-            .signature
-            .buffers()
-            .filter(|(_, buffer)| buffer.is_written)
-            .map(|(at, buffer)| (at, buffer.name.clone()))
-            .collect();
-        let mut results: Vec<_> = written
-            .iter()
-            .filter_map(|(at, name)| Some((name.as_str(), self.read_back(arguments, *at, flush)?)))
-            .collect();
+        let mut results = Vec::new();
+        for (at, buffer) in self.signature.buffers().filter(|(_, buffer)| buffer.is_written) {
+            results.extend(read_back(&arguments[at], &mut self.memory[at], flush).map(|it| (&*buffer.name, it)));
+        }
         // SAFETY: every bit pattern is an integer and a float.
         let (integer, real) = unsafe { (slots[arguments.len()].integer, slots[arguments.len()].real) };
         results.extend(self.signature.returns.map(|dtype| ("returned", returned(dtype, integer, real))));
         Ok(if results.len() == 1 { results.remove(0).1 } else { Value::record(results) })
     }
+}
+
+/// What the function has left in the memory of an argument that is an array.
+fn read_back(argument: &Argument, memory: &mut Option<Guarded>, flush: Flush) -> Option<Value> {
+    let Argument::Rows(rows) = argument else { return None };
+    Some(rows.load(memory.as_mut()?.place(rows.bytes(), flush)))
 }
 
 pub(super) fn out_of_memory() -> Answer {

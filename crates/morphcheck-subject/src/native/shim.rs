@@ -1,12 +1,10 @@
 //! The C or C++ that stands between the host and the user's function.
 
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use morphcheck_formula::call::Halt;
-use morphcheck_formula::problem::Problem;
+use morphcheck_formula::{Halt, Problem};
 use morphcheck_value::DType;
 
 use super::signature::{Parameter, Signature};
@@ -114,11 +112,9 @@ pub fn probes(program: &Program) -> String {
             let mut values: Vec<_> = arguments(program).into_iter().map(|(value, _)| value).collect();
             values[position] = format!("({pointee} *)a[{position}].pointer");
             let call = format!("(void){}({});", program.function, values.join(", "));
-            _ = writeln!(
-                code,
-                "void morphcheck_{position}_{index}(morphcheck_slot *a) {{\n#line 1 \"{}\"\n{call} }}",
-                probe_name(position, index)
-            );
+            let name = probe_name(position, index);
+            code +=
+                &format!("void morphcheck_{position}_{index}(morphcheck_slot *a) {{\n#line 1 \"{name}\"\n{call} }}\n");
         }
     }
     code
@@ -136,19 +132,12 @@ pub fn diagnostics(mut words: Vec<OsString>, folder: &Path) -> Result<String, Ha
 /// A 16-bit scan must never be read as bytes, so each array takes only what the prototype does.
 pub fn learn_dtypes(signature: &mut Signature, diagnostics: &str, function: &str) -> Result<(), Problem> {
     let is_about_types = |line: &&str| line.contains("error") || line.contains("pointer");
-    let complaints: Vec<_> = diagnostics
-        .lines()
-        .filter(is_about_types)
-        .filter_map(|line| line.split_once(":1:"))
-        .map(|(file, _)| file)
-        .collect();
+    let complaints = diagnostics.lines().filter(is_about_types);
+    let refused = Vec::from_iter(complaints.filter_map(|line| Some(line.split_once(":1:")?.0)));
     for (position, parameter) in signature.parameters.iter_mut().enumerate() {
         let Parameter::Array(buffer) = parameter else { continue };
-        let taken = POINTEES
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| !complaints.contains(&probe_name(position, index).as_str()));
-        let mut taken: Vec<_> = taken.map(|(_, &(_, dtype))| dtype).collect();
+        let taken = (0..POINTEES.len()).filter(|&index| !refused.contains(&probe_name(position, index).as_str()));
+        let mut taken: Vec<_> = taken.map(|index| POINTEES[index].1).collect();
         taken.dedup();
         let refuse = |what: String| Err(Problem::new(format!("parameter {} of `{function}` {what}", position + 1)));
         match (buffer.is_dtype_stated, &taken[..]) {

@@ -1,8 +1,7 @@
 //! The `args`, `returns` and `row-align` of a native subject.
 
-use morphcheck_formula::keys::{Key, Takes, names};
-use morphcheck_formula::problem::Problem;
-use morphcheck_formula::setting::{Content, Setting};
+use morphcheck_formula::keys::names;
+use morphcheck_formula::{Content, Key, Problem, Setting, Takes};
 use morphcheck_value::DType;
 use serde::{Deserialize, Serialize};
 
@@ -118,14 +117,27 @@ pub const ROW_ALIGN: Key =
     Key::new("row-align", Takes::Count(1, MOST_ALIGNMENT), "Rows start at multiples of this many bytes");
 
 fn types() -> Vec<(&'static str, DType)> {
-    C_NAMES
-        .into_iter()
-        .chain(DType::REAL.into_iter().filter(|&dtype| dtype != DType::F16).map(|dtype| (dtype.name(), dtype)))
-        .collect()
+    let dtypes = DType::REAL.into_iter().filter(|&dtype| dtype != DType::F16);
+    C_NAMES.into_iter().chain(dtypes.map(|dtype| (dtype.name(), dtype))).collect()
 }
 
 fn scalar_type(setting: &Setting) -> Result<DType, Problem> {
     setting.choice("type", &types())
+}
+
+impl Buffer {
+    /// `role` is one of `ROLES`.
+    fn new(role: &str, name: &str, dtype: Option<DType>) -> Self {
+        Self {
+            name: name.into(),
+            is_read: role != "output",
+            is_written: role != "input",
+            dtypes: Vec::from_iter(dtype),
+            is_dtype_stated: dtype.is_some(),
+            shape: None,
+            is_like_first: false,
+        }
+    }
 }
 
 impl Signature {
@@ -161,25 +173,15 @@ impl Signature {
 
     pub fn of_step() -> Self {
         let buffer = |name: &str| {
-            let (name, dtypes, is_written) = (name.into(), vec![DType::U8], name != "event");
-            Parameter::Array(Buffer {
-                name,
-                is_read: true,
-                is_written,
-                dtypes,
-                is_dtype_stated: false,
-                shape: None,
-                is_like_first: false,
-            })
+            let role = if name == "event" { "input" } else { "inout" };
+            Parameter::Array(Buffer { dtypes: vec![DType::U8], ..Buffer::new(role, name, None) })
         };
         Self { parameters: ["state", "event", "output"].map(buffer).into(), returns: None, row_align: None }
     }
 
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
-        self.parameters
-            .iter()
-            .enumerate()
-            .filter_map(|(at, it)| if let Parameter::Array(buffer) = it { Some((at, buffer)) } else { None })
+        let numbered = self.parameters.iter().enumerate();
+        numbered.filter_map(|(at, it)| if let Parameter::Array(buffer) = it { Some((at, buffer)) } else { None })
     }
 
     pub fn first_input(&self) -> Option<usize> {
@@ -196,7 +198,7 @@ impl Signature {
         })
     }
 
-    pub fn is_told(&self, array: usize, measures: &[Measure]) -> bool {
+    pub fn passes_measure(&self, array: usize, measures: &[Measure]) -> bool {
         let tells = |parameter: &Parameter| matches!(parameter, Parameter::Size(Size::Of(of, measure)) if *of == array && measures.contains(measure));
         self.parameters.iter().any(tells)
     }
@@ -229,26 +231,14 @@ impl Signature {
             return Err(Problem::unknown("argument", name, MEASURES.map(|(name, _)| name).into_iter().chain(others))
                 .at(&setting.span));
         };
-        array
-            .map(|array| Size::Of(array, measure))
-            .ok_or_else(|| setting.problem(format!("there is no input to take the {name} of")))
+        let array = array.ok_or_else(|| setting.problem(format!("there is no input to take the {name} of")))?;
+        Ok(Size::Of(array, measure))
     }
 }
 
 fn declared(arg: &Setting) -> Result<Parameter, Problem> {
-    let buffer = |role: &str, name: &str, dtype: Option<DType>, is_like_first| {
-        let (is_read, is_written) = (role != "output", role != "input");
-        let (dtypes, is_dtype_stated) = (Vec::from_iter(dtype), dtype.is_some());
-        Parameter::Array(Buffer {
-            name: name.into(),
-            is_read,
-            is_written,
-            dtypes,
-            is_dtype_stated,
-            shape: None,
-            is_like_first,
-        })
-    };
+    let buffer =
+        |role, name, dtype, is_like_first| Parameter::Array(Buffer { is_like_first, ..Buffer::new(role, name, dtype) });
     if let Some(word) = arg.as_text() {
         return Ok(match scalar_type(arg) {
             Ok(dtype) => Parameter::Scalar { name: String::new(), dtype },
@@ -264,16 +254,12 @@ fn declared(arg: &Setting) -> Result<Parameter, Problem> {
         "value" => {
             let natural = if matches!(named.content, Content::Float(_)) { DType::F64 } else { DType::I64 };
             named.float()?;
-            Ok(Parameter::Constant {
-                value: named.to_value(),
-                dtype: arg.optional("type", scalar_type)?.unwrap_or(natural),
-            })
+            let dtype = arg.optional("type", scalar_type)?.unwrap_or(natural);
+            Ok(Parameter::Constant { value: named.to_value(), dtype })
         }
-        _ => Ok(buffer(
-            kind,
-            named.text()?,
-            arg.optional("dtype", scalar_type)?,
-            kind == "output" && arg.get("shape").is_none(),
-        )),
+        _ => {
+            let is_like_first = kind == "output" && arg.get("shape").is_none();
+            Ok(buffer(kind, named.text()?, arg.optional("dtype", scalar_type)?, is_like_first))
+        }
     }
 }

@@ -39,12 +39,12 @@ fn size(size: Size, given: usize) -> Option<String> {
 
 /// Lines that put the argument into `a` as the host would, and what to append to an array like it to drop its padding.
 fn lay_out(signature: &Signature, given: usize, dtype: Option<DType>) -> (Vec<String>, String) {
-    let is_told = |measure| signature.is_told(given, &[measure]);
+    let passes_measure = |measure| signature.passes_measure(given, &[measure]);
     let stated = dtype.map(|it| format!(", \"{it}\"")).unwrap_or_default();
     let mut lines = vec![format!("a = np.array(x{stated}, order=\"C\")")];
-    let is_plane =
-        is_told(Measure::Width) && ![Measure::Depth, Measure::Channels, Measure::Length].map(is_told).contains(&true);
-    let has_channels = match (is_told(Measure::Channels), is_told(Measure::Depth)) {
+    let is_plane = passes_measure(Measure::Width)
+        && ![Measure::Depth, Measure::Channels, Measure::Length].map(passes_measure).contains(&true);
+    let has_channels = match (passes_measure(Measure::Channels), passes_measure(Measure::Depth)) {
         (true, false) => "a.ndim == 3",
         (false, true) => "a.ndim == 4",
         _ => "a.ndim > 2 and a.shape[-1] <= 4",
@@ -59,7 +59,7 @@ fn lay_out(signature: &Signature, given: usize, dtype: Option<DType>) -> (Vec<St
         ));
         "width * channels"
     };
-    let has_stride = is_told(Measure::Stride) || is_told(Measure::StrideBytes);
+    let has_stride = passes_measure(Measure::Stride) || passes_measure(Measure::StrideBytes);
     let (least, align) = match signature.row_align {
         Some(align) => (row.to_owned(), align),
         None if has_stride => (format!("{row} + 1"), super::frame::DEFAULT_ALIGN),
@@ -85,7 +85,7 @@ impl Program {
     /// Lines that give the function the name `native`. A source gets a wrapper, so that the compiler converts the
     /// arguments, and finds a static, overloaded or mangled name.
     fn load(&self, signature: &Signature, suite: &Path, folder: &Path) -> String {
-        let near = |path: &Path| Path::new(".").join(path.strip_prefix(suite).unwrap_or(path));
+        let near = |path: &Path| super::relative(path, suite);
         if self.language == Language::Library {
             let path = if self.file.is_absolute() { folder.join(near(&self.file)) } else { self.file.clone() };
             return format!("native = ctypes.CDLL({})[{}]", quoted(&path.to_string_lossy()), quoted(&self.function));
@@ -114,7 +114,9 @@ impl Program {
         let mut words =
             [compiler, "-shared", "-fPIC", "-O2", "-Wl,-Bsymbolic", "-x", language, "-"].map(String::from).to_vec();
         words.extend(super::include_path(&self.file).map(String::from));
-        words.extend(self.sources.first().into_iter().flat_map(|_| ["-x".into(), "none".into()]));
+        if !self.sources.is_empty() {
+            words.extend(["-x".into(), "none".into()]);
+        }
         words.extend(self.sources.iter().map(|source| near(source).to_string_lossy().into_owned()));
         words.extend(self.flags.iter().cloned().chain(["-lm".into(), "-o".into()]));
         format!(
@@ -139,8 +141,11 @@ impl Program {
         for (at, parameter) in signature.parameters.iter().enumerate() {
             arguments.push(match parameter {
                 Parameter::Array(buffer) if at == given => {
-                    results.extend(buffer.is_written.then(|| (buffer.name.as_str(), format!("a{unpadded}"))));
-                    afterwards = (passes_changes && !buffer.is_written).then(|| format!("x[...] = a{unpadded}"));
+                    if buffer.is_written {
+                        results.push((buffer.name.as_str(), format!("a{unpadded}")));
+                    } else if passes_changes {
+                        afterwards = Some(format!("x[...] = a{unpadded}"));
+                    }
                     "a.ctypes".into()
                 }
                 Parameter::Array(buffer) => {

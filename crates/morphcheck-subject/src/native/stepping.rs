@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use morphcheck_formula::call::{Answer, Call, Halt, Reply};
 use morphcheck_formula::driver::{Driver, Manner, Start};
+use morphcheck_formula::{Answer, Call, Halt, Reply};
 use morphcheck_value::Value;
 
 use super::buffer::{Flush, Guarded};
 use super::crash;
 use super::serve::{Function, Slot, out_of_memory};
-use crate::board::Word;
 use crate::driving::{at_moment, bad_output};
+use crate::probe_memory::Word;
 
 pub struct Stepper {
     driver: &'static Driver,
@@ -70,10 +70,10 @@ impl Stepper {
                     Err(Answer::Failed(fault)) => return Ok(at_moment(*fault, &*drive, actor).into()),
                     other => other?,
                 }
-                most_steps = function.board.as_ref().map_or(0, |board| board.get(Word::Steps)).max(most_steps);
+                most_steps = function.probe_memory.as_ref().map_or(0, |memory| memory.get(Word::Steps)).max(most_steps);
             }
         }
-        function.board.iter().for_each(|board| board.set(Word::Steps, most_steps));
+        function.probe_memory.iter().for_each(|memory| memory.set(Word::Steps, most_steps));
         Ok(drive.result())
     }
 

@@ -54,15 +54,12 @@ def annotated_kinds(function: Any) -> dict[Any, str]:
 
 def with_arrays_as(kind: str, value: Any, done: dict[int, Any], refuse: Callable[[str], Exception]) -> Any:
     """`done` has those that were made already, so that one array stays one object."""
-    cls = type(value)
-    if cls in (list, tuple):
-        return cls(with_arrays_as(kind, it, done, refuse) for it in value) if holds_array(value) else value
-    if cls is dict:
-        return (
-            {key: with_arrays_as(kind, it, done, refuse) for key, it in value.items()} if holds_array(value) else value
-        )
     if not holds_array(value):
         return value
+    if type(value) in (list, tuple):
+        return type(value)(with_arrays_as(kind, it, done, refuse) for it in value)
+    if type(value) is dict:
+        return {key: with_arrays_as(kind, it, done, refuse) for key, it in value.items()}
     if id(value) not in done:
         done[id(value)] = MAKERS[kind](value, "")
     if done[id(value)] is None:

@@ -128,12 +128,8 @@ def member(value: Any) -> Description:
     fields = {"name": value.name}
     if isinstance(value.value, (int, float, str, bytes)) and value.value == value.value:
         fields["value"] = value.value
-    return Description(
-        CONTENT,
-        labels=value.name or value.value,
-        content=fields,
-        text=f"{type(value).__name__}.{value.name or value.value}",
-    )
+    label = value.name or value.value
+    return Description(CONTENT, labels=label, content=fields, text=f"{type(value).__name__}.{label}")
 
 
 @reads("builtins.type", "builtins.module")
@@ -275,10 +271,8 @@ def array(value: Any) -> Description:
     else:
         plain = numbers_of(bare)[()] if bare.dtype.kind in "biufc" else bare.tolist()
     cls = type(value)
-    if isinstance(value, np.generic) or (cls.__eq__, cls.__array_ufunc__) == (
-        np.ndarray.__eq__,
-        np.ndarray.__array_ufunc__,
-    ):
+    inherited = (np.ndarray.__eq__, np.ndarray.__array_ufunc__)
+    if isinstance(value, np.generic) or (cls.__eq__, cls.__array_ufunc__) == inherited:
         return Description(PLAIN, form=form, plain=plain)
     return Description(OWN, form=form, content={"its elements": plain, **getattr(value, "__dict__", {})}, plain=plain)
 
@@ -383,9 +377,8 @@ def picture(value: Any) -> Description:
         current, frames = value.tell(), __import__("PIL.ImageSequence").ImageSequence.Iterator(value)
         labels["frames"] = [(it.mode, it.size, it.tobytes()) for it in frames]
         value.seek(current)
-    return Description(
-        PLAIN if value.palette or "frames" in labels else ARRAY, "pil", value.mode, labels=labels, plain=plain
-    )
+    equality = PLAIN if value.palette or "frames" in labels else ARRAY
+    return Description(equality, "pil", value.mode, labels=labels, plain=plain)
 
 
 def make_picture(array: Any, form: str) -> Any:
@@ -582,6 +575,5 @@ def graph(value: Any) -> Description:
 def shape(value: Any) -> Description:
     outline = value.__geo_interface__ if not value.is_empty else None
     system = getattr(sys.modules["shapely"], "get_srid", lambda _: 0)(value) or ""
-    return Description(
-        CONTENT, "shape", system, labels=[value.geom_type, value.has_z], content={"its outline": outline}
-    )
+    labels = [value.geom_type, value.has_z]
+    return Description(CONTENT, "shape", system, labels=labels, content={"its outline": outline})

@@ -105,10 +105,8 @@ def fill_function(function: types.FunctionType, state: tuple[dict[str, Any], lis
 
 
 def global_names(code: types.CodeType) -> list[str]:
-    return [
-        *code.co_names,
-        *(name for it in code.co_consts if isinstance(it, types.CodeType) for name in global_names(it)),
-    ]
+    nested = [it for it in code.co_consts if isinstance(it, types.CodeType)]
+    return [*code.co_names, *(name for it in nested for name in global_names(it))]
 
 
 def reduced_function(function: types.FunctionType) -> tuple[Any, ...]:
@@ -152,9 +150,8 @@ def made(kind: str, form: str, plain: Any) -> Any:
 
 
 def view_of(name: str, items: list[Any]) -> Any:
-    return getattr(
-        dict(items if name == "items" else enumerate(items) if name == "values" else zip(items, items)), name
-    )()
+    pairs = items if name == "items" else enumerate(items) if name == "values" else zip(items, items)
+    return getattr(dict(pairs), name)()
 
 
 class Pickler(pickle.Pickler):
@@ -189,12 +186,8 @@ class Pickler(pickle.Pickler):
                 return made, arguments
             if getattr(value, "is_leaf", False) and value.grad is not None:
                 return made, arguments, ("grad", value.grad), None, None, with_attribute
-        if (
-            self.keeps_constants
-            and cls.__eq__ is object.__eq__
-            and not callable(value)
-            and (place := constant_name(value))
-        ):
+        may_be_constant = self.keeps_constants and cls.__eq__ is object.__eq__ and not callable(value)
+        if may_be_constant and (place := constant_name(value)):
             return constant, (*place, dumps(value, keeps_constants=False))
         return NotImplemented
 

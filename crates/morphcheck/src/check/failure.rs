@@ -49,7 +49,7 @@ impl<S: Space> Shrink<S::Point> for Job<S> {
 }
 
 /// What the shrinking thread has learnt. It tells each step at once, since the next may hang.
-enum Finding<P> {
+enum ShrinkStep<P> {
     Built(P),
     Unbuilt(Panic),
     Fails(P, Evidence),
@@ -80,14 +80,14 @@ pub fn investigate<S: Space>(job: &Arc<Job<S>>, relation: usize, found: &(Sympto
         let point = match catch(|| Some(job.cases.point(index)).filter(|it| job.cases.space.build(it).is_some())) {
             Ok(Some(point)) => point,
             Ok(None) => return,
-            Err(panic) => return tell.send(Finding::Unbuilt(panic)).unwrap_or(()),
+            Err(panic) => return tell.send(ShrinkStep::Unbuilt(panic)).unwrap_or(()),
         };
-        _ = tell.send(Finding::Built(point.clone()));
+        _ = tell.send(ShrinkStep::Built(point.clone()));
         let mut fails = |point: &S::Point| {
             step += 1;
             marker.enter(step);
             let Some(evidence) = attempt(job, relation, &symptom, point) else { return ControlFlow::Continue(false) };
-            tell.send(Finding::Fails(point.clone(), evidence))
+            tell.send(ShrinkStep::Fails(point.clone(), evidence))
                 .map_or(ControlFlow::Break(()), |()| ControlFlow::Continue(true))
         };
         // A hang is not shrunk, since each try that hangs would cost a thread for good.
@@ -96,11 +96,11 @@ pub fn investigate<S: Space>(job: &Arc<Job<S>>, relation: usize, found: &(Sympto
         }
     });
     let (mut point, mut evidence, mut successes) = (None, Evidence::default(), 0);
-    for finding in findings.try_iter() {
-        match finding {
-            Finding::Built(built) => point = Some(built),
-            Finding::Unbuilt(panic) => evidence.message = format!("building the case {}", panicked(&panic).message),
-            Finding::Fails(smaller, shown) => (point, evidence, successes) = (Some(smaller), shown, successes + 1),
+    for step in findings.try_iter() {
+        match step {
+            ShrinkStep::Built(built) => point = Some(built),
+            ShrinkStep::Unbuilt(panic) => evidence.message = format!("building the case {}", panicked(&panic).message),
+            ShrinkStep::Fails(smaller, shown) => (point, evidence, successes) = (Some(smaller), shown, successes + 1),
         }
     }
     let mut origin = format!("{} case {}", if successes > 1 { "shrunk from" } else { "found in" }, grouped(index));

@@ -121,23 +121,24 @@ pub struct Swept {
 }
 
 pub fn sweep<S: Space>(job: &Arc<Job<S>>, count: u64, threads: usize, deadline: Option<Instant>) -> Swept {
-    // The clock is read between chunks, and a long one could overrun a budget if its cases turn slow.
-    let schedule =
-        Schedule { indices: 0..count, largest_chunk: if deadline.is_some() { 1 << 12 } else { 1 << 20 }, deadline };
     let swept = Swept { end: 0, tallies: vec![Tally::default(); job.relations.len()], hang: None };
     let swept = Arc::new(Mutex::new(Some(swept)));
     let (job, shared) = (Arc::clone(job), Arc::clone(&swept));
     let watched = watch(threads, job.timeout, move |markers| {
+        // The clock is read between chunks, and a long one could overrun a budget if its cases turn slow.
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let largest_chunk = if deadline.is_some() { 1 << 12 } else { 1 << 20 };
+        let schedule = Schedule { indices: 0..count, largest_chunk, is_late: &is_late };
         runner::run(
             &schedule,
             &mut markers.iter().collect::<Vec<_>>(),
             |marker, chunk, deliver| {
                 let tallies = job.relations.iter().enumerate().map(|(at, (_, relation))| {
-                    marker.turn_to(at);
+                    marker.start_relation(at);
                     relation.tally(&job.cases, chunk.clone(), marker)
                 });
                 let tallies: Vec<_> = tallies.collect();
-                marker.rest();
+                marker.set_idle();
                 _ = deliver(chunk.end - chunk.start, tallies);
             },
             |chunk, tallies| {

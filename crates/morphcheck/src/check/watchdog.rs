@@ -28,12 +28,12 @@ impl Marker {
         self.index.store(index, Relaxed);
     }
 
-    pub fn turn_to(&self, relation: usize) {
-        self.rest();
+    pub fn start_relation(&self, relation: usize) {
+        self.set_idle();
         self.relation.store(relation, Relaxed);
     }
 
-    pub fn rest(&self) {
+    pub fn set_idle(&self) {
         self.enter(IDLE);
     }
 

@@ -73,11 +73,8 @@ impl Difference {
         if self.largest > 0.0 {
             let allowed =
                 if self.tolerance > 0.0 { format!(" (tolerance {})", brief(self.tolerance)) } else { String::new() };
-            parts.push(format!(
-                "by {}{}{allowed}",
-                if self.differing > 1 { "up to " } else { "" },
-                brief(self.largest)
-            ));
+            let bound = if self.differing > 1 { "up to " } else { "" };
+            parts.push(format!("by {bound}{}{allowed}", brief(self.largest)));
         }
         if !self.first.is_empty() && self.compared > 1 {
             parts.push(format!("{}at {}", if self.differing > 1 { "first " } else { "" }, self.first));

@@ -23,7 +23,7 @@ use objects::type_name;
 pub(super) struct Context {
     pub involved: Involved,
     pub questions: questions::Questions,
-    /// Rounding has piled up over many steps, which are too dear to take again.
+    /// Rounding has piled up over many steps, which are too slow to take again.
     pub is_driven: bool,
 }
 
@@ -82,10 +82,10 @@ struct Walk<'a, 'c> {
     tolerance: &'a Tolerance,
     leeway: Leeway<'a>,
     context: &'c mut Context,
-    /// That of the sides and of what went into them, once it was needed.
+    /// The scale of the sides and of what went into them. It is measured when first needed.
     scale: Option<Scale>,
     path: Vec<Step<'a>>,
-    /// The innermost two that the path is in, unless they are long.
+    /// The innermost pair of lists that the path is in, unless they are long. Their size may excuse a residue.
     lists: Option<[&'a Value; 2]>,
     /// Within an object: a number meets no elements, and unlike kinds simply differ.
     is_strict: bool,
@@ -117,23 +117,21 @@ impl<'a, 'c> Walk<'a, 'c> {
         leeway: Leeway<'a>,
         context: &'c mut Context,
     ) -> Self {
-        let (scale, path, lists, least, places, trace, doubts, found) = Default::default();
-        let is_strict = comparison == Comparison::Identical;
         Self {
             comparison,
             sides,
             tolerance,
             leeway,
             context,
-            scale,
-            path,
-            lists,
-            is_strict,
-            least,
-            places,
-            trace,
-            doubts,
-            found,
+            scale: None,
+            path: Vec::new(),
+            lists: None,
+            is_strict: comparison == Comparison::Identical,
+            least: Precision::Double,
+            places: 0,
+            trace: None,
+            doubts: Vec::new(),
+            found: Difference::default(),
         }
     }
 
@@ -174,6 +172,7 @@ impl<'a, 'c> Walk<'a, 'c> {
 
     fn values(&mut self, a: &'a Value, b: &'a Value) -> Outcome<()> {
         let is_order = self.comparison.is_order();
+        let has_axes = || self.sides.iter().any(|side| side.has_array(&|array| !array.shape().is_empty()));
         match (a, b) {
             _ if self.comparison == Comparison::Identical && type_name(a) != type_name(b) => self.types_differ(a, b),
             (Value::Bool(a), Value::Bool(b)) => self.count(self.exactly(a, b)),
@@ -185,13 +184,7 @@ impl<'a, 'c> Walk<'a, 'c> {
             (Value::Bytes(a), Value::Bytes(b)) => self.count(self.exactly(a, b)),
             (Value::None, _) | (_, Value::None) if !is_order => self.count(a.is_none() && b.is_none()),
             (Value::Object(_), _) | (_, Value::Object(_)) => self.objects(a, b)?,
-            _ if is_order
-                && is_tuple(a)
-                && is_tuple(b)
-                && !self.sides.iter().any(|it| it.has_array(&|it| !it.shape().is_empty())) =>
-            {
-                self.in_dictionary_order(a, b)?
-            }
+            _ if is_order && is_tuple(a) && is_tuple(b) && !has_axes() => self.in_dictionary_order(a, b)?,
             (Value::Set(_), Value::Set(_)) => self.items(a, b)?,
             (Value::Record(x), Value::Record(y)) if x.is_tuple && x.class == y.class => self.records((a, x), (b, y))?,
             _ if sequence(a).and(sequence(b)).is_some() && (!self.is_strict || is_tuple(a) == is_tuple(b)) => {

@@ -32,10 +32,9 @@ pub fn elementwise(comparison: Comparison, a: &Value, b: &Value) -> Outcome<Valu
 
 fn refuse_order(comparison: Comparison) -> Outcome<()> {
     if comparison.is_order() {
-        error("complex numbers have no order; compare abs(z), z.real or z.imag")
-    } else {
-        Ok(())
+        return error("complex numbers have no order; compare abs(z), z.real or z.imag");
     }
+    Ok(())
 }
 
 /// The elements of two arrays side by side, without end: one that has no axes goes with each of the other's.
@@ -63,10 +62,10 @@ struct Pair {
     error: f64,
     /// The larger magnitude.
     size: f64,
-    /// The default tolerance that they earn by themselves.
+    /// The default tolerance that follows from these two numbers alone.
     own: f64,
     are_whole: bool,
-    /// The sign of their product.
+    /// The sign of their product: 0 if either is zero, and below that if they lie on opposite sides of it.
     sides: f64,
     /// Their places in their run.
     at: Range<usize>,
@@ -113,12 +112,10 @@ impl Walk<'_, '_> {
             refuse_order(self.comparison)?;
         }
         if let Some(trace) = &mut self.trace {
+            let count = run.places.len();
             match is_complex {
-                true => {
-                    trace.extend(complexes().flat_map(|(a, b)| [[a.re, b.re], [a.im, b.im]]).take(run.places.len()))
-                }
-                false => trace
-                    .extend(paired(a.float_blocks(), b.float_blocks()).map(<[f64; 2]>::from).take(run.places.len())),
+                true => trace.extend(complexes().flat_map(|(a, b)| [[a.re, b.re], [a.im, b.im]]).take(count)),
+                false => trace.extend(paired(a.float_blocks(), b.float_blocks()).map(<[f64; 2]>::from).take(count)),
             }
         } else if !self.comparison.is_strict() && a.dtype() == b.dtype() && a.bytes() == b.bytes() && !a.has_nan() {
             self.found.compared += a.len() as u64;
@@ -153,21 +150,16 @@ impl Walk<'_, '_> {
     }
 
     fn complexes(&mut self, pairs: impl Iterator<Item = (Complex, Complex)>, mut run: Run) {
-        self.each(
-            pairs,
-            run.shape,
-            |_, a, b| a == b,
-            |walk, position, a, b| {
-                let size = a.norm().max(b.norm());
-                let own = run
-                    .precision
-                    .plain_tolerance(a.re, b.re, size)
-                    .max(run.precision.plain_tolerance(a.im, b.im, size));
-                let (nans, error, at) = ([a.is_nan(), b.is_nan()], (a - b).norm(), 2 * position..2 * position + 2);
-                let sides = if a == Complex::ZERO || b == Complex::ZERO { 0.0 } else { 1.0 };
-                walk.measure(Pair { nans, error, size, own, are_whole: false, sides, at }, &mut run)
-            },
-        );
+        // Complex numbers have no order, so `exactly` can't take them.
+        let are_equal = |_: &Self, a, b| a == b;
+        let precision = run.precision;
+        self.each(pairs, run.shape, are_equal, |walk, position, a, b| {
+            let size = a.norm().max(b.norm());
+            let own = precision.plain_tolerance(a.re, b.re, size).max(precision.plain_tolerance(a.im, b.im, size));
+            let (nans, error, at) = ([a.is_nan(), b.is_nan()], (a - b).norm(), 2 * position..2 * position + 2);
+            let sides = if a == Complex::ZERO || b == Complex::ZERO { 0.0 } else { 1.0 };
+            walk.measure(Pair { nans, error, size, own, are_whole: false, sides, at }, &mut run)
+        });
     }
 
     fn measure(&mut self, pair: Pair, run: &mut Run) -> Option<(f64, f64)> {
@@ -217,30 +209,20 @@ impl Walk<'_, '_> {
             self.lists.iter().flatten().filter(|_| run.shape.is_empty()).for_each(|it| own.include(it));
             own.magnitude
         });
-        let is_all_telling =
+        let trusts_whole_scale =
             self.context.is_driven || (scale.has_fixed && sides == 0.0 && precision == Precision::Double);
-        let terms = if is_all_telling { scale.magnitude } else { own.max(scale.magnitude.min(1.0)) };
+        let terms = if trusts_whole_scale { scale.magnitude } else { own.max(scale.magnitude.min(1.0)) };
         let residue = match self.context.is_driven {
             true => 256.0 * precision.residue(terms.min(precision.usual_terms())),
             false => precision.residue((precision.many_terms() * terms).min(precision.usual_terms())),
         };
-        let unmeasured = if error >= precision.residue(terms.min(1.0)) / 1e6 || error <= precision.residue(own) {
-            residue
-        } else {
-            0.0
-        };
+        let could_be_residue = error >= precision.residue(terms.min(1.0)) / 1e6 || error <= precision.residue(own);
+        let unmeasured = if could_be_residue { residue } else { 0.0 };
         if matches!(self.leeway, Leeway::Unmeasured) {
             return unmeasured;
         }
-        self.doubts.push(Doubt {
-            at,
-            array: run.places.clone(),
-            error,
-            precision,
-            are_whole,
-            has_zero: sides == 0.0,
-            unmeasured,
-        });
+        let has_zero = sides == 0.0;
+        self.doubts.push(Doubt { at, array: run.places.clone(), error, precision, are_whole, has_zero, unmeasured });
         error * (1.0 + 4.0 * f64::EPSILON)
     }
 

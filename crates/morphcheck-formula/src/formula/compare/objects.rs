@@ -1,7 +1,7 @@
 //! Comparing objects: by their own `==`, or by their labels and content.
 
-use super::questions::Said;
-use super::{Difference, Leeway, Step, Walk};
+use super::questions::PythonAnswer;
+use super::{Leeway, Step, Walk};
 use crate::formula::Tolerance;
 use crate::formula::expr::Comparison;
 use crate::formula::rounding::Precision;
@@ -72,12 +72,12 @@ impl<'a> Walk<'a, '_> {
             self.count(true);
             return Ok(());
         }
-        let said = self.context.questions.said(self.comparison, a, b, *self.tolerance == Tolerance::EXACT);
-        if said == Said::Nothing && !has_labels_alone {
+        let answer = self.context.questions.ask(self.comparison, a, b, *self.tolerance == Tolerance::EXACT);
+        if answer == PythonAnswer::Unavailable && !has_labels_alone {
             return self.by_description(a, b);
         }
         if let (Some(x), Some(y)) = (x, y)
-            && said == Said::Nothing
+            && answer == PythonAnswer::Unavailable
             && self.comparison.is_order()
             && let (Some(x), Some(y)) = (x.labels.as_int(), y.labels.as_int())
         {
@@ -89,30 +89,31 @@ impl<'a> Walk<'a, '_> {
         let outcome = if numbers.is_some() { self.values(a.plain(), b.plain()) } else { self.by_description(a, b) };
         let own = std::mem::replace(&mut self.found, outer);
         let is_explained = own.excused > 0 || own.differing > 0 || own.mismatch.is_some();
-        if said == Said::Near && outcome.is_ok() && is_explained {
+        if answer == PythonAnswer::Near && outcome.is_ok() && is_explained {
             self.found.absorb(own);
             return Ok(());
         }
         self.doubts.truncate(doubts);
-        match numbers
-            .filter(|_| said != Said::Yes && !matches!(self.comparison, Comparison::Less | Comparison::Greater))
-        {
+        match numbers {
             // Their floats are rounded, so only a stated tolerance that is clear of that can excuse them.
-            Some((a, b)) if said != Said::NotYet => {
+            Some((a, b))
+                if !matches!(answer, PythonAnswer::Yes | PythonAnswer::Pending) && !self.comparison.is_strict() =>
+            {
                 let (size, Tolerance { abs, rel, .. }) = (a.abs().max(b.abs()), *self.tolerance);
                 self.count((a - b).abs() + size * f64::EPSILON < abs.unwrap_or(0.0) + rel * size)
             }
-            _ => self.count(said == Said::Yes),
+            _ => self.count(answer == PythonAnswer::Yes),
         }
         Ok(())
     }
 
     fn by_description(&mut self, a: &'a Value, b: &'a Value) -> Outcome<()> {
         let whole = |value: &'a Value| value.as_object().filter(|it| !it.is_plain() && is_described(it));
-        let has_no_plain = |value: &Value| value.plain().as_object().is_some();
+        let lacks_plain = a.plain().as_object().is_some() || b.plain().as_object().is_some();
+        let has_text = matches!(a, Value::Text(_)) || matches!(b, Value::Text(_));
         match (whole(a), whole(b)) {
             _ if let (Value::Record(x), Value::Record(y)) = (a, b) => self.records((a, x), (b, y))?,
-            _ if self.comparison.is_order() && (has_no_plain(a) || has_no_plain(b)) => return self.unlike(a, b),
+            _ if self.comparison.is_order() && lacks_plain => return self.unlike(a, b),
             (Some(x), Some(y)) if x.kind != y.kind => self.types_differ(a, b),
             (Some(x), Some(y)) => {
                 let before = self.found.compared;
@@ -122,12 +123,9 @@ impl<'a> Walk<'a, '_> {
                 // Two empty tables have been compared too.
                 self.found.compared = self.found.compared.max(before + 1);
             }
-            // Python would say False, and `state.role != "LEADER"` would hold for every role.
-            (Some(_), None) | (None, Some(_)) if has_no_plain(a) || has_no_plain(b) => match (a, b) {
-                (Value::Text(_), _) | (_, Value::Text(_)) => return self.unlike(a, b),
-                _ => self.types_differ(a, b),
-            },
-            _ if has_no_plain(a) || has_no_plain(b) => return self.unlike(a, b),
+            // Not with text: Python would say False, and `state.role != "LEADER"` would hold for every role.
+            (Some(_), None) | (None, Some(_)) if lacks_plain && !has_text => self.types_differ(a, b),
+            _ if lacks_plain => return self.unlike(a, b),
             _ => {
                 let labelled = |value: &'a Value| value.as_object().filter(|it| !it.labels.is_none());
                 let both = labelled(a).zip(labelled(b)).filter(|(x, y)| x.kind == y.kind);
@@ -144,18 +142,18 @@ impl<'a> Walk<'a, '_> {
         let tolerance = if is_exact { Tolerance::EXACT } else { Tolerance::default() };
         let mut walk = Walk::new(Comparison::Same, [&x.labels, &y.labels], &tolerance, Leeway::None, self.context);
         walk.strictly(|walk| walk.values(&x.labels, &y.labels))?;
-        let found: Difference = walk.found;
-        let are_same = found.holds(&tolerance);
-        match (are_same, found.first.is_empty() && found.mismatch.is_none() || x.content.is_none() && x.plain.is_none())
-        {
-            (true, _) => {}
-            (false, true) => self.mismatch("they differ".into()),
-            (false, false) if found.mismatch.is_some() => {
-                self.mismatch(format!("the labels differ: {}", found.summary(Comparison::Same)))
-            }
-            (false, false) => self.mismatch(format!("the labels differ, first at {}", found.first)),
+        let found = walk.found;
+        if found.holds(&tolerance) {
+            return Ok(true);
         }
-        Ok(are_same)
+        let has_labels_alone = x.content.is_none() && x.plain.is_none();
+        self.mismatch(match &found.mismatch {
+            _ if has_labels_alone => "they differ".into(),
+            Some(mismatch) => format!("the labels differ: {mismatch}"),
+            None if found.first.is_empty() => "they differ".into(),
+            None => format!("the labels differ, first at {}", found.first),
+        });
+        Ok(false)
     }
 
     pub(super) fn records(&mut self, (a, x): (&Value, &'a Record), (b, y): (&Value, &'a Record)) -> Outcome<()> {

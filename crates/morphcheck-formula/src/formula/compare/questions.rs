@@ -6,28 +6,28 @@ use crate::formula::expr::Comparison;
 use morphcheck_value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Said {
+pub(super) enum PythonAnswer {
     Yes,
     No,
     /// No, and rounding in their floats may be why.
     Near,
     /// It can't be asked, or gave no plain answer.
-    Nothing,
-    NotYet,
+    Unavailable,
+    Pending,
 }
 
 #[derive(Default)]
 pub struct Questions {
     pub can_be_asked: bool,
     /// By fingerprint.
-    known: BTreeMap<u64, Vec<(Value, Said)>>,
+    known: BTreeMap<u64, Vec<(Value, PythonAnswer)>>,
     waiting: Vec<(u64, usize)>,
 }
 
 impl Questions {
-    pub(super) fn said(&mut self, comparison: Comparison, a: &Value, b: &Value, is_exact: bool) -> Said {
+    pub(super) fn ask(&mut self, comparison: Comparison, a: &Value, b: &Value, is_exact: bool) -> PythonAnswer {
         if !self.can_be_asked {
-            return Said::Nothing;
+            return PythonAnswer::Unavailable;
         }
         let name = match comparison {
             Comparison::Less => "lt",
@@ -39,10 +39,10 @@ impl Questions {
         let question = Value::tuple([Value::text(name), a.clone(), b.clone(), Value::Bool(is_exact)]);
         let fingerprint = question.fingerprint();
         let alike = self.known.entry(fingerprint).or_default();
-        alike.iter().find(|(other, _)| *other == question).map(|(_, said)| *said).unwrap_or_else(|| {
+        alike.iter().find(|(other, _)| *other == question).map(|it| it.1).unwrap_or_else(|| {
             self.waiting.push((fingerprint, alike.len()));
-            alike.push((question, Said::NotYet));
-            Said::NotYet
+            alike.push((question, PythonAnswer::Pending));
+            PythonAnswer::Pending
         })
     }
 
@@ -55,10 +55,10 @@ impl Questions {
         let mut answers = answers.parts();
         for (fingerprint, at) in self.waiting.drain(..) {
             self.known.entry(fingerprint).or_default()[at].1 = match answers.next() {
-                Some(Value::Bool(true)) => Said::Yes,
-                Some(Value::Bool(false)) => Said::No,
-                Some(Value::Text(_)) => Said::Near,
-                _ => Said::Nothing,
+                Some(Value::Bool(true)) => PythonAnswer::Yes,
+                Some(Value::Bool(false)) => PythonAnswer::No,
+                Some(Value::Text(_)) => PythonAnswer::Near,
+                _ => PythonAnswer::Unavailable,
             };
         }
     }

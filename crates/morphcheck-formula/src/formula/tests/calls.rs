@@ -1,7 +1,7 @@
 //! A subject gets the calls that the formula writes. With any other, a wrong one could pass.
 
 use super::*;
-use crate::call::Fault;
+use crate::Fault;
 use morphcheck::results::FailureKind;
 
 /// Answers with this function, and keeps each call.

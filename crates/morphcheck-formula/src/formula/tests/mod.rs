@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::batch::{judge, judge_one};
 use super::*;
-use crate::call::{Answer, Call, Callee, Caller, Halt, Reply};
-use crate::domain::Vocabulary;
+use crate::{Answer, Call, Callee, Caller, Halt, Reply, Vocabulary};
 use morphcheck_value::{Array, DType};
 
 /// The identity function, which keeps the size of each batch.

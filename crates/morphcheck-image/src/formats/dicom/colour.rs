@@ -1,7 +1,7 @@
 //! DICOM's photometric interpretations.
 
 use dicom_dictionary_std::{tags, uids};
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::Extent;
 use morphcheck_value::{Array, DType};
 
 use super::{Object, number, text};

@@ -14,7 +14,7 @@ use dicom_encoding::{Codec, TransferSyntaxIndex};
 use dicom_object::file::ReadPreamble;
 use dicom_object::{DefaultDicomObject as Object, InMemDicomObject as Item, OpenFileOptions};
 use dicom_transfer_syntax_registry::TransferSyntaxRegistry;
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::Extent;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType, Levels};
 
@@ -24,7 +24,7 @@ pub use self::write::encode;
 use super::placement::INCH;
 use super::{Decoder, Failure, Properties, finite, picture, swapped_if};
 
-/// What says how to take the values, and is outdated by no flip, turn or crop. It goes back into a command's file.
+/// Tags that say what the values mean, and stay true after a flip, turn or crop. A command's file gets them too.
 const KEPT: [(&str, Tag, VR); 6] = [
     ("Modality", tags::MODALITY, VR::CS),
     ("RescaleType", tags::RESCALE_TYPE, VR::LO),

@@ -5,7 +5,8 @@ use dicom_core::{DataElement, Tag, VR};
 use dicom_dictionary_std::{tags, uids};
 use dicom_object::FileMetaTableBuilder;
 use dicom_object::mem::InMemElement as Element;
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::Extent;
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_value::{Array, DType, Header, Levels, World};
 
 use super::{Item, KEPT};
@@ -68,11 +69,8 @@ fn geometry(header: &Header, frames: usize, is_dose: bool) -> Result<Vec<Element
     if frames > 1 && is_dose {
         let offsets = Vec::from_iter((0..frames).map(|nth| nth as f64 * apart));
         elements.push(decimals(tags::GRID_FRAME_OFFSET_VECTOR, &offsets));
-        elements.push(DataElement::new(
-            tags::FRAME_INCREMENT_POINTER,
-            VR::AT,
-            PrimitiveValue::from(tags::GRID_FRAME_OFFSET_VECTOR),
-        ));
+        let pointer = PrimitiveValue::from(tags::GRID_FRAME_OFFSET_VECTOR);
+        elements.push(DataElement::new(tags::FRAME_INCREMENT_POINTER, VR::AT, pointer));
     }
     Ok(elements)
 }
@@ -84,11 +82,10 @@ fn greys(levels: &Levels, is_dose: bool) -> Result<Vec<Element>, String> {
     let name = if levels.is_inverted { "MONOCHROME1" } else { "MONOCHROME2" };
     let [slope, intercept] = levels.rescale.unwrap_or([1.0, 0.0]);
     let mut elements = vec![text(tags::PHOTOMETRIC_INTERPRETATION, VR::CS, name)];
-    match is_dose {
-        true => elements.push(decimals(tags::DOSE_GRID_SCALING, &[slope])),
-        false => {
-            elements.extend([decimals(tags::RESCALE_SLOPE, &[slope]), decimals(tags::RESCALE_INTERCEPT, &[intercept])])
-        }
+    if is_dose {
+        elements.push(decimals(tags::DOSE_GRID_SCALING, &[slope]));
+    } else {
+        elements.extend([decimals(tags::RESCALE_SLOPE, &[slope]), decimals(tags::RESCALE_INTERCEPT, &[intercept])]);
     }
     if let Some([centre, width]) = levels.window {
         elements.extend([decimals(tags::WINDOW_CENTER, &[centre]), decimals(tags::WINDOW_WIDTH, &[width])]);

@@ -2,7 +2,7 @@
 
 use std::io::{Seek, Write};
 
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::Extent;
 use morphcheck_value::{Array, Header, json};
 use tiff::TiffResult;
 use tiff::encoder::{DirectoryEncoder, Rational, TiffKindStandard};
@@ -150,10 +150,8 @@ pub fn write<W: Write + Seek>(page: &mut DirectoryEncoder<W, TiffKindStandard>, 
             if let [apart, _, _] = spacing[..] {
                 description += &format!("spacing={apart}\n");
             }
-            page.write_tag(
-                Tag::ImageDescription,
-                description.replace(|letter: char| !letter.is_ascii(), "?").as_str(),
-            )?;
+            let ascii = description.replace(|letter: char| !letter.is_ascii(), "?");
+            page.write_tag(Tag::ImageDescription, ascii.as_str())?;
             ([1, 2].map(|back| 1.0 / spacing[spacing.len() - back]), 1_u16)
         }
         (None, Some(dots)) => (dots, 2),

@@ -8,7 +8,7 @@ mod write;
 
 use std::io::Cursor;
 
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::Extent;
 use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, DType};
 use tiff::decoder::Limits;

@@ -1,6 +1,6 @@
 //! What a page's tags say about its samples.
 
-use morphcheck_formula::features::Extent;
+use morphcheck_formula::Extent;
 use morphcheck_value::DType;
 use tiff::tags::Tag;
 

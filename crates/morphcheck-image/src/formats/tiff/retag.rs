@@ -14,14 +14,8 @@ pub fn retag(file: &mut [u8], change: impl Fn(Tag, u64) -> Option<u64>) -> Optio
     let (is_little, word) = (file[0] == b'I', if file[2].max(file[3]) == 43 { 8 } else { 4 });
     let place = |size: usize, at: usize| 8 * if is_little { at } else { size - 1 - at };
     let read = |file: &[u8], start: usize, size: usize| {
-        Some(
-            file.get(start..)?
-                .get(..size)?
-                .iter()
-                .enumerate()
-                .map(|(at, &byte)| usize::from(byte) << place(size, at))
-                .sum::<usize>(),
-        )
+        let bytes = file.get(start..)?.get(..size)?;
+        Some(bytes.iter().enumerate().map(|(at, &byte)| usize::from(byte) << place(size, at)).sum::<usize>())
     };
     let write = |file: &mut [u8], start: usize, size: usize, value: u64| {
         (0..size).for_each(|at| file[start + at] = (value >> place(size, at)) as u8)
@@ -37,10 +31,8 @@ pub fn retag(file: &mut [u8], change: impl Fn(Tag, u64) -> Option<u64>) -> Optio
                 (4, 1) => 4,
                 _ => continue,
             };
-            if let Some(value) = change(
-                Tag::from_u16_exhaustive(read(file, entry, 2)? as u16),
-                read(file, entry + 4 + word, size)? as u64,
-            ) {
+            let tag = Tag::from_u16_exhaustive(read(file, entry, 2)? as u16);
+            if let Some(value) = change(tag, read(file, entry + 4 + word, size)? as u64) {
                 let size = if value > 0xffff { 4 } else { size };
                 write(file, entry + 2, 2, if size == 4 { 4 } else { 3 });
                 write(file, entry + 4 + word, size, value);

@@ -2,7 +2,8 @@
 
 use std::io::Cursor;
 
-use morphcheck_formula::features::{Extent, spatial_axes};
+use morphcheck_formula::Extent;
+use morphcheck_formula::features::spatial_axes;
 use morphcheck_value::{Array, DType};
 use tiff::encoder::TiffEncoder;
 use tiff::tags::Tag;
@@ -23,11 +24,9 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
     let mut file = Cursor::new(Vec::new());
     let mut write = || -> tiff::TiffResult<()> {
         let mut encoder = TiffEncoder::new(&mut file)?;
-        let format: u16 = if image.dtype().is_float() {
-            3
-        } else {
-            1 + u16::from(image.dtype().int_range().is_some_and(|(low, _)| low < 0))
-        };
+        let is_signed = image.dtype().int_range().is_some_and(|(low, _)| low < 0);
+        let format = if image.dtype().is_float() { 3 } else { 1 + u16::from(is_signed) };
+        let bits = if is_packed { 1 } else { 8 * image.dtype().size() as u16 };
         for slice in image.bytes().chunks(image.bytes().len() / depth) {
             let strip = if is_packed { packed_bits(slice, width) } else { slice.to_vec() };
             let mut page = encoder.image_directory()?;
@@ -42,10 +41,7 @@ pub fn encode(image: &Array) -> Result<Vec<u8>, String> {
             numbers.into_iter().try_for_each(|(tag, number)| page.write_tag(tag, number as u32))?;
             page.write_tag(Tag::SamplesPerPixel, channels as u16)?;
             page.write_tag(Tag::PhotometricInterpretation, if is_rgb { 2_u16 } else { 1 })?;
-            page.write_tag(
-                Tag::BitsPerSample,
-                &vec![if is_packed { 1 } else { 8 * image.dtype().size() as u16 }; channels][..],
-            )?;
+            page.write_tag(Tag::BitsPerSample, &vec![bits; channels][..])?;
             page.write_tag(Tag::SampleFormat, &vec![format; channels][..])?;
             if let extra @ 1.. = channels - if is_rgb { 3 } else { 1 } {
                 page.write_tag(Tag::ExtraSamples, &vec![extra_kind; extra][..])?;

@@ -1,0 +1,86 @@
+//! One function, from its first call to its report.
+
+use morphcheck::words::listed;
+use morphcheck_formula::Halt;
+use morphcheck_report::{Discovery, Level, Status, SuiteReport};
+use morphcheck_run::Worker;
+use morphcheck_suite::catalog::entries::Role;
+
+use crate::destination::Destination;
+use crate::examination::{BASELINE, Examination};
+use crate::learn::{Learnt, learn};
+use crate::plan::Plan;
+use crate::reproduction::Import;
+use crate::runner::Runner;
+use crate::stages::{Results, search};
+use crate::verdicts::{self, Record};
+
+pub enum Examined {
+    Report(Box<SuiteReport>),
+    /// With what it made of the first input.
+    NothingTaken(String),
+}
+
+/// Whether `--as` has said nothing. A few members of a family for images happen to make sense of a list.
+fn is_required_untried(exam: &Examination) -> Result<bool, Halt> {
+    let (catalog, required) = (exam.runner.plan.catalog, exam.find(|it| it.role == Role::Required));
+    let mut is_foreign = false;
+    for family in exam.runner.plan.required.iter().filter_map(|name| catalog.family.get(name)) {
+        is_foreign |= !catalog.is_for(&family.r#for, &exam.profile.traits)?;
+    }
+    let silent =
+        required.iter().map(|&it| (&exam.candidates[it], Record::of(exam, it))).filter(|(_, it)| it.checked() == 0);
+    let silent = Vec::from_iter(silent.map(|(it, _)| catalog.is_for(&it.rules().r#for, &exam.profile.traits)));
+    Ok(!silent.is_empty() && (silent.len() == required.len() || is_foreign || silent.contains(&Ok(false))))
+}
+
+/// `import` is told which callee the function is.
+pub fn examine(
+    plan: &Plan,
+    workers: &mut [impl Worker],
+    import: impl FnOnce(usize) -> Import,
+    destination: Option<&Destination>,
+) -> Result<Examined, Halt> {
+    let mut runner = Runner::new(plan, workers);
+    let mut exam = match learn(&mut runner)? {
+        Learnt::Profile(profile) => Examination::new(runner, profile)?,
+        Learnt::Nothing(complaint) => return Ok(Examined::NothingTaken(complaint)),
+    };
+    let import = import(exam.runner.suite.callees.len() - 1);
+    let Results { findings, suspected, is_random, mut notes } = search(&mut exam, &import)?;
+
+    let blamed = Vec::from_iter(findings.iter().flat_map(|it| it.failure.relations.iter().map(String::as_str)));
+    let families = if is_random { Vec::new() } else { verdicts::families(&exam, &suspected)? };
+    let mut relations = verdicts::relations(&exam, &families, &blamed);
+    relations.truncate(if is_random { BASELINE + 1 } else { usize::MAX });
+    let stopped = if relations[BASELINE].checked == 0 {
+        Some("the budget ended before one input had been checked; give a larger --budget".into())
+    } else {
+        (!is_random && is_required_untried(&exam)?)
+            .then(|| format!("{} could not be put to this function", plan.required.join(" and ")))
+    };
+    let cut_short = Vec::from_iter(exam.runner.cut_short.iter().map(|&stage| stage.to_owned()));
+    if !cut_short.is_empty() {
+        notes.insert(0, format!("the budget cut {} short; a larger --budget allows it all", listed(&cut_short, "and")));
+    }
+    let mut errors = Vec::new();
+    match destination {
+        Some(_) if is_random => errors.push("error: no suite was written, since the function's answers vary".into()),
+        Some(destination) => {
+            (plan.announce)("checking the suite");
+            destination.write(&exam, &families, &blamed).map_or_else(|it| errors.push(it), |it| notes.push(it));
+        }
+        None => {}
+    }
+    let status = match findings.first().map(|it| it.level) {
+        Some(Level::Fault | Level::Suspect) => Status::Failed,
+        _ if !errors.is_empty() => Status::Error,
+        _ if stopped.is_some() => Status::Inconclusive,
+        _ => Status::Passed,
+    };
+    let (cases, calls) = (exam.samples.len() as u64, exam.runner.calls());
+    let families = families.iter().map(|it| it.name.into()).collect();
+    let discovery = Some(Discovery { takes: exam.profile.takes, returns: exam.profile.returns, families, cut_short });
+    let report = SuiteReport { status, cases, calls, discovery, stopped, ..SuiteReport::default() };
+    Ok(Examined::Report(Box::new(SuiteReport { relations, findings, notes, errors, ..report })))
+}

@@ -1,0 +1,187 @@
+//! `discover`: learn what a function takes, build a suite of the catalog's candidates for it, run that through the loop,
+//! and sort what comes of it. What it knows of any kind of value comes from the catalog and the domains.
+//!
+//! This crate is internal to morphcheck and may change in any release.
+
+mod candidates;
+mod destination;
+mod examination;
+mod examine;
+mod faults;
+mod finding;
+mod learn;
+mod plan;
+mod reproduction;
+mod runner;
+mod samples;
+mod stages;
+mod suspects;
+mod target;
+mod verdicts;
+mod write;
+
+use std::path::Path;
+use std::time::Instant;
+
+use destination::Destination;
+pub use examine::{Examined, examine};
+use morphcheck_formula::discovery::{Guess, Narrowing};
+use morphcheck_formula::{Halt, Problem};
+use morphcheck_report::{Command, Level, Status, SuiteReport, diagnostic};
+use morphcheck_run::{Progress, SYSTEM_CLOCK, Watcher};
+use morphcheck_subject::{Making, Subject};
+use morphcheck_suite::catalog::Catalog;
+use morphcheck_suite::file::absolute_folder;
+use morphcheck_value::DType;
+pub use plan::{Entrances, Plan};
+pub use reproduction::Import;
+pub use target::Request;
+use target::Target;
+
+/// The most values that the user's files may hold together. Further files are left out, and a note says so.
+const MOST_FILE_VALUES: usize = 1 << 28;
+
+#[derive(Default)]
+pub struct Found {
+    /// The gravest first.
+    pub reports: Vec<SuiteReport>,
+    pub is_many: bool,
+    /// Among many functions, those that took nothing.
+    pub left_out: Vec<String>,
+}
+
+/// A guess for each form and dtype among the files, the commonest first; and a note if some were left out.
+fn read_examples(catalog: &Catalog, globs: &[String]) -> Result<(Vec<Guess>, Option<String>), Problem> {
+    if globs.is_empty() {
+        return Ok(Default::default());
+    }
+    let files = plan::parse_input(catalog, serde_json::json!({ "files": globs }), &absolute_folder(Path::new("."))?)?;
+    let (mut guesses, mut weight, mut note) = (Vec::<Guess>::new(), 0, None);
+    for index in 0..u128::from(files.listed()) {
+        if weight > MOST_FILE_VALUES {
+            note = Some(format!("only the first {index} of {} files were read", files.listed()));
+            break;
+        }
+        let value = files.nth(index, &[]).map_err(|problem| Problem { span: None, ..problem })?;
+        let value = value.array().map_or(value, morphcheck_value::Value::Array);
+        let Some(own) = catalog.vocabulary.forms().into_iter().find_map(|form| (form.of_example)(form, &value)) else {
+            let file = files.origin(index, true).map(|it| it.to_string()).unwrap_or_default();
+            return Err(Problem::new(format!("{file} holds no image or list of numbers")));
+        };
+        weight += value.weight();
+        match guesses.iter_mut().find(|it| (it.form, it.channels, it.dtype) == (own.form, own.channels, own.dtype)) {
+            Some(alike) => {
+                alike.range = (alike.range.0.min(own.range.0), alike.range.1.max(own.range.1));
+                alike.examples.extend(own.examples);
+            }
+            None => guesses.push(own),
+        }
+    }
+    guesses.sort_by_key(|guess| std::cmp::Reverse(guess.examples.len()));
+    Ok((guesses, note))
+}
+
+/// Each function as one subject or two, and which those are.
+fn subjects(target: &Target) -> (Vec<(String, Subject)>, Vec<Entrances>) {
+    let (mut subjects, mut entrances) = (Vec::new(), Vec::new());
+    for target::Function { name, subject, .. } in &target.functions {
+        let mut add = |subject| {
+            subjects.push((name.clone(), subject));
+            subjects.len() - 1
+        };
+        let arrays = (!subject.takes_lists()).then(|| add(subject.clone()));
+        let has_lists = subject.takes_lists() || matches!(subject.making(), Making::Imported | Making::Run);
+        entrances.push(Entrances { arrays, lists: has_lists.then(|| add(subject.with_lists())) });
+    }
+    (subjects, entrances)
+}
+
+fn interrupted(stopped: &str) -> SuiteReport {
+    let (command, status) = (Command::Discover, Status::Interrupted);
+    SuiteReport { command, status, stopped: Some(stopped.into()), ..SuiteReport::default() }
+}
+
+fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Result<Found, Halt> {
+    let catalog = Catalog::of(request.vocabulary)?;
+    let form = request.narrowing.form.or(candidates::check_required(catalog, request.required)?);
+    let (examples, unread) = read_examples(catalog, request.globs)?;
+    let destination = request.write.map(|path| Destination::new(path, target, request)).transpose()?;
+    let (subjects, entrances) = subjects(target);
+    let subjects = target.prepare(subjects)?;
+    let mut sessions = Vec::from_iter((0..target.options.job_count()).map(|_| subjects.session()));
+    std::thread::scope(|scope| {
+        let loading = Vec::from_iter(sessions.iter_mut().map(|session| scope.spawn(|| session.load())));
+        loading.into_iter().try_for_each(|thread| thread.join().expect("loading doesn't panic"))
+    })?;
+    let mut found = Found { is_many: target.is_module || target.functions.len() > 1, ..Found::default() };
+    for (function, entrances) in target.functions.iter().zip(entrances) {
+        let began = if found.is_many { Instant::now() } else { began };
+        let assumes_bytes = function.subject.is_untyped() && request.narrowing.dtypes.is_empty() && examples.is_empty();
+        let dtypes = if assumes_bytes { vec![DType::U8] } else { request.narrowing.dtypes.clone() };
+        let plan = Plan {
+            catalog,
+            file: &target.file,
+            subjects: Some(&subjects),
+            entrances,
+            annotation: subjects.annotation(entrances.arrays.or(entrances.lists).unwrap_or(0)),
+            is_in_module: target.is_module,
+            is_untyped: function.subject.is_untyped(),
+            narrowing: Narrowing { form, dtypes, ..request.narrowing },
+            examples: &examples,
+            required: request.required,
+            rounds: request.rounds,
+            seed: target.options.seed.unwrap_or(0),
+            limits: target.limits,
+            // A slow import or build leaves at least half of the time.
+            budget: request.budget.saturating_sub(began.elapsed()).max(request.budget / 2),
+            clock: SYSTEM_CLOCK,
+            announce: &|stage| watch(Progress::Discovering { function: &function.name, stage }),
+        };
+        let import = |callee| target.import(function, request.known_as, &subjects, callee);
+        let mut report = match examine(&plan, &mut sessions, import, destination.as_ref()) {
+            Ok(Examined::Report(report)) => *report,
+            Ok(Examined::NothingTaken(_)) if found.is_many => {
+                found.left_out.push(function.name.clone());
+                continue;
+            }
+            Ok(Examined::NothingTaken(complaint)) => {
+                let problem =
+                    Problem::new(format!("{} answers none of the inputs that were tried: {complaint}", function.name));
+                let help = "wrap it in a function that takes one argument and returns numbers, \
+                            or say what it takes with --inputs, --takes, --size or --values";
+                return Err(problem.help(help).into());
+            }
+            Err(Halt::Interrupted) => interrupted("interrupted"),
+            Err(halt) => return Err(halt),
+        };
+        let bytes = "a library doesn't say what its pointers hold, so it got uint8; --dtype names another";
+        report.notes.extend(assumes_bytes.then(|| bytes.into()).into_iter().chain(unread.clone()));
+        let (status, name, seconds) = (report.status, function.name.clone(), began.elapsed().as_secs_f64());
+        found.reports.push(SuiteReport { name, command: Command::Discover, seed: plan.seed, seconds, ..report });
+        if status == Status::Interrupted || (status == Status::Failed && target.options.fail_fast) {
+            break;
+        }
+    }
+    if found.reports.is_empty() {
+        let name = &target.file.name;
+        return Err(Problem::new(format!("no function of {name} takes any of the arrays that were tried")).into());
+    }
+    found.reports.sort_by_key(|it| it.findings.first().map_or((true, Level::Refusal), |it| (false, it.level)));
+    Ok(found)
+}
+
+/// The error is ready to print.
+pub fn discover(request: &Request, watch: Watcher) -> Result<Found, String> {
+    let began = Instant::now();
+    watch(Progress::Starting);
+    let target = Target::read(request)?;
+    match run(request, &target, began, watch) {
+        Ok(found) => Ok(found),
+        Err(Halt::Broken(problem)) if problem.span.is_none() => Err(diagnostic::render(&problem, None)),
+        Err(Halt::Broken(problem)) => Err(target.file.render(&problem)),
+        Err(Halt::Interrupted) => {
+            let report = SuiteReport { name: target.file.name, ..interrupted("interrupted before the first call") };
+            Ok(Found { reports: vec![report], ..Found::default() })
+        }
+    }
+}

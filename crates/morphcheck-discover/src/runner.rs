@@ -1,0 +1,197 @@
+//! Runs a suite that is in memory through the loop, stage by stage. The work of a stage is fixed, and the budget only
+//! caps it.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use morphcheck::random::{Rng, Stream};
+use morphcheck_formula::{Answer, Call, Caller, Case, Fault, Halt, Reply, Ruling};
+use morphcheck_run::batch::{self, Judged, Part};
+use morphcheck_run::{Deadline, Worker};
+use morphcheck_subject::Limits;
+use morphcheck_suite::Suite;
+use morphcheck_value::Value;
+
+use crate::plan::Plan;
+
+/// A call on fewer values than this takes as long as one on so many.
+const LEAST_WEIGHT: usize = 500;
+/// The clock is read about this often.
+const STRIDE_SECONDS: f64 = 0.03;
+
+/// The time limit comes from the budget, and there may be no suite.
+pub fn what_it_did(fault: &Fault) -> &str {
+    fault.message.trim_end_matches(" (the suite's `timeout`)")
+}
+
+/// A worker that counts its calls, and declines those that come too late.
+pub struct Capped<'a> {
+    worker: &'a mut dyn Worker,
+    deadline: Deadline,
+    /// Seconds for each value, in the latest calls.
+    pace: f64,
+    calls: u64,
+}
+
+impl Caller for Capped<'_> {
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let mut replies = Vec::new();
+        while replies.len() < calls.len() && !self.deadline.is_past() {
+            let (waiting, began) = (&calls[replies.len()..], (self.deadline.clock)());
+            let (mut count, mut weight) = (0, 0.0);
+            while count < waiting.len() && weight * self.pace < STRIDE_SECONDS {
+                weight += waiting[count].values().map(Value::weight).sum::<usize>().max(LEAST_WEIGHT) as f64;
+                count += 1;
+            }
+            let answered = self.worker.call(&waiting[..count])?;
+            self.pace = ((self.deadline.clock)() - began).as_secs_f64() / weight;
+            self.calls += answered.len() as u64;
+            let was_slow = answered.iter().filter_map(Reply::fault).any(|fault| fault.kind.is_slow());
+            replies.extend(answered);
+            if was_slow {
+                return Ok(replies);
+            }
+        }
+        replies.resize(calls.len(), Answer::Declined("was not called in time".into()).into());
+        Ok(replies)
+    }
+
+    fn is_impatient(&self) -> bool {
+        true
+    }
+}
+
+impl Worker for Capped<'_> {
+    fn refresh(&mut self) -> Result<(), Halt> {
+        self.worker.refresh()
+    }
+}
+
+pub struct Runner<'a> {
+    pub plan: &'a Plan<'a>,
+    pub suite: Suite,
+    pub deadline: Deadline,
+    /// The stages in which the cap has cost some work.
+    pub cut_short: Vec<&'static str>,
+    workers: Vec<Capped<'a>>,
+    began: Instant,
+    stage: &'static str,
+    drawn: u64,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(plan: &'a Plan, workers: &'a mut [impl Worker]) -> Self {
+        let (deadline, began) = (Deadline::after(plan.clock, None), (plan.clock)());
+        let workers = workers.iter_mut().map(|worker| Capped { worker, deadline, pace: 1.0, calls: 0 }).collect();
+        let suite = plan.suite(0, Vec::new());
+        Self { plan, suite, deadline, cut_short: Vec::new(), workers, began, stage: "", drawn: 0 }
+    }
+
+    /// Begins a stage that must end by this share of the budget. Its inputs don't depend on how far earlier ones got.
+    pub fn begin(&mut self, stage: &'static str, end: f64) {
+        let Plan { announce, budget, clock, .. } = *self.plan;
+        announce(stage);
+        (self.stage, self.drawn) = (stage, 0);
+        self.deadline.at = Some((self.began + budget.mul_f64(end)).max(clock() + budget / 25));
+    }
+
+    pub fn note_cut(&mut self) {
+        if !self.cut_short.contains(&self.stage) {
+            self.cut_short.push(self.stage);
+        }
+    }
+
+    /// For a caller that has work left, and leaves it if this is true.
+    pub fn is_late(&mut self) -> bool {
+        let is_late = self.deadline.is_past();
+        if is_late {
+            self.note_cut();
+        }
+        is_late
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.workers.len()
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.workers.iter().map(|it| it.calls).sum()
+    }
+
+    pub fn slowest(&self) -> Duration {
+        self.workers[0].worker.slowest()
+    }
+
+    pub fn limit_calls_to(&mut self, timeout: Duration) {
+        let limits = Limits { timeout: timeout.min(self.plan.limits.timeout), ..self.plan.limits };
+        self.workers.iter_mut().for_each(|it| it.worker.set_limits(limits));
+    }
+
+    pub fn refresh(&mut self) -> Result<(), Halt> {
+        self.workers.iter_mut().try_for_each(Worker::refresh)
+    }
+
+    pub fn rng(&mut self) -> Rng {
+        self.drawn += 1;
+        Stream::new(self.plan.seed).named(self.stage).at(self.drawn)
+    }
+
+    /// Work that has begun may run a little over, rather than be lost.
+    fn allow_last_calls(&mut self) -> Deadline {
+        let last = Deadline::after(self.plan.clock, Some(self.deadline.left() + self.plan.budget / 20));
+        self.workers.iter_mut().for_each(|it| it.deadline = last);
+        last
+    }
+
+    pub fn caller(&mut self) -> &mut dyn Caller {
+        self.allow_last_calls();
+        &mut self.workers[0]
+    }
+
+    pub fn judge(&mut self, relation: usize, case: Case) -> Result<Ruling, Halt> {
+        let last = self.allow_last_calls();
+        let ruling = batch::judge(&self.suite, &mut self.workers[0], &Part::one(case, relation)?)?.remove(0);
+        if was_cut(&ruling, last) {
+            self.note_cut();
+        }
+        Ok(ruling)
+    }
+
+    /// For each of the first cases that there is time for, what `digest` makes of each relation's ruling, unless its
+    /// calls came too late. `digest` is told the case's position and the relation.
+    pub fn judge_all<T: Send>(
+        &mut self,
+        relations: &[usize],
+        cases: &[&Case],
+        digest: impl Fn(usize, usize, &Ruling) -> T + Sync,
+    ) -> Result<Vec<Vec<Option<T>>>, Halt> {
+        let (last, mut all) = (self.allow_last_calls(), Vec::new());
+        let source = |at: u64| Ok(vec![Part { case: cases[at as usize].clone(), relations: relations.into() }]);
+        let digest = |judged: Judged| {
+            let read = |(&relation, it)| (!was_cut(it, last)).then(|| digest(judged.position as usize, relation, it));
+            Vec::from_iter(relations.iter().zip(&judged.rulings).map(read))
+        };
+        let jobs = self.workers.len().min(cases.len());
+        batch::run(
+            &self.suite,
+            &mut self.workers[..jobs],
+            0..cases.len() as u64,
+            self.deadline,
+            source,
+            digest,
+            |more| {
+                all.extend(more);
+                ControlFlow::Continue(())
+            },
+        )?;
+        if all.len() < cases.len() || all.iter().flatten().any(Option::is_none) {
+            self.note_cut();
+        }
+        Ok(all)
+    }
+}
+
+fn was_cut(ruling: &Ruling, last_call: Deadline) -> bool {
+    ruling.exchanges.iter().any(|it| matches!(it.reply.answer, Answer::Declined(_))) && last_call.is_past()
+}

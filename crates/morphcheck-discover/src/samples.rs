@@ -1,0 +1,103 @@
+//! The samples of each stage.
+
+use std::time::Duration;
+
+use morphcheck::results::FailureKind;
+use morphcheck_formula::Halt;
+use morphcheck_formula::discovery::{Outcome, Purpose, Sample, Size, Study};
+
+use crate::examination::{BASELINE, Examination};
+
+const LAST_SWEPT: usize = 130;
+const LONG_SIDES: [usize; 5] = [255, 256, 257, 511, 513];
+/// Lists shorter than this are all ends.
+const LEAST_LENGTH: usize = 5;
+const MOST_ELEMENTS: usize = 4 << 20;
+
+impl Examination<'_> {
+    /// Typical, special and tiny ones. Any start of it covers the guesses evenly.
+    pub fn survey(&mut self) -> Result<Vec<Sample>, Halt> {
+        let (profile, mut samples) = (self.profile.clone(), Vec::new());
+        let (form, count) = (profile.form(), self.runner.plan.rounds * profile.form().contents.len());
+        for (turn, content) in form.contents.iter().cycle().take(count).enumerate() {
+            for (at, guess) in profile.guesses.iter().enumerate() {
+                if profile.favourites.contains(&at) || turn % if guess.form == form { 3 } else { 6 } == 0 {
+                    samples.extend(self.typical(at, 1)?);
+                }
+                let size = self.middling();
+                if guess.examples.is_empty() && (guess.form == form || turn < 4) {
+                    samples.push(self.make(at, &size, content, Purpose::Special)?);
+                }
+            }
+            let Some(tiny) = form.tiny.iter().cycle().nth(turn).filter(|size| profile.allows(size)) else { continue };
+            for guess in [profile.favourites[0], turn % profile.guesses.len()] {
+                if profile.guesses[guess].form == form {
+                    samples.push(self.sample(guess, tiny, Purpose::Tiny)?);
+                }
+            }
+        }
+        Ok(samples)
+    }
+
+    /// Each side in turn against a round one, and the small squares.
+    pub fn sweep(&mut self) -> Result<Vec<Sample>, Halt> {
+        let axes = self.profile.usual.len();
+        let least = self.profile.least.max(if axes == 1 { LEAST_LENGTH } else { 1 });
+        let (round, mut sizes) = (least.next_multiple_of(16).min(self.profile.allowed.1), Vec::new());
+        for side in (least..=least.max(LAST_SWEPT)).chain(LONG_SIDES).filter(|_| axes > 0) {
+            let along = |swept| Size::from_iter((0..axes).map(|it| if it == swept { side } else { round }));
+            sizes.extend((0..axes).rev().map(along));
+            sizes.extend((side <= round + 8).then(|| vec![side; axes]));
+        }
+        sizes.dedup();
+        self.of_favourites(sizes, Purpose::Sweep)
+    }
+
+    fn of_favourites(&mut self, mut sizes: Vec<Size>, purpose: Purpose) -> Result<Vec<Sample>, Halt> {
+        sizes.retain(|size| self.profile.allows(size));
+        let favourites = self.profile.favourites.clone();
+        let pairs = sizes.iter().flat_map(|size| favourites.iter().map(move |&guess| (guess, size)));
+        pairs.map(|(guess, size)| self.sample(guess, size, purpose)).collect()
+    }
+
+    /// Runs the candidates on the user's examples, whole, or else on ever larger inputs. Returns the size that would not
+    /// have fitted into the time.
+    pub fn run_large(&mut self, candidates: &[usize]) -> Result<Option<Size>, Halt> {
+        let (profile, mut whole) = (self.profile.clone(), Vec::new());
+        for (at, guess) in profile.guesses.iter().enumerate() {
+            for example in &guess.examples {
+                whole.push(self.sample(at, &profile.usual, Purpose::Large)?.with(example.clone(), &profile));
+            }
+        }
+        if !whole.is_empty() {
+            return self.run_within_the_stage(candidates, whole).map(|()| None);
+        }
+        let (mut pace, count) = (Duration::ZERO, |size: &Size| size.iter().product::<usize>());
+        let sizes =
+            profile.form().large.iter().map(|size| Size::from_iter(size.iter().map(|&it| it.max(profile.least))));
+        for size in sizes.filter(|size| profile.allows(size) && count(size) <= MOST_ELEMENTS) {
+            let left = self.runner.deadline.left();
+            if pace.mul_f64(0.75 * count(&size) as f64) >= left {
+                self.runner.note_cut();
+                return Ok(Some(size));
+            }
+            let samples = self.of_favourites(vec![size.clone()], Purpose::Large)?;
+            self.run_within_the_stage(candidates, samples)?;
+            pace = (left - self.runner.deadline.left()) / count(&size) as u32;
+        }
+        Ok(None)
+    }
+
+    /// A large input may rightly take long, so a call gets all the time that is left.
+    fn run_within_the_stage(&mut self, candidates: &[usize], samples: Vec<Sample>) -> Result<(), Halt> {
+        let first = self.table[BASELINE].len();
+        self.runner.limit_calls_to(self.runner.deadline.left().max(self.runner.plan.budget / 25));
+        self.run(candidates, samples)?;
+        let timed_out =
+            |(_, it): &(_, Outcome)| matches!(it, Outcome::Raised(fault) if fault.kind == FailureKind::Timeout);
+        if self.table[BASELINE][first..].iter().any(timed_out) {
+            self.runner.note_cut();
+        }
+        Ok(())
+    }
+}

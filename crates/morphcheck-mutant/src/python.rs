@@ -1,0 +1,52 @@
+//! Python source with probes and step counters. The `_morphcheck` names are built-ins that the host provides.
+
+use std::ops::Range;
+
+use crate::outline::Shape;
+use crate::weave::{Wrap, weave};
+use crate::{Language, Mutation, Outline, Source};
+
+/// The statement at the top of a file that holds a mutant: all that has to be compiled for it.
+pub struct Unit {
+    /// From 0.
+    pub lines: Range<usize>,
+    /// Mutated, and counting steps.
+    pub text: String,
+}
+
+fn step_wraps(outline: &Outline) -> Vec<Wrap<()>> {
+    let iterable = |range| Wrap::new(range, " _morphcheck_each((", "), _morphcheck_steps)");
+    let condition = |range| Wrap::new(range, " _morphcheck_next(_morphcheck_steps) and (", ")");
+    outline.iterables.iter().map(iterable).chain(outline.turns.iter().map(condition)).collect()
+}
+
+/// Every line stays where it is.
+pub fn stepped(source: &Source, outline: &Outline) -> String {
+    weave(&source.text, step_wraps(outline)).text
+}
+
+/// `first` is the number of the file's first probe.
+pub fn probed(source: &Source, outline: &Outline, first: usize) -> String {
+    let mut wraps = Vec::new();
+    for (probe, statement) in (first..).zip(&outline.statements) {
+        let gap = match statement.shape {
+            Shape::Compound => format!("\n{}", source.lead(statement.range.start)),
+            _ => "; ".into(),
+        };
+        wraps.push(Wrap::new(&statement.range, format!("_morphcheck_hits[{probe}] = 1{gap}"), ""));
+    }
+    wraps.extend(step_wraps(outline));
+    for (probe, decision) in (first + outline.statements.len()..).step_by(2).zip(&outline.decisions) {
+        wraps.push(Wrap::new(decision, format!(" _morphcheck_branch({probe}, ("), "))"));
+    }
+    weave(&source.text, wraps).text
+}
+
+pub fn unit(source: &Source, outline: &Outline, mutation: &Mutation, counts_steps: bool) -> Unit {
+    let holds = |unit: &&Range<usize>| unit.start <= mutation.range.start && mutation.range.end <= unit.end;
+    let range = outline.units.iter().find(holds).cloned().unwrap_or(0..source.text.len());
+    let first = source.line(range.start) - 1;
+    let lines = first..first + source.text[range.clone()].split_inclusive('\n').count();
+    let mutated = Source::new(Language::Python, mutation.apply(source, range));
+    Unit { lines, text: if counts_steps { stepped(&mutated, &Outline::of(&mutated)) } else { mutated.text } }
+}

@@ -1,0 +1,250 @@
+//! The subjects, built so that mutants can be put into them, and the way in for each mutant.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use morphcheck_formula::{Blame, Halt, Problem};
+use morphcheck_mutant::switch::{Standing, Switched};
+use morphcheck_mutant::{Language, python};
+use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, system_error};
+
+use crate::scratch::{Scratch, Style};
+use crate::side_effects::SideEffects;
+use crate::targets::{Candidate, Target, Targets};
+use morphcheck_suite::Suite;
+
+/// Switches keep the optimiser from gaining much, and it would take longer than most suites run.
+const SWITCH_FLAGS: [&str; 2] = ["-O0", "-g0"];
+/// `make` stops at the first file with errors, so each file may need several builds.
+const BUILDS_PER_FILE: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Route {
+    /// Into a forked Python worker.
+    Patch,
+    /// By its number, which is its position plus one.
+    Switch,
+    Rebuild,
+    Invalid(String),
+}
+
+pub struct MutantBuild<'a> {
+    pub suite: &'a Suite,
+    pub targets: &'a Targets,
+    pub subjects: Subjects,
+    pub routes: Vec<Route>,
+    /// By probe: whether it is in the build.
+    pub has_probe: Vec<bool>,
+    /// By file: whether all of it counts steps.
+    pub counts_steps: Vec<bool>,
+    pub style: Option<Style>,
+    pub notes: Vec<String>,
+    /// Where `subjects` run, unless that is the user's folder.
+    pub home: Option<Scratch>,
+    pub confinement: Confinement,
+    /// Those of the unmutated subject, once it has been recorded.
+    pub side_effects: SideEffects,
+}
+
+/// The folders that a build may need, smallest first: that of the suite and its sources, then the repository.
+fn roots(folder: &Path, files: &[&Path]) -> Vec<PathBuf> {
+    let common = folder.ancestors().find(|above| files.iter().all(|file| file.starts_with(above))).unwrap_or(folder);
+    let repository = common.ancestors().find(|above| above.join(".git").exists()).filter(|&it| it != common);
+    [common].into_iter().chain(repository).map(PathBuf::from).collect()
+}
+
+fn on_disk(targets: &Targets) -> Vec<&Path> {
+    targets.files.iter().filter(|it| it.making != Making::Imported).map(|it| &*it.path).collect()
+}
+
+/// The suite's folder, and those that its Python code is imported from.
+fn folders(suite: &Suite, targets: &Targets) -> Vec<PathBuf> {
+    let named = suite.subjects.iter().filter(|it| it.making() == Making::Imported).filter_map(|it| it.origin());
+    let mutated = targets.files.iter().filter(|it| it.making == Making::Imported).map(|it| &*it.path);
+    let top = |file| {
+        let Package { root, parts } = Package::of(file);
+        PathBuf::from_iter([root].into_iter().chain(parts.first().map(PathBuf::from)))
+    };
+    let others = BTreeSet::from_iter(named.map(|it| it.0).chain(mutated).map(top));
+    [suite.file.folder.clone()].into_iter().chain(others).collect()
+}
+
+pub fn scratch(style: &Style, suite: &Suite, targets: &Targets, confinement: &Confinement) -> Result<Scratch, Halt> {
+    let mut scratch = Scratch::create(style, &suite.file.folder, &on_disk(targets)).map_err(|error| match style {
+        Style::Copy(root) if !morphcheck_subject::is_full(&error) => {
+            Problem::new(format!("cannot copy {} to build mutants in: {error}", root.display())).into()
+        }
+        _ => system_error(error),
+    })?;
+    if suite.subjects.iter().any(|it| it.making() == Making::Built) {
+        scratch.view = confinement.for_builds(scratch.root()).map_err(system_error)?;
+    }
+    Ok(scratch)
+}
+
+/// Builds the subjects from what the scratch folder holds. The inner error is the build's own.
+pub fn build(
+    suite: &Suite,
+    scratch: Option<&Scratch>,
+    builder: &mut Builder,
+) -> Result<Result<Subjects, Problem>, Halt> {
+    let moved = |path: &Path| scratch.map_or(path.into(), |scratch| scratch.moved(path));
+    builder.view = scratch.and_then(|it| it.view.clone());
+    match suite.prepare_moved(&moved, builder) {
+        Err(Halt::Broken(problem)) if problem.blame == Blame::User => {
+            let hidden = scratch.map_or(String::new(), |scratch| scratch.root().display().to_string());
+            Ok(Err(Problem { message: problem.message.replace(&hidden, ""), ..problem }))
+        }
+        other => other.map(Ok),
+    }
+}
+
+impl<'a> MutantBuild<'a> {
+    /// Without `is_probed` the subjects are as the user wrote them.
+    pub fn open(suite: &'a Suite, targets: &'a Targets, is_probed: bool) -> Result<Self, Halt> {
+        let (files, folder) = (on_disk(targets), &suite.file.folder);
+        let needs_copy = suite.subjects.iter().any(|it| it.making() == Making::Built)
+            || targets.files.iter().any(|it| it.making == Making::Run);
+        let styles = match needs_copy {
+            true => roots(folder, &files).into_iter().map(Style::Copy).map(Some).collect(),
+            false => vec![(!files.is_empty()).then_some(Style::Mirror)],
+        };
+        let mut refusal = Problem::new("");
+        for style in styles {
+            refusal = match (Self::open_in(suite, targets, is_probed, style.clone())?, style) {
+                (Ok(build), _) => return Ok(build),
+                (Err(problem), Some(Style::Copy(root))) => problem
+                    .help(format!("`mutate` builds in a copy of {}, without .git and cache folders", root.display())),
+                (Err(problem), _) => problem,
+            };
+        }
+        Err(refusal.into())
+    }
+
+    fn open_in(
+        suite: &'a Suite,
+        targets: &'a Targets,
+        is_probed: bool,
+        style: Option<Style>,
+    ) -> Result<Result<Self, Problem>, Halt> {
+        let confinement = Confinement::new(folders(suite, targets));
+        let mut home = style.as_ref().map(|style| scratch(style, suite, targets, &confinement)).transpose()?;
+        let switch = |(at, file): (usize, &'a Target)| {
+            let own =
+                (1..).zip(&targets.mutants).filter(|(_, it)| it.file == at).map(|(number, it)| (number, &it.mutation));
+            let can_switch = is_probed && file.source.language.is_c_family() && file.making != Making::Run;
+            can_switch.then(|| Switched::new(&file.source, &file.outline, file.first_probe, own))
+        };
+        let mut switched: Vec<_> = targets.files.iter().enumerate().map(switch).collect();
+        let mut builds_left = BUILDS_PER_FILE * switched.iter().flatten().count();
+        let mut builder = Builder { flags: if builds_left > 0 { &SWITCH_FLAGS } else { &[] }, ..Builder::default() };
+        let subjects = loop {
+            let text = |(file, it): (&Target, &mut Option<Switched>)| {
+                Some((file.path.clone(), file.source.encode(&it.as_mut()?.text(targets.probe_total))))
+            };
+            let texts: Vec<_> = targets.files.iter().zip(&mut switched).filter_map(text).collect();
+            home.iter_mut().try_for_each(|home| home.set(texts.clone())).map_err(system_error)?;
+            match build(suite, home.as_ref(), &mut builder)? {
+                Ok(subjects) => break subjects,
+                Err(problem) if builds_left == 0 => return Ok(Err(problem)),
+                Err(_) => builds_left -= 1,
+            }
+            let learners =
+                switched.iter_mut().flatten().map(|it| it.learn(&builder.printed)).filter(|&learnt| learnt).count();
+            if learners == 0 || builds_left == 0 {
+                switched.iter_mut().flatten().for_each(Switched::give_up);
+                builds_left = 0;
+            }
+        };
+
+        let standing = |number, file: usize| switched[file].as_ref().map(|it| it.standing(number));
+        let route = |(number, mutant): (u64, &Candidate)| match standing(number, mutant.file) {
+            _ if targets.files[mutant.file].making == Making::Imported => Route::Patch,
+            Some(Standing::Switched) => Route::Switch,
+            Some(Standing::Invalid(words)) => Route::Invalid(words.clone()),
+            _ => Route::Rebuild,
+        };
+        let routes = (1..).zip(&targets.mutants).map(route).collect();
+        let (mut has_probe, mut counts_steps, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        for (file, switched) in targets.files.iter().zip(&switched) {
+            let is_hosted = is_probed && file.making == Making::Imported;
+            let decisions = file.outline.decisions.iter().flat_map(|range| [range, range]);
+            let ranges = file.outline.statements.iter().map(|it| &it.range).chain(decisions);
+            has_probe.extend(ranges.map(|range| switched.as_ref().map_or(is_hosted, |it| it.is_watched(range))));
+            counts_steps.push(switched.as_ref().map_or(is_hosted, Switched::is_wholly_watched));
+            if switched.as_ref().is_some_and(|it| !it.is_wholly_watched()) && !file.outline.statements.is_empty() {
+                notes.push(format!("some of {} does not compile with switches in it: it has no coverage, and each mutant there is built", file.name));
+            }
+        }
+        let side_effects = SideEffects::default();
+        let build = Self {
+            suite,
+            targets,
+            subjects,
+            routes,
+            has_probe,
+            counts_steps,
+            style,
+            notes,
+            home,
+            confinement,
+            side_effects,
+        };
+        build.check_that_sources_are_built()?;
+        Ok(Ok(build))
+    }
+
+    /// A build that passes with nonsense in a file never reads the copy of it, and would let all its mutants by.
+    fn check_that_sources_are_built(&self) -> Result<(), Halt> {
+        let is_unseen = |file: &&Target| file.making == Making::Built && file.source.language == Language::Rust;
+        let (Some(style), Some(first)) = (&self.style, self.targets.files.iter().find(is_unseen)) else {
+            return Ok(());
+        };
+        let mut trial = scratch(style, self.suite, self.targets, &self.confinement)?;
+        let nonsense =
+            self.targets.files.iter().filter(is_unseen).map(|file| (file.path.clone(), b"not a program )\n".into()));
+        trial.set(nonsense.collect()).map_err(system_error)?;
+        if build(self.suite, Some(&trial), &mut Builder::default())?.is_ok() {
+            let problem = Problem::new(format!("the `build` command does not compile the copy of {}", first.name));
+            return Err(problem.help("it runs in a copy of the suite's folder, so its paths must be relative").into());
+        }
+        Ok(())
+    }
+
+    /// The probe that a call has to pass for a mutant to matter, if there is one.
+    pub fn probe(&self, mutant: usize) -> Option<u32> {
+        let (file, mutation) = self.targets.get(mutant);
+        let probe = file.first_probe + mutation.statement?;
+        (self.has_probe[probe] && self.side_effects.allows_skipping()).then_some(probe as u32)
+    }
+
+    /// What a Python host imports: with probes for a recording, and otherwise only counting steps.
+    fn python_sources(&self, has_probes: bool) -> Vec<(PathBuf, Vec<u8>)> {
+        let hosted =
+            self.targets.files.iter().zip(&self.counts_steps).filter(|(file, _)| file.making == Making::Imported);
+        let text = |(Target { path, source, outline, first_probe, .. }, &counts_steps): (&Target, _)| {
+            let text = match (counts_steps, has_probes) {
+                (false, _) => source.text.clone(),
+                (true, true) => python::probed(source, outline, *first_probe),
+                (true, false) => python::stepped(source, outline),
+            };
+            (path.clone(), source.encode(&text))
+        };
+        hosted.map(text).collect()
+    }
+
+    pub fn session(&self, has_probes: bool) -> Result<Session<'_>, Halt> {
+        let confinement = self.confinement_in(self.home.as_ref());
+        self.subjects.watched_session(self.targets.probe_total, self.python_sources(has_probes), confinement)
+    }
+
+    /// For subjects that were built there.
+    pub fn confinement_in(&self, scratch: Option<&Scratch>) -> Confinement {
+        let Some(scratch) = scratch else { return self.confinement.clone() };
+        let mut own = self.confinement.within(&scratch.moved(&self.suite.file.folder));
+        let is_real = |copy: &PathBuf| copy.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
+        own.hidden.extend(self.confinement.hidden.iter().map(|it| scratch.inside(it)).filter(is_real));
+        own.build = scratch.view.clone();
+        own
+    }
+}

@@ -1,0 +1,227 @@
+//! A mutant that no relation noticed: is it the original in other words, or is there an input that tells them apart?
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use morphcheck::random::Stream;
+use morphcheck::space::Space;
+use morphcheck::words::counted;
+use morphcheck_formula::{Call, Caller, Case, Halt, Reply};
+use morphcheck_report::mutation::Difference;
+use morphcheck_subject::{Session, interrupt};
+use morphcheck_value::Value;
+
+use crate::build::MutantBuild;
+use crate::recording::{Known, Recorder, Recording, are_alike};
+use crate::runner::{MutantRunner, Mutated};
+use crate::small::small_cases;
+use morphcheck_run::shrink::Shrinker;
+use morphcheck_run::{Deadline, Investigator, describe};
+use morphcheck_suite::Suite;
+
+/// Of small cases, and again of random ones. A subject that starts a process for each call gets a tenth.
+const SEARCHED_CASES: usize = 1000;
+const SHRINKER: Shrinker = Shrinker { steps: 600, slow_failures: 6, deadline: Deadline::NEVER };
+const WIDEST_BATCH: usize = 256;
+
+pub enum Triaged {
+    Invalid(String),
+    Equivalent,
+    Differs(Box<Difference>),
+    /// With how many calls were compared.
+    Indistinct(u64),
+}
+
+/// Cases beyond the suite's, and words for them.
+pub struct Corpus {
+    recording: Recording,
+    pub bound: String,
+}
+
+pub struct Triage<'a> {
+    pub build: &'a MutantBuild<'a>,
+    pub baseline: &'a Recording,
+    pub relations: &'a [usize],
+    /// Recorded when the first mutant needs it.
+    pub corpus: OnceLock<Result<Corpus, Halt>>,
+}
+
+/// A call, and what the original and the mutant made of it.
+struct Witness(Arc<Call>, Reply, Reply);
+
+/// The first of the recorded calls that the mutant answers differently. `compared` counts those that it doesn't.
+pub fn first_difference<'a>(
+    suite: &Suite,
+    recording: &'a Recording,
+    affected: &[bool],
+    mutated: &mut Mutated,
+    most: usize,
+    compared: &mut u64,
+) -> Result<Option<(&'a Known, Reply)>, Halt> {
+    let is_telling = |it: &&Known| {
+        let has_raised = it.call.inspected && it.reply.fault().is_some_and(|fault| fault.raised.is_some());
+        affected[it.reach] && !it.is_flaky && it.relation.is_some() && (has_raised || it.reply.result().is_some())
+    };
+    let mut telling: Vec<_> = recording.known.iter().filter(is_telling).take(most).collect();
+    telling.sort_by_key(|it| !it.is_direct);
+    let (mut left, mut width) = (&telling[..], 1);
+    while !left.is_empty() {
+        interrupt::check()?;
+        let batch = &left[..width.min(left.len())];
+        mutated.allow(recording, batch.iter().map(|it| recording.rounds[it.round].steps).max().unwrap_or(0));
+        let replies = mutated.call(&Vec::from_iter(batch.iter().map(|it| it.call.clone())))?;
+        (left, width, *compared) =
+            (&left[replies.len()..], WIDEST_BATCH.min(2 * width), *compared + replies.len() as u64);
+        for (known, reply) in batch.iter().zip(replies) {
+            if !are_alike(suite, &known.call, [&known.reply, &reply], mutated)? {
+                return Ok(Some((known, reply)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+impl Triage<'_> {
+    /// The relations only serve to make calls, so few will do: for each subject the cheapest that calls it on the inputs
+    /// as they are, and then any that reaches more of the code.
+    fn callers(&self) -> Vec<usize> {
+        let (suite, outcomes) = (self.build.suite, &self.baseline.outcomes);
+        let mut ranked: Vec<_> = self.relations.iter().copied().filter(|&it| outcomes[it].calls > 0).collect();
+        let is_direct = |it: usize| outcomes[it].direct > 0 && outcomes[it].direct == outcomes[it].checked;
+        ranked.sort_by_key(|&it| (!is_direct(it), outcomes[it].calls / outcomes[it].checked.max(1)));
+        let (mut called, mut reached): (BTreeSet<usize>, BTreeSet<u32>) = Default::default();
+        ranked.retain(|&it| {
+            let before = (called.len(), reached.len());
+            called.extend(&suite.relations[it].formula.callees);
+            reached.extend(&outcomes[it].probes);
+            (called.len(), reached.len()) != before
+        });
+        ranked
+    }
+
+    fn record(&self) -> Result<Corpus, Halt> {
+        let (suite, relations) = (self.build.suite, self.callers());
+        let most = SEARCHED_CASES / if suite.subjects.iter().any(|it| it.is_command()) { 10 } else { 1 };
+        let groups: Vec<_> = (0..suite.groups.len())
+            .filter(|&at| suite.groups[at].relations.iter().any(|it| relations.contains(it)))
+            .collect();
+        let mut session = self.build.session(true)?;
+        let mut recorder = Recorder::begin(suite, relations, &mut session)?;
+        let (mut bounds, mut open) = (Vec::new(), Vec::new());
+        for &group in &groups {
+            let (cases, plan) = (&suite.groups[group].cases, suite.groups[group].plan);
+            let is_spent = |count: u128| cases.listed() == 0 && cases.size() == Some(count);
+            let small = if is_spent(plan.count.into()) && plan.exhaustive {
+                Some((Vec::new(), "every case".into()))
+            } else {
+                small_cases(cases, most)?
+            };
+            if small.as_ref().is_none_or(|(small, _)| !small.is_empty() && !is_spent(small.len() as u128)) {
+                open.push(group);
+            }
+            let Some((small, words)) = small else { continue };
+            small.into_iter().try_for_each(|case| recorder.add(0, vec![recorder.part(group, case)], false))?;
+            if !bounds.contains(&words) {
+                bounds.push(words);
+            }
+        }
+        let stream = Stream::new(suite.seed()).named("triage");
+        for index in (0..most as u64).filter(|_| !open.is_empty()) {
+            let case = |&group: &usize| {
+                let cases = &suite.groups[group].cases;
+                let case =
+                    if cases.listed() > 0 { cases.probe(stream, index, None)? } else { cases.sample(stream, index)? };
+                Ok(recorder.part(group, case))
+            };
+            recorder.add(index, open.iter().map(case).collect::<Result<_, Halt>>()?, false)?;
+        }
+        bounds.extend((!open.is_empty()).then(|| counted(most as u64, "random case")));
+        if recorder.relations.len() < self.callers().len() {
+            bounds.push("cut short where the original timed out".into());
+        }
+        Ok(Corpus { recording: recorder.recording, bound: bounds.join("; ") })
+    }
+
+    /// `original` is an unmutated session of this thread's.
+    pub fn examine(&self, runner: &mut MutantRunner, original: &mut Session, mutant: usize) -> Result<Triaged, Halt> {
+        let mut compared = 0;
+        let mut search = |runner: &mut MutantRunner, recording: &Recording| -> Result<_, Halt> {
+            let (suite, affected) = (self.build.suite, recording.affected(self.build.probe(mutant)));
+            if !affected.contains(&true) {
+                return Ok(None);
+            }
+            let found = runner.with_mutant(mutant, |mutated| {
+                let found = first_difference(suite, recording, &affected, mutated, usize::MAX, &mut compared)?;
+                let found = found.map(|(known, reply)| self.shrunk(recording, known, reply, mutated, original));
+                Ok(found.transpose()?.map(|difference| Triaged::Differs(Box::new(difference))))
+            })?;
+            Ok(found.unwrap_or_else(|cause| Some(Triaged::Invalid(cause))))
+        };
+        if let Some(triaged) = search(runner, self.baseline)? {
+            return Ok(triaged);
+        }
+        match runner.is_same_code(mutant)? {
+            Err(cause) => return Ok(Triaged::Invalid(cause)),
+            Ok(true) => return Ok(Triaged::Equivalent),
+            Ok(false) => {}
+        }
+        let corpus = self.corpus.get_or_init(|| self.record()).as_ref().map_err(Halt::clone)?;
+        let triaged = search(runner, &corpus.recording)?;
+        Ok(triaged.unwrap_or(Triaged::Indistinct(compared)))
+    }
+
+    /// The plainest of the calls that the original makes on this case and the mutant answers differently.
+    fn witness(
+        &self,
+        relation: usize,
+        case: &Case,
+        mutated: &mut Mutated,
+        original: &mut Session,
+    ) -> Result<Option<Witness>, Halt> {
+        let suite = self.build.suite;
+        let mut exchanges = Investigator::new(suite, None).judge(original, relation, case)?.exchanges;
+        exchanges.retain(|it| it.reply.result().is_some());
+        exchanges.sort_by_key(|it| {
+            (!it.call.values().all(|value| case.contains(value)), it.call.values().map(Value::weight).sum::<usize>())
+        });
+        let replies = mutated.call(&Vec::from_iter(exchanges.iter().map(|it| it.call.clone())))?;
+        for (it, reply) in exchanges.into_iter().zip(replies) {
+            if !are_alike(suite, &it.call, [&it.reply, &reply], original)? {
+                return Ok(Some(Witness(it.call, Reply::clone(&it.reply), reply)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn shrunk(
+        &self,
+        recording: &Recording,
+        known: &Known,
+        reply: Reply,
+        mutated: &mut Mutated,
+        original: &mut Session,
+    ) -> Result<Difference, Halt> {
+        let (suite, round) = (self.build.suite, &recording.rounds[known.round]);
+        let relation = known.relation.expect("only a relation's calls are compared");
+        let part = round.parts.iter().find(|it| it.group == suite.relations[relation].group).expect("it made the call");
+        let start = round.case(suite, part)?;
+        let test = |case: &Case| {
+            mutated.allow(recording, round.steps);
+            self.witness(relation, case, mutated, original)
+        };
+        let is_slow = |witness: &Witness| witness.2.fault().is_some_and(|fault| fault.kind.is_slow());
+        let (smallest, ending) = SHRINKER.shrink(&suite.group_of(relation).cases, start.clone(), test, is_slow);
+        ending?;
+        let (case, Witness(call, before, after)) =
+            smallest.unwrap_or((start, Witness(known.call.clone(), known.reply.clone(), reply)));
+        let (original, mutant) = (describe::result(&before), describe::result(&after));
+        Ok(Difference {
+            inputs: describe::inputs(suite, relation, &case),
+            subject: suite.callees[call.callee].name.clone(),
+            arguments: describe::arguments(Some(&self.build.subjects), &call),
+            failure: mutant.clone().err().or((original == mutant).then(|| "leaves its arguments otherwise".into())),
+            original: original.unwrap_or_else(|failure| Value::text(&failure)),
+            mutant: mutant.unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! What generated arrays show, as shares from 0 to 1 of the range of values.
+
+use morphcheck::random::Rng;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Every pixel uniform and independent.
+    Noise,
+    /// Every pixel black or white, independently, at a density drawn for the image.
+    Random,
+    /// The Boolean model: discs of random radius around random points.
+    Boolean,
+    Blobs,
+    Labels,
+    Step,
+    Ramp,
+    Impulse,
+    Constant,
+    /// Only the ends of the range and their neighbours.
+    Extremes,
+}
+
+pub const NAMED: [(&str, Content); 10] = [
+    ("noise", Content::Noise),
+    ("random", Content::Random),
+    ("boolean", Content::Boolean),
+    ("blobs", Content::Blobs),
+    ("labels", Content::Labels),
+    ("step", Content::Step),
+    ("ramp", Content::Ramp),
+    ("impulse", Content::Impulse),
+    ("constant", Content::Constant),
+    ("extremes", Content::Extremes),
+];
+
+/// Depth, row and column.
+type Point = [f64; 3];
+
+fn squared_distance(a: Point, b: Point) -> f64 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
+}
+
+impl Content {
+    /// Noise shows most faults, so it has the largest share.
+    pub fn weight(self) -> u128 {
+        match self {
+            Self::Noise => 14,
+            Self::Constant => 1,
+            _ => 2,
+        }
+    }
+
+    /// One channel of an image of this depth, height and width.
+    pub fn paint(self, size: [usize; 3], rng: &mut Rng) -> Vec<f64> {
+        let [_, height, width] = size;
+        let count: usize = size.iter().product();
+        let longest = size.into_iter().max().unwrap_or(1) as f64;
+        let points =
+            (0..count).map(|at| [at / (height * width), at / width % height, at % width].map(|index| index as f64));
+        let somewhere = |rng: &mut Rng| size.map(|length| rng.usize(..length) as f64);
+        let level = |rng: &mut Rng| [0.0, 1.0, rng.f64(), rng.f64()][rng.usize(..4)];
+        // Each has a centre, a radius and a level.
+        let discs = |rng: &mut Rng| -> Vec<_> {
+            (0..rng.usize(1..=8))
+                .map(|_| (somewhere(rng), 0.5 + rng.f64() * longest / 4.0, 0.1 + 0.9 * rng.f64()))
+                .collect()
+        };
+        match self {
+            Self::Noise => (0..count).map(|_| rng.f64()).collect(),
+            Self::Constant => vec![level(rng); count],
+            Self::Random => {
+                let density = 0.05 + 0.9 * rng.f64();
+                (0..count).map(|_| f64::from(rng.f64() < density)).collect()
+            }
+            Self::Extremes => (0..count).map(|_| [0.0, 0.0, 1.0, 1.0, 0.005, 0.995][rng.usize(..6)]).collect(),
+            Self::Impulse => {
+                let mut pixels = vec![if rng.u8(..4) == 0 { level(rng) } else { 0.0 }; count];
+                (0..rng.u8(1..=3)).for_each(|_| pixels[rng.usize(..count)] = level(rng).max(0.05));
+                pixels
+            }
+            Self::Boolean | Self::Labels => {
+                let discs = discs(rng);
+                let cover = |point| {
+                    discs.iter().find(|&&(centre, radius, _)| squared_distance(point, centre) <= radius * radius)
+                };
+                points
+                    .map(|point| {
+                        cover(point).map_or(0.0, |&(_, _, level)| if self == Self::Labels { level } else { 1.0 })
+                    })
+                    .collect()
+            }
+            Self::Blobs => {
+                let discs = discs(rng);
+                let bump = |point, &(centre, radius, level): &(Point, f64, f64)| {
+                    level / (1.0 + squared_distance(point, centre) / (radius * radius)).powi(2)
+                };
+                points.map(|point| discs.iter().map(|disc| bump(point, disc)).sum::<f64>().min(1.0)).collect()
+            }
+            Self::Step | Self::Ramp => {
+                // Half of them run along an axis or a diagonal.
+                let is_straight = rng.bool();
+                let mut direction =
+                    size.map(|_| if is_straight { f64::from(rng.i8(-1..=1)) } else { 2.0 * rng.f64() - 1.0 });
+                if direction[1..] == [0.0; 2] {
+                    direction[2] = 1.0;
+                }
+                let (centre, dark, light) = (somewhere(rng), 0.45 * level(rng), 1.0 - 0.45 * level(rng));
+                let along =
+                    |point: Point| (0..3).map(|axis| (point[axis] - centre[axis]) * direction[axis]).sum::<f64>();
+                let share = |point| {
+                    if self == Self::Step {
+                        f64::from(along(point) >= 0.0)
+                    } else {
+                        (0.5 + along(point) / longest).clamp(0.0, 1.0)
+                    }
+                };
+                points.map(|point| dark + (light - dark) * share(point)).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A failure that has been looked into, as plain data: its report, and all that grouping it with others takes.
+
+use morphcheck::condition::{Condition, Features};
+use morphcheck::covering::Row;
+use morphcheck::random::Stream;
+use morphcheck::results::FailureKind;
+use morphcheck_formula::{Case, Judgement};
+use morphcheck_report::Failure;
+use morphcheck_suite::Suite;
+use serde::{Deserialize, Serialize};
+
+use crate::describe;
+use crate::explain::{features, is_own_follow_up};
+use crate::failure::{Interaction, Investigation, Origin, RawFailure, Symptom};
+use crate::investigator::Investigator;
+use crate::store::files::shown;
+use crate::store::saved::Saved;
+use crate::worker::Worker;
+
+pub const PROBES: u64 = 32;
+
+/// Saved failures come first, by name, and then cases by index, group and relation: the order of a single run.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Rank {
+    index: Option<u64>,
+    saved_as: String,
+    first_of_group: usize,
+    relation: usize,
+}
+
+/// Failures with one key are looked into once. A fault at one place in a subject is one bug, whichever relations ran
+/// into it, and so has no relation.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    relation: Option<usize>,
+    symptom: Symptom,
+    is_expected: bool,
+}
+
+/// The failure that a bug stems from. Of all shards' bugs with one key, those with the least rank count.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FirstSeen {
+    pub key: Key,
+    pub rank: Rank,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Storage {
+    Never,
+    Already(String),
+    New(Box<Saved>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Bug {
+    pub source: FirstSeen,
+    pub relations: Vec<usize>,
+    /// Of the smallest case, as are the next five.
+    pub relation: usize,
+    pub symptom: Symptom,
+    pub case: Case,
+    pub row: Option<Row>,
+    pub features: Vec<Features>,
+    pub has_history: bool,
+    #[serde(rename = "wavering_callee")]
+    pub flaky_callee: Option<usize>,
+    pub is_fluke: bool,
+    pub condition: Option<Condition>,
+    #[serde(rename = "cause")]
+    pub interaction: Option<Interaction>,
+    /// The other relations that its case violates, and whether its own fails on each of some fresh cases.
+    pub breaks: Vec<usize>,
+    pub pattern: Vec<Option<bool>>,
+    pub failure: Failure,
+    #[serde(rename = "keeping")]
+    pub storage: Storage,
+}
+
+impl FirstSeen {
+    pub fn of(suite: &Suite, &RawFailure { relation, ref symptom, ref origin, .. }: &RawFailure) -> Self {
+        let is_expected = suite.expects(relation, symptom.kind);
+        let key = Key { relation: symptom.site.is_none().then_some(relation), symptom: symptom.clone(), is_expected };
+        let (index, saved_as, first_of_group) = match origin {
+            Origin::Saved(path) => (None, path.file_name().unwrap_or_default().display().to_string(), 0),
+            Origin::Index(index) => (Some(*index), String::new(), suite.group_of(relation).relations[0]),
+        };
+        let rank = Rank { index, saved_as, first_of_group, relation };
+        Self { key, rank }
+    }
+}
+
+impl Bug {
+    pub fn of(investigator: &Investigator, source: FirstSeen, found: &Investigation) -> Self {
+        let (suite, Investigation { first, smallest, .. }) = (investigator.suite, found);
+        let (cases, failure) =
+            (&suite.group_of(smallest.relation).cases, describe::failure(suite, investigator.subjects, found));
+        let storage = match &first.origin {
+            _ if suite.file.given.is_some() => Storage::Never,
+            Origin::Saved(path) if first.case == smallest.case => Storage::Already(shown(path)),
+            _ => Storage::New(Box::new(Saved::new(suite, &failure, &smallest.history))),
+        };
+        Self {
+            source,
+            relations: found.relations.clone(),
+            relation: smallest.relation,
+            symptom: smallest.symptom.clone(),
+            case: smallest.case.clone(),
+            row: cases.row(&smallest.case),
+            features: features(investigator, cases, &smallest.ruling),
+            has_history: !smallest.history.is_empty(),
+            flaky_callee: found.flakiness.as_ref().map(|it| it.first.call.callee),
+            is_fluke: found.is_fluke,
+            condition: found.explanation.as_ref().map(|it| it.condition.clone()),
+            interaction: found.interaction.clone(),
+            breaks: Vec::new(),
+            pattern: Vec::new(),
+            failure,
+            storage,
+        }
+    }
+
+    pub fn kind(&self) -> FailureKind {
+        self.failure.kind
+    }
+
+    /// Makes the calls by which it is compared with violations of these relations, where one has no condition.
+    pub fn compare(&mut self, investigator: &Investigator, worker: &mut dyn Worker, others: &[usize]) {
+        let suite = investigator.suite;
+        let own = &suite.relations[self.relation].formula;
+        let is_kin = |other: &usize| {
+            let formula = &suite.relations[*other].formula;
+            (&formula.callees, &formula.inputs) == (&own.callees, &own.inputs) && !suite.is_slow(*other)
+        };
+        let kin = Vec::from_iter(others.iter().copied().filter(is_kin));
+        if self.kind() != FailureKind::Violation || kin.is_empty() {
+            return;
+        }
+        let breaks = |&other: &usize| {
+            investigator.judge_afresh(worker, other, &self.case, &[]).is_ok_and(|it| self.symptom.shows_in(&it))
+        };
+        self.breaks = kin.into_iter().filter(breaks).collect();
+        let stream = Stream::new(suite.seed()).named("grouping");
+        let fails = |index| {
+            let case = suite.group_of(self.relation).cases.probe(stream, index, None).ok()?;
+            let ruling = investigator.judge(worker, self.relation, &case).ok()?;
+            let failed = self.symptom.shows_in(&ruling);
+            ((failed || matches!(ruling.judgement, Judgement::Held(_))) && !is_own_follow_up(&ruling)).then_some(failed)
+        };
+        self.pattern = (0..PROBES).take_while(|_| !own.is_driven && !investigator.is_late()).map(fails).collect();
+    }
+}

@@ -1,0 +1,201 @@
+//! What a run has seen so far. It is fed in index order, and its size doesn't depend on the number of cases.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use morphcheck::covering::Row;
+use morphcheck::results::FailureKind;
+use morphcheck_formula::stop::SkipReason;
+use morphcheck_formula::{Case, Halt, Judgement, Margin, Measures, Problem, Ruling};
+use morphcheck_suite::{Share, Suite};
+
+use crate::constant::Trial;
+use crate::counts::{Counts, FILLS, FormulaError, RelationTally, Standing, Undecided};
+use crate::describe;
+use crate::failure::{Origin, RawFailure, Symptom};
+
+const MOST_SYMPTOMS: usize = 12;
+const MOST_REASONS: usize = 8;
+/// A relation stops once its timeouts add up to about this, or after this many have run out of memory.
+const SLOW_SECONDS: f64 = 20.0;
+const MOST_MEMORY_FAILURES: f64 = 8.0;
+
+pub enum CaseOutcome {
+    Held(Margin),
+    /// It held only because the subject returned nothing. With whether it is a function that then asserted nothing.
+    EmptyAnswer(bool),
+    Skipped(SkipReason),
+    /// What the subject returned kept the case from being judged.
+    Undecided(String, Case),
+    Inapplicable(String),
+    Failed(Box<RawFailure>),
+    Error(Box<Problem>, Case),
+}
+
+impl CaseOutcome {
+    pub fn of(relation: usize, ruling: Ruling, case: &Case, origin: Origin) -> Self {
+        if let Some(symptom) = Symptom::of(&ruling) {
+            return Self::Failed(Box::new(RawFailure::new(relation, symptom, origin, case.clone(), ruling)));
+        }
+        match ruling.judgement {
+            Judgement::Held(_) | Judgement::Skipped(_) if let Some(reason) = ruling.undecided => {
+                Self::Undecided(reason, case.clone())
+            }
+            Judgement::Held(_) if ruling.is_empty_answer => Self::EmptyAnswer(false),
+            Judgement::Held(margin) => Self::Held(margin),
+            Judgement::Skipped(reason) if ruling.is_empty_answer => {
+                Self::EmptyAnswer(reason == SkipReason::NoAssertion)
+            }
+            Judgement::Skipped(reason) => Self::Skipped(reason),
+            Judgement::Inapplicable(reason) => Self::Inapplicable(reason),
+            Judgement::Error(problem) => Self::Error(problem, case.clone()),
+            Judgement::Violated(_) | Judgement::Faulted(..) => unreachable!("a failure has a symptom"),
+        }
+    }
+}
+
+/// Everything about one index.
+pub struct CaseResult {
+    pub seen: Vec<(usize, CaseOutcome)>,
+    pub calls: u64,
+    /// By group: the measures of each input, and the row of options.
+    pub outlines: Vec<(usize, Vec<Measures>, Option<Row>)>,
+    pub constants: Vec<Trial>,
+}
+
+/// What the threads may stop doing. Whatever they do before they hear of it is ignored, so timing changes nothing.
+pub struct Signals {
+    pub stopped: Vec<AtomicBool>,
+    /// By callee and fill.
+    pub refuted: Vec<[AtomicBool; FILLS]>,
+}
+
+pub struct Tally<'a> {
+    suite: &'a Suite,
+    pub share: Share,
+    pub counts: Counts,
+    /// The first of each symptom of each relation, in the order seen.
+    pub failures: Vec<RawFailure>,
+    pub signals: Arc<Signals>,
+    pub halt: Option<Halt>,
+    pub notes: Vec<String>,
+}
+
+fn assignments(suite: &Suite, relation: usize, case: &Case) -> impl Iterator<Item = String> {
+    describe::inputs(suite, relation, case).into_iter().map(|(name, value)| format!("{name} = {value:#}"))
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(suite: &'a Suite, share: Share) -> Self {
+        let stopped = suite.relations.iter().map(|_| AtomicBool::default()).collect();
+        let relations = vec![RelationTally::default(); suite.relations.len()];
+        let counts =
+            Counts { relations, constants: vec![Default::default(); suite.callees.len()], ..Counts::default() };
+        let signals =
+            Arc::new(Signals { stopped, refuted: suite.callees.iter().map(|_| Default::default()).collect() });
+        Self { suite, share, counts, failures: Vec::new(), signals, halt: None, notes: Vec::new() }
+    }
+
+    /// Takes up a journal's counts.
+    pub fn restore(&mut self, counts: Counts) {
+        self.signals.stopped.iter().zip(&counts.relations).for_each(|(flag, it)| flag.store(it.is_stopped(), Relaxed));
+        self.counts = Counts { failed_fast: counts.failed_fast || self.counts.failed_fast, ..counts };
+    }
+
+    pub fn add_failure(&mut self, raw: RawFailure) {
+        self.counts.failed_fast |= self.suite.options.fail_fast && !self.suite.expects(raw.relation, raw.symptom.kind);
+        let is_alike = |other: &&RawFailure| (other.relation, other.symptom.kind) == (raw.relation, raw.symptom.kind);
+        let earlier = || self.failures.iter().filter(is_alike);
+        if earlier().count() < MOST_SYMPTOMS && earlier().all(|other| other.symptom != raw.symptom) {
+            self.failures.push(raw);
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        let has_ended = |(index, stopped): (usize, &AtomicBool)| {
+            stopped.load(Relaxed) || self.counts.done >= self.share.count(self.suite.group_of(index).plan.count)
+        };
+        self.counts.failed_fast || self.signals.stopped.iter().enumerate().all(has_ended)
+    }
+
+    pub fn absorb(&mut self, result: CaseResult) -> ControlFlow<()> {
+        let index = self.share.index(self.counts.done);
+        self.counts.done += 1;
+        self.counts.calls += result.calls;
+        let mut has_failed = false;
+        for (relation, seen) in result.seen {
+            if self.signals.stopped[relation].load(Relaxed) {
+                continue;
+            }
+            let tally = &mut self.counts.relations[relation];
+            if let CaseOutcome::Held(_) | CaseOutcome::EmptyAnswer(_) | CaseOutcome::Failed(_) = seen {
+                tally.checked += 1;
+                let own = result.outlines.iter().find(|(group, ..)| *group == self.suite.relations[relation].group);
+                if let Some((_, outlines, row)) = own {
+                    tally.coverage.include(outlines, index);
+                    let symptom = if let CaseOutcome::Failed(raw) = &seen { Some(&raw.symptom) } else { None };
+                    row.iter().for_each(|row| tally.options.note(row, symptom, index));
+                }
+            }
+            match seen {
+                CaseOutcome::Held(margin) => tally.margin.widen(margin),
+                CaseOutcome::EmptyAnswer(is_unasserted) => {
+                    tally.empty_answers += 1;
+                    tally.has_unasserted |= is_unasserted;
+                }
+                CaseOutcome::Undecided(reason, case) => {
+                    tally.skipped += 1;
+                    let inputs = || Vec::from_iter(assignments(self.suite, relation, &case)).join(", ");
+                    tally
+                        .undecided
+                        .get_or_insert_with(|| Undecided { count: 0, index, reason, inputs: inputs() })
+                        .count += 1;
+                }
+                CaseOutcome::Skipped(SkipReason::Filtered) => tally.filtered += 1,
+                CaseOutcome::Skipped(reason) => {
+                    tally.skipped += 1;
+                    tally.has_unasserted |= reason == SkipReason::NoAssertion;
+                    let reason = reason.to_string();
+                    if tally.reasons.len() < MOST_REASONS || tally.reasons.contains_key(&reason) {
+                        *tally.reasons.entry(reason).or_default() += 1;
+                    }
+                }
+                CaseOutcome::Inapplicable(reason) => {
+                    tally.skipped += 1;
+                    tally.inapplicable = Some(reason);
+                }
+                CaseOutcome::Error(problem, case) => {
+                    let (file, name) = (&self.suite.file, &self.suite.relations[relation].name);
+                    let mut message = format!("{}\nin the relation `{name}`", problem.message.trim_end());
+                    message.extend(assignments(self.suite, relation, &case).map(|it| format!("\n  {it}")));
+                    let (gist, text) = (file.render(&problem), file.render(&Problem { message, ..*problem }));
+                    tally.error = Some(FormulaError { index, gist, text });
+                }
+                CaseOutcome::Failed(raw) => {
+                    (tally.failed, has_failed) = (tally.failed + 1, true);
+                    if !tally.kinds.contains(&raw.symptom.kind) {
+                        tally.kinds.push(raw.symptom.kind);
+                    }
+                    tally.slowness += match raw.symptom.kind {
+                        FailureKind::Timeout => {
+                            (self.suite.limits.timeout.as_secs_f64() / SLOW_SECONDS).clamp(1.0 / 64.0, 0.34)
+                        }
+                        FailureKind::Memory => 1.0 / MOST_MEMORY_FAILURES,
+                        _ => 0.0,
+                    };
+                    self.add_failure(*raw);
+                }
+            }
+            self.signals.stopped[relation].store(self.counts.relations[relation].is_stopped(), Relaxed);
+        }
+        self.counts.failed_cases += u64::from(has_failed);
+        for Trial { callee, fill, passed } in result.constants {
+            let standing = &mut self.counts.constants[callee][fill];
+            *standing = (*standing).max(if passed { Standing::Passing } else { Standing::Refuted });
+            self.signals.refuted[callee][fill].fetch_or(!passed, Relaxed);
+        }
+        if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
