@@ -47,9 +47,11 @@ fn failure(
     fails: impl Fn(&Sample, &Outcome) -> bool,
 ) -> Option<Unconfirmed> {
     let (seen, suite) = (exam.seen(candidate), &exam.runner.suite);
-    let failed = seen.iter().filter(|(sample, outcome)| fails(sample, outcome)).map(|(sample, _)| *sample);
+    let mut failed = seen.iter().filter(|(sample, outcome)| fails(sample, outcome)).map(|(sample, _)| *sample);
     // A typical input makes the plainest example, and shrinking makes it small.
-    let sample = failed.min_by_key(|it| (it.purpose != Purpose::Typical, it.x().weight() / 4096))?;
+    let sample = failed.clone().min_by_key(|it| (it.purpose != Purpose::Typical, it.x().weight() / 4096))?;
+    // The explainer takes 0 and 0.0 for two values.
+    let is_one_value = sample.size.is_empty() && failed.all(|it| it.x().order(sample.x()).is_eq());
     let investigator = Investigator::new(suite, exam.runner.plan.subjects);
     let observed = |(sample, outcome): &(&Sample, &Outcome)| {
         let call = Call { callee: suite.callees.len() - 1, args: vec![sample.x().clone()], ..Call::default() };
@@ -63,6 +65,7 @@ fn failure(
     let when = match sample.purpose {
         _ if !words.is_empty() => words.join(" and "),
         _ if !seen.iter().any(|(_, outcome)| outcome.holds()) => "f is given any input".into(),
+        _ if is_one_value => format!("f is given {}", sample.x()),
         Purpose::Typical => "f is given ordinary inputs".into(),
         _ => "f is given certain inputs, such as this one".into(),
     };

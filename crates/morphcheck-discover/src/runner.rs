@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck::random::{Rng, Stream};
-use morphcheck_formula::{Answer, Call, Caller, Case, Fault, Halt, Reply, Ruling};
+use morphcheck_formula::{Answer, Call, Caller, Case, Fault, Halt, Judgement, Reply, Ruling};
 use morphcheck_run::batch::{self, Judged, Part};
 use morphcheck_run::{Deadline, Worker};
 use morphcheck_subject::Limits;
@@ -29,6 +29,7 @@ pub fn what_it_did(fault: &Fault) -> &str {
 pub struct Capped<'a> {
     worker: &'a mut dyn Worker,
     deadline: Deadline,
+    limits: Limits,
     /// Seconds for each value, in the latest calls.
     pace: f64,
     calls: u64,
@@ -50,6 +51,9 @@ impl Caller for Capped<'_> {
             let was_slow = answered.iter().filter_map(Reply::fault).any(|fault| fault.kind.is_slow());
             replies.extend(answered);
             if was_slow {
+                // Further hangs must not use up the budget. A finding is confirmed under the full limit.
+                let timeout = (self.limits.timeout / 10).max(10 * self.worker.slowest()).min(self.limits.timeout);
+                self.worker.set_limits(Limits { timeout, ..self.limits });
                 return Ok(replies);
             }
         }
@@ -83,7 +87,8 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(plan: &'a Plan, workers: &'a mut [impl Worker]) -> Self {
         let (deadline, began) = (Deadline::after(plan.clock, None), (plan.clock)());
-        let workers = workers.iter_mut().map(|worker| Capped { worker, deadline, pace: 1.0, calls: 0 }).collect();
+        let (limits, pace, calls) = (plan.limits, 1.0, 0);
+        let workers = workers.iter_mut().map(|worker| Capped { worker, deadline, limits, pace, calls }).collect();
         let suite = plan.suite(0, Vec::new());
         Self { plan, suite, deadline, cut_short: Vec::new(), workers, began, stage: "", drawn: 0 }
     }
@@ -125,7 +130,10 @@ impl<'a> Runner<'a> {
 
     pub fn limit_calls_to(&mut self, timeout: Duration) {
         let limits = Limits { timeout: timeout.min(self.plan.limits.timeout), ..self.plan.limits };
-        self.workers.iter_mut().for_each(|it| it.worker.set_limits(limits));
+        for capped in &mut self.workers {
+            capped.limits = limits;
+            capped.worker.set_limits(limits);
+        }
     }
 
     pub fn refresh(&mut self) -> Result<(), Halt> {
@@ -173,6 +181,10 @@ impl<'a> Runner<'a> {
             Vec::from_iter(relations.iter().zip(&judged.rulings).map(read))
         };
         let jobs = self.workers.len().min(cases.len());
+        let absorb = |more| {
+            all.extend(more);
+            ControlFlow::Continue(())
+        };
         batch::run(
             &self.suite,
             &mut self.workers[..jobs],
@@ -180,10 +192,7 @@ impl<'a> Runner<'a> {
             self.deadline,
             source,
             digest,
-            |more| {
-                all.extend(more);
-                ControlFlow::Continue(())
-            },
+            absorb,
         )?;
         if all.len() < cases.len() || all.iter().flatten().any(Option::is_none) {
             self.note_cut();
@@ -192,6 +201,8 @@ impl<'a> Runner<'a> {
     }
 }
 
+/// A call that failed has said enough, though the rest came too late.
 fn was_cut(ruling: &Ruling, last_call: Deadline) -> bool {
-    ruling.exchanges.iter().any(|it| matches!(it.reply.answer, Answer::Declined(_))) && last_call.is_past()
+    let is_declined = ruling.exchanges.iter().any(|it| matches!(it.reply.answer, Answer::Declined(_)));
+    is_declined && last_call.is_past() && !matches!(ruling.judgement, Judgement::Faulted(..))
 }

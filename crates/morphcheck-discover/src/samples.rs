@@ -15,6 +15,11 @@ const LEAST_LENGTH: usize = 5;
 const MOST_ELEMENTS: usize = 4 << 20;
 
 impl Examination<'_> {
+    /// How many samples stand for a typical one. One value without sides, such as a number, says little.
+    pub fn typical_count(&self) -> usize {
+        if self.profile.usual.is_empty() { 5 } else { 1 }
+    }
+
     /// Typical, special and tiny ones. Any start of it covers the guesses evenly.
     pub fn survey(&mut self) -> Result<Vec<Sample>, Halt> {
         let (profile, mut samples) = (self.profile.clone(), Vec::new());
@@ -22,7 +27,7 @@ impl Examination<'_> {
         for (turn, content) in form.contents.iter().cycle().take(count).enumerate() {
             for (at, guess) in profile.guesses.iter().enumerate() {
                 if profile.favourites.contains(&at) || turn % if guess.form == form { 3 } else { 6 } == 0 {
-                    samples.extend(self.typical(at, 1)?);
+                    samples.extend(self.typical(at, self.typical_count())?);
                 }
                 let size = self.middling();
                 if guess.examples.is_empty() && (guess.form == form || turn < 4) {

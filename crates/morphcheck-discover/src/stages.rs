@@ -91,6 +91,7 @@ pub fn search(exam: &mut Examination, import: &Import) -> Result<Results, Halt> 
     let end = exam.runner.deadline;
     for (done, failure) in failures.iter().enumerate() {
         exam.runner.deadline = Deadline::after(end.clock, Some(end.left() / (failures.len() - done) as u32));
+        exam.runner.limit_calls_to(call_limit);
         match conclude(exam, failure, import)? {
             Conclusion::Found(finding) => results.findings.push(*finding),
             // What a fresh worker didn't repeat says nothing either way.

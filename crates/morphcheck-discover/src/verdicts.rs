@@ -17,7 +17,7 @@ const BATCHES: [usize; 3] = [1, 3, 8];
 /// Runs the optional candidates and the families, each for as long as it may hold.
 pub fn run_catalog(exam: &mut Examination, suspected: &[&str]) -> Result<(), Halt> {
     let mut open = exam.find(|it| matches!(it.role, Role::Optional | Role::Member));
-    for count in BATCHES {
+    for count in BATCHES.map(|count| count * exam.typical_count()) {
         let samples = exam.sound_favourites().into_iter().map(|guess| exam.typical(guess, count));
         let samples = samples.collect::<Result<Vec<_>, _>>()?.concat();
         exam.run(&open, samples)?;

@@ -23,9 +23,11 @@ struct Run {
     millis: u64,
     longest: usize,
     required: &'static str,
+    /// The length at which a call times out.
+    hangs_at: usize,
 }
 
-const USUAL: Run = Run { jobs: 1, millis: 0, longest: 24, required: "" };
+const USUAL: Run = Run { jobs: 1, millis: 0, longest: 24, required: "", hangs_at: 0 };
 
 impl Run {
     /// On a function of whole numbers that raises where it gives None.
@@ -33,6 +35,10 @@ impl Run {
         let (start, elapsed) = (Instant::now(), &*Box::leak(Box::new(AtomicU64::new(0))));
         let subject = |call: &Call, _| {
             elapsed.fetch_add(self.millis, Relaxed);
+            if call.args[0].all_numbers().len() == self.hangs_at {
+                elapsed.fetch_add(6000, Relaxed);
+                return Answer::Failed(Box::new(Fault::new(FailureKind::Timeout, "", "did not return")));
+            }
             let result = function(&Vec::from_iter(call.args[0].all_numbers().into_iter().map(|it| it as i128)));
             let raised = || Answer::Failed(Box::new(Fault::new(FailureKind::Exception, "here", "raised ValueError")));
             result.map_or_else(raised, |result| Answer::Returned(Value::Int(result)))
@@ -160,4 +166,11 @@ fn answers_that_vary_are_the_only_finding() {
     let calls = AtomicU64::new(0);
     let report = USUAL.discover(|items| Some(drops_the_tail(items)? + i128::from(calls.fetch_add(1, Relaxed))));
     assert_eq!((only_finding(&report).0, report.relations.len()), (Level::Fault, 1));
+}
+
+#[test]
+fn a_hang_that_uses_up_its_stage_is_reported() {
+    let report = Run { hangs_at: 19, ..USUAL }.discover(sum);
+    assert_eq!(only_finding(&report).0, Level::Refusal);
+    assert_eq!(report.findings[0].failure.kind, FailureKind::Timeout);
 }

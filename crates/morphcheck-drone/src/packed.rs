@@ -47,7 +47,9 @@ impl Fixed {
         bytes.extend(i64::from(own.id).to_ne_bytes());
         let rest = [body.yaw, own.speed, own.influence[0], own.influence[1], flight.mission.settings.tolerance];
         let numbers = [&[flight.time()][..], &body.position, &body.velocity, &flight.goal(drone), &rest];
-        bytes.extend(numbers.into_iter().flatten().flat_map(|number| number.to_ne_bytes()));
+        for number in numbers.into_iter().flatten() {
+            bytes.extend(number.to_ne_bytes());
+        }
         let scan = [scan_bytes / 8, ranges_at, angles_at, angles_at + scan_bytes];
         for word in scan.into_iter().chain([inbox.len(), inbox_at, params.len() / (NAME_BYTES + 8), EVENT_BYTES]) {
             bytes.extend((word as u64).to_ne_bytes());

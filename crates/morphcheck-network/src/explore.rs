@@ -32,7 +32,7 @@ pub struct Plan {
     /// Only these steps are taken, in place of the prefix and the search.
     pub only: Option<Vec<Value>>,
     /// Whether to make sure that the nodes are deterministic.
-    pub doubts: bool,
+    pub checks_flakiness: bool,
     /// How many of the first questions to give back, with their answers.
     pub kept_answers: usize,
 }
@@ -53,7 +53,7 @@ pub enum Ending {
 pub enum Trouble {
     Broke { oracle: usize, evidence: Evidence },
     Failed { node: String, call: Call, fault: Fault, printed: String },
-    Wavered { node: String, call: Call, answers: [Value; 2] },
+    Flaky { node: String, call: Call, answers: [Value; 2] },
 }
 
 #[derive(Clone, Debug)]
@@ -169,9 +169,9 @@ fn run(mut explorer: Explorer, plan: &Plan) -> Result<Exploration, Halt> {
     let mut ending = explorer.ending.take().unwrap_or(Ending::Complete);
     let mut counterexamples = Vec::new();
     for (place, steps) in ways {
-        counterexamples.push(counterexample(&mut explorer, place, &steps, plan.doubts)?);
+        counterexamples.push(counterexample(&mut explorer, place, &steps, plan.checks_flakiness)?);
     }
-    if plan.doubts && !matches!(ending, Ending::Halted(_)) {
+    if plan.checks_flakiness && !matches!(ending, Ending::Halted(_)) {
         let early = explorer.flakiness.take();
         match if early.is_some() {
             Ok(early)

@@ -42,7 +42,7 @@ pub fn ask_again(
             if !matches!((first, &again), (Response::Failed(_), Response::Failed(_))) && *first != again {
                 let answers = [first, &again].map(|it| nodes.answer(it));
                 let (node, call) = (nodes.asked_of(question), nodes.call(question));
-                return Ok(Some(Trouble::Wavered { node, call, answers }));
+                return Ok(Some(Trouble::Flaky { node, call, answers }));
             }
         }
     }

@@ -72,7 +72,7 @@ impl Search for Rating {
                     let [kind, site, message] = [kind.name(), &site, &message].map(Value::text);
                     fault = Some(("fault", Value::tuple([call.callee.into(), kind, site, message])));
                 }
-                Trouble::Wavered { .. } => {}
+                Trouble::Flaky { .. } => {}
             }
         }
         match found.ending {

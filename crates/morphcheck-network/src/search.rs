@@ -131,7 +131,7 @@ impl Explorer {
         let calls = self.world.nodes.calls;
         self.fresh = self.judge(state)?;
         // A flaky node makes new states without end, so this can't wait for the end.
-        if self.plan.doubts && self.world.nodes.asked.len() >= self.next_recheck {
+        if self.plan.checks_flakiness && self.world.nodes.asked.len() >= self.next_recheck {
             self.next_recheck = self.world.nodes.asked.len() * 16;
             let latest = Vec::from_iter(self.world.nodes.asked.iter().rev().take(EARLY_REPEATS).copied());
             self.flakiness = ask_again(&mut self.world, latest, None)?;

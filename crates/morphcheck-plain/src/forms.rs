@@ -61,7 +61,13 @@ pub const NUMBER: Form = Form {
     is_commonplace: true,
     guesses: |form, narrowing, _| guesses(&model(form), narrowing, true, ranges),
     declare: |guess, _| Json::from_iter([values(guess, None)]),
-    make: |guess, bounds, rng| Some(painted(guess, 1, bounds.content?, rng)?.item(0)),
+    make: |guess, bounds, rng| {
+        // Most functions do their work near zero, and level off far from it.
+        let ((low, high), scale) = (guess.range, [1.0, 0.1, 0.02][rng.usize(..3)]);
+        let end = |end: f64| if guess.is_whole { (end * scale).round() } else { end * scale }.clamp(low, high);
+        let range = if bounds.content? == NOISE { (end(low), end(high)) } else { guess.range };
+        Some(painted(&Guess { range, ..guess.clone() }, 1, bounds.content?, rng)?.item(0))
+    },
     ..NUMERIC
 };
 

@@ -28,7 +28,7 @@ pub fn describe(suite: &Suite, Counterexample { trouble, trace }: &Counterexampl
     let (kind, blamed) = match trouble {
         Trouble::Broke { oracle, .. } => (FailureKind::Violation, std::slice::from_ref(oracle)),
         Trouble::Failed { fault, .. } => (fault.kind, others),
-        Trouble::Wavered { .. } => (FailureKind::Flaky, &[][..]),
+        Trouble::Flaky { .. } => (FailureKind::Flaky, &[][..]),
     };
     let steps = if trace.lines.is_empty() { "no steps".into() } else { trace.lines.join("\n") };
     let mut failure = Failure {
@@ -59,7 +59,7 @@ pub fn describe(suite: &Suite, Counterexample { trouble, trace }: &Counterexampl
             (failure.message, failure.shown) = (format!("{node} {}", fault.message), arguments(node, call));
             (failure.traceback, failure.printed) = (fault.traceback.clone(), printed.clone());
         }
-        Trouble::Wavered { node, call, answers: [first, second] } => {
+        Trouble::Flaky { node, call, answers: [first, second] } => {
             failure.message = format!("{node} answers differently to the same state and event");
             let answers = named(&[("one answer".into(), first.clone()), ("another".into(), second.clone())]);
             (failure.shown, failure.sides) = ([arguments(node, call), answers].concat(), 2);

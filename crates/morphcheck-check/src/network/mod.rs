@@ -45,7 +45,7 @@ fn failures(suite: &Suite, counterexamples: &[Counterexample]) -> Vec<Failure> {
 fn retrace(rating: &Rating, path: &Path, saved: &Saved, session: &mut Session) -> Result<Exploration, Halt> {
     let lacking = || Problem::new(format!("{} has no trace, so it is not of this suite's [network]", shown(path)));
     let steps = saved.inputs.get(TRACE).and_then(|it| it.as_sequence()).ok_or_else(lacking)?;
-    let plan = Plan { only: Some(steps.into()), doubts: true, ..Plan::default() };
+    let plan = Plan { only: Some(steps.into()), checks_flakiness: true, ..Plan::default() };
     explore(&rating.network, &rating.oracles, plan, session, &|_| {})
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn check(
     stops_at.extend(
         (suite.options.fail_fast && suite.expect != Some(FailureKind::Exception)).then_some(suite.relations.len()),
     );
-    let plan = Plan { deadline, memory: suite.limits.memory, stops_at, doubts: true, ..Plan::default() };
+    let plan = Plan { deadline, memory: suite.limits.memory, stops_at, checks_flakiness: true, ..Plan::default() };
     let found =
         explore(&rating.network, &rating.oracles, plan, &mut session, &|states| watch(Progress::States(states)))?;
     let mut failures = failures(suite, &found.counterexamples);

@@ -174,3 +174,20 @@ fn bad_targets_and_flags_are_refused() {
     refuses("subject.py:f", &["--inputs=*.png"], "no file matches");
     refuses("subject.py", &["--write=all.morph.toml"], "for one function");
 }
+
+#[test]
+fn a_function_that_levels_off_is_tried_near_zero_too() {
+    python("from math import erf").discover("subject.py:erf", &[]).finds_nothing().rules_out("scaling");
+}
+
+#[test]
+fn changing_only_a_long_argument_is_a_fault() {
+    let source = "
+        def f(items: list):
+            if len(items) > 40:
+                items.sort()
+            return sum(items)
+    ";
+    let run = python(source).discover("subject.py:f", &[SMALL[0], "--size=1..50"]).exits(1);
+    assert_eq!(run.finding("fault", "length >= 41")["relations"], json!(["input-unchanged"]));
+}

@@ -21,7 +21,7 @@ const GREY: Form = Form {
     traits: &["image", "grey", "array", "numbers"],
     sides: &["height", "width"],
     nesting: Some(2),
-    tiny: &[&[1, 1], &[1, 7], &[19, 1], &[2, 2], &[2, 3], &[3, 3], &[4, 3], &[3, 9], &[4, 4]],
+    tiny: &[&[1, 1], &[1, 7], &[7, 1], &[2, 2], &[2, 3], &[3, 3], &[4, 3], &[3, 9], &[4, 4], &[19, 1]],
     // Past 2^16 pixels, past sums of 2^24, past 2^20 pixels, and past 2^16 columns.
     large: &[&[300, 260], &[520, 516], &[1030, 1026], &[8, 66_000]],
     guesses: |form, narrowing, as_lists| guesses(form, 1, narrowing, as_lists),
