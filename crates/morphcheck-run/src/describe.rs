@@ -178,8 +178,8 @@ fn figures(suite: &Suite, RawFailure { relation, case, ruling, .. }: &RawFailure
         }
         _ => ruling.exchanges.iter().map(|it| (&suite.callees[it.call.callee].name, it)).collect(),
     };
-    answered.retain(|(_, it)| matches!(it.reply.answer, Answer::Returned(_)));
-    let returned = |&(name, it): &(&String, &Exchange)| Some((name.clone(), result(&it.reply).ok()?));
+    answered.retain(|(_, it)| it.reply.result().is_some());
+    let returned = |&(name, it): &(&String, &Exchange)| Some((name.clone(), it.reply.result()?.bare()));
     let mut figures = suite.vocabulary.figures(&Scene {
         arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.iter().map(Value::bare).collect())),
         inputs: &Vec::from_iter(inputs(suite, *relation, case)),
