@@ -29,7 +29,7 @@ from morphcheck._binary import environment, find_binary
 
 # A host finds the callables as the attributes of a module of this name.
 MODULE = "morphcheck_caller"
-DESCRIPTOR_COUNT = 6
+MOST_DESCRIPTORS = 8
 PATIENCE_SECONDS = 10
 
 # A host that inherited another thread's descriptors would keep them open. So no fork happens while a thread holds one
@@ -102,7 +102,7 @@ def serve_one(line: socket.socket, callables: Mapping[str, object], keepers: lis
     waiting.poll()
     descriptors = array.array("i")
     with FORK_LOCK:
-        room = socket.CMSG_LEN(DESCRIPTOR_COUNT * descriptors.itemsize)
+        room = socket.CMSG_LEN(MOST_DESCRIPTORS * descriptors.itemsize)
         bootstrap, attached, _, _ = line.recvmsg(1 << 16, room, socket.MSG_CMSG_CLOEXEC)
         if not bootstrap:
             return False

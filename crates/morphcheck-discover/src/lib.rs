@@ -174,6 +174,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
 pub fn discover(request: &Request, watch: Watcher) -> Result<Found, String> {
     let began = Instant::now();
     watch(Progress::Starting);
+    morphcheck_subject::confine_all_subjects();
     let target = Target::read(request)?;
     match run(request, &target, began, watch) {
         Ok(found) => Ok(found),

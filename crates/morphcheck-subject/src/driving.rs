@@ -96,7 +96,7 @@ impl Session<'_> {
         if let Form::Outside(own) = &subjects.subjects[program].1.form {
             self.connection(program)?;
             let (watch, words) = (self.watch.as_ref(), &|fill: Filler| own.words(fill));
-            let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
+            let surroundings = self.site().surroundings();
             let outside = Outside { words, speedup: own.speedup, memory: self.limits.memory, surroundings };
             watch.into_iter().for_each(Watch::begin_batch);
             let mut replies = vec![(own.driver.outside.run)(&start(0), &outside)?];

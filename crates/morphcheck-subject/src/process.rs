@@ -16,7 +16,7 @@ use morphcheck_formula::{Blame, Fault, Halt, Problem};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::probe_memory::PROBE_MEMORY;
-use crate::{Limits, caller, interrupt, linux, supervisor};
+use crate::{Limits, caller, confine, interrupt, linux, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
 pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
@@ -162,12 +162,16 @@ impl Process {
             rustix::io::ioctl_fionbio(end, true)?;
         }
         let supervisor = if launch.is_forked {
+            let (prelude, rulesets) = confine::prelude(launch.surroundings.entrance)?;
+            let rulesets = Vec::from_iter(rulesets.iter().map(AsFd::as_fd));
             let descriptors = [
                 &[far_end.as_fd(), their_input.as_fd(), their_output.as_fd()],
                 launch.private,
+                &rulesets,
                 &[their_errors.as_fd()],
             ];
-            caller::fork(launch.words.last().map_or(&[], |code| code.as_encoded_bytes()), &descriptors.concat())?;
+            let bootstrap = launch.words.last().map_or(&[][..], |code| code.as_encoded_bytes());
+            caller::fork(&[prelude.as_bytes(), bootstrap].concat(), &descriptors.concat())?;
             None
         } else {
             Some(Self::spawn_supervisor(&launch, &far_end, their_input, [their_output, their_errors])?)

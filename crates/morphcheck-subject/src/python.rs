@@ -15,6 +15,7 @@ use crate::loaded::LoadLog;
 use crate::mailbox::BODY;
 use crate::package::Package;
 use crate::process::{DESCRIPTORS, Launch};
+use crate::site::Site;
 use crate::watch::Watch;
 
 const WIRE: &str = include_str!("wire.py");
@@ -101,7 +102,7 @@ pub fn start(
     folder: &Path,
     functions: &[(&Function, &Span)],
     neighbours: &[&Function],
-    watch: Option<&Watch>,
+    site: Site,
     log: &LoadLog,
     limits: &Limits,
 ) -> Result<(Host, Vec<Signature>), Halt> {
@@ -120,7 +121,7 @@ pub fn start(
     );
     // -B: the user's folders get no bytecode.
     let words: [OsString; 5] = [interpreter.into(), "-u".into(), "-B".into(), "-c".into(), bootstrap.into()];
-    let moved = |path: &Path| Value::text(&watch.map_or(path.into(), |it| it.moved(path)).to_string_lossy());
+    let moved = |path: &Path| Value::text(&site.view.map_or(path.into(), |it| it.moved(path)).to_string_lossy());
     let package = |function: &Function| {
         function.file().map(Package::of).map_or(Value::None, |Package { root, parts }| {
             Value::tuple([moved(&root), Value::list(parts.iter().map(|it| Value::text(it)))])
@@ -141,14 +142,14 @@ pub fn start(
     let launch = Launch {
         environment: &ENVIRONMENT,
         is_forked: first.is_forked(),
-        surroundings: watch.map(Watch::surroundings).unwrap_or_default(),
+        surroundings: site.surroundings(),
         private: if first.is_forked() { &[] } else { &log },
         ..Launch::new(words, folder)
     };
     let setup = [
         Value::text(&[WIRE, HOST].concat()),
         Value::list(targets),
-        watch.map_or(Value::None, Watch::for_python),
+        site.watch.map_or(Value::None, Watch::for_python),
         Value::Bool(first.interpreter.is_some()),
         Value::record([
             ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
@@ -170,7 +171,9 @@ pub fn start(
         let signature = |((parameters, file), annotation): ((_, &Value), _)| Signature {
             annotation,
             parameters: texts(parameters),
-            file: file.as_text().map(PathBuf::from),
+            file: file
+                .as_text()
+                .map(|it| if site.watch.is_some() { it.into() } else { site.with_real_paths(it).into() }),
         };
         let (parameters, files) = (field("parameters"), field("files"));
         let described = parameters.parts().zip(files.parts()).zip(texts(&field("annotations")));

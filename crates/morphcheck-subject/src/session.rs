@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use morphcheck_formula::{Answer, Call, Caller, Halt, Reply};
 use morphcheck_value::{Layout, Object, Value};
 
+use crate::enclosure::Enclosure;
 use crate::host::Host;
 use crate::leak::{Trial, Use};
+use crate::site::Site;
 use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
@@ -38,6 +40,8 @@ pub struct Session<'a> {
     /// The longest that a batch without a slow failure has taken, which no call of it can have exceeded.
     pub slowest: Duration,
     pub watch: Option<Watch>,
+    /// Without a watch, where confined subjects run. It is made when a program needs it.
+    enclosure: Option<Enclosure>,
     /// What leaks have cost since the workers were fresh.
     leaked: u64,
     /// By callee, as `Trial` keeps them.
@@ -48,7 +52,16 @@ impl<'a> Session<'a> {
     pub(crate) fn new(subjects: &'a Subjects, watch: Option<Watch>) -> Self {
         let connections = subjects.subjects.iter().map(|_| None).collect();
         let leak_rates = vec![Vec::new(); subjects.subjects.len()];
-        Self { subjects, connections, limits: subjects.limits, slowest: Duration::ZERO, watch, leaked: 0, leak_rates }
+        Self {
+            subjects,
+            connections,
+            limits: subjects.limits,
+            slowest: Duration::ZERO,
+            watch,
+            enclosure: None,
+            leaked: 0,
+            leak_rates,
+        }
     }
 
     pub fn subjects(&self) -> &'a Subjects {
@@ -81,7 +94,20 @@ impl<'a> Session<'a> {
             self.connections.fill_with(|| None);
             watch.view = None;
         }
+        self.discard_writes();
         Ok(())
+    }
+
+    /// Leaves an enclosure in which calls have written. The programs in it go too, so they must load again.
+    fn discard_writes(&mut self) {
+        if self.enclosure.as_ref().is_some_and(Enclosure::is_written) {
+            self.connections.fill_with(|| None);
+            self.enclosure = None;
+        }
+    }
+
+    pub(crate) fn site(&self) -> Site<'_> {
+        Site::of(self.watch.as_ref(), self.enclosure.as_ref())
     }
 
     fn python_host(&mut self, own: &PythonHost) -> Result<&mut Host, Halt> {
@@ -125,11 +151,30 @@ impl<'a> Session<'a> {
 
     pub(crate) fn connection(&mut self, program: usize) -> Result<&mut Connection, Halt> {
         self.watch.iter_mut().try_for_each(Watch::open_view).map_err(system_error)?;
-        let connection = match self.connections[program].take().filter(Connection::is_alive) {
-            Some(alive) => alive,
-            None => self.subjects.connect(program, self.watch.as_ref())?,
+        let connection = match self.connections[program].take() {
+            Some(alive) if alive.is_alive() => alive,
+            Some(dead) => {
+                drop(dead);
+                // Its calls may have deleted what it needs to start.
+                self.discard_writes();
+                self.connect(program)?
+            }
+            None => self.connect(program)?,
         };
         Ok(self.connections[program].insert(connection))
+    }
+
+    fn connect(&mut self, program: usize) -> Result<Connection, Halt> {
+        if let (Some(confinement), None, None) = (&self.subjects.confinement, &self.watch, &self.enclosure) {
+            self.enclosure = Some(Enclosure::open(confinement).map_err(system_error)?);
+        }
+        let was_written = self.enclosure.as_ref().is_some_and(Enclosure::is_written);
+        let connection = self.subjects.connect(program, self.site())?;
+        // What loading writes is there for every worker, so it is no reason for another import.
+        if let Some(enclosure) = self.enclosure.as_mut().filter(|_| !was_written) {
+            enclosure.view.settle();
+        }
+        Ok(connection)
     }
 
     /// Makes a call for as long as memory grows with it.
@@ -185,25 +230,25 @@ impl<'a> Session<'a> {
         self.connection(program)?;
         let (connection, watch) = (self.connections[program].as_mut().expect("it was just made"), self.watch.as_ref());
         watch.into_iter().for_each(Watch::begin_batch);
-        let began = Instant::now();
+        let (site, began) = (Site::of(watch, self.enclosure.as_ref()), Instant::now());
         let mut replies = match (connection, &subjects.subjects[program].1.form, &subjects.built[program]) {
             (Connection::Host(host), _, Some(built)) => {
                 host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, &subjects.folder))?
             }
-            (Connection::Host(host), ..) => {
-                host.call(calls, &limits, &|fault, notes| python::annotate(fault, notes, &subjects.folder))?
-            }
+            (Connection::Host(host), ..) => host.call(calls, &limits, &|fault, notes| {
+                python::annotate(fault, &site.with_real_paths(notes), &subjects.folder)
+            })?,
             // Only a built-in host starts the count of steps again for each call.
             (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
             (_, Form::Command(command), _) => {
-                let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
-                let scratch = watch.map_or_else(|| subjects.scratch(), |watch| Ok(watch.shared.path()))?;
-                vec![command.call(calls[0].1, &subjects.folder, scratch, surroundings, &limits)?]
+                let scratch = site.shared.map_or_else(|| subjects.scratch(), Ok)?;
+                vec![command.call(calls[0].1, &subjects.folder, scratch, site.surroundings(), &limits)?]
             }
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
+        self.enclosure.iter().for_each(|enclosure| enclosure.restore_paths(&mut replies));
         replies.iter().filter_map(Reply::fault).try_for_each(interrupt::check_behind)?;
         let errors = Vec::from_iter(replies.iter().filter_map(error_text));
         if !errors.is_empty() {

@@ -11,10 +11,11 @@ use crate::builder::Builder;
 use crate::loaded::{LoadLog, Loaded};
 use crate::process::{Launch, system_error};
 use crate::session::Connection;
+use crate::site::Site;
 use crate::subject::{Form, Subject};
 use crate::watch::Watch;
 use crate::worker::Worker;
-use crate::{Confinement, Limits, Session, linux, native, python};
+use crate::{Confinement, Limits, Session, enclosure, linux, native, python};
 
 pub struct Subjects {
     /// By callee, each with its name.
@@ -31,6 +32,8 @@ pub struct Subjects {
     libraries_noted: Vec<Once>,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
+    /// If even plain sessions are confined.
+    pub(crate) confinement: Option<Confinement>,
 }
 
 /// The Python functions that have one home.
@@ -79,6 +82,7 @@ impl Subjects {
     ) -> Result<Self, Halt> {
         let (python_hosts, python_positions) = python_hosts(&subjects, folder);
         let mut ready = Self {
+            confinement: enclosure::confinement(&subjects, folder)?,
             libraries_noted: subjects.iter().map(|_| Once::new()).collect(),
             subjects,
             built: Vec::new(),
@@ -172,10 +176,10 @@ impl Subjects {
         self.python_positions[callee].map_or(callee, |(host, _)| self.python_hosts[host].callees[0])
     }
 
-    pub(crate) fn connect(&self, callee: usize, watch: Option<&Watch>) -> Result<Connection, Halt> {
+    pub(crate) fn connect(&self, callee: usize, site: Site) -> Result<Connection, Halt> {
         let Self { interpreter, folder, log, limits, .. } = self;
         let (name, subject) = &self.subjects[callee];
-        let surroundings = watch.map(Watch::surroundings).unwrap_or_default();
+        let surroundings = site.surroundings();
         let connection = match (&subject.form, &self.built[callee]) {
             (_, Some(built)) => built.start(folder, surroundings, limits).map(Connection::Host),
             (Form::Worker(program), _) => {
@@ -188,7 +192,7 @@ impl Subjects {
                 let others = self.subjects.iter().enumerate().filter(|(callee, _)| !own.callees.contains(callee));
                 let neighbours = Vec::from_iter(others.filter_map(|(_, (_, subject))| subject.python()));
                 let (host, signatures) =
-                    python::start(interpreter, folder, &functions, &neighbours, watch, log, limits)?;
+                    python::start(interpreter, folder, &functions, &neighbours, site, log, limits)?;
                 _ = own.signatures.set(signatures);
                 Ok(Connection::Host(host))
             }

@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Answer, Call, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
 use tempfile::TempDir;
@@ -102,15 +101,6 @@ impl Watch {
             self.view = Some(self.confinement.view(&[self.shared.path()], &self.edits)?);
         }
         Ok(())
-    }
-
-    pub(crate) fn surroundings(&self) -> Surroundings<'_> {
-        let view = self.view.as_ref().expect("a session opens the view before it starts a program");
-        Surroundings { probe_memory: self.probe_memory.path(), entrance: view.entrance() }
-    }
-
-    pub(crate) fn moved(&self, path: &Path) -> PathBuf {
-        self.view.as_ref().map_or(path.into(), |view| view.moved(path))
     }
 
     /// What the subjects have written since they were loaded.

@@ -1,5 +1,6 @@
 //! Subjects in any language that stay alive and speak JSON lines.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -36,7 +37,13 @@ pub struct Worker {
     searched: usize,
     is_broken: bool,
     /// How to start another, if this one holds replies back and so may die with some unsent.
-    restart: Option<(Program, PathBuf)>,
+    restart: Option<Restart>,
+}
+
+struct Restart {
+    program: Program,
+    folder: PathBuf,
+    entrance: Vec<OsString>,
 }
 
 impl Worker {
@@ -58,7 +65,11 @@ impl Worker {
         {
             Some(reply) if reply["morphcheck"] == PROTOCOL => {
                 let is_buffered = reply.get("buffered") == Some(&Json::Bool(true));
-                worker.restart = is_buffered.then(|| (program.clone(), folder.to_path_buf()));
+                worker.restart = is_buffered.then(|| Restart {
+                    program: program.clone(),
+                    folder: folder.into(),
+                    entrance: surroundings.entrance.into(),
+                });
                 return Ok(worker);
             }
             Some(reply) => {
@@ -146,8 +157,11 @@ impl Worker {
 
     /// Replies up to the call that ends a new worker when they go one at a time. `None` leaves the first to blame.
     fn trace_death(&self, unanswered: &[(usize, &Call)], limits: &Limits) -> Result<Option<Vec<Reply>>, Halt> {
-        let Some((program, folder)) = self.restart.as_ref().filter(|_| unanswered.len() > 1) else { return Ok(None) };
-        let mut worker = Self::start(program, &self.function, folder, Surroundings::default(), limits)?;
+        let Some(Restart { program, folder, entrance }) = self.restart.as_ref().filter(|_| unanswered.len() > 1) else {
+            return Ok(None);
+        };
+        let mut worker =
+            Self::start(program, &self.function, folder, Surroundings { probe_memory: None, entrance }, limits)?;
         let mut replies = Vec::new();
         for call in unanswered.chunks(1) {
             replies.extend(worker.call(call, limits)?);

@@ -147,12 +147,17 @@ fn ctrl_c_writes_a_report_that_says_so() {
     let source = "
         import time
         def f(image):
-            open('called', 'w').close()
+            with open('/proc/self/comm', 'w') as name:
+                name.write('NAME')
             time.sleep(600)
     ";
-    let project = python(source);
+    // A confined call can leave no file, but it can rename its process.
+    let name = format!("called{}", std::process::id());
+    let is_named =
+        |it: std::fs::DirEntry| std::fs::read_to_string(it.path().join("comm")).is_ok_and(|own| own.trim() == name);
+    let project = python(&source.replace("NAME", &name));
     let child = project.reporting(&["discover", "subject.py", "--budget=20m", "-j1"]).spawn().unwrap();
-    wait_until("the function is called", || project.path("called").exists());
+    wait_until("the function is called", || std::fs::read_dir("/proc").unwrap().flatten().any(is_named));
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     let run = project.finish(child).exits(130).says("interrupted");
     assert_eq!(text(&run.report["status"]), "interrupted");

@@ -15,6 +15,7 @@ mod combinations;
 mod commands;
 mod diffusion;
 mod discover;
+mod discover_confined;
 mod discover_forms;
 mod discover_reproductions;
 mod drone;

@@ -6,15 +6,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::fs;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use landlock::{
-    ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, path_beneath_rules,
-};
+use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, path_beneath_rules};
 
-use super::{Confinement, Edit, cache_folder, inside};
+use super::{Confinement, Edit, cache_folder, inside, overlay, seal};
 
 pub const TREE: &str = "tree";
 /// Tells the Python harness what stands before the real path of each file.
@@ -49,7 +48,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 
 #[derive(Clone)]
 pub struct Copier {
-    has_landlock: bool,
+    pub has_landlock: bool,
     /// What stays of the user's cache folder, since it is too large to be made anew for each mutant, as a model is.
     large_caches: Vec<PathBuf>,
 }
@@ -64,12 +63,12 @@ pub struct Tree {
 fn is_foreign(folder: &Path) -> bool {
     [".git", "node_modules", "site-packages", "dist-packages"].iter().any(|name| folder.iter().any(|it| it == *name))
         || ["pyvenv.cfg", "conda-meta", ".rustc_info.json"].iter().any(|mark| folder.join(mark).exists())
+        || overlay::SYSTEM_FOLDERS.iter().any(|name| folder == Path::new("/").join(name))
 }
 
 impl Copier {
     pub fn new() -> Self {
-        let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-        let has_landlock = strict.handle_access(AccessFs::WriteFile).and_then(Ruleset::create).is_ok();
+        let has_landlock = seal::landlock_has(AccessFs::WriteFile);
         let caches = cache_folder().filter(|_| has_landlock).map(|it| entries(&it)).unwrap_or_default();
         Self { has_landlock, large_caches: caches.into_iter().filter(|it| !{ GUARDED }.covers(it)).collect() }
     }
@@ -141,41 +140,52 @@ impl Copier {
 impl Tree {
     /// Each file stands under this at its own absolute path.
     pub fn root(&self) -> PathBuf {
-        self.place.join(TREE)
+        root_of(&self.place)
     }
 
     pub fn layers(&self) -> Vec<(PathBuf, PathBuf)> {
         let home = std::env::home_dir().unwrap_or("/home".into());
         vec![(self.root(), "/".into()), (self.place.join("home"), home), (self.place.join("tmp"), std::env::temp_dir())]
     }
-
-    pub fn entrance(&self, shared: &[&Path]) -> Vec<OsString> {
-        [Path::new("copy"), &self.place].iter().chain(shared).map(OsString::from).collect()
-    }
 }
 
-fn write_only_in(folders: &[OsString]) -> Result<(), RulesetError> {
+pub fn root_of(place: &Path) -> PathBuf {
+    place.join(TREE)
+}
+
+/// Allows writes only in these folders. None without Landlock.
+pub fn ruleset(folders: &[OsString]) -> Result<Option<OwnedFd>, RulesetError> {
     let writing = AccessFs::from_write(ABI::V3);
     let ruleset = Ruleset::default().handle_access(writing)?.create()?;
     let ruleset = ruleset.add_rules(path_beneath_rules(folders, writing))?;
     // Semaphores and shared memory are files there. A cache would need a folder.
     let ruleset = ruleset.add_rules(path_beneath_rules(["/dev/shm"], writing & !AccessFs::MakeDir))?;
     let devices = path_beneath_rules(["/dev", "/proc"], AccessFs::WriteFile | AccessFs::Truncate);
-    ruleset.add_rules(devices)?.restrict_self().map(|_| ())
+    Ok(ruleset.add_rules(devices)?.into())
+}
+
+/// What leads a program to the folders of the view at `place`.
+pub fn variables(place: &Path) -> Vec<(&'static str, OsString)> {
+    let (root, home) = (root_of(place), place.join("home"));
+    let mut variables = vec![
+        (TREE_VARIABLE, root.clone().into()),
+        ("TMPDIR", place.join("tmp").into()),
+        ("XDG_CACHE_HOME", home.join(".cache").into()),
+        ("HOME", home.into()),
+    ];
+    if let Some(path) = std::env::var_os("PYTHONPATH") {
+        let moved = std::env::split_paths(&path).map(|it| if it.is_absolute() { inside(&root, &it) } else { it });
+        variables.extend(std::env::join_paths(moved).ok().map(|it| ("PYTHONPATH", it)));
+    }
+    variables
 }
 
 /// The folders are the view's own, and then the shared ones.
 pub fn enter(folders: &[OsString], command: &mut Command) -> io::Result<()> {
     let place = Path::new(folders.first().ok_or(io::ErrorKind::InvalidInput)?);
-    let (root, home) = (place.join(TREE), place.join("home"));
-    super::overlay::shield(folders)?;
-    let folder = inside(&root, &std::env::current_dir()?);
+    overlay::shield(folders)?;
+    let folder = inside(&root_of(place), &std::env::current_dir()?);
     std::env::set_current_dir(&folder)?;
-    command.env("PWD", folder).env(TREE_VARIABLE, &root).env("TMPDIR", place.join("tmp"));
-    command.env("XDG_CACHE_HOME", home.join(".cache")).env("HOME", home);
-    if let Some(path) = std::env::var_os("PYTHONPATH") {
-        let moved = std::env::split_paths(&path).map(|it| if it.is_absolute() { inside(&root, &it) } else { it });
-        command.envs(std::env::join_paths(moved).ok().map(|it| ("PYTHONPATH", it)));
-    }
-    write_only_in(folders).map_err(io::Error::other)
+    command.env("PWD", folder).envs(variables(place));
+    ruleset(folders).map_err(io::Error::other)?.iter().try_for_each(seal::restrict)
 }

@@ -1,9 +1,11 @@
-//! Keeping mutants from the user's files, and from each other's.
+//! Keeping mutants and made-up calls from the user's files, and from each other's.
 //!
 //! A confined program runs in a view: it sees the user's files, and what it writes ends with the view.
 
 mod copy;
+mod fork;
 mod overlay;
+mod seal;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use copy::{Copier, Tree};
+pub(crate) use fork::prelude;
 use overlay::Overlay;
 pub(crate) use overlay::{ROLE, serve};
 use tempfile::TempDir;
@@ -31,7 +34,7 @@ pub struct Confinement {
     copier: Option<Copier>,
     /// Files and folders that a view lacks.
     pub hidden: Vec<PathBuf>,
-    /// Whether programs are also cut off from the network, where the system can do that.
+    /// Whether programs are also cut off from the network, and from other processes.
     pub is_offline: bool,
     /// That in which the subjects were built. Each later one starts with what the build wrote there.
     pub build: Option<Arc<View>>,
@@ -52,6 +55,27 @@ pub struct View {
     /// By real path.
     settled: BTreeMap<PathBuf, Stamp>,
     _folder: TempDir,
+}
+
+/// The way into a view, which a supervisor gets as words.
+struct Entrance<'a> {
+    is_copy: bool,
+    is_offline: bool,
+    /// An overlay's namespaces; or a copy's own folder, and then the shared ones.
+    paths: &'a [OsString],
+}
+
+impl<'a> Entrance<'a> {
+    fn words(&self) -> Vec<OsString> {
+        let flags = [self.is_copy, self.is_offline].map(|it| it.to_string().into());
+        [&flags, self.paths].concat()
+    }
+
+    /// None for a program that is not confined.
+    fn read(words: &'a [OsString]) -> Option<Self> {
+        let [is_copy, is_offline, paths @ ..] = words else { return None };
+        Some(Self { is_copy: is_copy == "true", is_offline: is_offline == "true", paths })
+    }
 }
 
 fn inside(root: &Path, path: &Path) -> PathBuf {
@@ -81,6 +105,11 @@ impl Confinement {
         confinement
     }
 
+    /// Whether a write outside a view is stopped, and not only unlikely.
+    pub(crate) fn guards_files(&self) -> bool {
+        self.copier.as_ref().is_none_or(|it| it.has_landlock)
+    }
+
     /// What a subject that fails in a view may have run into.
     pub fn hindrance(&self) -> Option<&'static str> {
         self.copier.as_ref().map(|_| {
@@ -107,10 +136,11 @@ impl Confinement {
             None => Kind::Overlay(Overlay::create(self, &place, shared, edits)?),
             Some(copier) => Kind::Copy(copier.copy(self, &place, edits)?),
         };
-        let entrance = match &kind {
-            Kind::Overlay(overlay) => overlay.entrance(self.is_offline),
-            Kind::Copy(tree) => tree.entrance(shared),
+        let paths = match &kind {
+            Kind::Overlay(overlay) => overlay.namespaces(),
+            Kind::Copy(_) => [&*place].iter().chain(shared).map(OsString::from).collect(),
         };
+        let entrance = Entrance { is_copy: self.copier.is_some(), is_offline: self.is_offline, paths: &paths }.words();
         let mut view = View { kind, entrance, settled: BTreeMap::new(), _folder: folder };
         view.settle();
         Ok(view)
@@ -145,6 +175,14 @@ impl View {
         }
     }
 
+    /// What a program in here has said, with the user's own names for files.
+    pub(crate) fn with_real_paths(&self, text: &str) -> String {
+        match &self.kind {
+            Kind::Overlay(_) => text.into(),
+            Kind::Copy(tree) => text.replace(&*tree.root().to_string_lossy(), ""),
+        }
+    }
+
     /// Each folder that takes its writes, with the real one that it stands for.
     fn layers(&self) -> Vec<(PathBuf, PathBuf)> {
         match &self.kind {
@@ -174,9 +212,11 @@ impl View {
 
 /// Puts this process, which has one thread, into a view. It stays in the folder of the same name.
 pub(crate) fn enter(entrance: &[OsString], command: &mut std::process::Command) -> io::Result<()> {
-    match entrance.split_first() {
-        None => Ok(()),
-        Some((kind, rest)) if kind == overlay::ENTRANCE => overlay::enter(rest),
-        Some((_, rest)) => copy::enter(rest, command),
+    let Some(Entrance { is_copy, is_offline, paths }) = Entrance::read(entrance) else { return Ok(()) };
+    if is_copy {
+        copy::enter(paths, command)?
+    } else {
+        overlay::enter(paths)?
     }
+    if is_offline { seal::apply(is_copy) } else { Ok(()) }
 }

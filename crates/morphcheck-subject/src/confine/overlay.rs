@@ -25,9 +25,8 @@ use super::{Confinement, Edit, inside};
 use crate::linux;
 
 pub const ROLE: &str = "--internal-overlay";
-pub const ENTRANCE: &str = "overlay";
 /// At the top of the file system. They get no overlay, unless the user's own folders are in them.
-const SYSTEM_FOLDERS: [&str; 14] =
+pub const SYSTEM_FOLDERS: [&str; 14] =
     ["bin", "boot", "dev", "etc", "lib", "lib32", "lib64", "lost+found", "proc", "run", "sbin", "snap", "sys", "usr"];
 
 pub struct Overlay {
@@ -167,10 +166,9 @@ impl Overlay {
         name_of(&self.layer).join("upper")
     }
 
-    pub fn entrance(&self, is_offline: bool) -> Vec<OsString> {
+    pub fn namespaces(&self) -> Vec<OsString> {
         let name = |file: &File| format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-        let namespaces = self.user_namespace.iter().chain([&self.mount_namespace]).map(name);
-        [ENTRANCE.into(), is_offline.to_string()].into_iter().chain(namespaces).map(OsString::from).collect()
+        self.user_namespace.iter().chain([&self.mount_namespace]).map(name).map(OsString::from).collect()
     }
 }
 
@@ -188,14 +186,10 @@ fn unshare(flags: UnshareFlags) -> io::Result<()> {
     Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?)
 }
 
-pub fn enter(entrance: &[OsString]) -> io::Result<()> {
-    let (is_offline, namespaces) = entrance.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+pub fn enter(namespaces: &[OsString]) -> io::Result<()> {
     let (folder, namespaces) = (std::env::current_dir()?, namespaces.iter().map(File::open));
     for namespace in namespaces.collect::<io::Result<Vec<_>>>()? {
         move_into_link_name_space(namespace.as_fd(), None::<LinkNameSpaceType>)?;
-    }
-    if is_offline == "true" {
-        _ = unshare(UnshareFlags::NEWNET);
     }
     std::env::set_current_dir(folder)
 }
