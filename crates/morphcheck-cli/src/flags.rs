@@ -82,6 +82,9 @@ pub enum Command {
     /// Find what holds for a function, and what looks wrong; no suite needed
     #[command(after_help = DISCOVER_EXAMPLES)]
     Discover(Discover),
+    /// Run a Python command, and keep a sample of its calls to a module for `discover`
+    #[command(after_help = crate::record::EXAMPLES)]
+    Record(crate::record::Record),
     /// Seed faults in the subjects, and measure which relations catch them
     #[command(after_help = MUTATE_EXAMPLES)]
     Mutate(Mutate),

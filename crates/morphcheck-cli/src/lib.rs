@@ -16,6 +16,7 @@ mod memory;
 mod merge;
 mod mutate;
 mod output;
+mod record;
 mod shards;
 mod slurm;
 mod suites;
@@ -36,9 +37,11 @@ pub fn run(domains: &'static [Domain]) -> ExitCode {
     let command = Cli::parse().command;
     let listening =
         morphcheck_subject::interrupt::listen().map_err(|error| format!("error: cannot listen for Ctrl-C: {error}"));
+    let mut own_code = None;
     let status = listening.and_then(|()| match command {
         Command::Check(flags) => check::check(&flags),
         Command::Discover(flags) => discover::discover(&flags),
+        Command::Record(flags) => record::record(&flags).map(|code| own_code = Some(code)).map(|()| Status::Passed),
         Command::Mutate(flags) => mutate::mutate(&flags),
         Command::Replay(flags) => check::replay(&flags),
         Command::Merge(flags) => merge::merge(&flags),
@@ -49,5 +52,6 @@ pub fn run(domains: &'static [Domain]) -> ExitCode {
         Command::Completions { shell } => Ok(editors::completions(shell)),
     });
     let status = status.and_then(|status| console::check_output().map(|()| status));
-    status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error).exit_code().into()
+    let status = status.inspect_err(|error| console::error(error)).unwrap_or(Status::Error);
+    own_code.unwrap_or(status.exit_code()).into()
 }

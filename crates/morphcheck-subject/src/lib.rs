@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod attached;
 mod builder;
 mod caller;
 mod command;
@@ -22,6 +23,7 @@ mod package;
 mod probe_memory;
 mod process;
 mod python;
+mod record;
 mod reply;
 mod session;
 mod site;
@@ -33,6 +35,7 @@ mod watch;
 mod wire;
 mod worker;
 
+pub use attached::run_attached;
 pub use builder::Builder;
 pub use confine::{Confinement, View, cache_folder};
 pub use disk::{check_room, is_full};
@@ -44,6 +47,7 @@ pub use package::{Package, is_identifier};
 pub use probe_memory::{ProbeMemory, Word};
 pub use process::{Launch, Process, output_of, system_error};
 pub use python::find_interpreter;
+pub use record::{CallFile, Recorded, RecordedCall, Recorder, read_calls};
 pub use reply::find_reply;
 pub use session::Session;
 pub use subject::{Making, Subject};

@@ -34,6 +34,13 @@ pub fn is_single_threaded() -> bool {
     fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1)
 }
 
+/// Whether this process is in the group that its terminal sends Ctrl-C to.
+pub fn is_in_foreground() -> bool {
+    let stat = fs::read_to_string("/proc/self/stat").unwrap_or_default();
+    let fields = Vec::from_iter(stat.rsplit(") ").next().unwrap_or_default().split(' '));
+    matches!(fields[..], [_, _, group, _, _, foreground, ..] if group == foreground)
+}
+
 /// What the C library's allocator has handed out, where it tells. Our own allocator is another.
 #[allow(unsafe_code)]
 pub fn heap_in_use() -> usize {

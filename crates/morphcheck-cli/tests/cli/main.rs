@@ -58,6 +58,7 @@ mod python;
 mod pythons;
 mod rays;
 mod real_bugs;
+mod record;
 mod reference;
 mod relations;
 mod repeats;
