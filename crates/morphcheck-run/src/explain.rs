@@ -21,6 +21,8 @@ const ENOUGH_FAILURES: usize = 96;
 /// A space up to this size is looked at whole.
 const SMALL_SPACE: u64 = 2000;
 const MOST_CALLS: usize = 16;
+const LONGEST_OPTION: usize = 24;
+const MOST_OPTIONS: u128 = 64;
 
 pub(crate) fn explain(
     investigator: &Investigator,
@@ -96,12 +98,25 @@ pub fn features(investigator: &Investigator, cases: &Cases, ruling: &Ruling) -> 
     calls.take(wanted).map(|call| call_features(investigator, cases, call)).collect()
 }
 
+/// Whether a text is one of a few names, which a suite lists or a formula spells out. Its letters explain nothing.
+fn is_option(cases: &Cases, value: &Value, is_keyword: bool) -> bool {
+    if value.as_text().is_none_or(|text| text.len() > LONGEST_OPTION) {
+        return false;
+    }
+    let inputs = || cases.members().map(|(_, named)| &named.input).filter(|input| input.depends().is_empty());
+    match inputs().find(|input| input.admits(value, &[])) {
+        Some(input) => input.growth().is_none() && input.size(&[]).is_some_and(|size| size <= MOST_OPTIONS),
+        None => is_keyword,
+    }
+}
+
 pub fn call_features(investigator: &Investigator, cases: &Cases, call: &Call) -> Features {
     let callee = &investigator.suite.callees[call.callee].name;
     let mut found = Features::new();
     let arguments = crate::describe::arguments(investigator.subjects, call).into_iter().enumerate();
-    let mut waiting = Vec::from_iter(arguments.map(|(at, it)| (it.name, it.value, at == 0)).rev());
-    while let Some((label, value, is_first)) = waiting.pop() {
+    let mut waiting = Vec::from_iter(arguments.map(|(at, it)| (it.name, it.value, Some(at))).rev());
+    while let Some((label, value, position)) = waiting.pop() {
+        let is_first = position == Some(0);
         let outline =
             cases.members().find_map(|(_, named)| named.input.outline(&value)).unwrap_or_else(|| outline(&value));
         let owner = match outline.noun {
@@ -113,16 +128,18 @@ pub fn call_features(investigator: &Investigator, cases: &Cases, call: &Call) ->
             let name = if name.is_empty() { label.clone() } else { name.into() };
             found.push((FeatureName { callee: callee.clone(), owner: owner.into(), name, summary }, measure));
         };
-        outline.measures.into_iter().for_each(|(name, measure)| add(name, measure, false));
-        outline.derived.into_iter().chain(contents(&value)).for_each(|(name, measure)| add(name, measure, true));
+        if !is_option(cases, &value, position >= Some(call.args.len())) {
+            outline.measures.into_iter().for_each(|(name, measure)| add(name, measure, false));
+            outline.derived.into_iter().chain(contents(&value)).for_each(|(name, measure)| add(name, measure, true));
+        }
         match &value {
             Value::Record(record) if call.driver.is_none() => {
                 let fields =
                     record.fields.iter().take(32).rev().filter_map(|(key, field)| Some((key.as_text()?, field)));
-                waiting.extend(fields.map(|(key, field)| (format!("{label}.{key}"), field.clone(), false)));
+                waiting.extend(fields.map(|(key, field)| (format!("{label}.{key}"), field.clone(), None)));
             }
             // A short text is often one of a few options.
-            Value::Text(text) if text.len() <= 24 => {
+            Value::Text(text) if text.len() <= LONGEST_OPTION => {
                 let name = FeatureName { callee: callee.clone(), owner: String::new(), name: label, summary: false };
                 found.push((name, Measure::Label(value.to_string().into())));
             }

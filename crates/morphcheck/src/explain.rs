@@ -111,7 +111,24 @@ pub fn in_common(cases: &[Observation]) -> Explanation {
         condition.0.push((name, test));
         inside.retain(|case| condition.accepts(&case.calls));
     }
+    let condition = tidied(condition, cases);
     Explanation { split: Split::of(&condition, cases), condition }
+}
+
+/// Bounds that leave one value are written as that value. `<= 1` is such a bound where no case has less.
+fn tidied(condition: Condition, cases: &[Observation]) -> Condition {
+    let mut tidy = condition.clone();
+    for (name, test) in &condition.0 {
+        let Test::AtMost(bound) = test else { continue };
+        let (lower, below) = ((name.clone(), Test::AtLeast(bound.clone())), Test::Below(bound.clone()));
+        let is_least = || !cases.iter().flat_map(|case| &case.calls).any(|call| passes(call, name, &below));
+        if condition.0.contains(&lower) || (*bound == Measure::Int(1) && is_least()) {
+            tidy.0.retain(|other| *other != lower);
+            let own = tidy.0.iter_mut().filter(|other| (&other.0, &other.1) == (name, test));
+            own.for_each(|own| own.1 = Test::OneOf(vec![bound.clone()]));
+        }
+    }
+    tidy
 }
 
 /// Adds tests one at a time, each the one that excludes the most passes while keeping every failure in.
@@ -143,6 +160,7 @@ fn simplest(cases: &[Observation]) -> Option<Condition> {
             condition = shorter;
         }
     }
+    condition = tidied(condition, cases);
     let example = cases.iter().find(|case| case.failed)?.calls.concat();
     condition.0.sort_by_key(|(name, _)| example.iter().position(|(other, _)| other == name));
     Split::of(&condition, cases).separates().then_some(condition)
@@ -278,6 +296,9 @@ mod tests {
         };
         assert_eq!(common(|w, h| w % 2 == 1 && (w + h) % 3 == 0), "f is given an image with width % 2 != 0");
         assert_eq!(common(|w, h| (w, h) == (17, 5)), "");
+        assert_eq!(common(|_, h| h == 7), "f is given an image with height == 7");
+        assert_eq!(common(|w, _| w == 1), "f is given an image with width == 1");
+        assert_eq!(common(|w, _| w <= 2), "f is given an image with width <= 2");
     }
 
     #[test]
