@@ -35,7 +35,11 @@ fn outcome(ruling: &Ruling, candidate: &Candidate, profile: &Profile, sample: &S
             let is_blank = !candidate.rules().flat && are_uniform();
             Outcome::Held { margin: *margin, is_blank }
         }
-        Judgement::Violated(evidence) => (profile.form().weigh)(evidence, candidate.compared, profile, sample),
+        Judgement::Violated(evidence) => {
+            let is_flat = || ruling.exchanges.iter().all(|it| it.call.args.first().is_some_and(Value::is_uniform));
+            let is_flat = candidate.compared == Compared::Results && is_flat();
+            (profile.form().weigh)(evidence, if is_flat { Compared::Flat } else { candidate.compared }, profile, sample)
+        }
         Judgement::Faulted(_, fault) => Outcome::Raised(Arc::new(*fault.clone())),
         _ => Outcome::Silent,
     }

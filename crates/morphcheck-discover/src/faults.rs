@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use morphcheck::explain::{Observation, in_common};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::discovery::{Outcome, Purpose, Sample, Study, When};
-use morphcheck_formula::{Call, Halt};
+use morphcheck_formula::{Fault, Halt};
 use morphcheck_report::Level;
-use morphcheck_run::Investigator;
-use morphcheck_run::explain::call_features;
 use morphcheck_suite::catalog::entries::Role;
 
 use crate::examination::{BASELINE, Examination};
-use crate::finding::{Shows, Unconfirmed, is_excused};
+use crate::finding::{Shows, Unconfirmed, is_excused, observation};
 
 /// So many violations of one candidate are looked into. They come in an order that covers the guesses.
 const MOST_WEIGHED: usize = 80;
 const MOST_REFUSALS: usize = 2;
+const MOST_SPARES: usize = 12;
+/// Exceptions that nobody means a caller to get, unless a `raise` says so.
+const SLIPS: [&str; 6] =
+    ["IndexError", "KeyError", "ZeroDivisionError", "UnboundLocalError", "AttributeError", "TypeError"];
 
 /// Leaves in the table only those violations of a candidate that nothing excuses.
 fn weigh(exam: &mut Examination, candidate: usize) -> Result<(), Halt> {
@@ -46,31 +47,25 @@ fn failure(
     shows: Shows,
     fails: impl Fn(&Sample, &Outcome) -> bool,
 ) -> Option<Unconfirmed> {
-    let (seen, suite) = (exam.seen(candidate), &exam.runner.suite);
-    let mut failed = seen.iter().filter(|(sample, outcome)| fails(sample, outcome)).map(|(sample, _)| *sample);
+    let seen = exam.seen(candidate);
+    let failed = seen.iter().filter(|(sample, outcome)| fails(sample, outcome)).map(|(sample, _)| *sample);
     // A typical input makes the plainest example, and shrinking makes it small.
     let sample = failed.clone().min_by_key(|it| (it.purpose != Purpose::Typical, it.x().weight() / 4096))?;
     // The explainer takes 0 and 0.0 for two values.
-    let is_one_value = sample.size.is_empty() && failed.all(|it| it.x().order(sample.x()).is_eq());
-    let investigator = Investigator::new(suite, exam.runner.plan.subjects);
-    let observed = |(sample, outcome): &(&Sample, &Outcome)| {
-        let call = Call { callee: suite.callees.len() - 1, args: vec![sample.x().clone()], ..Call::default() };
-        let calls = vec![call_features(&investigator, &suite.group_of(BASELINE).cases, &call)];
-        Observation { calls, failed: !outcome.holds() }
-    };
+    let is_one_value = sample.size.is_empty() && failed.clone().all(|it| it.x().order(sample.x()).is_eq());
     let telling = seen.iter().filter(|(sample, outcome)| outcome.holds() || fails(sample, outcome));
-    let common = in_common(&Vec::from_iter(telling.map(observed)));
-    let mut words = Vec::from_iter(exam.candidates[candidate].view().map(|view| view.when.clone()));
-    words.extend((!common.condition.0.is_empty()).then(|| common.condition.to_string()));
+    let observations = telling.map(|(sample, outcome)| observation(exam, sample, !outcome.holds())).collect();
     let when = match sample.purpose {
-        _ if !words.is_empty() => words.join(" and "),
         _ if !seen.iter().any(|(_, outcome)| outcome.holds()) => "f is given any input".into(),
         _ if is_one_value => format!("f is given {}", sample.x()),
         Purpose::Typical => "f is given ordinary inputs".into(),
         _ => "f is given certain inputs, such as this one".into(),
     };
+    // A call that hangs is too slow to be tried on others.
+    let count = if matches!(shows, Shows::Raises(..)) { 0 } else { MOST_SPARES };
+    let spares = failed.filter(|it| it.purpose != Purpose::Large && !std::ptr::eq(*it, sample)).take(count);
     let failure = Unconfirmed::new(exam, candidate, level, shows, sample.clone(), When::Words(when));
-    Some(Unconfirmed { split: Some(common.split), ..failure })
+    Some(Unconfirmed { observations, spares: spares.cloned().collect(), ..failure })
 }
 
 fn violation(exam: &mut Examination, candidate: usize, shows: Shows) -> Result<Option<Unconfirmed>, Halt> {
@@ -105,6 +100,35 @@ fn raising(exam: &Examination, candidate: usize, is_new: impl Fn(&Sample) -> boo
     places.into_iter().filter_map(one).collect()
 }
 
+/// Whether the code ran into this exception, and didn't choose to raise it.
+fn is_slip(fault: &Fault) -> bool {
+    let last_frame = fault.traceback.rsplit("  File ").next().unwrap_or_default();
+    let statement = last_frame.lines().nth(1).and_then(|line| line.strip_prefix("    "));
+    match (fault.raised.as_deref(), statement) {
+        (_, Some(statement)) if statement.contains("raise ") => false,
+        // Compiled code shows no statement, and refuses with this type.
+        (Some("ValueError"), statement) => statement.is_some(),
+        (raised, _) => raised.is_some_and(|name| SLIPS.contains(&name)),
+    }
+}
+
+/// A function that gives a value for each of its argument's can do so for a single row or item. If it trips there, and
+/// takes a side of 2, that case was forgotten.
+fn forgets_the_smallest(exam: &mut Examination, refusal: &Unconfirmed) -> Result<bool, Halt> {
+    let (Shows::Raises(_, site), seen) = (&refusal.shows, exam.seen(BASELINE)) else { return Ok(false) };
+    let trips_on_a_line = seen.iter().all(|(sample, outcome)| match outcome {
+        Outcome::Raised(fault) if fault.site == *site => sample.size.contains(&1) && is_slip(fault),
+        _ => true,
+    });
+    let is_answered = |side| seen.iter().any(|(sample, outcome)| sample.shortest_side() == side && outcome.holds());
+    if !trips_on_a_line || !is_answered(2) {
+        return Ok(false);
+    }
+    let sample = exam.sample(refusal.sample.guess, &exam.profile.usual.clone(), Purpose::Typical)?;
+    let result = exam.result(&sample, sample.x().clone())?;
+    Ok(result.is_some_and(|result| exam.profile.form().size_of(&result) == sample.size))
+}
+
 fn fails_only_where_spoilt(exam: &Examination, candidate: usize) -> bool {
     exam.broken(candidate).all(|sample| exam.spoilt.contains(&sample.guess))
 }
@@ -137,6 +161,14 @@ pub fn of_essentials(exam: &mut Examination) -> Result<Vec<Unconfirmed>, Halt> {
     let mut refusals = raising(exam, BASELINE, |_| true);
     // Damaged memory brings a process down at one place or another.
     refusals.dedup_by(|one, other| one.level == Level::Fault && other.level == Level::Fault);
+    for refusal in refusals.iter_mut().filter(|it| it.level == Level::Refusal) {
+        if forgets_the_smallest(exam, refusal)? {
+            refusal.level = Level::Suspect;
+        }
+    }
+    refusals.sort_by_key(|it| it.level);
+    // A single row and a single column may trip in two places.
+    refusals.dedup_by(|one, other| one.level == Level::Suspect && other.level == Level::Suspect);
     all.extend(refusals.into_iter().take(MOST_REFUSALS).map(|it| Unconfirmed { relations: Vec::new(), ..it }));
     Ok(all)
 }

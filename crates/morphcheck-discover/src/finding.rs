@@ -1,21 +1,23 @@
 //! From a failure to a finding: confirm it in a fresh worker, and shrink its input without losing its cause.
 
-use morphcheck::explain::Split;
+use morphcheck::explain::{Observation, Split, in_common};
 use morphcheck::results::FailureKind;
 use morphcheck::shrink::{Edits, Shrink, Stage, within};
 use morphcheck_formula::discovery::{Bounds, Gap, Outcome, Sample, SampleTest, Study, Violation, When};
-use morphcheck_formula::{Halt, Input, Judgement, Ruling, Tolerance};
+use morphcheck_formula::{Call, Halt, Input, Judgement, Ruling, Tolerance};
 use morphcheck_report::{Failure, Finding, Level, Named};
+use morphcheck_run::explain::call_features;
 use morphcheck_run::shrink::Shrinker;
-use morphcheck_run::{Investigation, Origin, RawFailure, Symptom, describe, flakiness};
+use morphcheck_run::{Investigation, Investigator, Origin, RawFailure, Symptom, describe, flakiness};
 use morphcheck_suite::catalog::entries::Role;
 use morphcheck_value::{Value, shape_text};
 
-use crate::examination::Examination;
+use crate::examination::{BASELINE, Examination};
 use crate::reproduction::{Import, reproduction};
 use crate::runner::what_it_did;
 
 const SHRINK_STEPS: usize = 1500;
+const VARYING_TRIES: usize = 40;
 /// A larger input is replaced by a pattern that one line can make.
 const MOST_WRITTEN_OUT: usize = 5000;
 /// The shares of its long sides that such a pattern keeps, step by step.
@@ -38,12 +40,18 @@ pub struct Unconfirmed {
     pub relations: Vec<&'static str>,
     pub shows: Shows,
     pub sample: Sample,
+    /// Others that showed it. What depends on the state of memory may need several before it shows again.
+    pub spares: Vec<Sample>,
     pub when: When,
     pub split: Option<Split>,
+    /// Where no cause is known: the samples that had it or held. What they have in common takes the place of `when`.
+    pub observations: Vec<Observation>,
 }
 
 pub enum Conclusion {
     Found(Box<Finding>),
+    /// A second look excused it.
+    Excused,
     /// It didn't show again.
     Dropped,
     /// It comes from answers that vary, on this input.
@@ -71,6 +79,13 @@ pub fn is_excused(exam: &mut Examination, candidate: usize, sample: &Sample, gap
     Ok(false)
 }
 
+pub fn observation(exam: &Examination, sample: &Sample, failed: bool) -> Observation {
+    let suite = &exam.runner.suite;
+    let call = Call { callee: suite.callees.len() - 1, args: vec![sample.x().clone()], ..Call::default() };
+    let investigator = Investigator::new(suite, exam.runner.plan.subjects);
+    Observation { calls: vec![call_features(&investigator, &suite.group_of(BASELINE).cases, &call)], failed }
+}
+
 /// An input's edits, within what it admits. An example may lie outside of that from the start.
 struct Admitted(Box<dyn Input>);
 
@@ -85,7 +100,18 @@ impl Shrink<Value> for Admitted {
 
 impl Unconfirmed {
     pub fn new(exam: &Examination, candidate: usize, level: Level, shows: Shows, sample: Sample, when: When) -> Self {
-        Self { level, candidate, relations: vec![exam.candidates[candidate].name()], shows, sample, when, split: None }
+        let relations = vec![exam.candidates[candidate].name()];
+        Self {
+            level,
+            candidate,
+            relations,
+            shows,
+            sample,
+            spares: Vec::new(),
+            when,
+            split: None,
+            observations: Vec::new(),
+        }
     }
 
     pub fn add_relation(&mut self, name: &'static str) {
@@ -162,6 +188,17 @@ impl Unconfirmed {
         ending.map(|()| smaller.map_or(best, |(_, shown)| shown))
     }
 
+    /// What the failures have in common, which must be true of the one that is shown too.
+    fn common_condition(&self, exam: &Examination, smallest: &Sample) -> (String, Split) {
+        let (mut common, shown) = (in_common(&self.observations), observation(exam, smallest, true));
+        if !common.condition.accepts(&shown.calls) {
+            common = in_common(&[&self.observations[..], &[shown]].concat());
+        }
+        let mut words = Vec::from_iter(exam.candidates[self.candidate].view().map(|view| view.when.clone()));
+        words.extend((!common.condition.0.is_empty()).then(|| common.condition.to_string()));
+        (if words.is_empty() { self.when.to_string() } else { words.join(" and ") }, common.split)
+    }
+
     /// With a large input, the size at which it fails, and the largest within that which was seen to hold.
     fn condition(&self, exam: &Examination, smallest: &Sample) -> String {
         let (When::Large, size) = (&self.when, &smallest.size) else { return self.when.to_string() };
@@ -186,7 +223,12 @@ impl Unconfirmed {
         failure.origin = shape.map(|it| format!("shrunk from shape {}", shape_text(it))).unwrap_or_default();
         failure.relations = self.relations.iter().map(|&name| name.into()).collect();
         failure.formula = rules.shown_as.clone().or(failure.formula).filter(|_| !self.relations.is_empty());
-        (failure.when, failure.confirmation) = (Some(self.condition(exam, sample)), self.split);
+        (failure.when, failure.confirmation) = if self.observations.is_empty() {
+            (Some(self.condition(exam, sample)), self.split)
+        } else {
+            let (when, split) = self.common_condition(exam, sample);
+            (Some(when), Some(split))
+        };
         if let Judgement::Faulted(_, fault) = &ruling.judgement {
             return Some(Failure { message: format!("it {}", what_it_did(fault)), shown: Vec::new(), ..failure });
         }
@@ -216,11 +258,26 @@ fn flaky_argument(exam: &mut Examination, ruling: &Ruling) -> Result<Option<Valu
     Ok(flakiness::repeat(exam.runner.caller(), &exchanges, &tolerance, rounds)?.map(|it| it.first.call.args[0].clone()))
 }
 
-pub fn conclude(exam: &mut Examination, failure: &Unconfirmed, import: &Import) -> Result<Conclusion, Halt> {
+/// Makes the first sample that shows it again the failure's own.
+fn confirm(exam: &mut Examination, failure: &mut Unconfirmed) -> Result<Option<Shown>, Halt> {
+    let samples = Vec::from_iter([&failure.sample].into_iter().chain(&failure.spares).cloned());
+    let tries = if matches!(failure.shows, Shows::Varies) { VARYING_TRIES } else { samples.len() };
+    for sample in samples.iter().cycle().take(tries) {
+        failure.sample = sample.clone();
+        if let Some(shown) = failure.shown_by(exam, sample.x())? {
+            return Ok(Some(shown));
+        }
+    }
+    Ok(None)
+}
+
+pub fn conclude(exam: &mut Examination, failure: &mut Unconfirmed, import: &Import) -> Result<Conclusion, Halt> {
     exam.runner.refresh()?;
     let varies = matches!(failure.shows, Shows::Varies);
-    let tries = (0..if varies { 40 } else { 1 }).map(|_| failure.shown_by(exam, failure.sample.x()));
-    let Some(first) = tries.filter_map(Result::transpose).next().transpose()? else { return Ok(Conclusion::Dropped) };
+    let Some(first) = confirm(exam, failure)? else {
+        let is_excused = !varies && exam.outcome(failure.candidate, &failure.sample)?.gap().is_some();
+        return Ok(if is_excused { Conclusion::Excused } else { Conclusion::Dropped });
+    };
     if !varies && let Some(x) = flaky_argument(exam, &first.ruling)? {
         return Ok(Conclusion::Random(failure.sample.with(x, &exam.profile)));
     }

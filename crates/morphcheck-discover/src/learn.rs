@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use morphcheck::results::FailureKind;
 use morphcheck_formula::discovery::{Answers, Form, Guess, Profile, Size};
 use morphcheck_formula::{Answer, Call, Halt};
 use morphcheck_value::{Value, magnitude};
@@ -12,6 +13,9 @@ const SIZES: [[usize; 2]; 5] = [[16, 24], [32, 32], [64, 64], [8, 8], [3, 3]];
 const SIDES: [usize; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 16, 24, 32];
 /// One value of a form without sides, such as one number, says little of its range.
 const SIDELESS_TRIES: usize = 12;
+/// Ordinary results differ in size by less than this factor. Those under the least size may be mere residue.
+const MOST_SPREAD: f64 = 1e4;
+const LEAST_MAGNITUDE: f64 = 1e-3;
 
 pub enum Learnt {
     Profile(Profile),
@@ -36,10 +40,20 @@ struct Learner<'a, 'b> {
     complaint: Option<(bool, String)>,
     /// Whether the last input never reached it, as where the values don't fit a C function's element type.
     was_unfit: bool,
+    /// The guesses that brought the function down. That is no way to refuse them.
+    crashed: Vec<Guess>,
 }
 
 fn are_finite(answers: &Answers) -> bool {
     answers.iter().flat_map(|(_, result)| result.all_numbers()).all(f64::is_finite)
+}
+
+/// The largest, unless that dwarfs the rest, as a stand-in for infinity does. It would pass any error off as rounding.
+fn typical_magnitude(answers: &Answers) -> f64 {
+    let mut sizes = Vec::from_iter(answers.iter().map(|(_, result)| magnitude(&result.all_numbers())));
+    sizes.sort_by(f64::total_cmp);
+    let least = sizes.iter().copied().find(|&size| size > LEAST_MAGNITUDE).unwrap_or(LEAST_MAGNITUDE);
+    sizes.into_iter().rfind(|&size| size <= MOST_SPREAD * least).unwrap_or(0.0)
 }
 
 /// How many levels of lists an annotation asks for.
@@ -53,7 +67,7 @@ pub fn learn(runner: &mut Runner) -> Result<Learnt, Halt> {
     runner.refresh()?;
     runner.limit_calls_to(runner.plan.budget / 2);
     runner.begin("learning what it takes", 0.3);
-    let mut learner = Learner { runner, complaint: None, was_unfit: false };
+    let mut learner = Learner { runner, complaint: None, was_unfit: false, crashed: Vec::new() };
     Ok(match (learner.profile()?, learner.complaint) {
         (Some(profile), _) => Learnt::Profile(profile),
         (None, Some((_, complaint))) => Learnt::Nothing(complaint),
@@ -82,6 +96,9 @@ impl Learner<'_, '_> {
             let call = Arc::new(Call { callee, args: vec![x.clone()], ..Call::default() });
             let answer = self.runner.caller().call(&[call])?.remove(0).answer;
             self.was_unfit = matches!(answer, Answer::Declined(_));
+            if matches!(&answer, Answer::Failed(fault) if fault.kind == FailureKind::Crash) {
+                self.crashed.push(guess.clone());
+            }
             let was_reached = matches!(answer, Answer::Returned(_) | Answer::Failed(_));
             let complaint = match answer {
                 Answer::Returned(Value::None) => "returned None".into(),
@@ -171,12 +188,30 @@ impl Learner<'_, '_> {
         Ok(None)
     }
 
+    /// Whether it takes lists only by making arrays of them. It then answers a tuple with an array; or it changes an
+    /// array and yet takes a tuple, which code for lists couldn't change.
+    fn works_on_arrays(&mut self, x: &Value) -> Result<bool, Halt> {
+        let (Some(callee), Ok(items)) = (self.runner.plan.entrances.arrays, x.to_lists().items()) else {
+            return Ok(false);
+        };
+        let call = |x: Value| Arc::new(Call { callee, args: vec![x], inspected: true, ..Call::default() });
+        let replies = self.runner.caller().call(&[call(Value::Tuple(items.into())), call(x.clone())])?;
+        let [of_tuple, of_array] = &replies[..] else { return Ok(false) };
+        let after = of_array.args_after.iter().flatten().next();
+        let is_changed = after.is_some_and(|after| after.all_numbers() != x.all_numbers());
+        Ok(of_tuple.result().is_some_and(|result| is_changed || result.as_array().is_some()))
+    }
+
     /// The way with lists that the function was written for, if its answer to an array shows one.
     fn meant(&mut self, way: &Way, forms: &[(&'static Form, bool)]) -> Result<Option<Way>, Halt> {
         let Some(guess) = self.taken(way, true)?.into_iter().next() else { return Ok(None) };
         let answer = self.answers(&guess, way, guess.contents[0], 1)?.pop();
-        let name = answer.and_then(|(x, result)| (way.form.meant)(&x, &result));
+        let Some((x, result)) = answer else { return Ok(None) };
+        let name = (way.form.meant)(&x, &result);
         let Some(&(form, _)) = forms.iter().find(|(form, _)| Some(form.names[0]) == name) else { return Ok(None) };
+        if form == way.form && self.works_on_arrays(&x)? {
+            return Ok(None);
+        }
         let lists = Way { form, as_lists: true, size: way.size[way.size.len() - form.sides.len()..].into() };
         Ok((!self.taken(&lists, true)?.is_empty()).then_some(lists))
     }
@@ -184,7 +219,9 @@ impl Learner<'_, '_> {
     /// All that it takes: in this form, with negative values too, and in related forms.
     fn guesses(&mut self, way: &Way) -> Result<Vec<Guess>, Halt> {
         let (plan, mut guesses) = (self.runner.plan, self.taken(way, true)?);
-        if let Some(wider) = guesses.iter().find_map(|it| Some(Guess { range: it.wider?, ..it.clone() })) {
+        for is_whole in [false, true] {
+            let mut alike = guesses.iter().filter(|it| it.is_whole == is_whole);
+            let Some(wider) = alike.find_map(|it| Some(Guess { range: it.wider?, ..it.clone() })) else { continue };
             let answers = self.answers(&wider, way, wider.contents[0], 2)?;
             guesses.extend((answers.len() == 2 && are_finite(&answers)).then_some(wider));
         }
@@ -217,7 +254,7 @@ impl Learner<'_, '_> {
             }
         }
         let answers = chosen.unwrap_or_default();
-        guess.typical = magnitude(&Vec::from_iter(answers.iter().flat_map(|(_, result)| result.all_numbers())));
+        guess.typical = typical_magnitude(&answers);
         Ok(answers)
     }
 
@@ -243,7 +280,10 @@ impl Learner<'_, '_> {
         if !way.as_lists && !annotation.contains("array") && plan.examples.is_empty() {
             way = self.meant(&way, &forms)?.unwrap_or(way);
         }
+        self.crashed.clear();
         let mut guesses = self.guesses(&way)?;
+        let is_untaken = |own: &Guess| own.form == way.form && guesses.iter().all(|it| it.dtype != own.dtype);
+        let crashed = self.crashed.iter().find(|it| is_untaken(it)).cloned();
         let answers = guesses.iter_mut().map(|guess| self.find_telling(guess, &way)).collect::<Result<Vec<_>, _>>()?;
         let telling = guesses.iter().position(|it| it.telling.is_some() && it.form == way.form).unwrap_or(0);
         let Some(answers) = answers.get(telling).filter(|it| !it.is_empty()) else { return Ok(None) };
@@ -266,6 +306,7 @@ impl Learner<'_, '_> {
             self.complaint = Some((true, complaint.into()));
             return Ok(None);
         }
+        profile.guesses.extend(crashed.map(|guess| Guess { is_main: false, is_rare: true, ..guess }));
         Ok(Some(profile))
     }
 }

@@ -8,6 +8,8 @@ use morphcheck_formula::discovery::{Outcome, Purpose, Sample, Size, Study};
 
 use crate::examination::{BASELINE, Examination};
 
+/// Of a form's tiny sizes, so many may go to every guess.
+const SMALLEST: usize = 3;
 const LAST_SWEPT: usize = 130;
 const LONG_SIDES: [usize; 5] = [255, 256, 257, 511, 513];
 /// Lists shorter than this are all ends.
@@ -26,6 +28,10 @@ impl Examination<'_> {
         let (form, count) = (profile.form(), self.runner.plan.rounds * profile.form().contents.len());
         for (turn, content) in form.contents.iter().cycle().take(count).enumerate() {
             for (at, guess) in profile.guesses.iter().enumerate() {
+                if guess.is_rare && 2 * turn >= count.max(2 * form.contents.len()) && !profile.favourites.contains(&at)
+                {
+                    continue;
+                }
                 if profile.favourites.contains(&at) || turn % if guess.form == form { 3 } else { 6 } == 0 {
                     samples.extend(self.typical(at, self.typical_count())?);
                 }
@@ -35,8 +41,11 @@ impl Examination<'_> {
                 }
             }
             let Some(tiny) = form.tiny.iter().cycle().nth(turn).filter(|size| profile.allows(size)) else { continue };
-            for guess in [profile.favourites[0], turn % profile.guesses.len()] {
-                if profile.guesses[guess].form == form {
+            // The very smallest go wrong most often, and in one dtype's code as easily as in another's.
+            let is_smallest = turn < form.tiny.len().min(SMALLEST) && tiny.contains(&1);
+            for guess in 0..profile.guesses.len() {
+                let has_turn = is_smallest || guess == profile.favourites[0] || guess == turn % profile.guesses.len();
+                if has_turn && profile.guesses[guess].form == form {
                     samples.push(self.sample(guess, tiny, Purpose::Tiny)?);
                 }
             }

@@ -1,10 +1,12 @@
 //! The stages of the search in one function, each with the share of the budget by which it must end.
 
+use morphcheck::words::counted;
 use morphcheck_formula::Halt;
 use morphcheck_formula::discovery::{Outcome, Purpose, Study, When};
 use morphcheck_report::{Finding, Level};
 use morphcheck_run::Deadline;
 use morphcheck_suite::catalog::entries::Role;
+use morphcheck_value::Value;
 
 use crate::examination::{BASELINE, Examination};
 use crate::finding::{Conclusion, Shows, Unconfirmed, conclude};
@@ -18,6 +20,8 @@ pub struct Results {
     /// The relations that hold but for a cause.
     pub suspected: Vec<&'static str>,
     pub is_random: bool,
+    /// How its results are all alike, if they are.
+    pub sameness: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -44,10 +48,36 @@ fn wanted_at_large(exam: &Examination) -> Vec<usize> {
     candidates
 }
 
+/// Most relations hold for a function that gives nothing away, so it has not been tested.
+fn sameness(exam: &mut Examination) -> Result<Option<String>, Halt> {
+    if exam.profile.guesses.iter().any(|guess| guess.telling.is_some()) {
+        return Ok(None);
+    }
+    let answered = exam.seen(BASELINE).into_iter().filter(|(_, outcome)| outcome.holds());
+    let (mut first, mut count) = (None::<Value>, 0);
+    // Arrays of one and the same number count as alike, whatever their sizes.
+    let only_number = |value: &Value| {
+        let mut numbers = value.as_array().map(|_| value.all_numbers())?;
+        numbers.dedup_by_key(|it| it.to_bits());
+        (numbers.len() == 1).then(|| Value::Float(numbers[0]))
+    };
+    for sample in Vec::from_iter(answered.map(|(sample, _)| sample.clone())) {
+        let Some(result) = exam.result(&sample, sample.x().clone())? else { continue };
+        let result = only_number(&result).unwrap_or(result);
+        if first.get_or_insert_with(|| result.clone()).order(&result).is_ne() {
+            return Ok(None);
+        }
+        count += 1;
+    }
+    let is_zero = first.and_then(|it| it.as_float()) == Some(0.0);
+    let how = if is_zero { "were all zeros" } else { "never varied" };
+    Ok((count > 1).then(|| format!("its results {how}, on {}", counted(count, "input"))))
+}
+
 /// Varying answers break every relation, so they are the only finding.
-fn only_random(exam: &mut Examination, failure: &Unconfirmed, import: &Import) -> Result<Option<Results>, Halt> {
+fn only_random(exam: &mut Examination, mut failure: Unconfirmed, import: &Import) -> Result<Option<Results>, Halt> {
     exam.runner.begin("shrinking", 1.0);
-    let Conclusion::Found(finding) = conclude(exam, failure, import)? else { return Ok(None) };
+    let Conclusion::Found(finding) = conclude(exam, &mut failure, import)? else { return Ok(None) };
     Ok(Some(Results { findings: vec![*finding], is_random: true, ..Results::default() }))
 }
 
@@ -60,12 +90,13 @@ pub fn search(exam: &mut Examination, import: &Import) -> Result<Results, Halt> 
     // Reading past the end of a tiny input is one bug, and leaves the function fit to be searched for others.
     if exam.broken(BASELINE).any(|sample| sample.purpose != Purpose::Tiny)
         && let Some(failure) = faults::random(exam)?
-        && let Some(results) = only_random(exam, &failure, import)?
+        && let Some(results) = only_random(exam, failure, import)?
     {
         return Ok(results);
     }
 
     exam.runner.begin("sweeping sizes", 0.5);
+    results.sameness = sameness(exam)?;
     let samples = exam.sweep()?;
     exam.run(&wanted(exam, Purpose::Sweep), samples)?;
 
@@ -82,31 +113,32 @@ pub fn search(exam: &mut Examination, import: &Import) -> Result<Results, Halt> 
     results.suspected = suspects.iter().flat_map(|it| it.relations.clone()).collect();
     failures.extend(suspects);
     faults::add_required(exam, &mut failures)?;
+
+    exam.runner.begin("trying the catalog", if failures.is_empty() { 0.94 } else { 0.87 });
+    verdicts::run_catalog(exam, &results.suspected)?;
+    failures.extend(suspects::among_optional(exam, &failures)?);
     failures.sort_by_key(|failure| failure.level);
 
-    exam.runner.begin("trying the catalog", if failures.is_empty() { 0.97 } else { 0.87 });
-    verdicts::run_catalog(exam, &results.suspected)?;
-
     exam.runner.begin("shrinking", 0.97);
-    let end = exam.runner.deadline;
-    for (done, failure) in failures.iter().enumerate() {
-        exam.runner.deadline = Deadline::after(end.clock, Some(end.left() / (failures.len() - done) as u32));
+    let (end, count) = (exam.runner.deadline, failures.len());
+    let is_known_to_vary = failures.iter().any(|it| matches!(it.shows, Shows::Varies));
+    for (done, failure) in failures.iter_mut().enumerate() {
+        exam.runner.deadline = Deadline::after(end.clock, Some(end.left() / (count - done) as u32));
         exam.runner.limit_calls_to(call_limit);
         match conclude(exam, failure, import)? {
             Conclusion::Found(finding) => results.findings.push(*finding),
-            // What a fresh worker didn't repeat says nothing either way.
-            Conclusion::Dropped if exam.candidates[failure.candidate].is_essential() => {
+            Conclusion::Excused if exam.candidates[failure.candidate].is_essential() => {
                 let broken = exam.table[failure.candidate].iter_mut().filter(|(_, it)| it.gap().is_some());
                 broken.for_each(|(_, outcome)| *outcome = Outcome::Excused);
             }
-            Conclusion::Random(sample) if !failures.iter().any(|it| matches!(it.shows, Shows::Varies)) => {
+            Conclusion::Random(sample) if !is_known_to_vary => {
                 let when = When::Words("f is given this input, among few others".into());
                 let failure = Unconfirmed::new(exam, BASELINE, Level::Fault, Shows::Varies, sample, when);
-                if let Some(results) = only_random(exam, &failure, import)? {
+                if let Some(results) = only_random(exam, failure, import)? {
                     return Ok(results);
                 }
             }
-            Conclusion::Dropped | Conclusion::Random(_) => {}
+            Conclusion::Excused | Conclusion::Dropped | Conclusion::Random(_) => {}
         }
     }
     Ok(results)

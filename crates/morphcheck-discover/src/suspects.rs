@@ -1,11 +1,15 @@
 //! Suspects: relations that hold except for one cause. The domains know the causes, and the catalog names them.
 
+use std::collections::BTreeSet;
+
 use morphcheck_formula::Halt;
 use morphcheck_formula::discovery::{Cause, Purpose, Study, When};
 use morphcheck_report::Level;
+use morphcheck_suite::catalog::entries::Role;
 
 use crate::examination::Examination;
 use crate::finding::{Shows, Unconfirmed};
+use crate::verdicts::Record;
 
 /// One for each cause.
 pub fn find(exam: &mut Examination) -> Result<Vec<Unconfirmed>, Halt> {
@@ -25,6 +29,28 @@ pub fn find(exam: &mut Examination) -> Result<Vec<Unconfirmed>, Halt> {
         let candidates = Vec::from_iter(open.iter().copied().filter(|&it| exam.candidates[it].causes().contains(name)));
         found.extend(of_cause(exam, cause, &candidates)?);
     }
+    Ok(found)
+}
+
+/// One for each cause of the optional relations, once those have been tried.
+pub fn among_optional(exam: &mut Examination, known: &[Unconfirmed]) -> Result<Vec<Unconfirmed>, Halt> {
+    let mut open = exam.find(|it| it.role == Role::Optional && !it.rules().causes.is_empty());
+    let alarms = || known.iter().filter(|it| it.level < Level::Refusal);
+    open.retain(|&it| !alarms().any(|other| other.relations.contains(&exam.candidates[it].name())));
+    let is_sound = |&&candidate: &&usize| Record::of(exam, candidate).always_holds();
+    let sound = Vec::from_iter(open.iter().filter(is_sound).map(|&it| exam.candidates[it].name()));
+    let names = BTreeSet::from_iter(open.iter().flat_map(|&it| &exam.candidates[it].rules().causes));
+    // Where one variant always holds, the others have nothing to explain. It may itself fail in a further dtype.
+    open.retain(|&it| !sound.contains(&exam.candidates[it].name()) || exam.broken(it).next().is_none());
+    let mut found = Vec::new();
+    for name in names {
+        let Some(cause) = exam.runner.suite.vocabulary.cause(name) else { continue };
+        let candidates = open.iter().copied().filter(|&it| exam.candidates[it].rules().causes.contains(name));
+        found.extend(of_cause(exam, cause, &Vec::from_iter(candidates))?);
+    }
+    // What goes wrong with a single row is one bug, whichever relation shows it.
+    let is_line = |it: &Unconfirmed| it.sample.size.contains(&1);
+    found.retain(|own| !(is_line(own) && alarms().any(is_line)));
     Ok(found)
 }
 

@@ -1,4 +1,4 @@
-//! Causes that any function of numbers may have: certain sizes, large inputs, and one dtype.
+//! Causes that any function of numbers may have: certain sizes, large inputs, and one dtype; and how they are counted.
 
 use morphcheck::condition::{FeatureName, Measure, Test};
 use morphcheck::explain::{MODULI, Observation, Split, explain_all};
@@ -7,6 +7,7 @@ use morphcheck_formula::discovery::{Cause, Outcome, Profile, Purpose, Sample, Si
 use morphcheck_value::DType;
 
 use crate::excuses::is_unstable;
+use crate::{offset, smallest};
 
 pub const FRESH: usize = 24;
 /// Below this, a side says little about a symmetry: it may pass for channels, or be all border.
@@ -18,12 +19,14 @@ pub type Found = Result<Option<Suspect>, Halt>;
 pub const ALL: &[Cause] = &[
     Cause { name: "length", guesses: favourites, find: length },
     Cause { name: "large", guesses: favourites, find: large },
-    Cause {
-        name: "dtype",
-        guesses: |profile| (0..profile.guesses.len()).filter(|&at| profile.guesses[at].telling.is_some()).collect(),
-        find: dtype,
-    },
+    Cause { name: "dtype", guesses: telling, find: dtype },
+    Cause { name: "smallest", guesses: favourites, find: smallest::find },
+    Cause { name: "offset", guesses: telling, find: offset::find },
 ];
+
+fn telling(profile: &Profile) -> Vec<usize> {
+    (0..profile.guesses.len()).filter(|&at| profile.guesses[at].telling.is_some()).collect()
+}
 
 pub fn favourites(profile: &Profile) -> Vec<usize> {
     profile.favourites.clone()
@@ -242,7 +245,7 @@ fn large(study: &mut dyn Study, candidate: usize, guess: usize) -> Found {
 }
 
 /// The same values in another guess's dtype.
-fn recast(sample: &Sample, guess: usize, profile: &Profile) -> Option<Sample> {
+pub(crate) fn recast(sample: &Sample, guess: usize, profile: &Profile) -> Option<Sample> {
     let x = sample.x().as_array()?.cast(profile.guesses[guess].dtype).ok()?;
     Some(Sample { guess, ..sample.with(x.into(), profile) })
 }

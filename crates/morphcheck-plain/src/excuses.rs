@@ -24,6 +24,10 @@ pub const ALL: &[Excuse] = &[
 
 /// The numbers in the result for a sample with these in place of its own.
 fn results(study: &mut dyn Study, sample: &Sample, dtype: DType, numbers: &[f64]) -> Result<Option<Vec<f64>>, Halt> {
+    // Two numbers stand for each complex one, and no excuse takes them apart.
+    if sample.x().has_array(&|array| array.dtype().is_complex()) {
+        return Ok(None);
+    }
     let changed = sample.x().array().and_then(|array| {
         Ok(Array::from_floats(dtype, array.shape().to_vec(), numbers)?.with_header(array.header.clone()))
     });
@@ -126,7 +130,7 @@ fn correlation(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// Integers and floats may rightly be treated otherwise, in a histogram's bins or a threshold's units. So the dtype is
-/// blamed only if wider integers agree with floats, or if a grey result bears no likeness to that for floats.
+/// blamed only if other, wide integers agree with floats, or if a grey result bears no likeness to that for floats.
 fn overflows(study: &mut dyn Study, sample: &Sample) -> Result<bool, Halt> {
     let (levels, dtype) = (sample.x().all_numbers(), study.profile().guesses[sample.guess].dtype);
     let (Some(result), Some((_, top))) = (study.result(sample, sample.x().clone())?, dtype.int_range()) else {
@@ -144,9 +148,11 @@ fn overflows(study: &mut dyn Study, sample: &Sample) -> Result<bool, Halt> {
     if !floats.iter().all(|it| it.is_finite()) || floats.is_empty() {
         return Ok(false);
     }
-    let mut wide = results(study, sample, DType::I64, &levels)?;
-    if wide.is_none() && dtype.size() < 4 {
-        wide = results(study, sample, DType::I32, &levels)?;
+    let mut wide = None;
+    for other in [DType::I64, DType::I32].into_iter().filter(|&other| other != dtype) {
+        if wide.is_none() {
+            wide = results(study, sample, other, &levels)?;
+        }
     }
     if let Some(wide) = wide
         && differing(&wide, &floats, rounding + LEAST_DIFFERENCE * scale) == 0.0

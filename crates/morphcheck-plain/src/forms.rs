@@ -1,9 +1,9 @@
 //! Lists of numbers and single numbers as the argument of a function, and what all forms with numbers share.
 
 use morphcheck::random::Rng;
-use morphcheck_formula::discovery::{Form, Guess, Narrowing};
+use morphcheck_formula::discovery::{Bounds, Form, Guess, Narrowing};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType, Value, shape_text};
+use morphcheck_value::{Array, Complex, DType, Value, shape_text};
 use serde_json::{Value as Json, json};
 
 use crate::content::NAMED;
@@ -14,6 +14,8 @@ pub const NOISE: &str = "noise";
 pub const SPECKLE: &str = "speckle";
 const BLACK: &str = "black";
 const ARRAY_DTYPES: [DType; 7] = [DType::F64, DType::U8, DType::F32, DType::Bool, DType::U16, DType::I16, DType::I32];
+/// Code for these is often an afterthought. Half precision rounds too coarsely for any relation to be asked of it.
+const RARE_DTYPES: [DType; 5] = [DType::I64, DType::I8, DType::U32, DType::U64, DType::C128];
 const PYTHON_DTYPES: [DType; 2] = [DType::F64, DType::I64];
 
 /// Its ends, and whether it holds only whole numbers.
@@ -41,13 +43,10 @@ pub const LIST: Form = Form {
     large: &[&[5000], &[70_000]],
     guesses: |form, narrowing, as_lists| guesses(&model(form), narrowing, as_lists, ranges),
     of_example: |form, value| of_example(model(form), value.as_array().filter(|it| it.shape().len() == 1)?),
-    declare: |guess, bounds| {
-        let (key, values) = values(guess, None);
-        json!({ "array": { "dtype": guess.dtype.name(), "shape": [length(bounds.sides[0])], key: values } })
-    },
+    declare: declare_array,
     make: |guess, bounds, rng| {
         let length = bounds.sides[0].0;
-        piece(guess, &[length], rng).or_else(|| Some(painted(guess, length, bounds.content?, rng)?.into()))
+        piece(guess, &[length], rng).or_else(|| Some(painted(guess, &[length], bounds.content?, rng)?.into()))
     },
     meant: |_, _| Some("list"),
     ..NUMERIC
@@ -66,7 +65,7 @@ pub const NUMBER: Form = Form {
         let ((low, high), scale) = (guess.range, [1.0, 0.1, 0.02][rng.usize(..3)]);
         let end = |end: f64| if guess.is_whole { (end * scale).round() } else { end * scale }.clamp(low, high);
         let range = if bounds.content? == NOISE { (end(low), end(high)) } else { guess.range };
-        Some(painted(&Guess { range, ..guess.clone() }, 1, bounds.content?, rng)?.item(0))
+        Some(painted(&Guess { range, ..guess.clone() }, &[1], bounds.content?, rng)?.item(0))
     },
     ..NUMERIC
 };
@@ -96,6 +95,11 @@ pub fn guesses(
 ) -> Vec<Vec<Guess>> {
     let of_dtype = |&dtype: &DType| {
         let top = dtype.int_range().map_or(1.0, |(_, top)| top.min(if as_lists { 255 } else { 65535 }) as f64);
+        let wider = |range: Range| match dtype {
+            _ if narrowing.values.is_some() => None,
+            DType::I8 => (range == (0.0, top, true)).then_some((-top - 1.0, top)),
+            _ => (range == (0.0, 1.0, false) && dtype.is_float()).then_some((-1.0, 1.0)),
+        };
         let mut ranges = match (narrowing.values, dtype.int_range()) {
             (Some((low, high)), None) => vec![(dtype.round(low), dtype.round(high), false)],
             (Some((low, high)), Some((least, most))) => {
@@ -108,15 +112,23 @@ pub fn guesses(
             dtype,
             range: (low, high),
             is_whole,
-            wider: (range == (0.0, 1.0, false) && narrowing.values.is_none()).then_some((-1.0, 1.0)),
+            wider: wider(range),
+            is_rare: !as_lists && narrowing.dtypes.is_empty() && RARE_DTYPES.contains(&dtype),
             // Noise in booleans is speckle.
             contents: &model.contents[usize::from(dtype == DType::Bool && model.contents.len() > 1)..],
             ..model.clone()
         };
         ranges.into_iter().map(guess).collect()
     };
-    let dtypes = if as_lists { &PYTHON_DTYPES[..] } else { &ARRAY_DTYPES };
-    if narrowing.dtypes.is_empty() { dtypes } else { &narrowing.dtypes }.iter().map(of_dtype).collect()
+    let mut dtypes = if as_lists { PYTHON_DTYPES.to_vec() } else { [&ARRAY_DTYPES[..], &RARE_DTYPES].concat() };
+    // Complex numbers lie within no range.
+    dtypes.retain(|dtype| !dtype.is_complex() || narrowing.values.is_none());
+    if narrowing.dtypes.is_empty() { &dtypes } else { &narrowing.dtypes }.iter().map(of_dtype).collect()
+}
+
+pub fn declare_array(guess: &Guess, bounds: &Bounds) -> Json {
+    let ((key, values), shape) = (values(guess, None), Vec::from_iter(bounds.sides.iter().copied().map(length)));
+    json!({ "array": { "dtype": guess.dtype.name(), "shape": shape, key: values } })
 }
 
 pub fn of_example(model: Guess, array: &Array) -> Option<Guess> {
@@ -159,7 +171,8 @@ pub fn input_content(content: &str) -> &str {
     }
 }
 
-fn painted(guess: &Guess, length: usize, content: &str, rng: &mut Rng) -> Option<Array> {
+/// Of one axis or two. The parts of complex numbers are painted apart.
+pub fn painted(guess: &Guess, shape: &[usize], content: &str, rng: &mut Rng) -> Option<Array> {
     let (low, high) = guess.range;
     let number = |share: f64| match content {
         BLACK => 0_f64.clamp(low, high),
@@ -167,8 +180,13 @@ fn painted(guess: &Guess, length: usize, content: &str, rng: &mut Rng) -> Option
         _ if guess.is_whole => (low + (share * (high - low + 1.0)).floor()).min(high),
         _ => (low + (high - low) * share).min(high),
     };
-    let shares = NAMED.iter().find(|it| it.0 == input_content(content))?.1.paint([1, 1, length], rng);
-    Array::from_floats(guess.dtype, vec![length], &Vec::from_iter(shares.into_iter().map(number))).ok()
+    let (painter, (&width, rows)) = (NAMED.iter().find(|it| it.0 == input_content(content))?.1, shape.split_last()?);
+    let mut part = || Vec::from_iter(painter.paint([1, rows.iter().product(), width], rng).into_iter().map(number));
+    if guess.dtype.is_complex() {
+        let numbers = Vec::from_iter(part().into_iter().zip(part()).map(|(re, im)| Complex::new(re, im)));
+        return Array::from_complexes(guess.dtype, shape.into(), &numbers).ok();
+    }
+    Array::from_floats(guess.dtype, shape.into(), &part()).ok()
 }
 
 /// Of one of the examples, as near to these lengths as it allows.

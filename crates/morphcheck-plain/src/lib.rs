@@ -7,8 +7,10 @@ pub mod content;
 pub mod excuses;
 pub mod forms;
 mod inputs;
+mod offset;
 pub mod results;
 pub mod rounding;
+mod smallest;
 
 pub use inputs::Arrays;
 use morphcheck_formula::Domain;

@@ -16,7 +16,9 @@ pub fn conclude(profile: &mut Profile, answers: &Answers) -> Result<(), &'static
         return Err("its results hold no numbers");
     }
     let (traits, noun): (&[_], _) = match &answers[0].1 {
-        first if first.as_float().is_some() => (&[SCALAR], "a scalar"),
+        first if first.numbers().is_ok_and(|it| it.shape().is_empty()) || first.as_float().is_some() => {
+            (&[SCALAR], "a scalar")
+        }
         first if first.as_array().is_some() => (&["vector"], "an array"),
         _ => (&["compound"], "a record"),
     };
@@ -37,7 +39,9 @@ pub fn describe(profile: &mut Profile, plural: &str) {
     for (at, guess) in profile.guesses.iter_mut().enumerate() {
         // A dtype comes a second time with negative values.
         let is_repeat = all[..at].iter().any(|it| (it.form, it.dtype) == (form, guess.dtype));
-        guess.is_main = guess.form == form && !is_repeat && !(needs_levels && guess.dtype == DType::Bool);
+        // Much of the catalog speaks of an order, which complex numbers don't have.
+        let is_unfit = (needs_levels && guess.dtype == DType::Bool) || (guess.dtype.is_complex() && at > 0);
+        guess.is_main = guess.form == form && !is_repeat && !is_unfit;
     }
     // Code often has one path for floats, and another for integers.
     let first = |is_float| {

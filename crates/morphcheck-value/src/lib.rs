@@ -315,12 +315,15 @@ impl Value {
         }
     }
 
-    /// Every number in it, however it nests. A complex one gives its magnitude.
+    /// Every number in it, however it nests. A complex one gives its two parts.
     pub fn all_numbers(&self) -> Vec<f64> {
         match (self.plain(), self.as_float()) {
+            (Self::Array(array), _) if array.dtype().is_complex() => {
+                array.complexes().into_iter().flat_map(|number| [number.re, number.im]).collect()
+            }
             (Self::Array(array), _) => array.floats(),
             (_, Some(number)) => vec![number],
-            (Self::Complex(number), _) => vec![number.norm()],
+            (Self::Complex(number), _) => vec![number.re, number.im],
             (Self::Object(object), _) => object.content.all_numbers(),
             (plain, _) => plain.parts().flat_map(Self::all_numbers).collect(),
         }

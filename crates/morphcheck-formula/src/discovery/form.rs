@@ -109,7 +109,7 @@ pub struct Guess {
     pub range: (f64, f64),
     /// Even if the dtype is a float.
     pub is_whole: bool,
-    /// A range to try as well, if this one is taken.
+    /// A range to try as well, if this one is taken: once for whole numbers, and once for others.
     pub wider: Option<(f64, f64)>,
     /// If there are any, every value is made from one.
     pub examples: Vec<Value>,
@@ -121,6 +121,8 @@ pub struct Guess {
     pub typical: f64,
     /// It gets every relation, and not only those that any function must obey.
     pub is_main: bool,
+    /// Few callers have such values, so it gets fewer inputs.
+    pub is_rare: bool,
 }
 
 impl Guess {
@@ -137,6 +139,7 @@ impl Guess {
             telling: None,
             typical: 0.0,
             is_main: true,
+            is_rare: false,
         }
     }
 

@@ -64,6 +64,10 @@ pub enum Compared {
     /// Results that were divided by their own size.
     Rescaled,
     Labels,
+    Sizes,
+    /// Results for arguments of one value throughout, which leave nothing to round to whole numbers.
+    #[serde(skip)]
+    Flat,
 }
 
 /// How far apart the sides of a violation are.
@@ -94,13 +98,17 @@ pub enum Outcome {
         margin: Margin,
         is_blank: bool,
     },
+    /// `relative` is the error as a share of the results' magnitude.
     Rounded {
         error: f64,
+        relative: f64,
         is_whole: bool,
     },
     Broken(Gap),
     /// Broken by a tie, or by something else that isn't the function's fault.
     Excused,
+    /// Neither side is a number.
+    Undefined,
     Raised(Arc<Fault>),
     Silent,
 }

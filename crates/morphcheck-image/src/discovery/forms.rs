@@ -26,8 +26,15 @@ const GREY: Form = Form {
     large: &[&[300, 260], &[520, 516], &[1030, 1026], &[8, 66_000]],
     guesses: |form, narrowing, as_lists| guesses(form, 1, narrowing, as_lists),
     of_example: |form, value| forms::of_example(Guess::of(form), value.as_array().filter(|it| it.shape().len() == 2)?),
-    declare: |guess, bounds| declare(guess, bounds, None),
-    make: |guess, bounds, rng| piece(guess, &[bounds.sides[0].0, bounds.sides[1].0], rng),
+    // No `image` input is complex.
+    declare: |guess, bounds| match guess.dtype.is_complex() {
+        true => forms::declare_array(guess, bounds),
+        false => declare(guess, bounds, None),
+    },
+    make: |guess, bounds, rng| match [bounds.sides[0].0, bounds.sides[1].0] {
+        shape if guess.dtype.is_complex() => Some(forms::painted(guess, &shape, bounds.content?, rng)?.into()),
+        shape => piece(guess, &shape, rng),
+    },
     modelled: white,
     meant,
     conclude: results::conclude,
@@ -66,7 +73,7 @@ const VOLUME: Form = Form {
 pub const FORMS: &[Form] = &[GREY, COLOUR, VOLUME];
 
 fn ranges(dtype: DType, top: f64) -> Vec<Range> {
-    match dtype.is_float() {
+    match dtype.is_inexact() {
         true => vec![(0.0, 1.0, false), (0.125, 1.0, false), (0.0, 255.0, true), (0.0, 1.0, true)],
         false => forms::whole_ranges(top),
     }
@@ -74,7 +81,9 @@ fn ranges(dtype: DType, top: f64) -> Vec<Range> {
 
 fn guesses(form: &'static Form, channels: usize, narrowing: &Narrowing, as_lists: bool) -> Vec<Vec<Guess>> {
     let model = Guess { channels, contents: &[NOISE, SPECKLE, "boolean", "blobs", "labels"], ..Guess::of(form) };
-    forms::guesses(&model, narrowing, as_lists, ranges)
+    let mut all = forms::guesses(&model, narrowing, as_lists, ranges);
+    all.retain(|own| *form == GREY || own.iter().all(|guess| !guess.dtype.is_complex()));
+    all
 }
 
 /// An array of three axes, whose first two are those that the symmetries turn.

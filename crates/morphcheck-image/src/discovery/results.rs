@@ -41,7 +41,7 @@ fn pictures(results: Vec<Value>) -> Option<(Option<String>, Vec<Value>)> {
 }
 
 fn levels(array: &Array) -> Vec<f64> {
-    let mut levels = array.floats();
+    let mut levels = Value::from(array.clone()).all_numbers();
     levels.sort_by(f64::total_cmp);
     levels.dedup();
     levels
@@ -50,7 +50,7 @@ fn levels(array: &Array) -> Vec<f64> {
 /// It holds each whole number up to some count. They may be names or levels.
 fn is_numbered(array: &Array) -> bool {
     let levels = levels(array);
-    !array.dtype().is_float()
+    !array.dtype().is_inexact()
         && array.dtype() != DType::Bool
         && levels.first().is_some_and(|&first| first == 0.0 || first == 1.0)
         && levels.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
@@ -106,19 +106,22 @@ pub fn conclude(profile: &mut Profile, answers: &Answers) -> Result<(), &'static
 }
 
 pub fn weigh(evidence: &Evidence, compared: Compared, profile: &Profile, sample: &Sample) -> Outcome {
-    let Difference { sides: [left, right], allowed, gap } = match difference(evidence, compared, profile, sample) {
-        Ok(difference) => difference,
-        Err(outcome) => return outcome,
-    };
+    let Difference { sides: [left, right], allowed, gap, is_offset } =
+        match difference(evidence, compared, profile, sample) {
+            Ok(difference) => difference,
+            Err(outcome) => return outcome,
+        };
     let shape = evidence.sides[0].1.as_array().map(|array| array.shape());
     let Some(shape) = shape.filter(|it| it.len() >= 2 && profile.has(PICTURE)) else { return Outcome::Broken(gap) };
+    // A complex element is two numbers.
+    let parts = (left.len() / shape.iter().product::<usize>().max(1)).max(1);
     let is_outer = |at: usize| {
-        let place = unravel(at, shape);
+        let place = unravel(at / parts, shape);
         (0..2).any(|axis| place[axis] < BORDER_WIDTH || place[axis] + BORDER_WIDTH >= shape[axis])
     };
     let is_only_at_edges =
         left.len() == right.len() && (0..left.len()).all(|at| (left[at] - right[at]).abs() <= allowed || is_outer(at));
     let is_exact = profile.guesses[sample.guess].dtype.is_float() && sample.purpose != Purpose::Large;
     let is_clear = gap.share >= LEAST_SHARE && (gap.is_gross() || (is_exact && gap.relative > 0.005));
-    Outcome::Broken(Gap { is_only_at_edges, is_clear, ..gap })
+    Outcome::Broken(Gap { is_only_at_edges, is_clear: is_clear || is_offset, ..gap })
 }
