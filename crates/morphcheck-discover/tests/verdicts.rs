@@ -258,3 +258,19 @@ fn what_holds_for_integers_alone_is_not_said_to_hold() {
         run.discover(|x| number(if x.floats().iter().all(|it| it.fract() != 0.0) { -1.0 } else { mean(x).abs() }));
     assert_eq!(relation(&report, "non-negative").verdict, Verdict::Inapplicable);
 }
+
+#[test]
+fn a_search_for_the_nearest_dark_pixel_is_not_local() {
+    let within = |reach: usize| {
+        let report = FLOATS.discover(|x| {
+            let (levels, width) = (x.floats(), x.shape()[1]);
+            let is_dark = |at: usize, step: usize| {
+                (step <= at % width && levels[at - step] < 0.9)
+                    || (at % width + step < width && levels[at + step] < 0.9)
+            };
+            mapped(x, |at, it| it + (0..reach).find(|&step| is_dark(at, step)).unwrap_or(reach) as f64)
+        });
+        relation(&report, "local").verdict
+    };
+    assert_eq!((within(2), within(40)), (Verdict::Held, Verdict::Inapplicable));
+}

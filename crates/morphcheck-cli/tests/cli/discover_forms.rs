@@ -196,3 +196,23 @@ fn changing_only_a_long_argument_is_a_fault() {
     let run = python(source).discover("subject.py:f", &[SMALL[0], "--size=1..50"]).exits(1);
     assert_eq!(run.finding("fault", "length >= 41")["relations"], json!(["input-unchanged"]));
 }
+
+#[test]
+fn code_that_makes_an_array_of_its_argument_gets_arrays_and_code_for_lists_does_not() {
+    let Some(project) = Project::scientific() else { return };
+    let source = "
+        import numpy as np
+        def centred(x):
+            x = np.asarray(x, dtype=float)
+            x -= x.mean()
+            return float(x @ x)
+        def least(items):
+            copy = items[:]
+            copy.sort()
+            return copy[0]
+    ";
+    let (project, args) = (project.source("subject.py", source), ["--takes=list", "--dtype=float64", SMALL[1]]);
+    let run = project.discover("subject.py:centred", &args).exits(1).says("arrays with one axis");
+    assert!(project.reproduces(run.finding("fault", "")), "{run}");
+    project.discover("subject.py:least", &args).finds_nothing().says("lists of numbers");
+}

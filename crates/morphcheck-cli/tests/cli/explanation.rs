@@ -127,3 +127,17 @@ fn no_condition_on_size_is_given_for_a_fault_that_scatters_over_images() {
     let run = check_copy(&format!("{hash} if (h * 2654435761u >> 30 == 0) out[0] ^= 1;"));
     run.never_says("fails when");
 }
+
+#[test]
+fn an_option_is_named_by_its_value_and_never_by_its_length() {
+    let project = Project::new().source("s.py", "def f(x, mode): return x + (mode in ('reflect', 'nearest'))").suite(
+        r#"
+        subject.f = "s.py:f"
+        inputs.x = { int = [0, 20] }
+        inputs.mode = { values = ["wrap", "constant", "reflect", "nearest"] }
+        relations.same = "f(x, mode) == x"
+        "#,
+    );
+    let run = project.check(&[]).exits(1);
+    assert_eq!(run.failure("violation")["when"], r#"f is given mode == "nearest" or "reflect""#);
+}
