@@ -189,7 +189,7 @@ pub fn best_variants(exam: &Examination, is_wanted: impl Fn(&Candidate) -> bool)
             // All its variants must hold, so the worst speaks for them.
             Role::Essential => (!record.is_broken(), rank(record)) < (!other.1.is_broken(), rank(other.1)),
             // A relation that the user named is judged as named.
-            Role::Required => !(record.holds() && other.1.always_holds()) && !record.is_silent(),
+            Role::Required => !(record.is_silent() || (record.holds() && other.1.always_holds())),
             _ => rank(record) > rank(other.1),
         };
         if takes_its_place {

@@ -127,6 +127,15 @@ fn what_is_excused_is_not_said_to_hold() {
 }
 
 #[test]
+fn the_centre_of_no_mass_is_undefined_for_one_item_too() {
+    let centre = |x: &Array| {
+        let weights = Vec::from_iter(x.floats().into_iter().map(f64::abs));
+        number(weights.iter().enumerate().map(|(at, it)| at as f64 * it).sum::<f64>() / weights.iter().sum::<f64>())
+    };
+    assert_passes(&Run { dtypes: &[DType::F64, DType::Bool], ..LISTS }.discover(centre));
+}
+
+#[test]
 fn one_huge_result_does_not_hide_an_error_in_the_others() {
     let with_errors = |size: f64| {
         let calls = AtomicU64::new(0);

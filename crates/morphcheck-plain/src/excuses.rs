@@ -92,6 +92,10 @@ const NUDGES: [Nudge; 7] = [
 /// Whether inputs next to this one all give nearly the same finite result, which then is the one that it should have.
 /// Where the result is undefined, as the z-score of equal values is, they don't agree.
 fn has_a_limit(study: &mut dyn Study, sample: &Sample) -> Result<bool, Halt> {
+    // A lone element has no others to be weighed against, so its neighbours agree even on a centre of no mass.
+    if sample.x().as_array().is_some_and(|array| array.len() == 1) {
+        return Ok(false);
+    }
     let own = study.profile().guesses[sample.guess].clone();
     let mut floats = study.profile().guesses.iter().filter(|it| it.form == own.form && it.dtype.is_float());
     let Some(widest) = floats.clone().map(|it| it.dtype).max() else { return Ok(false) };
