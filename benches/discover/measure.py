@@ -1,23 +1,20 @@
 """Scores `morphcheck discover` on real library bugs, on their fixed versions, and on correct functions.
 
 Every finding's reproduction is run too, in the environment that it was found in. Name parts to run only those:
-bugs, fixed, controls, more-controls.
+bugs, fixed, controls, more-controls, parameters, held-out, reach.
 """
 
 from __future__ import annotations
 
-import json
 import re
 import statistics
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-BINARY = ROOT / "target/release/morphcheck"
-CASES = ROOT.parent / "shared/real-bugs"
+from parameters import score_given, score_held_out, score_reach
+from runs import CASES, Runs, alarms, summary
+
 CONTROLS = Path(__file__).resolve().parent / "controls"
 # The findings that the table of controls calls true.
 TRUE_FINDINGS = {"scipy_sobel_x_signed": ["dtype-widening"], "skimage_medial_axis_random": ["deterministic"]}
@@ -34,16 +31,6 @@ class Bug:
     is_fixed: bool
 
 
-def interpreter(environment: str) -> Path:
-    folder, requirements = ROOT / "target/real-bugs" / environment, CASES / f"requirements-{environment}.txt"
-    installed = folder / "requirements.txt"
-    if not installed.exists() or installed.read_text() != requirements.read_text():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", "-r", requirements], check=True)
-        installed.write_text(requirements.read_text())
-    return folder / "bin/python"
-
-
 def bugs() -> list[Bug]:
     rows = [[cell.strip() for cell in line.split("|")] for line in (CASES / "README.md").read_text().splitlines()]
     return [
@@ -53,55 +40,12 @@ def bugs() -> list[Bug]:
     ]
 
 
-class Runs:
-    def __init__(self) -> None:
-        self.seconds: list[float] = []
-        self.reproductions: list[bool] = []
-
-    def discover(self, file: Path, function: str, environment: str, *flags: str) -> list[dict[str, Any]]:
-        """A report for each function."""
-        python = interpreter(environment)
-        target = f"{file.name}:{function}" if function else file.name
-        words = [str(BINARY), "discover", target, "--python", str(python), "--json", "-", *flags]
-        done = subprocess.run(words, cwd=file.parent, capture_output=True, text=True, check=False)
-        if done.returncode not in (0, 1):
-            print(f"  {target} ended with {done.returncode}: {done.stderr.strip()}")
-        suites: list[dict[str, Any]] = json.loads(done.stdout)["suites"] if done.stdout else []
-        for suite in suites:
-            self.seconds.append(suite["seconds"])
-            for finding in suite["findings"]:
-                self.reproduce(finding, python, file.parent)
-        return suites
-
-    def reproduce(self, finding: dict[str, Any], python: Path, folder: Path) -> None:
-        script = finding["reproduction"]
-        done = subprocess.run(
-            [python, "-B", "-"], input=script, cwd=folder, capture_output=True, text=True, check=False
-        )
-        raised = re.match(r"it raised ([\w.]+)", finding["message"])
-        expected = raised[1] if raised else "AssertionError" if finding["kind"] == "violation" else ""
-        self.reproductions.append(done.returncode != 0 and expected in done.stderr)
-        if not self.reproductions[-1]:
-            print(f"  this doesn't reproduce its finding:\n{script[:2000]}{done.stderr[-400:]}")
-
-    def findings(self, file: Path, function: str, environment: str, *flags: str) -> list[dict[str, Any]]:
-        return [it for suite in self.discover(file, function, environment, *flags) for it in suite["findings"]]
-
-
-def alarms(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [finding for finding in findings if finding["level"] != "refusal"]
-
-
-def summary(findings: list[dict[str, Any]]) -> str:
-    return "; ".join(f"{it['level']} {', '.join(it['relations'])} when {it['when']}" for it in findings)
-
-
 def score_bugs(runs: Runs) -> str:
     alone = helped = 0
     for bug in bugs():
         file, right = CASES / "bugs" / f"{bug.name}.py", []
         for flags in [[], ["--as", bug.family]] if bug.family else [[]]:
-            findings = runs.findings(file, "f", bug.environment, *flags)
+            findings = runs.findings(f"{file}:f", bug.environment, *flags)
             counted = findings if bug.name in RAISING else alarms(findings)
             right.append([it for it in counted if bug.relations & set(it["relations"])])
             print(f"{bug.name:30}{' '.join(flags):15}{summary(right[-1]) or 'MISSED'}")
@@ -114,7 +58,7 @@ def score_fixed(runs: Runs) -> str:
     fixed, noisy = [bug for bug in bugs() if bug.is_fixed], set()
     for bug in fixed:
         for flags in [[], ["--as", bug.family]] if bug.family else [[]]:
-            if found := alarms(runs.findings(CASES / "bugs" / f"{bug.name}.py", "f", "current", *flags)):
+            if found := alarms(runs.findings(f"{CASES}/bugs/{bug.name}.py:f", "current", *flags)):
                 print(f"fixed {bug.name}: {summary(found)}")
                 noisy.add(bug.name)
     return f"fixed versions with an alarm: {len(noisy)} of {len(fixed)}"
@@ -123,7 +67,7 @@ def score_fixed(runs: Runs) -> str:
 def score_controls(runs: Runs) -> str:
     files, wrong = sorted((CASES / "controls").glob("*.py")), 0
     for file in files:
-        found = alarms(runs.findings(file, "f", "current"))
+        found = alarms(runs.findings(f"{file}:f", "current"))
         if [name for it in found for name in it["relations"] or ["none"]] != TRUE_FINDINGS.get(file.stem, []):
             print(f"control {file.stem}: {summary(found) or 'its true finding was missed'}")
             wrong += 1
@@ -134,7 +78,7 @@ def score_more_controls(runs: Runs) -> str:
     count = noisy = 0
     for file in sorted(CONTROLS.glob("*.py")):
         for function in re.findall(r"^def ([a-z]\w*)", file.read_text(), re.MULTILINE):
-            suites = runs.discover(file, function, "current")
+            suites = runs.discover(f"{file}:{function}", "current")
             count += bool(suites)
             if found := alarms([it for suite in suites for it in suite["findings"]]):
                 print(f"control {file.stem}.{function}: {summary(found)}")
@@ -144,6 +88,7 @@ def score_more_controls(runs: Runs) -> str:
 
 def main() -> None:
     parts = {"bugs": score_bugs, "fixed": score_fixed, "controls": score_controls, "more-controls": score_more_controls}
+    parts |= {"parameters": score_given, "held-out": score_held_out, "reach": score_reach}
     if not CASES.is_dir():
         sys.exit(f"this benchmark needs the cases in {CASES}")
     if odd := set(sys.argv[1:]) - set(parts):
@@ -151,8 +96,9 @@ def main() -> None:
     runs = Runs()
     scores = [parts[name](runs) for name in sys.argv[1:] or parts]
     print("", *scores, sep="\n")
-    print(f"reproductions that fail as they should: {sum(runs.reproductions)} of {len(runs.reproductions)}")
-    print(f"seconds for a function: median {statistics.median(runs.seconds):.1f}, most {max(runs.seconds):.1f}")
+    if runs.seconds:
+        print(f"reproductions that fail as they should: {sum(runs.reproductions)} of {len(runs.reproductions)}")
+        print(f"seconds for a function: median {statistics.median(runs.seconds):.1f}, most {max(runs.seconds):.1f}")
 
 
 if __name__ == "__main__":

@@ -46,6 +46,9 @@ def discover(
     *,
     as_: str | Iterable[str] | None = None,
     inputs: object = None,
+    example: str | Iterable[str] | None = None,
+    calls: str | os.PathLike[str] | None = None,
+    set: Mapping[str, object] | None = None,
     write: str | os.PathLike[str] | None = None,
     takes: str | None = None,
     dtype: object = None,
@@ -56,15 +59,18 @@ def discover(
     seed: int | None = None,
     jobs: int | None = None,
 ) -> Report:
-    """Finds what holds for a function of one argument, and what looks wrong. Every call is made in another process.
+    """Finds what holds for a function, and what looks wrong. Every call is made in another process.
 
     function: any callable; a module, for each of its functions; or a target as on the command line.
     as_: families or relations that must hold, such as "smoothing".
     inputs: arrays, paths or globs to use in place of generated inputs.
+    example: calls to start from, as text in which `f` is the function: "f(np.ones(4), 3)".
+    calls: a file that `morphcheck record` wrote, to start from.
+    set: parameters to hold fixed, each at a value that its `repr` makes again.
     write: where to save what holds as a new suite.
     takes, dtype, size, values: what to give it, such as takes="colour", dtype="uint8", size=(8, 512), values=(0, 1).
     rounds: how often each special content is tried; 2 by default.
-    budget: the most seconds for each function; 10 by default.
+    budget: the most seconds for each function; 30 by default.
 
     Findings are returned in the report's `findings`, not raised. SuiteError is raised if the search could not be made.
     """
@@ -72,8 +78,10 @@ def discover(
         suite = Suite(Path(scratch), None)
         words = ["discover", *report_flags(suite.folder), *span("size", size), *span("values", values)]
         plain = {"takes": takes, "write": write, "budget": with_unit(budget), "seed": seed, "jobs": jobs}
-        plain["rounds"] = rounds
+        plain.update(rounds=rounds, calls=calls)
         words += [f"--{name}={value}" for name, value in plain.items() if value is not None]
+        words += [f"--example={call}" for call in several(example)]
+        words += [f"--set={name}={value!r}" for name, value in (set or {}).items()]
         words += [f"--as={name}" for name in several(as_)]
         words += [f"--dtype={str(getattr(name, '__name__', name)).rstrip('_')}" for name in several(dtype)]
         if write is not None and any(map(is_array, several(inputs))):

@@ -89,6 +89,8 @@ class Finding:
         self.when: str = fields["when"]
         self.inputs: dict[str, Any] = {name: decode(value) for name, value in fields["inputs"].items()}
         self.reproduction: str = fields["reproduction"]
+        self.parameters: list[str] = fields.get("parameters", [])
+        self.also_in: list[str] = fields.get("also_in", [])
 
     def __repr__(self) -> str:
         return f"<Finding {self.level} of {', '.join(self.relations) or 'the function'}, when {self.when}>"

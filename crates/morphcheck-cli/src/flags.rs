@@ -31,7 +31,7 @@ const DISCOVER_EXAMPLES: &str = "\
 Examples:
   morphcheck discover filters.py:denoise
   morphcheck discover filters.py:denoise --as smoothing --write denoise.morph.toml
-  morphcheck discover scipy.ndimage         every public function that takes one array
+  morphcheck discover scipy.ndimage         every public function
   morphcheck discover '{ c = \"sobel.c:sobel\", args = [\"input\", \"output\", \"width\", \"height\"] }'";
 
 const MUTATE_EXAMPLES: &str = "\
@@ -155,6 +155,15 @@ pub struct Discover {
     /// Give it these files, and pieces of them [default: generated inputs]
     #[arg(long, value_name = "GLOB", num_args = 1.., conflicts_with_all = ["takes", "dtypes", "values"])]
     pub inputs: Vec<String>,
+    /// A Python call to start from, such as 'f(np.ones((4, 4)), 3, mode="wrap")'; may be repeated
+    #[arg(long = "example", value_name = "CALL")]
+    pub examples: Vec<String>,
+    /// Start from the calls that `record` kept in this file
+    #[arg(long, value_name = "FILE")]
+    pub calls: Option<PathBuf>,
+    /// Hold a parameter at this Python value; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
+    pub set: Vec<(String, String)>,
     /// Save what holds as this new suite
     #[arg(long, value_name = "SUITE")]
     pub write: Option<PathBuf>,
@@ -170,11 +179,11 @@ pub struct Discover {
     /// Only values in this range, such as -1..1
     #[arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true, value_parser = parse_range::<f64>)]
     pub values: Option<(f64, f64)>,
-    /// How often each special content is tried; more rounds bring more inputs
+    /// How often each special content is tried; more rounds bring more inputs, and more triples of options
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
     pub rounds: u8,
     /// The most time for each function. The report says if it cut the work short
-    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "10s")]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "30s")]
     pub budget: Duration,
     /// Where the random inputs start from
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -194,6 +203,13 @@ pub struct Discover {
     pub shared: Shared,
 }
 
+fn parse_setting(text: &str) -> Result<(String, String), String> {
+    let parts = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
+    parts
+        .filter(|(name, value)| !name.is_empty() && !value.is_empty())
+        .ok_or("expected a name and a value, as in order=3".into())
+}
+
 fn parse_form(name: &str) -> Result<&'static Form, String> {
     let forms = vocabulary().forms();
     let known = || format!("the kinds are {}", Vec::from_iter(forms.iter().map(|it| it.names[0])).join(", "));
@@ -201,7 +217,7 @@ fn parse_form(name: &str) -> Result<&'static Form, String> {
 }
 
 fn parse_dtype(name: &str) -> Result<DType, String> {
-    DType::real_named(name).map_err(|_| format!("the dtypes are {}", DType::REAL.map(DType::name).join(", ")))
+    DType::named(name).map_err(|_| format!("the dtypes are {}", DType::ALL.map(DType::name).join(", ")))
 }
 
 fn parse_range<T: std::str::FromStr + PartialOrd + Copy + Into<f64>>(text: &str) -> Result<(T, T), String> {

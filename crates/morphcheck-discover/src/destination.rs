@@ -6,15 +6,22 @@ use morphcheck_formula::{Problem, Setting};
 use morphcheck_suite::file::absolute_folder;
 use serde_json::json;
 
+use crate::suite_parts::Written;
 use crate::target::{Function, Request, Target, relative};
 
 /// Where the suite goes, and how it names the function and the files from there.
+#[derive(Clone)]
 pub struct Destination {
     pub path: PathBuf,
     pub folder: PathBuf,
     pub subject: Setting,
     pub globs: Vec<String>,
+    /// The interpreter that was asked for, and its name in the suite unless it lies outside the project.
+    pub interpreter: Option<PathBuf>,
     pub python: Option<PathBuf>,
+    pub jobs: Option<usize>,
+    /// What the search over the function's parameters adds.
+    pub further: Option<Written>,
 }
 
 impl Destination {
@@ -57,13 +64,22 @@ impl Destination {
             }
             None => subject,
         };
-        let python = target.options.python.as_ref().map(|it| from_there(it));
+        let (here, interpreter) = (absolute_folder(Path::new("."))?, target.options.python.clone());
+        let is_own = |it: &&PathBuf| {
+            it.is_relative()
+                || (relative(it, &here).iter().all(|it| it != "..") && here != Path::new("/"))
+                || it.starts_with(&folder)
+        };
+        let python = interpreter.as_ref().filter(is_own).map(|it| from_there(it));
         Ok(Self {
             path: path.into(),
             subject,
             globs: request.globs.iter().map(|glob| from_here(glob)).collect(),
             folder,
+            interpreter,
             python,
+            jobs: target.options.jobs,
+            further: None,
         })
     }
 }

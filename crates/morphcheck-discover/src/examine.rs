@@ -84,6 +84,19 @@ fn stopped(
     Ok((!open.is_empty()).then(|| format!("{} must hold, and stayed open: {cause}", listed(&open, "and"))))
 }
 
+pub fn cut_note(stages: &[String]) -> String {
+    format!("the budget cut {} short; a larger --budget allows it all", listed(stages, "and"))
+}
+
+pub fn status(report: &SuiteReport) -> Status {
+    match report.findings.first().map(|it| it.level) {
+        Some(Level::Fault | Level::Suspect) => Status::Failed,
+        _ if !report.errors.is_empty() => Status::Error,
+        _ if report.stopped.is_some() => Status::Inconclusive,
+        _ => Status::Passed,
+    }
+}
+
 /// `import` is told which callee the function is.
 pub fn examine(
     plan: &Plan,
@@ -113,7 +126,7 @@ pub fn examine(
     };
     let cut_short = Vec::from_iter(exam.runner.cut_short.iter().map(|&stage| stage.to_owned()));
     if !cut_short.is_empty() {
-        notes.insert(0, format!("the budget cut {} short; a larger --budget allows it all", listed(&cut_short, "and")));
+        notes.insert(0, cut_note(&cut_short));
     }
     let mut errors = Vec::new();
     match destination {
@@ -127,15 +140,16 @@ pub fn examine(
         }
         None => {}
     }
-    let status = match findings.first().map(|it| it.level) {
-        Some(Level::Fault | Level::Suspect) => Status::Failed,
-        _ if !errors.is_empty() => Status::Error,
-        _ if stopped.is_some() => Status::Inconclusive,
-        _ => Status::Passed,
-    };
     let (cases, calls) = (exam.samples.len() as u64, exam.runner.calls());
     let families = families.iter().map(|it| it.name.into()).collect();
-    let discovery = Some(Discovery { takes: exam.profile.takes, returns: exam.profile.returns, families, cut_short });
-    let report = SuiteReport { status, cases, calls, discovery, stopped, ..SuiteReport::default() };
-    Ok(Examined::Report(Box::new(SuiteReport { relations, findings, notes, errors, ..report })))
+    let discovery = Some(Discovery {
+        takes: exam.profile.takes,
+        returns: exam.profile.returns,
+        families,
+        cut_short,
+        parameters: Vec::new(),
+    });
+    let report = SuiteReport { cases, calls, discovery, stopped, ..SuiteReport::default() };
+    let report = SuiteReport { relations, findings, notes, errors, ..report };
+    Ok(Examined::Report(Box::new(SuiteReport { status: status(&report), ..report })))
 }

@@ -285,5 +285,5 @@ pub fn conclude(exam: &mut Examination, failure: &mut Unconfirmed, import: &Impo
     let Some(described) = failure.describe(exam, &ruling, &smallest) else { return Ok(Conclusion::Dropped) };
     let x = smallest.recipe.unwrap_or_else(|| format!("{:+}", smallest.sample.x().plain()));
     let reproduction = reproduction(exam, failure.candidate, smallest.sample.guess, &x, &smallest.ruling, import)?;
-    Ok(Conclusion::Found(Box::new(Finding { level: failure.level, failure: described, reproduction })))
+    Ok(Conclusion::Found(Box::new(Finding::new(failure.level, described, reproduction))))
 }

@@ -289,6 +289,7 @@ impl Learner<'_, '_> {
         let Some(answers) = answers.get(telling).filter(|it| !it.is_empty()) else { return Ok(None) };
         let mut traits = way.form.traits.to_vec();
         traits.extend(way.as_lists.then_some("as_lists"));
+        traits.extend(plan.traits);
         traits.extend(plan.is_untyped.then_some("untyped"));
         let mut profile = Profile {
             least: self.least(&guesses[telling], &way)?,

@@ -3,18 +3,24 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod adapter;
 mod candidates;
 mod destination;
 mod examination;
 mod examine;
 mod faults;
 mod finding;
+mod function;
+mod grouping;
 mod learn;
+mod parameters;
 mod plan;
 mod reproduction;
 mod runner;
 mod samples;
+mod signature;
 mod stages;
+mod suite_parts;
 mod suspects;
 mod target;
 mod verdicts;
@@ -33,8 +39,10 @@ use morphcheck_subject::{Making, Subject};
 use morphcheck_suite::catalog::Catalog;
 use morphcheck_suite::file::absolute_folder;
 use morphcheck_value::DType;
+use parameters::Given;
 pub use plan::{Entrances, Plan};
 pub use reproduction::Import;
+use signature::Describer;
 pub use target::Request;
 use target::Target;
 
@@ -81,8 +89,11 @@ fn read_examples(catalog: &Catalog, globs: &[String]) -> Result<(Vec<Guess>, Opt
     Ok((guesses, note))
 }
 
-/// Each function as one subject or two, and which those are.
-fn subjects(target: &Target) -> (Vec<(String, Subject)>, Vec<Entrances>) {
+/// Which of the subjects stand for one function.
+type Callees = (Entrances, Option<Describer>);
+
+/// Each function as one subject or two, with another that describes it; and which those are.
+fn subjects(target: &Target) -> (Vec<(String, Subject)>, Vec<Callees>) {
     let (mut subjects, mut entrances) = (Vec::new(), Vec::new());
     for target::Function { name, subject, .. } in &target.functions {
         let mut add = |subject| {
@@ -91,7 +102,8 @@ fn subjects(target: &Target) -> (Vec<(String, Subject)>, Vec<Entrances>) {
         };
         let arrays = (!subject.takes_lists()).then(|| add(subject.clone()));
         let has_lists = subject.takes_lists() || matches!(subject.making(), Making::Imported | Making::Run);
-        entrances.push(Entrances { arrays, lists: has_lists.then(|| add(subject.with_lists())) });
+        let lists = has_lists.then(|| add(subject.with_lists()));
+        entrances.push((Entrances { arrays, lists }, subject.describer().map(|it| Describer(add(it)))));
     }
     (subjects, entrances)
 }
@@ -101,10 +113,24 @@ fn interrupted(stopped: &str) -> SuiteReport {
     SuiteReport { command, status, stopped: Some(stopped.into()), ..SuiteReport::default() }
 }
 
+/// Refuses the flags for calls where they would be ignored.
+fn check_calls(request: &Request, target: &Target) -> Result<(), Problem> {
+    let has_calls = !request.examples.is_empty() || !request.set.is_empty() || request.calls.is_some();
+    if has_calls && target.functions.iter().any(|it| it.subject.python_place().is_none()) {
+        return Err(Problem::new("--example, --calls and --set are for Python functions"));
+    }
+    if !request.examples.is_empty() && (target.is_module || target.functions.len() > 1) {
+        return Err(Problem::new("--example is a call of one function").help("name it, as in file.py:function"));
+    }
+    Ok(())
+}
+
 fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Result<Found, Halt> {
     let catalog = Catalog::of(request.vocabulary)?;
     let form = request.narrowing.form.or(candidates::check_required(catalog, request.required)?);
     let (examples, unread) = read_examples(catalog, request.globs)?;
+    let recorded = request.calls.map(morphcheck_subject::read_calls).transpose()?.unwrap_or_default();
+    check_calls(request, target)?;
     let destination = request.write.map(|path| Destination::new(path, target, request)).transpose()?;
     let (subjects, entrances) = subjects(target);
     let subjects = target.prepare(subjects)?;
@@ -114,7 +140,8 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
         loading.into_iter().try_for_each(|thread| thread.join().expect("loading doesn't panic"))
     })?;
     let mut found = Found { is_many: target.is_module || target.functions.len() > 1, ..Found::default() };
-    for (function, entrances) in target.functions.iter().zip(entrances) {
+    let mut origins = Vec::new();
+    for (function, (entrances, describer)) in target.functions.iter().zip(entrances) {
         let began = if found.is_many { Instant::now() } else { began };
         let assumes_bytes = function.subject.is_untyped() && request.narrowing.dtypes.is_empty() && examples.is_empty();
         let dtypes = if assumes_bytes { vec![DType::U8] } else { request.narrowing.dtypes.clone() };
@@ -126,6 +153,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
             annotation: subjects.annotation(entrances.arrays.or(entrances.lists).unwrap_or(0)),
             is_in_module: target.is_module,
             is_untyped: function.subject.is_untyped(),
+            traits: &[],
             narrowing: Narrowing { form, dtypes, ..request.narrowing },
             examples: &examples,
             required: request.required,
@@ -138,34 +166,47 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
             announce: &|stage| watch(Progress::Discovering { function: &function.name, stage }),
         };
         let import = |callee| target.import(function, request.known_as, &subjects, callee);
-        let mut report = match examine(&plan, &mut sessions, import, destination.as_ref()) {
-            Ok(Examined::Report(report)) => *report,
-            Ok(Examined::NothingTaken(_)) if found.is_many => {
+        let name = function.subject.python_place().map(|(place, name)| format!("{place}:{name}")).unwrap_or_default();
+        let (given, destination) =
+            (Given { examples: request.examples, set: request.set, recorded: &recorded }, destination.as_ref());
+        let examined = match describer {
+            Some(describer) => {
+                let function =
+                    function::Function { plan: &plan, name: &name, describer, given, import: &import, destination };
+                function.examine(&mut sessions, found.is_many)
+            }
+            None => examine(&plan, &mut sessions, import, destination).map(|it| (it, Vec::new())),
+        };
+        let (mut report, own_origins) = match examined {
+            Ok((Examined::Report(report), origins)) => (*report, origins),
+            Ok((Examined::NothingTaken(_), _)) if found.is_many => {
                 found.left_out.push(function.name.clone());
                 continue;
             }
-            Ok(Examined::NothingTaken(complaint)) => {
+            Ok((Examined::NothingTaken(complaint), _)) => {
                 let problem =
                     Problem::new(format!("{} answers none of the inputs that were tried: {complaint}", function.name));
-                let help = "wrap it in a function that takes one argument and returns numbers, \
+                let help = "give a call that works with --example or --calls, \
                             or say what it takes with --inputs, --takes, --size or --values";
                 return Err(problem.help(help).into());
             }
-            Err(Halt::Interrupted) => interrupted("interrupted"),
+            Err(Halt::Interrupted) => (interrupted("interrupted"), Vec::new()),
             Err(halt) => return Err(halt),
         };
         let bytes = "a library doesn't say what its pointers hold, so it got uint8; --dtype names another";
         report.notes.extend(assumes_bytes.then(|| bytes.into()).into_iter().chain(unread.clone()));
         let (status, name, seconds) = (report.status, function.name.clone(), began.elapsed().as_secs_f64());
         found.reports.push(SuiteReport { name, command: Command::Discover, seed: plan.seed, seconds, ..report });
+        origins.push(own_origins);
         if status == Status::Interrupted || (status == Status::Failed && target.options.fail_fast) {
             break;
         }
     }
     if found.reports.is_empty() {
         let name = &target.file.name;
-        return Err(Problem::new(format!("no function of {name} takes any of the arrays that were tried")).into());
+        return Err(Problem::new(format!("no function of {name} answers any of the calls that were tried")).into());
     }
+    grouping::group(&mut found.reports, &origins);
     found.reports.sort_by_key(|it| it.findings.first().map_or((true, Level::Refusal), |it| (false, it.level)));
     Ok(found)
 }

@@ -24,6 +24,7 @@ impl Entrances {
     }
 }
 
+#[derive(Clone)]
 pub struct Plan<'a> {
     pub catalog: &'static Catalog,
     pub file: &'a SuiteFile,
@@ -34,6 +35,8 @@ pub struct Plan<'a> {
     pub annotation: &'a str,
     pub is_in_module: bool,
     pub is_untyped: bool,
+    /// Those that its documentation gives it.
+    pub traits: &'a [&'static str],
     pub narrowing: Narrowing,
     /// Guesses with the user's own values, which then are the only ones.
     pub examples: &'a [Guess],
@@ -58,6 +61,11 @@ pub fn sample(input: &dyn Input, rng: Rng) -> Made {
 }
 
 impl Plan<'_> {
+    /// Whether the user has left it to us what the data is.
+    pub fn is_open(&self) -> bool {
+        self.narrowing.form.is_none() && self.examples.is_empty()
+    }
+
     /// With no relations yet. The function is its subject `f`, and its argument the first of the inputs.
     pub fn suite(&self, callee: usize, inputs: Vec<(&str, Box<dyn Input>)>) -> Suite {
         let name = |at| if at == callee { "f" } else { "" }.into();

@@ -116,10 +116,6 @@ impl<'a> Runner<'a> {
         is_late
     }
 
-    pub fn jobs(&self) -> usize {
-        self.workers.len()
-    }
-
     pub fn calls(&self) -> u64 {
         self.workers.iter().map(|it| it.calls).sum()
     }
@@ -166,21 +162,44 @@ impl<'a> Runner<'a> {
         Ok(ruling)
     }
 
-    /// For each of the first cases that there is time for, what `digest` makes of each relation's ruling, unless its
-    /// calls came too late. `digest` is told the case's position and the relation.
+    /// A reply to each, even after one that was slow.
+    pub fn call_all(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let (last, mut replies) = (self.allow_last_calls(), Vec::new());
+        while replies.len() < calls.len() {
+            replies.extend(self.workers[0].call(&calls[replies.len()..])?);
+        }
+        if last.is_past() && replies.iter().any(|it| matches!(it.answer, Answer::Declined(_))) {
+            self.note_cut();
+        }
+        Ok(replies)
+    }
+
+    /// The same relations on each case. `digest` is told the case's position and the relation.
     pub fn judge_all<T: Send>(
         &mut self,
         relations: &[usize],
         cases: &[&Case],
         digest: impl Fn(usize, usize, &Ruling) -> T + Sync,
     ) -> Result<Vec<Vec<Option<T>>>, Halt> {
+        let sets =
+            Vec::from_iter(cases.iter().map(|&case| vec![Part { case: case.clone(), relations: relations.into() }]));
+        self.judge_sets(&sets, |at, position, ruling| digest(at, relations[position], ruling))
+    }
+
+    /// For each of the first sets that there is time for, what `digest` makes of each ruling, unless its calls came too
+    /// late. `digest` is told the positions of the set and of the ruling.
+    pub fn judge_sets<T: Send>(
+        &mut self,
+        sets: &[Vec<Part>],
+        digest: impl Fn(usize, usize, &Ruling) -> T + Sync,
+    ) -> Result<Vec<Vec<Option<T>>>, Halt> {
         let (last, mut all) = (self.allow_last_calls(), Vec::new());
-        let source = |at: u64| Ok(vec![Part { case: cases[at as usize].clone(), relations: relations.into() }]);
+        let source = |at: u64| Ok(sets[at as usize].clone());
         let digest = |judged: Judged| {
-            let read = |(&relation, it)| (!was_cut(it, last)).then(|| digest(judged.position as usize, relation, it));
-            Vec::from_iter(relations.iter().zip(&judged.rulings).map(read))
+            let read = |(at, it)| (!was_cut(it, last)).then(|| digest(judged.position as usize, at, it));
+            Vec::from_iter(judged.rulings.iter().enumerate().map(read))
         };
-        let jobs = self.workers.len().min(cases.len());
+        let jobs = self.workers.len().min(sets.len());
         let absorb = |more| {
             all.extend(more);
             ControlFlow::Continue(())
@@ -188,13 +207,13 @@ impl<'a> Runner<'a> {
         batch::run(
             &self.suite,
             &mut self.workers[..jobs],
-            0..cases.len() as u64,
+            0..sets.len() as u64,
             self.deadline,
             source,
             digest,
             absorb,
         )?;
-        if all.len() < cases.len() || all.iter().flatten().any(Option::is_none) {
+        if all.len() < sets.len() || all.iter().flatten().any(Option::is_none) {
             self.note_cut();
         }
         Ok(all)

@@ -20,6 +20,10 @@ pub struct Request<'a> {
     /// Families and relations that must hold.
     pub required: &'a [String],
     pub globs: &'a [String],
+    /// Python calls to start from, values to hold fixed, and a file of recorded calls.
+    pub examples: &'a [String],
+    pub set: &'a [(String, String)],
+    pub calls: Option<&'a Path>,
     pub write: Option<&'a Path>,
     pub narrowing: Narrowing,
     /// How often each special content comes.
@@ -74,7 +78,7 @@ impl Target {
     fn parse(file: &SuiteFile, request: &Request, is_module: bool) -> Result<Self, Problem> {
         let root = Setting::parse(&file.text)?;
         if let Some(network) = root.get("network") {
-            let problem = network.problem("`discover` studies a function of one argument, not a network");
+            let problem = network.problem("`discover` studies a function, not a network");
             return Err(problem.help("use `check`"));
         }
         let limits = parse_limits(&root)?;
@@ -92,8 +96,8 @@ impl Target {
             target.functions.push(Function { name, subject, declaration: entry.value.clone() });
         }
         if target.functions.is_empty() {
-            let help = "name one as file.py:function, with a wrapper if it takes further arguments";
-            return Err(Problem::new(format!("{} has no public function of one argument", file.name)).help(help));
+            let help = "name one as file.py:function";
+            return Err(Problem::new(format!("{} has no public function", file.name)).help(help));
         }
         Ok(target)
     }

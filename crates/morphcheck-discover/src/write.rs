@@ -14,17 +14,19 @@ use serde_json::{Value as Json, json};
 
 use crate::destination::Destination;
 use crate::examination::{BASELINE, Examination};
+use crate::plan::Plan;
+use crate::suite_parts::{Item, Written, key};
 use crate::verdicts::{Likeness, Record, best_variants};
 
 const CASES: u64 = 200;
 const LONGEST_SIDE: usize = 48;
 const MOST_ATTEMPTS: usize = 8;
 
-/// One item of `use`, or one relation written out.
-struct Item {
-    name: &'static str,
-    text: String,
-    is_use: bool,
+fn list(items: Vec<String>) -> String {
+    match items.join(", ") {
+        line if line.len() <= 100 => format!("[{line}]"),
+        _ => format!("[\n  {},\n]", items.join(",\n  ")),
+    }
 }
 
 /// A table with one key besides the empty ones is written as the value of that.
@@ -46,7 +48,7 @@ fn tolerance(record: Record) -> Option<Json> {
 
 fn use_item(name: &'static str, stated: Stated, record: Record, part: Option<&str>) -> Item {
     let table = json!({ "name": name, "tolerance": tolerance(record), "f": part.map(|part| format!("f(x){part}")) });
-    Item { name, text: shortest(table, stated), is_use: true }
+    Item { name: name.into(), text: shortest(table, stated), is_use: true }
 }
 
 fn item(exam: &Examination, candidate: usize, record: Record) -> Result<Item, Problem> {
@@ -58,7 +60,7 @@ fn item(exam: &Examination, candidate: usize, record: Record) -> Result<Item, Pr
     let written = |text: &str| Ok::<_, Problem>(one_line(&Tree::parse(text)?.subscript_calls("f", part.unwrap_or(""))));
     let when = (!own.instance.when.is_empty()).then(|| written(&own.instance.when.join(" and "))).transpose()?;
     let table = json!({ "holds": written(&own.instance.holds)?, "when": when, "tolerance": tolerance(record) });
-    Ok(Item { name, text: format!("{name} = {}", shortest(table, Stated::new())), is_use: false })
+    Ok(Item { name: name.into(), text: format!("{name} = {}", shortest(table, Stated::new())), is_use: false })
 }
 
 /// Whether an essential candidate holds with no tolerance or excuse, wherever the function answers at all.
@@ -141,12 +143,10 @@ fn inputs(exam: &Examination, globs: &[String], is_narrow: bool) -> Vec<Json> {
 }
 
 impl Destination {
-    fn text(&self, exam: &Examination, items: &[Item], is_narrow: bool) -> String {
-        let list = |items: Vec<String>| match items.join(", ") {
-            line if line.len() <= 100 => format!("[{line}]"),
-            _ => format!("[\n  {},\n]", items.join(",\n  ")),
+    fn text(&self, written: &Written) -> String {
+        let texts = |is_use| {
+            Vec::from_iter(written.relations.iter().filter(|it| it.is_use == is_use).map(|it| it.text.clone()))
         };
-        let texts = |is_use| Vec::from_iter(items.iter().filter(|it| it.is_use == is_use).map(|it| it.text.clone()));
         let mut text =
             "# What held when `morphcheck discover` wrote this. Keep what the function is meant to obey.\n".to_owned();
         if !texts(true).is_empty() {
@@ -155,7 +155,7 @@ impl Destination {
         text += &format!("cases = {CASES}\n");
         text.extend(self.python.iter().map(|python| format!("python = {}\n", quoted(&python.to_string_lossy()))));
         let mut subject = self.subject.clone();
-        if exam.profile.takes_lists && subject.get("arrays").is_none() {
+        if written.takes_lists && subject.get("arrays").is_none() {
             match &mut subject.content {
                 Content::Table(keys) => {
                     keys.push(Entry { key: "arrays".into(), key_span: 0..0, value: json!("lists").into() })
@@ -163,36 +163,63 @@ impl Destination {
                 _ => subject = json!({ "python": subject.as_text(), "arrays": "lists" }).into(),
             }
         }
-        let inputs =
-            Vec::from_iter(inputs(exam, &self.globs, is_narrow).into_iter().map(|it| Setting::from(it).to_string()));
-        let x = if let [one] = &inputs[..] { one.clone() } else { list(inputs) };
-        text += &format!("\n[subject]\nf = {subject}\n\n[inputs]\nx = {x}\n");
+        text += &format!("\n[subject]\nf = {subject}\n\n[inputs]\n");
+        text.extend(written.inputs.iter().map(|(name, declaration)| format!("{} = {declaration}\n", key(name))));
         if !texts(false).is_empty() {
             text += &format!("\n[relations]\n{}\n", texts(false).join("\n"));
         }
         text
     }
 
-    /// `check` has inputs of its own, so it gets the last word: what fails there is left out. Returns a note, or an error
-    /// that is ready to print.
+    /// What held for the data alone, and what the search over the parameters adds.
     pub fn write(&self, exam: &Examination, families: &[Likeness], blamed: &[&str]) -> Result<String, String> {
+        let written = |dropped: &[String], is_narrow| {
+            let x = Vec::from_iter(
+                inputs(exam, &self.globs, is_narrow).into_iter().map(|it| Setting::from(it).to_string()),
+            );
+            let inputs = vec![("x".into(), if let [one] = &x[..] { one.clone() } else { list(x) })];
+            let dropped = Vec::from_iter(dropped.iter().cloned().chain(blamed.iter().map(|&it| it.into())));
+            let mut written =
+                Written { inputs, relations: items(exam, families, &dropped)?, takes_lists: exam.profile.takes_lists };
+            for further in self.further.iter().cloned() {
+                written.inputs.extend(further.inputs.into_iter().filter(|(name, _)| name != "x"));
+                written.relations.extend(further.relations);
+            }
+            Ok(written)
+        };
+        self.checked(written, exam.runner.plan)
+    }
+
+    /// For a function that can't be called with its data alone.
+    pub fn write_further(&self, further: Option<Written>, plan: &Plan) -> Result<String, String> {
+        self.checked(|_, _| Ok(further.clone().unwrap_or_default()), plan)
+    }
+
+    /// `check` has inputs of its own, so it gets the last word: what fails there is left out. `written` is told what has,
+    /// and whether to keep to the surest inputs. Returns a note, or an error that is ready to print.
+    fn checked(
+        &self,
+        written: impl Fn(&[String], bool) -> Result<Written, Problem>,
+        plan: &Plan,
+    ) -> Result<String, String> {
         let path = self.path.display();
         let refuse = |cause: &str| diagnostic::render(&Problem::new(format!("cannot write {path}: {cause}")), None);
-        let (mut dropped, mut is_narrow) = (Vec::from_iter(blamed.iter().map(|&name| name.to_owned())), false);
+        let (mut dropped, mut is_narrow) = (Vec::new(), false);
         for _ in 0..MOST_ATTEMPTS {
-            let items = items(exam, families, &dropped).map_err(|problem| refuse(&problem.message))?;
-            if items.is_empty() {
+            let mut written = written(&dropped, is_narrow).map_err(|problem| refuse(&problem.message))?;
+            written.relations.retain(|it| it.is_use || !dropped.contains(&it.name));
+            if written.relations.is_empty() {
                 break;
             }
-            let (text, folder) = (self.text(exam, &items, is_narrow), self.folder.clone());
+            let (text, folder) = (self.text(&written), self.folder.clone());
             let file = SuiteFile { name: String::new(), path: None, given: Some(folder.clone()), folder, text };
-            let options = Options { jobs: Some(exam.runner.jobs()), ..Options::default() };
-            let suite = Suite::load(file, exam.runner.suite.vocabulary, &options, morphcheck_suite::Purpose::Check)?;
+            let options = Options { jobs: self.jobs, python: self.interpreter.clone(), ..Options::default() };
+            let suite = Suite::load(file, plan.catalog.vocabulary, &options, morphcheck_suite::Purpose::Check)?;
             let report = morphcheck_check::verdicts(&suite);
             match report.status {
                 Status::Passed => {
                     write_whole(&self.path, suite.file.text.as_bytes()).map_err(|error| refuse(&error.to_string()))?;
-                    let names = Vec::from_iter(items.iter().map(|item| item.name));
+                    let names = Vec::from_iter(written.relations.iter().map(|item| item.name.as_str()));
                     return Ok(format!("wrote {path} with {}", names.join(", ")));
                 }
                 Status::Interrupted => return Err(refuse("interrupted")),

@@ -53,6 +53,7 @@ impl Run {
             annotation: "",
             is_in_module: false,
             is_untyped: false,
+            traits: &[],
             narrowing: Narrowing { form, dtypes: vec![DType::I64], sides: Some((1, self.longest)), values: None },
             examples: &[],
             required: &Vec::from_iter(self.required.split_terminator(',').map(String::from)),

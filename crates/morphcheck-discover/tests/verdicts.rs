@@ -46,6 +46,7 @@ impl Run {
             annotation: "",
             is_in_module: false,
             is_untyped: false,
+            traits: &[],
             narrowing: Narrowing { form, dtypes: self.dtypes.into(), sides: Some((1, 20)), values: None },
             examples: &[],
             required: &Vec::from_iter(self.required.split_terminator(',').map(String::from)),

@@ -197,6 +197,13 @@ impl Sweep {
             Vec::from_iter(sides.flat_map(|(axis, &side)| self.tests(axis).into_iter().map(move |it| (side, it))));
         let when = match &self.good[..] {
             good if good.iter().all(|size| matches!(size[..], [a, b] if a == b)) => {
+                // What depends on the shape alone, as indices do, turns with it.
+                let other = study.sample(first.guess, &first.size, Purpose::Typical)?;
+                if other.x() != first.x()
+                    && study.result(first, first.x().clone())? == study.result(first, other.x().clone())?
+                {
+                    return Ok(None);
+                }
                 When::Words("it is not square".into())
             }
             _ if tests.is_empty() => When::Words("it has certain sizes, such as this one".into()),

@@ -120,6 +120,10 @@ fn has_a_limit(study: &mut dyn Study, sample: &Sample) -> Result<bool, Halt> {
         }
         scale = scale.max(found.as_deref().map_or(0.0, magnitude));
     }
+    // A number that the input's own dtype can't hold has overflowed, and rightly so.
+    if own.dtype.is_float() && nearby.iter().flatten().any(|&it| own.dtype.round(it).is_infinite()) {
+        return Ok(false);
+    }
     Ok(nearby.iter().all(|other| differing(other, &nearby[0], 2.0 * LEAST_DIFFERENCE * scale) == 0.0))
 }
 
@@ -142,6 +146,15 @@ fn overflows(study: &mut dyn Study, sample: &Sample) -> Result<bool, Halt> {
     };
     let (narrow, limits) = (result.all_numbers(), result.as_array().and_then(|array| array.dtype().int_range()));
     let Some(floats) = results(study, sample, DType::F64, &levels)? else { return Ok(false) };
+    // Positions and ranks of equal values may come in another order for each dtype.
+    let sorted = |numbers: &[f64]| {
+        let mut numbers = numbers.to_vec();
+        numbers.sort_by(f64::total_cmp);
+        numbers
+    };
+    if limits.is_some() && sorted(&narrow) == sorted(&floats) {
+        return Ok(false);
+    }
     let clipped = |values: &[f64], scale: f64| {
         let (low, high) = limits.map_or((f64::MIN, f64::MAX), |(low, high)| (low as f64, high as f64));
         Vec::from_iter(values.iter().map(|it| (it * scale).clamp(low, high)))

@@ -17,7 +17,12 @@ use morphcheck_formula::Domain;
 
 pub const DOMAIN: Domain = Domain {
     input_kinds: inputs::KINDS,
-    catalog: &[include_str!("../catalog/pure.toml"), include_str!("../catalog/numbers.toml")],
+    catalog: &[
+        include_str!("../catalog/pure.toml"),
+        include_str!("../catalog/numbers.toml"),
+        include_str!("../catalog/arguments.toml"),
+        include_str!("../catalog/roles.toml"),
+    ],
     forms: &[forms::LIST, forms::NUMBER],
     excuses: excuses::ALL,
     causes: causes::ALL,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Discovery {
     /// Prose, as is `returns`.
     pub takes: String,
@@ -15,6 +15,23 @@ pub struct Discovery {
     /// The stages in which the budget ended some of the work. With none, the result doesn't depend on the machine's speed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cut_short: Vec<String>,
+    /// Those of a Python function, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Parameter {
+    pub name: String,
+    /// One of data, axis, output, weights, mask, option, size and seed.
+    pub role: String,
+    /// What told of its values: annotation, docstring, description, source, default, example, calls, set, name or probing.
+    pub source: String,
+    pub varied: bool,
+    /// Prose: the values that the function took.
+    pub tried: String,
+    /// Those that its annotation or docstring lists, and that no call got through with.
+    pub refused: Vec<String>,
 }
 
 /// The gravest first.
@@ -42,4 +59,16 @@ pub struct Finding {
     pub failure: Failure,
     /// Plain Python.
     pub reproduction: String,
+    /// Those that its relation varies, or that its condition blames.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<String>,
+    /// The other functions of the module that show the same bug.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_in: Vec<String>,
+}
+
+impl Finding {
+    pub fn new(level: Level, failure: Failure, reproduction: String) -> Self {
+        Self { level, failure, reproduction, parameters: Vec::new(), also_in: Vec::new() }
+    }
 }

@@ -18,7 +18,7 @@ pub mod terminal;
 pub mod text;
 
 pub use case::{CallMade, Calls, Exhibit, Original};
-pub use discovery::{Discovery, Finding, Level};
+pub use discovery::{Discovery, Finding, Level, Parameter};
 pub use inputs::{CaseCount, InputsReport};
 pub use model::*;
 pub use scope::{Extent, Held, Reached, Scope};

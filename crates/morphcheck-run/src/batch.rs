@@ -18,6 +18,7 @@ const LARGEST_CHUNK: u64 = 256;
 const BATCH_WEIGHT: usize = 1 << 16;
 
 /// A case, and the relations to put to it.
+#[derive(Clone)]
 pub struct Part {
     pub case: Case,
     pub relations: Vec<usize>,

@@ -25,6 +25,7 @@ HOST_FILE = "<morphcheck>"
 CALL_HEAD = struct.Struct("=i3I")
 # A call's head, and that of an array with two axes.
 FLAT_CALL_BYTES = CALL_HEAD.size + 13
+MOST_KNOWN_FAILURES = 256
 INSPECTED, REPEATED, ALIASED = 1, 2, 4
 
 
@@ -60,6 +61,25 @@ def failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
     # A syntax error's place comes before this line, and notes come after it.
     words = next((line for line in lines if not line.startswith(" ")), name).strip()
     return b"F", ("exception", name if name == "RecursionError" else name + site, f"raised {words[:500]}", text, name)
+
+
+def known_failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
+    """Formatting a traceback takes longer than most calls, and a function tends to refuse many in the same words."""
+    places, link = [], error.__traceback__
+    while link:
+        places.append((link.tb_frame.f_code, link.tb_frame.f_code.co_filename, link.tb_lasti))
+        link = link.tb_next
+    is_plain = type(error) in (ValueError, TypeError, IndexError, RuntimeError) and not (
+        error.__context__ or vars(error)
+    )
+    if not is_plain or error.__cause__ or len(places) > MOST_NESTING or {*map(type, error.args)} != {str}:
+        return failure(error, function)
+    key = (id(function), type(error), error.args, *places)
+    if key not in FAILURES:
+        if len(FAILURES) == MOST_KNOWN_FAILURES:
+            FAILURES.clear()
+        FAILURES[key] = failure(error, function)
+    return FAILURES[key]
 
 
 def release(error: BaseException) -> None:
@@ -155,7 +175,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
             if isinstance(error, MemoryError):
                 release(error)
                 HEADROOM.clear()
-            tag, contents = failure(error, functions[index])
+            tag, contents = known_failure(error, functions[index])
             mailbox.memory.seek(start)
             put(tag)
             write(contents)
@@ -263,26 +283,16 @@ def defining_file(function: Any) -> str | None:
     return path if isinstance(path, str) else None
 
 
-def functions_of_one_argument(module: Any) -> list[str]:
-    """Those that a module offers as its own. Where a signature can't be read, only a call will tell."""
-    inspect = importlib.import_module("inspect")
+def public_functions(module: Any) -> list[str]:
+    """Those that a module offers as its own."""
     offered = getattr(module, "__all__", None)
-    # Since 3.14, reading a signature evaluates its annotations, which may name what only a type checker imports.
-    lazily = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
     names = []
     for name in offered or dir(module):
         found = getattr(module, name, None)
         home = str(getattr(found, "__module__", None) or module.__name__)
         is_own = offered or f"{home}.".startswith(f"{module.__name__}.")
-        if name.startswith("_") or not is_own or not callable(found) or isinstance(found, type):
-            continue
-        try:
-            inspect.signature(found, **lazily).bind(None)
-        except TypeError:
-            continue
-        except ValueError:
-            pass
-        names.append(name)
+        if not name.startswith("_") and is_own and callable(found) and not isinstance(found, type):
+            names.append(name)
     return sorted(set(names))
 
 
@@ -302,10 +312,11 @@ def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable
         try:
             found: Any = import_file(place, *package) if package else importlib.import_module(place)
             if path == "*":
-                found, path = functions_of_one_argument(found).copy, ""
+                found, path = public_functions(found).copy, ""
             elif path.startswith("="):
                 found, path = types.MethodType(lambda pair: objects().evaluated(*pair), (path[1:], found)), ""
-            for name in filter(None, path.split(".")):
+            module = found
+            for name in filter(None, path.lstrip("?").split(".")):
                 if not hasattr(found, name):
                     names = [other for other in dir(found) if not other.startswith("_")]
                     return {"index": index, "missing": name, "names": names}
@@ -314,6 +325,8 @@ def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable
             return {"index": index, "error": f"importing it failed in {sys.executable}\n{traceback_of(error)[0]}"}
         if not callable(found):
             return {"index": index, "error": f"`{path}` is a {type(found).__name__}, not a function"}
+        if path.startswith("?"):
+            found = extension(*OBJECTS["describing"], name="_morphcheck_describing").Describer(found, module, path[1:])
         if relation:
             sources, given = relation
             run = extension(*sources).as_relation(found, [is_program for _, is_program in given], objects())
@@ -416,6 +429,7 @@ STANDARD_PATH = sys.path[:]
 HEAP_READERS: list[Any] = []
 EXTENSIONS: dict[str, types.ModuleType] = {}
 OBJECTS: dict[str, Any] = {}
+FAILURES: dict[Any, tuple[bytes, Any]] = {}
 # Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
 HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]
 

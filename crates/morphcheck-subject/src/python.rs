@@ -23,6 +23,13 @@ const HOST: &str = include_str!("host.py");
 const LOADING: &str = include_str!("loading.py");
 const COPIES: &str = include_str!("copies.py");
 const RELATIONS: [&str; 3] = [include_str!("assertions.py"), include_str!("changing.py"), include_str!("relation.py")];
+const DESCRIBING: [&str; 5] = [
+    include_str!("describing/docstring.py"),
+    include_str!("describing/hints.py"),
+    include_str!("describing/examples.py"),
+    include_str!("describing/origins.py"),
+    include_str!("describing/describer.py"),
+];
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
     ("PYTHONHASHSEED", "0"),
@@ -138,6 +145,7 @@ pub fn start(
         Value::tuple([place(function), package(function), Value::text(&function.name), relation, arrays])
     };
     let targets = functions.iter().map(target);
+    let describes = functions.iter().any(|(function, _)| function.name.starts_with('?'));
     let log = [log.descriptor()];
     let launch = Launch {
         environment: &ENVIRONMENT,
@@ -154,6 +162,7 @@ pub fn start(
         Value::record([
             ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
+            ("describing", Value::list(DESCRIBING.into_iter().filter(|_| describes).map(Value::text))),
             ("copies", Value::text(if neighbours.is_empty() { "" } else { COPIES })),
             ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),
         ]),

@@ -153,11 +153,19 @@ impl Subject {
         Ok(Self { takes_lists: takes_lists(table)?, ..Self::new(form, target) })
     }
 
-    /// A function that returns the names of a Python module's public functions of one argument.
+    /// A function that returns the names of a Python module's public functions.
     pub fn listing(module: &Setting, folder: &Path) -> Result<Self, Problem> {
         let place = python_place(module.text()?, folder, &module.span)?;
         let function = python::Function { place, name: "*".into(), ..Default::default() };
         Ok(Self::new(Form::Python(function), module))
+    }
+
+    /// A function that answers questions about this one, if it is Python. `describing/describer.py` has them.
+    pub fn describer(&self) -> Option<Self> {
+        let function = self.python()?;
+        let form =
+            Form::Python(python::Function { name: format!("?{}", function.name), arrays: None, ..function.clone() });
+        Some(Self { form, takes_lists: false, ..self.clone() })
     }
 
     /// A function that returns the values of a `python` input. An expression sees the names of `beside`'s module.

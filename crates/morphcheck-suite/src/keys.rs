@@ -86,6 +86,9 @@ pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK, ORACLES[1], ORACLES[2],
 
 /// Of an item of `use`, beside its name and the keys that the catalog adds.
 pub const USE: &[Key] = &[TOLERANCE, EXPECT, WHEN, REPEATS, EVERY_RUN];
+/// Of an item whose relation has a keyword.
+pub const KEYWORD: Key = Key::new("keyword", Takes::Text, "What the subject calls the relation's keyword");
+pub const WITH: Key = Key::new("with", Takes::Text, "A formula for a dict of the subject's further keywords");
 const USES: &str = "Relations and families from `morphcheck catalog`";
 
 pub const FORMAT: u64 = 1;
@@ -155,6 +158,7 @@ pub fn schema(catalog: &'static Catalog) -> serde_json::Value {
     let lasting = |takes: Takes| -> &'static Takes { Box::leak(Box::new(takes)) };
     let name = Takes::Shared("catalog-name", lasting(Takes::Described(Vec::from_iter(catalog.names()).leak())));
     let mut keys = [&[Key::required("name", name, "A relation or a family from `morphcheck catalog`")], USE].concat();
+    keys.extend([KEYWORD, WITH]);
     keys.extend(catalog.bindable().map(|(name, about)| Key::new(name, Takes::Text, about)).chain(parameters(catalog)));
     let item = Takes::Shared("use", lasting(Takes::Either(vec![name, Takes::Table(keys.leak())].leak())));
     let mut suite = Vec::from_iter(SUITE.iter().copied().chain(parameters(catalog)));

@@ -1,6 +1,8 @@
 //! A suite's `use`: the catalog's relations, bound to its subjects and inputs.
 
+use morphcheck_formula::formula::call_text::{CallText, Reading, rewrite_calls};
 use morphcheck_formula::{Callee, Formula, Problem, Scope, Setting, Source, Tolerance, Vocabulary};
+use morphcheck_subject::is_identifier;
 
 use crate::catalog::{Catalog, Instance, Stated};
 use crate::inputs::SuiteInputs;
@@ -37,7 +39,34 @@ fn check_keys(catalog: &Catalog, item: &Setting, instances: &[Instance]) -> Resu
     let parameters = catalog.parameter.iter().filter(|(name, it)| it.default.is_some() || is_meant(&name.as_str()));
     let mut known = Vec::from_iter(["name"].into_iter().chain(keys::USE.iter().map(|key| key.name)));
     known.extend(catalog.bindable().map(|it| it.0).filter(is_meant).chain(parameters.map(|it| it.0.as_str())));
+    if instances.iter().any(|it| it.entry.keyword.is_some()) {
+        known.extend([keys::KEYWORD.name, keys::WITH.name]);
+    }
     item.only(&known).map(drop)
+}
+
+/// The name under which a catalog formula sees an item's `with`.
+const FURTHER: &str = "further";
+
+/// With the keyword as the subject calls it, and the item's further keywords in every call.
+fn with_keywords(instance: Instance, item: &Setting) -> Result<Instance, Problem> {
+    let Some(usual) = &instance.entry.keyword else { return Ok(instance) };
+    let own = item.optional(keys::KEYWORD.name, |it| match it.text()? {
+        name if is_identifier(name) => Ok(name.to_owned()),
+        _ => Err(it.expected("the name of a parameter")),
+    })?;
+    let renamed = |name: &str| own.clone().filter(|_| name == usual).unwrap_or(name.into());
+    let call = |mut call: CallText| {
+        call.keywords.iter_mut().for_each(|(name, _)| *name = renamed(name));
+        call.spread = item.get(keys::WITH.name).map(|_| FURTHER.into());
+        if let Reading::Keyword(name) = &mut call.reading {
+            *name = renamed(name);
+        }
+        Ok(call.to_string())
+    };
+    let rewritten = |text: &String| rewrite_calls(text, &call);
+    let (holds, when) = (rewritten(&instance.holds)?, instance.when.iter().map(rewritten).collect::<Result<_, _>>()?);
+    Ok(instance.with_formulas(holds, when))
 }
 
 /// The plainest name for a relation that none of `uses` has.
@@ -78,11 +107,12 @@ impl Uses<'_> {
         }
         let (is_single, bindings) = (!catalog.family.contains_key(name.text()?), self.bindings(catalog, item)?);
         for instance in instances.into_iter().filter(|it| it.lacks.is_none()) {
+            let instance = with_keywords(instance, item)?;
             // Naming a member again adjusts it as its family has it; binding it to something else adds it.
             let is_same = |other: &&mut Use| {
                 other.instance.name == instance.name
                     && texts(&other.bindings) == texts(&bindings)
-                    && (is_single || other.instance.holds == instance.holds)
+                    && ((is_single && instance.entry.keyword.is_none()) || other.instance.holds == instance.holds)
             };
             match uses.iter_mut().find(is_same) {
                 Some(earlier) if is_table => {
@@ -111,6 +141,7 @@ impl Uses<'_> {
             let implied = namesake.or(lone).map(|callee| Source::borrowed(&callee.name, &item.span));
             bindings.extend(item.optional(name, Source::of)?.or(implied).map(|source| (name.to_owned(), source)));
         }
+        bindings.extend(item.optional(keys::WITH.name, Source::of)?.map(|source| (FURTHER.to_owned(), source)));
         Ok(bindings)
     }
 
@@ -124,6 +155,10 @@ impl Uses<'_> {
         if let Some(name) = catalog.subject.keys().find(|name| instance.mentions(name) && bound(name).is_none()) {
             return Err(undefined(name));
         }
+        if instance.entry.keyword.is_some() && bound("f").is_some_and(|it| !is_identifier(&it)) {
+            let problem = item.problem(format!("`{}` passes a keyword, so its `f` must be a subject", instance.name));
+            return Err(problem.help("give further arguments as in with = \"{'size': 3}\""));
+        }
         let names = inputs.names_for(catalog, instance, &bound).map_err(undefined)?;
         let source = |text: &String| Source::from_catalog(text, &item.span);
         let when =
@@ -132,7 +167,7 @@ impl Uses<'_> {
         let tolerance = item.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
         let scope = Scope { vocabulary: self.vocabulary, inputs: &names, callees: self.callees, bindings };
         let formula = Formula::compile(&source(&instance.holds), &when, tolerance, scope)?;
-        let renamed = texts.iter().filter(|(name, text)| instance.mentions(name) && name != text);
+        let renamed = texts.iter().filter(|(name, text)| (instance.mentions(name) || *name == FURTHER) && name != text);
         let meanings = Vec::from_iter(renamed.map(|(name, text)| format!("{name} is {text}"))).join(" and ");
         let text = one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings;
         let (entry, every_run) = (Some(instance.name), instance.entry.every_run);

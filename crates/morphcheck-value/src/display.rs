@@ -120,7 +120,8 @@ impl fmt::Display for Value {
             }),
             Self::Array(array) if out.alternate() && array.len() > 2 * SHORT_ITEMS => {
                 let first = Vec::from_iter((0..4).map(|at| array.item_text(at))).join(", ");
-                write!(out, "a {} array of shape {} [{first}, ...]", array.dtype(), shape_text(array.shape()))
+                let article = if array.dtype().name().starts_with('i') { "an" } else { "a" };
+                write!(out, "{article} {} array of shape {} [{first}, ...]", array.dtype(), shape_text(array.shape()))
             }
             Self::Array(array) => nest(out, &|at| array.item_text(at), 0, array.shape()),
         }

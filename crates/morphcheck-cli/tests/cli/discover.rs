@@ -29,6 +29,16 @@ impl Project {
         assert!(output.status.success() || said.contains(raised.unwrap_or("AssertionError")), "{said}");
         !output.status.success()
     }
+
+    /// How many of these reproductions fail an assertion. They run in one process.
+    pub fn failing_scripts(&self, scripts: &[&str]) -> usize {
+        let runner = "failed = 0\nfor script in SCRIPTS:\n  try: exec(script, {})\n  except AssertionError: failed += 1\nprint(failed)";
+        self.write("reproduce.py", format!("SCRIPTS = {}\n{runner}", json!(scripts)));
+        let mut python = Command::new(scientific_python().unwrap());
+        let output = python.args(["-B", "reproduce.py"]).current_dir(self.path("")).output().unwrap();
+        let count = String::from_utf8_lossy(&output.stdout).trim().parse();
+        count.unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+    }
 }
 
 impl Run {
@@ -245,12 +255,12 @@ fn a_modules_findings_are_ranked() {
         def a_refusal(image): return _bugs.needs_to_write(image)
         def b_suspect(image): return _bugs.skips_the_tail(image)
         def c_fault(image): return _bugs.noisy(image)
-        def d_text(image): return 'text'
+        def d_nothing(image): pass
         def _private(image): return _bugs.noisy(image)
-        def of_two(image, other): return _bugs.noisy(image)
     ";
-    let run = project.source("all.py", source).discover("all.py", &FLOATS).exits(1).says("3 functions").says("d_text");
+    let run =
+        project.source("all.py", source).discover("all.py", &FLOATS).exits(1).says("3 functions").says("d_nothing");
     let names = Vec::from_iter(run.report["suites"].as_array().unwrap().iter().map(|it| text(&it["name"])));
     assert_eq!(names, ["c_fault", "b_suspect", "a_refusal"]);
-    run.never_says("_private").never_says("of_two");
+    run.never_says("_private");
 }

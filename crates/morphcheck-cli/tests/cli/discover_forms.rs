@@ -51,7 +51,7 @@ fn a_relation_of_lists_asks_for_lists() {
     project
         .discover("numpy:max", &[SMALL[1], "--as=permutation"])
         .finds_nothing()
-        .learns("concatenation", "with f applied to the results");
+        .learns("concatenation", "with f applied to the results, with the default options");
 }
 
 #[test]

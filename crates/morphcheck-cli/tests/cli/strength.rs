@@ -99,14 +99,18 @@ const FAULTS: &[(&str, &str)] = &[
 /// Families whose subjects are no functions of an array. Their domains' own tests try them both ways.
 const OF_OTHER_DOMAINS: &[&str] = &["intersection", "avoidance"];
 
-/// The names under one heading of `morphcheck catalog`, but for those.
+/// The names under one heading of `morphcheck catalog`, but for those and the relations that `roles.rs` tries.
 pub fn listed(heading: &str) -> Vec<String> {
     let overview = Project::new().run(&["catalog"]).exits(0).stdout;
     let rows = overview.lines().skip_while(|line| *line != heading).skip(1).take_while(|line| !line.is_empty());
     let others: String =
         OF_OTHER_DOMAINS.iter().map(|family| Project::new().run(&["catalog", family]).stdout).collect();
     let is_other = |name: &str| OF_OTHER_DOMAINS.contains(&name) || others.contains(&format!("[relations.{name}]"));
-    rows.map(|row| row.split_whitespace().next().unwrap()).filter(|name| !is_other(name)).map(String::from).collect()
+    let is_of_role = |name: &str| crate::roles::ROLES.iter().any(|it| it.0 == name);
+    rows.map(|row| row.split_whitespace().next().unwrap())
+        .filter(|name| !is_other(name) && !is_of_role(name))
+        .map(String::from)
+        .collect()
 }
 
 fn violated(run: &Run) -> Vec<&str> {

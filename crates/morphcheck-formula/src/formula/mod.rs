@@ -3,6 +3,7 @@
 mod agree;
 pub mod batch;
 mod blame;
+pub mod call_text;
 mod calling;
 mod compare;
 mod compile;

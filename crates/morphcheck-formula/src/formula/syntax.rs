@@ -117,6 +117,14 @@ impl<'a> Tree<'a> {
         Some([&self.text[range(&sides.left)], &self.text[range(&sides.comparators[0])]])
     }
 
+    /// The same, where the equation may also be written with `same`.
+    pub fn sides(&self) -> Option<[&'a str; 2]> {
+        match self.root.as_call_expr().map(|call| (&self.text[range(&call.func)], &*call.arguments.args)) {
+            Some(("same", [left, right])) => Some([&self.text[range(left)], &self.text[range(right)]]),
+            _ => self.equation(),
+        }
+    }
+
     /// How it compares the two sides that are written so, unless a `not` may turn that round.
     pub fn comparison_of(&self, left: &str, right: &str) -> Option<Comparison> {
         let (nodes, text) = (self.nodes(), |node: &Expr| &self.text[range(node)]);

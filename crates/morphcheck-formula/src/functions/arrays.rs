@@ -40,12 +40,7 @@ pub const FUNCTIONS: &[F] = &[
         |a| geometric(&a[0], &|x| pad(x, &a[1], a[2].str()?, &a[3])),
     ),
     F::new("tile(x, reps)", "repeated as a whole; reps may give a number for each axis", tile),
-    F::new("repeat(x, times, axis=None)", "each item repeated", |a| {
-        let times = a[1].count()?;
-        along(&as_row(&a[0])?, &a[2], |length| {
-            checked_len(&[length, times]).map(|total| (0..total).map(|at| at / times).collect())
-        })
-    }),
+    F::new("repeat(x, times, axis=None)", "each item repeated; times may give a number for each", repeat),
     F::new("stack(*parts)", "arrays of one shape, along a new first axis", |a| {
         Value::list(parts(&a[0])?).numbers().map(Value::Array)
     }),
@@ -180,6 +175,18 @@ fn roll(args: &[Value]) -> Outcome<Value> {
     Ok(match (args[0].as_array(), rolled.as_array()) {
         (Some(original), Some(rolled)) => rolled.reshaped(original.shape().to_vec()).derived_from(original).into(),
         _ => rolled,
+    })
+}
+
+fn repeat(args: &[Value]) -> Outcome<Value> {
+    let times = shape_of(&args[1])?;
+    along(&as_row(&args[0])?, &args[2], |length| {
+        if times.len() != 1 && times.len() != length {
+            return error(format!("repeat needs one number, or one for each of the {length} items"));
+        }
+        let counts = || times.iter().cycle().take(length);
+        checked_len(&[counts().sum()])?;
+        Ok(counts().enumerate().flat_map(|(at, &count)| std::iter::repeat_n(at, count)).collect())
     })
 }
 

@@ -10,11 +10,16 @@ use crate::stop::{Outcome, error};
 use morphcheck_value::arithmetic::map;
 use morphcheck_value::index::{axis, position};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType, Value};
+use morphcheck_value::{Array, DType, Equality, Object, Value};
 
 pub const FUNCTIONS: &[F] = &[
     F::new("np.min|amin(xs, axis=None)", "the least element", |a| reduce(&a[0], &a[1], &least)),
     F::new("np.max|amax(xs, axis=None)", "the greatest element", |a| reduce(&a[0], &a[1], &greatest)),
+    F::new("np.int64(n)", "a whole number, which reaches Python as NumPy's", |a| {
+        let (class, kind, form) = ("numpy:int64".into(), "scalar".into(), "int64".into());
+        let plain = Array::from_ints(DType::I64, vec![], &[a[0].int()?])?.item(0);
+        Ok(Object { class, kind, form, equality: Equality::Plain, plain, ..Object::default() }.into())
+    }),
     F::new("np.floor(x)", "round down; a float stays one", |a| map(&a[0], Some(&Some), &f64::floor)),
     F::new("np.ceil(x)", "round up; a float stays one", |a| map(&a[0], Some(&Some), &f64::ceil)),
     F::new("np.round|rint(x, decimals=0)", "round to the nearest, halves to even; a float stays one", |a| {

@@ -122,7 +122,7 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     failures.sort_by_key(|it| it.expected);
     let mut cards = Vec::from_iter(failures.into_iter().map(|it| failure::view(it, gallery)));
     cards.extend(suite.findings.iter().map(|it| {
-        context! { level => it.level, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
+        context! { level => it.level, also_in => it.also_in, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
     }));
     let mut relations = Vec::from_iter(&suite.relations);
     relations.sort_by_key(|it| (it.verdict != Verdict::Failed, it.verdict == Verdict::Held));

@@ -5,6 +5,8 @@ use morphcheck_formula::discovery::{Compared, Purpose};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::arguments::{Data, Kind, ParameterRole, Trial};
+
 pub type Named<T> = IndexMap<String, T>;
 
 /// A formula of traits, which says what functions something is for.
@@ -22,6 +24,13 @@ pub struct Entries {
     pub relation: Named<Entry>,
     pub variants: Named<Vec<Variant>>,
     pub python: Vec<Python>,
+    /// By trait, the phrases in a docstring that give it.
+    pub documented: Named<Vec<String>>,
+    /// The same, for what is said of the parameter that a relation's keyword stands for.
+    pub of_parameter: Named<Vec<String>>,
+    pub data: Data,
+    pub kind: Named<Kind>,
+    pub role: Named<ParameterRole>,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +100,8 @@ pub struct Entry {
     pub with: Named<String>,
     pub when: Option<String>,
     pub source: Option<String>,
+    /// The keyword in its calls of `f`, which a subject may call otherwise.
+    pub keyword: Option<String>,
     /// Under `repeats`, one run that fails is enough.
     #[serde(default)]
     pub every_run: bool,
@@ -102,6 +113,8 @@ pub struct Entry {
     pub variants: Vec<Variant>,
     #[serde(default)]
     pub discover: Discover,
+    #[serde(default)]
+    pub trials: Vec<Trial>,
 }
 
 /// What a violation means to `discover`, the gravest first.
@@ -143,6 +156,8 @@ pub struct Discover {
     pub causes: Vec<String>,
     /// The dtypes that break it would break every other relation too, and are left out of those.
     pub spoils: bool,
+    /// With one of these traits, a function may break it.
+    pub documented: Vec<String>,
     /// The relation whose finding would explain its own.
     pub follows: Option<String>,
     /// It is news only beside a family that it belongs to.

@@ -34,6 +34,10 @@ impl Instance {
         self.names.iter().any(|other| other == name)
     }
 
+    pub(crate) fn with_formulas(self, holds: String, when: Vec<String>) -> Self {
+        Self { holds, when, ..self }
+    }
+
     /// With the variant's formula, if it has one.
     pub fn varied(mut self, variant: &Variant) -> Result<Self, Problem> {
         if let Some(template) = &variant.holds {

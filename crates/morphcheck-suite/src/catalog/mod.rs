@@ -2,6 +2,7 @@
 //!
 //! What a family or a suite states is written into a relation's formulas, so that what is printed is what runs.
 
+pub mod arguments;
 pub mod entries;
 mod instance;
 mod read;

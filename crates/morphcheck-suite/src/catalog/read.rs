@@ -47,7 +47,15 @@ impl Catalog {
             join(&mut entries.family, file.family)?;
             join(&mut entries.relation, file.relation)?;
             join(&mut entries.variants, file.variants)?;
+            join(&mut entries.documented, file.documented)?;
+            join(&mut entries.of_parameter, file.of_parameter)?;
+            join(&mut entries.kind, file.kind)?;
+            join(&mut entries.role, file.role)?;
             entries.python.extend(file.python);
+            entries.data.names.extend(file.data.names);
+            entries.data.shapes.extend(file.data.shapes);
+            entries.data.dtypes.extend(file.data.dtypes);
+            entries.data.contents.extend(file.data.contents);
         }
         Ok(known.push_mut(Box::leak(Box::new(Self { vocabulary, entries }))))
     }
@@ -62,6 +70,11 @@ impl Catalog {
     pub fn bindable(&self) -> impl Iterator<Item = (&str, &str)> {
         let inputs = self.input.iter().filter_map(|(name, input)| Some((name, input.about.as_ref()?)));
         self.subject.iter().chain(inputs).map(|(name, about)| (name.as_str(), about.as_str()))
+    }
+
+    /// Whether this is a relation about a parameter other than the data.
+    pub fn has_keyword(&self, name: &str) -> bool {
+        self.relation.get(name).is_some_and(|it| it.keyword.is_some())
     }
 
     /// Those that it shares, and then its own.

@@ -55,7 +55,11 @@ impl Catalog {
         }
         discover.like.iter().try_for_each(|it| require("list of variants", it, self.variants.contains_key(it)))?;
         discover.excuses.iter().try_for_each(|it| require("excuse", it, vocabulary.excuses(it).next().is_some()))?;
+        for name in entry.trials.iter().flat_map(|it| &it.roles) {
+            require("role", name, self.role.contains_key(name))?;
+        }
         let formulas = self.variants_of(entry).map(|it| &it.r#for).chain(discover.reproduce.iter().map(|it| &it.r#for));
+        let formulas = formulas.chain(entry.trials.iter().map(|it| &it.r#for));
         formulas.chain([&discover.r#for]).try_for_each(|formula| self.is_for(formula, &[]).map(drop))
     }
 }

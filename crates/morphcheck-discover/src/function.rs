@@ -1,0 +1,325 @@
+//! One Python function: the search over its parameters, the search on its data alone, and the report of both.
+
+use std::time::Instant;
+
+use morphcheck::results::Verdict;
+use morphcheck::words::listed;
+use morphcheck_formula::{Call, Halt};
+use morphcheck_report::{Discovery, Finding, Level, SuiteReport};
+use morphcheck_run::Worker;
+use morphcheck_suite::catalog::Catalog;
+use morphcheck_suite::catalog::entries::{Entry, Role};
+
+use crate::adapter::{Completion, adapted};
+use crate::destination::Destination;
+use crate::examine::{Examined, cut_note, examine};
+use crate::grouping::Origin;
+use crate::parameters::{self, Given, Learnt, Script, Searched, Starts};
+use crate::plan::Plan;
+use crate::reproduction::Import;
+use crate::runner::Runner;
+use crate::signature::{Describer, Parameter, place};
+
+/// The shares of the budget by which learning must end, and that the search on the data alone is sure of.
+const LEARNING: f64 = 0.3;
+const ALONE: f64 = 0.25;
+
+pub struct Function<'a> {
+    pub plan: &'a Plan<'a>,
+    /// As `module:name`.
+    pub name: &'a str,
+    pub describer: Describer,
+    pub given: Given<'a>,
+    /// It is told which callee the function is.
+    pub import: &'a dyn Fn(usize) -> Import,
+    pub destination: Option<&'a Destination>,
+}
+
+/// What learning has left for the searches.
+struct Lesson {
+    starts: Starts,
+    learnt: Option<Learnt>,
+    complaint: Option<String>,
+    calls: u64,
+    cut_short: Vec<&'static str>,
+}
+
+impl Lesson {
+    /// Those of the plainest call.
+    fn traits(&self, catalog: &'static Catalog) -> Vec<&'static str> {
+        match &self.learnt {
+            Some(learnt) => parameters::call_traits(&learnt.space, &learnt.plain.arguments),
+            None => parameters::function_traits(catalog, &self.starts.signature, 0),
+        }
+    }
+}
+
+/// The call that the search on the data alone completes, unless another of its arrays would have to change with the data.
+fn completion(learnt: &Learnt) -> Option<Completion> {
+    let (space, arguments) = (&learnt.space, &learnt.plain.arguments);
+    let shape = |at: usize| Some(arguments[at].as_ref()?.as_array()?.shape());
+    let is_fit = match space.data {
+        Some(data) => {
+            learnt.takes_made_up_data() && (0..arguments.len()).all(|at| at == data || shape(at) != shape(data))
+        }
+        None => {
+            arguments.iter().flatten().count() == 1 && arguments[0].as_ref().is_some_and(|it| it.as_float().is_some())
+        }
+    };
+    let is_fit = is_fit && space.like.is_none() && learnt.plain.parts[0].0.argument.is_none();
+    Some(Completion { call: space.call(0, arguments)?, place: place(arguments, space.data.unwrap_or(0)) })
+        .filter(|_| is_fit)
+}
+
+impl Function<'_> {
+    fn plan_for(&self, share: f64, began: Instant) -> Plan<'_> {
+        let (whole, used) = (self.plan.budget, (self.plan.clock)() - began);
+        Plan { budget: whole.mul_f64(share).saturating_sub(used).max(whole.mul_f64(ALONE)), ..self.plan.clone() }
+    }
+
+    fn runner<'a>(plan: &'a Plan, workers: &'a mut [impl Worker]) -> Result<Runner<'a>, Halt> {
+        let mut runner = Runner::new(plan, workers);
+        runner.suite = plan.suite(plan.entrances.arrays.or(plan.entrances.lists).unwrap_or(0), Vec::new());
+        runner.refresh()?;
+        runner.limit_calls_to(plan.budget / 5);
+        runner.begin("learning a valid call", LEARNING);
+        Ok(runner)
+    }
+
+    /// With `known`, it learns even a function of one parameter.
+    fn learn(&self, workers: &mut [impl Worker], known: Option<Starts>) -> Result<Lesson, Halt> {
+        let (mut runner, is_retry) = (Self::runner(self.plan, workers)?, known.is_some());
+        let starts = known.map_or_else(|| Starts::gather(&mut runner, self.describer, self.name, self.given), Ok)?;
+        let count = starts.signature.parameters.len();
+        let (mut learnt, mut complaint) = (None, None);
+        let is_told = |it: &Parameter| it.is_other_than_numbers() || starts.own_examples().next().is_some();
+        if count > 1 || starts.signature.parameters.iter().any(|it| is_retry || is_told(it)) {
+            parameters::check_examples(&mut runner, &starts)?;
+            runner.begin("learning a valid call", LEARNING);
+            parameters::learn(&mut runner, &starts, self.describer)?
+                .map_or_else(|it| complaint = Some(it), |it| learnt = Some(it));
+        }
+        Ok(Lesson { starts, learnt, complaint, calls: runner.calls(), cut_short: runner.cut_short })
+    }
+
+    fn seeding(&self, is_seeded: bool) -> Option<Call> {
+        is_seeded.then(|| self.describer.question("seed", []))
+    }
+
+    fn search(&self, workers: &mut [impl Worker], learnt: &Learnt, began: Instant) -> Result<Searched, Halt> {
+        let plan = self.plan_for(if completion(learnt).is_some() { 1.0 - ALONE } else { 1.0 }, began);
+        let import = (self.import)(plan.entrances.arrays.unwrap_or(0));
+        let script = Script { import: &import.lines, describer: self.describer, is_seeded: learnt.is_seeded() };
+        let mut workers = adapted(workers, self.seeding(script.is_seeded).as_ref(), None);
+        parameters::search(Runner::new(&plan, &mut workers), learnt, &script, self.destination.is_some())
+    }
+
+    /// The search on the data alone, and the call that it made. None where there can be none.
+    fn alone(
+        &self,
+        workers: &mut [impl Worker],
+        lesson: &Lesson,
+        searched: Option<&Searched>,
+        began: Instant,
+    ) -> Result<Option<(Examined, String)>, Halt> {
+        let (signature, catalog) = (&lesson.starts.signature, self.plan.catalog);
+        let completion = lesson.learnt.as_ref().and_then(completion);
+        let takes_one = signature.parameters.iter().skip(1).all(|it| !it.is_required) && lesson.starts.set.is_empty();
+        if signature.parameters.is_empty() || (completion.is_none() && (lesson.learnt.is_some() || !takes_one)) {
+            return Ok(None);
+        }
+        let traits = lesson.traits(catalog);
+        let is_seeded = lesson.learnt.as_ref().map_or(traits.contains(&parameters::CHANCE), Learnt::is_seeded);
+        let mut plan = Plan { traits: &traits, ..self.plan_for(1.0, began) };
+        let required = Vec::from_iter(plan.required.iter().filter(|it| !catalog.has_keyword(it)).cloned());
+        (plan.required, plan.annotation) =
+            (&required, if completion.as_ref().is_some_and(|it| it.place > 0) { "" } else { plan.annotation });
+        let import = (self.import)(plan.entrances.arrays.or(plan.entrances.lists).unwrap_or(0));
+        let script = Script { import: &import.lines, describer: self.describer, is_seeded };
+        let whole = lesson.learnt.as_ref().map(|it| (&it.space, &it.plain.arguments));
+        let (lines, call) = parameters::one_argument(&mut workers[0], whole, &script)?;
+        // A suite's `use` calls the function with its data alone.
+        let further = searched.and_then(|it| it.written.clone());
+        let destination = self.destination.filter(|_| call == "f(x)").map(|it| Destination { further, ..it.clone() });
+        let mut workers = adapted(workers, self.seeding(is_seeded).as_ref(), completion.as_ref());
+        let mut examined =
+            examine(&plan, &mut workers, |_| Import { lines, passing_changes: None }, destination.as_ref())?;
+        if let Examined::Report(report) = &mut examined {
+            let data = lesson.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0);
+            report.findings.iter_mut().for_each(|it| it.parameters = vec![signature.parameters[data].name.clone()]);
+            excuse_documented(report, catalog, &traits);
+        }
+        Ok(Some((examined, call)))
+    }
+
+    /// With what tells each finding from those of other functions, if it is one of many.
+    pub fn examine(&self, workers: &mut [impl Worker], is_one_of_many: bool) -> Result<(Examined, Vec<Origin>), Halt> {
+        let began = (self.plan.clock)();
+        let mut lesson = self.learn(workers, None)?;
+        let mut searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
+        let mut alone = self.alone(workers, &lesson, searched.as_ref(), began)?;
+        let is_untaken = !matches!(alone, Some((Examined::Report(_), _)));
+        if is_untaken && lesson.starts.signature.parameters.len() == 1 && searched.is_none() && self.plan.is_open() {
+            lesson = self.learn(workers, Some(lesson.starts))?;
+            searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
+        }
+        let (mut report, call) = match (alone.take(), &searched) {
+            (Some((Examined::Report(report), call)), _) => (*report, Some(call)),
+            (_, Some(_)) => (SuiteReport::default(), None),
+            (Some((nothing, _)), None) if lesson.starts.signature.parameters.len() == 1 => {
+                return Ok((nothing, Vec::new()));
+            }
+            _ => {
+                return Ok((
+                    Examined::NothingTaken(lesson.complaint.unwrap_or("it has no parameters".into())),
+                    Vec::new(),
+                ));
+            }
+        };
+        // The note on the stages that were cut short is made again, for both searches.
+        let earlier = report.discovery.as_ref().map(|it| cut_note(&it.cut_short));
+        report.notes.retain(|it| Some(it) != earlier.as_ref());
+        let completion = lesson.learnt.as_ref().and_then(completion);
+        let whole = |finding: &Finding| {
+            let call = Call { args: Vec::from_iter(finding.failure.inputs.get("x").cloned()), ..Call::default() };
+            completion.as_ref().map_or(call.clone(), |it| it.of(&call))
+        };
+        let mut findings =
+            Vec::from_iter(report.findings.drain(..).map(|it| (whole(&it), it)).map(|(call, it)| (it, call)));
+        match (&lesson.learnt, searched) {
+            (Some(learnt), Some(searched)) => self.merge(&mut report, &mut findings, learnt, searched, call.as_deref()),
+            _ => report
+                .discovery
+                .iter_mut()
+                .for_each(|it| it.parameters = parameters::unvaried(&lesson.starts.signature, &it.takes)),
+        }
+        findings.sort_by_key(|(it, _)| it.level);
+        let data =
+            lesson.starts.signature.parameters.get(lesson.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0));
+        let origin = |(finding, call): &(Finding, Call)| {
+            Origin::of(&mut workers[0], self.describer, finding, call, data.map_or("", |it| &it.name))
+        };
+        let origins = findings.iter().filter(|_| is_one_of_many).map(origin).collect::<Result<_, _>>()?;
+        report.findings = findings.into_iter().map(|it| it.0).collect();
+        report.calls += lesson.calls;
+        self.conclude(&mut report, &lesson);
+        Ok((Examined::Report(Box::new(report)), origins))
+    }
+
+    /// `call` is that of the search on the data alone, if `report` is its own.
+    fn merge(
+        &self,
+        report: &mut SuiteReport,
+        findings: &mut Vec<(Finding, Call)>,
+        learnt: &Learnt,
+        searched: Searched,
+        call: Option<&str>,
+    ) {
+        let catalog = self.plan.catalog;
+        let known = Vec::from_iter(findings.iter().filter(|it| it.0.level != Level::Refusal).map(|it| it.0.clone()));
+        let is_known = |new: &Finding| {
+            let follows = new.failure.relations.first().and_then(|it| catalog.relation[it].discover.follows.as_ref());
+            let is_alike = |it: &Finding| {
+                it.failure.relations.iter().any(|it| new.failure.relations.first() == Some(it) || Some(it) == follows)
+            };
+            known.iter().any(|it| {
+                (is_alike(it) && it.parameters.iter().all(|it| new.parameters.contains(it)))
+                    || (it.failure.relations.is_empty() && new.failure.relations.is_empty())
+            })
+        };
+        findings.extend(searched.findings.into_iter().filter(|it| !is_known(&it.0)));
+        let others = learnt.space.count() > 1;
+        for relation in report.relations.iter_mut().filter(|it| it.verdict == Verdict::Held && others) {
+            if !searched.relations.iter().any(|it| it.name == relation.name) {
+                let only =
+                    if call == Some("f(x)") { "with the default options" } else { "in the plainest call" }.to_owned();
+                relation.reason = Some(relation.reason.as_ref().map_or(only.clone(), |way| format!("{way}, {only}")));
+            }
+        }
+        for new in searched.relations {
+            match report.relations.iter_mut().find(|it| it.name == new.name) {
+                Some(known) => {
+                    (known.checked, known.failed) = (known.checked + new.checked, known.failed + new.failed);
+                    if new.verdict == Verdict::Failed
+                        || (known.verdict == Verdict::Inapplicable && known.failed == 0)
+                        || (known.verdict == Verdict::Held && new.verdict != Verdict::Held)
+                    {
+                        (known.verdict, known.reason) = (new.verdict, new.reason);
+                    }
+                }
+                None => report.relations.push(new),
+            }
+        }
+        let parameters = parameters::listing(learnt, &searched.exercised);
+        let own = || Discovery { takes: learnt.takes(&parameters), returns: learnt.returns(), ..Discovery::default() };
+        let discovery = report.discovery.get_or_insert_with(own);
+        discovery.cut_short.splice(..0, searched.cut_short.iter().map(|&it| it.into()));
+        discovery.parameters = parameters;
+        report.notes.extend(
+            call.filter(|it| *it != "f(x)")
+                .map(|it| format!("the plainest call, for which a relation says f(x), is {it}")),
+        );
+        report.notes.extend(searched.notes);
+        (report.cases, report.calls) = (report.cases + searched.cases, report.calls + searched.calls);
+        // The default options alone may tell nothing, where the others do.
+        let is_told = searched.stopped.is_none()
+            && self.plan.required.is_empty()
+            && report.relations.iter().all(|it| it.failed == 0 || it.verdict != Verdict::Inconclusive);
+        report.stopped = report.stopped.take().filter(|_| !is_told).or(searched.stopped);
+        if let Some(destination) = self.destination.filter(|_| call != Some("f(x)")) {
+            let written = destination.write_further(searched.written, self.plan);
+            written.map_or_else(|it| report.errors.push(it), |it| report.notes.push(it));
+        }
+    }
+
+    fn conclude(&self, report: &mut SuiteReport, lesson: &Lesson) {
+        let is_settled = |name: &&String| {
+            let is_own = |it: &&morphcheck_report::RelationReport| it.name.split('[').next() == Some(name);
+            let was_put = lesson.learnt.as_ref().is_none_or(|it| completion(it).is_some())
+                && !self.plan.catalog.has_keyword(name);
+            was_put
+                || report
+                    .relations
+                    .iter()
+                    .filter(is_own)
+                    .any(|it| matches!(it.verdict, Verdict::Held | Verdict::Failed))
+        };
+        let open = Vec::from_iter(self.plan.required.iter().filter(|it| !is_settled(it)));
+        if !open.is_empty() {
+            report.stopped.get_or_insert(format!("{} could not be put to this function", listed(open, "and")));
+        }
+        if let Some(discovery) = &mut report.discovery {
+            discovery.cut_short.splice(..0, lesson.cut_short.iter().map(|&it| it.into()));
+            report.notes.splice(..0, (!discovery.cut_short.is_empty()).then(|| cut_note(&discovery.cut_short)));
+        }
+        if !self.given.recorded.is_empty()
+            && !lesson.starts.examples.iter().any(|it| it.source == "calls")
+            && !self.plan.is_in_module
+        {
+            report.notes.push("none of the recorded calls is of this function".into());
+        }
+        if lesson.traits(self.plan.catalog).contains(&parameters::IN_PLACE) {
+            report
+                .notes
+                .push("its documentation speaks of work in place, so a change to an argument is no fault".into());
+        }
+        report.status = crate::examine::status(report);
+    }
+}
+
+/// Takes out the findings that the function's documentation foretells.
+fn excuse_documented(report: &mut SuiteReport, catalog: &Catalog, traits: &[&str]) {
+    let is_foretold =
+        |(_, entry): &(&String, &Entry)| entry.discover.documented.iter().any(|it| traits.contains(&it.as_str()));
+    for (name, entry) in catalog.relation.iter().filter(is_foretold) {
+        let count = report.findings.len();
+        report.findings.retain(|it| it.failure.relations.first() != Some(name));
+        for relation in report.relations.iter_mut().filter(|it| it.name == *name && report.findings.len() < count) {
+            (relation.verdict, relation.reason) =
+                (Verdict::Inapplicable, Some("it fails, as its documentation allows".into()));
+            if entry.discover.role == Role::Baseline {
+                report.stopped = Some(parameters::UNSEEDED.into());
+            }
+        }
+    }
+}
