@@ -46,6 +46,16 @@ def test_a_closure_is_searched_on_the_callers_arrays():
     assert "grey images (float32" in str(report)
 
 
+def test_an_example_and_a_held_parameter_lead_to_the_parameter_to_blame():
+    def total(x, key, axis=0, gain=1.0):
+        return {"open sesame!": gain}[key + "!"] * np.cumsum(x, abs(axis))
+
+    keys = {"example": "f(np.eye(3), 'open sesame')", "set": {"gain": 2.0}, "dtype": "float64"}
+    report = morphcheck.discover(total, **keys, **QUICK)
+    assert (report.findings[0].relations[0], report.findings[0].parameters[-1]) == ("negative-axis", "axis")
+    assert "gain=2.0" in report.findings[0].reproduction
+
+
 def test_a_written_suite_passes(module):
     morphcheck.discover(module.mean, write="mean.morph.toml", **QUICK)
     assert "permutation" in command("check")

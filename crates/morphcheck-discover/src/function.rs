@@ -1,19 +1,19 @@
-//! One Python function: the search over its parameters, the search on its data alone, and the report of both.
+//! One Python function: the search over its parameters, and the search on its data alone.
 
 use std::time::Instant;
 
 use morphcheck::results::Verdict;
 use morphcheck::words::listed;
 use morphcheck_formula::{Call, Halt};
-use morphcheck_report::{Discovery, Finding, Level, SuiteReport};
+use morphcheck_report::{Finding, SuiteReport};
 use morphcheck_run::Worker;
 use morphcheck_suite::catalog::Catalog;
-use morphcheck_suite::catalog::entries::{Entry, Role};
 
 use crate::adapter::{Completion, adapted};
 use crate::destination::Destination;
 use crate::examine::{Examined, cut_note, examine};
 use crate::grouping::Origin;
+use crate::merging::{excuse_documented, merge};
 use crate::parameters::{self, Given, Learnt, Script, Searched, Starts};
 use crate::plan::Plan;
 use crate::reproduction::Import;
@@ -147,7 +147,7 @@ impl Function<'_> {
         if let Examined::Report(report) = &mut examined {
             let data = lesson.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0);
             report.findings.iter_mut().for_each(|it| it.parameters = vec![signature.parameters[data].name.clone()]);
-            excuse_documented(report, catalog, &traits);
+            excuse_documented(report, &plan);
         }
         Ok(Some((examined, call)))
     }
@@ -187,7 +187,14 @@ impl Function<'_> {
         let mut findings =
             Vec::from_iter(report.findings.drain(..).map(|it| (whole(&it), it)).map(|(call, it)| (it, call)));
         match (&lesson.learnt, searched) {
-            (Some(learnt), Some(searched)) => self.merge(&mut report, &mut findings, learnt, searched, call.as_deref()),
+            (Some(learnt), Some(mut searched)) => {
+                let written = searched.written.take();
+                merge(self.plan, &mut report, &mut findings, learnt, searched, call.as_deref());
+                if let Some(destination) = self.destination.filter(|_| call.as_deref() != Some("f(x)")) {
+                    let written = destination.write_further(written, self.plan);
+                    written.map_or_else(|it| report.errors.push(it), |it| report.notes.push(it));
+                }
+            }
             _ => report
                 .discovery
                 .iter_mut()
@@ -204,72 +211,6 @@ impl Function<'_> {
         report.calls += lesson.calls;
         self.conclude(&mut report, &lesson);
         Ok((Examined::Report(Box::new(report)), origins))
-    }
-
-    /// `call` is that of the search on the data alone, if `report` is its own.
-    fn merge(
-        &self,
-        report: &mut SuiteReport,
-        findings: &mut Vec<(Finding, Call)>,
-        learnt: &Learnt,
-        searched: Searched,
-        call: Option<&str>,
-    ) {
-        let catalog = self.plan.catalog;
-        let known = Vec::from_iter(findings.iter().filter(|it| it.0.level != Level::Refusal).map(|it| it.0.clone()));
-        let is_known = |new: &Finding| {
-            let follows = new.failure.relations.first().and_then(|it| catalog.relation[it].discover.follows.as_ref());
-            let is_alike = |it: &Finding| {
-                it.failure.relations.iter().any(|it| new.failure.relations.first() == Some(it) || Some(it) == follows)
-            };
-            known.iter().any(|it| {
-                (is_alike(it) && it.parameters.iter().all(|it| new.parameters.contains(it)))
-                    || (it.failure.relations.is_empty() && new.failure.relations.is_empty())
-            })
-        };
-        findings.extend(searched.findings.into_iter().filter(|it| !is_known(&it.0)));
-        let others = learnt.space.count() > 1;
-        for relation in report.relations.iter_mut().filter(|it| it.verdict == Verdict::Held && others) {
-            if !searched.relations.iter().any(|it| it.name == relation.name) {
-                let only =
-                    if call == Some("f(x)") { "with the default options" } else { "in the plainest call" }.to_owned();
-                relation.reason = Some(relation.reason.as_ref().map_or(only.clone(), |way| format!("{way}, {only}")));
-            }
-        }
-        for new in searched.relations {
-            match report.relations.iter_mut().find(|it| it.name == new.name) {
-                Some(known) => {
-                    (known.checked, known.failed) = (known.checked + new.checked, known.failed + new.failed);
-                    if new.verdict == Verdict::Failed
-                        || (known.verdict == Verdict::Inapplicable && known.failed == 0)
-                        || (known.verdict == Verdict::Held && new.verdict != Verdict::Held)
-                    {
-                        (known.verdict, known.reason) = (new.verdict, new.reason);
-                    }
-                }
-                None => report.relations.push(new),
-            }
-        }
-        let parameters = parameters::listing(learnt, &searched.exercised);
-        let own = || Discovery { takes: learnt.takes(&parameters), returns: learnt.returns(), ..Discovery::default() };
-        let discovery = report.discovery.get_or_insert_with(own);
-        discovery.cut_short.splice(..0, searched.cut_short.iter().map(|&it| it.into()));
-        discovery.parameters = parameters;
-        report.notes.extend(
-            call.filter(|it| *it != "f(x)")
-                .map(|it| format!("the plainest call, for which a relation says f(x), is {it}")),
-        );
-        report.notes.extend(searched.notes);
-        (report.cases, report.calls) = (report.cases + searched.cases, report.calls + searched.calls);
-        // The default options alone may tell nothing, where the others do.
-        let is_told = searched.stopped.is_none()
-            && self.plan.required.is_empty()
-            && report.relations.iter().all(|it| it.failed == 0 || it.verdict != Verdict::Inconclusive);
-        report.stopped = report.stopped.take().filter(|_| !is_told).or(searched.stopped);
-        if let Some(destination) = self.destination.filter(|_| call != Some("f(x)")) {
-            let written = destination.write_further(searched.written, self.plan);
-            written.map_or_else(|it| report.errors.push(it), |it| report.notes.push(it));
-        }
     }
 
     fn conclude(&self, report: &mut SuiteReport, lesson: &Lesson) {
@@ -304,22 +245,5 @@ impl Function<'_> {
                 .push("its documentation speaks of work in place, so a change to an argument is no fault".into());
         }
         report.status = crate::examine::status(report);
-    }
-}
-
-/// Takes out the findings that the function's documentation foretells.
-fn excuse_documented(report: &mut SuiteReport, catalog: &Catalog, traits: &[&str]) {
-    let is_foretold =
-        |(_, entry): &(&String, &Entry)| entry.discover.documented.iter().any(|it| traits.contains(&it.as_str()));
-    for (name, entry) in catalog.relation.iter().filter(is_foretold) {
-        let count = report.findings.len();
-        report.findings.retain(|it| it.failure.relations.first() != Some(name));
-        for relation in report.relations.iter_mut().filter(|it| it.name == *name && report.findings.len() < count) {
-            (relation.verdict, relation.reason) =
-                (Verdict::Inapplicable, Some("it fails, as its documentation allows".into()));
-            if entry.discover.role == Role::Baseline {
-                report.stopped = Some(parameters::UNSEEDED.into());
-            }
-        }
     }
 }

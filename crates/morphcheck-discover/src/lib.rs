@@ -13,6 +13,7 @@ mod finding;
 mod function;
 mod grouping;
 mod learn;
+mod merging;
 mod parameters;
 mod plan;
 mod reproduction;

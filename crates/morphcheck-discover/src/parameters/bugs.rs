@@ -93,7 +93,9 @@ impl Inquiry<'_> {
                 self.runner.deadline =
                     Deadline::after(end.clock, Some(self.runner.deadline.left().max(self.runner.plan.budget / 25)));
                 let condition = self.condition(&suspicion)?;
-                let is_last = first.replace(condition.clone()).is_some() || condition.0.is_empty();
+                let is_last = first.replace(condition.clone()).is_some()
+                    || condition.0.is_empty()
+                    || self.claims[claim].trial.suspect;
                 match bugs.iter().position(|bug| self.is_same_bug(bug, &suspicion, &condition)) {
                     Some(known) => bugs[known].claims.extend((!suspicion.call.has_failed).then_some(claim)),
                     None => bugs.push(Bug { suspicion, condition, claims: vec![claim] }),

@@ -8,7 +8,7 @@ use super::claims::is_named;
 use super::factors::What;
 use super::gap::Rounding;
 use super::inquiry::Inquiry;
-use super::probe::{Answered, Probed, probe};
+use super::probe::{Answered, Probed, is_blank, probe};
 use super::space::Draft;
 use super::suspicion::Counterpart;
 
@@ -108,7 +108,7 @@ impl Inquiry<'_> {
         for (other, judged) in others.iter().zip(self.judge(claim, &others)?) {
             match judged {
                 // Another name for the same choice.
-                Some((own, _)) if agree(&own, call) => {}
+                Some((own, _)) if agree(&own, call) && !own.parts.iter().all(|it| is_blank(&it.1)) => {}
                 Some((_, outcome)) if outcome.fails() => return Ok(None),
                 Some((own, outcome)) if outcome.confirms() => sound.push((other.clone(), own)),
                 _ => {}
