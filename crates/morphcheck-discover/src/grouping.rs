@@ -25,6 +25,10 @@ impl Origin {
     ) -> Result<Self, Halt> {
         let options = finding.parameters.iter().filter(|it| *it != data).cloned().collect();
         let failure = &finding.failure;
+        // A call has these only if the failure needs them, and such a slip lies in a conversion that all functions share.
+        if call.values().filter_map(Value::as_array).any(|it| it.dtype().is_complex()) {
+            return Ok(Self { options: Vec::new(), places: vec!["complex numbers".into()] });
+        }
         let places = if failure.kind == FailureKind::Violation {
             let keywords = Value::record(call.keywords.iter().map(|(name, value)| (&**name, value.clone())));
             texts(&describer.ask(caller, "workers", [Value::list(call.args.clone()), keywords])?.unwrap_or_default())

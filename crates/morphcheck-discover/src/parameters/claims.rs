@@ -158,7 +158,9 @@ impl Claim {
     ) -> Vec<&'static str> {
         let (mut traits, peers) = (of_call.to_vec(), self.peers(arguments));
         let mut add = |name, is_true: bool| traits.extend(is_true.then_some(name));
-        add("array", arguments[self.x].as_ref().is_some_and(|it| it.as_array().is_some()));
+        // An object that merely holds an array, such as a polynomial, would lose its class in a formula.
+        let is_known = |it: &Value| it.as_object().is_none_or(|own| space.catalog.kind.contains_key(&own.kind));
+        add("array", arguments[self.x].as_ref().is_some_and(|it| it.as_array().is_some() && is_known(it)));
         add(
             "bare",
             arguments.iter().zip(&space.signature.parameters).all(|(given, it)| it.is_required || given.is_none()),

@@ -99,7 +99,11 @@ fn add_parts(value: &Value, subscript: String, found: &mut Vec<(Part, Value)>) {
     let is_list = is_list && value.numbers().is_ok();
     let attributes = |record: &morphcheck_value::Record| {
         let named = record.fields.iter().filter_map(|(key, own)| Some((key.as_text()?, own)));
-        Vec::from_iter(named.filter(|it| is_identifier(it.0)).map(|(name, own)| (format!(".{name}"), own.clone())))
+        Vec::from_iter(
+            named
+                .filter(|it| is_identifier(it.0) && !it.0.starts_with('_'))
+                .map(|(name, own)| (format!(".{name}"), own.clone())),
+        )
     };
     let inner = match value.plain() {
         _ if is_list || value.as_complex().is_some() || value.as_array().is_some() => {
