@@ -193,6 +193,18 @@ def first(items: list[float], gain: float): return items[0] * gain";
 }
 
 #[test]
+fn a_nan_that_should_be_omitted_must_not_change_the_other_items() {
+    let Some(project) = project() else { return };
+    let source = "import numpy as np
+def shares(x, nan_policy='propagate'):
+    return x / (max(1, x.size) if nan_policy == 'omit' else x.size)";
+    let project = project.file("m.py", source);
+    assert_eq!(project.discover("m.py:shares", &QUICK).exits(1).findings()[0]["relations"][0], "nan-omitted");
+    project.edit("m.py", "1, x.size", "1, np.sum(x == x)");
+    project.discover("m.py:shares", &QUICK).exits(0);
+}
+
+#[test]
 fn ignored_weights_and_a_choice_of_nothing_but_nan_are_suspects() {
     let Some(project) = project() else { return };
     let source = "def mean(x, weights=None): return x.mean()

@@ -62,6 +62,10 @@ pub fn claims(space: &Space, required: &[String]) -> Result<Vec<Claim>, Problem>
             let xs = (0..space.count()).filter(|&at| at == first || (trial.each_argument && !receives(at)));
             let owns =
                 (0..space.count()).filter(|&at| at != first && trial.roles.iter().any(|it| it == space.roles[at].0));
+            // Two sets of weights belong to two samples, which are not alike for having one shape.
+            let has_twin =
+                |at: usize| space.roles.iter().filter(|it| it.0 == space.roles[at].0 && !it.1.by_kind).count() > 1;
+            let owns = owns.filter(|&at| trial.together != Some(Together::Shape) || !has_twin(at));
             let owns = if trial.roles.is_empty() { vec![None] } else { owns.map(Some).collect() };
             let is_required = entry.keyword.is_some() && required.contains(name);
             for (holds, view) in equations.into_iter().filter(|it| is_equation(it.0)) {

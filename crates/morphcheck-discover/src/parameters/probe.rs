@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use morphcheck_formula::{Answer, Call, Fault, Halt, Reply};
 use morphcheck_subject::is_identifier;
-use morphcheck_value::{Value, magnitude};
+use morphcheck_value::{Equality, Value, magnitude};
 
 use super::space::{Draft, Space};
 use crate::runner::{Runner, what_it_did};
@@ -113,6 +113,8 @@ fn add_parts(value: &Value, subscript: String, found: &mut Vec<(Part, Value)>) {
             items.iter().enumerate().map(|(at, it)| (format!("[{at}]"), it.clone())).collect()
         }
         Value::Record(record) if record.class.is_some() => attributes(record),
+        // Its fields are our own reading of it, as of a masked array, and no keys in Python.
+        Value::Record(_) if value.as_object().is_some_and(|it| it.equality != Equality::Plain) => Vec::new(),
         Value::Record(record) => {
             let plain = record.fields.iter().filter(|(key, _)| matches!(key, Value::Text(_) | Value::Int(_)));
             plain.map(|(key, own)| (format!("[{key}]"), own.clone())).collect()
