@@ -45,6 +45,11 @@ struct Lesson {
 }
 
 impl Lesson {
+    /// The parameter that the search on the data alone varies.
+    fn data(&self) -> usize {
+        self.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0)
+    }
+
     /// Those of the plainest call.
     fn traits(&self, catalog: &'static Catalog) -> Vec<&'static str> {
         match &self.learnt {
@@ -145,7 +150,7 @@ impl Function<'_> {
         let mut examined =
             examine(&plan, &mut workers, |_| Import { lines, passing_changes: None }, destination.as_ref())?;
         if let Examined::Report(report) = &mut examined {
-            let data = lesson.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0);
+            let data = lesson.data();
             report.findings.iter_mut().for_each(|it| it.parameters = vec![signature.parameters[data].name.clone()]);
             excuse_documented(report, &plan);
         }
@@ -157,13 +162,13 @@ impl Function<'_> {
         let began = (self.plan.clock)();
         let mut lesson = self.learn(workers, None)?;
         let mut searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
-        let mut alone = self.alone(workers, &lesson, searched.as_ref(), began)?;
+        let alone = self.alone(workers, &lesson, searched.as_ref(), began)?;
         let is_untaken = !matches!(alone, Some((Examined::Report(_), _)));
         if is_untaken && lesson.starts.signature.parameters.len() == 1 && searched.is_none() && self.plan.is_open() {
             lesson = self.learn(workers, Some(lesson.starts))?;
             searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
         }
-        let (mut report, call) = match (alone.take(), &searched) {
+        let (mut report, call) = match (alone, &searched) {
             (Some((Examined::Report(report), call)), _) => (*report, Some(call)),
             (_, Some(_)) => (SuiteReport::default(), None),
             (Some((nothing, _)), None) if lesson.starts.signature.parameters.len() == 1 => {
@@ -180,12 +185,12 @@ impl Function<'_> {
         let earlier = report.discovery.as_ref().map(|it| cut_note(&it.cut_short));
         report.notes.retain(|it| Some(it) != earlier.as_ref());
         let completion = lesson.learnt.as_ref().and_then(completion);
-        let whole = |finding: &Finding| {
+        let with_call = |finding: Finding| {
             let call = Call { args: Vec::from_iter(finding.failure.inputs.get("x").cloned()), ..Call::default() };
-            completion.as_ref().map_or(call.clone(), |it| it.of(&call))
+            let call = completion.as_ref().map(|it| it.of(&call)).unwrap_or(call);
+            (finding, call)
         };
-        let mut findings =
-            Vec::from_iter(report.findings.drain(..).map(|it| (whole(&it), it)).map(|(call, it)| (it, call)));
+        let mut findings = Vec::from_iter(report.findings.drain(..).map(with_call));
         match (&lesson.learnt, searched) {
             (Some(learnt), Some(mut searched)) => {
                 let written = searched.written.take();
@@ -201,8 +206,7 @@ impl Function<'_> {
                 .for_each(|it| it.parameters = parameters::unvaried(&lesson.starts.signature, &it.takes)),
         }
         findings.sort_by_key(|(it, _)| it.level);
-        let data =
-            lesson.starts.signature.parameters.get(lesson.learnt.as_ref().and_then(|it| it.space.data).unwrap_or(0));
+        let data = lesson.starts.signature.parameters.get(lesson.data());
         let origin = |(finding, call): &(Finding, Call)| {
             Origin::of(&mut workers[0], self.describer, finding, call, data.map_or("", |it| &it.name))
         };

@@ -49,7 +49,8 @@ pub fn function_traits(catalog: &'static Catalog, signature: &Signature, data: u
 impl Said {
     pub fn of(catalog: &'static Catalog, signature: &Signature, parameter: &Parameter) -> Self {
         let (phrases, mut off) = (&catalog.documented, Vec::new());
-        let (mut given, mut was_off) = (documented(phrases, &parameter.name.to_lowercase()), false);
+        let by_name = documented(phrases, &parameter.name.to_lowercase());
+        let (mut given, mut was_off) = (by_name.clone(), false);
         let others = signature.parameters.iter().filter(|it| it.name != parameter.name).map(|it| &it.text);
         let elsewhere = others.chain([&signature.text]).flat_map(|it| sentences(it));
         for sentence in sentences(&parameter.text).chain(elsewhere.filter(|it| depends_on(it, parameter))) {
@@ -59,12 +60,12 @@ impl Said {
                 [false, false] => [true, false],
                 cases => cases.map(|it| it || has_other_case),
             };
-            given.extend(documented(phrases, sentence).iter().filter(|_| is_on));
-            off.extend(documented(phrases, sentence).iter().filter(|_| is_off));
+            let traits = documented(phrases, sentence);
+            given.extend(traits.iter().filter(|_| is_on));
+            off.extend(traits.iter().filter(|_| is_off));
             was_off = is_off;
         }
         // Its name may settle which way round it works.
-        let by_name = documented(phrases, &parameter.name.to_lowercase());
         let when_off = documented(phrases, &format!("{}=false", parameter.name));
         off.retain(|it| !by_name.contains(it));
         for name in when_off.into_iter().filter(|it| !by_name.contains(it)) {

@@ -17,6 +17,7 @@ use crate::runner::Runner;
 use crate::suite_parts::Written;
 
 pub const UNSEEDED: &str = "its answers vary, and no seed holds them still, so nothing else was checked";
+
 #[derive(Default)]
 pub struct Searched {
     /// Each with its call.
@@ -86,6 +87,16 @@ impl Inquiry<'_> {
     }
 }
 
+/// Names the first listed choice under which no call answered in time.
+fn unanswered(Learnt { space, slow, witnesses, .. }: &Learnt) -> Option<String> {
+    let is_open = |&&(at, level): &&(usize, usize)| {
+        at < space.count() && space.is_listed(at, level) && witnesses[at][level].is_none()
+    };
+    let &(at, level) = slow.iter().find(is_open)?;
+    let choice = format!("{} == {}", space.name(at), space.factors[at].0[level].words);
+    Some(format!("it gave no answer in time when {choice}; give a larger --budget, if it is only slow"))
+}
+
 pub fn search<'a>(runner: Runner<'a>, learnt: &'a Learnt, script: &Script, writes: bool) -> Result<Searched, Halt> {
     let (plan, space) = (runner.plan, &learnt.space);
     let claims = claims(space, plan.required)?;
@@ -103,18 +114,10 @@ pub fn search<'a>(runner: Runner<'a>, learnt: &'a Learnt, script: &Script, write
         return Ok(Searched { findings, relations, cases: 1, calls, stopped, ..searched });
     }
     inquiry.cover()?;
-    let mut unanswered = None;
     let idle = Vec::from_iter(inquiry.idle()?.into_iter().map(|at| space.name(at)));
     searched
         .notes
         .extend((!idle.is_empty()).then(|| format!("no result was seen to depend on {}", listed(idle, "or"))));
-    let is_choice = |&&(at, level): &&(usize, usize)| at < space.count() && space.is_listed(at, level);
-    for &(at, level) in learnt.slow.iter().filter(is_choice).filter(|it| learnt.witnesses[it.0][it.1].is_none()) {
-        let choice = format!("{} == {}", space.name(at), space.factors[at].0[level].words);
-        unanswered.get_or_insert(format!(
-            "it gave no answer in time when {choice}; give a larger --budget, if it is only slow"
-        ));
-    }
     let (bugs, mut blamed) = (inquiry.bugs()?, Vec::new());
     inquiry.runner.begin("shrinking", 1.0);
     let end = inquiry.runner.deadline;
@@ -151,7 +154,7 @@ pub fn search<'a>(runner: Runner<'a>, learnt: &'a Learnt, script: &Script, write
         _ if !inquiry.shows_something => {
             Some("its results were all zeros, NaN or the same, so nothing was tested".into())
         }
-        _ => unanswered,
+        _ => unanswered(learnt),
     };
     let was_checked = |(claim, rows): (&Claim, &Vec<(usize, Outcome)>)| {
         claim.own.filter(|&own| space.roles[own].1.receives && rows.iter().any(|it| it.1.holds() || it.1.fails()))
