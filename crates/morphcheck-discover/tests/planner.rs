@@ -1,17 +1,15 @@
 //! `discover` on functions that are closures, by a clock that only their calls move.
 
+mod support;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck_discover::{Entrances, Examined, Import, Plan, examine};
+use morphcheck_discover::{Examined, Import, Plan, examine};
 use morphcheck_formula::discovery::Narrowing;
 use morphcheck_formula::{Answer, Call, Domain, Fault, Vocabulary};
 use morphcheck_report::{Finding, Level, Status, SuiteReport};
 use morphcheck_run::InProcess;
-use morphcheck_subject::Limits;
-use morphcheck_suite::SuiteFile;
-use morphcheck_suite::catalog::Catalog;
 use morphcheck_value::{DType, Value};
 
 static DOMAINS: [Domain; 2] = [morphcheck_plain::DOMAIN, morphcheck_image::DOMAIN];
@@ -32,7 +30,7 @@ const USUAL: Run = Run { jobs: 1, millis: 0, longest: 24, required: "", hangs_at
 impl Run {
     /// On a function of whole numbers that raises where it gives None.
     fn discover(self, function: impl Fn(&[i128]) -> Option<i128> + Sync) -> SuiteReport {
-        let (start, elapsed) = (Instant::now(), &*Box::leak(Box::new(AtomicU64::new(0))));
+        let elapsed = &*Box::leak(Box::new(AtomicU64::new(0)));
         let subject = |call: &Call, _| {
             elapsed.fetch_add(self.millis, Relaxed);
             if call.args[0].all_numbers().len() == self.hangs_at {
@@ -45,24 +43,11 @@ impl Run {
         };
         let vocabulary = Vocabulary(&DOMAINS);
         let form = vocabulary.forms().into_iter().find(|form| form.names == ["list"]);
+        let narrowing = Narrowing { form, dtypes: vec![DType::I64], sides: Some((1, self.longest)), values: None };
         let plan = Plan {
-            catalog: Catalog::of(vocabulary).unwrap(),
-            file: &SuiteFile { name: "f".into(), path: None, given: None, folder: "/".into(), text: String::new() },
-            subjects: None,
-            entrances: Entrances { arrays: Some(0), lists: None },
-            annotation: "",
-            is_in_module: false,
-            is_untyped: false,
-            traits: &[],
-            narrowing: Narrowing { form, dtypes: vec![DType::I64], sides: Some((1, self.longest)), values: None },
-            examples: &[],
             required: &Vec::from_iter(self.required.split_terminator(',').map(String::from)),
             rounds: 2,
-            seed: 0,
-            limits: Limits::default(),
-            budget: Duration::from_secs(10),
-            clock: Box::leak(Box::new(move || start + Duration::from_millis(elapsed.load(Relaxed)))),
-            announce: &|_| {},
+            ..support::plan(vocabulary, narrowing, elapsed)
         };
         match examine(&plan, &mut vec![InProcess(&subject, 0); self.jobs], |_| Import::default(), None).unwrap() {
             Examined::Report(report) => *report,

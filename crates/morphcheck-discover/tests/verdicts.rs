@@ -1,17 +1,15 @@
 //! What `discover` may call rounding, and what it may say to hold, on closures over grey images and lists.
 
+mod support;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck_discover::{Entrances, Examined, Import, Plan, examine};
+use morphcheck_discover::{Examined, Import, Plan, examine};
 use morphcheck_formula::discovery::Narrowing;
 use morphcheck_formula::{Answer, Call, Domain, Fault, Vocabulary};
 use morphcheck_report::{Level, RelationReport, Status, SuiteReport};
 use morphcheck_run::InProcess;
-use morphcheck_subject::Limits;
-use morphcheck_suite::SuiteFile;
-use morphcheck_suite::catalog::Catalog;
 use morphcheck_value::{Array, Complex, DType, Value};
 
 static DOMAINS: [Domain; 2] = [morphcheck_plain::DOMAIN, morphcheck_image::DOMAIN];
@@ -31,31 +29,17 @@ const LISTS: Run = Run { form: "list", ..FLOATS };
 
 impl Run {
     fn discover(self, function: impl Fn(&Array) -> Answer + Sync) -> SuiteReport {
-        let (start, elapsed) = (Instant::now(), &*Box::leak(Box::new(AtomicU64::new(0))));
+        let elapsed = &*Box::leak(Box::new(AtomicU64::new(0)));
         let subject = |call: &Call, _| {
             elapsed.fetch_add(self.millis, Relaxed);
             call.args[0].as_array().map_or_else(|| raises("TypeError", "raise TypeError"), |x| function(x))
         };
         let vocabulary = Vocabulary(&DOMAINS);
         let form = vocabulary.forms().into_iter().find(|form| form.names[0] == self.form);
+        let narrowing = Narrowing { form, dtypes: self.dtypes.into(), sides: Some((1, 20)), values: None };
         let plan = Plan {
-            catalog: Catalog::of(vocabulary).unwrap(),
-            file: &SuiteFile { name: "f".into(), path: None, given: None, folder: "/".into(), text: String::new() },
-            subjects: None,
-            entrances: Entrances { arrays: Some(0), lists: None },
-            annotation: "",
-            is_in_module: false,
-            is_untyped: false,
-            traits: &[],
-            narrowing: Narrowing { form, dtypes: self.dtypes.into(), sides: Some((1, 20)), values: None },
-            examples: &[],
             required: &Vec::from_iter(self.required.split_terminator(',').map(String::from)),
-            rounds: 1,
-            seed: 0,
-            limits: Limits::default(),
-            budget: Duration::from_secs(10),
-            clock: Box::leak(Box::new(move || start + Duration::from_millis(elapsed.load(Relaxed)))),
-            announce: &|_| {},
+            ..support::plan(vocabulary, narrowing, elapsed)
         };
         let report = match examine(&plan, &mut [InProcess(&subject, 0)], |_| Import::default(), None).unwrap() {
             Examined::Report(report) => *report,
