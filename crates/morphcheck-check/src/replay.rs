@@ -6,7 +6,7 @@ use std::time::Instant;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck_formula::{Caller, Exchange, Halt, Judgement, Problem, Vocabulary};
 use morphcheck_report::{CallRecord, RelationReport, Status, SuiteReport, diagnostic};
-use morphcheck_run::describe::{call_record, distinct, empty_report, failure, halted};
+use morphcheck_run::describe::{call_record, distinct, empty_report, failure, halted, with_scene};
 use morphcheck_run::{Investigation, Investigator, Origin, RawFailure, Saved, Symptom};
 use morphcheck_suite::{Options, Purpose, Suite};
 
@@ -15,8 +15,11 @@ const FLAKY_REPEATS: usize = 20;
 /// Each list of calls under its heading.
 type Listings = Vec<(String, Vec<CallRecord>)>;
 
+#[derive(Default)]
 pub struct Replay {
     pub calls: Listings,
+    /// As MCAP, if something moves in the case.
+    pub recording: Option<Vec<u8>>,
     pub report: SuiteReport,
 }
 
@@ -26,18 +29,23 @@ pub fn replay(path: &Path, vocabulary: Vocabulary, flags: &Options) -> Result<Re
     let read = Saved::read(path).and_then(|saved| Ok((saved.suite_file(path)?, saved)));
     let (file, saved) = read.map_err(|problem| diagnostic::render(&problem, None))?;
     let suite = Suite::load(file, vocabulary, flags, Purpose::Replay)?;
-    let mut calls = Vec::new();
-    let mut report = run(&suite, path, &saved, &mut calls).unwrap_or_else(|halt| halted(&suite, &halt));
-    report.calls += calls.iter().map(|(_, calls)| calls.len() as u64).sum::<u64>();
+    let mut replay = Replay::default();
+    let mut report = run(&suite, path, &saved, &mut replay).unwrap_or_else(|halt| halted(&suite, &halt));
+    report.calls += replay.calls.iter().map(|(_, calls)| calls.len() as u64).sum::<u64>();
     report.seconds = began.elapsed().as_secs_f64();
-    Ok(Replay { calls, report })
+    Ok(Replay { report, ..replay })
 }
 
 fn now_skipped(reason: impl std::fmt::Display) -> (Verdict, Status, Option<String>) {
     (Verdict::Vacuous, Status::Inconclusive, Some(format!("the case is now skipped, because {reason}")))
 }
 
-fn run(suite: &Suite, path: &Path, saved: &Saved, calls: &mut Listings) -> Result<SuiteReport, Halt> {
+fn run(
+    suite: &Suite,
+    path: &Path,
+    saved: &Saved,
+    Replay { calls, recording, .. }: &mut Replay,
+) -> Result<SuiteReport, Halt> {
     if let Some(rating) = &suite.network {
         return crate::network::replay(suite, rating, path, saved);
     }
@@ -67,6 +75,7 @@ fn run(suite: &Suite, path: &Path, saved: &Saved, calls: &mut Listings) -> Resul
 
     let symptom = Symptom::of(&ruling).unwrap_or(Symptom { kind: saved.kind, site: None });
     let raw = RawFailure { history, ..RawFailure::new(relation, symptom, Origin::Saved(path.into()), case, ruling) };
+    *recording = with_scene(suite, &raw, |scene| suite.vocabulary.recording(scene));
     let repeat = || investigator.flakiness(&mut session, &raw, FLAKY_REPEATS);
     let flakiness = (saved.kind == FailureKind::Flaky).then(repeat).transpose()?.flatten();
     let (verdict, status, reason) = match &raw.ruling.judgement {

@@ -9,6 +9,7 @@ use morphcheck_run::store::orphans::find_orphans;
 use morphcheck_suite::{Options, Purpose, Suite, SuiteFile, find_suites};
 
 use crate::console::{Bar, refusal};
+use crate::destination::Format;
 use crate::flags::{Check, Replay};
 use crate::output::Output;
 use crate::slurm;
@@ -74,7 +75,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
 }
 
 pub fn replay(flags: &Replay) -> Result<Status, String> {
-    let mut output = Output::new(&flags.shared.json, &flags.documents)?;
+    let mut output = Output::new(&flags.shared.json, &flags.documents)?.with(Format::Mcap, &flags.mcap)?;
     let replay = morphcheck_check::replay::replay(&flags.failure, vocabulary(), &flags.shared.options())?;
     let mut first = 1;
     for (heading, calls) in &replay.calls {
@@ -82,5 +83,15 @@ pub fn replay(flags: &Replay) -> Result<Status, String> {
         first += calls.len();
     }
     output.add(terminal::suite(&replay.report), replay.report);
-    output.finish()
+    let status = output.finish()?;
+    match replay.recording {
+        Some(recording) => output.write(Format::Mcap, || recording)?,
+        None if flags.mcap.is_some() && status != Status::Error => {
+            return Err(refusal(Problem::new(
+                "there is nothing to write as MCAP: no flight of this case came to its end",
+            )));
+        }
+        None => {}
+    }
+    Ok(status)
 }

@@ -12,8 +12,8 @@ use morphcheck_run::Progress;
 static LOSS: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
 /// A reader that has gone away, as `head` does, is no reason to stop.
-fn write(mut output: impl Write, text: &str) {
-    let written = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+fn write(mut output: impl Write, content: impl AsRef<[u8]>) {
+    let written = output.write_all(content.as_ref()).and_then(|()| output.flush());
     if let Some(error) = written.err().filter(|it| it.kind() != std::io::ErrorKind::BrokenPipe) {
         _ = LOSS.set(format!("error: cannot write the output: {error}"));
     }
@@ -29,8 +29,8 @@ pub fn result(text: &str) {
 }
 
 /// For a program to read: no colours to strip.
-pub fn raw(text: &str) {
-    write(std::io::stdout(), text);
+pub fn raw(content: impl AsRef<[u8]>) {
+    write(std::io::stdout(), content);
 }
 
 pub fn error(text: &str) {

@@ -15,6 +15,7 @@ pub enum Format {
     Html,
     Junit,
     Elements,
+    Mcap,
 }
 
 /// The fields by which our JSON documents are known.
@@ -53,6 +54,11 @@ impl Format {
                 format.is_some() && (suites.is_some() || spaces.is_some())
             }
             Self::Elements => matches!(outline(path), Outline { schema_version: Some(_), thresholds: Some(_), .. }),
+            // A bag of a real flight can't be made again.
+            Self::Mcap => {
+                let header = String::from_iter(beginning(path).chars().take(48));
+                header.contains("MCAP") && header.contains("morphcheck")
+            }
             Self::Html => {
                 let text = beginning(path);
                 text.trim_start().starts_with("<!doctype html>") && text.contains(" morphcheck</title>")

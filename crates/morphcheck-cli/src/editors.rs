@@ -16,7 +16,7 @@ pub fn schema(document: Document) -> Result<Status, String> {
             settings.into_generator().into_root_schema_for::<Report>().to_value()
         }
     };
-    console::raw(&format!("{schema:#}\n"));
+    console::raw(format!("{schema:#}\n"));
     Ok(Status::Passed)
 }
 
@@ -29,6 +29,6 @@ pub fn completions(shell: clap_complete::Shell) -> Status {
     // Written to memory first, since the generator panics when its reader has gone away.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "morphcheck", &mut script);
-    console::raw(&String::from_utf8_lossy(&script));
+    console::raw(script);
     Status::Passed
 }

@@ -43,7 +43,8 @@ Examples:
 const REPLAY_EXAMPLES: &str = "\
 Examples:
   morphcheck replay edges.failures/3f9c1a.json
-  morphcheck replay edges.failures/3f9c1a.json --html failure.html";
+  morphcheck replay edges.failures/3f9c1a.json --html failure.html
+  morphcheck replay avoid.failures/3f9c1a.json --mcap flight.mcap";
 
 const INPUTS_EXAMPLES: &str = "\
 Examples:
@@ -342,6 +343,9 @@ pub enum Cluster {
 pub struct Replay {
     /// A file in a suite's .failures folder
     pub failure: PathBuf,
+    /// Also write its flights as MCAP, for viewers of ROS bags
+    #[arg(long, value_name = "FILE")]
+    pub mcap: Option<PathBuf>,
     #[command(flatten)]
     pub documents: Documents,
     #[command(flatten)]

@@ -112,13 +112,13 @@ impl<'a> Output<'a> {
         self.write(Format::Json, || json_text(report))
     }
 
-    pub fn write(&self, format: Format, text: impl FnOnce() -> String) -> Result<(), String> {
+    pub fn write<T: AsRef<[u8]>>(&self, format: Format, content: impl FnOnce() -> T) -> Result<(), String> {
         match self.files.iter().find(|(own, _)| *own == format) {
-            Some((_, path)) if is_standard_output(path) => console::raw(&text()),
+            Some((_, path)) if is_standard_output(path) => console::raw(content()),
             Some((_, path)) => {
                 // The run itself may have put a file there.
                 spare_other_files(format, path)?;
-                write_whole(path, text().as_bytes()).map_err(|error| unwritable(path, error))?;
+                write_whole(path, content().as_ref()).map_err(|error| unwritable(path, error))?;
             }
             None => {}
         }

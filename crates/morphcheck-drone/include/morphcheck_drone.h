@@ -47,6 +47,7 @@ typedef struct {
     int64_t avoiding;
     int64_t reached; /* One of the three above. */
     morphcheck_message broadcast;
+    double yaw_rate; /* Anticlockwise. */
 } morphcheck_output;
 
 #endif

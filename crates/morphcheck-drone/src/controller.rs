@@ -84,7 +84,7 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
         _ => Err(format!("gave an output whose `{name}` is not true or false")),
     };
     // Other keys are the user's own, unless one looks like a misspelt known key, which would be silently ignored.
-    let known = ["velocity", "avoiding", "reached", "broadcast"];
+    let known = ["velocity", "yaw_rate", "avoiding", "reached", "broadcast"];
     let keys = if let Value::Record(record) = output { &record.fields[..] } else { &[] };
     for key in keys.iter().filter_map(|it| it.0.as_text()).filter(|it| !known.contains(it)) {
         if let Some(near) = nearest(key, known).filter(|near| output.field(near).is_none()) {
@@ -97,6 +97,9 @@ fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
     };
     let steering = Steering {
         velocity: components.and_then(|it| it.try_into().ok()).ok_or("gave a `velocity` that is not three numbers")?,
+        yaw_rate: given("yaw_rate")
+            .map_or(Some(0.0), Value::as_float)
+            .ok_or("gave a `yaw_rate` that is not a number")?,
         avoiding: flag("avoiding", needed("avoiding")?)?,
         reached: given("reached").map(|it| flag("reached", it)).transpose()?,
     };
@@ -121,6 +124,9 @@ impl Drive for Lockstep {
         };
         if !steering.velocity.iter().all(|it| it.is_finite()) {
             return Err("gave a `velocity` that is not finite".into());
+        }
+        if !steering.yaw_rate.is_finite() {
+            return Err("gave a `yaw_rate` that is not finite".into());
         }
         self.flight.steer(drone, steering);
         self.broadcasts[drone] = broadcast;

@@ -1,7 +1,7 @@
 //! One flight of a mission, in any simulator and for any sort of controller: it adds wind, noise and latency, and judges.
 
 use std::collections::VecDeque;
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use morphcheck::random::{Rng, Stream};
 use morphcheck_formula::Halt;
@@ -10,12 +10,14 @@ use morphcheck_value::Value;
 
 use crate::log::{Ending, Log};
 use crate::mission::{Mission, TOP_SPEED};
-use crate::obstacle::{BODY_HEIGHT, Obstacle};
+use crate::obstacle::Obstacle;
 use crate::vector::{Vector, ZERO, between, distance, length, no_longer_than, plus, times, turned};
-use crate::world::{self, Body, World};
+use crate::world::{self, Body, Command, World};
 
-/// Contact is looked for at least this often along a step, in metres, which is less than a body is high.
+/// Contact is looked for at least this often along a step, in metres, and twice in a body's height or width.
 const CONTACT_SPACING: f64 = 0.2;
+/// In radians a second.
+const TOP_YAW_RATE: f64 = PI;
 /// How long a gust lasts, in seconds.
 const GUST_TIME: f64 = 2.0;
 
@@ -23,6 +25,7 @@ const GUST_TIME: f64 = 2.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Steering {
     pub velocity: Vector,
+    pub yaw_rate: f64,
     pub avoiding: bool,
     /// Whether the waypoint is reached. If the controller doesn't say, the simulator decides.
     pub reached: Option<bool>,
@@ -34,7 +37,7 @@ struct Disturbance {
     /// Ahead, left and up, so that it turns with the scene.
     gust: Vector,
     /// The commands that are on their way, oldest first.
-    delayed: VecDeque<Vector>,
+    delayed: VecDeque<Command>,
 }
 
 pub struct Flight {
@@ -43,6 +46,8 @@ pub struct Flight {
     logs: Vec<Log>,
     disturbances: Vec<Disturbance>,
     steerings: Vec<Steering>,
+    /// Where physics of their own have brought drones in this step.
+    carried: Vec<(usize, Body)>,
     ranges: Vec<f64>,
     steps: u32,
 }
@@ -59,19 +64,30 @@ impl Flight {
             for_scans: stream.named("scans").at(id.into()),
             for_gusts: stream.named("gusts").at(id.into()),
             gust: ZERO,
-            delayed: vec![ZERO; (settings.latency * settings.rate).round() as usize].into(),
+            delayed: vec![Command::default(); settings.latency_steps()].into(),
         };
         let mut flight = Self {
             world: world::open(&mission, start)?,
             logs: mission.drones.iter().map(|drone| Log::new(drone, settings)).collect(),
             disturbances: mission.drones.iter().map(|drone| disturbance(drone.id)).collect(),
             steerings: vec![Steering::default(); mission.drones.len()],
+            carried: Vec::new(),
             ranges: vec![0.0; settings.lidar.ray_count()],
             steps: 0,
             mission,
         };
         flight.observe();
         Ok(flight)
+    }
+
+    /// Begins again from where the drones' take-offs have ended.
+    pub fn begin_at(&mut self, bodies: &[Body]) {
+        for (at, (drone, body)) in self.mission.drones.iter().zip(bodies).enumerate() {
+            self.world.put(at, *body);
+            self.logs[at] = Log::new(drone, &self.mission.settings);
+            self.logs[at].position = body.position;
+        }
+        self.observe();
     }
 
     pub fn time(&self) -> f64 {
@@ -94,6 +110,10 @@ impl Flight {
         self.logs[drone].goal()
     }
 
+    pub fn leg(&self, drone: usize) -> usize {
+        self.logs[drone].leg()
+    }
+
     pub fn scan(&mut self, drone: usize) -> &[f64] {
         self.world.scan(drone, &mut self.ranges);
         let noise = self.mission.settings.noise;
@@ -114,25 +134,39 @@ impl Flight {
         self.logs[drone].record_steering(&steering, time);
     }
 
+    /// The next step ends with the drone there, however it is steered.
+    pub fn carry(&mut self, drone: usize, body: Body) {
+        self.carried.push((drone, body));
+    }
+
+    /// The wind and the present gust.
+    pub fn air(&self, drone: usize) -> Vector {
+        plus(self.mission.settings.wind, turned(self.disturbances[drone].gust, self.mission.drones[drone].heading()))
+    }
+
     pub fn advance(&mut self) -> Result<(), Halt> {
-        let velocities = Vec::from_iter((0..self.logs.len()).map(|it| self.is_flying(it).then(|| self.disturbed(it))));
-        self.world.advance(&velocities)?;
+        let commands = Vec::from_iter((0..self.logs.len()).map(|it| self.is_flying(it).then(|| self.disturbed(it))));
+        self.world.advance(&commands)?;
+        self.carried.drain(..).for_each(|(drone, body)| self.world.put(drone, body));
         self.steps += 1;
         self.observe();
         Ok(())
     }
 
-    fn disturbed(&mut self, drone: usize) -> Vector {
+    fn disturbed(&mut self, drone: usize) -> Command {
         let (settings, own) = (&self.mission.settings, &mut self.disturbances[drone]);
-        own.delayed.push_back(no_longer_than(self.steerings[drone].velocity, TOP_SPEED));
-        let calm = plus(own.delayed.pop_front().unwrap_or(ZERO), settings.wind);
+        let Steering { velocity, yaw_rate, .. } = self.steerings[drone];
+        let (velocity, yaw_rate) = (no_longer_than(velocity, TOP_SPEED), yaw_rate.clamp(-TOP_YAW_RATE, TOP_YAW_RATE));
+        own.delayed.push_back(Command { velocity, yaw_rate });
+        let Command { velocity, yaw_rate } = own.delayed.pop_front().unwrap_or_default();
+        let calm = plus(velocity, settings.wind);
         if settings.gusts == 0.0 {
-            return calm;
+            return Command { velocity: calm, yaw_rate };
         }
         let kept = (-1.0 / (settings.rate * GUST_TIME)).exp();
         let fresh = [normal(&mut own.for_gusts), normal(&mut own.for_gusts), 0.0];
         own.gust = plus(times(own.gust, kept), times(fresh, settings.gusts * (1.0 - kept * kept).sqrt()));
-        plus(calm, turned(own.gust, self.mission.drones[drone].heading()))
+        Command { velocity: plus(calm, turned(own.gust, self.mission.drones[drone].heading())), yaw_rate }
     }
 
     /// Logs the step that has just ended.
@@ -141,19 +175,32 @@ impl Flight {
         let (now, step) = (self.time(), 1.0 / self.mission.settings.rate);
         let speeds = self.mission.obstacles.iter().map(|it| length(it.velocity) * step);
         let furthest = moves.iter().map(|&(_, from, to)| distance(from, to)).chain(speeds).fold(0.0, f64::max);
-        let parts = (2.0 * furthest / CONTACT_SPACING).ceil().clamp(1.0, 1000.0);
+        let size = self.mission.settings.body;
+        let spacing = CONTACT_SPACING.min(size.width.min(size.height) / 2.0);
+        let parts = (2.0 * furthest / spacing).ceil().clamp(1.0, 1000.0);
         for &(drone, from, to) in &moves {
-            let clearance_at = |part: u32| {
+            let (mut clearance, mut hit) = (f64::INFINITY, None);
+            for part in 1..=parts as u32 {
                 let share = f64::from(part) / parts;
                 let (position, time) = (between(from, to, share), (now - (1.0 - share) * step).max(0.0));
-                let others =
-                    moves.iter().filter(|it| it.0 != drone).map(|it| Obstacle::body(between(it.1, it.2, share)));
-                let all = self.mission.obstacles.iter().map(|it| it.after(time)).chain(others);
-                let is_grounded = position[2] <= BODY_HEIGHT / 2.0;
-                all.map(|it| it.clearance(position)).fold(if is_grounded { 0.0 } else { f64::INFINITY }, f64::min)
-            };
-            let clearance = (1..=parts as u32).map(clearance_at).fold(f64::INFINITY, f64::min).max(0.0);
-            self.logs[drone].record_position(now, to, clearance, self.steerings[drone].reached.is_none());
+                let mut meet = |gap: f64, noun: &dyn Fn() -> &'static str| {
+                    clearance = clearance.min(gap.max(0.0));
+                    if gap <= 0.0 {
+                        hit.get_or_insert_with(noun);
+                    }
+                };
+                for it in &self.mission.obstacles {
+                    meet(it.after(time).clearance(position, size), &|| it.noun());
+                }
+                for &(_, from, to) in moves.iter().filter(|it| it.0 != drone) {
+                    meet(Obstacle::body(between(from, to, share), size).clearance(position, size), &|| "drone");
+                }
+                if position[2] <= size.height / 2.0 {
+                    meet(0.0, &|| "ground");
+                }
+            }
+            let (body, simulator_decides) = (self.world.body(drone), self.steerings[drone].reached.is_none());
+            self.logs[drone].record_position(now, body, clearance, hit, simulator_decides);
         }
     }
 
@@ -167,8 +214,8 @@ impl Flight {
         self.logs[drone].ending == Some(Ending::Finished)
     }
 
-    /// Whether it is within so many metres of the point of its route that it has left behind.
-    pub fn is_near_last(&self, drone: usize, metres: f64) -> bool {
-        distance(self.logs[drone].last_point(), self.logs[drone].position) < metres
+    /// The point of its route that it has left behind.
+    pub fn last_point(&self, drone: usize) -> Vector {
+        self.logs[drone].last_point()
     }
 }

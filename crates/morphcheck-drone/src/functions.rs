@@ -5,7 +5,7 @@ use morphcheck_formula::stop::{Outcome, error, skip};
 use morphcheck_value::Value;
 
 use crate::frechet::frechet;
-use crate::log::{path_value, read_path, read_paths};
+use crate::log::{floats, path_value, read_path, read_paths};
 use crate::mission::Mission;
 use crate::scene::Motion;
 use crate::vector::{between, tidy};
@@ -71,6 +71,9 @@ pub const FUNCTIONS: &[Function] = &[
     Function::new("is_symmetric(m)", "whether the scene is its own mirror image about the first leg", |args| {
         Ok(Value::Bool(Mission::read(&args[0])?.is_symmetric()))
     }),
+    Function::new("is_lopsided(m)", "whether the lidar sees more to one side than to the other", |args| {
+        Ok(Value::Bool(Mission::read(&args[0])?.settings.lidar.is_lopsided()))
+    }),
     Function::new("is_blocked(m)", "whether a straight route would run into a fixed obstacle", |args| {
         Ok(Value::Bool(Mission::read(&args[0])?.is_blocked()))
     }),
@@ -97,6 +100,10 @@ fn moved(value: &Value, motion: Motion) -> Outcome<Value> {
         Value::Record(record) if value.field("path").is_some() => {
             let part = |(key, part): &(Value, Value)| match key.as_text() {
                 Some("path") => Ok((key.clone(), moved(part, motion)?)),
+                Some("turns") if motion.mirrors => {
+                    let turns = Vec::from_iter(part.array()?.floats().into_iter().map(|turn| 0.0 - turn));
+                    Ok((key.clone(), floats(vec![turns.len()], &turns)))
+                }
                 Some("drones") => Ok((key.clone(), part.map_parts(|drone| moved(drone, motion))?)),
                 _ => Ok((key.clone(), part.clone())),
             };

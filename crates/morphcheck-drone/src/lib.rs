@@ -1,11 +1,13 @@
 //! The drone domain: missions, the simulators that fly them, and relations between flights.
 //!
 //! This crate is internal to morphcheck and may change in any release.
+#![allow(deprecated, reason = "ArduPilot still takes MAVLink's older messages, and its clients still send them")]
 
 mod controller;
 mod embedded;
 mod figure;
 mod flight;
+mod flown;
 mod frechet;
 mod functions;
 mod gazebo;
@@ -14,10 +16,15 @@ mod lidar;
 mod log;
 mod mavlink;
 mod mission;
+mod narrative;
 mod obstacle;
+mod outside;
 mod packed;
+mod recording;
+mod ros;
 mod scene;
 mod vector;
+mod vehicle;
 mod world;
 
 use morphcheck_formula::Domain;
@@ -31,7 +38,7 @@ pub const DOMAIN: Domain = Domain {
         simulators: world::SIMULATORS,
         check: |args| mission::Mission::read(&args[0]).map(|_| ()),
         begin: controller::begin,
-        outside: mavlink::FORM,
+        outside: outside::FORMS,
         native: NativeForm {
             name: "controller",
             header_name: "morphcheck_drone.h",
@@ -44,6 +51,8 @@ pub const DOMAIN: Domain = Domain {
     input_kinds: input::KINDS,
     catalog: &[include_str!("../catalog/avoidance.toml")],
     figures: figure::figures,
+    narrative: narrative::narrative,
+    recording: recording::mcap,
     written: input::as_written,
     ..Domain::EMPTY
 };

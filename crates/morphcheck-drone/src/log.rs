@@ -5,7 +5,8 @@ use morphcheck_value::{Array, DType, Value};
 
 use crate::flight::Steering;
 use crate::mission::{Drone, Settings};
-use crate::vector::{Vector, between, distance, dot, minus, path_length};
+use crate::vector::{Vector, between, distance, dot, minus, path_length, wrapped};
+use crate::world::Body;
 
 /// The seconds between the points of a path.
 const SAMPLING: f64 = 0.5;
@@ -29,6 +30,9 @@ pub struct Log {
     limit: f64,
     patience: f64,
     pub position: Vector,
+    yaw: f64,
+    /// Since the start, anticlockwise.
+    turn: f64,
     time: f64,
     distance: f64,
     manoeuvres: usize,
@@ -43,6 +47,11 @@ pub struct Log {
     /// For each point of the path, the least clearance since the point before.
     clearances: Vec<f64>,
     unsampled_clearance: f64,
+    turns: Vec<f64>,
+    /// For each point of the path, whether it was in a manoeuvre at any time since the point before.
+    avoiding: Vec<u8>,
+    has_avoided_unsampled: bool,
+    hit: Option<&'static str>,
     pub ending: Option<Ending>,
 }
 
@@ -55,6 +64,7 @@ impl Log {
             limit: drone.limit(settings),
             patience: drone.patience(settings),
             position: drone.route[0],
+            yaw: drone.heading(),
             progress: (f64::INFINITY, 0.0),
             unsampled_clearance: f64::INFINITY,
             ..Self::default()
@@ -62,7 +72,12 @@ impl Log {
     }
 
     pub fn goal(&self) -> Vector {
-        self.route[(self.claimed + 1).min(self.route.len() - 1)]
+        self.route[self.leg()]
+    }
+
+    /// The number of the waypoint that it flies to, from 1.
+    pub fn leg(&self) -> usize {
+        (self.claimed + 1).min(self.waypoints())
     }
 
     pub fn last_point(&self) -> Vector {
@@ -76,6 +91,7 @@ impl Log {
     pub fn record_steering(&mut self, steering: &Steering, time: f64) {
         self.manoeuvres += usize::from(steering.avoiding && !self.is_avoiding);
         self.is_avoiding = steering.avoiding;
+        self.has_avoided_unsampled |= steering.avoiding;
         if steering.reached == Some(true) {
             self.claim(time);
         }
@@ -98,7 +114,18 @@ impl Log {
         distance(between(from, to, share.clamp(0.0, 1.0)), self.goal()) <= self.tolerance + 1e-6
     }
 
-    pub fn record_position(&mut self, time: f64, position: Vector, clearance: f64, simulator_decides: bool) {
+    pub fn record_position(
+        &mut self,
+        time: f64,
+        body: Body,
+        clearance: f64,
+        hit: Option<&'static str>,
+        simulator_decides: bool,
+    ) {
+        let Body { position, yaw, .. } = body;
+        if yaw != self.yaw {
+            self.turn += wrapped(yaw - std::mem::replace(&mut self.yaw, yaw));
+        }
         self.has_been_at_goal |= self.is_at_goal(self.position, position);
         self.distance += distance(self.position, position);
         (self.time, self.position) = (time, position);
@@ -110,7 +137,8 @@ impl Log {
         if left <= self.progress.0 - PROGRESS {
             self.progress = (left, time);
         }
-        if clearance <= 0.0 {
+        if hit.is_some() {
+            self.hit = hit;
             self.end(Ending::Collided);
         } else if simulator_decides && self.has_been_at_goal && time > 0.0 {
             self.claim(time);
@@ -124,6 +152,8 @@ impl Log {
     fn sample(&mut self) {
         self.path.push(self.position);
         self.times.push(self.time);
+        self.turns.push(self.turn);
+        self.avoiding.push(std::mem::take(&mut self.has_avoided_unsampled).into());
         self.clearances.push(std::mem::replace(&mut self.unsampled_clearance, f64::INFINITY));
     }
 
@@ -163,7 +193,13 @@ impl Log {
         };
         let list = |numbers: &[f64]| floats(vec![numbers.len()], numbers);
         let first = [("id", Value::Int(self.id.into())), ("ending", Value::text(ending))];
-        let last = [("times", list(&self.times)), ("clearances", list(&self.clearances))];
+        let last = [
+            ("times", list(&self.times)),
+            ("clearances", list(&self.clearances)),
+            ("turns", list(&self.turns)),
+            ("avoiding", Array::from_bytes(DType::Bool, vec![self.avoiding.len()], self.avoiding.clone()).into()),
+            ("hit", self.hit.map_or(Value::None, Value::text)),
+        ];
         Value::record(first.into_iter().chain(Self::totals(&[self])).chain(last))
     }
 
@@ -173,7 +209,7 @@ impl Log {
     }
 }
 
-fn floats(shape: Vec<usize>, numbers: &[f64]) -> Value {
+pub fn floats(shape: Vec<usize>, numbers: &[f64]) -> Value {
     Array::from_bytes(DType::F64, shape, numbers.iter().flat_map(|it| it.to_ne_bytes()).collect()).into()
 }
 

@@ -6,8 +6,8 @@ use morphcheck_formula::stop::{Outcome, error};
 use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::obstacle::Obstacle;
-use crate::vector::{Vector, ZERO, bearing, path_length};
+use crate::obstacle::{Obstacle, Size};
+use crate::vector::{Vector, ZERO, bearing, level_length, path_length};
 
 pub const MOST_DRONES: u64 = 64;
 pub const MOST_OBSTACLES: u64 = 1000;
@@ -16,6 +16,8 @@ pub const MOST_RAYS: u64 = 100_000;
 /// In metres, for every coordinate and size.
 pub const FURTHEST: f64 = 1e6;
 pub const TOP_SPEED: f64 = 20.0;
+/// In metres, for a body's width and its height.
+pub const LARGEST_BODY: f64 = 10.0;
 const MOST_STEPS: f64 = 1e6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +47,8 @@ pub struct Settings {
     pub tolerance: f64,
     pub rate: f64,
     pub lidar: Lidar,
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: Size,
     pub wind: Vector,
     pub gusts: f64,
     pub noise: f64,
@@ -64,6 +68,19 @@ pub struct Lidar {
     pub range: f64,
     /// Of the rings, in degrees.
     pub elevations: Vec<f64>,
+    /// The field of view in degrees, if it is less than a circle.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fov: Option<f64>,
+    /// Where it faces, in degrees anticlockwise from the nose.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mount: f64,
+    /// Ahead, left and up from the body's centre.
+    #[serde(skip_serializing_if = "is_default")]
+    pub offset: Vector,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Drone {
@@ -75,14 +92,20 @@ impl Default for Drone {
 impl Default for Settings {
     fn default() -> Self {
         let lidar = Lidar::default();
-        let (gusts, noise, latency, limit, patience, seed) = Default::default();
-        Self { tolerance: 0.5, rate: 10.0, lidar, wind: ZERO, gusts, noise, latency, limit, patience, seed }
+        let (body, gusts, noise, latency, limit, patience, seed) = Default::default();
+        Self { tolerance: 0.5, rate: 10.0, lidar, body, wind: ZERO, gusts, noise, latency, limit, patience, seed }
+    }
+}
+
+impl Settings {
+    pub fn latency_steps(&self) -> usize {
+        (self.latency * self.rate).round() as usize
     }
 }
 
 impl Default for Lidar {
     fn default() -> Self {
-        Self { rays: 360, range: 30.0, elevations: vec![0.0] }
+        Self { rays: 360, range: 30.0, elevations: vec![0.0], fov: None, mount: 0.0, offset: ZERO }
     }
 }
 
@@ -142,7 +165,7 @@ impl Mission {
     /// What would make a simulator divide by zero, or never end.
     pub fn flaw(&self) -> Option<&'static str> {
         let Self { drones, obstacles, settings } = self;
-        let Settings { lidar, rate, .. } = settings;
+        let Settings { lidar, rate, body, .. } = settings;
         let is_near = |numbers: &[f64]| numbers.iter().all(|it| it.abs() <= FURTHEST);
         let all = |test: &dyn Fn(&Drone) -> bool| drones.iter().all(test);
         let is_sound =
@@ -160,6 +183,16 @@ impl Mission {
                 "a lidar needs from 1 to 100,000 rays in all",
             ),
             (lidar.elevations.iter().all(|it| it.abs() < 90.0), "an elevation must lie between -90 and 90 degrees"),
+            (lidar.fov.is_none_or(|it| it > 0.0 && it < 360.0), "a field of view must lie between 0 and 360 degrees"),
+            (lidar.mount.abs() <= 360.0, "a lidar's mount must be from -360 to 360 degrees"),
+            (
+                [body.width, body.height].iter().all(|it| (0.05..=LARGEST_BODY).contains(it)),
+                "a body's width and height must be from 0.05 to 10 m",
+            ),
+            (
+                level_length(lidar.offset) < body.width / 2.0 && lidar.offset[2].abs() < body.height / 2.0,
+                "the lidar's `offset` must lie inside the `body`",
+            ),
             (is_near(&[settings.gusts, settings.noise]) && is_near(&settings.wind), "its wind or noise is too strong"),
             ((0.0..=60.0).contains(&settings.latency), "the latency must be from 0 to 60 s"),
         ];

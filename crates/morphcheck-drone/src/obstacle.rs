@@ -4,9 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::vector::{Vector, ZERO, filled_in, minus, plus, times, turned};
 
-/// A drone's body is an upright cylinder around its position, where its lidar is too.
-pub const BODY_RADIUS: f64 = 0.35;
-pub const BODY_HEIGHT: f64 = 0.4;
+/// Of a drone's body, which is an upright cylinder around its position.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Size {
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Default for Size {
+    fn default() -> Self {
+        Self { width: 0.7, height: 0.4 }
+    }
+}
 
 /// The simplest comes first. A wall is a thin box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,8 +50,16 @@ impl Obstacle {
         Self { shape: Shape::Cylinder, at, size: [diameter, diameter, height], degrees: 0.0, velocity: ZERO }
     }
 
-    pub fn body(position: Vector) -> Self {
-        Self::cylinder(minus(position, [0.0, 0.0, BODY_HEIGHT / 2.0]), 2.0 * BODY_RADIUS, BODY_HEIGHT)
+    pub fn body(position: Vector, size: Size) -> Self {
+        Self::cylinder(minus(position, [0.0, 0.0, size.height / 2.0]), size.width, size.height)
+    }
+
+    pub fn noun(&self) -> &'static str {
+        SHAPES.iter().find(|it| it.1 == self.shape).map_or("", |it| it.0)
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}{}", if self.moves() { "moving " } else { "" }, self.noun())
     }
 
     pub fn moves(&self) -> bool {
@@ -78,9 +96,9 @@ impl Obstacle {
     }
 
     /// From the surface of a drone's body to its own; zero or less where they touch.
-    pub fn clearance(&self, position: Vector) -> f64 {
-        let upright = (self.at[2] - position[2]).max(position[2] - self.top()) - BODY_HEIGHT / 2.0;
-        beyond(self.level_distance(position) - BODY_RADIUS, upright)
+    pub fn clearance(&self, position: Vector, body: Size) -> f64 {
+        let upright = (self.at[2] - position[2]).max(position[2] - self.top()) - body.height / 2.0;
+        beyond(self.level_distance(position) - body.width / 2.0, upright)
     }
 
     /// The stretch of a level ray that lies over its footprint. Both arguments are local, and the direction is a unit.
@@ -138,9 +156,13 @@ mod tests {
     fn a_body_has_a_width_and_a_height() {
         let beam =
             Obstacle { shape: Shape::Box, at: [0.0, 0.0, 2.1], size: [2.0, 10.0, 1.0], degrees: 90.0, velocity: ZERO };
-        assert!((beam.clearance([0.0, 3.0, 2.5]) - 1.65).abs() < 1e-12);
-        assert!(beam.clearance([4.0, 0.0, 2.0]) < 0.0, "the beam is above the lidar, and not above the body");
-        assert!((beam.clearance([4.0, 0.0, 1.0]) - 0.9).abs() < 1e-12);
+        assert!((beam.clearance([0.0, 3.0, 2.5], Size::default()) - 1.65).abs() < 1e-12);
+        assert!(
+            beam.clearance([4.0, 0.0, 2.0], Size::default()) < 0.0,
+            "the beam is above the lidar, and not above the body"
+        );
+        assert!((beam.clearance([4.0, 0.0, 1.0], Size::default()) - 0.9).abs() < 1e-12);
+        assert!((beam.clearance([0.0, 3.0, 2.5], Size { width: 2.0, height: 0.4 }) - 1.0).abs() < 1e-12);
     }
 
     #[test]

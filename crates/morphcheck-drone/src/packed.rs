@@ -8,7 +8,8 @@ use crate::mission::{Drone, Mission};
 pub const STATE_BYTES: usize = 65536;
 const MESSAGE_NUMBERS: usize = 16;
 const MESSAGE_BYTES: usize = 8 * (1 + MESSAGE_NUMBERS);
-pub const OUTPUT_BYTES: usize = 8 * 5 + MESSAGE_BYTES;
+const BROADCAST_AT: usize = 8 * 5;
+pub const OUTPUT_BYTES: usize = BROADCAST_AT + MESSAGE_BYTES + 8;
 const EVENT_BYTES: usize = 8 * 24;
 pub const POINTERS: [usize; 5] = [8 * 17, 8 * 18, 8 * 19, 8 * 21, 8 * 23];
 const NAME_BYTES: usize = 56;
@@ -68,7 +69,7 @@ impl Fixed {
 
 pub fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> {
     let Value::Bytes(bytes) = output else { return Err("gave no output".into()) };
-    let &[east, north, up, avoiding, reached, length, ..] = bytes.as_chunks::<8>().0 else {
+    let &[east, north, up, avoiding, reached, length, .., yaw_rate] = bytes.as_chunks::<8>().0 else {
         return Err("gave no output".into());
     };
     let reached = match i64::from_ne_bytes(reached) {
@@ -78,9 +79,12 @@ pub fn read_output(output: &Value) -> Result<(Steering, Option<Value>), String> 
     };
     let broadcast = match u64::from_ne_bytes(length) as usize {
         0 => None,
-        1..=MESSAGE_NUMBERS => Some(Value::Bytes(bytes[OUTPUT_BYTES - MESSAGE_BYTES..].into())),
+        1..=MESSAGE_NUMBERS => Some(Value::Bytes(bytes[BROADCAST_AT..][..MESSAGE_BYTES].into())),
         _ => return Err(format!("set the length of its `broadcast` outside 0 to {MESSAGE_NUMBERS}")),
     };
     let velocity = [east, north, up].map(f64::from_ne_bytes);
-    Ok((Steering { velocity, avoiding: avoiding != [0; 8], reached }, broadcast))
+    Ok((
+        Steering { velocity, yaw_rate: f64::from_ne_bytes(yaw_rate), avoiding: avoiding != [0; 8], reached },
+        broadcast,
+    ))
 }

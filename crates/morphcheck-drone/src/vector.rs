@@ -1,5 +1,7 @@
 //! Places and directions: east, north and up.
 
+use std::f64::consts::{PI, TAU};
+
 pub type Vector = [f64; 3];
 
 pub const ZERO: Vector = [0.0; 3];
@@ -40,6 +42,16 @@ pub fn no_longer_than(a: Vector, most: f64) -> Vector {
 pub fn turned([x, y, z]: Vector, radians: f64) -> Vector {
     let (sin, cos) = radians.sin_cos();
     [x * cos - y * sin, x * sin + y * cos, z]
+}
+
+/// The same direction, within half a turn either way.
+pub fn wrapped(radians: f64) -> f64 {
+    (radians + PI).rem_euclid(TAU) - PI
+}
+
+/// Over the ground.
+pub fn level_length(a: Vector) -> f64 {
+    a[0].hypot(a[1])
 }
 
 pub fn bearing(from: Vector, to: Vector) -> f64 {

@@ -8,7 +8,7 @@ use crate::gazebo::Gazebo;
 use crate::mission::Mission;
 use crate::vector::Vector;
 
-const GAZEBO: Simulator = Simulator { name: "gazebo", is_slow: true };
+pub const GAZEBO: Simulator = Simulator { name: "gazebo", is_slow: true };
 pub const SIMULATORS: &[Simulator] = &[Simulator { name: "embedded", is_slow: false }, GAZEBO];
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +18,13 @@ pub struct Body {
     pub yaw: f64,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Command {
+    pub velocity: Vector,
+    /// In radians a second, anticlockwise.
+    pub yaw_rate: f64,
+}
+
 /// Drones go by their positions in the mission's list. Each starts at rest at the start of its route.
 pub trait World {
     fn body(&self, drone: usize) -> Body;
@@ -25,8 +32,11 @@ pub trait World {
     /// Fills in the present scan, which sees the obstacles and the other drones, and not the ground.
     fn scan(&mut self, drone: usize, ranges: &mut [f64]);
 
-    /// Runs for one step of the mission's rate. A drone without a velocity to aim for has left the scene for good.
-    fn advance(&mut self, velocities: &[Option<Vector>]) -> Result<(), Halt>;
+    /// Runs for one step of the mission's rate. A drone without a command has left the scene for good.
+    fn advance(&mut self, commands: &[Option<Command>]) -> Result<(), Halt>;
+
+    /// Sets a drone down where something else has brought it.
+    fn put(&mut self, drone: usize, body: Body);
 }
 
 pub fn open(mission: &Mission, start: &Start) -> Result<Box<dyn World>, Halt> {

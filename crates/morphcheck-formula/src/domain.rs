@@ -18,6 +18,10 @@ pub struct Domain {
     pub catalog: &'static [&'static str],
     /// Draws a failing case, if it knows its values.
     pub figures: fn(&Scene) -> Vec<Figure>,
+    /// Says what happened in it, a line for each event.
+    pub narrative: fn(&Scene) -> Vec<String>,
+    /// What moved in it, as an MCAP file.
+    pub recording: fn(&Scene) -> Option<Vec<u8>>,
     /// A value of its own as a suite would write it, where that reads better than the value.
     pub written: fn(&Value) -> Option<String>,
     /// What `discover` may give a function.
@@ -35,6 +39,8 @@ impl Domain {
         formats: &[],
         catalog: &[],
         figures: |_| Vec::new(),
+        narrative: |_| Vec::new(),
+        recording: |_| None,
         written: |_| None,
         forms: &[],
         excuses: &[],
@@ -84,6 +90,14 @@ impl Vocabulary {
     pub fn figures(self, scene: &Scene) -> Vec<Figure> {
         let figures: Vec<_> = self.0.iter().flat_map(|domain| (domain.figures)(scene)).collect();
         if figures.is_empty() { plain_figures(scene) } else { figures }
+    }
+
+    pub fn narrative(self, scene: &Scene) -> Vec<String> {
+        self.0.iter().flat_map(|domain| (domain.narrative)(scene)).collect()
+    }
+
+    pub fn recording(self, scene: &Scene) -> Option<Vec<u8>> {
+        self.0.iter().find_map(|domain| (domain.recording)(scene))
     }
 
     pub fn written(self, value: &Value) -> Option<String> {

@@ -2,10 +2,11 @@
 //! `step(state, event) -> (state, output)`. To a formula the whole of it is one call.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::stop::Outcome;
-use crate::{Halt, Reply};
+use crate::{Halt, Key, Problem, Reply, Setting};
 use morphcheck_value::Value;
 
 #[derive(Debug)]
@@ -19,7 +20,7 @@ pub struct Driver {
     pub check: fn(&[Value]) -> Outcome<()>,
     pub begin: fn(&Start) -> Result<Box<dyn Drive>, Halt>,
     pub native: NativeForm,
-    pub outside: OutsideForm,
+    pub outside: &'static [OutsideForm],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,13 +43,21 @@ pub struct NativeForm {
     pub pointers: &'static [usize],
 }
 
-/// How a whole program takes part, by the clock and over a protocol of the domain's.
+/// How a whole program takes part, over a protocol of the domain's.
 #[derive(Debug)]
 pub struct OutsideForm {
-    /// The subject's key that lists its words.
-    pub key: &'static str,
+    /// A subject's keys. The first lists the program's words, or names the program.
+    pub keys: &'static [Key],
     pub placeholders: &'static [&'static str],
-    pub run: fn(&Start, &Outside) -> Result<Reply, Halt>,
+    pub parse: fn(&Setting) -> Result<Arc<dyn Runner>, Problem>,
+}
+
+/// Starts such a program for each run, with the settings that its subject has.
+pub trait Runner: std::fmt::Debug + Send + Sync {
+    /// Whether it runs by the real clock, so that no two runs are alike.
+    fn is_timed(&self) -> bool;
+
+    fn run(&self, start: &Start, program: &Outside) -> Result<Reply, Halt>;
 }
 
 /// Gives the text for a placeholder.
@@ -56,9 +65,11 @@ pub type Filler<'a> = &'a dyn Fn(&str) -> String;
 
 pub struct Outside<'a> {
     pub words: &'a dyn Fn(Filler) -> Vec<String>,
-    /// Simulated seconds for each real one.
-    pub speedup: f64,
+    /// Those that its words have.
+    pub placeholders: &'a [String],
     pub memory: Option<u64>,
+    /// A folder that it can write to.
+    pub scratch: &'a Path,
     pub surroundings: Surroundings<'a>,
 }
 

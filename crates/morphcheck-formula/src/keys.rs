@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::Vocabulary;
 use morphcheck_value::DType;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Key {
     pub name: &'static str,
     pub takes: Takes,
@@ -15,7 +15,7 @@ pub struct Key {
     is_required: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Takes {
     Anything,
     Text,
@@ -41,6 +41,8 @@ pub enum Takes {
     Table(&'static [Key]),
     /// One of several tables, which their first keys tell apart.
     Kinds(&'static [&'static [Key]]),
+    /// The same, where domains add some.
+    KindsOf(fn(Vocabulary) -> Vec<Vec<Key>>),
     /// A table whose keys the user chooses.
     Named(&'static Takes),
     Either(&'static [Takes]),
@@ -98,6 +100,7 @@ impl Takes {
             Self::OneOrMore(item) => one_or_more(of(item)),
             Self::Table(keys) => table(keys, writer),
             Self::Kinds(kinds) => any_of(kinds.iter().map(|keys| table(keys, writer)).collect()),
+            Self::KindsOf(kinds) => any_of(kinds(writer.vocabulary).iter().map(|keys| table(keys, writer)).collect()),
             Self::Named(value) => json!({ "type": "object", "additionalProperties": of(value) }),
             Self::Either(choices) => any_of(choices.iter().map(of).collect()),
             Self::Shared(name, inner) => {

@@ -261,7 +261,10 @@ impl Setting {
     pub fn kind(&self, what: &str, kinds: &[&[Key]]) -> Result<&'static str, Problem> {
         let entries = self.entries()?;
         let names = Vec::from_iter(kinds.iter().map(|keys| keys[0].name));
-        let mut named = names.iter().zip(kinds).filter(|(name, _)| self.get(name).is_some());
+        let given = || names.iter().zip(kinds).filter(|(name, _)| self.get(name).is_some());
+        // A key that names a kind when it stands alone may be an option of another.
+        let is_option = |name: &str| given().any(|(_, keys)| keys[1..].iter().any(|key| key.name == name));
+        let mut named = given().filter(|(name, _)| !is_option(name));
         match (named.next(), named.next(), entries.first()) {
             (Some((name, keys)), None, _) => self.within(keys).map(|_| *name),
             (Some((one, _)), Some((other, _)), _) => {

@@ -46,6 +46,8 @@ fn drawn(ray: &Value) -> Option<[Figure; 2]> {
         paths,
         outlines: outlines(axes),
         marks: vec![Mark { label: label.into(), at: [0.0; 2] }],
+        labels: Vec::new(),
+        highlights: Vec::new(),
     };
     let ray = Series::new("ray", [[0.0; 2], [1.1 * reach, 0.0]]);
     Some([

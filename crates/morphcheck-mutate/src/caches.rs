@@ -54,9 +54,9 @@ fn made_again(
     baseline: &Recording,
     hidden: &[PathBuf],
 ) -> Result<Option<BTreeSet<PathBuf>>, Halt> {
-    // Offline, so that a download doesn't pass for a cache. A timed program needs the network to reach us.
+    // Offline, so that a download doesn't pass for a cache. Some programs need the network to reach us.
     (build.confinement.hidden, build.confinement.is_offline) =
-        (hidden.into(), !build.suite.subjects.iter().any(|it| it.is_timed()));
+        (hidden.into(), !build.suite.subjects.iter().any(|it| it.needs_network()));
     let attempt = || {
         let mut session = build.session(true)?;
         let mut recorder = Recorder::begin(build.suite, relations.into(), &mut session)?;

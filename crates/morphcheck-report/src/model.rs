@@ -192,6 +192,9 @@ pub struct Failure {
     pub calls: Calls,
     #[serde(default)]
     pub figures: Vec<Figure>,
+    /// What happened in the case, such as what a drone hit, where and when.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub narrative: Vec<String>,
     /// Null unless shrinking changed the case.
     #[serde(default)]
     pub original: Option<Original>,
@@ -222,6 +225,7 @@ impl Failure {
             comparison: None,
             calls: Calls::default(),
             figures: Vec::new(),
+            narrative: Vec::new(),
             original: None,
             written: BTreeMap::new(),
         }

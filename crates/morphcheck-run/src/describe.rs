@@ -121,6 +121,7 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
     failure.written = written(suite, failure.inputs.iter().chain(failure.shown.iter().map(|it| (&it.name, &it.value))));
     if found.flakiness.is_none() {
         failure.figures = figures(suite, smallest);
+        failure.narrative = with_scene(suite, smallest, |scene| suite.vocabulary.narrative(scene));
         failure.original = (found.first.case != smallest.case).then(|| original(suite, subjects, &found.first));
     }
     failure
@@ -171,7 +172,12 @@ fn calls(suite: &Suite, subjects: Option<&Subjects>, exchanges: &[Exchange]) -> 
     Calls { count: distinct.len(), last }
 }
 
-fn figures(suite: &Suite, RawFailure { relation, case, ruling, .. }: &RawFailure) -> Vec<Figure> {
+/// Shows a case to the domains.
+pub fn with_scene<T>(
+    suite: &Suite,
+    RawFailure { relation, case, ruling, .. }: &RawFailure,
+    look: impl FnOnce(&Scene) -> T,
+) -> T {
     let mut answered: Vec<(&String, &Exchange)> = match &ruling.judgement {
         Judgement::Violated(it) if !it.driven.is_empty() => {
             it.driven.iter().map(|(at, text)| (text, &ruling.exchanges[*at])).collect()
@@ -180,13 +186,17 @@ fn figures(suite: &Suite, RawFailure { relation, case, ruling, .. }: &RawFailure
     };
     answered.retain(|(_, it)| it.reply.result().is_some());
     let returned = |&(name, it): &(&String, &Exchange)| Some((name.clone(), it.reply.result()?.bare()));
-    let mut figures = suite.vocabulary.figures(&Scene {
+    look(&Scene {
         arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.iter().map(Value::bare).collect())),
         inputs: &Vec::from_iter(inputs(suite, *relation, case)),
         sides: if let Judgement::Violated(evidence) = &ruling.judgement { &evidence.sides } else { &[] },
         results: &Vec::from_iter(answered.iter().filter_map(returned)),
-    });
-    if let Judgement::Violated(evidence) = &ruling.judgement
+    })
+}
+
+fn figures(suite: &Suite, failure: &RawFailure) -> Vec<Figure> {
+    let mut figures = with_scene(suite, failure, |scene| suite.vocabulary.figures(scene));
+    if let Judgement::Violated(evidence) = &failure.ruling.judgement
         && !evidence.spread.is_empty()
     {
         let series = evidence.spread.iter().map(|(name, points)| Series::new(name, points.iter().copied())).collect();

@@ -96,10 +96,11 @@ impl Session<'_> {
         if let Form::Outside(own) = &subjects.subjects[program].1.form {
             self.connection(program)?;
             let (watch, words) = (self.watch.as_ref(), &|fill: Filler| own.words(fill));
-            let surroundings = self.site().surroundings();
-            let outside = Outside { words, speedup: own.speedup, memory: self.limits.memory, surroundings };
+            let (site, placeholders) = (self.site(), &own.placeholders());
+            let (scratch, surroundings) = (site.shared.map_or_else(|| subjects.scratch(), Ok)?, site.surroundings());
+            let outside = Outside { words, placeholders, memory: self.limits.memory, scratch, surroundings };
             watch.into_iter().for_each(Watch::begin_batch);
-            let mut replies = vec![(own.driver.outside.run)(&start(0), &outside)?];
+            let mut replies = vec![own.runner.run(&start(0), &outside)?];
             watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
             return Ok(replies);
         }

@@ -16,12 +16,15 @@ mod leak;
 mod limits;
 mod linux;
 mod loaded;
+mod lockstep;
 mod mailbox;
 mod native;
+mod network;
 mod outside;
 mod package;
 mod probe_memory;
 mod process;
+mod processor;
 mod python;
 mod record;
 mod reply;
@@ -43,9 +46,12 @@ pub use enclosure::confine_all_subjects;
 pub use limits::Limits;
 pub use linux::own_resident_bytes;
 pub use loaded::Loaded;
+pub use lockstep::{Lockstep, PYTHON_SLEEPS};
+pub use network::Network;
 pub use package::{Package, is_identifier};
 pub use probe_memory::{ProbeMemory, Word};
 pub use process::{Launch, Process, output_of, system_error};
+pub use processor::Processor;
 pub use python::find_interpreter;
 pub use record::{CallFile, Recorded, RecordedCall, Recorder, read_calls};
 pub use reply::find_reply;
@@ -62,6 +68,7 @@ pub fn serve_if_child(vocabulary: morphcheck_formula::domain::Vocabulary) {
         Some((role, rest)) if role == supervisor::KEEPER_ROLE => supervisor::keep(rest),
         Some((role, _)) if role == native::ROLE => native::serve(vocabulary),
         Some((role, rest)) if role == confine::ROLE => confine::serve(rest),
+        Some((role, _)) if role == network::ROLE => network::serve(),
         _ => return,
     };
     if let Err(error) = &served {

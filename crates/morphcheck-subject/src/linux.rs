@@ -2,10 +2,16 @@
 
 use std::ffi::CStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 
-use rustix::process::{Pid, Signal};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+};
+use rustix::process::{Pid, Signal, getegid, geteuid};
+use rustix::thread::UnshareFlags;
 
 /// A file that lives in memory and has no name.
 pub fn anonymous_file() -> io::Result<File> {
@@ -24,6 +30,40 @@ pub fn adopt_orphans() -> io::Result<()> {
 
 pub fn die_with_parent() -> io::Result<()> {
     Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
+}
+
+#[allow(unsafe_code)]
+pub fn unshare(flags: UnshareFlags) -> io::Result<()> {
+    // SAFETY: no caller unshares the table of descriptors.
+    Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?)
+}
+
+/// The same without privilege, within a user namespace in which we keep our ids.
+pub fn unshare_as_same_user(flags: UnshareFlags) -> io::Result<()> {
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    unshare(UnshareFlags::NEWUSER | flags)?;
+    fs::write("/proc/self/setgroups", "deny")?;
+    fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
+}
+
+/// Over a Unix socket, with one byte. It doesn't allocate.
+pub fn send_descriptor(socket: impl AsFd, descriptor: impl AsFd) -> io::Result<()> {
+    let (descriptors, mut space) = ([descriptor.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+    let mut extra = SendAncillaryBuffer::new(&mut space);
+    extra.push(SendAncillaryMessage::ScmRights(&descriptors));
+    rustix::net::sendmsg(socket, &[IoSlice::new(b" ")], &mut extra, SendFlags::NOSIGNAL)?;
+    Ok(())
+}
+
+pub fn receive_descriptor(socket: impl AsFd) -> io::Result<OwnedFd> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut extra = RecvAncillaryBuffer::new(&mut space);
+    rustix::io::retry_on_intr(|| {
+        rustix::net::recvmsg(&socket, &mut [IoSliceMut::new(&mut [0])], &mut extra, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    let first = |message| if let RecvAncillaryMessage::ScmRights(mut all) = message { all.next() } else { None };
+    extra.drain().find_map(first).ok_or_else(|| io::Error::other("a helper process has ended"))
 }
 
 pub fn set_process_name(name: &CStr) {

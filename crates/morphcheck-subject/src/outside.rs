@@ -1,7 +1,9 @@
 //! Subjects that are whole programs, which a driver starts for each run and talks to itself.
 
-use morphcheck_formula::driver::{Driver, Filler};
-use morphcheck_formula::{Problem, Setting, Vocabulary};
+use std::sync::Arc;
+
+use morphcheck_formula::driver::{Driver, Filler, Runner};
+use morphcheck_formula::{Problem, Setting, Takes, Vocabulary};
 
 use crate::command::{self, Piece};
 
@@ -9,23 +11,19 @@ use crate::command::{self, Piece};
 pub struct Program {
     pub words: Vec<Vec<Piece>>,
     pub driver: &'static Driver,
-    pub speedup: f64,
+    pub runner: Arc<dyn Runner>,
 }
 
 impl Program {
     pub fn parse(key: &str, table: &Setting, vocabulary: Vocabulary) -> Result<Self, Problem> {
-        let driver = vocabulary.drivers().find(|it| it.outside.key == key).expect("a domain has each such key");
-        let (list, known) = (table.require(key)?, driver.outside.placeholders);
-        let words = command::templates(list, known, |piece| piece.name().is_some_and(|it| !known.contains(&&*it)))?;
-        let speedup = table.optional("speedup", |setting| match setting.float()? {
-            speedup @ 0.1..=1000.0 => Ok(speedup),
-            _ => Err(setting.expected("a number from 0.1 to 1000")),
-        })?;
-        if words.iter().flatten().all(|piece| piece.name().is_none()) {
-            let help = format!("give it \"{{{}}}\"", known[0]);
-            return Err(list.problem("this program is not told where to connect").help(help));
-        }
-        Ok(Self { words, driver, speedup: speedup.unwrap_or(1.0) })
+        let mut forms = vocabulary.drivers().flat_map(|driver| driver.outside.iter().map(move |form| (driver, form)));
+        let (driver, form) = forms.find(|(_, form)| form.keys[0].name == key).expect("a domain has each such key");
+        let (given, known) = (table.require(key)?, form.placeholders);
+        let words = match form.keys[0].takes {
+            Takes::Text => vec![vec![Piece::Literal(given.text()?.into())]],
+            _ => command::templates(given, known, |piece| piece.name().is_some_and(|it| !known.contains(&&*it)))?,
+        };
+        Ok(Self { words, driver, runner: (form.parse)(table)? })
     }
 
     pub fn words(&self, fill: Filler) -> Vec<String> {
@@ -34,5 +32,9 @@ impl Program {
             other => fill(&other.name().unwrap_or_default()),
         };
         self.words.iter().map(|word| word.iter().map(text).collect()).collect()
+    }
+
+    pub fn placeholders(&self) -> Vec<String> {
+        self.words.iter().flatten().filter_map(Piece::name).collect()
     }
 }

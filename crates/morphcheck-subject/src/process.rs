@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -14,9 +14,10 @@ use morphcheck::results::FailureKind;
 use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Blame, Fault, Halt, Problem};
 use rustix::event::{PollFd, PollFlags, Timespec};
+use tempfile::TempDir;
 
 use crate::probe_memory::PROBE_MEMORY;
-use crate::{Limits, caller, confine, interrupt, linux, supervisor};
+use crate::{Limits, Network, caller, confine, interrupt, linux, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
 pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
@@ -45,6 +46,8 @@ pub struct Launch<'a> {
     pub memory: Option<u64>,
     /// Set unless the user has set them.
     pub environment: &'a [(&'a str, &'a str)],
+    /// Set, or else removed, whatever the user has set.
+    pub overrides: Vec<(&'a str, Option<OsString>)>,
     /// With these, the channel is a pair of descriptors of its own. Without, it is standard input and output.
     pub private: &'a [BorrowedFd<'a>],
     /// Standard error goes to the channel too, so that none of it is left out.
@@ -52,6 +55,11 @@ pub struct Launch<'a> {
     pub surroundings: Surroundings<'a>,
     /// The calling program forks it, and has it run the last of the words.
     pub is_forked: bool,
+    pub network: Option<&'a Network>,
+    /// It goes with the program, even if morphcheck is killed.
+    pub scratch: Option<TempDir>,
+    /// Its sleeps end only when a `Lockstep` ends them.
+    pub holds_sleeps: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -65,6 +73,10 @@ impl<'a> Launch<'a> {
             merges_errors: false,
             surroundings: Surroundings::default(),
             is_forked: false,
+            overrides: Vec::new(),
+            network: None,
+            scratch: None,
+            holds_sleeps: false,
         }
     }
 }
@@ -122,6 +134,8 @@ pub struct Process {
     /// What has come over the channel and not been taken.
     pub received: Vec<u8>,
     pub exit: Option<Exit>,
+    pub(crate) sleeps: Option<OwnedFd>,
+    _scratch: Option<TempDir>,
 }
 
 pub fn system_error(error: io::Error) -> Halt {
@@ -148,10 +162,30 @@ impl Process {
     }
 
     pub fn start(launch: Launch) -> Result<Self, Halt> {
+        let holds_sleeps = launch.holds_sleeps;
         // A caller that has hung up forks nothing.
-        Self::spawn(launch).map_err(|error| {
+        let mut process = Self::spawn(launch).map_err(|error| {
             if error.kind() == io::ErrorKind::BrokenPipe { Halt::Interrupted } else { system_error(error) }
-        })
+        })?;
+        if holds_sleeps {
+            process.sleeps = linux::receive_descriptor(&process.lifeline).ok();
+            if process.sleeps.is_none() {
+                let help =
+                    "lockstep takes seccomp's user notification (Linux 5.0), which some containers keep to themselves";
+                process.exit = Some(process.read_exit().map_err(|problem| problem.help(help))?);
+            }
+        }
+        Ok(process)
+    }
+
+    pub(crate) fn supervisor_id(&self) -> Option<u32> {
+        self.supervisor.as_ref().map(Child::id)
+    }
+
+    /// Those that become readable when it has written or ended.
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        let pipes = [&self.output, &self.errors].into_iter().flatten().map(AsFd::as_fd);
+        pipes.chain(self.exit.is_none().then(|| self.lifeline.as_fd()))
     }
 
     fn spawn(launch: Launch) -> io::Result<Self> {
@@ -188,6 +222,8 @@ impl Process {
             prints: Prints::default(),
             received: Vec::new(),
             exit: None,
+            sleeps: None,
+            _scratch: launch.scratch,
         })
     }
 
@@ -202,12 +238,22 @@ impl Process {
         let memory = launch.memory.map_or("-".into(), |bytes| bytes.to_string());
         command
             .arg0("supervisor")
-            .args([supervisor::ROLE, &far_end.as_raw_fd().to_string(), &memory, &entrance.len().to_string()])
-            .args(entrance)
-            .args(&launch.words);
+            .args([supervisor::ROLE, &far_end.as_raw_fd().to_string(), &memory])
+            .arg(launch.scratch.as_ref().map_or(Path::new(""), TempDir::path))
+            .arg(launch.holds_sleeps.to_string());
+        for list in [entrance, &launch.network.map_or_else(Vec::new, Network::entrance)] {
+            command.arg(list.len().to_string()).args(list);
+        }
+        command.args(&launch.words);
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
         command.env_remove(caller::CALLER).env_remove(PROBE_MEMORY).envs(probe_memory.map(|path| (PROBE_MEMORY, path)));
+        for (name, value) in &launch.overrides {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         let their_errors = if launch.merges_errors { their_output.try_clone()? } else { their_errors };
         let mut inherited: Vec<RawFd> = Vec::new();
         if launch.private.is_empty() {
@@ -271,6 +317,14 @@ impl Process {
     /// The same, without waiting.
     pub fn look(&mut self) -> Result<(), Halt> {
         self.wait_for(&Timespec { tv_sec: 0, tv_nsec: 0 })
+    }
+
+    /// The same, for a program whose channel carries only what it prints.
+    pub fn listen(&mut self) -> Result<(), Halt> {
+        self.look()?;
+        let printed = std::mem::take(&mut self.received);
+        self.print(&printed);
+        Ok(())
     }
 
     fn wait_for(&mut self, longest: &Timespec) -> Result<(), Halt> {

@@ -100,17 +100,17 @@ const FORMS: &[&[Key]] = &[
         BUILD,
         SOURCES,
     ],
-    &[
-        Key::required("mavlink", WORDS, "A program that flies a drone over MAVLink, with {address} and {waypoints}"),
-        Key::new("speedup", Takes::Number, "Simulated seconds for each real one. Default: 1"),
-        BUILD,
-        SOURCES,
-    ],
 ];
+
+/// Ours, and then those that the domains add.
+fn forms(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
+    let outside = vocabulary.drivers().flat_map(|it| it.outside).map(|it| [it.keys, &[BUILD, SOURCES]].concat());
+    FORMS.iter().map(|it| it.to_vec()).chain(outside).collect()
+}
 
 impl Subject {
     pub const TARGET: Takes = Takes::Matching(".:.");
-    pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::Kinds(FORMS)]));
+    pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::KindsOf(forms)]));
     pub const ARRAYS: Key =
         Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 
@@ -124,7 +124,7 @@ impl Subject {
             return Ok(Self::new(python_function(setting, folder, None, None)?, setting));
         }
         setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
-        let kind = setting.kind("form of subject", FORMS)?;
+        let kind = setting.kind("form of subject", &Vec::from_iter(forms(vocabulary).iter().map(Vec::as_slice)))?;
         let sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
         let target = setting.require(kind)?;
         let form = match kind {
@@ -262,6 +262,11 @@ impl Subject {
 
     /// Whether it runs by the clock, so that each call is slow and no two are alike.
     pub fn is_timed(&self) -> bool {
+        matches!(&self.form, Form::Outside(program) if program.runner.is_timed())
+    }
+
+    /// Whether it talks to morphcheck through sockets.
+    pub fn needs_network(&self) -> bool {
         matches!(self.form, Form::Outside(_))
     }
 

@@ -6,14 +6,16 @@
 #![allow(unsafe_code)]
 
 use std::ffi::OsString;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, FromRawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, WaitOptions};
 
+use crate::lockstep::sleeps;
 use crate::{confine, linux};
 
 pub const ROLE: &str = "--internal-supervisor";
@@ -40,32 +42,56 @@ pub fn keep(args: &[OsString]) -> io::Result<()> {
     watch(&become_supervisor(lifeline)?, host)
 }
 
-/// The arguments are the lifeline's descriptor, a memory limit or `-`, a view's entrance after its length, and the
+/// A list of words after its length, and the words that follow it.
+fn split_list(args: &[OsString]) -> io::Result<(&[OsString], &[OsString])> {
+    let list = args.split_first().and_then(|(length, rest)| rest.split_at_checked(number(length)? as usize));
+    list.ok_or(io::ErrorKind::InvalidInput.into())
+}
+
+/// The arguments are the lifeline's descriptor; a memory limit or `-`; a folder to remove at the end, or nothing;
+/// whether to hand over the program's sleeps; the entrances to a view and to a network, each after its length; and the
 /// program with its own. The one line written back is the program's wait status and peak memory, or why it could not
 /// be started.
 pub fn serve(args: &[OsString]) -> io::Result<()> {
-    let [lifeline, memory, length, rest @ ..] = args else { return Err(io::ErrorKind::InvalidInput.into()) };
-    let Some((entrance, [program, args @ ..])) = number(length).and_then(|it| rest.split_at_checked(it as usize))
-    else {
+    let [lifeline, memory, scratch, holds_sleeps, rest @ ..] = args else {
         return Err(io::ErrorKind::InvalidInput.into());
     };
+    let (view, rest) = split_list(rest)?;
+    let (network, [program, args @ ..]) = split_list(rest)? else { return Err(io::ErrorKind::InvalidInput.into()) };
     let lifeline = become_supervisor(lifeline)?;
     // Out of reach of Ctrl-C, and of `pkill morphcheck`.
     rustix::process::setsid()?;
     rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
     let limit = number(memory).map(linux::data_limit);
+    let mut handover =
+        (holds_sleeps == "true").then(|| lifeline.try_clone().map(|it| (it, sleeps::filter()))).transpose()?;
     let mut command = Command::new(program);
     let prepare = move || {
         limit.into_iter().try_for_each(|limit| rustix::process::setrlimit(Resource::Data, limit))?;
+        if let Some((lifeline, filter)) = &mut handover {
+            linux::send_descriptor(lifeline, sleeps::apply(filter)?)?;
+        }
         linux::die_with_parent()
     };
-    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+    // SAFETY: the closure only makes system calls, and neither allocates nor locks.
     unsafe { command.args(args).process_group(0).pre_exec(prepare) };
-    match confine::enter(entrance, &mut command).and_then(|()| command.spawn()) {
+    let mut start = || {
+        // A view may hide them, and a network that was made in a view can be entered only from there.
+        let namespaces = network.iter().map(File::open).collect::<io::Result<Vec<_>>>()?;
+        confine::enter(view, &mut command)?;
+        namespaces.iter().try_for_each(|it| rustix::thread::move_into_link_name_space(it.as_fd(), None))?;
+        command.spawn()
+    };
+    let ended = match start() {
         Ok(child) => watch(&lifeline, Pid::from_child(&child)),
-        Err(error) => writeln!(&lifeline, "{error}"),
+        // The space stands for the byte that would have come with the sleeps.
+        Err(error) => writeln!(&lifeline, " {error}"),
+    };
+    if !scratch.is_empty() {
+        _ = fs::remove_dir_all(scratch);
     }
+    ended
 }
 
 fn watch(mut lifeline: &UnixStream, pid: Pid) -> io::Result<()> {

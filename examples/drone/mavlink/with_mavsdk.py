@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from mavsdk import ComponentType, Configuration, Mavsdk
 from mavsdk.plugins.action import Action
-from mavsdk.plugins.mavlink_direct import MavlinkDirect
+from mavsdk.plugins.mavlink_direct import MavlinkDirect, MavlinkMessage
 from mavsdk.plugins.offboard import Offboard, VelocityNedYaw
 from mavsdk.plugins.telemetry import Telemetry
 from steering import TOLERANCE, Vector, velocity
@@ -30,6 +30,9 @@ def main(url: str, height: str, waypoints: str) -> None:
     station.add_any_connection(url)
     drone = station.first_autopilot(20.0) or sys.exit("no autopilot answered")
     action, offboard, telemetry, direct = Action(drone), Offboard(drone), Telemetry(drone), MavlinkDirect(drone)
+    # ArduPilot sends nothing unasked.
+    everything = {"req_stream_id": 0, "req_message_rate": 10, "start_stop": 1}
+    direct.send_message(MavlinkMessage("REQUEST_DATA_STREAM", 0, 0, 1, 1, json.dumps(everything)))
     wait_until(telemetry.health_all_ok)
     action.set_takeoff_altitude(float(height))
     action.arm()

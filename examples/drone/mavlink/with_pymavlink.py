@@ -9,12 +9,15 @@ from pymavlink import mavutil
 from steering import TOLERANCE, Vector, velocity
 
 ONLY_VELOCITY = 3527
+MICROSECONDS_APART = 100_000
 
 
 def command(link: Any, name: str, *numbers: float) -> None:
-    padded = [*numbers, *[0] * (7 - len(numbers))]
-    link.mav.command_long_send(link.target_system, 0, getattr(mavutil.mavlink, name), 0, *padded)
-    if link.recv_match(type="COMMAND_ACK", blocking=True).result != mavutil.mavlink.MAV_RESULT_ACCEPTED:
+    number, padded = getattr(mavutil.mavlink, name), [*numbers, *[0] * (7 - len(numbers))]
+    link.mav.command_long_send(link.target_system, 0, number, 0, *padded)
+    # An earlier command's answer may still be on its way.
+    answer = link.recv_match(type="COMMAND_ACK", condition=f"COMMAND_ACK.command == {number}", blocking=True)
+    if answer.result != mavutil.mavlink.MAV_RESULT_ACCEPTED:
         sys.exit(f"{name} was refused")
 
 
@@ -27,9 +30,16 @@ def position(link: Any) -> Vector:
     return [latest.x, latest.y, latest.z]
 
 
-def main(address: str, height: str, waypoints: str) -> None:
+def connect(address: str) -> Any:
     link = mavutil.mavlink_connection(address)
     link.wait_heartbeat()
+    for message in [mavutil.mavlink.MAVLINK_MSG_ID_ATTITUDE, mavutil.mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED]:
+        command(link, "MAV_CMD_SET_MESSAGE_INTERVAL", message, MICROSECONDS_APART)
+    return link
+
+
+def main(address: str, height: str, waypoints: str) -> None:
+    link = connect(address)
     link.set_mode("GUIDED")
     command(link, "MAV_CMD_COMPONENT_ARM_DISARM", 1)
     command(link, "MAV_CMD_NAV_TAKEOFF", 0, 0, 0, 0, 0, 0, float(height))

@@ -139,6 +139,42 @@ fn a_collision_shrinks_to_one_obstacle_on_a_short_leg_and_replays() {
 }
 
 #[test]
+fn a_failure_says_what_was_hit_where_and_when() {
+    for (change, mission, story) in [
+        (
+            "pass",
+            "drones = [{ route = [[0, 0], [10, 0]] }, { route = [[10, 0], [0, 0]] }]",
+            "drone 0 hit drone 1 after 5.1 s",
+        ),
+        (
+            "pass",
+            "route = [[0, 0], [9, 0]], obstacles = [{ box = [1, 1], at = [9, 0], velocity = [-1, 0] }]",
+            "the moving box from [9, 0]",
+        ),
+        (
+            "output['velocity'] = [0, 0, -1]",
+            "route = [[0, 0], [9, 0], [9, 9]]",
+            "hit the ground after 2.3 s, at [0, 0, 0.1], 9.2 m from waypoint 1",
+        ),
+        ("output['velocity'] = [0, 0, 0]", "route = [[0, 0], [9, 0]], patience = 5", "came no nearer for 5 s"),
+        ("output['reached'] = True", "route = [[0, 0], [9, 0]]", "claimed a waypoint that it had not come to"),
+    ] {
+        check(change, &format!("{{ {mission}, shrink = false }}"), "use = 'arrival'").says(story).exits(1);
+    }
+}
+
+#[test]
+fn a_drone_turns_when_told_and_its_size_counts() {
+    let turning = "output['yaw_rate'] = 0.5; output['avoiding'] = abs(event['yaw'] - 1) < 0.01";
+    check(turning, CLEAR, "relations.r = 'abs(fly(f, m).drones[0].turns[4] - 1) < 1e-9 and fly(f, m).manoeuvres == 1'")
+        .holds(1);
+    let gap =
+        |body: &str| format!("{{ route = [[0, 0], [9, 0]], obstacles = [{{ cylinder = 1, at = [5, 1.2] }}], {body} }}");
+    check("pass", &gap("body = { width = 1.3 }"), "use = 'no-collision'").holds(1);
+    check("pass", &gap("body = { width = 1.5 }"), "use = 'no-collision'").says("body = {").exits(1);
+}
+
+#[test]
 fn a_grid_is_flown_exhaustively() {
     let grid = "{ grid = { along = [10], across = [0, 5] }, leg = 20, shapes = 'box' }";
     let run = check("pass", grid, "relations.r = '(fly(f, m).collisions == 1) == is_blocked(m)'").holds(4);

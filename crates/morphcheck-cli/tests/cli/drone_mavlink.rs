@@ -1,28 +1,16 @@
 //! Real MAVLink clients fly the simulated vehicle.
 
-use std::env;
-
 use crate::environment::scientific_python;
 use crate::project::{Project, Run};
 
-/// With our Python first on the PATH.
-fn check(project: &Project, args: &[&str]) -> Option<Run> {
-    let (python, inherited) = (scientific_python()?, env::var_os("PATH").unwrap_or_default());
-    let path = env::join_paths([python.parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)));
-    let mut command = project.reporting(&[&["check"], args].concat());
-    Some(project.finish(command.env("PATH", path.unwrap()).spawn().unwrap()))
-}
-
-fn example() -> Project {
-    Project::new().example("drone/mavlink")
+pub fn example() -> Option<Project> {
+    scientific_python().map(|python| Project::new().example("drone/mavlink").finding(&[&python]))
 }
 
 const OPENING: &str = "
 import json, sys
-from pymavlink import mavutil
-from with_pymavlink import command, position
-link = mavutil.mavlink_connection(sys.argv[1])
-link.wait_heartbeat()
+from with_pymavlink import command, connect, position
+link = connect(sys.argv[1])
 goal, far = json.loads(sys.argv[2])[0], json.loads(sys.argv[3])[0]
 def take_off():
     link.set_mode('GUIDED')
@@ -40,7 +28,12 @@ fn fly(script: &str, mission: &str, holds: &str) -> Option<Run> {
         "repeats = 1\nrelations.r = '{holds}'\ninputs.m.mission = {mission}
         subject.f = {{ mavlink = ['python3', 'p.py', '{{address}}', '{{waypoints}}', '{{coordinates}}'], speedup = 30 }}"
     );
-    check(&example().file("p.py", format!("{OPENING}{script}")).file("test.morph.toml", suite), &["test.morph.toml"])
+    Some(
+        example()?
+            .file("p.py", format!("{OPENING}{script}"))
+            .file("test.morph.toml", suite)
+            .check(&["test.morph.toml"]),
+    )
 }
 
 const LEG: &str = "{ route = [[5, 5], [13, 11]] }";
@@ -48,16 +41,41 @@ const LEG: &str = "{ route = [[5, 5], [13, 11]] }";
 #[test]
 fn pymavlink_and_mavsdk_both_fly_around_an_obstacle() {
     for suite in ["pymavlink.morph.toml", "mavsdk.morph.toml"] {
-        let Some(run) = check(&example(), &[suite]) else { return };
-        run.says("a case fails if any of its 3 runs does").holds(1);
+        let Some(project) = example() else { return };
+        project.check(&[suite]).says("a case fails if any of its 3 runs does").holds(1);
     }
 }
 
 #[test]
+fn a_dronekit_script_finds_its_vehicle_on_the_usual_udp_port() {
+    example().into_iter().for_each(|project| _ = project.check(&["dronekit.morph.toml"]).holds(1));
+}
+
+/// `keys` are further ones of the subject.
+pub fn answers_as_arducopter(keys: &str) {
+    let Some(project) = example() else { return };
+    let suite = format!(
+        "repeats = 1\nuse = 'arrival'
+        inputs.m.mission = {{ route = [[0, 0], [-10, 20]], obstacles = [{{ cylinder = 1, at = [-5, -5] }}] }}
+        [subject.f]\nmavlink = ['python3', 'p.py', '{{coordinates}}']\nspeedup = 10\n{keys}"
+    );
+    project
+        .file("p.py", include_str!("vehicle_answers.py"))
+        .file("test.morph.toml", suite)
+        .check(&["test.morph.toml"])
+        .holds(1);
+}
+
+#[test]
+fn the_vehicle_answers_as_arducopter_does() {
+    answers_as_arducopter("");
+}
+
+#[test]
 fn a_client_that_reads_its_scan_backwards_collides() {
-    let project = example();
+    let Some(project) = example() else { return };
     project.edit("steering.py", "heading + math.radians", "heading + math.pi - math.radians");
-    let Some(run) = check(&project, &["pymavlink.morph.toml", "--only", "no-collision"]) else { return };
+    let run = project.check(&["pymavlink.morph.toml", "--only", "no-collision"]);
     run.says("of 3 runs").exits(1).failure("violation");
 }
 
@@ -103,11 +121,9 @@ fn a_program_that_never_flies_is_told_why() {
 
 #[test]
 fn a_bad_program_is_refused() {
-    for (words, cause) in [
-        ("['true', '{adress}']", "did you mean `address`"),
-        ("['true']", "not told where to connect"),
-        ("['no-such-program', '{port}']", "there is no program"),
-    ] {
+    for (words, cause) in
+        [("['true', '{adress}']", "did you mean `address`"), ("['no-such-program', '{port}']", "there is no program")]
+    {
         Project::new().suite(&format!("use = 'arrival'\nsubject.f.mavlink = {words}")).check(&[]).refuses(&[cause]);
     }
 }

@@ -65,6 +65,24 @@ pub fn unshare() -> Option<Command> {
     or_skip(works.map(|_| Command::new("unshare")), "user namespaces, and util-linux's unshare")
 }
 
+/// Debian's Python, with rospy. Its ROS packages for C++ are then taken to be there too.
+pub fn ros_python() -> Option<PathBuf> {
+    let python = PathBuf::from("/usr/bin/python3");
+    let found = output(&python, &["-c", "import genpy, nav_msgs, rospy, sensor_msgs"]);
+    or_skip(found.map(|_| python), "the ROS 1 packages that .ci/run installs")
+}
+
+/// The variable by which a script asks for its tests. This is no skip that `MORPHCHECK_NO_SKIPS` forbids: CI lacks
+/// what they need on purpose.
+pub fn asked_for(variable: &str, script: &str) -> Option<PathBuf> {
+    let value = env::var_os(variable);
+    if value.is_none() {
+        let line = format!("\nSKIPPED: {} runs under scripts/{script}\n", std::thread::current().name().unwrap());
+        _ = std::io::stderr().write_all(line.as_bytes());
+    }
+    value.map(PathBuf::from)
+}
+
 pub fn node() -> Option<PathBuf> {
     or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
 }

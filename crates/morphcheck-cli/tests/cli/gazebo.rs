@@ -1,12 +1,12 @@
 //! The Gazebo back end. The tests that need the real thing take minutes, and run only under `scripts/test-gazebo`.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 
-use crate::environment::{plain_python, repository};
+use crate::environment::{asked_for, plain_python, repository};
 use crate::project::{Project, Run, text, wait_until};
+use crate::{drone_mavros, drone_ros};
 
 const BLIND: &str = r#"
     import json, math, os
@@ -23,14 +23,8 @@ const BLIND: &str = r#"
 const INTO_A_POST: &str = "route = [[0, 0], [8, 0]]\nobstacles = [{ cylinder = 1, at = [4, 0] }]";
 const ENDLESS: &str = "route = [[0, 0], [5000, 0]]";
 
-/// Not a skip that `MORPHCHECK_NO_SKIPS` forbids: CI has no Gazebo on purpose.
 fn is_asked_for() -> bool {
-    let is_asked_for = std::env::var_os("MORPHCHECK_TEST_GAZEBO").is_some();
-    if !is_asked_for {
-        let line = format!("\nSKIPPED: {} runs under scripts/test-gazebo\n", std::thread::current().name().unwrap());
-        _ = std::io::stderr().write_all(line.as_bytes());
-    }
-    is_asked_for
+    asked_for("MORPHCHECK_TEST_GAZEBO", "test-gazebo").is_some()
 }
 
 fn blind(top: &str, mission: &str) -> Project {
@@ -209,6 +203,39 @@ obstacles = [
 fn a_planar_scan_agrees_with_the_embedded_one() {
     if is_asked_for() {
         scans_agree("rate = 10");
+    }
+}
+
+#[test]
+fn a_scan_from_a_mounted_lidar_agrees() {
+    if is_asked_for() {
+        scans_agree("lidar = { fov = 270, mount = 30, offset = [0.1, 0.05, 0.1] }");
+    }
+}
+
+#[test]
+fn a_ros_node_flies_there_and_turns() {
+    let (true, Some(project)) = (is_asked_for(), drone_mavros::with_mavros()) else { return };
+    let holds = "simulator = 'gazebo'\nrelations.r = 'fly(f, m).arrived and max(abs(fly(f, m).drones[0].turns)) > 0.2'";
+    for words in ["'avoid.py'", "'with_mavros.py', '{height}', '{waypoints}'"] {
+        project.write(
+            "test.morph.toml",
+            drone_ros::suite(&format!("ros = ['/usr/bin/python3', {words}]"), drone_ros::POST, holds),
+        );
+        project.check(&["test.morph.toml"]).holds(1);
+    }
+}
+
+#[test]
+fn gazebos_that_start_together_on_a_fresh_machine_share_no_folder() {
+    if is_asked_for() {
+        let project =
+            blind("simulator = 'gazebo'\ninputs.k.int = [1, 4]\nrelations.r = 'fly(f, m).time > k / 2'", INTO_A_POST);
+        let mut command = project.reporting(&["check", "-j4"]);
+        project
+            .finish(command.env("TMPDIR", project.path("tmp")).env_remove("XDG_RUNTIME_DIR").spawn().unwrap())
+            .holds(4);
+        nothing_is_left(&project);
     }
 }
 

@@ -45,7 +45,12 @@ fn every_suite_in_the_manual_passes() {
 
 #[test]
 fn the_manuals_drone_suites_can_be_read() {
-    for (page, example) in [("docs/drones.md", "drone"), ("docs/mavlink.md", "drone/mavlink")] {
+    for (page, example) in [
+        ("docs/drones.md", "drone"),
+        ("docs/mavlink.md", "drone/mavlink"),
+        ("docs/firmware.md", "drone/mavlink"),
+        ("docs/ros.md", "drone/ros"),
+    ] {
         Project::new().example(example).suite(&blocks(page, "toml")[0]).run(&["inputs", "test.morph.toml"]).exits(0);
     }
 }

@@ -1,5 +1,6 @@
 //! A throwaway folder in which the real binary runs, and what a run leaves behind.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
@@ -15,12 +16,13 @@ const REPORT: &str = "report.json";
 pub struct Project {
     folder: TempDir,
     python: Option<PathBuf>,
+    variables: Vec<(&'static str, OsString)>,
 }
 
 impl Project {
     /// Its Python subjects can count on the standard library only.
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), python: Some(environment::plain_python()) }
+        Self { folder: tempfile::tempdir().unwrap(), python: Some(environment::plain_python()), variables: Vec::new() }
     }
 
     /// Its Python has NumPy, SciPy, Pillow, scikit-image and OpenCV. Without one the test is skipped.
@@ -36,6 +38,18 @@ impl Project {
     /// Leaves the choice of an interpreter to the binary.
     pub fn without_python_flag(self) -> Self {
         Self { python: None, ..self }
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    /// Puts the folders of these programs first on the PATH.
+    pub fn finding(self, programs: &[&Path]) -> Self {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = programs.iter().map(|it| it.parent().unwrap().into()).chain(std::env::split_paths(&inherited));
+        self.with_variable("PATH", std::env::join_paths(folders).unwrap())
     }
 
     pub fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
@@ -103,6 +117,7 @@ impl Project {
         for name in ["VIRTUAL_ENV", "PYTHONPATH", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(name);
         }
+        command.envs(self.variables.iter().cloned());
         command
     }
 

@@ -1,17 +1,13 @@
 """Runs Gazebo inside this process, a step at a time, under the Python of Gazebo's own environment.
 
-The first line of standard input is the plan from `plan.rs`. Each further line lists the drones' velocities for one
+The first line of standard input is the plan from `plan.rs`. Each further line lists the drones' orders for one
 step, with null for a drone that has left. Every line is answered with doubles: for each drone that is present, its
 position, velocity and yaw, and then its scan.
 """
 
-import ctypes
-import fcntl
 import json
 import math
 import os
-import socket
-import struct
 import sys
 import tempfile
 import threading
@@ -20,7 +16,6 @@ import uuid
 from array import array
 from typing import Any
 
-CLONE_NEWUSER, CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x10000000, 0x40000000, 0x8914, 1
 # The milliseconds of hovering before a flight, in which the rotors spin up and the renderer starts.
 SETTLING = 3000
 # Per second. An autopilot holds its heading and its height. Gazebo's controller holds only their rates, and sinks a
@@ -30,29 +25,8 @@ HEADING_GAIN, HEIGHT_GAIN = 2.0, 1.0
 GONE = -1e7
 
 
-def enter_private_network() -> None:
-    unshare = ctypes.CDLL(None).unshare
-    if unshare(CLONE_NEWNET) != 0 and unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0:
-        raise PermissionError
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-
-
-def allows_private_network() -> bool:
-    """A child tries, since some systems grant the namespace and then refuse its loopback, and there is no way back."""
-    if (child := os.fork()) == 0:
-        try:
-            enter_private_network()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    return os.waitpid(child, 0)[1] == 0
-
-
 def isolate() -> None:
-    """Keeps this Gazebo apart from the network, from any other Gazebo, and from the user's settings and files."""
-    if allows_private_network():
-        enter_private_network()
+    """Keeps this Gazebo apart from any other, and from the user's settings and files."""
     for name in [it for it in os.environ if it.startswith(("GZ_", "IGN_", "SDF_", "OGRE")) or it == "DISPLAY"]:
         del os.environ[name]
     # Mesa's compiled shaders are worth keeping. Gazebo's logs are not, so it gets a home that can't be written.
@@ -70,7 +44,7 @@ def choose_renderer() -> None:
     os.environ.update(LIBGL_ALWAYS_SOFTWARE="1", LP_NUM_THREADS="0", EGL_LOG_LEVEL="fatal")
 
 
-# Gazebo starts threads as it loads, and a process with threads can't enter a user namespace.
+# Gazebo reads its environment as it loads.
 isolate()
 choose_renderer()
 
@@ -96,7 +70,8 @@ class Drone:
         self.name, self.gimbal_name, self.heading = plan["name"], plan["gimbal"], plan["heading"]
         self.start = Vector3d(*plan["start"])
         self.pose, self.velocity = level_pose(self.start, self.heading), Vector3d()
-        self.wanted = Vector3d()
+        self.wanted, self.yaw_rate = Vector3d(), 0.0
+        self.is_to_be_put = False
         # Where the commands so far should have brought it.
         self.height, self.climb = self.start.z(), 0.0
         self.is_present = True
@@ -109,6 +84,13 @@ class Drone:
         self.model, self.gimbal = find_model(entities, self.name), find_model(entities, self.gimbal_name)
         self.body = Link(self.model.link_by_name(entities, "body"))
         self.body.enable_velocity_checks(entities, True)
+
+    def obey(self, order: dict[str, Any]) -> None:
+        self.wanted, self.yaw_rate = Vector3d(*order["velocity"]), order["yaw_rate"]
+        if order["put"]:
+            position, self.heading = order["put"]
+            self.pose, self.height = level_pose(Vector3d(*position), self.heading), position[2]
+            self.is_to_be_put = True
 
     def receive(self, scan: Any) -> None:
         with self.scanned:
@@ -135,7 +117,8 @@ class Drone:
         aim = self.velocity + error * share + lift
         own, twist = self.pose.rot().rotate_vector_reverse(aim), Twist()
         twist.linear.x, twist.linear.y, twist.linear.z = own.x(), own.y(), own.z()
-        twist.angular.z = HEADING_GAIN * math.remainder(self.heading - self.pose.rot().yaw(), math.tau)
+        self.heading += self.yaw_rate * elapsed
+        twist.angular.z = self.yaw_rate + HEADING_GAIN * math.remainder(self.heading - self.pose.rot().yaw(), math.tau)
         self.commands.publish(twist)
 
 
@@ -159,6 +142,9 @@ class Simulation:
         if self.now == 0:
             for drone in self.drones:
                 drone.attach(entities)
+        for drone in (it for it in self.drones if it.is_to_be_put):
+            drone.model.set_world_pose_cmd(entities, drone.pose)
+            drone.is_to_be_put = False
         self.now += self.tick
         if self.now % self.period == 0:
             self.arrange(entities)
@@ -200,12 +186,12 @@ class Simulation:
             self.node.subscribe(LaserScan, drone.topic, drone.receive)
         self.run_until(self.began)
 
-    def step(self, velocities: list[list[float] | None]) -> None:
-        for drone, velocity in zip(self.drones, velocities, strict=True):
-            if velocity is None and drone.is_present:
+    def step(self, orders: list[dict[str, Any] | None]) -> None:
+        for drone, order in zip(self.drones, orders, strict=True):
+            if order is None and drone.is_present:
                 drone.is_present = False
                 self.node.unsubscribe(drone.topic)
-            drone.wanted = Vector3d(*(velocity or []))
+            drone.obey(order or {"velocity": [], "yaw_rate": 0.0, "put": None})
             drone.command(self.plan["lag"], self.plan["most_acceleration"], 0.0)
         self.run_until(self.now + self.period)
 

@@ -5,8 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Halt, Problem};
-use morphcheck_subject::{Launch, Process};
+use morphcheck_subject::{Launch, Network, Process, system_error};
 use serde::Serialize;
 
 const FOLDER_VARIABLE: &str = "MORPHCHECK_GAZEBO";
@@ -19,6 +20,7 @@ const SHOWN_LINES: usize = 8;
 pub struct Bridge {
     process: Process,
     folder: PathBuf,
+    _network: Network,
 }
 
 fn installation(folder: &Path) -> String {
@@ -35,11 +37,19 @@ impl Bridge {
             let help = format!("set {FOLDER_VARIABLE} to its folder, or install it: {}", installation(&folder));
             return Err(Problem::new(format!("Gazebo is not installed in {}", folder.display())).help(help).into());
         }
-        // A sourced ROS workspace would put another Gazebo's libraries and modules first.
-        let before = ["env", "-u", "LD_LIBRARY_PATH"].map(OsStr::new);
-        let after = ["-I", "-B", "-c", include_str!("bridge.py")].map(OsStr::new);
-        let words = before.into_iter().chain([python.as_os_str()]).chain(after);
-        Ok(Self { process: Process::start(Launch::new(words, &folder))?, folder })
+        let words =
+            [python.as_os_str()].into_iter().chain(["-I", "-B", "-c", include_str!("bridge.py")].map(OsStr::new));
+        let network = Network::open(Surroundings::default())?;
+        let scratch = tempfile::Builder::new().prefix("morphcheck-").tempdir().map_err(system_error)?;
+        let overrides = vec![
+            // A sourced ROS workspace would put another Gazebo's libraries and modules first.
+            ("LD_LIBRARY_PATH", None),
+            // Without one, every Mesa makes the same folder, and of two that do so at once, one crashes.
+            ("XDG_RUNTIME_DIR", Some(scratch.path().into())),
+        ];
+        let launch =
+            Launch { overrides, network: Some(&network), scratch: Some(scratch), ..Launch::new(words, &folder) };
+        Ok(Self { process: Process::start(launch)?, folder, _network: network })
     }
 
     /// Sends a line, and waits for so many numbers.
@@ -49,7 +59,13 @@ impl Bridge {
         let (began, bytes) = (Instant::now(), count * size_of::<f64>());
         while self.process.received.len() < bytes {
             if let Some(exit) = self.process.exit {
-                let help = format!("check {FOLDER_VARIABLE}, or install Gazebo afresh: {}", installation(&self.folder));
+                // An installation that lacks something ends in Python, with a status.
+                let help = match exit.status.code() {
+                    Some(_) => {
+                        format!("check {FOLDER_VARIABLE}, or install Gazebo afresh: {}", installation(&self.folder))
+                    }
+                    None => "run it again; if that was for lack of memory, lower --jobs".into(),
+                };
                 return Err(self.failure(&exit.describe(), help));
             }
             if began.elapsed() > timeout {

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use morphcheck_formula::Halt;
 use serde::Serialize;
+use serde_json::json;
 
 use crate::mission::Mission;
-use crate::vector::Vector;
-use crate::world::{Body, World};
+use crate::world::{Body, Command, World};
 use bridge::Bridge;
 use plan::Plan;
 
@@ -26,6 +26,8 @@ pub struct Gazebo {
     bridge: Bridge,
     bodies: Vec<Body>,
     scans: Vec<Vec<f64>>,
+    /// By drone: where it is to be set down, as the next step begins.
+    put: Vec<Option<Body>>,
     timeout: Duration,
 }
 
@@ -36,6 +38,7 @@ impl Gazebo {
             bridge: Bridge::start()?,
             bodies: vec![Body::default(); count],
             scans: vec![vec![f64::INFINITY; mission.settings.lidar.ray_count()]; count],
+            put: vec![None; count],
             timeout,
         };
         gazebo.exchange(&plan, &Vec::from_iter(0..count), TIME_TO_START)?;
@@ -64,8 +67,17 @@ impl World for Gazebo {
         ranges.copy_from_slice(&self.scans[drone]);
     }
 
-    fn advance(&mut self, velocities: &[Option<Vector>]) -> Result<(), Halt> {
-        let present = Vec::from_iter((0..velocities.len()).filter(|&drone| velocities[drone].is_some()));
-        self.exchange(&velocities, &present, TIME_TO_STEP)
+    fn advance(&mut self, commands: &[Option<Command>]) -> Result<(), Halt> {
+        let present = Vec::from_iter((0..commands.len()).filter(|&drone| commands[drone].is_some()));
+        let order = |(command, put): (&Option<Command>, &mut Option<Body>)| {
+            let put = put.take().map(|it| (it.position, it.yaw));
+            command.map(|it| json!({ "velocity": it.velocity, "yaw_rate": it.yaw_rate, "put": put }))
+        };
+        let orders = Vec::from_iter(commands.iter().zip(&mut self.put).map(order));
+        self.exchange(&orders, &present, TIME_TO_STEP)
+    }
+
+    fn put(&mut self, drone: usize, body: Body) {
+        (self.bodies[drone], self.put[drone]) = (body, Some(body));
     }
 }

@@ -57,7 +57,8 @@ impl Plan {
             let (name, gimbal) = (format!("drone{at}"), format!("gimbal{at}"));
             let (start, heading) = (drone.route[0], drone.heading());
             models += &sdf::multicopter(&name, start, heading);
-            models += &sdf::gimbal(&gimbal, start, heading, &sdf::lidar(&name, &raster, lidar.range, rate));
+            models +=
+                &sdf::gimbal(&gimbal, start, heading, mission.settings.body, &sdf::lidar(&name, &raster, lidar, rate));
             drones.push(json!({ "name": name, "gimbal": gimbal, "start": start, "heading": heading }));
         }
         for (at, obstacle) in mission.obstacles.iter().enumerate() {

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use super::raster::{Fan, Raster};
 use crate::embedded::LAG;
-use crate::obstacle::{Obstacle, Shape};
+use crate::mission::Lidar;
+use crate::obstacle::{Obstacle, Shape, Size};
 use crate::vector::{Vector, ZERO};
 
 /// The nearest range that a lidar reports.
@@ -50,18 +51,19 @@ pub fn multicopter(name: &str, position: Vector, yaw: f64) -> String {
 }
 
 /// The lidar of the multicopter `name`.
-pub fn lidar(name: &str, raster: &Raster, range: f64, rate: f64) -> String {
+pub fn lidar(name: &str, raster: &Raster, own: &Lidar, rate: f64) -> String {
     let [columns, rows] = [&raster.columns, &raster.rows].map(|&Fan { count, first, last }| {
         let (first, last) = (first + OFF_THE_EDGE, last + OFF_THE_EDGE);
         format!("<samples>{count}</samples><min_angle>{first}</min_angle><max_angle>{last}</max_angle>")
     });
     let text = filled(include_str!("lidar.sdf"), &[("name", &name), ("columns", &columns), ("rows", &rows)]);
-    filled(&text, &[("rate", &rate), ("nearest", &NEAREST), ("range", &range)])
+    let pose = pose(own.offset, own.mount.to_radians());
+    filled(&text, &[("pose", &pose), ("rate", &rate), ("nearest", &NEAREST), ("range", &own.range)])
 }
 
 /// A level frame for a lidar, inside the shape that other lidars see. From within, that shape isn't drawn.
-pub fn gimbal(name: &str, position: Vector, yaw: f64, lidar: &str) -> String {
-    let body = Obstacle::body(ZERO);
+pub fn gimbal(name: &str, position: Vector, yaw: f64, size: Size, lidar: &str) -> String {
+    let body = Obstacle::body(ZERO, size);
     placed(name, &pose(position, yaw), &(visual(&body, 0.0) + lidar))
 }
 

@@ -8,12 +8,12 @@ use morphcheck_formula::{Problem, Setting};
 
 use super::settings::{self, Span, counts};
 use crate::mission::{Drone, MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission, Settings};
-use crate::obstacle::{Obstacle, Shape, WALL_THICKNESS};
+use crate::obstacle::{Obstacle, Shape, Size, WALL_THICKNESS};
 use crate::vector::{Vector, ZERO, bearing, between, distance, dot, length, minus, plus, tidy, times, turned};
 
 /// In metres: around every start and waypoint, and the least leg.
 pub const ROOM: f64 = 12.0;
-/// Between any two obstacles, at any time.
+/// Between any two obstacles, at any time, and more for a body that is wider than usual.
 pub const GAP: f64 = 4.0;
 const TRIES: usize = 400;
 
@@ -51,10 +51,11 @@ fn room(obstacle: &Obstacle, point: Vector) -> f64 {
     }
 }
 
-fn stand_apart(one: &Obstacle, other: &Obstacle) -> bool {
+fn stand_apart(one: &Obstacle, other: &Obstacle, body: Size) -> bool {
+    let gap = GAP + (body.width - Size::default().width).max(0.0);
     let between_circles =
         nearest_approach(minus(one.at, other.at), minus(one.velocity, other.velocity)) - one.radius() - other.radius();
-    between_circles >= GAP || (!one.moves() && !other.moves() && one.gap(other) >= GAP)
+    between_circles >= gap || (!one.moves() && !other.moves() && one.gap(other) >= gap)
 }
 
 fn least(all: impl Iterator<Item = f64>) -> f64 {
@@ -79,7 +80,8 @@ impl Mission {
     fn is_flyable(&self) -> bool {
         let slowest = least(self.drones.iter().map(|drone| drone.speed));
         let fits = |(at, it): (usize, &Obstacle)| {
-            length(it.velocity) <= 0.55 * slowest && self.obstacles[..at].iter().all(|other| stand_apart(it, other))
+            length(it.velocity) <= 0.55 * slowest
+                && self.obstacles[..at].iter().all(|other| stand_apart(it, other, self.settings.body))
         };
         self.start_room().min(self.point_room()).min(self.shortest_leg()) >= ROOM - 0.01
             && self.obstacles.iter().enumerate().all(fits)
@@ -152,7 +154,7 @@ impl Generator {
         for at in 0..movers + fixed {
             let fits = |it: &Obstacle| {
                 mission.points().all(|point| room(it, point) >= ROOM)
-                    && mission.obstacles.iter().all(|other| stand_apart(it, other))
+                    && mission.obstacles.iter().all(|other| stand_apart(it, other, self.settings.body))
             };
             // Where the routes are full, obstacles stand further from them.
             let candidate = |tried| self.obstacle(rng, &mission.drones, at < movers, 4.0 + tried as f64 / 4.0);

@@ -51,7 +51,8 @@ impl Grid {
         let cells = along.iter().flat_map(|&east| across.iter().map(move |&north| (east, north)));
         let choices = Vec::from_iter(cells.map(|(x, y)| Vec::from_iter(shapes.iter().map(|&it| obstacle(it, x, y)))));
         let route = vec![[0.0, 0.0, height], [leg, 0.0, height]];
-        if choices.iter().flatten().any(|it| route.iter().any(|&point| it.clearance(point) <= 0.0)) {
+        let body = settings::body(table)?;
+        if choices.iter().flatten().any(|it| route.iter().any(|&point| it.clearance(point, body) <= 0.0)) {
             return Err(grid.problem("an obstacle of this grid would touch a drone at the start or at the waypoint"));
         }
         let (low, high) = settings::counts(table, "obstacles", (0, MOST_OBSTACLES), (0, 2))?;

@@ -19,7 +19,7 @@ use crate::mission::{MOST_DRONES, MOST_OBSTACLES, MOST_WAYPOINTS, Mission};
 use crate::obstacle::{SHAPES, Shape};
 use generated::Generator;
 use grid::Grid;
-use settings::{INFLUENCE, LIDAR, PARAMS, POINT};
+use settings::{BODY, INFLUENCE, LIDAR, PARAMS, POINT};
 pub use wording::as_written;
 
 const SPAN: Takes = Takes::Range(&Takes::Number);
@@ -51,6 +51,7 @@ const KEYS: &[Key] = &[
     Key::new("tolerance", POSITIVE, "How near to a waypoint counts as there. Default: 0.5"),
     Key::new("rate", POSITIVE, "Steps a second. Default: 10"),
     LIDAR,
+    BODY,
     Key::new("wind", POINT, "The steady drift that the autopilot leaves, in metres a second"),
     Key::new("gusts", POSITIVE, "The standard deviation of a level drift that comes and goes, in metres a second"),
     Key::new("noise", POSITIVE, "The standard deviation of each range, in metres"),

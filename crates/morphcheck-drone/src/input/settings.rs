@@ -2,8 +2,8 @@
 
 use morphcheck_formula::{Key, Problem, Setting, Takes};
 
-use crate::mission::{Drone, FURTHEST, Lidar, MOST_RAYS, Mission, Settings, TOP_SPEED, to_json};
-use crate::obstacle::{BODY_HEIGHT, SHAPES, Shape};
+use crate::mission::{Drone, FURTHEST, LARGEST_BODY, Lidar, MOST_RAYS, Mission, Settings, TOP_SPEED, to_json};
+use crate::obstacle::{SHAPES, Shape, Size};
 use crate::vector::Vector;
 
 pub type Span = (f64, f64);
@@ -13,7 +13,15 @@ const LIDAR_KEYS: &[Key] = &[
     Key::new("rays", Takes::Count(1, MOST_RAYS), "In each ring. Default: 360"),
     Key::new("range", Takes::Number, "In metres. Default: 30"),
     Key::new("elevations", Takes::List(&Takes::Number), "Of the rings, in degrees. Default: [0]"),
+    Key::new("fov", Takes::Number, "The field of view, in degrees. Default: 360"),
+    Key::new("mount", Takes::Number, "Where it faces, in degrees anticlockwise from the nose. Default: 0"),
+    Key::new("offset", POINT, "Where it sits in the body, as [ahead, left, up] in metres. Default: the centre"),
 ];
+const BODY_KEYS: &[Key] = &[
+    Key::new("width", Takes::Number, "In metres. Default: 0.7"),
+    Key::new("height", Takes::Number, "In metres. Default: 0.4"),
+];
+pub const BODY: Key = Key::new("body", Takes::Table(BODY_KEYS), "The upright cylinder that a drone fills");
 pub const LIDAR: Key = Key::new(
     "lidar",
     Takes::Either(&[Takes::Choice(|_| vec!["planar", "3d"]), Takes::Table(LIDAR_KEYS)]),
@@ -50,7 +58,14 @@ pub fn point(setting: &Setting, default_up: f64) -> Result<Vector, Problem> {
 }
 
 pub fn height(table: &Setting) -> Result<f64, Problem> {
-    Ok(table.optional("height", |it| number(it, BODY_HEIGHT, FURTHEST))?.unwrap_or(2.0))
+    let lowest = body(table)?.height;
+    Ok(table.optional("height", |it| number(it, lowest, FURTHEST))?.unwrap_or(lowest.max(2.0)))
+}
+
+pub fn body(table: &Setting) -> Result<Size, Problem> {
+    let (usual, Some(own)) = (Size::default(), table.get("body")) else { return Ok(Size::default()) };
+    let side = |key| own.within(BODY_KEYS)?.optional(key, |it| number(it, 0.05, LARGEST_BODY));
+    Ok(Size { width: side("width")?.unwrap_or(usual.width), height: side("height")?.unwrap_or(usual.height) })
 }
 
 pub fn counts(table: &Setting, key: &str, allowed: (u64, u64), default: (u64, u64)) -> Result<(usize, usize), Problem> {
@@ -101,6 +116,9 @@ fn lidar(setting: &Setting) -> Result<Lidar, Problem> {
         rays: rays.map_or(usual.rays, |it| it as usize),
         range: setting.optional("range", metres)?.unwrap_or(usual.range),
         elevations: setting.optional("elevations", rings)?.unwrap_or(usual.elevations),
+        fov: setting.optional("fov", |it| number(it, 0.1, 360.0))?.filter(|&it| it < 360.0),
+        mount: setting.optional("mount", |it| number(it, -360.0, 360.0))?.unwrap_or(usual.mount),
+        offset: setting.optional("offset", |it| point(it, 0.0))?.unwrap_or(usual.offset),
     })
 }
 
@@ -111,6 +129,7 @@ pub fn settings(table: &Setting) -> Result<Settings, Problem> {
         tolerance: table.optional("tolerance", metres)?.unwrap_or(usual.tolerance),
         rate: within("rate", 0.1, 1000.0)?.unwrap_or(usual.rate),
         lidar: table.optional("lidar", lidar)?.unwrap_or(usual.lidar),
+        body: body(table)?,
         wind: table.optional("wind", |it| point(it, 0.0))?.unwrap_or(usual.wind),
         gusts: within("gusts", 0.0, TOP_SPEED)?.unwrap_or(0.0),
         noise: within("noise", 0.0, 100.0)?.unwrap_or(0.0),

@@ -17,7 +17,9 @@ fn samples(input: &dyn Input, count: u64) -> impl Iterator<Item = Value> {
 /// A flood over a grid of metres, through the cells that leave a metre around the body.
 fn has_way(mission: &Mission, from: Vector, to: Vector) -> bool {
     let place = |(x, y): (i32, i32)| [from[0] + f64::from(x), from[1] + f64::from(y), from[2]];
-    let is_free = |point: Vector| mission.obstacles.iter().all(|it| it.moves() || it.clearance(point) >= 0.9);
+    let is_free = |point: Vector| {
+        mission.obstacles.iter().all(|it| it.moves() || it.clearance(point, mission.settings.body) >= 0.9)
+    };
     let (mut seen, mut waiting) = (HashSet::new(), VecDeque::from([(0, 0)]));
     while let Some((x, y)) = waiting.pop_front() {
         let point = place((x, y));

@@ -5,7 +5,7 @@ use morphcheck_formula::{Key, Problem, Setting, Takes};
 use super::generated::ROOM;
 use super::settings::{self, INFLUENCE, PARAMS, POINT, metres, number, point};
 use crate::mission::{Drone, FURTHEST, Mission};
-use crate::obstacle::{BODY_HEIGHT, Obstacle, Shape, WALL_THICKNESS};
+use crate::obstacle::{Obstacle, Shape, Size, WALL_THICKNESS};
 use crate::vector::{ZERO, bearing, between, distance};
 
 pub const ROUTE: Takes = Takes::List(&POINT);
@@ -75,17 +75,19 @@ fn obstacle(table: &Setting) -> Result<Obstacle, Problem> {
     Ok(Obstacle { shape, at: [at[0], at[1], base], size: [sides[0], sides[1], height], degrees, velocity })
 }
 
-fn drone(table: &Setting, like: Drone, height: f64, obstacles: &[Obstacle]) -> Result<Drone, Problem> {
+fn drone(table: &Setting, like: Drone, height: f64, body: Size, obstacles: &[Obstacle]) -> Result<Drone, Problem> {
     let points = table.require("route")?;
     let route = points.list()?.iter().map(|it| point(it, height)).collect::<Result<Vec<_>, _>>()?;
     if route.len() < 2 {
         return Err(points.expected("a start and a waypoint, such as [[0, 0], [100, 0]]"));
     }
     for (at, (setting, &point)) in points.list()?.iter().zip(&route).enumerate() {
-        if point[2] <= BODY_HEIGHT / 2.0 {
+        if point[2] <= body.height / 2.0 {
             return Err(setting.problem("a drone here would touch the ground").help("leave the third number out"));
         }
-        if let Some(number) = obstacles.iter().position(|it| (at == 0 || !it.moves()) && it.clearance(point) <= 0.0) {
+        if let Some(number) =
+            obstacles.iter().position(|it| (at == 0 || !it.moves()) && it.clearance(point, body) <= 0.0)
+        {
             return Err(setting.problem(format!("a drone here would touch obstacle {}", number + 1)));
         }
     }
@@ -96,19 +98,21 @@ fn drone(table: &Setting, like: Drone, height: f64, obstacles: &[Obstacle]) -> R
 pub fn parse(table: &Setting) -> Result<Mission, Problem> {
     let listed = table.optional("obstacles", Setting::list)?.unwrap_or_default();
     let (obstacles, height) = (listed.iter().map(obstacle).collect::<Result<Vec<_>, _>>()?, settings::height(table)?);
+    let body = settings::body(table)?;
     let drones = match (table.get("drones"), table.get("route")) {
         (Some(_), Some(route)) => return Err(route.problem("`route` and `drones` can't stand together")),
-        (None, _) => vec![drone(table, Drone::default(), height, &obstacles)?],
+        (None, _) => vec![drone(table, Drone::default(), height, body, &obstacles)?],
         (Some(list), None) => {
             let speed = table.optional("speed", settings::speed)?.unwrap_or(Drone::default().speed);
             let like = settings::equipped(table, Drone { speed, ..Drone::default() })?;
-            let own =
-                |(id, it): (u32, &Setting)| drone(it.within(DRONE)?, Drone { id, ..like.clone() }, height, &obstacles);
+            let own = |(id, it): (u32, &Setting)| {
+                drone(it.within(DRONE)?, Drone { id, ..like.clone() }, height, body, &obstacles)
+            };
             (0..).zip(list.list()?).map(own).collect::<Result<_, _>>()?
         }
     };
     let mission = Mission { drones, obstacles, settings: settings::settings(table)? };
-    if mission.start_room() <= 2.0 * crate::obstacle::BODY_RADIUS {
+    if mission.start_room() <= body.width {
         return Err(table.problem("two drones would touch at the start"));
     }
     settings::checked(mission, table)

@@ -1,218 +1,178 @@
-//! Flies programs that speak MAVLink, one for each drone, by the clock. We play the vehicle, and never command one.
-#![allow(deprecated, reason = "ArduPilot still takes these messages, and its clients still send them")]
+//! MAVLink, as vehicles and their programs both speak it.
 
-mod autopilot;
-mod frames;
-mod link;
-mod telemetry;
-mod vehicle;
+pub mod frames;
+pub mod link;
+pub mod sectors;
 
-use std::time::{Duration, Instant};
+use std::io::{ErrorKind, Read};
 
-use morphcheck::results::FailureKind;
-use morphcheck::words::brief;
-use morphcheck_formula::driver::{Outside, OutsideForm, Start};
-use morphcheck_formula::{Answer, Fault, Halt, Reply};
-use morphcheck_subject::{Launch, Limits, Process, interrupt, system_error};
-use serde_json::json;
+use mavlink::dialects::ardupilotmega::*;
+use mavlink::error::MessageReadError;
+use mavlink::{MAVLinkMessageRaw, MAVLinkV2MessageRaw, MavHeader, MavlinkReader, Message, MessageData};
 
-use crate::flight::{Flight, Steering};
-use crate::mission::{Drone, Mission, Settings};
-use crate::vector::{ZERO, bearing, length, minus};
-use autopilot::Stage;
-use frames::{Home, coordinates, wrapped};
-use link::Link;
-use telemetry::Sectors;
-use vehicle::Vehicle;
+/// Each vehicle has a link of its own, so all can have the number that programs take for granted.
+pub const SYSTEM: u8 = 1;
+pub const AUTOPILOT: u8 = MavComponent::MAV_COMP_ID_AUTOPILOT1 as u8;
+/// In one step from one sender, so that a flood can't hold up the flight.
+const MOST_PACKETS: usize = 1000;
 
-pub const FORM: OutsideForm = OutsideForm {
-    key: "mavlink",
-    placeholders: &["address", "port", "waypoints", "coordinates", "height", "id", "params"],
-    run,
-};
-
-/// A manoeuvre begins when the wanted course is so many degrees off the waypoint, and ends when it is under half that.
-const OFF_COURSE: f64 = 15.0;
-/// Within so many metres of a waypoint the course says nothing.
-const NEAR: f64 = 3.0;
-/// In metres a second.
-const STILL: f64 = 0.05;
-/// The simulated seconds that a program gets to land and end, once its drone has finished.
-const GRACE: f64 = 20.0;
-
-struct Pilot {
-    id: u32,
-    process: Process,
-    link: Link,
-    vehicle: Vehicle,
-    sectors: Sectors,
-    is_avoiding: bool,
-    /// When it was released.
-    released: Option<f64>,
+/// ArduCopter's numbers for its modes.
+pub mod mode {
+    pub const STABILIZE: u32 = 0;
+    pub const AUTO: u32 = 3;
+    pub const GUIDED: u32 = 4;
+    pub const LOITER: u32 = 5;
+    pub const RETURN: u32 = 6;
+    pub const LAND: u32 = 9;
+    /// As MAVROS names them.
+    pub const NAMES: [(&str, u32); 13] = [
+        ("STABILIZE", STABILIZE),
+        ("ACRO", 1),
+        ("ALT_HOLD", 2),
+        ("AUTO", AUTO),
+        ("GUIDED", GUIDED),
+        ("LOITER", LOITER),
+        ("RTL", RETURN),
+        ("CIRCLE", 7),
+        ("LAND", LAND),
+        ("POSHOLD", 16),
+        ("BRAKE", 17),
+        ("GUIDED_NOGPS", 20),
+        ("SMART_RTL", 21),
+    ];
 }
 
-fn argument(name: &str, drone: &Drone, settings: &Settings, home: Home, port: u16) -> String {
-    let waypoints = drone.route[1..].iter().copied();
-    match name {
-        "address" => format!("tcp:127.0.0.1:{port}"),
-        "port" => port.to_string(),
-        "waypoints" => json!(Vec::from_iter(waypoints.map(|it| home.local(it)))).to_string(),
-        "coordinates" => json!(Vec::from_iter(waypoints.map(coordinates))).to_string(),
-        "height" => drone.route[0][2].to_string(),
-        "id" => drone.id.to_string(),
-        _ => json!(drone.all_params(settings)).to_string(),
-    }
+/// The bits of a setpoint's mask, each of which says to ignore something.
+pub mod ignore {
+    pub const POSITION: u16 = 0b111;
+    pub const VELOCITY: u16 = 0b111 << 3;
+    pub const ACCELERATION: u16 = 0b111 << 6;
+    pub const YAW: u16 = 1 << 10;
+    pub const YAW_RATE: u16 = 1 << 11;
 }
 
-impl Pilot {
-    fn start(flight: &Flight, at: usize, start: &Start, program: &Outside) -> Result<Self, Halt> {
-        let (drone, settings) = (&flight.mission.drones[at], &flight.mission.settings);
-        let (vehicle, link) = (Vehicle::new(drone), Link::open().map_err(system_error)?);
-        let words = (program.words)(&|name| argument(name, drone, settings, vehicle.autopilot.home, link.port));
-        let launch = Launch {
-            memory: program.memory,
-            surroundings: program.surroundings,
-            merges_errors: true,
-            environment: &[("PYTHONUNBUFFERED", "1"), ("PYTHONDONTWRITEBYTECODE", "1")],
-            ..Launch::new(words, start.folder)
-        };
-        let (process, sectors) = (Process::start(launch)?, Sectors::new(&settings.lidar, &[], 0.0));
-        Ok(Self { id: drone.id, process, link, vehicle, sectors, is_avoiding: false, released: None })
-    }
+/// A message as it travels, so that it can be passed on unchanged.
+pub struct Packet(MAVLinkMessageRaw);
 
-    fn listen(&mut self) -> Result<(), Halt> {
-        self.process.look()?;
-        let printed = std::mem::take(&mut self.process.received);
-        self.process.print(&printed);
-        if self.link.accept() {
-            self.vehicle.telemetry.greet();
-        }
-        for received in self.link.receive() {
-            match received {
-                Ok((sender, message)) => self.vehicle.receive(sender, &message),
-                Err(cause) => self.vehicle.complain(cause),
-            }
-        }
-        Ok(())
-    }
-
-    fn tell(&mut self, flight: &mut Flight, at: usize) {
-        let autopilot = &mut self.vehicle.autopilot;
-        if flight.is_flying(at) {
-            let body = flight.body(at);
-            if autopilot.stage == Stage::Simulated {
-                (autopilot.body.position, autopilot.body.velocity) = (body.position, body.velocity);
-            }
-            let lidar = flight.mission.settings.lidar.clone();
-            self.sectors = Sectors::new(&lidar, flight.scan(at), autopilot.body.yaw - body.yaw);
-        } else if autopilot.stage == Stage::Simulated {
-            (autopilot.stage, self.released) = (Stage::Released, Some(autopilot.clock));
-            let lidar = &flight.mission.settings.lidar;
-            self.sectors = Sectors::new(lidar, &vec![f64::INFINITY; lidar.ray_count()], 0.0);
-        }
-        let due = self.vehicle.telemetry.due(autopilot, &self.sectors);
-        self.link.send(self.vehicle.outbox.drain(..).chain(due));
-    }
-
-    fn steer(&mut self, flight: &mut Flight, at: usize) {
-        let autopilot = &self.vehicle.autopilot;
-        let (velocity, way) = (autopilot.wanted_velocity(), minus(flight.goal(at), autopilot.body.position));
-        if velocity[0].hypot(velocity[1]) > STILL && way[0].hypot(way[1]) > NEAR && !flight.is_near_last(at, NEAR) {
-            let off = wrapped(bearing(ZERO, velocity) - bearing(ZERO, way)).abs().to_degrees();
-            self.is_avoiding = off > if self.is_avoiding { OFF_COURSE / 2.0 } else { OFF_COURSE };
-        }
-        // A position controller leans into a steady wind.
-        let Settings { wind, gusts, .. } = flight.mission.settings;
-        let drift = if autopilot.target.place.is_some() && !autopilot.is_coming_down() { wind } else { ZERO };
-        flight.steer(at, Steering { velocity: minus(velocity, drift), avoiding: self.is_avoiding, reached: None });
-        // To land or to end is to claim that the route is flown.
-        let is_over = autopilot.is_coming_down() || (self.process.exit.is_some() && length(velocity) < STILL);
-        let has_stopped = length(minus(autopilot.body.velocity, minus(wind, drift))) < STILL + 3.0 * gusts;
-        while is_over && has_stopped && flight.is_flying(at) {
-            flight.steer(at, Steering { velocity, avoiding: self.is_avoiding, reached: Some(true) });
+impl Packet {
+    pub fn bytes(&self) -> &[u8] {
+        match &self.0 {
+            MAVLinkMessageRaw::V1(raw) => raw.raw_bytes(),
+            MAVLinkMessageRaw::V2(raw) => raw.raw_bytes(),
         }
     }
 
-    fn is_done(&self, flight: &Flight, at: usize) -> bool {
-        let has_waited = |since: f64| self.vehicle.autopilot.clock - since > GRACE;
-        self.released.is_some_and(|since| self.process.exit.is_some() || has_waited(since) || !flight.has_finished(at))
+    pub fn id(&self) -> u32 {
+        self.0.message_id()
     }
 
-    fn fault(&mut self, is_late: bool, limits: &Limits) -> Option<Fault> {
-        let autopilot = &self.vehicle.autopilot;
-        let missing_step = match (self.link.was_used, autopilot.is_armed) {
-            _ if autopilot.stage != Stage::Grounded => None,
-            (false, _) => Some("connect to its vehicle"),
-            (true, false) => Some("arm its vehicle"),
-            (true, true) => Some("take off"),
-        };
-        match (self.process.exit, missing_step) {
-            (Some(exit), _) if !exit.status.success() => {
-                let printed = self.process.take_prints();
-                self.process.print(printed.as_bytes());
-                Some(exit.fault(&printed, limits))
-            }
-            (Some(_), Some(step)) => Some(Fault::new(FailureKind::Crash, step, format!("ended, and did not {step}"))),
-            (None, Some(step)) if is_late => {
-                let seconds = brief(limits.startup().as_secs_f64());
-                Some(Fault::new(FailureKind::Timeout, step, format!("did not {step} within {seconds} s")))
-            }
-            _ => None,
+    /// Its system and its component.
+    pub fn sender(&self) -> (u8, u8) {
+        (self.0.system_id() as u8, self.0.component_id())
+    }
+
+    pub fn message(&self) -> Result<MavMessage, String> {
+        let mut payload = self.0.payload().to_vec();
+        // Clients send flags as `base_mode`, which the definition takes for an enumeration. So it is read apart.
+        if self.id() == SET_MODE_DATA::ID {
+            payload.truncate(5);
         }
+        MavMessage::parse(self.0.version(), self.id(), &payload)
+            .map_err(|cause| format!("message {} can't be read: {cause}", self.id()))
     }
 
-    fn printed(&mut self) -> String {
-        let complaints = self.vehicle.complaints.iter().map(|it| format!("vehicle of drone {}: {it}\n", self.id));
-        self.process.take_prints() + &String::from_iter(complaints)
+    /// The same with other bytes at the start of its payload, for a value that the definitions have no name for.
+    pub fn beginning_with(mut self, bytes: &[u8]) -> Self {
+        if let MAVLinkMessageRaw::V2(raw) = &mut self.0 {
+            let (start, extra) = (1 + raw.header().len(), MavMessage::extra_crc(raw.message_id()));
+            let (end, whole) = (start + raw.payload().len(), raw.as_mut_slice());
+            whole[start..][..bytes.len()].copy_from_slice(bytes);
+            let checksum = mavlink::calculate_crc(&whole[1..end], extra);
+            whole[end..][..2].copy_from_slice(&checksum.to_le_bytes());
+        }
+        self
+    }
+
+    /// The flags of a `SET_MODE`.
+    pub fn base_mode(&self) -> u8 {
+        self.0.payload().get(5).copied().unwrap_or(0)
     }
 }
 
-fn run(start: &Start, program: &Outside) -> Result<Reply, Halt> {
-    let mut flight = Flight::new(Mission::given(start)?, start)?;
-    let pilots = (0..flight.mission.drones.len()).map(|at| Pilot::start(&flight, at, start, program));
-    let mut pilots = pilots.collect::<Result<Vec<_>, _>>()?;
-    let reply: Reply = match fly(&mut flight, &mut pilots, start, program)? {
-        Some(fault) => fault.into(),
-        None => Answer::Returned(flight.result()).into(),
-    };
-    Ok(Reply { printed: pilots.iter_mut().map(Pilot::printed).collect(), ..reply })
-}
-
-fn fly(flight: &mut Flight, pilots: &mut [Pilot], start: &Start, program: &Outside) -> Result<Option<Fault>, Halt> {
-    let (step, limits) =
-        (1.0 / flight.mission.settings.rate, Limits { timeout: start.timeout, memory: program.memory });
-    let (began, pause) = (Instant::now(), Duration::from_secs_f64(step / program.speedup));
-    let mut next = began;
-    while !pilots.iter().enumerate().all(|(at, pilot)| pilot.is_done(flight, at)) {
-        // After a delay it doesn't hurry, since the program would get no time to answer.
-        next = (next + pause).max(Instant::now() + pause / 2);
-        while let Some(left) = next.checked_duration_since(Instant::now()) {
-            interrupt::check()?;
-            std::thread::sleep(left.min(Duration::from_millis(50)));
-        }
-        for pilot in pilots.iter_mut() {
-            pilot.listen()?;
-            if let Some(fault) = pilot.fault(began.elapsed() > limits.startup(), &limits) {
-                let traceback = format!("flying drone {}, at {} s", pilot.id, brief(flight.time()));
-                return Ok(Some(Fault { traceback, ..fault }));
-            }
-        }
-        if pilots.iter().all(|pilot| pilot.vehicle.autopilot.is_at_start()) {
-            pilots.iter_mut().for_each(|pilot| pilot.vehicle.autopilot.stage = Stage::Simulated);
-        }
-        for (at, pilot) in pilots.iter_mut().enumerate() {
-            if pilot.vehicle.autopilot.stage == Stage::Simulated && flight.is_flying(at) {
-                pilot.steer(flight, at);
-            }
-        }
-        if flight.flying().any(|at| pilots[at].vehicle.autopilot.stage == Stage::Simulated) {
-            flight.advance()?;
-        }
-        let may_climb = pilots.iter().all(|pilot| pilot.vehicle.autopilot.stage != Stage::Grounded);
-        for (at, pilot) in pilots.iter_mut().enumerate() {
-            pilot.vehicle.autopilot.pass(step, may_climb);
-            pilot.tell(flight, at);
+/// Adds what has come to `packets`, and says whether more may come.
+pub fn read_packets<R: Read>(reader: &mut MavlinkReader<R>, packets: &mut Vec<Packet>) -> bool {
+    for _ in 0..MOST_PACKETS {
+        match reader.read_any_raw_message::<MavMessage>() {
+            Ok(raw) => packets.push(Packet(raw)),
+            Err(MessageReadError::Io(error)) => return error.kind() == ErrorKind::WouldBlock,
+            Err(_) => {}
         }
     }
-    Ok(None)
+    true
+}
+
+/// A component of the vehicle's system, which numbers its packets.
+pub struct Sender(MavHeader);
+
+impl Sender {
+    pub fn new(component: MavComponent) -> Self {
+        Self(MavHeader { system_id: SYSTEM.into(), component_id: component as u8, ..MavHeader::default() })
+    }
+
+    pub fn packet(&mut self, message: &MavMessage) -> Packet {
+        let mut raw = MAVLinkV2MessageRaw::new();
+        raw.serialize_message(self.0, message);
+        self.0.sequence = self.0.sequence.wrapping_add(1);
+        Packet(MAVLinkMessageRaw::V2(raw))
+    }
+}
+
+/// A command for the autopilot. The parameters that are left out are 0.
+pub fn command(command: MavCmd, parameters: &[f64]) -> MavMessage {
+    let [param1, param2, param3, param4, param5, param6, param7] =
+        std::array::from_fn(|at| parameters.get(at).map_or(0.0, |&it| it as f32));
+    MavMessage::COMMAND_LONG(COMMAND_LONG_DATA {
+        command,
+        target_system: SYSTEM,
+        target_component: AUTOPILOT,
+        confirmation: 0,
+        param1,
+        param2,
+        param3,
+        param4,
+        param5,
+        param6,
+        param7,
+    })
+}
+
+pub fn set_mode(mode: u32) -> MavMessage {
+    command(MavCmd::MAV_CMD_DO_SET_MODE, &[1.0, mode.into()])
+}
+
+pub fn set_interval(id: u32, seconds: f64) -> MavMessage {
+    command(MavCmd::MAV_CMD_SET_MESSAGE_INTERVAL, &[id.into(), 1e6 * seconds])
+}
+
+/// A setpoint in a local frame. Its numbers are in that frame's own axes.
+pub fn local_setpoint(frame: MavFrame, ignored: u16, vectors: [[f64; 3]; 3], yaw: f64, yaw_rate: f64) -> MavMessage {
+    let [[x, y, z], [vx, vy, vz], [afx, afy, afz]] = vectors.map(|vector| vector.map(|it| it as f32));
+    MavMessage::SET_POSITION_TARGET_LOCAL_NED(SET_POSITION_TARGET_LOCAL_NED_DATA {
+        time_boot_ms: 0,
+        target_system: SYSTEM,
+        target_component: AUTOPILOT,
+        coordinate_frame: frame,
+        type_mask: PositionTargetTypemask::from_bits_retain(ignored),
+        x,
+        y,
+        z,
+        vx,
+        vy,
+        vz,
+        afx,
+        afy,
+        afz,
+        yaw: yaw as f32,
+        yaw_rate: yaw_rate as f32,
+    })
 }

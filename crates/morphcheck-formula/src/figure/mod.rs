@@ -40,6 +40,12 @@ pub enum Figure {
         outlines: Vec<Series>,
         #[serde(default)]
         marks: Vec<Mark>,
+        /// What the outlines are called, and where.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        labels: Vec<Mark>,
+        /// Stretches of the paths that stand out. The legend has the name of the first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        highlights: Vec<Series>,
     },
     /// Messages in order of time. The actors stand in the order in which they first appear.
     Sequence {

@@ -35,6 +35,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
         failure;
     context! {
         kind, expected, relations, formula, message, when, origin, earlier_calls, shrunk, original,
+        narrative => failure.narrative,
         evidence => confirmation.map(evidence),
         traceback => ends(&failure.traceback),
         printed => ends(&failure.printed),

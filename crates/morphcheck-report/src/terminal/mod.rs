@@ -81,6 +81,7 @@ impl Page {
         }
         self.values(&plain);
         self.lines("", if is_violation { &failure.message } else { "" });
+        self.lines("", &failure.narrative.join("\n"));
         self.lines("", &failure.traceback);
         self.printed(&failure.printed);
     }

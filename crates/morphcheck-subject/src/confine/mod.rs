@@ -18,6 +18,7 @@ use copy::{Copier, Tree};
 pub(crate) use fork::prelude;
 use overlay::Overlay;
 pub(crate) use overlay::{ROLE, serve};
+pub(crate) use seal::ARCHITECTURE;
 use tempfile::TempDir;
 
 const PREFIX: &str = "morphcheck-view-";

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
+use crate::linux::{unshare, unshare_as_same_user};
 use rustix::fs::{CWD, FileType, Mode, XattrFlags};
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind, mount_change};
 use rustix::process::{getegid, geteuid};
@@ -181,11 +182,6 @@ impl Drop for Overlay {
     }
 }
 
-fn unshare(flags: UnshareFlags) -> io::Result<()> {
-    // SAFETY: no caller unshares the table of descriptors.
-    Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?)
-}
-
 pub fn enter(namespaces: &[OsString]) -> io::Result<()> {
     let (folder, namespaces) = (std::env::current_dir()?, namespaces.iter().map(File::open));
     for namespace in namespaces.collect::<io::Result<Vec<_>>>()? {
@@ -235,10 +231,7 @@ fn become_mounter(folder: &Path) -> io::Result<()> {
     if (own.uid(), own.gid()) != (user, group) {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
-    fs::write("/proc/self/setgroups", "deny")?;
-    fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-    fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
+    unshare_as_same_user(UnshareFlags::NEWNS)
 }
 
 /// In memory, unless the kernel is too old for that to take the attributes that an overlay needs.

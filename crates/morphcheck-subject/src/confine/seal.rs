@@ -16,7 +16,7 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities, set_no_new_p
 pub const KEPT_CAPABILITIES: u32 = 0b11111;
 
 /// As seccomp names this processor's system calls.
-const ARCHITECTURE: Option<u32> = match () {
+pub const ARCHITECTURE: Option<u32> = match () {
     () if cfg!(target_arch = "x86_64") => Some(0xc000_003e),
     () if cfg!(target_arch = "aarch64") => Some(0xc000_00b7),
     () if cfg!(target_arch = "riscv64") => Some(0xc000_00f3),
