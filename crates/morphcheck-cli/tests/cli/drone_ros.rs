@@ -188,6 +188,28 @@ fn a_faulty_node_fails_and_is_no_error() {
 }
 
 #[test]
+fn a_node_that_starts_late_keeps_the_path_and_its_messages_are_passed_on() {
+    let Some(project) = example() else { return };
+    let relay = "out = rospy.Publisher('cmd_vel', Twist, queue_size=1)\nrospy.Subscriber('raw', Twist, out.publish)\nrospy.spin()";
+    let both = "ros = ['sh', '-c', '/usr/bin/python3 avoid.py cmd_vel:=raw & /usr/bin/python3 relay.py']";
+    let project = project.file("relay.py", format!("sum(range(10**7))\n{OPENING}{relay}"));
+    assert_eq!(paths_under_load(project, both, 4), paths_under_load(example().unwrap(), PYTHON_NODE, 1));
+}
+
+#[test]
+fn a_loop_that_never_waits_flies_and_one_that_hangs_is_a_timeout() {
+    let Some(project) = example() else { return };
+    let node = |script: &str| format!("{OPENING}kept = ahead(0)\n{script}");
+    let polling = "while rospy.get_time() < 1: pass\nkept = ahead(2)\nwhile True: pass";
+    let (subject, mission) = ("ros = ['/usr/bin/python3', 'node.py']", "{ route = [[0, 0], [3, 0]], shrink = false }");
+    let project =
+        project.file("node.py", node(polling)).suite(&suite(subject, mission, "use = 'arrival'\ntimeout = '2s'"));
+    project.check(&["test.morph.toml"]).holds(1);
+    project.write("node.py", node("while True: pass"));
+    project.check(&["test.morph.toml"]).says("without a pause or a command").exits(1).failure("timeout");
+}
+
+#[test]
 fn a_sleep_takes_simulated_time() {
     let Some(project) = example() else { return };
     let script = "kept = ahead(0); time.sleep(100); kept = ahead(1)";

@@ -17,8 +17,6 @@ use crate::vehicle::Abort;
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 /// How often a program that has yet to connect is looked for.
 const GLANCE: Duration = Duration::from_millis(50);
-/// A thread that runs this long is taken for a loop that never waits, and not for a long computation.
-const LEAST_SPIN: Duration = Duration::from_secs(2);
 /// In one step. More can only come from nodes that answer each other for ever.
 const MOST_RELAYS: usize = 10_000;
 
@@ -27,6 +25,8 @@ pub struct Crew {
     pub lockstep: Lockstep,
     pub version: Version,
     pub limits: Limits,
+    /// A thread that runs this long is taken for a loop that never waits, and not for a long computation.
+    pub spin: Duration,
     /// Their words hold their waypoints, from the ground below their starts.
     pub has_waypoints: bool,
 }
@@ -56,11 +56,7 @@ impl Crew {
     fn await_rest(&mut self, fleet: &Fleet) -> Result<(), Abort> {
         let began = Instant::now();
         // To load a large library takes long, and is no spinning.
-        let spin = if self.nodes.iter().all(|it| it.has_had_clock) {
-            LEAST_SPIN.max(self.limits.timeout / 5)
-        } else {
-            self.limits.startup()
-        };
+        let spin = if self.nodes.iter().all(|it| it.has_had_clock) { self.spin } else { self.limits.startup() };
         self.lockstep.begin_turn();
         loop {
             std::thread::yield_now();

@@ -20,6 +20,7 @@ use crate::vehicle::{Abort, Equipment, Phase};
 const LONGEST_START: f64 = 120.0;
 /// After so many simulated seconds on the ground, and in the air, the clock stops once for so many real ones.
 const PAUSES: [(f64, f64); 2] = [(30.0, 3.0), (1.0, 1.1)];
+const KNOWN_SPIN: Duration = Duration::from_secs(1);
 const NO_TAKE_OFF: &str = "take-off";
 const BY_REAL_CLOCK: &str = "gave a command while the simulated clock stood still, so it goes by the real one; \
     give it timers of ROS's time, or give the subject speedup = 1";
@@ -37,8 +38,10 @@ pub fn fly(
     let nodes = (0..fleet.members.len()).map(begin).collect::<Result<_, _>>()?;
     let has = |name: &str| program.placeholders.iter().any(|it| it == name);
     let limits = Limits { timeout: start.timeout, memory: None };
-    let mut crew = Crew { nodes, lockstep, version: options.version, limits, has_waypoints: has("waypoints") };
+    let spin = if options.spins.load(Relaxed) { KNOWN_SPIN } else { start.timeout };
+    let mut crew = Crew { spin, nodes, lockstep, version: options.version, limits, has_waypoints: has("waypoints") };
     let flown = keep_step(&mut fleet, &mut crew, options);
+    options.spins.fetch_or(flown.is_ok() && crew.lockstep.has_spun(), Relaxed);
     printed.extend(crew.nodes.iter_mut().map(|it| it.pilot.printed(&fleet)));
     let is_grounded = matches!(&flown, Err(Abort::Answer(Answer::Failed(fault))) if fault.site == NO_TAKE_OFF);
     let all = Vec::from_iter(crew.nodes.iter().map(|it| &it.uses));

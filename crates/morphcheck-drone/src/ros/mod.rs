@@ -34,6 +34,8 @@ pub struct Options {
     pub speedup: Option<f64>,
     /// It has been seen to stand still while the clock does: on the ground, and in the air.
     has_stood_still: [AtomicBool; 2],
+    /// It has flown with a loop that never waits.
+    spins: AtomicBool,
 }
 
 impl Options {
@@ -45,6 +47,7 @@ impl Options {
             is_airborne: table.optional("airborne", Setting::flag)?.unwrap_or(false),
             speedup,
             has_stood_still: Default::default(),
+            spins: false.into(),
         })
     }
 }

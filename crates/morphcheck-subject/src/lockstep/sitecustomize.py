@@ -12,8 +12,9 @@ class Sleep:
     """No function, which would become a method if a class kept it."""
 
     def __call__(self, seconds: float) -> None:
-        if seconds != 0:
-            select.select([], [], [], seconds)
+        # A starting rospy node polls its own threads. If it slept, time would go on without it, or not, by chance.
+        is_starting = sys._getframe(1).f_globals.get("__name__") == "rospy.impl.init"
+        select.select([], [], [], 0 if is_starting else seconds)
 
 
 vars(time)["sleep"] = Sleep()
