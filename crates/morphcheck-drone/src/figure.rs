@@ -6,7 +6,7 @@ use morphcheck_formula::figure::{Figure, Mark, Scene, Series};
 use crate::flown::{Flown, Track, flown};
 use crate::mission::Mission;
 use crate::obstacle::Obstacle;
-use crate::vector::{Vector, minus, tidy, turned};
+use crate::vector::{Vector, ZERO, minus, tidy, turned};
 
 const MOST_POINTS: usize = 600;
 /// More labels would hide the scene.
@@ -83,6 +83,11 @@ fn labels(obstacles: &[Obstacle], place: impl Fn(&Obstacle) -> [f64; 2]) -> Vec<
     if labels.len() > MOST_LABELS { Vec::new() } else { labels }
 }
 
+/// A label stands above this, clear of the outline.
+fn north_end(obstacle: &Obstacle) -> [f64; 2] {
+    flat([obstacle.at[0], obstacle.outline().iter().map(|it| it[1]).fold(f64::MIN, f64::max), 0.0])
+}
+
 fn map(first: &Mission, all: &[Flown]) -> Figure {
     let (mut marks, mut outlines, mut obstacles): (Vec<Mark>, Vec<Series>, Vec<Obstacle>) = Default::default();
     let lasts = all.first().and_then(|it| it.runs[0].field("time")?.as_float()).unwrap_or(10.0);
@@ -104,6 +109,13 @@ fn map(first: &Mission, all: &[Flown]) -> Figure {
             }
         }
     }
+    // What moves is drawn again where it was hit.
+    for flown in all.iter().filter(|it| it.motion.is_none()) {
+        for track in flown.worst_tracks() {
+            let Some(struck) = flown.struck(track).filter(|it| it.moves()) else { continue };
+            outlines.push(outline(&Obstacle { velocity: ZERO, ..struck.after(track.number("time")) }, 0.0));
+        }
+    }
     for flown in all {
         for track in flown.worst_tracks().into_iter().filter(|it| !it.has_arrived()) {
             let what = match track.text("ending") {
@@ -121,7 +133,7 @@ fn map(first: &Mission, all: &[Flown]) -> Figure {
         paths: lines(all, |flown, track| flown.placed(track).into_iter().map(flat).collect()),
         outlines,
         marks,
-        labels: labels(&obstacles, |it| flat(it.at)),
+        labels: labels(&obstacles, north_end),
         highlights: manoeuvres(all, flat),
     }
 }

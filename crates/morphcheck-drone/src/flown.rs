@@ -5,6 +5,7 @@ use morphcheck_value::Value;
 
 use crate::log::read_path;
 use crate::mission::{Drone, Mission};
+use crate::obstacle::Obstacle;
 use crate::scene::Motion;
 use crate::vector::{Vector, ZERO, distance, minus};
 
@@ -62,6 +63,17 @@ impl Flown<'_> {
     pub fn worst_tracks(&self) -> Vec<Track<'_>> {
         let all = self.runs.iter().map(|run| self.tracks(run));
         all.max_by_key(|tracks| !tracks.iter().all(Track::has_arrived)).unwrap_or_default()
+    }
+
+    /// The obstacle that a drone has hit, as it was at the start.
+    pub fn struck(&self, track: Track) -> Option<&Obstacle> {
+        let (end, time) = (track.path().pop()?, track.number("time"));
+        let gap = |it: &Obstacle| it.after(time).clearance(end, self.mission.settings.body);
+        self.mission
+            .obstacles
+            .iter()
+            .filter(|it| it.noun() == track.text("hit"))
+            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
     }
 
     /// On the first mission's scene.

@@ -23,15 +23,13 @@ fn place(point: Vector) -> String {
 
 /// What a drone touched at the end of its path.
 fn struck(flown: &Flown, tracks: &[Track], track: Track, end: Vector) -> Option<String> {
-    let (time, noun, size) = (track.number("time"), track.text("hit"), flown.mission.settings.body);
-    if noun == "drone" {
+    if track.text("hit") == "drone" {
+        let time = track.number("time");
         let others = tracks.iter().filter(|it| it.drone.id != track.drone.id && it.number("time") == time);
         let gaps = others.filter_map(|it| Some((distance(it.path().pop()?, end), it.drone.id)));
         return Some(format!("drone {}", gaps.min_by(|a, b| a.0.total_cmp(&b.0))?.1));
     }
-    let alike = flown.mission.obstacles.iter().filter(|it| it.noun() == noun);
-    let nearest =
-        alike.min_by(|a, b| a.after(time).clearance(end, size).total_cmp(&b.after(time).clearance(end, size)))?;
+    let nearest = flown.struck(track)?;
     let (verb, [east, north, _]) = (if nearest.moves() { "from" } else { "at" }, nearest.at.map(tenths));
     Some(format!("the {} {verb} [{east}, {north}]", nearest.name()))
 }
