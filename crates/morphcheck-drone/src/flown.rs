@@ -59,10 +59,10 @@ impl Flown<'_> {
         drones.into_iter().zip(records).map(|(drone, record)| Track { drone, record }).collect()
     }
 
-    /// Of the last run in which a drone did not arrive, or else of the last run.
+    /// Of the first run in which a drone did not arrive, or else of the first run.
     pub fn worst_tracks(&self) -> Vec<Track<'_>> {
         let all = self.runs.iter().map(|run| self.tracks(run));
-        all.max_by_key(|tracks| !tracks.iter().all(Track::has_arrived)).unwrap_or_default()
+        all.min_by_key(|tracks| tracks.iter().all(Track::has_arrived)).unwrap_or_default()
     }
 
     /// The obstacle that a drone has hit, as it was at the start.

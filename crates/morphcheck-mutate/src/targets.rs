@@ -126,7 +126,7 @@ impl Targets {
         // Among many suites, or for a change, one that tests only other people's code is no mistake.
         if targets.files.is_empty() && selection.is_strict && selection.since.is_none() {
             let problem = Problem::new("there is no Python, C, C++ or Rust source to mutate").help(
-                "only those languages get mutants. Name the files on the subject, as in sources = [\"src/*.c\"], with the `build` command that compiles them",
+                "only those languages get mutants. Name the files on the subject, as in sources = [\"src/*.c\"], with a `build` command if they are compiled",
             );
             return Err(under_test().take(1).fold(problem, |problem, (_, subject)| problem.at(&subject.span)).into());
         }

@@ -1,6 +1,6 @@
 //! ArduPilot in the loop. The tests that need the firmware run only under `scripts/test-firmware`.
 
-use crate::drone_mavlink::{answers_as_arducopter, example};
+use crate::drone_mavlink::{ENDINGS, answers_as_arducopter, example, fly_with};
 use crate::drone_mavros::with_mavros;
 use crate::drone_ros::{POST, suite};
 use crate::environment::asked_for;
@@ -50,6 +50,14 @@ fn a_mavros_node_flies() {
 #[test]
 fn it_answers_as_the_pretend_vehicle_does() {
     firmware().into_iter().for_each(|it| answers_as_arducopter(&it));
+}
+
+#[test]
+fn its_flights_end_as_the_pretend_vehicles_do() {
+    let Some(firmware) = firmware() else { return };
+    for (script, mission, holds) in ENDINGS {
+        fly_with(&format!("speedup = 10, {firmware}"), script, mission, holds).unwrap().holds(1);
+    }
 }
 
 #[test]

@@ -12,11 +12,11 @@ import json, sys
 from with_pymavlink import command, connect, position
 link = connect(sys.argv[1])
 goal, far = json.loads(sys.argv[2])[0], json.loads(sys.argv[3])[0]
-def take_off():
+def take_off(height=2):
     link.set_mode('GUIDED')
     command(link, 'MAV_CMD_COMPONENT_ARM_DISARM', 1)
-    command(link, 'MAV_CMD_NAV_TAKEOFF', 0, 0, 0, 0, 0, 0, 2)
-    while position(link)[2] > -1.99: pass
+    command(link, 'MAV_CMD_NAV_TAKEOFF', 0, 0, 0, 0, 0, 0, height)
+    while position(link)[2] > -0.98 * height: pass
 def aim(frame, mask, place, velocity=(0, 0, 0)):
     link.mav.set_position_target_local_ned_send(0, 1, 0, frame, mask, *place, *velocity, 0, 0, 0, 0, 0)
     # Once this is answered, the setpoint has been read.
@@ -24,9 +24,13 @@ def aim(frame, mask, place, velocity=(0, 0, 0)):
 ";
 
 fn fly(script: &str, mission: &str, holds: &str) -> Option<Run> {
+    fly_with("speedup = 30", script, mission, holds)
+}
+
+pub fn fly_with(keys: &str, script: &str, mission: &str, holds: &str) -> Option<Run> {
     let suite = format!(
         "repeats = 1\nrelations.r = '{holds}'\ninputs.m.mission = {mission}
-        subject.f = {{ mavlink = ['python3', 'p.py', '{{address}}', '{{waypoints}}', '{{coordinates}}'], speedup = 30 }}"
+        subject.f = {{ mavlink = ['python3', 'p.py', '{{address}}', '{{waypoints}}', '{{coordinates}}'], {keys} }}"
     );
     Some(
         example()?
@@ -102,6 +106,33 @@ fn a_velocity_holds_for_three_seconds_and_ending_early_is_a_false_claim() {
     run.holds(1);
 }
 
+/// The script, the mission, and what holds of its flight.
+pub const ENDINGS: [(&str, &str, &str); 4] = [
+    (
+        "take_off()\naim(1, 3576, goal)\nwhile position(link)[0] < 5.8: pass\nlink.set_mode('RTL')\nlink.motors_disarmed_wait()",
+        "{ route = [[0, 0], [0, 6], [0, 0]] }",
+        "fly(f, m).arrived and max(fly(f, m).path[:, 2]) > 14",
+    ),
+    (
+        "take_off()\naim(1, 3576, goal)\ncommand(link, 'MAV_CMD_COMPONENT_ARM_DISARM', 0, 21196)",
+        LEG,
+        "fly(f, m).drones[0].hit == \"ground\"",
+    ),
+    (
+        "take_off(8)",
+        "{ route = [[0, 0], [9, 0]], obstacles = [{ box = [4, 4], at = [0, 0], base = 5, top = 6 }] }",
+        "fly(f, m).drones[0].hit == \"box\"",
+    ),
+    ("take_off()\ncommand(link, 'MAV_CMD_NAV_LAND')", LEG, "fly(f, m).claimed == 1 and fly(f, m).collisions == 0"),
+];
+
+#[test]
+fn a_return_a_fall_a_high_take_off_and_a_landing_are_all_judged() {
+    for (script, mission, holds) in ENDINGS {
+        fly(script, mission, holds).into_iter().for_each(|run| _ = run.holds(1));
+    }
+}
+
 #[test]
 fn each_drone_has_a_program_of_its_own() {
     let head_on = "{ drones = [{ route = [[0, 0], [12, 0]] }, { route = [[12, 0], [0, 0]] }] }";
@@ -115,6 +146,9 @@ fn a_program_that_never_flies_is_told_why() {
         return;
     };
     run.says("refused MAV_CMD_NAV_TAKEOFF: it is not in guided mode").exits(1).failure("crash");
+    let idle =
+        "command(link, 'MAV_CMD_COMPONENT_ARM_DISARM', 1)\nlink.motors_armed_wait()\nlink.motors_disarmed_wait()";
+    fly(idle, LEG, "fly(f, m).arrived").unwrap().says("did not take off before its vehicle was disarmed").exits(1);
     let rubbish = "link.write(bytes(range(256)) * 40)";
     fly(rubbish, LEG, "fly(f, m).arrived").unwrap().says("ended, and did not arm its vehicle").exits(1);
 }

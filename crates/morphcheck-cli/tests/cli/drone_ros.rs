@@ -178,6 +178,13 @@ fn a_faulty_node_fails_and_is_no_error() {
     for (script, kind, words) in [
         ("kept = ahead(math.nan)", "crash", "a velocity that is not finite"),
         ("kept = ahead(1); rospy.sleep(2); 1 / 0", "crash", "ZeroDivisionError"),
+        (
+            "kept = ahead(1); rospy.Subscriber('scan', LaserScan, lambda _: 1 / 0)",
+            "exception",
+            "raised ZeroDivisionError",
+        ),
+        ("kept = ahead(1); rospy.Timer(rospy.Duration(1), lambda _: {}[0])", "exception", "raised KeyError: 0"),
+        ("kept = ahead(1); rospy.sleep(2); sys.exit()", "violation", "hit the cylinder"),
         ("pass", "timeout", "did not publish a velocity or use MAVROS"),
         ("kept = ahead(1); rospy.Subscriber('lamp', Empty, print)", "violation", "subscribes to /lamp"),
     ] {
@@ -207,6 +214,17 @@ fn a_loop_that_never_waits_flies_and_one_that_hangs_is_a_timeout() {
     project.check(&["test.morph.toml"]).holds(1);
     project.write("node.py", node("while True: pass"));
     project.check(&["test.morph.toml"]).says("without a pause or a command").exits(1).failure("timeout");
+}
+
+#[test]
+fn a_loop_that_is_faster_than_the_steps_keeps_its_rate() {
+    for pause in ["rate.sleep()", "rospy.sleep(0.02)", "time.sleep(0.02)"] {
+        let script = format!(
+            "kept = ahead(0); rospy.sleep(1); rate = rospy.Rate(50)\nfor _ in range(250): ahead(1); {pause}\nahead(0); sys.exit()"
+        );
+        let Some(project) = example() else { return };
+        fly(project, &script, "", "{ route = [[0, 0], [30, 0]] }", "4.9 < fly(f, m).distance < 5.3").holds(1);
+    }
 }
 
 #[test]

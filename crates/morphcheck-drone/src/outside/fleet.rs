@@ -19,6 +19,10 @@ const OFF_COURSE: f64 = 15.0;
 const NEAR: f64 = 3.0;
 /// A take-off that is cut short counts once there are so many metres under the body.
 const ALOFT: f64 = 0.1;
+/// One that goes on so many metres past the start of its route is flown and judged from there.
+const OVERSHOOT: f64 = 0.5;
+/// A landing is over so many seconds before the ground, which would else count as a collision.
+const TOUCHDOWN: f64 = 0.5;
 /// The simulated seconds that a program gets to land and end, once its drone has finished.
 const GRACE: f64 = 20.0;
 
@@ -32,6 +36,7 @@ pub struct Member {
     /// Its program has ended.
     pub is_abandoned: bool,
     is_avoiding: bool,
+    was_armed: bool,
 }
 
 pub struct Fleet {
@@ -83,8 +88,8 @@ impl Fleet {
                 }
             };
             let (phase, sectors) = (Phase::Starting, Sectors::clear(&settings.lidar));
-            let (since, ranges, is_abandoned, is_avoiding) = Default::default();
-            fleet.members.push(Member { vehicle, phase, since, ranges, sectors, is_abandoned, is_avoiding });
+            let (since, ranges, is_abandoned, is_avoiding, was_armed) = Default::default();
+            fleet.members.push(Member { vehicle, phase, since, ranges, sectors, is_abandoned, is_avoiding, was_armed });
         }
         (0..fleet.members.len()).for_each(|at| fleet.scan(at));
         Ok(fleet)
@@ -115,7 +120,11 @@ impl Fleet {
     pub fn missing_step(&self, at: usize) -> Option<&'static str> {
         let (member, status) = (&self.members[at], self.members[at].vehicle.status());
         let is_grounded = member.phase == Phase::Starting && !status.is_taking_off;
-        is_grounded.then_some(if status.is_armed { "take off" } else { "arm its vehicle" })
+        is_grounded.then_some(match (status.is_armed, member.was_armed) {
+            (true, _) => "take off",
+            (false, true) => "take off before its vehicle was disarmed",
+            (false, false) => "arm its vehicle",
+        })
     }
 
     pub fn remarks(&self, at: usize) -> String {
@@ -142,7 +151,9 @@ impl Fleet {
         let lowest = self.flight.mission.settings.body.height / 2.0 + ALOFT;
         for at in 0..self.members.len() {
             let (member, status) = (&self.members[at], self.members[at].vehicle.status());
-            if member.phase == Phase::Starting && !status.is_taking_off && status.body.position[2] >= lowest - 1e-9 {
+            let needed =
+                if status.is_taking_off { self.flight.mission.drones[at].route[0][2] + OVERSHOOT } else { lowest };
+            if member.phase == Phase::Starting && status.body.position[2] >= needed - 1e-9 {
                 self.enter(at, Phase::Waiting);
             }
         }
@@ -156,7 +167,8 @@ impl Fleet {
         let (member, flight) = (&mut self.members[at], &mut self.flight);
         let (status, position) = (member.vehicle.status(), flight.body(at).position);
         let way = minus(flight.goal(at), position);
-        if level_length(status.course) > STILL
+        if !status.is_coming_down
+            && level_length(status.course) > STILL
             && level_length(way) > NEAR
             && distance(flight.last_point(at), position) >= NEAR
         {
@@ -167,8 +179,11 @@ impl Fleet {
         let steering = Steering { velocity, yaw_rate, avoiding: member.is_avoiding, reached: None };
         flight.steer(at, steering);
         // To land or to end is to claim that the route is flown.
-        let is_over = status.is_coming_down || (member.is_abandoned && status.is_idle);
-        while is_over && status.has_stopped && flight.is_flying(at) {
+        let settings = &flight.mission.settings;
+        let is_low = position[2] + (TOUCHDOWN + 1.0 / settings.rate) * flight.body(at).velocity[2].min(0.0)
+            < settings.body.height;
+        let has_ended = member.is_abandoned && status.is_armed && status.is_idle && status.has_stopped;
+        while ((status.is_coming_down && is_low) || has_ended) && flight.is_flying(at) {
             flight.steer(at, Steering { reached: Some(true), ..steering });
         }
         if command.is_none() {
@@ -184,6 +199,7 @@ impl Fleet {
         for at in 0..self.members.len() {
             let member = &mut self.members[at];
             let command = member.vehicle.pass(member.phase, self.flight.air(at))?;
+            member.was_armed |= member.vehicle.status().is_armed;
             is_moved.push(command.is_some());
             if member.phase == Phase::Flying && self.flight.is_flying(at) {
                 self.steer(at, command);

@@ -5,11 +5,14 @@ use std::time::{Duration, Instant};
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
 use morphcheck_subject::{Limits, Lockstep, interrupt};
+use serde_json::json;
 
-use super::definitions::Version;
+use super::definitions::{Definition, Version};
 use super::feeds::{Feeds, ros_time};
 use super::graph::CLOCK;
+use super::messages::nanoseconds;
 use super::node::Node;
+use super::ticks::Ticks;
 use super::wire::encode;
 use crate::outside::fleet::Fleet;
 use crate::vehicle::Abort;
@@ -23,6 +26,7 @@ const MOST_RELAYS: usize = 10_000;
 pub struct Crew {
     pub nodes: Vec<Node>,
     pub lockstep: Lockstep,
+    pub ticks: Ticks,
     pub version: Version,
     pub limits: Limits,
     /// A thread that runs this long is taken for a loop that never waits, and not for a long computation.
@@ -39,7 +43,7 @@ impl Crew {
             self.nodes.iter().flat_map(|it| it.graph.descriptors().into_iter().chain(it.pilot.process.descriptors()));
         let has_come = self.lockstep.wait(&Vec::from_iter(descriptors), longest);
         for (at, node) in self.nodes.iter_mut().enumerate().filter(|(_, it)| has_come || it.graph.is_connecting()) {
-            node.pilot.process.listen()?;
+            node.listen()?;
             node.graph.serve(fleet.network(at).0, &mut node.events)?;
             let follows_clock = node.graph.has_subscriber(CLOCK);
             node.has_had_clock |= follows_clock;
@@ -137,7 +141,7 @@ impl Crew {
                         "did not connect to ROS within {seconds} s; it must start a ROS 2 node, and leave ROS_DOMAIN_ID as it is"
                     )),
                     _ => Abort::misused(
-                        "doesn't follow /clock; let it take the parameter use_sim_time, or give the subject speedup = 1",
+                        "doesn't follow /clock; pass it --ros-args -p use_sim_time:=true, which a shell or a launcher keeps from it, or give the subject speedup = 1",
                     ),
                 });
             }
@@ -145,10 +149,16 @@ impl Crew {
         }
     }
 
-    /// The topics that have news for a drone's program, each with its message. The clock comes last.
+    /// The topics that have news for a drone's program, each with its message.
     fn news(&mut self, fleet: &Fleet, at: usize) -> Vec<(String, Vec<u8>)> {
         let (node, mut news, mut editions) = (&self.nodes[at], Vec::new(), Vec::new());
-        for (topic, served) in node.uses.feeds().into_iter().filter(|it| node.graph.has_subscriber(it.0)) {
+        // A node that acts on a scan expects to know where it is by then.
+        if node.mavros.as_ref().is_some_and(|it| !it.telemetry.has_position()) {
+            return news;
+        }
+        for (topic, served) in
+            node.uses.feeds().into_iter().filter(|it| it.1.endpoint.key != "clock" && node.graph.has_subscriber(it.0))
+        {
             let (Node { mavros, previous_yaw, .. }, key) = (&self.nodes[served.drone], served.endpoint.key);
             let feeds = Feeds {
                 fleet,
@@ -180,27 +190,45 @@ impl Crew {
         Ok(())
     }
 
-    /// Tells the programs of the step that has ended, and lets them answer.
-    pub fn tell(&mut self, fleet: &Fleet) -> Result<(), Abort> {
-        let (clocks, topics): (Vec<Vec<_>>, Vec<Vec<_>>) =
-            (0..self.nodes.len()).map(|at| self.news(fleet, at).into_iter().partition(|it| it.0 == CLOCK)).unzip();
-        let mut answers = Vec::new();
-        for (at, node) in self.nodes.iter_mut().enumerate() {
-            answers.extend(std::iter::from_fn(|| Some((at, node.mavros.as_mut()?.take_answer(fleet.clock())?))));
-        }
-        self.publish(fleet, &topics)?;
-        for (at, (ticket, definition, answer)) in answers {
-            self.nodes[at].graph.answer(ticket, &encode(&definition.answer, &answer, self.version));
-            self.settle(fleet)?;
-        }
-        self.lockstep.set_clock(ros_time(fleet));
-        self.publish(fleet, &clocks)?;
+    fn publish_clock(&mut self, fleet: &Fleet, seconds: f64) -> Result<(), Abort> {
+        let bytes = encode(&Definition::named("Clock").fields, &json!({ "clock": nanoseconds(seconds) }), self.version);
+        self.lockstep.set_clock(seconds);
+        self.nodes.iter_mut().for_each(|it| it.graph.publish(CLOCK, &bytes));
+        self.settle(fleet)
+    }
+
+    /// Moves the clock on, and says how many messages that has brought.
+    fn tick(&mut self, fleet: &Fleet, seconds: f64) -> Result<u64, Abort> {
+        let messages = |crew: &Self| crew.nodes.iter().map(|it| it.messages).sum::<u64>();
+        let before = messages(self);
+        self.publish_clock(fleet, seconds)?;
         while self.lockstep.wake_one()? {
             self.settle(fleet)?;
         }
         if self.lockstep.await_pollers() {
             self.settle(fleet)?;
         }
+        Ok(messages(self) - before)
+    }
+
+    /// Tells the programs of the step that has ended, and lets them answer.
+    pub fn tell(&mut self, fleet: &Fleet) -> Result<(), Abort> {
+        let (now, step, mut counts) = (ros_time(fleet), 1.0 / fleet.flight.mission.settings.rate, Vec::new());
+        let mut answers = Vec::new();
+        for (at, node) in self.nodes.iter_mut().enumerate() {
+            answers.extend(std::iter::from_fn(|| Some((at, node.mavros.as_mut()?.take_answer(fleet.clock())?))));
+        }
+        for seconds in self.ticks.within(step) {
+            counts.push(self.tick(fleet, now - step + seconds)?);
+        }
+        let news = Vec::from_iter((0..self.nodes.len()).map(|at| self.news(fleet, at)));
+        self.publish(fleet, &news)?;
+        for (at, (ticket, definition, answer)) in answers {
+            self.nodes[at].graph.answer(ticket, &encode(&definition.answer, &answer, self.version));
+            self.settle(fleet)?;
+        }
+        counts.push(self.tick(fleet, now)?);
+        self.ticks.note(&counts);
         Ok(())
     }
 }

@@ -1,8 +1,8 @@
-//! What the topics that need no MAVROS hold: odometry, goal, scan, transforms and the clock.
+//! What the topics that need no MAVROS hold: odometry, goal, scan and transforms.
 
 use serde_json::{Value as Json, json};
 
-use super::messages::{BODY_FRAME, LIDAR_FRAME, body_odometry, header, nanoseconds, pose, scan, transform};
+use super::messages::{BODY_FRAME, LIDAR_FRAME, body_odometry, header, pose, scan, transform};
 use crate::mavlink::frames::Home;
 use crate::outside::fleet::Fleet;
 use crate::vector::{ZERO, minus, wrapped};
@@ -44,7 +44,7 @@ impl Feeds<'_> {
             "goal" => json!({ "header": header(FRAME), "pose": pose(minus(flight.goal(self.drone), origin), 0.0) }),
             "scan" => scan(header(LIDAR_FRAME), &settings.lidar, &member.ranges, 1.0 / settings.rate),
             "tf" => json!({ "transforms": [transform(header(FRAME), BODY_FRAME, body.position, body.yaw)] }),
-            "tf_static" => {
+            _ => {
                 let lidar = transform(
                     header(BODY_FRAME),
                     LIDAR_FRAME,
@@ -53,7 +53,6 @@ impl Feeds<'_> {
                 );
                 json!({ "transforms": [transform(header("map"), FRAME, ZERO, 0.0), lidar] })
             }
-            _ => json!({ "clock": nanoseconds(seconds) }),
         }
     }
 }

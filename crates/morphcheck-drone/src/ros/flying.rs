@@ -39,7 +39,15 @@ pub fn fly(
     let has = |name: &str| program.placeholders.iter().any(|it| it == name);
     let limits = Limits { timeout: start.timeout, memory: None };
     let spin = if options.spins.load(Relaxed) { KNOWN_SPIN } else { start.timeout };
-    let mut crew = Crew { spin, nodes, lockstep, version: options.version, limits, has_waypoints: has("waypoints") };
+    let mut crew = Crew {
+        ticks: Default::default(),
+        spin,
+        nodes,
+        lockstep,
+        version: options.version,
+        limits,
+        has_waypoints: has("waypoints"),
+    };
     let flown = keep_step(&mut fleet, &mut crew, options);
     options.spins.fetch_or(flown.is_ok() && crew.lockstep.has_spun(), Relaxed);
     printed.extend(crew.nodes.iter_mut().map(|it| it.pilot.printed(&fleet)));
@@ -47,13 +55,14 @@ pub fn fly(
     let all = Vec::from_iter(crew.nodes.iter().map(|it| &it.uses));
     for (at, node) in crew.nodes.iter().enumerate().filter(|_| flown.is_ok() || is_grounded) {
         let unserved = node.uses.unserved(&all);
-        let unknown = || node.mavros.as_ref()?.unknown.clone().or_else(|| node.uses.unserved_call());
-        let misfit = node.uses.misfit(&all, has("waypoints") || has("coordinates"));
-        let waits = || (!unserved.is_empty() && (is_grounded || node.commands == 0)).then(|| unserved.join(", and "));
-        let excuse = || unknown().or_else(waits).filter(|_| !fleet.flight.has_finished(at));
-        if let Some(reason) = misfit.or_else(excuse) {
+        let mut misfits = node.uses.misfits(&all, has("waypoints") || has("coordinates"));
+        misfits.extend(node.mavros.as_ref().and_then(|it| it.unknown.clone()));
+        if misfits.is_empty() && !fleet.flight.has_finished(at) {
+            misfits = if is_grounded || node.commands == 0 { unserved.clone() } else { node.uses.unserved_calls() };
+        }
+        if !misfits.is_empty() {
             printed.clear();
-            return Err(Abort::misused(reason));
+            return Err(Abort::misused(misfits.join("\nand ")));
         }
         printed
             .extend(unserved.iter().map(|it| format!("node of drone {}: {it}\n", fleet.flight.mission.drones[at].id)));
@@ -113,6 +122,7 @@ fn keep_step(fleet: &mut Fleet, crew: &mut Crew, options: &Options) -> Result<()
             node.talk(fleet);
         }
         crew.tell(fleet)?;
+        crew.nodes.iter().try_for_each(|it| it.check_for_exception(fleet))?;
         match options.speedup {
             Some(speedup) => {
                 crew.idle(fleet, Duration::from_secs_f64(step / speedup).saturating_sub(began.elapsed()))?

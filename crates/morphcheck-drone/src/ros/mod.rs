@@ -11,6 +11,8 @@ mod master;
 mod mavros;
 pub mod messages;
 mod node;
+mod swallowed;
+mod ticks;
 mod uses;
 pub mod wire;
 

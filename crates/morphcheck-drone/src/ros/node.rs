@@ -13,18 +13,19 @@ use serde_json::{Value as Json, json};
 use super::Options;
 use super::bridge::Bridge;
 use super::definitions::Version;
-use super::graph::{Event, Graph, Role};
+use super::graph::{CLOCK, Event, Graph, Role};
 use super::interface::{Endpoint, Interface, namespace};
 use super::master::Master;
 use super::mavros::{Mavros, body_velocity};
 use super::messages::read_twist;
+use super::swallowed::Swallowed;
 use super::uses::Uses;
 use super::wire::decode;
 use crate::mavlink::Sender;
 use crate::mavlink::frames::Home;
 use crate::outside::fleet::{Fleet, needs_namespace};
 use crate::outside::pilot::{self, Pilot};
-use crate::vector::{Vector, ZERO, minus};
+use crate::vector::{Vector, minus};
 use crate::vehicle::{Abort, Equipment};
 
 pub struct Node {
@@ -41,9 +42,12 @@ pub struct Node {
     pub previous_yaw: f64,
     /// How many commands and calls it has made.
     pub commands: u64,
+    /// And how many messages of any sort it has published.
+    pub messages: u64,
+    swallowed: Swallowed,
     pub has_had_clock: bool,
     pub is_lifted: bool,
-    /// It holds until the next.
+    /// It holds until the next, even if the node has ended.
     twist: Option<(Vector, f64)>,
     sender: Sender,
     version: Version,
@@ -133,6 +137,8 @@ impl Node {
             sent,
             previous_yaw,
             commands,
+            messages: 0,
+            swallowed: Swallowed::default(),
             has_had_clock,
             is_lifted,
             twist,
@@ -140,6 +146,25 @@ impl Node {
             version,
             at,
         })
+    }
+
+    /// Takes in what it has printed, and whether it has ended.
+    pub fn listen(&mut self) -> Result<(), Abort> {
+        let process = &mut self.pilot.process;
+        process.look()?;
+        let printed = std::mem::take(&mut process.received);
+        process.print(&printed);
+        self.swallowed.read(&printed);
+        Ok(())
+    }
+
+    /// As a node shuts down, its threads are interrupted on purpose.
+    pub fn check_for_exception(&self, fleet: &Fleet) -> Result<(), Abort> {
+        let is_up = self.pilot.process.exit.is_none() && self.graph.has_subscriber(CLOCK);
+        let Some(exception) = self.swallowed.exception().filter(|_| is_up) else { return Ok(()) };
+        let (kind, message) =
+            (exception.split(':').next().unwrap_or_default(), format!("raised {exception}, in a callback or a thread"));
+        Err(self.pilot.fault(fleet, FailureKind::Exception, kind, message).into())
     }
 
     /// What it has sent to a topic or a service of ours.
@@ -187,6 +212,7 @@ impl Node {
                     }
                 }
                 Event::Message { topic, bytes } => {
+                    self.messages += 1;
                     self.take_message(fleet, &topic, &bytes)?;
                     shared.extend(
                         (fleet.members.len() > 1 && self.uses.interface.is_shared(&topic)).then_some((topic, bytes)),
@@ -219,8 +245,7 @@ impl Node {
         let status = member.vehicle.status();
         self.previous_yaw = status.body.yaw;
         // A setpoint would end a take-off.
-        if let Some(twist) = self.twist.filter(|_| !status.is_taking_off && !status.is_coming_down) {
-            let (velocity, yaw_rate) = if member.is_abandoned { (ZERO, 0.0) } else { twist };
+        if let Some((velocity, yaw_rate)) = self.twist.filter(|_| !status.is_taking_off && !status.is_coming_down) {
             member.vehicle.receive(self.sender.packet(&body_velocity(velocity, yaw_rate)));
         }
         self.talk(fleet);

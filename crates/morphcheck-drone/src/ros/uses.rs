@@ -121,38 +121,42 @@ impl Uses {
         self.strays(all).filter(|it| it.0 != Role::Publishes).map(|it| self.words(it)).collect()
     }
 
-    pub fn unserved_call(&self) -> Option<String> {
-        self.strays(&[]).find(|it| it.0 == Role::Calls).map(|it| self.words(it))
+    pub fn unserved_calls(&self) -> Vec<String> {
+        self.strays(&[]).filter(|it| it.0 == Role::Calls).map(|it| self.words(it)).collect()
     }
 
-    /// A topic without which it is blind, lost or unheard, so that its flight says nothing of it.
-    pub fn misfit(&self, all: &[&Self], knows_route: bool) -> Option<String> {
+    /// The topics without which it is blind, lost or unheard, so that its flight says nothing of it.
+    pub fn misfits(&self, all: &[&Self], knows_route: bool) -> Vec<String> {
         let lacks = |test: &dyn Fn(&Endpoint) -> bool| !self.any(test);
         let is_lost = lacks(&|it| {
             ["odometry", "tf"].contains(&it.key) || (it.role == Role::Subscribes && it.key.contains("_position/"))
         });
         let setpoints = format!("{}/setpoint_", self.interface.topics.name("mavros"));
-        self.strays(all).find_map(|stray @ (role, name, kind)| {
-            let key = match (role, short(kind)) {
-                (Role::Subscribes, kind) if SIGHT.contains(&kind) && lacks(&|it| it.key == "scan") => "scan",
-                (Role::Subscribes, "Odometry") if is_lost => "odometry",
-                (Role::Subscribes, "PoseStamped") if !knows_route && lacks(&|it| it.key == "goal") => "goal",
-                (Role::Publishes, "Twist" | "TwistStamped") if lacks(&|it| it.role == Role::Publishes) => "velocity",
-                (Role::Publishes, _) if name.contains(&setpoints) => return Some(self.words(stray)),
-                _ => return None,
-            };
-            let endpoint = ENDPOINTS.iter().find(|it| it.key == key)?;
-            let own = name.strip_prefix(&self.interface.namespaces[self.interface.own]).unwrap_or(name);
-            let advice = match own.find("/mavros/") {
-                Some(at) if !own.starts_with(&self.interface.topics.name("mavros")) => {
-                    format!("give the subject topics = {{ mavros = \"{}/mavros\" }}", &own[..at])
-                }
-                _ if endpoint.kinds.contains(&short(kind)) => {
-                    format!("give the subject topics = {{ {key} = \"{own}\" }}")
-                }
-                _ => format!("the {key} is a {}, on {}", endpoint.kinds[0], self.interface.topics.name(key)),
-            };
-            Some(format!("{}; {advice}", self.words(stray)))
-        })
+        self.strays(all)
+            .filter_map(|stray @ (role, name, kind)| {
+                let key = match (role, short(kind)) {
+                    (Role::Subscribes, kind) if SIGHT.contains(&kind) && lacks(&|it| it.key == "scan") => "scan",
+                    (Role::Subscribes, "Odometry") if is_lost => "odometry",
+                    (Role::Subscribes, "PoseStamped") if !knows_route && lacks(&|it| it.key == "goal") => "goal",
+                    (Role::Publishes, "Twist" | "TwistStamped") if lacks(&|it| it.role == Role::Publishes) => {
+                        "velocity"
+                    }
+                    (Role::Publishes, _) if name.contains(&setpoints) => return Some(self.words(stray)),
+                    _ => return None,
+                };
+                let endpoint = ENDPOINTS.iter().find(|it| it.key == key)?;
+                let own = name.strip_prefix(&self.interface.namespaces[self.interface.own]).unwrap_or(name);
+                let advice = match own.find("/mavros/") {
+                    Some(at) if !own.starts_with(&self.interface.topics.name("mavros")) => {
+                        format!("give the subject topics = {{ mavros = \"{}/mavros\" }}", &own[..at])
+                    }
+                    _ if endpoint.kinds.contains(&short(kind)) => {
+                        format!("give the subject topics = {{ {key} = \"{own}\" }}")
+                    }
+                    _ => format!("the {key} is a {}, on {}", endpoint.kinds[0], self.interface.topics.name(key)),
+                };
+                Some(format!("{}; {advice}", self.words(stray)))
+            })
+            .collect()
     }
 }

@@ -91,7 +91,7 @@ pub struct Status {
     pub body: Body,
     pub is_armed: bool,
     pub is_taking_off: bool,
-    /// It lands or returns, or its motors are off.
+    /// It lands, or returns to land.
     pub is_coming_down: bool,
     /// Nothing that it has been told is left to do.
     pub is_idle: bool,

@@ -54,8 +54,11 @@ impl Telemetry {
             "global_position" => GLOBAL_POSITION_INT_DATA::ID,
             _ => LOCAL_POSITION_NED_DATA::ID,
         };
-        // Without an attitude a pose would face east.
-        self.counts.get(&ATTITUDE_DATA::ID).and(self.counts.get(&id)).copied()
+        self.counts.get(&id).copied()
+    }
+
+    pub fn has_position(&self) -> bool {
+        EVERY_STEP.iter().all(|id| self.counts.contains_key(id))
     }
 
     fn state(&self, header: Json) -> Json {

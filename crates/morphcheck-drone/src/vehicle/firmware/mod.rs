@@ -73,7 +73,6 @@ pub struct Firmware {
     remarks: Remarks,
     home: Home,
     start_height: f64,
-    body_height: f64,
     step: f64,
     /// The seconds that it should have run for, and when it last had a scan, and last moved.
     clock: f64,
@@ -169,17 +168,14 @@ impl Vehicle for Firmware {
         use MavLandedState::*;
         let (airframe, told) = (&self.physics.airframe, &self.told);
         let (position, velocity) = (self.home.place(airframe.position.into()), swapped(airframe.velocity.into()));
-        let is_coming_down = [mode::RETURN, mode::LAND].contains(&told.mode)
-            || told.landed_state == MAV_LANDED_STATE_LANDING
-            || !told.is_armed;
+        let lands = [mode::RETURN, mode::LAND].contains(&told.mode) || told.landed_state == MAV_LANDED_STATE_LANDING;
         Status {
             body: Body { position, velocity, yaw: swapped_yaw(airframe.yaw()) },
             is_armed: told.is_armed,
             is_taking_off: told.landed_state == MAV_LANDED_STATE_TAKEOFF,
-            is_coming_down,
-            is_idle: self.clock - self.moved > IDLE,
-            // It lands as it brakes, and to touch the ground then is no collision.
-            has_stopped: level_length(velocity) < WANDERING || position[2] + velocity[2].min(0.0) < self.body_height,
+            is_coming_down: lands && told.is_armed,
+            is_idle: !lands && self.clock - self.moved > IDLE,
+            has_stopped: level_length(velocity) < WANDERING,
             course: if length(velocity) > WANDERING { velocity } else { ZERO },
         }
     }

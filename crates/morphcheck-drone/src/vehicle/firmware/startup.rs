@@ -97,7 +97,6 @@ impl Firmware {
             remarks: Remarks::default(),
             home,
             start_height: drone.route[0][2],
-            body_height: settings.body.height,
             step: 1.0 / settings.rate,
             clock: 0.0,
             scanned: 0.0,

@@ -16,6 +16,10 @@ const ARMING_DELAY: f64 = 2.0;
 const SPIN_UP: f64 = 0.8;
 /// Under so many metres it lands slowly.
 const LOW: f64 = 10.0;
+/// A return climbs at most so many metres for each that it is from home.
+const RETURN_SLOPE: f64 = 3.0;
+/// In metres.
+const NEAR: f64 = 0.2;
 
 /// What guided mode is doing. Its speeds go back to the parameters' whenever this changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -112,7 +116,7 @@ impl Autopilot {
     }
 
     pub fn is_coming_down(&self) -> bool {
-        [RETURN, LAND].contains(&self.plan_ending.unwrap_or(self.mode)) || !self.is_armed
+        [RETURN, LAND].contains(&self.plan_ending.unwrap_or(self.mode)) && self.is_armed
     }
 
     pub fn set_mode(&mut self, mode: u32) {
@@ -140,25 +144,34 @@ impl Autopilot {
         [east, north, up.clamp(-self.speeds.down, self.speeds.up)]
     }
 
-    /// Only a vehicle that is released lands or returns. Any other stops, so that its flight can be judged.
-    pub fn wanted_velocity(&self, is_released: bool) -> Vector {
-        if self.is_on_ground() || (self.is_coming_down() && !is_released) {
-            return ZERO;
+    fn descent(&self) -> Vector {
+        let slow = self.parameters.get("LAND_SPEED").max(30.0) / 100.0;
+        [0.0, 0.0, -if self.body.position[2] < LOW { slow } else { self.speeds.down }]
+    }
+
+    /// It climbs, the less the nearer home it is, then flies there, and then lands.
+    fn way_home(&self) -> Vector {
+        let ([east, north, up], away) = (self.body.position, level_length(minus(self.home.0, self.body.position)));
+        let height = (self.parameters.get("RTL_ALT") / 100.0).min(RETURN_SLOPE * away);
+        let level = self.towards([self.home.0[0], self.home.0[1], up], self.speeds.level);
+        match away {
+            ..NEAR => plus(level, self.descent()),
+            _ if up < height - NEAR => self.towards([east, north, height], self.speeds.up),
+            _ => level,
         }
-        let way_home = minus(self.home.0, self.body.position);
-        if self.plan_ending.unwrap_or(self.mode) == RETURN && self.is_armed && level_length(way_home) > 0.2 {
-            return self.towards([self.home.0[0], self.home.0[1], self.body.position[2]], TOP_SPEED);
+    }
+
+    pub fn wanted_velocity(&self) -> Vector {
+        match self.plan_ending.unwrap_or(self.mode) {
+            _ if self.is_on_ground() => return ZERO,
+            _ if !self.is_armed => return [0.0, 0.0, -TOP_SPEED],
+            RETURN => return self.way_home(),
+            LAND => return self.descent(),
+            _ => {}
         }
-        if self.is_coming_down() {
-            let is_low = self.body.position[2] < LOW;
-            return [
-                0.0,
-                0.0,
-                -if is_low { self.parameters.get("LAND_SPEED").max(30.0) / 100.0 } else { self.speeds.down },
-            ];
-        }
+        let speed = if self.is_climbing { self.speeds.up } else { self.speeds.level };
         let velocity = if self.is_target_stale() { ZERO } else { self.target.velocity };
-        let pull = self.target.place.map_or(ZERO, |it| self.towards(it, self.speeds.level));
+        let pull = self.target.place.map_or(ZERO, |it| self.towards(it, speed));
         no_longer_than(plus(velocity, pull), TOP_SPEED)
     }
 
@@ -198,11 +211,14 @@ impl Autopilot {
 
     /// Lets `step` seconds pass. Before and after its flight it moves just as it is told.
     pub fn pass(&mut self, step: f64, phase: Phase) -> Command {
-        let velocity = self.wanted_velocity(phase != Phase::Flying);
+        let velocity = self.wanted_velocity();
         let yaw_rate = self.wanted_yaw_rate(velocity, step);
         self.clock += step;
         match phase {
-            Phase::Waiting | Phase::Flying => {}
+            Phase::Waiting => {}
+            Phase::Flying => {
+                self.is_climbing &= self.target.place.is_some_and(|it| it[2] - self.body.position[2] > NEAR)
+            }
             _ if self.is_climbing => self.climb(step),
             _ => {
                 let [east, north, up] = plus(self.body.position, times(velocity, step));
@@ -211,6 +227,8 @@ impl Autopilot {
                 self.is_armed &= !(self.is_coming_down() && self.is_on_ground());
             }
         }
+        let patience = Some(self.parameters.get("DISARM_DELAY")).filter(|it| *it > 0.0).unwrap_or(f64::INFINITY);
+        self.is_armed &= !self.is_on_ground() || self.is_climbing || self.clock - self.arming_time < patience;
         Command { velocity, yaw_rate }
     }
 }

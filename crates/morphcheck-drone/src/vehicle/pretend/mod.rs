@@ -100,7 +100,7 @@ impl Pretend {
 
     /// A position controller leans into a steady wind.
     fn lean(&self) -> Vector {
-        if self.autopilot.target.place.is_some() && !self.autopilot.is_coming_down() { self.wind } else { ZERO }
+        if self.autopilot.target.place.is_some() || self.autopilot.is_coming_down() { self.wind } else { ZERO }
     }
 }
 
@@ -123,7 +123,7 @@ impl Vehicle for Pretend {
     }
 
     fn status(&self) -> Status {
-        let (autopilot, course) = (&self.autopilot, self.autopilot.wanted_velocity(false));
+        let (autopilot, course) = (&self.autopilot, self.autopilot.wanted_velocity());
         let drift = minus(self.wind, self.lean());
         Status {
             body: autopilot.body,

@@ -11,26 +11,26 @@ use crate::mission::TOP_SPEED;
 const MOST: usize = 2000;
 /// The first is the mission's speed.
 const SPEEDS: [(&str, f32); 3] = [("WPNAV_SPEED", 0.0), ("WPNAV_SPEED_UP", 250.0), ("WPNAV_SPEED_DN", 150.0)];
-const HEEDED: [(&str, f32); 6] = [
+const HEEDED: [(&str, f32); 8] = [
     ("WPNAV_RADIUS", 200.0),
     ("WP_YAW_BEHAVIOR", 2.0),
     ("ATC_SLEW_YAW", 6000.0),
     ("GUID_TIMEOUT", 3.0),
     ("AUTO_OPTIONS", 0.0),
     ("LAND_SPEED", 50.0),
+    ("RTL_ALT", 1500.0),
+    ("DISARM_DELAY", 10.0),
 ];
-const KEPT: [(&str, f32); 31] = [
+const KEPT: [(&str, f32); 29] = [
     ("SYSID_THISMAV", 1.0),
     ("SYSID_MYGCS", 255.0),
     ("FRAME_CLASS", 1.0),
     ("FRAME_TYPE", 1.0),
     ("ARMING_CHECK", 1.0),
-    ("DISARM_DELAY", 10.0),
     ("ANGLE_MAX", 3000.0),
     ("WPNAV_ACCEL", 250.0),
     ("WPNAV_ACCEL_Z", 100.0),
     ("GUID_OPTIONS", 0.0),
-    ("RTL_ALT", 1500.0),
     ("RTL_ALT_FINAL", 0.0),
     ("RTL_SPEED", 0.0),
     ("RTL_LOIT_TIME", 5000.0),

@@ -34,6 +34,10 @@ pub struct Plan {
     pub is_started: bool,
 }
 
+pub fn is_navigation(item: &&Item) -> bool {
+    (item.command as u32) < MAV_CMD_NAV_LAST as u32
+}
+
 impl Plan {
     /// ArduPilot goes on at the same number in a new mission, unless the old one was flown to its end.
     pub fn replace(&mut self, items: Vec<Item>) {
@@ -59,7 +63,6 @@ impl Plan {
 impl Pretend {
     pub(super) fn enter_auto(&mut self) -> Result<(), &'static str> {
         let plan = &mut self.plan;
-        let is_navigation = |it: &&Item| (it.command as u32) < MAV_CMD_NAV_LAST as u32;
         let takes_off = plan.items.iter().find(is_navigation).is_some_and(|it| it.command == MAV_CMD_NAV_TAKEOFF);
         if plan.items.is_empty() && self.autopilot.is_armed {
             return Err("there is no stored mission");
@@ -118,7 +121,10 @@ impl Pretend {
         let autopilot = &mut self.autopilot;
         let left = autopilot.target.place.map_or(0.0, |it| distance(it, autopilot.body.position));
         let radius = autopilot.parameters.get("WPNAV_RADIUS") / 100.0;
-        let is_passed = item.param1 == 0.0 && self.plan.current + 1 < self.plan.items.len();
+        let next = self.plan.items.iter().skip(self.plan.current + 1).find(is_navigation);
+        let goes_on =
+            [MAV_CMD_NAV_WAYPOINT, MAV_CMD_NAV_SPLINE_WAYPOINT, MAV_CMD_NAV_LOITER_TIME, MAV_CMD_NAV_LOITER_UNLIM];
+        let is_passed = item.param1 == 0.0 && next.is_some_and(|it| goes_on.contains(&it.command));
         let (is_there, stay) = match item.command {
             MAV_CMD_NAV_TAKEOFF => (!autopilot.is_taking_off() && left <= 2.0 * AT_WAYPOINT, 0.0),
             MAV_CMD_NAV_WAYPOINT | MAV_CMD_NAV_SPLINE_WAYPOINT if is_passed => {
@@ -161,7 +167,7 @@ impl Pretend {
             if !self.is_item_done(&item) {
                 return;
             }
-            if (item.command as u32) < MAV_CMD_NAV_LAST as u32 {
+            if is_navigation(&&item) {
                 self.send(MavMessage::MISSION_ITEM_REACHED(MISSION_ITEM_REACHED_DATA { seq: at as u16 + 1 }));
             }
             let taken = self.plan.jumps.iter().filter(|&&it| it == at).count();

@@ -4,7 +4,7 @@ use mavlink::dialects::ardupilotmega::MavMissionResult::*;
 use mavlink::dialects::ardupilotmega::*;
 
 use super::Pretend;
-use super::plan::{Item, Plan};
+use super::plan::{Item, Plan, is_navigation};
 use crate::mavlink::frames::whole_degrees;
 
 /// As many as ArduPilot's own simulator stores, about.
@@ -131,7 +131,7 @@ impl Pretend {
             self.end_transfer(sender, MISSION, if outcome.is_ok() { MAV_MISSION_ACCEPTED } else { MAV_MISSION_ERROR });
             return outcome;
         }
-        let has_place = (item.command as u32) < MavCmd::MAV_CMD_NAV_LAST as u32 && (item.x, item.y) != (0, 0);
+        let has_place = is_navigation(&&item) && (item.x, item.y) != (0, 0);
         let (result, reason) = match self.upload.take_if(|it| it.items.len() == usize::from(item.seq)) {
             None if self.upload.is_some() => (MAV_MISSION_INVALID_SEQUENCE, "another item was asked for"),
             None => (MAV_MISSION_ERROR, "no MISSION_COUNT came before it"),
