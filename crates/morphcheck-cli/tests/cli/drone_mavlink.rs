@@ -148,7 +148,7 @@ fn a_program_that_never_flies_is_told_why() {
     run.says("refused MAV_CMD_NAV_TAKEOFF: it is not in guided mode").exits(1).failure("crash");
     let idle =
         "command(link, 'MAV_CMD_COMPONENT_ARM_DISARM', 1)\nlink.motors_armed_wait()\nlink.motors_disarmed_wait()";
-    fly(idle, LEG, "fly(f, m).arrived").unwrap().says("did not take off before its vehicle was disarmed").exits(1);
+    fly(idle, LEG, "fly(f, m).arrived").unwrap().says("did not keep its vehicle armed and take off").exits(1);
     let rubbish = "link.write(bytes(range(256)) * 40)";
     fly(rubbish, LEG, "fly(f, m).arrived").unwrap().says("ended, and did not arm its vehicle").exits(1);
 }

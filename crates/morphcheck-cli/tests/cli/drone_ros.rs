@@ -228,6 +228,17 @@ fn a_loop_that_is_faster_than_the_steps_keeps_its_rate() {
 }
 
 #[test]
+fn a_publisher_may_come_before_its_node() {
+    let Some(project) = example() else { return };
+    project.edit(
+        "avoid.py",
+        "    rospy.init_node(",
+        "    early = rospy.Publisher('cmd_vel', Twist, queue_size=1)\n    rospy.init_node(",
+    );
+    project.check(&["python.morph.toml", "--only", "arrival"]).holds(1);
+}
+
+#[test]
 fn a_sleep_takes_simulated_time() {
     let Some(project) = example() else { return };
     let script = "kept = ahead(0); time.sleep(100); kept = ahead(1)";

@@ -122,7 +122,7 @@ impl Fleet {
         let is_grounded = member.phase == Phase::Starting && !status.is_taking_off;
         is_grounded.then_some(match (status.is_armed, member.was_armed) {
             (true, _) => "take off",
-            (false, true) => "take off before its vehicle was disarmed",
+            (false, true) => "keep its vehicle armed and take off",
             (false, false) => "arm its vehicle",
         })
     }

@@ -22,6 +22,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 const GLANCE: Duration = Duration::from_millis(50);
 /// In one step. More can only come from nodes that answer each other for ever.
 const MOST_RELAYS: usize = 10_000;
+/// A loop that sleeps briefly more often than this is waiting for the clock.
+const MOST_BRIEF_SLEEPS: usize = 20;
 
 pub struct Crew {
     pub nodes: Vec<Node>,
@@ -81,13 +83,15 @@ impl Crew {
 
     /// Lets the programs do all that they can, with what they say to each other.
     pub fn settle(&mut self, fleet: &Fleet) -> Result<(), Abort> {
-        let mut shared = std::collections::VecDeque::new();
+        let (mut shared, mut brief_sleeps) = (std::collections::VecDeque::new(), 0..MOST_BRIEF_SLEEPS);
         for _ in 0..MOST_RELAYS {
             self.await_rest(fleet)?;
             for (at, node) in self.nodes.iter_mut().enumerate() {
                 shared.extend(node.take_events(fleet)?.into_iter().map(|it| (at, it)));
             }
-            if self.nodes.iter_mut().any(|it| it.graph.release()) {
+            if self.nodes.iter_mut().any(|it| it.graph.release())
+                || (brief_sleeps.next().is_some() && self.lockstep.wake_brief())
+            {
                 continue;
             }
             shared.retain(|(from, (topic, _))| {

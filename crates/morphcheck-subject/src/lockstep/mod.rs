@@ -16,6 +16,8 @@ use threads::Threads;
 
 /// A thread that waits for less than this is polling the clock, as roscpp's timers do.
 const POLLING: Duration = Duration::from_millis(2);
+/// A sleep no longer than this only lets other threads go first.
+const BRIEF: Duration = Duration::from_micros(2);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// For a folder at the start of `PYTHONPATH`, as `sitecustomize.py`.
 pub const PYTHON_SLEEPS: &str = include_str!("sitecustomize.py");
@@ -102,7 +104,8 @@ impl Lockstep {
             }
         }
         let is_over = |it: &Sleeper, programs: &[Program]| {
-            it.sleep.length.is_zero() || (!programs[it.program].follows_clock && it.began.elapsed() >= it.sleep.length)
+            let is_real = !programs[it.program].follows_clock && it.sleep.length > BRIEF;
+            it.sleep.length.is_zero() || (is_real && it.began.elapsed() >= it.sleep.length)
         };
         let mut has_ended_one = false;
         while let Some(at) = self.sleepers.iter().position(|it| is_over(it, &self.programs)) {
@@ -110,6 +113,11 @@ impl Lockstep {
             has_ended_one = true;
         }
         has_ended_one || events.iter().any(|it| !it.is_empty())
+    }
+
+    /// Ends one sleep that only waits for the other threads to rest, and says whether there was one.
+    pub fn wake_brief(&mut self) -> bool {
+        self.sleepers.iter().position(|it| it.sleep.length <= BRIEF).map(|at| self.end(at)).is_some()
     }
 
     /// Ends one sleep that is over by the simulated clock, and says whether there was one. Threads take their turns in

@@ -7,6 +7,9 @@ import select
 import sys
 import time
 
+# So short a sleep ends when the other threads rest, with no simulated time gone by.
+BRIEF = 1e-6
+
 
 class Sleep:
     """No function, which would become a method if a class kept it."""
@@ -14,7 +17,8 @@ class Sleep:
     def __call__(self, seconds: float) -> None:
         # A starting rospy node polls its own threads. If it slept, time would go on without it, or not, by chance.
         is_starting = sys._getframe(1).f_globals.get("__name__") == "rospy.impl.init"
-        select.select([], [], [], 0 if is_starting else seconds)
+        if seconds != 0:
+            select.select([], [], [], BRIEF if is_starting else seconds)
 
 
 vars(time)["sleep"] = Sleep()
