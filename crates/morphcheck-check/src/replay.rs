@@ -18,19 +18,19 @@ type Listings = Vec<(String, Vec<CallRecord>)>;
 #[derive(Default)]
 pub struct Replay {
     pub calls: Listings,
-    /// As MCAP, if something moves in the case.
+    /// As MCAP, if it was asked for and something moves in the case.
     pub recording: Option<Vec<u8>>,
     pub report: SuiteReport,
 }
 
 /// The error is ready to print.
-pub fn replay(path: &Path, vocabulary: Vocabulary, flags: &Options) -> Result<Replay, String> {
+pub fn replay(path: &Path, vocabulary: Vocabulary, flags: &Options, records: bool) -> Result<Replay, String> {
     let began = Instant::now();
     let read = Saved::read(path).and_then(|saved| Ok((saved.suite_file(path)?, saved)));
     let (file, saved) = read.map_err(|problem| diagnostic::render(&problem, None))?;
     let suite = Suite::load(file, vocabulary, flags, Purpose::Replay)?;
     let mut replay = Replay::default();
-    let mut report = run(&suite, path, &saved, &mut replay).unwrap_or_else(|halt| halted(&suite, &halt));
+    let mut report = run(&suite, path, &saved, records, &mut replay).unwrap_or_else(|halt| halted(&suite, &halt));
     report.calls += replay.calls.iter().map(|(_, calls)| calls.len() as u64).sum::<u64>();
     report.seconds = began.elapsed().as_secs_f64();
     Ok(Replay { report, ..replay })
@@ -44,6 +44,7 @@ fn run(
     suite: &Suite,
     path: &Path,
     saved: &Saved,
+    records: bool,
     Replay { calls, recording, .. }: &mut Replay,
 ) -> Result<SuiteReport, Halt> {
     if let Some(rating) = &suite.network {
@@ -75,7 +76,9 @@ fn run(
 
     let symptom = Symptom::of(&ruling).unwrap_or(Symptom { kind: saved.kind, site: None });
     let raw = RawFailure { history, ..RawFailure::new(relation, symptom, Origin::Saved(path.into()), case, ruling) };
-    *recording = with_scene(suite, &raw, |scene| suite.vocabulary.recording(scene));
+    if records {
+        *recording = with_scene(suite, &raw, |scene| suite.vocabulary.recording(scene));
+    }
     let repeat = || investigator.flakiness(&mut session, &raw, FLAKY_REPEATS);
     let flakiness = (saved.kind == FailureKind::Flaky).then(repeat).transpose()?.flatten();
     let (verdict, status, reason) = match &raw.ruling.judgement {

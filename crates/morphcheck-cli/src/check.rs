@@ -76,7 +76,8 @@ pub fn check(flags: &Check) -> Result<Status, String> {
 
 pub fn replay(flags: &Replay) -> Result<Status, String> {
     let mut output = Output::new(&flags.shared.json, &flags.documents)?.with(Format::Mcap, &flags.mcap)?;
-    let replay = morphcheck_check::replay::replay(&flags.failure, vocabulary(), &flags.shared.options())?;
+    let replay =
+        morphcheck_check::replay::replay(&flags.failure, vocabulary(), &flags.shared.options(), flags.mcap.is_some())?;
     let mut first = 1;
     for (heading, calls) in &replay.calls {
         output.print(&terminal::calls(heading, first, calls));

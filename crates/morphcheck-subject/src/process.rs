@@ -319,12 +319,12 @@ impl Process {
         self.wait_for(&Timespec { tv_sec: 0, tv_nsec: 0 })
     }
 
-    /// The same, for a program whose channel carries only what it prints.
-    pub fn listen(&mut self) -> Result<(), Halt> {
+    /// The same, for a program whose channel carries only what it prints. Gives what is new of that.
+    pub fn listen(&mut self) -> Result<Vec<u8>, Halt> {
         self.look()?;
         let printed = std::mem::take(&mut self.received);
         self.print(&printed);
-        Ok(())
+        Ok(printed)
     }
 
     fn wait_for(&mut self, longest: &Timespec) -> Result<(), Halt> {

@@ -57,7 +57,7 @@ pub const FORMS: &[OutsideForm] = &[
             HOME,
         ],
         placeholders: NODE_PLACEHOLDERS,
-        parse: |table| subject(table, Sort::Ros(ros::Options::parse(table, speedup(table)?)?)),
+        parse: node,
     },
     OutsideForm {
         keys: &[
@@ -71,7 +71,7 @@ pub const FORMS: &[OutsideForm] = &[
             HOME,
         ],
         placeholders: NODE_PLACEHOLDERS,
-        parse: |table| subject(table, Sort::Ros(ros::Options::parse(table, speedup(table)?)?)),
+        parse: node,
     },
     OutsideForm {
         keys: &[
@@ -134,6 +134,10 @@ fn subject(table: &Setting, sort: Sort) -> Result<Arc<dyn Runner>, Problem> {
     let autopilot = table.optional("autopilot", Setting::text)?.map(Into::into);
     let equipment = Equipment { autopilot, parameters, origin: table.optional("home", origin)?.unwrap_or_default() };
     Ok(Arc::new(Subject { sort, equipment }))
+}
+
+fn node(table: &Setting) -> Result<Arc<dyn Runner>, Problem> {
+    subject(table, Sort::Ros(ros::Options::parse(table, speedup(table)?)?))
 }
 
 impl Runner for Subject {

@@ -54,6 +54,11 @@ impl Crew {
         Ok(has_come)
     }
 
+    /// How many commands and calls the programs have made.
+    pub fn commands(&self) -> u64 {
+        self.nodes.iter().map(|it| it.commands).sum()
+    }
+
     fn hang(&self, fleet: &Fleet, what: &str, waited: Duration) -> Abort {
         let message = format!("{what} for {} s (the suite's `timeout`)", brief(waited.as_secs_f64()));
         self.nodes[0].pilot.fault(fleet, FailureKind::Timeout, what, message).into()

@@ -97,10 +97,9 @@ fn check_for_real_clock(fleet: &Fleet, crew: &mut Crew, options: &Options) -> Re
     if seconds < after || has_stood_still.load(Relaxed) || crew.lockstep.has_spun() {
         return Ok(());
     }
-    let commands = |crew: &Crew| crew.nodes.iter().map(|it| it.commands).sum::<u64>();
-    let before = commands(crew);
+    let before = crew.commands();
     crew.idle(fleet, Duration::from_secs_f64(length))?;
-    if commands(crew) > before {
+    if crew.commands() > before {
         return Err(Abort::misused(BY_REAL_CLOCK));
     }
     has_stood_still.store(true, Relaxed);
@@ -130,7 +129,7 @@ fn keep_step(fleet: &mut Fleet, crew: &mut Crew, options: &Options) -> Result<()
             None => check_for_real_clock(fleet, crew, options)?,
         }
         // A loop that never waits is sound if it polls, and hangs if nothing comes of it.
-        let before = std::mem::replace(&mut commands, crew.nodes.iter().map(|it| it.commands).sum());
+        let before = std::mem::replace(&mut commands, crew.commands());
         if commands > before || !crew.lockstep.has_spun() {
             last_sign_of_life = Instant::now();
         } else if last_sign_of_life.elapsed() > crew.limits.timeout

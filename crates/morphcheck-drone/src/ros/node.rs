@@ -19,7 +19,7 @@ use super::master::Master;
 use super::mavros::{Mavros, body_velocity};
 use super::messages::read_twist;
 use super::swallowed::Swallowed;
-use super::uses::Uses;
+use super::uses::{Served, Uses};
 use super::wire::decode;
 use crate::mavlink::Sender;
 use crate::mavlink::frames::Home;
@@ -150,11 +150,7 @@ impl Node {
 
     /// Takes in what it has printed, and whether it has ended.
     pub fn listen(&mut self) -> Result<(), Abort> {
-        let process = &mut self.pilot.process;
-        process.look()?;
-        let printed = std::mem::take(&mut process.received);
-        process.print(&printed);
-        self.swallowed.read(&printed);
+        self.swallowed.read(&self.pilot.process.listen()?);
         Ok(())
     }
 
@@ -168,17 +164,17 @@ impl Node {
     }
 
     /// What it has sent to a topic or a service of ours.
-    fn read(&mut self, role: Role, name: &str, bytes: &[u8]) -> Result<Option<(&'static Endpoint, Json)>, Abort> {
+    fn read(&mut self, role: Role, name: &str, bytes: &[u8]) -> Result<Option<(Served, Json)>, Abort> {
         let Some(served) = self.uses.get(role, name) else { return Ok(None) };
         let unreadable = || Abort::misused(format!("sent something to {name} that is no {}", served.definition.name));
         self.commands += 1;
-        Ok(Some((served.endpoint, decode(&served.definition.fields, bytes, self.version).ok_or_else(unreadable)?)))
+        Ok(Some((served, decode(&served.definition.fields, bytes, self.version).ok_or_else(unreadable)?)))
     }
 
     fn take_message(&mut self, fleet: &Fleet, topic: &str, bytes: &[u8]) -> Result<(), Abort> {
         match (self.read(Role::Publishes, topic, bytes)?, &mut self.mavros) {
             (None, _) => self.uses.note_spoken(topic),
-            (Some((endpoint, message)), Some(mavros)) if endpoint.is_of_mavros() => {
+            (Some((Served { endpoint, .. }, message)), Some(mavros)) if endpoint.is_of_mavros() => {
                 mavros.take_setpoint(endpoint.key, &message)
             }
             (Some((_, message)), _) => {
@@ -219,11 +215,10 @@ impl Node {
                     );
                 }
                 Event::Request { service, bytes, ticket } => {
-                    let (request, served) =
-                        (self.read(Role::Calls, &service, &bytes)?, self.uses.get(Role::Calls, &service));
-                    if let (Some((endpoint, request)), Some(served), Some(mavros)) = (request, served, &mut self.mavros)
+                    if let Some((served, request)) = self.read(Role::Calls, &service, &bytes)?
+                        && let Some(mavros) = &mut self.mavros
                     {
-                        mavros.call(endpoint.key, &request, (ticket, served.definition), fleet.clock());
+                        mavros.call(served.endpoint.key, &request, (ticket, served.definition), fleet.clock());
                     }
                 }
             }
