@@ -19,7 +19,7 @@ from morphcheck._suite import Suite, name_of
 Program = Union[Callable[..., Any], str, Mapping[str, Any]]
 Relation = Union[Callable[..., Any], str, Mapping[str, Any]]
 
-FLAGS = ("cases", "seed", "jobs", "budget", "fail_fast", "only")
+FLAGS = ("cases", "seed", "jobs", "budget", "fail_fast", "guided", "only")
 TIMES = ("budget", "timeout")
 # Kinds of input that are taken for the name of one when they stand at the top of `inputs`.
 KINDS = ("int", "float", "files", "array", "image", "values", "list", "text")

@@ -71,3 +71,10 @@ pub fn constant_notes(suite: &SuiteSummary, tally: &Counts, relations: &[Relatio
     };
     (0..suite.callees.len()).filter_map(note).collect()
 }
+
+pub fn guided_note(Counts { guided, .. }: &Counts) -> Option<String> {
+    let reused =
+        if guided.reused > 0 { format!(", {} of them from its corpus", grouped(guided.reused)) } else { String::new() };
+    let cases = counted(guided.cases, "further case");
+    (guided.cases > 0).then(|| format!("the guided search tried {cases}{reused}, and keeps {}", grouped(guided.kept)))
+}

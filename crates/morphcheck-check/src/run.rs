@@ -8,9 +8,12 @@ use morphcheck_report::SuiteReport;
 use morphcheck_run::describe::empty_report;
 use morphcheck_run::option_table::OptionTable;
 use morphcheck_run::scope::Cover;
+use morphcheck_run::store::files::own_folder;
 use morphcheck_run::store::shard::{Part, as_shard, stamped};
 use morphcheck_run::store::{orphans, saved};
-use morphcheck_run::{Bug, Deadline, Investigator, Journal, Progress, SuiteSummary, Tally, Watcher, pipeline, sweep};
+use morphcheck_run::{
+    Bug, Deadline, Investigator, Journal, Progress, SuiteSummary, Tally, Watcher, guided, pipeline, sweep,
+};
 use morphcheck_subject::interrupt;
 use morphcheck_suite::{Share, Suite};
 
@@ -53,6 +56,13 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
         sweep::rerun(suite, path, saved, &mut sessions[0], &mut tally)?;
     }
     earlier.iter().try_for_each(|it| it.restore(suite, &mut sessions[0], &mut tally))?;
+    if suite.options.guided && !tally.counts.failed_fast {
+        watch(Progress::Guiding);
+        let usual = || own_folder(&suite.file.folder).unwrap_or(suite.file.folder.join(".morphcheck")).join("corpus");
+        // The suite's own cases get the other half.
+        let half = Deadline::after(deadline.clock, deadline.at.map(|_| deadline.left() / 2));
+        guided::guide(suite, &mut sessions, half, &suite.options.corpus.clone().unwrap_or_else(usual), &mut tally)?;
+    }
     sweep::sweep(suite, &mut sessions, deadline, &mut tally, |tally| {
         let (done, failed) = (tally.counts.done, tally.counts.failed_cases);
         watch(Progress::Cases { done, total: (total < u64::MAX).then_some(total), failed });

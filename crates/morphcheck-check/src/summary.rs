@@ -9,7 +9,7 @@ use morphcheck_run::store::files::shown;
 use morphcheck_run::{Bug, RelationTally, Saved, Storage, SuiteSummary, Undecided, grouping};
 use morphcheck_suite::{Reach, Share};
 
-use crate::notes::{commonest_reason, constant_notes, relation_notes};
+use crate::notes::{commonest_reason, constant_notes, guided_note, relation_notes};
 use crate::result::RunResult;
 
 /// A relation is inconclusive if more of its cases than this had nothing from the subject to compare.
@@ -64,6 +64,7 @@ fn summarise(result: &RunResult, share: Share, bugs: &[Bug], saving: Saving) -> 
     let relations = Vec::from_iter((0..suite.relations.len()).map(|index| relation_report(result, share, bugs, index)));
     notes.extend(relation_notes(suite, counts).into_iter().filter(|_| is_all).chain(suite.notes.clone()));
     notes.extend(constant_notes(suite, counts, &relations).into_iter().filter(|_| is_all && suite.is_whole));
+    notes.extend(guided_note(counts));
     let (mut errors, mut said) = (result.errors.clone(), Vec::new());
     for error in counts.relations.iter().filter_map(|it| it.error.as_ref()) {
         if !said.contains(&&error.gist) {

@@ -64,6 +64,7 @@ impl Bar {
                 (format!("{done} of {} done, {running} running", counted(total, "shard")), Some((done, total)))
             }
             Progress::States(states) => (counted(states, "state"), None),
+            Progress::Guiding => ("searching for rare branches".into(), None),
             Progress::Shrinking => ("shrinking and explaining".into(), None),
             Progress::Discovering { function, stage } => (format!("{}: {stage}", inert(function)), None),
             Progress::Mutants { stage, done, total } => {

@@ -16,6 +16,7 @@ pub enum Format {
     Junit,
     Elements,
     Mcap,
+    Markdown,
 }
 
 /// The fields by which our JSON documents are known.
@@ -59,6 +60,7 @@ impl Format {
                 let header = String::from_iter(beginning(path).chars().take(48));
                 header.contains("MCAP") && header.contains("morphcheck")
             }
+            Self::Markdown => beginning(path).starts_with(morphcheck_report::markdown::MARK),
             Self::Html => {
                 let text = beginning(path);
                 text.trim_start().starts_with("<!doctype html>") && text.contains(" morphcheck</title>")

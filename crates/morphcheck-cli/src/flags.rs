@@ -1,7 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::vocabulary::vocabulary;
@@ -16,9 +16,10 @@ use morphcheck_value::DType;
 const EXIT_CODES: &str = "\
 Exit codes:
     0  everything held, or failed as `expect` said it would
-    1  a failure, a fault or a suspect was found, or a mutation score is under --fail-under
+    1  a failure, a fault, a suspect or a difference was found, or a mutation score is under --fail-under
     2  bad usage, suite or input file, or a subject that doesn't build or load
-    3  inconclusive: a relation checked no case, the run was cut short, or an unmutated subject fails
+    3  inconclusive: a relation checked no case, the run was cut short, an unmutated subject fails,
+       or no input reached a changed line
   130  interrupted; the results so far are written";
 
 const CHECK_EXAMPLES: &str = "\
@@ -83,7 +84,10 @@ pub enum Command {
     /// Find what holds for a function, and what looks wrong; no suite needed
     #[command(after_help = DISCOVER_EXAMPLES)]
     Discover(Discover),
-    /// Run a Python command, and keep a sample of its calls to a module for `discover`
+    /// Show the smallest input on which two versions of a function differ; no suite needed
+    #[command(after_help = crate::compare::EXAMPLES)]
+    Compare(crate::compare::Compare),
+    /// Run a Python command, and keep a sample of its calls to a module for `discover` and `compare`
     #[command(after_help = crate::record::EXAMPLES)]
     Record(crate::record::Record),
     /// Seed faults in the subjects, and measure which relations catch them
@@ -134,6 +138,12 @@ pub struct Check {
     /// For a function: the files to give it [default: generated images]
     #[arg(long, value_name = "GLOB", num_args = 1..)]
     pub inputs: Vec<String>,
+    /// Also search for inputs that reach rare branches, guided by the subjects' source
+    #[arg(long)]
+    pub guided: bool,
+    /// Where the guided search keeps its cases [default: .morphcheck/corpus beside the suite]
+    #[arg(long, value_name = "DIR")]
+    pub corpus: Option<PathBuf>,
     /// For the Python package: the one target is a suite that it made, which goes by this name
     #[arg(long, hide = true)]
     pub for_caller: Option<String>,
@@ -204,7 +214,7 @@ pub struct Discover {
     pub shared: Shared,
 }
 
-fn parse_setting(text: &str) -> Result<(String, String), String> {
+pub fn parse_setting(text: &str) -> Result<(String, String), String> {
     let parts = text.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
     parts
         .filter(|(name, value)| !name.is_empty() && !value.is_empty())
@@ -413,13 +423,14 @@ pub struct Documents {
     pub junit: Option<PathBuf>,
 }
 
+/// Subjects run in their suite's folder. Links stay as they are, since a virtual environment is found by one.
+pub fn anchored(interpreter: &Path) -> PathBuf {
+    std::path::absolute(interpreter).ok().filter(|_| interpreter.components().count() > 1).unwrap_or(interpreter.into())
+}
+
 impl Shared {
     pub fn options(&self) -> Options {
-        // Subjects run in their suite's folder. Links stay as they are, since a virtual environment is found by one.
-        let anchored = |path: &PathBuf| {
-            std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone())
-        };
-        Options { python: self.python.as_ref().map(anchored), simulator: self.simulator, ..Options::default() }
+        Options { python: self.python.as_deref().map(anchored), simulator: self.simulator, ..Options::default() }
     }
 }
 

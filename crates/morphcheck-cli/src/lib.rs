@@ -4,6 +4,7 @@
 
 mod catalog;
 mod check;
+mod compare;
 mod console;
 mod destination;
 mod discover;
@@ -41,6 +42,7 @@ pub fn run(domains: &'static [Domain]) -> ExitCode {
     let status = listening.and_then(|()| match command {
         Command::Check(flags) => check::check(&flags),
         Command::Discover(flags) => discover::discover(&flags),
+        Command::Compare(flags) => compare::compare(&flags),
         Command::Record(flags) => record::record(&flags).map(|code| own_code = Some(code)).map(|()| Status::Passed),
         Command::Mutate(flags) => mutate::mutate(&flags),
         Command::Replay(flags) => check::replay(&flags),

@@ -61,6 +61,7 @@ pub fn merge(flags: &Merge) -> Result<Status, String> {
         let text = match suite.command {
             Command::Check => terminal::suite(&suite),
             Command::Discover => terminal::discovery(&suite),
+            Command::Compare => terminal::comparison(std::slice::from_ref(&suite)),
             Command::Mutate => terminal::mutation(&suite, false),
         };
         output.add(text, suite);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::Problem;
-use morphcheck_report::{Report, Status, SuiteReport, html, junit};
+use morphcheck_report::{Report, Status, SuiteReport, html, junit, markdown};
 use morphcheck_run::store::files::{file_id, json_text, write_whole};
 
 use crate::console::{self, refusal};
@@ -104,6 +104,7 @@ impl<'a> Output<'a> {
             self.write(Format::Json, || json_text(&report)),
             self.write(Format::Junit, || junit::document(&report)),
             self.write(Format::Html, || html::page(&report)),
+            self.write(Format::Markdown, || markdown::summary(&report)),
         ];
         written.into_iter().collect::<Result<(), _>>().map(|()| report.status)
     }

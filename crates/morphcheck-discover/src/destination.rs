@@ -6,8 +6,9 @@ use morphcheck_formula::{Problem, Setting};
 use morphcheck_suite::file::absolute_folder;
 use serde_json::json;
 
+use crate::import::relative;
 use crate::suite_parts::Written;
-use crate::target::{Function, Request, Target, relative};
+use crate::target::{Function, Request, Target};
 
 /// Where the suite goes, and how it names the function and the files from there.
 #[derive(Clone)]

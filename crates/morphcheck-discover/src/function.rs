@@ -13,6 +13,7 @@ use crate::adapter::{Completion, adapted};
 use crate::destination::Destination;
 use crate::examine::{Examined, cut_note, examine};
 use crate::grouping::Origin;
+use crate::guided::GUIDED;
 use crate::merging::{excuse_documented, merge};
 use crate::parameters::{self, Given, Learnt, Script, Searched, Starts};
 use crate::plan::Plan;
@@ -103,6 +104,10 @@ impl Function<'_> {
             runner.begin("learning a valid call", LEARNING);
             parameters::learn(&mut runner, &starts, self.describer)?
                 .map_or_else(|it| complaint = Some(it), |it| learnt = Some(it));
+        }
+        if let Some(learnt) = &mut learnt {
+            runner.begin(GUIDED, LEARNING);
+            learnt.add_rare_calls(&mut runner)?;
         }
         Ok(Lesson { starts, learnt, complaint, calls: runner.calls(), cut_short: runner.cut_short })
     }

@@ -4,6 +4,7 @@
 //! This crate is internal to morphcheck and may change in any release.
 
 mod adapter;
+pub mod calls;
 mod candidates;
 mod destination;
 mod examination;
@@ -12,6 +13,8 @@ mod faults;
 mod finding;
 mod function;
 mod grouping;
+mod guided;
+mod import;
 mod learn;
 mod merging;
 mod parameters;
@@ -32,6 +35,8 @@ use std::time::Instant;
 
 use destination::Destination;
 pub use examine::{Examined, examine};
+pub use import::python_import;
+pub use import::relative;
 use morphcheck_formula::discovery::{Guess, Narrowing};
 use morphcheck_formula::{Halt, Problem};
 use morphcheck_report::{Command, Level, Status, SuiteReport, diagnostic};
@@ -40,10 +45,11 @@ use morphcheck_subject::{Making, Subject};
 use morphcheck_suite::catalog::Catalog;
 use morphcheck_suite::file::absolute_folder;
 use morphcheck_value::DType;
-use parameters::Given;
+pub use parameters::{Given, source};
 pub use plan::{Entrances, Plan};
 pub use reproduction::Import;
-use signature::Describer;
+pub use runner::{is_accident, what_it_did};
+pub use signature::{Arguments, Describer, Parameter, Signature};
 pub use target::Request;
 use target::Target;
 
@@ -168,8 +174,10 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
         };
         let import = |callee| target.import(function, request.known_as, &subjects, callee);
         let name = function.subject.python_place().map(|(place, name)| format!("{place}:{name}")).unwrap_or_default();
-        let (given, destination) =
-            (Given { examples: request.examples, set: request.set, recorded: &recorded }, destination.as_ref());
+        let (given, destination) = (
+            Given { examples: request.examples, set: request.set, recorded: &recorded, objects: &[] },
+            destination.as_ref(),
+        );
         let examined = match describer {
             Some(describer) => {
                 let function =

@@ -19,10 +19,21 @@ use crate::plan::Plan;
 const LEAST_WEIGHT: usize = 500;
 /// The clock is read about this often.
 const STRIDE_SECONDS: f64 = 0.03;
+/// Compiled code raises these on purpose, from a line that only calls it.
+const DELIBERATE: [&str; 2] = ["RuntimeError", "NotImplementedError"];
 
 /// The time limit comes from the budget, and there may be no suite.
 pub fn what_it_did(fault: &Fault) -> &str {
     fault.message.trim_end_matches(" (the suite's `timeout`)")
+}
+
+/// Whether the innermost frame is Python, and no `raise` or `assert` statement.
+pub fn is_accident(fault: &Fault) -> bool {
+    let Some((_, innermost)) = fault.traceback.rsplit_once("  File \"") else { return false };
+    let mut lines = innermost.lines();
+    let is_python = lines.next().is_some_and(|place| place.contains(".py\""));
+    let is_deliberate = lines.next().is_some_and(|line| line.contains("raise ") || line.contains("assert "));
+    is_python && !is_deliberate && fault.raised.as_deref().is_some_and(|it| !DELIBERATE.contains(&it))
 }
 
 /// A worker that counts its calls, and declines those that come too late.

@@ -4,9 +4,13 @@ use std::time::Duration;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::Halt;
-use morphcheck_formula::discovery::{Outcome, Purpose, Sample, Size, Study};
+use morphcheck_formula::discovery::{Narrowing, Outcome, Purpose, Sample, Size, Study};
+use morphcheck_value::Value;
 
+use crate::calls::Calls;
 use crate::examination::{BASELINE, Examination};
+use crate::guided::rare_calls;
+use crate::signature::{Arguments, Parameter, Signature};
 
 /// Of a form's tiny sizes, so many may go to every guess.
 const SMALLEST: usize = 3;
@@ -51,6 +55,33 @@ impl Examination<'_> {
             }
         }
         Ok(samples)
+    }
+
+    /// Edits of the samples so far with which a guided search reaches further code.
+    pub fn rare(&mut self) -> Result<Vec<Sample>, Halt> {
+        let (profile, mut found) = (self.profile.clone(), Vec::new());
+        let parameter = Parameter { name: "x".into(), is_required: true, is_positional: true, ..Parameter::default() };
+        let (signature, callee) =
+            (Signature { parameters: vec![parameter], ..Signature::default() }, self.runner.suite.callees.len() - 1);
+        for &guess in &profile.favourites {
+            let mut own = Vec::from_iter(self.samples.iter().filter(|it| it.guess == guess).cloned());
+            own.sort_by_key(|it| it.x().weight());
+            let Some(model) = own.first() else { continue };
+            let mut calls = Calls::new(signature.clone(), own.iter().map(|it| vec![Some(it.x().clone())]).collect());
+            // An image keeps to its range, which its function may count on. A number or a list has none.
+            let is_image = model.size.len() > 1;
+            let values = self.runner.plan.narrowing.values.or(is_image.then_some(profile.guesses[guess].range));
+            let sides = Some((profile.least.max(profile.allowed.0), profile.allowed.1));
+            calls.narrowed = Some((0, Narrowing { values, sides, ..Narrowing::default() }));
+            let channels =
+                |x: &Value| x.as_array().map(|it| it.shape().get(model.size.len()..).unwrap_or_default().to_vec());
+            let call =
+                |it: &Arguments| signature.call(callee, it).filter(|it| channels(&it.args[0]) == channels(model.x()));
+            for x in rare_calls(&mut self.runner, &calls, call)?.into_iter().flatten().flatten() {
+                found.push(Sample { purpose: Purpose::Special, ..model.with(x, &profile) });
+            }
+        }
+        Ok(found)
     }
 
     /// Each side in turn against a round one, and the small squares.

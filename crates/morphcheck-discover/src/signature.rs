@@ -26,6 +26,8 @@ pub struct Parameter {
     pub rank: Option<usize>,
     /// Each with what told of it.
     pub choices: Vec<(String, Value)>,
+    /// For `compare`: values of the types that its source expects, beside any that it declares.
+    pub further: Vec<Value>,
     /// What its docstring says of it, in lower case.
     pub text: String,
 }
@@ -83,6 +85,7 @@ impl Parameter {
             source: text("source"),
             rank: field("rank").count().ok(),
             choices: field("choices").parts().filter_map(choice).collect(),
+            further: field("further").parts().cloned().collect(),
             text: text("text"),
         }
     }
@@ -90,6 +93,11 @@ impl Parameter {
     /// Its annotation asks for something other than numbers and arrays of them.
     pub fn is_other_than_numbers(&self) -> bool {
         self.source == "annotation" && self.kinds.iter().all(|it| it == "str" || it == "bool")
+    }
+
+    /// Its annotation lists all that it may be given, or names a type whose values are its choices.
+    pub fn is_closed(&self) -> bool {
+        self.source == "annotation" && self.kinds.is_empty()
     }
 
     pub fn is(&self, kind: &str) -> bool {

@@ -10,6 +10,7 @@ use morphcheck_value::Value;
 
 use crate::examination::{BASELINE, Examination};
 use crate::finding::{Conclusion, Shows, Unconfirmed, conclude};
+use crate::guided::GUIDED;
 use crate::reproduction::Import;
 use crate::{faults, suspects, verdicts};
 
@@ -94,6 +95,10 @@ pub fn search(exam: &mut Examination, import: &Import) -> Result<Results, Halt> 
     {
         return Ok(results);
     }
+
+    exam.runner.begin(GUIDED, 0.4);
+    let samples = exam.rare()?;
+    exam.run(&exam.find(|it| matches!(it.role, Role::Baseline | Role::Essential | Role::Required)), samples)?;
 
     exam.runner.begin("sweeping sizes", 0.5);
     results.sameness = sameness(exam)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morphcheck::results::FailureKind;
 
 use crate::driver::Driver;
-use crate::{Problem, SharedSearch};
+use crate::{Problem, SharedSearch, Trace};
 use morphcheck_value::Value;
 
 /// What a formula knows about a subject or helper.
@@ -27,6 +27,8 @@ pub struct Call {
     pub inspected: bool,
     /// It is made again and again, and fails if memory keeps growing. A host answers it with its bytes in use.
     pub repeated: bool,
+    /// Its trace is wanted, if the subject has source to instrument.
+    pub traced: bool,
     /// The callee is a step function that this drives, and the arguments are the driver's.
     pub driver: Option<&'static Driver>,
     /// Which of a relation's `repeats` it belongs to. Calls are shared only within one.
@@ -98,11 +100,12 @@ pub struct Reply {
     pub args_after: Option<Vec<Value>>,
     /// Known only for a call that was sent on its own.
     pub printed: String,
+    pub trace: Option<Arc<Trace>>,
 }
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
-        Self { answer, args_after: None, printed: String::new() }
+        Self { answer, args_after: None, printed: String::new(), trace: None }
     }
 }
 

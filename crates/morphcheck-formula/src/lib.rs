@@ -16,6 +16,7 @@ pub mod paths;
 pub mod search;
 pub mod setting;
 pub mod text;
+pub mod trace;
 
 pub use call::{Answer, Call, Callee, Caller, Fault, Halt, Reply};
 pub use domain::{Domain, FileFormat, Vocabulary};
@@ -33,3 +34,4 @@ pub use morphcheck_value::{problem, stop};
 pub use problem::{Blame, Problem, Span};
 pub use search::{Search, SharedSearch};
 pub use setting::{Content, Entry, Setting};
+pub use trace::{Operands, Trace};

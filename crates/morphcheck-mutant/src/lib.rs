@@ -1,7 +1,8 @@
-//! Source text to mutants, and the analysis of a kill matrix. Nothing here runs a program.
+//! Source text to mutants and to definitions, and the analysis of a kill matrix. Nothing here runs a program.
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+pub mod definitions;
 mod language;
 pub mod matrix;
 mod operator;

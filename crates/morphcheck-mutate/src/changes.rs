@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use morphcheck_formula::{Halt, Problem};
-use morphcheck_subject::{Package, output_of};
+use morphcheck_subject::Package;
+use morphcheck_subject::revision::{commit_of, git, line, paths, repository_of};
 use similar::{DiffTag, TextDiff};
 
 use morphcheck_run::store::files::{is_installed, shown};
@@ -16,25 +17,6 @@ use morphcheck_run::store::files::{is_installed, shown};
 /// A new file that is this much like a deleted one is that file, renamed. It is git's own default.
 const LEAST_LIKENESS: f32 = 0.5;
 const PATIENCE: Duration = Duration::from_secs(10);
-
-fn git(folder: &Path, words: &[&str], paths: &[&Path]) -> Result<Vec<u8>, Halt> {
-    // Without optional locks git leaves the index as it is.
-    let words = ["git", "--literal-pathspecs", "--no-optional-locks"].iter().chain(words).map(OsStr::new);
-    output_of(&Vec::from_iter(words.chain(paths.iter().map(|it| it.as_os_str()))), folder)
-}
-
-fn line(output: &[u8]) -> String {
-    String::from_utf8_lossy(output).trim_end().into()
-}
-
-fn paths(output: &[u8]) -> impl Iterator<Item = &Path> {
-    output.split(|&byte| byte == 0).filter(|it| !it.is_empty()).map(|it| Path::new(OsStr::from_bytes(it)))
-}
-
-fn repository_of(folder: &Path) -> Result<PathBuf, Halt> {
-    let top = git(folder, &["rev-parse", "--show-toplevel"], &[])?;
-    Ok(OsStr::from_bytes(top.trim_ascii_end()).into())
-}
 
 /// A checkout may end its lines otherwise than the repository does.
 fn text(bytes: &[u8]) -> String {
@@ -71,21 +53,6 @@ impl<'a> Changes<'a> {
         Self { revision, top, bases: HashMap::new(), blobs: HashMap::new() }
     }
 
-    /// `A...B` stands for where the two parted, and `A..B` for A. The other side is always the file as it now is.
-    fn resolve(&self, repository: &Path) -> Result<String, Halt> {
-        let commit = |name: &str| {
-            let name = format!("{}^{{commit}}", if name.is_empty() { "HEAD" } else { name });
-            git(repository, &["rev-parse", "--verify", "--end-of-options", &name], &[]).map(|it| line(&it))
-        };
-        let Some((one, other)) = self.revision.split_once("...") else {
-            return commit(self.revision.split_once("..").map_or(self.revision, |it| it.0));
-        };
-        match git(repository, &["merge-base", &commit(one)?, &commit(other)?], &[]) {
-            Err(Halt::Broken(_)) => Err(Problem::new("the two have no commit in common; fetch their history").into()),
-            base => base.map(|it| line(&it)),
-        }
-    }
-
     fn base(&mut self, repository: &Path) -> Result<Option<String>, Halt> {
         if let Some(known) = self.bases.get(repository) {
             return Ok(known.clone());
@@ -95,7 +62,7 @@ impl<'a> Changes<'a> {
         let above = Path::new(OsStr::from_bytes(above.trim_ascii_end()));
         let base = match repository.strip_prefix(above).ok().filter(|_| is_below && above.is_absolute()) {
             Some(path) => self.base(above)?.map(|commit| entry(above, &commit, path)).transpose()?.flatten(),
-            None => Some(self.resolve(repository)?),
+            None => Some(commit_of(self.revision, repository)?),
         };
         self.bases.insert(repository.into(), base.clone());
         Ok(base)

@@ -9,6 +9,7 @@ mod caches;
 mod campaign;
 mod changes;
 mod coverage;
+mod rare;
 mod recording;
 mod result;
 mod row;

@@ -83,22 +83,9 @@ pub struct Recording {
 }
 
 fn digest(call: &Call) -> u64 {
-    fn feed(value: &Value, hasher: &mut DefaultHasher) {
-        match value {
-            Value::Array(array) => (array.shape(), array.bytes(), array.dtype() as u8, array.layout as u8).hash(hasher),
-            Value::Text(text) => text.hash(hasher),
-            Value::Bytes(bytes) => bytes.hash(hasher),
-            Value::Int(number) => number.hash(hasher),
-            Value::Bool(flag) => flag.hash(hasher),
-            Value::Float(number) => number.to_bits().hash(hasher),
-            Value::Complex(number) => (number.re.to_bits(), number.im.to_bits()).hash(hasher),
-            Value::Object(object) => feed(if object.pickle.is_none() { &object.plain } else { &object.pickle }, hasher),
-            _ => value.parts().inspect(|part| feed(part, hasher)).count().hash(hasher),
-        }
-    }
     let mut hasher = DefaultHasher::new();
     (call.callee, call.inspected, call.repeated, call.turn).hash(&mut hasher);
-    call.values().for_each(|value| feed(value, &mut hasher));
+    call.values().for_each(|value| value.feed(&mut hasher));
     hasher.finish()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::{Halt, Problem};
+use morphcheck_formula::{Callee, Halt, Problem};
 use morphcheck_mutant::{Language, Mutation, Operator, Outline, Source, seed};
 use morphcheck_report::mutation::SourceFile;
 use morphcheck_report::mutation::{Change, Position};
@@ -113,7 +113,9 @@ impl Selection {
 impl Targets {
     pub fn find(suite: &Suite, selection: &Selection) -> Result<Self, Halt> {
         let mut targets = Self::default();
-        let under_test = || suite.callees.iter().zip(&suite.subjects).filter(|(callee, _)| !callee.is_helper);
+        // An earlier version is something to compare with, like a helper.
+        let is_under_test = |(callee, subject): &(&Callee, &Subject)| !callee.is_helper && subject.revision().is_none();
+        let under_test = || suite.callees.iter().zip(&suite.subjects).filter(is_under_test);
         for (callee, subject) in under_test() {
             let files = own_files(suite, &callee.name, subject)?;
             if files.is_empty() {

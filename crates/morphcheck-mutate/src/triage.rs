@@ -12,6 +12,7 @@ use morphcheck_subject::{Session, interrupt};
 use morphcheck_value::Value;
 
 use crate::build::MutantBuild;
+use crate::rare::Guide;
 use crate::recording::{Known, Recorder, Recording, are_alike};
 use crate::runner::{MutantRunner, Mutated};
 use crate::small::small_cases;
@@ -136,6 +137,17 @@ impl Triage<'_> {
             recorder.add(index, open.iter().map(case).collect::<Result<_, Halt>>()?, false)?;
         }
         bounds.extend((!open.is_empty()).then(|| counted(most as u64, "random case")));
+        let mut guided = 0;
+        if !open.is_empty()
+            && let Some(guide) = Guide::new(self.build)?
+        {
+            for &group in &open {
+                let (cases, tried) = guide.cases(&recorder.part(group, Case::new()).relations)?;
+                cases.into_iter().try_for_each(|case| recorder.add(0, vec![recorder.part(group, case)], false))?;
+                guided += tried;
+            }
+        }
+        bounds.extend((guided > 0).then(|| format!("the best of {}", counted(guided, "guided case"))));
         if recorder.relations.len() < self.callers().len() {
             bounds.push("cut short where the original timed out".into());
         }

@@ -25,7 +25,7 @@ pub struct Parameter {
     pub name: String,
     /// One of data, axis, output, weights, mask, option, size and seed.
     pub role: String,
-    /// What told of its values: annotation, docstring, description, source, default, example, calls, set, name or probing.
+    /// What told of its values: annotation, docstring, description, source, default, example, calls, set, name, probing or guided.
     pub source: String,
     pub varied: bool,
     /// Prose: the values that the function took.
@@ -42,13 +42,15 @@ pub enum Level {
     Fault,
     /// A relation holds, except for a cause that fresh cases confirm.
     Suspect,
+    /// Two versions answer one call differently.
+    Difference,
     /// The function raises on that kind of input.
     Refusal,
 }
 
 impl Level {
     pub fn name(self) -> &'static str {
-        ["fault", "suspect", "refusal"][self as usize]
+        ["fault", "suspect", "difference", "refusal"][self as usize]
     }
 }
 
@@ -62,13 +64,16 @@ pub struct Finding {
     /// Those that its relation varies, or that its condition blames.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<String>,
-    /// The other functions of the module that show the same bug.
+    /// The other functions that show the same bug, or the same difference.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_in: Vec<String>,
+    /// Of a difference: the old version raised, crashed or hung on this input.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub old_refused: bool,
 }
 
 impl Finding {
     pub fn new(level: Level, failure: Failure, reproduction: String) -> Self {
-        Self { level, failure, reproduction, parameters: Vec::new(), also_in: Vec::new() }
+        Self { level, failure, reproduction, parameters: Vec::new(), also_in: Vec::new(), old_refused: false }
     }
 }

@@ -88,12 +88,25 @@ fn discovery_cases(suite: &SuiteReport) -> Vec<TestCase> {
     found.chain(held.map(|it| TestCase::new(plain(&inert(&it.name)), TestCaseStatus::success()))).chain(open).collect()
 }
 
+fn comparison_cases(suite: &SuiteReport) -> Vec<TestCase> {
+    let status = match suite.status {
+        Status::Passed if suite.cases > 0 => TestCaseStatus::success(),
+        Status::Passed => outcome(TestCaseStatus::skipped(), "uncompared", &suite.outcome(), ""),
+        Status::Inconclusive => {
+            failed("inconclusive", &suite.outcome(), &terminal::comparison(std::slice::from_ref(suite)))
+        }
+        _ => return discovery_cases(suite),
+    };
+    vec![TestCase::new(WHOLE, status)]
+}
+
 fn test_suite(suite: &SuiteReport) -> TestSuite {
     let relation = |it: &RelationReport| TestCase::new(plain(&inert(&it.name)), relation_status(suite, it));
     let mut cases = match suite.command {
         Command::Check => suite.relations.iter().map(relation).collect(),
         Command::Mutate => vec![score_case(suite)],
         Command::Discover => discovery_cases(suite),
+        Command::Compare => comparison_cases(suite),
     };
     if suite.status >= Status::Error {
         let message =

@@ -3,6 +3,7 @@
 //! This crate is internal to morphcheck and may change in any release. The JSON that it writes does not.
 
 mod case;
+mod comparison;
 pub mod diagnostic;
 mod discovery;
 pub mod elements;
@@ -10,6 +11,7 @@ mod grid;
 pub mod html;
 mod inputs;
 pub mod junit;
+pub mod markdown;
 mod model;
 pub mod mutation;
 mod scope;
@@ -18,6 +20,7 @@ pub mod terminal;
 pub mod text;
 
 pub use case::{CallMade, Calls, Exhibit, Original};
+pub use comparison::{Compared, Presence, SourceLine};
 pub use discovery::{Discovery, Finding, Level, Parameter};
 pub use inputs::{CaseCount, InputsReport};
 pub use model::*;

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
-use crate::{Calls, Discovery, Finding, Original, Scope};
+use crate::{Calls, Compared, Discovery, Finding, Original, Scope};
 
 pub const FORMAT: u32 = 1;
 
@@ -35,6 +35,7 @@ pub enum Command {
     Check,
     Mutate,
     Discover,
+    Compare,
 }
 
 impl Status {
@@ -92,7 +93,10 @@ pub struct SuiteReport {
     /// Of a run with `--shard`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// These two are `discover`'s.
+    /// `compare`'s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<Compared>,
+    /// These two are `discover`'s. `compare` has findings too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Discovery>,
     #[serde(default)]

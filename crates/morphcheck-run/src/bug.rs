@@ -19,7 +19,7 @@ use crate::worker::Worker;
 
 pub const PROBES: u64 = 32;
 
-/// Saved failures come first, by name, and then cases by index, group and relation: the order of a single run.
+/// Saved failures come first, by name; then guided cases; and then cases by index, group and relation: the order of a single run.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Rank {
     index: Option<u64>,
@@ -82,6 +82,10 @@ impl FirstSeen {
         let key = Key { relation: symptom.site.is_none().then_some(relation), symptom: symptom.clone(), is_expected };
         let (index, saved_as, first_of_group) = match origin {
             Origin::Saved(path) => (None, path.file_name().unwrap_or_default().display().to_string(), 0),
+            // After any file's name.
+            Origin::Guided(number) => {
+                (None, format!("{}{number:020}", char::MAX), suite.group_of(relation).relations[0])
+            }
             Origin::Index(index) => (Some(*index), String::new(), suite.group_of(relation).relations[0]),
         };
         let rank = Rank { index, saved_as, first_of_group, relation };

@@ -120,6 +120,22 @@ pub enum Standing {
     Refuted,
 }
 
+/// What the guided searches of a run have done.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Guided {
+    pub cases: u64,
+    pub reused: u64,
+    pub kept: u64,
+}
+
+impl Guided {
+    pub fn join(&mut self, other: Self) {
+        self.cases = self.cases.saturating_add(other.cases);
+        self.reused = self.reused.saturating_add(other.reused);
+        self.kept = self.kept.saturating_add(other.kept);
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Counts {
     pub relations: Vec<RelationTally>,
@@ -129,6 +145,8 @@ pub struct Counts {
     pub calls: u64,
     pub failed_cases: u64,
     pub failed_fast: bool,
+    #[serde(default)]
+    pub guided: Guided,
 }
 
 impl Counts {
@@ -140,5 +158,6 @@ impl Counts {
         add(&mut self.calls, other.calls);
         add(&mut self.failed_cases, other.failed_cases);
         self.failed_fast |= other.failed_fast;
+        self.guided.join(other.guided);
     }
 }

@@ -230,6 +230,7 @@ fn origin(suite: &Suite, Investigation { first, smallest, halt, .. }: &Investiga
     let group = suite.group_of(first.relation);
     let place = match &first.origin {
         Origin::Saved(path) => format!("the saved failure {}", shown(path)),
+        Origin::Guided(number) => format!("guided case {}", grouped(number)),
         Origin::Index(index) => match group.cases.origins(&group.plan, *index) {
             files if files.is_empty() => format!("case {}", grouped(index)),
             files => Vec::from_iter(files.iter().map(|file| suite.file.input_name(file))).join(" and "),

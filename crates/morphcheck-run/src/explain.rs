@@ -9,6 +9,7 @@ use morphcheck::results::FailureKind;
 use morphcheck::space::Space;
 use morphcheck_formula::features::{contents, outline};
 use morphcheck_formula::{Call, Case, Cases, Halt, Judgement, Ruling};
+use morphcheck_report::Named;
 use morphcheck_value::Value;
 
 use crate::failure::{Investigation, RawFailure};
@@ -111,9 +112,20 @@ fn is_option(cases: &Cases, value: &Value, is_keyword: bool) -> bool {
 }
 
 pub fn call_features(investigator: &Investigator, cases: &Cases, call: &Call) -> Features {
-    let callee = &investigator.suite.callees[call.callee].name;
-    let mut found = Features::new();
-    let arguments = crate::describe::arguments(investigator.subjects, call).into_iter().enumerate();
+    let (callee, arguments) =
+        (&investigator.suite.callees[call.callee].name, crate::describe::arguments(investigator.subjects, call));
+    argument_features(callee, arguments, call.args.len(), cases, call.driver.is_none())
+}
+
+/// The first `positional` of the arguments go by position. With `has_fields`, a record's fields have features too.
+pub fn argument_features(
+    callee: &str,
+    arguments: Vec<Named>,
+    positional: usize,
+    cases: &Cases,
+    has_fields: bool,
+) -> Features {
+    let (mut found, callee, arguments) = (Features::new(), callee.to_owned(), arguments.into_iter().enumerate());
     let mut waiting = Vec::from_iter(arguments.map(|(at, it)| (it.name, it.value, Some(at))).rev());
     while let Some((label, value, position)) = waiting.pop() {
         let is_first = position == Some(0);
@@ -128,12 +140,12 @@ pub fn call_features(investigator: &Investigator, cases: &Cases, call: &Call) ->
             let name = if name.is_empty() { label.clone() } else { name.into() };
             found.push((FeatureName { callee: callee.clone(), owner: owner.into(), name, summary }, measure));
         };
-        if !is_option(cases, &value, position >= Some(call.args.len())) {
+        if !is_option(cases, &value, position >= Some(positional)) {
             outline.measures.into_iter().for_each(|(name, measure)| add(name, measure, false));
             outline.derived.into_iter().chain(contents(&value)).for_each(|(name, measure)| add(name, measure, true));
         }
         match &value {
-            Value::Record(record) if call.driver.is_none() => {
+            Value::Record(record) if has_fields => {
                 let fields =
                     record.fields.iter().take(32).rev().filter_map(|(key, field)| Some((key.as_text()?, field)));
                 waiting.extend(fields.map(|(key, field)| (format!("{label}.{key}"), field.clone(), None)));

@@ -38,6 +38,8 @@ impl Symptom {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Saved(PathBuf),
+    /// The guided search's case of this number.
+    Guided(u64),
     Index(u64),
 }
 

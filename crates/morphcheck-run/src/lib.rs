@@ -14,6 +14,7 @@ pub mod explain;
 pub mod failure;
 pub mod flakiness;
 pub mod grouping;
+pub mod guided;
 mod history;
 pub mod interactions;
 mod investigate;

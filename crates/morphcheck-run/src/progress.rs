@@ -11,6 +11,7 @@ pub enum Progress<'a> {
         total: Option<u64>,
         failed: u64,
     },
+    Guiding,
     Shrinking,
     States(u64),
     Shards {

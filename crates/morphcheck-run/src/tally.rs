@@ -113,6 +113,33 @@ impl<'a> Tally<'a> {
         }
     }
 
+    fn note_undecided(&mut self, relation: usize, index: u64, reason: String, case: &Case) {
+        let inputs = || Vec::from_iter(assignments(self.suite, relation, case)).join(", ");
+        let undecided = &mut self.counts.relations[relation].undecided;
+        undecided.get_or_insert_with(|| Undecided { count: 0, index, reason, inputs: inputs() }).count += 1;
+    }
+
+    fn note_error(&mut self, relation: usize, index: u64, problem: Problem, case: &Case) {
+        let (file, name) = (&self.suite.file, &self.suite.relations[relation].name);
+        let mut message = format!("{}\nin the relation `{name}`", problem.message.trim_end());
+        message.extend(assignments(self.suite, relation, case).map(|it| format!("\n  {it}")));
+        let (gist, text) = (file.render(&problem), file.render(&Problem { message, ..problem }));
+        self.counts.relations[relation].error = Some(FormulaError { index, gist, text });
+        self.signals.stopped[relation].store(true, Relaxed);
+    }
+
+    /// What has come of a case that is not one of the suite's indices, and so isn't counted among them.
+    pub fn add_further(&mut self, relation: usize, outcome: CaseOutcome) {
+        match outcome {
+            CaseOutcome::Failed(raw) => self.add_failure(*raw),
+            CaseOutcome::Error(problem, case) => self.note_error(relation, 0, *problem, &case),
+            CaseOutcome::Undecided(reason, case) if self.counts.relations[relation].undecided.is_none() => {
+                self.note_undecided(relation, 0, reason, &case)
+            }
+            _ => {}
+        }
+    }
+
     pub fn is_over(&self) -> bool {
         let has_ended = |(index, stopped): (usize, &AtomicBool)| {
             stopped.load(Relaxed) || self.counts.done >= self.share.count(self.suite.group_of(index).plan.count)
@@ -147,11 +174,7 @@ impl<'a> Tally<'a> {
                 }
                 CaseOutcome::Undecided(reason, case) => {
                     tally.skipped += 1;
-                    let inputs = || Vec::from_iter(assignments(self.suite, relation, &case)).join(", ");
-                    tally
-                        .undecided
-                        .get_or_insert_with(|| Undecided { count: 0, index, reason, inputs: inputs() })
-                        .count += 1;
+                    self.note_undecided(relation, index, reason, &case);
                 }
                 CaseOutcome::Skipped(SkipReason::Filtered) => tally.filtered += 1,
                 CaseOutcome::Skipped(reason) => {
@@ -166,13 +189,7 @@ impl<'a> Tally<'a> {
                     tally.skipped += 1;
                     tally.inapplicable = Some(reason);
                 }
-                CaseOutcome::Error(problem, case) => {
-                    let (file, name) = (&self.suite.file, &self.suite.relations[relation].name);
-                    let mut message = format!("{}\nin the relation `{name}`", problem.message.trim_end());
-                    message.extend(assignments(self.suite, relation, &case).map(|it| format!("\n  {it}")));
-                    let (gist, text) = (file.render(&problem), file.render(&Problem { message, ..*problem }));
-                    tally.error = Some(FormulaError { index, gist, text });
-                }
+                CaseOutcome::Error(problem, case) => self.note_error(relation, index, *problem, &case),
                 CaseOutcome::Failed(raw) => {
                     (tally.failed, has_failed) = (tally.failed + 1, true);
                     if !tally.kinds.contains(&raw.symptom.kind) {

@@ -91,7 +91,7 @@ impl Session<'_> {
         let timeout = self.limits.timeout;
         let start = |at: usize| {
             let Call { args, turn, .. } = calls[at].1;
-            Start { args, turn: *turn, manner, simulator, folder: &subjects.folder, timeout }
+            Start { args, turn: *turn, manner, simulator, folder: subjects.folder_of(program), timeout }
         };
         if let Form::Outside(own) = &subjects.subjects[program].1.form {
             self.connection(program)?;

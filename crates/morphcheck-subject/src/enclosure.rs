@@ -29,7 +29,8 @@ pub(crate) fn confinement(subjects: &[(String, Subject)], folder: &Path) -> Resu
         PathBuf::from_iter([root].into_iter().chain(parts.first().map(PathBuf::from)))
     };
     let own = folder.canonicalize().unwrap_or(folder.into());
-    let others = BTreeSet::from_iter(files.into_iter().map(top));
+    let revisions = subjects.iter().filter_map(|(_, subject)| Some(subject.revision()?.tree.clone()));
+    let others = BTreeSet::from_iter(files.into_iter().map(top).chain(revisions));
     let mut confinement = Confinement::new([own].into_iter().chain(others).collect());
     confinement.is_offline = true;
     if confinement.guards_files() {

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from wire import BODY, CALLS, MARKER, MOST_NESTING, REPLIES, TAGGED_INT, Mailbox, UnsendableError
+    from wire import BODY, CALLS, MARKER, MOST_NESTING, REPLIES, TAGGED_INT, TRACED, Mailbox, UnsendableError
 
 HOST_FILE = "<morphcheck>"
 CALL_HEAD = struct.Struct("=i3I")
@@ -63,8 +63,11 @@ def failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
     return b"F", ("exception", name if name == "RecursionError" else name + site, f"raised {words[:500]}", text, name)
 
 
-def known_failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
-    """Formatting a traceback takes longer than most calls, and a function tends to refuse many in the same words."""
+def known_failure(error: BaseException, function: Any, is_traced: bool) -> tuple[bytes, Any]:
+    """Formatting a traceback takes longer than most calls, and a function tends to refuse many in the same words.
+
+    A traced call is made again before it is reported, so it may have the traceback of one with other words.
+    """
     places, link = [], error.__traceback__
     while link:
         places.append((link.tb_frame.f_code, link.tb_frame.f_code.co_filename, link.tb_lasti))
@@ -72,14 +75,19 @@ def known_failure(error: BaseException, function: Any) -> tuple[bytes, Any]:
     is_plain = type(error) in (ValueError, TypeError, IndexError, RuntimeError) and not (
         error.__context__ or vars(error)
     )
-    if not is_plain or error.__cause__ or len(places) > MOST_NESTING or {*map(type, error.args)} != {str}:
+    is_plain = is_plain and not error.__cause__ and {*map(type, error.args)} == {str}
+    if len(places) > MOST_NESTING or isinstance(error, UnsendableError) or not (is_plain or is_traced):
         return failure(error, function)
-    key = (id(function), type(error), error.args, *places)
+    key = (id(function), type(error), None if is_traced else error.args, *places)
     if key not in FAILURES:
         if len(FAILURES) == MOST_KNOWN_FAILURES:
             FAILURES.clear()
         FAILURES[key] = failure(error, function)
-    return FAILURES[key]
+    tag, contents = FAILURES[key]
+    if is_traced and tag == b"F" and contents[0] == "exception":
+        with importlib.import_module("contextlib").suppress(Exception):
+            return tag, (*contents[:2], shown(f"raised {contents[4]}: {error}"[:500]), *contents[3:])
+    return tag, contents
 
 
 def release(error: BaseException) -> None:
@@ -127,6 +135,7 @@ def alias_of(result: Any, parts: tuple[Any, ...], ndarray: Any) -> list[tuple[An
 def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
     counters, read, write, put = mailbox.counters, mailbox.read, mailbox.write, mailbox.put
     mailbox.begin(counters[REPLIES])
+    tracer = TRACERS[0].switched(bool(counters[TRACED])) if TRACERS else None
     for marker in range(1, 2 * counters[CALLS], 2):
         memory, position = mailbox.memory, mailbox.position
         start = memory.tell()
@@ -171,15 +180,19 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 else:
                     write(None)
             result = None
+            if tracer:
+                write(tracer.take())
         except BaseException as error:
             if isinstance(error, MemoryError):
                 release(error)
                 HEADROOM.clear()
-            tag, contents = known_failure(error, functions[index])
+            tag, contents = known_failure(error, functions[index], bool(tracer))
             mailbox.memory.seek(start)
             put(tag)
             write(contents)
             put(b"N")
+            if tracer:
+                write(tracer.take())
             # Unread arguments, or a worker in doubt, end the batch.
             if tag != b"F" or contents[0] != "exception" or counters[MARKER] != marker:
                 counters[MARKER] = marker + 1
@@ -305,13 +318,27 @@ def first_annotation(function: Any) -> str:
         return ""
 
 
+def import_place(place: str, package: Any, may_be_missing: bool) -> types.ModuleType | None:
+    try:
+        return import_file(place, *package) if package else importlib.import_module(place)
+    except ModuleNotFoundError as error:
+        if may_be_missing and "." in (error.name or "") and f"{place}.".startswith(f"{error.name}."):
+            return None
+        raise
+
+
 def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
     for index, (place, package, path, relation, arrays) in enumerate(targets):
         try:
-            found: Any = import_file(place, *package) if package else importlib.import_module(place)
-            if path == "*":
+            is_observed = path.startswith(("!", "?!"))
+            found: Any = import_place(place, package, is_observed)
+            if is_observed:
+                own = extension(*OBJECTS["describing"], name="_morphcheck_describing")
+                host = types.SimpleNamespace(objects=objects, UnsendableError=UnsendableError)
+                found, path = (own.Comparer if path[0] == "?" else own.Observer)(found, path.lstrip("?!"), host), ""
+            elif path == "*":
                 found, path = public_functions(found).copy, ""
             elif path.startswith("="):
                 found, path = types.MethodType(lambda pair: objects().evaluated(*pair), (path[1:], found)), ""
@@ -388,6 +415,8 @@ def main() -> None:
     OBJECTS.update(mailbox.read())
     if log:
         extension(mailbox.read()).keep_log(*log)
+    if OBJECTS["revision"]:
+        sys.meta_path.insert(0, extension(OBJECTS["revision"][0]).RevisionFinder(*OBJECTS["revision"][1:]))
     if OBJECTS["copies"]:
         places = ([it[0] for it in group] for group in (targets, OBJECTS["neighbours"]))
         sys.meta_path[:0] = [
@@ -407,6 +436,12 @@ def main() -> None:
     # A fork gives a fresh worker without a fresh import, unless the import has started threads that it would lose.
     worker = 0
     while request := os.read(requests, 1):
+        if request == b"t":
+            mailbox.begin(BODY)
+            sources, *setup = mailbox.read()
+            TRACERS.append(extension(*sources, name="_morphcheck_tracing").Tracer(*setup))
+            mailbox.write(TRACERS[0].spans)
+            tell(b"l")
         if request != b"w":
             continue
         if worker:
@@ -427,6 +462,7 @@ def main() -> None:
 FOLDER = os.getcwd()
 STANDARD_PATH = sys.path[:]
 HEAP_READERS: list[Any] = []
+TRACERS: list[Any] = []
 EXTENSIONS: dict[str, types.ModuleType] = {}
 OBJECTS: dict[str, Any] = {}
 FAILURES: dict[Any, tuple[bytes, Any]] = {}

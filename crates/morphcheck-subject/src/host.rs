@@ -20,6 +20,8 @@ use crate::wire::{Reader, write_call, write_value};
 use crate::{Limits, linux};
 
 pub const WANT_WORKER: u8 = b'w';
+/// The host itself reads how to trace from the mailbox, so that every later worker can.
+pub const WANT_TRACING: u8 = b't';
 const BATCH_READY: u8 = b'b';
 pub const LOADED: u8 = b'l';
 pub const WORKER_STARTED: u8 = b's';
@@ -42,6 +44,8 @@ pub struct Host {
     /// Where a dying worker writes its stack.
     notes: File,
     worker: Option<Pid>,
+    /// What it said when it was asked to trace: None if it can't.
+    pub tracing: Option<Value>,
 }
 
 impl Host {
@@ -52,7 +56,7 @@ impl Host {
         setup.iter().for_each(|value| write_value(&mut mailbox, value));
         let private = [&[mailbox.file.as_fd(), notes.as_fd()], launch.private].concat();
         let process = Process::start(Launch { private: &private, ..launch })?;
-        let mut host = Self { process, mailbox, notes, worker: None };
+        let mut host = Self { process, mailbox, notes, worker: None, tracing: None };
         let failure = match host.next_event(limits.startup(), limits.startup())? {
             Event::Frame(..) => {
                 let said = Reader(host.mailbox.read(BODY).map_err(system_error)?).value();
@@ -114,6 +118,20 @@ impl Host {
         Ok(())
     }
 
+    /// There must be no worker.
+    pub fn start_tracing(&mut self, setup: &Value, limits: &Limits) -> Result<(), Halt> {
+        self.mailbox.end = BODY;
+        write_value(&mut self.mailbox, setup);
+        self.mailbox.finish().map_err(system_error)?;
+        self.process.send(&[WANT_TRACING]);
+        let Event::Frame(LOADED, _) = self.next_event(limits.startup(), limits.startup())? else {
+            let prints = self.process.take_prints();
+            return Err(Problem::new(format!("the subject could not be instrumented\n{prints}")).into());
+        };
+        self.tracing = Some(Reader(self.mailbox.read(BODY).map_err(system_error)?).value().unwrap_or_default());
+        Ok(())
+    }
+
     /// Ends the worker and its group. The host keeps it unreaped until the next is wanted, so the id is still its own.
     pub fn end_worker(&mut self) -> Result<(), Halt> {
         let Some(pid) = self.worker.take() else { return Ok(()) };
@@ -139,6 +157,8 @@ impl Host {
         self.mailbox.end = BODY;
         calls.iter().for_each(|&(function, call)| write_call(&mut self.mailbox, function, call));
         self.mailbox.finish().map_err(system_error)?;
+        let is_traced = calls[0].1.traced && self.tracing.as_ref().is_some_and(|it| !it.is_none());
+        self.mailbox.set(Counter::Traced, is_traced.into());
         self.mailbox.set(Counter::Marker, 0);
         self.mailbox.set(Counter::Calls, calls.len() as u64);
         self.mailbox.set(Counter::Replies, self.mailbox.end as u64);
@@ -156,7 +176,8 @@ impl Host {
         };
         let start = self.mailbox.end;
         let mut reader = Reader(self.mailbox.read(start).map_err(system_error)?);
-        let mut replies: Vec<_> = (0..finished).map_while(|_| reader.reply()).collect();
+        let mut replies: Vec<_> =
+            (0..finished).map_while(|_| if is_traced { reader.traced_reply() } else { reader.reply() }).collect();
         let notes = if fault.is_some() { self.take_notes() } else { String::new() };
         if replies.len() < finished || (finished == 0 && fault.is_none()) {
             replies.push(Fault::new(FailureKind::Crash, "mailbox", "wrote over memory that isn't its own").into());

@@ -22,6 +22,8 @@ pub enum Counter {
     Capacity,
     /// Goes up with each step of a call that has many, since the timeout is for one.
     Pulse,
+    /// Whether each reply of this batch is followed by its trace.
+    Traced,
 }
 
 pub struct Mailbox {

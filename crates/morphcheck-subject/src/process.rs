@@ -149,7 +149,11 @@ pub fn system_error(error: io::Error) -> Halt {
 
 /// What a tool writes to standard output. If it fails, the problem is what it wrote to standard error.
 pub fn output_of(words: &[&std::ffi::OsStr], folder: &Path) -> Result<Vec<u8>, Halt> {
-    let mut process = Process::run(Launch::new(words, folder), &[], Duration::from_secs(600))?;
+    launched_output(Launch::new(words, folder))
+}
+
+pub(crate) fn launched_output(launch: Launch) -> Result<Vec<u8>, Halt> {
+    let mut process = Process::run(launch, &[], Duration::from_secs(600))?;
     match process.exit.is_some_and(|exit| exit.status.success()) {
         true => Ok(std::mem::take(&mut process.received)),
         false => Err(Problem::new(process.take_prints().trim_end()).into()),

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::problem::nearest;
@@ -9,7 +10,6 @@ use morphcheck_formula::{Fault, Halt, Problem, Span};
 use morphcheck_value::index::attribute;
 use morphcheck_value::{ARRAY_KINDS, PYTHON_SOURCES, Value};
 
-use crate::Limits;
 use crate::host::Host;
 use crate::loaded::LoadLog;
 use crate::mailbox::BODY;
@@ -17,11 +17,13 @@ use crate::package::Package;
 use crate::process::{DESCRIPTORS, Launch};
 use crate::site::Site;
 use crate::watch::Watch;
+use crate::{Limits, Revision};
 
 const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
 const LOADING: &str = include_str!("loading.py");
 const COPIES: &str = include_str!("copies.py");
+const REVISION: &str = include_str!("revision.py");
 const RELATIONS: [&str; 3] = [include_str!("assertions.py"), include_str!("changing.py"), include_str!("relation.py")];
 const DESCRIBING: [&str; 5] = [
     include_str!("describing/docstring.py"),
@@ -29,6 +31,11 @@ const DESCRIBING: [&str; 5] = [
     include_str!("describing/examples.py"),
     include_str!("describing/origins.py"),
     include_str!("describing/describer.py"),
+];
+const OBSERVING: [&str; 3] = [
+    include_str!("describing/observation.py"),
+    include_str!("describing/usage.py"),
+    include_str!("describing/observer.py"),
 ];
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.
@@ -51,12 +58,14 @@ pub struct Function {
     pub arrays: Option<&'static str>,
     /// Its own Python, if it has one.
     pub interpreter: Option<PathBuf>,
+    pub revision: Option<Arc<Revision>>,
 }
 
 /// Functions share a host, and so their modules, only if they have the same home.
 #[derive(PartialEq, Eq)]
 pub struct Home<'a> {
     interpreter: Option<&'a Path>,
+    revision: Option<&'a Path>,
     /// None in a fork of the calling program.
     folder: Option<PathBuf>,
 }
@@ -68,7 +77,7 @@ impl Function {
 
     /// Whether its host is a fork of the calling program. A file gets none of that program's modules.
     fn is_forked(&self) -> bool {
-        crate::caller::forks() && self.interpreter.is_none() && self.file().is_none()
+        crate::caller::forks() && self.interpreter.is_none() && self.revision.is_none() && self.file().is_none()
     }
 
     /// `folder` is the suite's.
@@ -80,7 +89,8 @@ impl Function {
             None if module.is_dir() => Some(&*module),
             None => module.parent().filter(|it| it.is_dir()).or(Some(folder)),
         };
-        Home { interpreter: self.interpreter.as_deref(), folder: own.and_then(|it| it.canonicalize().ok()) }
+        let revision = self.revision.as_ref().map(|it| &*it.tree);
+        Home { interpreter: self.interpreter.as_deref(), revision, folder: own.and_then(|it| it.canonicalize().ok()) }
     }
 }
 
@@ -145,7 +155,15 @@ pub fn start(
         Value::tuple([place(function), package(function), Value::text(&function.name), relation, arrays])
     };
     let targets = functions.iter().map(target);
-    let describes = functions.iter().any(|(function, _)| function.name.starts_with('?'));
+    let has_mark = |marks: &[char]| {
+        functions.iter().any(|(function, _)| function.name.contains(marks) && !function.name.starts_with('='))
+    };
+    let (describes, observes) = (has_mark(&['?', '!']), has_mark(&['!']));
+    let describing = DESCRIBING.iter().filter(|_| describes).chain(OBSERVING.iter().filter(|_| observes));
+    let revision = |it: &Arc<Revision>| {
+        let real = |path: &Path| Value::text(&path.to_string_lossy());
+        Value::tuple([Value::text(REVISION), real(&it.checkout), moved(&it.tree), real(&it.tree)])
+    };
     let log = [log.descriptor()];
     let launch = Launch {
         environment: &ENVIRONMENT,
@@ -162,7 +180,8 @@ pub fn start(
         Value::record([
             ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
-            ("describing", Value::list(DESCRIBING.into_iter().filter(|_| describes).map(Value::text))),
+            ("describing", Value::list(describing.map(|it| Value::text(it)))),
+            ("revision", first.revision.as_ref().map_or(Value::None, revision)),
             ("copies", Value::text(if neighbours.is_empty() { "" } else { COPIES })),
             ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),
         ]),

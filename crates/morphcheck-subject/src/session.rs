@@ -14,7 +14,7 @@ use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, Subjects, View, check_room, interrupt, python, system_error};
+use crate::{Limits, Subjects, View, check_room, interrupt, python, system_error, trace};
 
 pub(crate) enum Connection {
     Host(Host),
@@ -227,26 +227,30 @@ impl<'a> Session<'a> {
         if subjects.position_in_python(program).is_some() {
             self.apply_patch()?;
         }
+        if calls[0].1.traced {
+            self.start_tracing(program)?;
+        }
         self.connection(program)?;
         let (connection, watch) = (self.connections[program].as_mut().expect("it was just made"), self.watch.as_ref());
         watch.into_iter().for_each(Watch::begin_batch);
         let (site, began) = (Site::of(watch, self.enclosure.as_ref()), Instant::now());
+        let folder = subjects.folder_of(program);
         let mut replies = match (connection, &subjects.subjects[program].1.form, &subjects.built[program]) {
             (Connection::Host(host), _, Some(built)) => {
-                host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, &subjects.folder))?
+                host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, folder))?
             }
-            (Connection::Host(host), ..) => host.call(calls, &limits, &|fault, notes| {
-                python::annotate(fault, &site.with_real_paths(notes), &subjects.folder)
-            })?,
+            (Connection::Host(host), ..) => host
+                .call(calls, &limits, &|fault, notes| python::annotate(fault, &site.with_real_paths(notes), folder))?,
             // Only a built-in host starts the count of steps again for each call.
             (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
             (_, Form::Command(command), _) => {
                 let scratch = site.shared.map_or_else(|| subjects.scratch(), Ok)?;
-                vec![command.call(calls[0].1, &subjects.folder, scratch, site.surroundings(), &limits)?]
+                vec![command.call(calls[0].1, folder, scratch, site.surroundings(), &limits)?]
             }
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };
+        replies.iter_mut().filter_map(|it| it.trace.as_mut()).for_each(|it| trace::own(Arc::make_mut(it), program));
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
         self.enclosure.iter().for_each(|enclosure| enclosure.restore_paths(&mut replies));
         replies.iter().filter_map(Reply::fault).try_for_each(interrupt::check_behind)?;
@@ -288,6 +292,7 @@ impl Caller for Session<'_> {
             let places: Vec<_> = (first..calls.len())
                 .filter(|&at| replies[at].is_none() && subjects.program(calls[at].callee) == program)
                 .take_while(|&at| calls[at].driver.is_some() == calls[first].driver.is_some())
+                .take_while(|&at| calls[at].traced == calls[first].traced)
                 .take_while(|&at| at == first || !(calls[at].repeated || calls[first].repeated))
                 .collect();
             let position = |at: usize| subjects.position_in_python(calls[at].callee).unwrap_or(0);

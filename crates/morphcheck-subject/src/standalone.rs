@@ -117,7 +117,7 @@ fn of_command(command: &Command, takes_lists: bool, cwd: &str) -> Option<(&'stat
 }
 
 impl Subjects {
-    /// Python that defines `f(x)` as a call of the subject, given NumPy as `np`. None for a Python function, and where
+    /// Python that defines `f` as a call of the subject, of one argument unless it is native, given NumPy as `np`. None for a Python function, and where
     /// a few lines can't do it. `folder` is the way to the suite's folder from where they will run.
     ///
     /// With `passes_changes`, what a native function writes to its input reaches `x`.
@@ -128,7 +128,8 @@ impl Subjects {
             Form::Worker(program) => ("atexit, json, subprocess", of_worker(program, name, &cwd)),
             Form::Command(command) => of_command(command, subject.takes_lists, &cwd)?,
             Form::Native(program) => {
-                let lines = program.standalone(self.built[callee].as_ref()?, &self.folder, folder, passes_changes)?;
+                let lines =
+                    program.standalone(self.built[callee].as_ref()?, self.folder_of(callee), folder, passes_changes)?;
                 ("ctypes, subprocess, tempfile", lines)
             }
         };

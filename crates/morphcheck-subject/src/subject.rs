@@ -1,14 +1,15 @@
 //! A subject as a suite declares it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use morphcheck_formula::keys::names;
 use morphcheck_formula::problem::nearest;
-use morphcheck_formula::{Key, Problem, Setting, Span, Takes, Vocabulary};
+use morphcheck_formula::{Halt, Key, Problem, Setting, Span, Takes, Vocabulary};
 use morphcheck_value::ARRAY_KINDS;
 
 use crate::native::{ARGS, RETURNS, ROW_ALIGN};
-use crate::{command, native, outside, python, worker};
+use crate::{Revision, command, native, outside, python, worker};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -20,6 +21,8 @@ pub struct Subject {
     pub(crate) takes_lists: bool,
     /// A command to run first, in the suite's folder.
     pub(crate) build: Option<Vec<String>>,
+    /// The revision that it is taken from, and the suite's folder there.
+    pub(crate) earlier: Option<(Arc<Revision>, PathBuf)>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +71,7 @@ const TEXTS: Takes = Takes::OneOrMore(&Takes::Text);
 const SOURCES: Key =
     Key::new("sources", TEXTS, "Globs of the files that mutate may change; C and C++ ones are linked in");
 const BUILD: Key = Key::new("build", TEXTS, "A shell line, or a list of words, to run first");
+const REVISION: Key = Key::new("revision", Takes::Text, "The subject as it was at this git revision, such as \"v1.2\"");
 const LISTS: Key =
     Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
 const FLAGS: Key = Key::new("flags", TEXTS, "Further words for the compiler");
@@ -105,7 +109,7 @@ const FORMS: &[&[Key]] = &[
 /// Ours, and then those that the domains add.
 fn forms(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
     let outside = vocabulary.drivers().flat_map(|it| it.outside).map(|it| [it.keys, &[BUILD, SOURCES]].concat());
-    FORMS.iter().map(|it| it.to_vec()).chain(outside).collect()
+    FORMS.iter().map(|it| it.to_vec()).chain(outside).map(|keys| [&keys[..], &[REVISION]].concat()).collect()
 }
 
 impl Subject {
@@ -115,11 +119,44 @@ impl Subject {
         Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 
     fn new(form: Form, target: &Setting) -> Self {
-        Self { form, span: target.span.clone(), sources: Vec::new(), takes_lists: false, build: None }
+        Self { form, span: target.span.clone(), sources: Vec::new(), takes_lists: false, build: None, earlier: None }
     }
 
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let Some(name) = setting.get("revision") else { return Self::parse_in(setting, folder, folder, vocabulary) };
+        // The path stays the same from run to run, so that a journal or a shard finds the same files.
+        match Revision::export(name.text()?, folder, &folder.join(".morphcheck/revisions")) {
+            Ok(revision) => Self::parse_at(setting, folder, &Arc::new(revision), vocabulary),
+            Err(Halt::Broken(problem)) => Err(problem.at(&name.span)),
+            Err(Halt::Interrupted) => Err(name.problem("interrupted")),
+        }
+    }
+
+    /// As it was at a revision, whatever its own `revision` says.
+    pub fn parse_at(
+        setting: &Setting,
+        folder: &Path,
+        revision: &Arc<Revision>,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, Problem> {
+        let then = revision.moved(folder);
+        let at_revision = |it: Problem| Problem { message: format!("{} at {}", it.message, revision.name), ..it };
+        // The suite may be newer than its subject.
+        std::fs::create_dir_all(&then).map_err(|error| setting.problem(error.to_string()))?;
+        let mut subject = Self::parse_in(setting, &then, folder, vocabulary).map_err(at_revision)?;
+        // A path that was written in full still names the checkout's file.
+        let moved = |path: &Path| if path.starts_with(&revision.tree) { path.into() } else { revision.moved(path) };
+        subject = subject.relocated(&moved);
+        if let Form::Python(function) = &mut subject.form {
+            function.place = function.file().map_or(function.place.clone(), |it| moved(it).to_string_lossy().into());
+            function.revision = Some(revision.clone());
+        }
+        Ok(Self { earlier: Some((revision.clone(), then)), ..subject })
+    }
+
+    /// Its files are in `folder`, and its interpreter is in `suite`.
+    fn parse_in(setting: &Setting, folder: &Path, suite: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
             return Ok(Self::new(python_function(setting, folder, None, None)?, setting));
         }
@@ -129,7 +166,7 @@ impl Subject {
         let target = setting.require(kind)?;
         let form = match kind {
             "python" => {
-                let interpreter = setting.optional("interpreter", |it| interpreter(it, folder))?;
+                let interpreter = setting.optional("interpreter", |it| interpreter(it, suite))?;
                 python_function(target, folder, interpreter, array_kind(setting)?)?
             }
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
@@ -143,7 +180,7 @@ impl Subject {
             Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
             None => build.texts(),
         })?;
-        Ok(Self { form, span: target.span.clone(), sources, takes_lists: takes_lists(setting)?, build })
+        Ok(Self { sources, takes_lists: takes_lists(setting)?, build, ..Self::new(form, target) })
     }
 
     /// The `python` and `arrays` of a table that has other keys too.
@@ -168,6 +205,28 @@ impl Subject {
         Some(Self { form, takes_lists: false, ..self.clone() })
     }
 
+    /// A Python function as `compare` calls it, which may be missing. `describing/observer.py` says how it answers.
+    pub fn observed(&self) -> Self {
+        self.with_python(|function| function.name.insert(0, '!'))
+    }
+
+    /// Another function of its Python module.
+    pub fn sibling(&self, name: &str) -> Self {
+        self.with_python(|function| function.name = name.into())
+    }
+
+    pub fn in_interpreter(&self, interpreter: &Path) -> Self {
+        self.with_python(|function| function.interpreter = Some(interpreter.into()))
+    }
+
+    fn with_python(&self, change: impl FnOnce(&mut python::Function)) -> Self {
+        let mut subject = self.clone();
+        if let Form::Python(function) = &mut subject.form {
+            change(function);
+        }
+        subject
+    }
+
     /// A function that returns the values of a `python` input. An expression sees the names of `beside`'s module.
     pub fn values(input: &Setting, beside: Option<&Self>, folder: &Path) -> Result<Self, Problem> {
         let is_place = |place: &str| place.chars().all(|letter| letter.is_alphanumeric() || "_./-".contains(letter));
@@ -189,6 +248,15 @@ impl Subject {
     /// The Python that it names for itself.
     pub fn interpreter(&self) -> Option<&Path> {
         self.python()?.interpreter.as_deref()
+    }
+
+    pub fn revision(&self) -> Option<&Revision> {
+        self.earlier.as_ref().map(|it| &*it.0)
+    }
+
+    /// Where it is built and run, given the suite's folder.
+    pub fn folder<'a>(&'a self, suite: &'a Path) -> &'a Path {
+        self.earlier.as_ref().map_or(suite, |it| &it.1)
     }
 
     pub(crate) fn python(&self) -> Option<&python::Function> {
@@ -232,6 +300,7 @@ impl Subject {
 
     /// The files that the suite names for it, apart from those that its `build` makes.
     pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let folder = self.folder(folder);
         let named = match &self.form {
             _ if self.build.is_some() => Vec::new(),
             Form::Python(function) => vec![function.place.clone().into()],
@@ -283,7 +352,7 @@ impl Subject {
     /// The same subject in a copy of its files. A Python function stays where it is.
     pub fn relocated(&self, moved: &dyn Fn(&Path) -> PathBuf) -> Self {
         let mut subject = self.clone();
-        if let Form::Native(program) = &mut subject.form {
+        if let (Form::Native(program), None) = (&mut subject.form, &self.earlier) {
             program.relocate(moved);
         }
         subject
@@ -366,7 +435,7 @@ fn python_function(
         }
         _ => python_place(place, folder, &setting.span)?,
     };
-    Ok(Form::Python(python::Function { place, name: name.into(), relation: None, arrays, interpreter }))
+    Ok(Form::Python(python::Function { place, name: name.into(), arrays, interpreter, ..Default::default() }))
 }
 
 fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {

@@ -30,6 +30,8 @@ pub struct Subjects {
     log: LoadLog,
     /// By callee: its shared libraries are noted as it first starts, since it may end before they are wanted.
     libraries_noted: Vec<Once>,
+    /// By callee: further files that get probes.
+    pub(crate) also_traced: Vec<OnceLock<Vec<PathBuf>>>,
     pub limits: Limits,
     pub(crate) simulator: Option<Simulator>,
     /// If even plain sessions are confined.
@@ -46,7 +48,7 @@ pub(crate) struct PythonHost {
 fn python_hosts(subjects: &[(String, Subject)], folder: &Path) -> (Vec<PythonHost>, Vec<Option<(usize, usize)>>) {
     let (mut homes, mut hosts, mut python_positions) = (Vec::new(), Vec::new(), vec![None; subjects.len()]);
     for (callee, (_, subject)) in subjects.iter().enumerate() {
-        let Some(home) = subject.python().map(|it| it.home(folder)) else { continue };
+        let Some(home) = subject.python().map(|it| it.home(subject.folder(folder))) else { continue };
         let host = homes.iter().position(|other| *other == home).unwrap_or(homes.len());
         if host == homes.len() {
             homes.push(home);
@@ -84,6 +86,7 @@ impl Subjects {
         let mut ready = Self {
             confinement: enclosure::confinement(&subjects, folder)?,
             libraries_noted: subjects.iter().map(|_| Once::new()).collect(),
+            also_traced: subjects.iter().map(|_| OnceLock::new()).collect(),
             subjects,
             built: Vec::new(),
             python_hosts,
@@ -102,27 +105,29 @@ impl Subjects {
     }
 
     fn build(&self, callee: usize, builder: &mut Builder) -> Result<Option<native::Built>, Halt> {
-        let subject = &self.subjects[callee].1;
-        let is_built = self.subjects[..callee].iter().any(|(_, earlier)| earlier.build == subject.build);
+        let (subject, folder) = (&self.subjects[callee].1, self.folder_of(callee));
+        let is_built = (0..callee).any(|it| self.subjects[it].1.build == subject.build && self.folder_of(it) == folder);
         if let Some(words) = subject.build.as_ref().filter(|_| !is_built) {
-            let view = builder.view.clone();
+            let view = builder.view.clone().filter(|_| subject.earlier.is_none());
             let surroundings =
                 Surroundings { probe_memory: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
-            builder.run(Launch { surroundings, ..Launch::new(words, &self.folder) }, "the `build` command")?;
+            builder.run(Launch { surroundings, ..Launch::new(words, folder) }, "the `build` command")?;
         }
         match &subject.form {
             Form::Native(program) => {
                 let known = builder.like.and_then(|earlier| earlier.built[callee].as_ref());
-                program.build(&self.folder, &self.scratch()?.join(callee.to_string()), builder, known).map(Some)
+                program.build(folder, &self.scratch()?.join(callee.to_string()), builder, known).map(Some)
             }
-            form if let Some(program) =
-                form.program().filter(|program| find_program(program, &self.folder).is_none()) =>
-            {
+            form if let Some(program) = form.program().filter(|program| find_program(program, folder).is_none()) => {
                 let help = "a bare name is looked for on the PATH; a path is relative to the suite file";
                 Err(Problem::new(format!("there is no program `{program}`")).help(help).into())
             }
             _ => Ok(None),
         }
+    }
+
+    pub(crate) fn folder_of(&self, callee: usize) -> &Path {
+        self.subjects[callee].1.folder(&self.folder)
     }
 
     pub(crate) fn scratch(&self) -> Result<&Path, Halt> {
@@ -139,7 +144,8 @@ impl Subjects {
 
     /// What all sessions have loaded so far. Shared libraries are seen at the start, and whenever this is asked.
     pub fn loaded(&self) -> Loaded {
-        let programs = self.subjects.iter().filter_map(|(_, it)| find_program(it.form.program()?, &self.folder));
+        let programs =
+            self.subjects.iter().filter_map(|(_, it)| find_program(it.form.program()?, it.folder(&self.folder)));
         self.log.add_code(programs.chain(linux::code_below()));
         self.log.so_far()
     }
@@ -155,6 +161,11 @@ impl Subjects {
             Some(built) => built.parameter(position),
             None => self.python_signature(callee)?.parameters.get(position).map(String::as_str),
         }
+    }
+
+    /// What a formula gives a C or C++ function.
+    pub fn native_parameters(&self, callee: usize) -> Option<Vec<native::Given>> {
+        self.built[callee].as_ref().map(native::Built::given)
     }
 
     /// The file that defines a Python function, once a session has loaded it.
@@ -177,8 +188,8 @@ impl Subjects {
     }
 
     pub(crate) fn connect(&self, callee: usize, site: Site) -> Result<Connection, Halt> {
-        let Self { interpreter, folder, log, limits, .. } = self;
-        let (name, subject) = &self.subjects[callee];
+        let Self { interpreter, log, limits, .. } = self;
+        let ((name, subject), folder) = (&self.subjects[callee], self.folder_of(callee));
         let surroundings = site.surroundings();
         let connection = match (&subject.form, &self.built[callee]) {
             (_, Some(built)) => built.start(folder, surroundings, limits).map(Connection::Host),
@@ -190,7 +201,10 @@ impl Subjects {
                 let subjects = own.callees.iter().map(|&callee| &self.subjects[callee].1);
                 let functions = Vec::from_iter(subjects.filter_map(|it| Some((it.python()?, &it.span))));
                 let others = self.subjects.iter().enumerate().filter(|(callee, _)| !own.callees.contains(callee));
-                let neighbours = Vec::from_iter(others.filter_map(|(_, (_, subject))| subject.python()));
+                // Another revision's modules have the names of this one's.
+                let others = others.filter(|(_, (_, other))| other.revision() == subject.revision());
+                let mut neighbours = Vec::from_iter(others.filter_map(|(_, (_, subject))| subject.python()));
+                neighbours.dedup_by(|a, b| a.place == b.place);
                 let (host, signatures) =
                     python::start(interpreter, folder, &functions, &neighbours, site, log, limits)?;
                 _ = own.signatures.set(signatures);

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 BODY = 64
-MARKER, CALLS, REPLIES, CAPACITY = range(4)
+MARKER, CALLS, REPLIES, CAPACITY, PULSE, TRACED = range(6)
 MOST_NESTING = 40
 # An object that reaches more than this, counting each as often as it is reached, is written as a table.
 MOST_OBJECTS_IN_A_TREE = 20_000

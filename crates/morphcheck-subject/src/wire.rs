@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
-use morphcheck_formula::{Answer, Call, Fault, Reply};
+use morphcheck_formula::{Answer, Call, Fault, Reply, Trace};
 use morphcheck_value::{Array, Complex, DType, Equality, MOST_NESTING, Object, Record, Value, checked_len};
 
 use crate::mailbox::Mailbox;
@@ -269,6 +269,14 @@ impl<'a> Reader<'a> {
         };
         let aliases = if flags & 4 != 0 { self.value()?.parts().map(pair).collect::<Option<_>>()? } else { Vec::new() };
         Some(Call { callee, args, keywords, inspected, repeated, turn, aliases, ..Call::default() })
+    }
+
+    /// A call that was broken off has no answer, whatever the subject made of that.
+    pub fn traced_reply(&mut self) -> Option<Reply> {
+        let (reply, trace) = (self.reply()?, Trace::from_value(&self.value()?)?);
+        let reply =
+            if trace.is_cut { Answer::Declined("took too many steps to be traced".into()).into() } else { reply };
+        Some(Reply { trace: Some(Arc::new(trace)), ..reply })
     }
 
     pub fn reply(&mut self) -> Option<Reply> {

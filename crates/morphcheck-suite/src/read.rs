@@ -24,6 +24,8 @@ pub enum Purpose<'a> {
     Trying(&'a [Setting]),
     /// No files are left out for their classes.
     AllFiles,
+    /// It needs no relations, since its subjects are compared with other versions.
+    Compare,
 }
 
 impl Suite {
@@ -81,12 +83,12 @@ fn read(file: &SuiteFile, vocabulary: Vocabulary, flags: &Options, purpose: Purp
     let inputs = inputs.parse(file, vocabulary, root.get("use"), is_lenient, &python);
     let inputs =
         inputs.map_err(|(entry, problem)| entry.into_iter().fold(problem, |it, entry| misplaced(entry, it)))?;
-    if relations.is_empty() {
+    if relations.is_empty() && !matches!(purpose, Purpose::Compare) {
         let help = "add use = [\"symmetry\"], or a [relations] table";
         return Err(Problem::new("this suite has no relations").help(help));
     }
     let (budget, is_whole) = (options.budget, relations.len() >= count);
-    if let Purpose::Mutate = purpose {
+    if let Purpose::Mutate | Purpose::Compare = purpose {
         (options.cases, options.budget) = (options.cases.or(Some(Limit::AtMost(DEFAULT_CASES))), None);
     }
     let mut suite =

@@ -66,7 +66,7 @@ fn array_source(array: &Array) -> String {
 }
 
 fn write_field((key, value): &(Value, Value), out: &mut fmt::Formatter) -> fmt::Result {
-    write!(out, "{}=", key.as_text().unwrap_or_default().trim_start_matches(PART))?;
+    key.as_text().map_or(Ok(()), |name| write!(out, "{}=", name.trim_start_matches(PART)))?;
     fmt::Display::fmt(value, out)
 }
 

@@ -1,6 +1,7 @@
 //! Identity and a total order over all values.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Object, Value};
@@ -107,6 +108,26 @@ impl Value {
                 record.sorted_fields().into_iter().flat_map(|(key, value)| [key.clone(), value.clone()]).collect()
             }
             _ => self.items().unwrap_or_default(),
+        }
+    }
+
+    /// All of it, but for the headers of arrays.
+    pub fn feed(&self, hasher: &mut impl Hasher) {
+        std::mem::discriminant(self).hash(hasher);
+        match self {
+            Self::Array(array) => (array.shape(), array.bytes(), array.dtype() as u8, array.layout as u8).hash(hasher),
+            Self::Text(text) => text.hash(hasher),
+            Self::Bytes(bytes) => bytes.hash(hasher),
+            Self::Int(number) => number.hash(hasher),
+            Self::Bool(flag) => flag.hash(hasher),
+            Self::Float(number) => number.to_bits().hash(hasher),
+            Self::Complex(number) => (number.re.to_bits(), number.im.to_bits()).hash(hasher),
+            Self::Object(object) => if object.pickle.is_none() { &object.plain } else { &object.pickle }.feed(hasher),
+            Self::Record(record) => {
+                (&record.class, record.fields.len()).hash(hasher);
+                record.fields.iter().flat_map(|(key, own)| [key, own]).for_each(|part| part.feed(hasher));
+            }
+            _ => self.parts().inspect(|part| part.feed(hasher)).count().hash(hasher),
         }
     }
 

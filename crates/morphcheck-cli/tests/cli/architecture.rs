@@ -55,7 +55,7 @@ fn source(name: &str) -> BTreeMap<PathBuf, String> {
 }
 
 /// The crates that plan and run, and know no domain.
-const GENERAL: [&str; 5] = ["suite", "run", "check", "discover", "mutate"];
+const GENERAL: [&str; 6] = ["suite", "run", "check", "discover", "compare", "mutate"];
 
 #[test]
 fn every_dependency_is_used() {

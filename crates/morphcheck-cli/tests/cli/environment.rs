@@ -83,6 +83,10 @@ pub fn asked_for(variable: &str, script: &str) -> Option<PathBuf> {
     value.map(PathBuf::from)
 }
 
+pub fn clang() -> Option<PathBuf> {
+    or_skip(output(Path::new("clang"), &["--version"]).map(|_| "clang".into()), "clang")
+}
+
 pub fn node() -> Option<PathBuf> {
     or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
 }

@@ -14,12 +14,12 @@ impl Project {
         command
     }
 
-    fn record(&self, module: &str, words: &[&str]) -> Run {
+    pub fn record(&self, module: &str, words: &[&str]) -> Run {
         self.finish(self.recording(module, words).spawn().unwrap())
     }
 
     /// Those to the function of this name, each as its arguments would be written.
-    fn calls_to(&self, name: &str) -> Vec<String> {
+    pub fn calls_to(&self, name: &str) -> Vec<String> {
         let calls = read_calls(&self.path("calls.json")).unwrap();
         let written = calls.iter().filter(|it| it.names.iter().any(|own| own == name)).map(|call| {
             let keywords = call.keywords.iter().map(|(name, value)| format!("{name}={value}"));

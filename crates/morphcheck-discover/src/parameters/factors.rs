@@ -144,8 +144,9 @@ impl Factor {
         for (source, value) in &parameter.choices {
             factor.add_value(value, source);
         }
+        parameter.further.iter().for_each(|value| _ = factor.add_value(value, "source"));
         let has_words = parameter.choices.iter().any(|(_, it)| it.as_text().is_some());
-        let is_closed = parameter.source == "annotation" && parameter.kinds.is_empty();
+        let is_closed = parameter.is_closed();
         let made = if role.receives && !parameter.is_required { &[] } else { &role.made[..] };
         if !is_closed {
             let known = factor.0.len();

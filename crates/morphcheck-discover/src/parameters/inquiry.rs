@@ -15,10 +15,10 @@ use morphcheck_value::Value;
 use super::claims::{Claim, call_traits};
 use super::gap::{Gap, Rounding};
 use super::learning::Learnt;
-use super::probe::{Answered, Part, Probed, is_accident, is_blank, probe};
+use super::probe::{Answered, Part, Probed, is_blank, probe};
 use super::space::{Draft, Space, UNSPECIFIED};
 use super::spelling::{RANKS, REST, Spelling, variable};
-use crate::runner::Runner;
+use crate::runner::{Runner, is_accident};
 use crate::signature::Arguments;
 
 #[derive(Clone, Debug)]

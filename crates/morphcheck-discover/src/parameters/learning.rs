@@ -57,29 +57,42 @@ pub fn learn(runner: &mut Runner, starts: &Starts, describer: Describer) -> Resu
     let mut complaint = None;
     for way in if is_for_lists { [Way::Lists, Way::Arrays, Way::Plain] } else { [Way::Arrays, Way::Lists, Way::Plain] }
     {
-        let Some(mut space) = Space::new(runner.plan, starts, way)? else { continue };
-        add_evaluated(runner, &mut space, describer)?;
-        let mut learner =
-            Learner { runner, space, roots: Vec::new(), crashes: Vec::new(), slow: Vec::new(), complaint: None };
-        learner.adopt_examples(starts)?;
-        if learner.space.factors.iter().all(|it| !it.0.is_empty()) {
-            learner.make_up_a_root()?;
+        match learn_in(runner, starts, describer, way, false)? {
+            Ok(learnt) => return Ok(Ok(learnt)),
+            Err(words) => complaint = complaint.or(words),
         }
-        if let Some(plain) = learner.plain()? {
-            let witnesses = learner.witnesses()?;
-            let varies = learner.varies(&witnesses)?;
-            let Learner { mut space, roots, crashes, slow, .. } = learner;
-            for arguments in Vec::from_iter(witnesses.iter().flatten().flatten().filter_map(|it| space.arguments(it))) {
-                let has_planes =
-                    |it: &Option<Value>| it.as_ref().and_then(Value::as_array).is_some_and(|it| it.shape().len() > 1);
-                space.takes_planes.iter_mut().zip(&arguments).for_each(|(own, it)| *own |= has_planes(it));
-            }
-            space.traits.extend((varies && space.traits.contains(&CHANCE)).then_some(RANDOM));
-            return Ok(Ok(Learnt { space, roots, witnesses, crashes, slow, plain, varies }));
-        }
-        complaint = complaint.or(learner.complaint);
     }
     Ok(Err(complaint.unwrap_or("it has a parameter for which no value is known".into())))
+}
+
+/// With its data given in one way. With `has_no_arrays`, every array goes as lists.
+pub fn learn_in(
+    runner: &mut Runner,
+    starts: &Starts,
+    describer: Describer,
+    way: Way,
+    has_no_arrays: bool,
+) -> Result<Result<Learnt, Option<String>>, Halt> {
+    let Some(mut space) = Space::new(runner.plan, starts, way)? else { return Ok(Err(None)) };
+    space.as_lists.iter_mut().for_each(|it| *it |= has_no_arrays);
+    add_evaluated(runner, &mut space, describer)?;
+    let mut learner =
+        Learner { runner, space, roots: Vec::new(), crashes: Vec::new(), slow: Vec::new(), complaint: None };
+    learner.adopt_examples(starts)?;
+    if learner.space.factors.iter().all(|it| !it.0.is_empty()) {
+        learner.make_up_a_root()?;
+    }
+    let Some(plain) = learner.plain()? else { return Ok(Err(learner.complaint)) };
+    let witnesses = learner.witnesses()?;
+    let varies = learner.varies(&witnesses)?;
+    let Learner { mut space, roots, crashes, slow, .. } = learner;
+    for arguments in Vec::from_iter(witnesses.iter().flatten().flatten().filter_map(|it| space.arguments(it))) {
+        let has_planes =
+            |it: &Option<Value>| it.as_ref().and_then(Value::as_array).is_some_and(|it| it.shape().len() > 1);
+        space.takes_planes.iter_mut().zip(&arguments).for_each(|(own, it)| *own |= has_planes(it));
+    }
+    space.traits.extend((varies && space.traits.contains(&CHANCE)).then_some(RANDOM));
+    Ok(Ok(Learnt { space, roots, witnesses, crashes, slow, plain, varies }))
 }
 
 /// The values that only Python can write, such as functions.

@@ -26,13 +26,14 @@ mod stages;
 mod starts;
 mod suspicion;
 mod triage;
+mod whole;
 mod written;
 
 pub use claims::call_traits;
 pub use documentation::function_traits;
-pub use learning::{Learnt, check_examples, learn};
+pub use learning::{Learnt, check_examples, learn, learn_in};
 pub use listing::{listing, unvaried};
-pub use reproduction::{Script, one_argument};
+pub use reproduction::{Script, one_argument, source};
 pub use search::{Searched, UNSEEDED, search};
-pub use space::{CHANCE, IN_PLACE};
+pub use space::{CHANCE, IN_PLACE, Way};
 pub use starts::{Given, Starts};

@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use morphcheck_formula::{Answer, Call, Fault, Halt, Reply};
+use morphcheck_formula::{Answer, Call, Halt, Reply};
 use morphcheck_subject::is_identifier;
 use morphcheck_value::{Equality, Value, magnitude};
 
 use super::space::{Draft, Space};
-use crate::runner::{Runner, what_it_did};
+use crate::runner::{Runner, is_accident, what_it_did};
 use crate::signature::{Arguments, place};
 
 /// A smaller result may be nothing but rounding.
 const LEAST_TELLING: f64 = 1e-6;
 const MOST_PARTS: usize = 3;
 const HEAVIEST_RESULT: usize = 1 << 20;
-/// Compiled code raises these on purpose, from a line that only calls it.
-const DELIBERATE: [&str; 2] = ["RuntimeError", "NotImplementedError"];
 
 /// What a relation speaks of in place of a whole result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,15 +63,6 @@ impl Probed {
     pub fn valid(self) -> Option<Answered> {
         self.answered().filter(|it| !it.has_failed)
     }
-}
-
-/// Whether the innermost frame is Python, and no `raise` or `assert` statement.
-pub fn is_accident(fault: &Fault) -> bool {
-    let Some((_, innermost)) = fault.traceback.rsplit_once("  File \"") else { return false };
-    let mut lines = innermost.lines();
-    let is_python = lines.next().is_some_and(|place| place.contains(".py\""));
-    let is_deliberate = lines.next().is_some_and(|line| line.contains("raise ") || line.contains("assert "));
-    is_python && !is_deliberate && fault.raised.as_deref().is_some_and(|it| !DELIBERATE.contains(&it))
 }
 
 /// Nothing in it but zeros and NaN, so that it agrees with too much.

@@ -253,10 +253,15 @@ impl Space {
         Some(Draft { levels, seed: 0 })
     }
 
-    pub fn call(&self, callee: usize, arguments: &Arguments) -> Option<Call> {
+    /// With lists where the function gets those.
+    pub fn sent(&self, arguments: &Arguments) -> Arguments {
         let sent = |(value, &as_lists): (&Option<Value>, &bool)| {
             value.as_ref().map(|it| if as_lists { it.to_lists() } else { it.clone() })
         };
-        self.signature.call(callee, &arguments.iter().zip(&self.as_lists).map(sent).collect())
+        arguments.iter().zip(&self.as_lists).map(sent).collect()
+    }
+
+    pub fn call(&self, callee: usize, arguments: &Arguments) -> Option<Call> {
+        self.signature.call(callee, &self.sent(arguments))
     }
 }

@@ -16,6 +16,8 @@ pub struct Given<'a> {
     /// Each name, and Python for its value.
     pub set: &'a [(String, String)],
     pub recorded: &'a [RecordedCall],
+    /// Each parameter that takes an object, and those that it may be given, of which there is at least one.
+    pub objects: &'a [(String, Vec<Value>)],
 }
 
 pub struct Example {
@@ -29,6 +31,8 @@ pub struct Example {
 pub struct Starts {
     pub signature: Signature,
     pub examples: Vec<Example>,
+    /// The recorded calls beyond those that are examples.
+    pub spare: Vec<Arguments>,
     pub set: Vec<(usize, Value)>,
 }
 
@@ -45,7 +49,13 @@ impl Starts {
         let described = describer.ask(runner.caller(), "signature", [])?;
         let described = described.map_err(|words| Problem::new(format!("reading the signature of {name} {words}")))?;
         let signature = Signature::read(&described);
-        let mut starts = Self { signature, examples: Vec::new(), set: Vec::new() };
+        let mut starts = Self { signature, examples: Vec::new(), spare: Vec::new(), set: Vec::new() };
+        for (name, objects) in given.objects {
+            let at = starts.signature.position(name);
+            let own = &mut starts.signature.parameters[at];
+            (own.source, own.kinds) = ("annotation".into(), Vec::new());
+            own.choices.splice(..0, objects.iter().map(|it| ("annotation".into(), it.clone())));
+        }
         for (name, text) in given.set {
             let known = starts.signature.parameters.iter().map(|it| it.name.as_str());
             let is_known = known.clone().any(|it| it == name);
@@ -76,8 +86,12 @@ impl Starts {
             let identity = describer.ask(runner.caller(), "identity", [])?.unwrap_or_default();
             let is_own = |it: &&RecordedCall| it.names.iter().any(|it| it == name || Some(&**it) == identity.as_text());
             let own = Vec::from_iter(given.recorded.iter().filter(is_own));
-            for RecordedCall { args, keywords, .. } in own.iter().step_by(own.len().div_ceil(MOST_RECORDED).max(1)) {
-                starts.add(&Call { args: args.clone(), keywords: keywords.clone(), ..Call::default() }, "calls", None);
+            for (at, RecordedCall { args, keywords, .. }) in own.iter().enumerate() {
+                let call = Call { args: args.clone(), keywords: keywords.clone(), ..Call::default() };
+                match at % own.len().div_ceil(MOST_RECORDED) {
+                    0 => starts.add(&call, "calls", None),
+                    _ => starts.spare.push(starts.signature.bind(&call)),
+                }
             }
         }
         if starts.signature.parameters.len() > 1 || starts.examples.is_empty() {
@@ -87,7 +101,18 @@ impl Starts {
             // An example may have changed the module's state.
             runner.refresh()?;
         }
-        starts.examples.iter_mut().for_each(|it| it.arguments.resize(starts.signature.parameters.len(), None));
+        for (turn, arguments) in
+            starts.examples.iter_mut().map(|it| &mut it.arguments).chain(&mut starts.spare).enumerate()
+        {
+            arguments.resize(starts.signature.parameters.len(), None);
+            // A recorded call of a method lacks its instance.
+            if let (Some((name, objects)), Some(Some(first @ Value::None))) =
+                (given.objects.first(), arguments.first_mut())
+                && starts.signature.parameters[0].name == *name
+            {
+                *first = objects[turn % objects.len()].clone();
+            }
+        }
         Ok(starts)
     }
 

@@ -6,6 +6,7 @@ use super::expr::Comparison;
 use super::nudge::Moved;
 use super::sensitivity::Measurement;
 use crate::Call;
+use crate::stop::Stop;
 use morphcheck_value::Value;
 
 fn difference(sides: [&Value; 2], call: &Call, tolerance: &Tolerance, leeway: Leeway) -> (Option<Difference>, Context) {
@@ -13,6 +14,26 @@ fn difference(sides: [&Value; 2], call: &Call, tolerance: &Tolerance, leeway: Le
     call.values().for_each(|argument| context.involved.note(argument));
     let found = compare(Comparison::Same, sides, tolerance, leeway, &mut context).ok();
     (found.filter(|it| it.holds(tolerance) && it.spread == [None; 2]), context)
+}
+
+/// How two values differ, rounding included.
+pub struct Mismatch {
+    pub summary: String,
+    /// The largest difference between two numbers, if they can be set side by side.
+    pub largest: Option<f64>,
+}
+
+/// None if they hold the same values, in whatever types. The error says why they can't be compared.
+pub fn mismatch(sides: [&Value; 2]) -> Result<Option<Mismatch>, String> {
+    match compare(Comparison::Same, sides, &Tolerance::EXACT, Leeway::None, &mut Context::default()) {
+        Ok(found) if found.holds(&Tolerance::EXACT) && found.spread == [None; 2] => Ok(None),
+        Ok(found) => Ok(Some(Mismatch {
+            summary: found.summary(Comparison::Same),
+            largest: found.distance().map(|it| it.largest),
+        })),
+        Err(Stop::Error(problem)) => Err(problem.message),
+        Err(_) => Err("they can't be compared".into()),
+    }
 }
 
 /// By the rule for relations. `again` gives the answer to a call with nudged arguments, if there is one.

@@ -23,7 +23,7 @@ pub mod syntax;
 mod tolerance;
 mod truth;
 
-pub use agree::agree;
+pub use agree::{Mismatch, agree, mismatch};
 pub use compile::Source;
 pub use expr::Comparison;
 pub use expression::Expression;

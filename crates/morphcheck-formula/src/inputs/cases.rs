@@ -97,7 +97,8 @@ impl Cases {
         cases
     }
 
-    pub(super) fn blank(&self) -> Case {
+    /// With no value yet for any input.
+    pub fn blank(&self) -> Case {
         vec![Value::None; self.inputs.len()]
     }
 
@@ -249,8 +250,8 @@ impl Cases {
         self.choices().all(|it| it.is_free) && self.count() == Some(rows)
     }
 
-    /// After one input has changed, gives those that a formula makes from it values that fit.
-    fn repaired(&self, mut case: Case) -> Option<Case> {
+    /// After one input has changed, gives those that a formula makes from it values that fit. None if it then is no case.
+    pub fn repaired(&self, mut case: Case) -> Option<Case> {
         for (member, named) in self.members() {
             let is_made = matches!(named.input.dependence(), Dependence::Computed | Dependence::Ranged);
             if is_made && !named.input.admits(&case[member], &case) {

@@ -19,6 +19,8 @@ pub struct Sequence {
     length: Length,
     /// An empty value of the right kind.
     model: Value,
+    /// Text with no stated alphabet may have any letter that a guided search puts in.
+    is_open: bool,
 }
 
 impl Sequence {
@@ -30,7 +32,8 @@ impl Sequence {
     pub fn list(setting: &Setting, context: &Context) -> Result<Self, Problem> {
         super::expect_table(setting, Self::LIST_KEYS, "{ of = { int = [0, 9] }, length = [0, 5] }")?;
         let length = Length::of_table(setting, context, DEFAULT_LENGTH)?;
-        let lists = Self { item: context.parse_part(setting.require("of")?)?, length, model: Value::list([]) };
+        let item = context.parse_part(setting.require("of")?)?;
+        let lists = Self { item, length, model: Value::list([]), is_open: false };
         if lists.most_items() > morphcheck_formula::inputs::MOST_ITEMS {
             return Err(setting.problem("these lists could have more than 2^26 items, with those of their parts"));
         }
@@ -42,8 +45,9 @@ impl Sequence {
         let letters = |it: &Setting| Some(Value::text(it.text().ok()?)).filter(|text| text.weight() > 1);
         let alphabet =
             setting.optional("alphabet", |it| letters(it).ok_or_else(|| it.expected("some letters in quotes")))?;
+        let is_open = alphabet.is_none();
         let item = Box::new(Values::distinct(alphabet.unwrap_or(Value::text(LETTERS)).items().unwrap_or_default()));
-        Ok(Self { item, length: Length::of_table(setting, context, DEFAULT_LENGTH)?, model: Value::text("") })
+        Ok(Self { item, length: Length::of_table(setting, context, DEFAULT_LENGTH)?, model: Value::text(""), is_open })
     }
 
     fn items(&self, value: &Value) -> Option<Vec<Value>> {
@@ -112,13 +116,17 @@ impl Input for Sequence {
 
     fn admits(&self, value: &Value, sizes: Sizes) -> bool {
         let fits = |items: Vec<Value>| {
-            self.length.range(sizes).contains(&items.len()) && items.iter().all(|item| self.item.admits(item, sizes))
+            self.length.range(sizes).contains(&items.len())
+                && (self.is_open || items.iter().all(|item| self.item.admits(item, sizes)))
         };
         self.items(value).is_some_and(fits)
     }
 
     fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {
-        item_edits(value, stage, |item, stage| self.item.edits(item, stage).filter_map(|edit| edit()).collect())
+        item_edits(value, stage, |item, stage| match self.is_open && !self.item.admits(item, &[]) {
+            true => Vec::from_iter(self.item.nth(0, &[]).ok().filter(|_| stage == Stage::Values)),
+            false => self.item.edits(item, stage).filter_map(|edit| edit()).collect(),
+        })
     }
 
     fn vary(&self, value: &Value, draw: &mut Draw) -> Made {

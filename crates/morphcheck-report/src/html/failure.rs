@@ -72,6 +72,9 @@ impl Original {
             [left, right] if kind == FailureKind::Flaky => {
                 canvas.sides(["first call", "second call"], [left, right], allowed(comparison))
             }
+            [old, new] if old.name.starts_with("old") && new.name.starts_with("new") => {
+                canvas.sides(["old version", "new version"], [old, new], allowed(comparison))
+            }
             [left, right] => canvas.sides(["left side", "right side"], [left, right], allowed(comparison)),
             sides => sides.iter().flat_map(|side| canvas.tiles("value", side)).collect(),
         };

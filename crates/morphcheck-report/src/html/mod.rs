@@ -89,7 +89,7 @@ fn headline(report: &Report) -> String {
         let count = suites().flat_map(|it| &it.findings).filter(|it| it.level == level).count();
         (count > 0).then(|| counted(count as u64, level.name()))
     };
-    let found = Vec::from_iter([Level::Fault, Level::Suspect].into_iter().filter_map(findings));
+    let found = Vec::from_iter([Level::Fault, Level::Suspect, Level::Difference].into_iter().filter_map(findings));
     match report.status {
         Status::Interrupted => "The run was interrupted".into(),
         Status::Error => "A suite could not run".into(),
@@ -102,6 +102,7 @@ fn headline(report: &Report) -> String {
         _ if failures(true) > 0 => format!("{}, as expected", counted(failures(true), "failure")),
         Status::Failed => "The run failed".into(),
         Status::Passed if held == 0 && suites().any(|it| it.command == Command::Mutate) => "Nothing to mutate".into(),
+        Status::Passed if suites().any(|it| it.command == Command::Compare) => "No difference found".into(),
         Status::Passed => format!("{} held", counted(held, "relation")),
     }
 }
@@ -122,7 +123,7 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     failures.sort_by_key(|it| it.expected);
     let mut cards = Vec::from_iter(failures.into_iter().map(|it| failure::view(it, gallery)));
     cards.extend(suite.findings.iter().map(|it| {
-        context! { level => it.level, also_in => it.also_in, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
+        context! { level => it.level, also_in => it.also_in, old_refused => it.old_refused, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
     }));
     let mut relations = Vec::from_iter(&suite.relations);
     relations.sort_by_key(|it| (it.verdict != Verdict::Failed, it.verdict == Verdict::Held));
@@ -135,6 +136,10 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
         scope => Vec::from_iter(suite.scope.iter().map(|it| it.lines().join("\n"))),
         failures => cards,
         discovery => suite.discovery,
+        compared => suite.compared.as_ref().map(|it| {
+            let unreached = Vec::from_iter(it.unreached.iter().map(|it| format!("{}  {}", it.place(), it.text))).join("\n");
+            context! { old => it.old, new => it.new, outcome => suite.outcome(), remarks => it.remarks(), unreached }
+        }),
         open => View::from_iter(open.map(|it| relation(it))),
         relations => View::from_iter(relations.iter().map(|it| relation(it))),
         mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),

@@ -24,15 +24,19 @@ fn wrapped<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 impl Page {
-    fn finding(&mut self, Finding { level, failure, reproduction, also_in, .. }: &Finding) {
+    pub(super) fn finding(&mut self, Finding { level, failure, reproduction, also_in, .. }: &Finding) {
         let (style, label) = match level {
             Level::Fault => (RED, "FAULT"),
             Level::Suspect => (RED, "SUSPECT"),
+            Level::Difference => (RED, "DIFFERS"),
             Level::Refusal => (YELLOW, "refusal"),
         };
         self.case(style, label, failure);
         let counts = failure.confirmation.map(|split| format!(" ({})", evidence(split)));
         failure.when.iter().for_each(|when| self.lines("", &format!("when {when}{}", counts.as_deref().unwrap_or(""))));
+        if *level == Level::Difference {
+            self.lines("", &failure.origin);
+        }
         if !also_in.is_empty() {
             self.lines("", &format!("the same in {}", wrapped(also_in.iter().map(String::as_str))));
         }

@@ -1,5 +1,6 @@
 //! The report as people read it. The colours are escape codes, which the caller strips where they aren't wanted.
 
+mod differences;
 mod findings;
 mod mutants;
 mod tables;
@@ -10,6 +11,7 @@ use morphcheck::explain::Split;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{brief, counted, grouped};
 
+pub use differences::comparison;
 pub(crate) use findings::finding;
 pub use findings::{discovery, ranking};
 pub use mutants::{cover, listing, mutation};
@@ -49,7 +51,7 @@ impl Page {
     }
 
     fn gap(&mut self) {
-        self.0 += if self.0.ends_with("\n\n") { "" } else { "\n" };
+        self.0 += if self.0.is_empty() || self.0.ends_with("\n\n") { "" } else { "\n" };
     }
 
     fn values(&mut self, values: &[Named]) {

@@ -66,8 +66,9 @@ fn work(suite: &Suite) -> String {
 
 /// The options that decide which cases run and how they are judged.
 pub fn flags(suite: &Suite) -> String {
-    let morphcheck_suite::Options { cases, budget, fail_fast, simulator, only, .. } = &suite.options;
-    format!("{:?}", (suite.seed(), cases, budget.is_some(), fail_fast, simulator.map(|it| it.name), only))
+    let morphcheck_suite::Options { cases, budget, fail_fast, simulator, only, guided, .. } = &suite.options;
+    let flags = (suite.seed(), cases, budget.is_some(), fail_fast, simulator.map(|it| it.name), only);
+    format!("{flags:?}{}", if *guided { " guided" } else { "" })
 }
 
 /// All that can be said without the subjects.

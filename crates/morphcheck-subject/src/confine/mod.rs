@@ -84,7 +84,7 @@ fn inside(root: &Path, path: &Path) -> PathBuf {
 }
 
 /// The user's own name for a file that a confined program has named.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     let is_view = |it: &&Path| it.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
     let own = path.ancestors().find(is_view).and_then(|view| path.strip_prefix(view.join(copy::TREE)).ok());
     Path::new("/").join(own.unwrap_or(path))

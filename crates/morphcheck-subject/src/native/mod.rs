@@ -6,24 +6,26 @@
 mod buffer;
 mod crash;
 mod frame;
+mod instrumented;
 mod serve;
 mod shim;
 mod signature;
 mod standalone;
 mod stepping;
+mod trace;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use morphcheck_formula::driver::{Driver, Surroundings};
 use morphcheck_formula::{Fault, Halt, Problem, Setting, Vocabulary};
-use morphcheck_value::Value;
+use morphcheck_value::{DType, Value};
 pub use serve::{ROLE, serve};
-use signature::Signature;
 pub use signature::{ARGS, RETURNS, ROW_ALIGN};
+use signature::{Measure, Parameter, Signature};
 
 use crate::host::Host;
 use crate::process::{Launch, system_error};
@@ -51,7 +53,7 @@ pub struct Program {
 }
 
 /// What the host needs to know.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Setup {
     shim: PathBuf,
     /// The library and the symbol, if the shim doesn't hold the function itself.
@@ -64,6 +66,19 @@ pub struct Built {
     setup: Setup,
     /// Source lines by object file and address.
     places: Mutex<HashMap<String, String>>,
+    /// The shim again, for tracing. It is built when that is first wanted.
+    instrumented: OnceLock<Result<Option<PathBuf>, Halt>>,
+}
+
+/// A parameter that a formula's argument goes to.
+#[derive(Clone, Debug)]
+pub struct Given {
+    /// Empty if the suite gives it none.
+    pub name: String,
+    /// None for a pointer to any.
+    pub dtype: Option<DType>,
+    /// The axes that the function is told of; none for a number.
+    pub rank: usize,
 }
 
 impl Program {
@@ -133,11 +148,15 @@ impl Program {
         }
     }
 
+    fn compiler_program(&self) -> Vec<OsString> {
+        let (variable, default) = if self.is_cpp() { ("CXX", "c++") } else { ("CC", "cc") };
+        let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
+        compiler.split_whitespace().map(Into::into).collect()
+    }
+
     /// The compiler's words for `code`, written to `path`, with the user's file in front of it.
     fn compiler(&self, code: &str, path: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
-        let (variable, default, extension) =
-            if self.language == Language::Cpp { ("CXX", "c++", "cpp") } else { ("CC", "cc", "c") };
-        let path = path.with_extension(extension);
+        let path = path.with_extension(if self.is_cpp() { "cpp" } else { "c" });
         // Not `-include`, which would put the file in front of the other sources too.
         let file = self.file.strip_prefix(folder).unwrap_or(&self.file);
         let include = if self.language == Language::Library {
@@ -146,8 +165,7 @@ impl Program {
             format!("#line 1 \"the call built from args\"\n{}\n", include(file))
         };
         fs::write(&path, include + code).map_err(system_error)?;
-        let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
-        let mut words: Vec<OsString> = compiler.split_whitespace().map(Into::into).collect();
+        let mut words = self.compiler_program();
         words.extend(include_path(file).map(OsString::from));
         if let Some((form, beside)) = self.driver.map(|it| &it.native).zip(path.parent()) {
             fs::write(beside.join(form.header_name), form.header).map_err(system_error)?;
@@ -167,6 +185,19 @@ impl Program {
         Ok(words)
     }
 
+    /// The compiler's words that make the shim, as `stem` with `.so`. The suite's own flags override `flags`.
+    fn linker(&self, stem: &Path, folder: &Path, flags: &[&str]) -> Result<Vec<OsString>, Halt> {
+        let mut words = self.compiler(&shim::shim(self), stem, folder)?;
+        words.extend(self.sources.iter().map(|source| relative(source, folder).into()));
+        // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
+        // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
+        let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
+        words.extend(own.iter().chain(flags).map(OsString::from));
+        words.extend(self.flags.iter().map(OsString::from));
+        words.extend(["-lm".into(), "-o".into(), stem.with_extension("so").into()]);
+        Ok(words)
+    }
+
     /// `known` is an earlier build with the same prototype.
     pub fn build(
         &self,
@@ -175,15 +206,7 @@ impl Program {
         builder: &mut Builder,
         known: Option<&Built>,
     ) -> Result<Built, Halt> {
-        let shim = stem.with_extension("so");
-        let mut words = self.compiler(&shim::shim(self), stem, folder)?;
-        words.extend(self.sources.iter().map(|source| relative(source, folder).into()));
-        // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
-        // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
-        let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
-        words.extend(own.iter().chain(builder.flags).map(OsString::from));
-        words.extend(self.flags.iter().map(OsString::from));
-        words.extend(["-lm".into(), "-o".into(), shim.clone().into()]);
+        let (shim, words) = (stem.with_extension("so"), self.linker(stem, folder, builder.flags)?);
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let is_probed = self.language != Language::Library && known.is_none() && self.driver.is_none();
         let probing = is_probed.then(|| self.prober(stem, folder)).transpose()?;
@@ -200,7 +223,8 @@ impl Program {
         }
         let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
         let driver = self.driver.map(|it| it.name().into());
-        Ok(Built { setup: Setup { shim, library, signature, driver }, places: Mutex::default() })
+        let setup = Setup { shim, library, signature, driver };
+        Ok(Built { setup, places: Mutex::default(), instrumented: OnceLock::new() })
     }
 }
 
@@ -240,6 +264,24 @@ impl Built {
 
     pub fn parameter(&self, position: usize) -> Option<&str> {
         self.setup.signature.given().nth(position).map(|(_, name)| name).filter(|name| !name.is_empty())
+    }
+
+    pub fn given(&self) -> Vec<Given> {
+        let signature = &self.setup.signature;
+        let given = |(at, name): (usize, &str)| {
+            let measures = [Measure::Width, Measure::Height, Measure::Depth, Measure::Channels];
+            let rank = |at| measures.iter().filter(|&&it| signature.passes_measure(at, &[it])).count().max(1);
+            let (dtype, rank) = match &signature.parameters[at] {
+                Parameter::Array(it) if it.is_like_first => {
+                    (it.dtypes.first().copied(), rank(signature.first_input()?))
+                }
+                Parameter::Array(it) => (it.dtypes.first().copied(), rank(at)),
+                Parameter::Scalar { dtype, .. } => (Some(*dtype), 0),
+                _ => return None,
+            };
+            Some(Given { name: name.into(), dtype, rank })
+        };
+        signature.given().filter_map(given).collect()
     }
 
     pub fn annotate(&self, fault: Fault, notes: &str, folder: &Path) -> Fault {

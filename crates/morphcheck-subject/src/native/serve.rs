@@ -5,12 +5,13 @@ use std::ffi::{CStr, c_char, c_void};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, FromRawFd, OwnedFd};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use libloading::os::unix::{Library, RTLD_NOW};
 use morphcheck::results::FailureKind;
 use morphcheck_formula::formula::agree;
-use morphcheck_formula::{Answer, Call, Fault, Reply, Tolerance, Vocabulary};
+use morphcheck_formula::{Answer, Call, Fault, Reply, Tolerance, Trace, Vocabulary};
 use morphcheck_value::{DType, Value};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
@@ -18,8 +19,8 @@ use super::buffer::{Flush, Guarded};
 use super::frame::{Argument, fit};
 use super::signature::Signature;
 use super::stepping::Stepper;
-use super::{Setup, crash};
-use crate::host::{BATCH_DONE, LOADED, WANT_WORKER, WORKER_ENDED, WORKER_STARTED};
+use super::{Setup, crash, trace};
+use crate::host::{BATCH_DONE, LOADED, WANT_TRACING, WANT_WORKER, WORKER_ENDED, WORKER_STARTED};
 use crate::mailbox::{BODY, Counter, Mailbox};
 use crate::probe_memory::{ProbeMemory, Word};
 use crate::process::DESCRIPTORS;
@@ -51,6 +52,38 @@ pub(super) struct Function {
     pub probe_memory: Option<ProbeMemory>,
 }
 
+/// The function in its instrumented build. Only its trace is kept: the answer is the plain build's.
+struct Instrumented {
+    function: Function,
+    tables: *const c_void,
+    /// They go with a worker's first trace.
+    constants: Vec<Value>,
+}
+
+fn find(path: &Path, name: &str) -> Result<*mut c_void, libloading::Error> {
+    // SAFETY: running the user's code is this process's purpose. The library is never unloaded.
+    let library = std::mem::ManuallyDrop::new(unsafe { Library::open(Some(path), RTLD_NOW)? });
+    // SAFETY: only the address is taken.
+    unsafe { library.get::<*mut c_void>(name.as_bytes()).map(|symbol| symbol.into_raw()) }
+}
+
+impl Instrumented {
+    fn load(plain: &Setup, told: &Value) -> Option<Self> {
+        let [shim, constants] = told.as_sequence()? else { return None };
+        let setup = Setup { shim: shim.as_text()?.into(), ..plain.clone() };
+        let tables = find(&setup.shim, "morphcheck_trace").ok()?;
+        let function = Function::load(setup, "morphcheck_traced_call").ok()?;
+        Some(Self { function, tables, constants: constants.parts().cloned().collect() })
+    }
+
+    fn trace(&mut self, call: &Call) -> Trace {
+        let Ok(arguments) = fit(&self.function.signature, call) else { return Trace::default() };
+        _ = quietly(|| self.function.run(&arguments, Flush::End));
+        // SAFETY: this is that symbol's address, and the call has ended.
+        Trace { constants: std::mem::take(&mut self.constants), ..unsafe { trace::read(self.tables) } }
+    }
+}
+
 fn malformed() -> io::Error {
     io::ErrorKind::InvalidData.into()
 }
@@ -67,7 +100,7 @@ pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
     unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
     let setup: Setup = serde_json::from_str(setup.as_text().unwrap_or_default())?;
     let mut stepper = setup.driver.as_ref().and_then(|name| vocabulary.driver(name)).map(Stepper::new);
-    let loaded = Function::load(setup);
+    let loaded = Function::load(setup.clone(), "morphcheck_call");
     write_value(&mut mailbox, &loaded.as_ref().err().map_or(Value::None, |error| Value::text(&error.to_string())));
     tell(LOADED, 0)?;
     let Ok(mut function) = loaded else { return Ok(()) };
@@ -77,7 +110,14 @@ pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
     }
     // Both set something up on first use, which each fork would otherwise do again.
     quietly(|| Guarded::room_for(1));
-    if !fork_workers(&mut requests, &mut tell)? {
+    let mut instrumented = None;
+    let mut start_tracing = || {
+        instrumented = Reader(mailbox.read(BODY)?).value().and_then(|told| Instrumented::load(&setup, &told));
+        mailbox.end = BODY;
+        write_value(&mut mailbox, &instrumented.as_ref().map_or(Value::None, |_| Value::list([])));
+        Ok(())
+    };
+    if !fork_workers(&mut requests, &mut tell, &mut start_tracing)? {
         return Ok(());
     }
     tell(WORKER_STARTED, std::process::id().into())?;
@@ -89,12 +129,15 @@ pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
         for (marker, call) in (1..).step_by(2).zip(&calls) {
             mailbox.set(Counter::Marker, marker);
             let pulse = || mailbox.set(Counter::Pulse, mailbox.get(Counter::Pulse) + 1);
+            let trace = instrumented.as_mut().filter(|_| mailbox.get(Counter::Traced) != 0).map(|it| it.trace(call));
             let reply = match &mut stepper {
+                _ if trace.as_ref().is_some_and(|it| it.is_cut) => Err(Answer::Declined(String::new())),
                 Some(stepper) => stepper.answer(&function, call, &pulse),
                 None => function.answer(call),
             };
             let reply = reply.unwrap_or_else(Reply::from);
             write_reply(&mut mailbox, &reply);
+            trace.iter().for_each(|trace| write_value(&mut mailbox, &trace.to_value()));
             mailbox.finish()?;
             mailbox.set(Counter::Marker, marker + 1);
             if reply.fault().is_some_and(|fault| fault.kind == FailureKind::Memory) {
@@ -108,9 +151,17 @@ pub fn serve(vocabulary: Vocabulary) -> io::Result<()> {
 
 /// A fork gives a fresh worker without a fresh load, unless the load has started threads that it would lose. Returns
 /// true in the process that is to work, and false when the requests end.
-fn fork_workers(requests: &mut File, tell: &mut impl FnMut(u8, i64) -> io::Result<()>) -> io::Result<bool> {
+fn fork_workers(
+    requests: &mut File,
+    tell: &mut impl FnMut(u8, i64) -> io::Result<()>,
+    start_tracing: &mut impl FnMut() -> io::Result<()>,
+) -> io::Result<bool> {
     let (mut request, mut last, may_fork) = ([0], None, crate::linux::is_single_threaded());
     while requests.read(&mut request)? == 1 {
+        if request == [WANT_TRACING] {
+            start_tracing()?;
+            tell(LOADED, 0)?;
+        }
         if request != [WANT_WORKER] {
             continue;
         }
@@ -149,16 +200,10 @@ fn quietly<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Function {
-    fn load(setup: Setup) -> Result<Self, libloading::Error> {
-        let find = |path: &std::path::Path, name: &str| {
-            // SAFETY: running the user's code is this process's purpose. The library is never unloaded.
-            let library = std::mem::ManuallyDrop::new(unsafe { Library::open(Some(path), RTLD_NOW)? });
-            // SAFETY: only the address is taken.
-            unsafe { library.get::<*mut c_void>(name.as_bytes()).map(|symbol| symbol.into_raw()) }
-        };
+    fn load(setup: Setup, entry: &str) -> Result<Self, libloading::Error> {
         let target = setup.library.map_or(Ok(std::ptr::null_mut()), |(path, name)| find(&path, &name))?;
         // SAFETY: we wrote this function, with this type.
-        let shim = unsafe { std::mem::transmute::<*mut c_void, Shim>(find(&setup.shim, "morphcheck_call")?) };
+        let shim = unsafe { std::mem::transmute::<*mut c_void, Shim>(find(&setup.shim, entry)?) };
         Ok(Self {
             shim,
             target,

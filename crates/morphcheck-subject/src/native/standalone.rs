@@ -1,4 +1,4 @@
-//! A native function of one argument as Python that calls it through ctypes.
+//! A native function as Python that calls it through ctypes.
 
 use std::path::Path;
 
@@ -20,7 +20,12 @@ fn in_ctypes(dtype: DType) -> String {
     }
 }
 
-/// None unless it is a number or a measure of the argument.
+/// The name of the argument at this position. `given` is the first array's, or else the first number's.
+fn variable(at: usize, given: usize) -> String {
+    if at == given { "x".into() } else { format!("x{at}") }
+}
+
+/// None unless it is a number or a measure of an argument. A further array has no padding.
 fn size(size: Size, given: usize) -> Option<String> {
     match size {
         Size::Fixed(count) => Some(count.to_string()),
@@ -33,7 +38,11 @@ fn size(size: Size, given: usize) -> Option<String> {
             Measure::Stride => "stride",
             Measure::StrideBytes => "stride * a.itemsize",
         })),
-        _ => None,
+        Size::Of(array, Measure::Width | Measure::Stride) => Some(format!("np.shape(x{array})[-1]")),
+        Size::Of(array, Measure::Height) => Some(format!("len(np.atleast_2d(x{array}))")),
+        Size::Of(array, Measure::Length) => Some(format!("np.size(x{array})")),
+        Size::Scalar(at) => Some(variable(at, given)),
+        Size::Of(..) => None,
     }
 }
 
@@ -132,21 +141,31 @@ impl Program {
     /// `suite` is the suite's folder, and `folder` the way there from where the lines will run.
     pub fn standalone(&self, built: &Built, suite: &Path, folder: &Path, passes_changes: bool) -> Option<String> {
         let signature = &built.setup.signature;
-        let [(given, _)] = Vec::from_iter(signature.given())[..] else { return None };
-        let (mut body, unpadded) = match &signature.parameters[given] {
-            Parameter::Array(buffer) => lay_out(signature, given, buffer.dtypes.first().copied()),
+        let given = signature.first_input().or(signature.given().next().map(|it| it.0)).unwrap_or(0);
+        let (mut body, unpadded) = match signature.parameters.get(given)? {
+            Parameter::Array(buffer) if buffer.is_read => lay_out(signature, given, buffer.dtypes.first().copied()),
             _ => Default::default(),
         };
         let (mut arguments, mut results, mut afterwards) = (Vec::new(), Vec::new(), None);
         for (at, parameter) in signature.parameters.iter().enumerate() {
             arguments.push(match parameter {
-                Parameter::Array(buffer) if at == given => {
+                Parameter::Array(buffer) if at == given && buffer.is_read => {
                     if buffer.is_written {
                         results.push((buffer.name.as_str(), format!("a{unpadded}")));
                     } else if passes_changes {
                         afterwards = Some(format!("x[...] = a{unpadded}"));
                     }
                     "a.ctypes".into()
+                }
+                Parameter::Array(buffer) if buffer.is_read => {
+                    let dtype = buffer.dtypes.first().map_or("None".into(), |it| quoted(it.name()));
+                    let (own, unpadded) = match buffer.is_like_first && !unpadded.is_empty() {
+                        true => (format!("np.zeros_like(a, {dtype})\nin{at}[:, : np.size(x) // len(a)] = np.reshape(x{at}, (len(a), -1))"), &*unpadded),
+                        false => (format!("np.array(x{at}, {dtype}, order=\"C\")"), ""),
+                    };
+                    body.push(format!("in{at} = {own}"));
+                    results.extend(buffer.is_written.then(|| (&*buffer.name, format!("in{at}{unpadded}"))));
+                    format!("in{at}.ctypes")
                 }
                 Parameter::Array(buffer) => {
                     let (shape, unpadded) = match &buffer.shape {
@@ -162,8 +181,8 @@ impl Program {
                     format!("out{at}.ctypes")
                 }
                 Parameter::Size(it) => format!("ctypes.c_int64({})", size(*it, given)?),
-                Parameter::Scalar { dtype, .. } if dtype.is_float() => format!("{}(x)", in_ctypes(*dtype)),
-                Parameter::Scalar { dtype, .. } => format!("{}(int(x))", in_ctypes(*dtype)),
+                Parameter::Scalar { dtype, .. } if dtype.is_float() => format!("{}({})", in_ctypes(*dtype), variable(at, given)),
+                Parameter::Scalar { dtype, .. } => format!("{}(int({}))", in_ctypes(*dtype), variable(at, given)),
                 Parameter::Constant { value, dtype } => format!("{}({value})", in_ctypes(*dtype)),
             });
         }
@@ -177,6 +196,7 @@ impl Program {
             _ => format!("return {{{}}}", fields.join(", ")),
         });
         let restype = signature.returns.map(|it| format!("native.restype = {}\n", in_ctypes(it))).unwrap_or_default();
-        Some(format!("{}\n{restype}def f(x):\n{}", self.load(signature, suite, folder), indented(&body)))
+        let parameters = Vec::from_iter(signature.given().map(|(at, _)| variable(at, given))).join(", ");
+        Some(format!("{}\n{restype}def f({parameters}):\n{}", self.load(signature, suite, folder), indented(&body)))
     }
 }

@@ -1,4 +1,4 @@
-"""Finds the public functions of the recorded module, and their names."""
+"""Finds the public functions and methods of the recorded module, and their names."""
 
 from __future__ import annotations
 
@@ -90,9 +90,31 @@ def python_code_of(function: Any) -> tuple[Any, Any] | None:
     return (inner, owner) if type(inner) is types.FunctionType else None
 
 
+def watch_class(cls: type) -> None:
+    """Its constructor's calls go by its own name. A method's have None in place of the instance."""
+    for name, declared in list(vars(cls).items()):
+        function = getattr(declared, "__func__", None) if type(declared) in (staticmethod, classmethod) else declared
+        is_public = name[:1] != "_" or name in ("__init__", "__call__", "__getitem__", "__setitem__", "__contains__")
+        if type(function) is types.FunctionType and is_public and id(function) not in SAMPLES:
+            own = f"{cls.__module__}:{cls.__qualname__}" + f".{name}" * (name != "__init__")
+            SAMPLES[id(function)] = sample = Sample(function, lambda _, found: found)
+            sample.found.append(own)
+            if type(declared) is not staticmethod:
+                sample.in_place_of_first = () if name == "__init__" or type(declared) is classmethod else (None,)
+            watch_code(function, None, sample)
+
+
 def watch_functions() -> None:
     """Watches those that aren't watched yet."""
     note("imported")
+    for _, names in public_modules():
+        for name, value in list(names.items()):
+            if (
+                issubclass(type(value), type)
+                and name[:1] != "_"
+                and is_within(text_attribute(value, "__module__"), MODULE)
+            ):
+                watch_class(value)
     fresh = []
     for module, names in public_modules():
         for name, value in offered(module, names).items():

@@ -124,6 +124,8 @@ class Sample:
         self.function, self.names_of, self.seconds = function, names_of, 0.0
         # As `module:name`.
         self.found: list[str] = []
+        # For a method, what is kept where its first argument was.
+        self.in_place_of_first: tuple[None, ...] | None = None
         self.options: dict[str, set[str]] = {}
         self.features: set[str] = set()
         # By whether the call is an inner one, and its features: the sizes of those that were kept.

@@ -98,7 +98,8 @@ class Watcher:
         sample = of_owner or self.samples.get(None)
         if not sample or not sample.should_examine(args, keywords):
             return None, None
-        return sample, sample.copy(*self.as_written(args, keywords, 1 if of_owner else 0), sys._getframe(2).f_back)
+        args, keywords = self.as_written(args, keywords, 1 if of_owner or sample.in_place_of_first is not None else 0)
+        return sample, sample.copy((*(sample.in_place_of_first or ()), *args), keywords, sys._getframe(2).f_back)
 
     def call(self, /, *args: Any, **keywords: Any) -> Any:
         sample, copied = self.copy_arguments(args, keywords)

@@ -43,7 +43,24 @@ def record_fields(cls: Any) -> tuple[str, ...] | None:
     return tuple(it.name for it in fields) if is_generated and all(it.compare for it in fields) else None
 
 
+class Recipe:
+    """A call of a class that is yet to be made, so that each version of a subject makes an object of its own."""
+
+    def __init__(self, arguments: dict[Any, Any]) -> None:
+        """They go by name, or by position under numbers."""
+        self.arguments = arguments
+
+
+@functools.lru_cache(1024)
+def recipe_class(name: str) -> Any:
+    """`name` is that of a record's class: `new module:Class`."""
+    module, _, path = name.partition(":")
+    return type("Recipe", (Recipe,), {"__module__": module, "__qualname__": path})
+
+
 def as_record(value: Any) -> dict[str, Any] | None:
+    if isinstance(value, Recipe):
+        return value.arguments
     if type(value) is types.SimpleNamespace:
         return vars(value)
     cls: Any = type(value)
@@ -54,6 +71,8 @@ def as_record(value: Any) -> dict[str, Any] | None:
 
 
 def from_record(name: str, fields: dict[str, Any]) -> Any:
+    if name.startswith("new "):
+        return recipe_class(name)(fields)
     cls: Any = class_named(name)
     if hasattr(cls, "_make"):
         return cls._make(fields.values())

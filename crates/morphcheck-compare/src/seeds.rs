@@ -1,0 +1,278 @@
+//! The calls that a search starts from: what `discover` infers of each version, within the types that are meant.
+
+use std::sync::Arc;
+
+use morphcheck::random::Stream;
+use morphcheck_discover::calls::{Calls, Inferred, Sort, infer, infer_data};
+use morphcheck_discover::{Arguments, Entrances, Given, Parameter, Plan, Signature};
+use morphcheck_formula::{Call, Caller, Halt, Reply};
+use morphcheck_run::Worker;
+use morphcheck_subject::{Limits, NativeParameter, Session};
+use morphcheck_value::{Array, DType, Record, Value};
+
+use crate::pair::Pair;
+use crate::request::{NEW, OLD};
+use crate::signatures::Binding;
+
+/// `observer.py`'s words.
+const INSTEAD: &str = "_morphcheck_instead";
+const SUBCLASS: &str = "'s subclass";
+/// Of a class's objects so many are kept, and the first few are what its methods are learnt with.
+const MOST_OBJECTS: usize = 120;
+const FEW_OBJECTS: usize = 6;
+const NATIVE_SIDES: [usize; 8] = [3, 1, 2, 4, 5, 8, 13, 17];
+
+/// Sends each call to a class, in place of the function.
+struct Instead<'a, 's>(&'a mut Session<'s>, Option<&'a str>);
+
+impl Caller for Instead<'_, '_> {
+    fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        let sent = |call: &Arc<Call>| {
+            let keywords =
+                call.keywords.iter().cloned().chain(self.1.map(|it| (INSTEAD.into(), Value::text(it)))).collect();
+            Arc::new(Call { keywords, inspected: false, ..Call::clone(call) })
+        };
+        let sent = Vec::from_iter(calls.iter().map(sent));
+        self.0.call(&sent)
+    }
+}
+
+impl Worker for Instead<'_, '_> {
+    fn refresh(&mut self) -> Result<(), Halt> {
+        self.0.refresh()
+    }
+
+    fn set_limits(&mut self, limits: Limits) {
+        self.0.limits = limits;
+    }
+}
+
+fn for_callee<'a>(plan: &Plan<'a>, callee: usize) -> Plan<'a> {
+    Plan { entrances: Entrances { arrays: Some(callee), lists: None }, ..plan.clone() }
+}
+
+/// Gives each argument a type that its parameter is meant to take. Where only a guess speaks for a type, the old
+/// version's taking it does; and where there are examples, their types are the ones.
+fn keep_to_meant_types(inferred: &Inferred, calls: &mut [Arguments]) {
+    for (at, parameter) in inferred.signature.parameters.iter().enumerate() {
+        let of = |calls: &[Arguments]| Vec::from_iter(calls.iter().filter_map(|it| it.get(at)?.clone()));
+        let is_told = ["annotation", "docstring"].contains(&parameter.source.as_str());
+        let mut meant = Some(of(&inferred.shown)).filter(|it| !it.is_empty()).unwrap_or_else(|| of(&inferred.valid));
+        meant.extend(
+            parameter.further.iter().chain(&parameter.default).chain(parameter.choices.iter().map(|it| &it.1)).cloned(),
+        );
+        let has_floats = meant.iter().any(|it| matches!(it, Value::Float(_)));
+        let sorts = morphcheck::space::distinct(meant.iter().chain(has_floats.then_some(&Value::Int(0))).map(Sort::of));
+        for value in calls.iter_mut().filter_map(|it| it.get_mut(at)).filter(|_| !is_told) {
+            if value.as_ref().is_some_and(|it| !sorts.iter().any(|own| own.is_like(&Sort::of(it)))) {
+                *value = meant.first().filter(|_| parameter.is_required).cloned();
+            }
+        }
+    }
+}
+
+/// Recipes for objects of a class, from the calls that its constructor takes.
+fn objects(pair: &mut Pair, side: usize, class: &str, plan: &Plan, given: Given) -> Result<Vec<Value>, Halt> {
+    let version = &pair.versions[side];
+    let Some(describer) = version.describer else { return Ok(Vec::new()) };
+    let (given, mut worker) =
+        (Given { recorded: given.recorded, ..Given::default() }, Instead(&mut pair.sessions[side], Some(class)));
+    let inferred = infer(&for_callee(plan, version.callee), &mut worker, describer, "", given, version.has_numpy)?;
+    let mut calls = [&inferred.shown[..], &inferred.valid].concat();
+    keep_to_meant_types(&inferred, &mut calls);
+    let recipe = |call: Call| {
+        let keywords = call.keywords.iter().map(|(name, value)| (Value::text(name), value.clone()));
+        let fields = call.args.iter().enumerate().map(|(at, it)| (at.into(), it.clone())).chain(keywords).collect();
+        Value::Record(Arc::new(Record { class: Some(class.into()), is_tuple: false, fields }))
+    };
+    let recipes = calls.iter().filter_map(|it| inferred.signature.call(0, it)).map(recipe);
+    Ok(morphcheck::space::distinct(recipes).into_iter().take(MOST_OBJECTS).collect())
+}
+
+fn of_subclass(recipe: &Value) -> Option<Value> {
+    let Value::Record(record) = recipe else { return None };
+    let class = Some(format!("{}{SUBCLASS}", record.class.as_ref()?).into());
+    Some(Value::Record(Arc::new(Record { class, ..Record::clone(record) })))
+}
+
+/// As a native function takes them: cast to its types, and each there, since it has no defaults. None if they don't fit.
+fn fitted(
+    arguments: &Arguments,
+    signature: &Signature,
+    binding: &Binding,
+    native: &[NativeParameter],
+) -> Option<Arguments> {
+    let one = |(at, value): (usize, &Option<Value>)| {
+        let Some(wanted) = binding.0[at].map(|it| &native[it]) else { return Some(None) };
+        let array = value
+            .as_ref()
+            .or(signature.parameters[at].default.as_ref())?
+            .numbers()
+            .ok()
+            .filter(|it| it.shape().len() == wanted.rank)?;
+        let cast = Array::from_bytes(array.dtype(), array.shape().to_vec(), array.bytes().to_vec())
+            .cast(wanted.dtype.unwrap_or(array.dtype()))
+            .ok()?;
+        Some(Some(match value {
+            Some(Value::List(_)) => Value::from(cast).to_lists(),
+            _ if wanted.rank == 0 => cast.item(0),
+            _ => cast.into(),
+        }))
+    };
+    arguments.iter().enumerate().map(one).collect()
+}
+
+/// Calls for a native function, from its `args` alone.
+fn of_native(native: &[NativeParameter], seed: u64) -> Vec<Arguments> {
+    let call = |turn: usize| {
+        let mut rng = Stream::new(seed).named("native").at(turn as u64);
+        let sides = [0, 1, 2]
+            .map(|_| if turn < 4 { NATIVE_SIDES[turn] } else { NATIVE_SIDES[rng.usize(..NATIVE_SIDES.len())] });
+        let argument = |it: &NativeParameter| {
+            let (dtype, shape) =
+                (it.dtype.unwrap_or(DType::U8), Vec::from_iter(sides.iter().cycle().take(it.rank).copied()));
+            let (low, high) = dtype
+                .int_range()
+                .map_or((-4.0, 4.0), |(low, high)| ((low as f64).max(-99.0), (high as f64).min(255.0)));
+            // A number may be a size, and the first calls should be ones that any function takes.
+            let (low, high) = if it.rank == 0 || turn.is_multiple_of(2) {
+                (low.max(1.0).min(high), high.min(4.0 + turn as f64))
+            } else {
+                (low, high)
+            };
+            let number =
+                |_| Some(low + rng.f64() * (high - low)).map(|it| if dtype.is_float() { it } else { it.round() });
+            let numbers = Vec::from_iter((0..shape.iter().product()).filter_map(number));
+            let array = Array::from_floats(dtype, shape, &numbers).ok()?;
+            Some(if it.rank == 0 { array.item(0) } else { array.into() })
+        };
+        native.iter().map(argument).collect()
+    };
+    (0..64).map(call).collect()
+}
+
+/// The signature of a version that isn't Python.
+pub fn plain_signature(native: Option<Vec<NativeParameter>>, count: usize) -> Signature {
+    let names = native.map_or(vec![String::new(); count], |all| all.into_iter().map(|it| it.name).collect());
+    let parameter = |(at, name): (usize, String)| {
+        let name = Some(name)
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| if at == 0 { "x".into() } else { format!("x{at}") });
+        Parameter { name, is_required: true, is_positional: true, has_position: true, ..Parameter::default() }
+    };
+    Signature { parameters: names.into_iter().enumerate().map(parameter).collect(), ..Signature::default() }
+}
+
+fn of_python(
+    pair: &mut Pair,
+    lead: usize,
+    plan: &Plan,
+    given: Given,
+    with_subclasses: bool,
+) -> Result<Result<Calls, String>, Halt> {
+    let (versions, mut all) = (pair.versions, Vec::<(String, Vec<Value>)>::new());
+    for (name, class) in &versions[lead].classes {
+        let known = versions[lead].classes.iter().zip(&all).find(|it| it.0.1 == *class).map(|it| it.1.1.clone());
+        all.push((name.clone(), known.map_or_else(|| objects(pair, lead, class, plan, given), Ok)?));
+    }
+    all.retain(|it| !it.1.is_empty());
+    let some = |objects: &[Value]| {
+        let own = objects.iter().step_by(objects.len().div_ceil(FEW_OBJECTS)).cloned();
+        own.chain(of_subclass(&objects[0]).filter(|_| with_subclasses)).collect()
+    };
+    let few = Vec::from_iter(all.iter().map(|(name, it)| (name.clone(), some(it))));
+    let native = pair.sessions[1 - lead].subjects().native_parameters(versions[1 - lead].callee);
+    let takes_arrays = versions.iter().any(|it| it.has_numpy);
+    let [old, new] = &mut *pair.sessions;
+    let learn = |side: usize, session: &mut Session| {
+        let (version, mut plan) = (&versions[side], for_callee(plan, versions[side].callee));
+        plan.narrowing.dtypes.extend(native.iter().flatten().find(|it| it.rank > 0).and_then(|it| it.dtype));
+        let name = version.subject.python_place().map(|(place, name)| format!("{place}:{name}")).unwrap_or_default();
+        let given = Given { objects: &few, ..given };
+        version
+            .describer
+            .map(|it| infer(&plan, &mut Instead(session, None), it, &name, given, takes_arrays))
+            .transpose()
+    };
+    let (own, other) = if lead == OLD { (learn(OLD, old), learn(NEW, new)) } else { (learn(NEW, new), Ok(None)) };
+    let Some(own) = own? else { return Ok(Err("it is no Python function".into())) };
+    // What the user has given is meant for the old version, and may not fit the new one.
+    let other = other.or_else(|halt| if halt == Halt::Interrupted { Err(halt) } else { Ok(None) })?;
+    let mut starts = [&own.valid[..own.valid.len().min(1)], &own.shown, &own.valid, &own.combined].concat();
+    if let Some(other) = other {
+        let binding = Binding::between(&other.signature, &own.signature);
+        starts.extend(
+            [other.shown, other.valid, other.combined]
+                .iter()
+                .flatten()
+                .filter_map(|it| binding.apply(it, &own.signature)),
+        );
+    }
+    starts.iter_mut().for_each(|it| it.resize(own.signature.parameters.len(), None));
+    starts.push(vec![None; own.signature.parameters.len()]);
+    keep_to_meant_types(&own, &mut starts);
+    for (name, objects) in &all {
+        let Some(at) = own.signature.parameters.iter().position(|it| it.name == *name) else { continue };
+        let with = |(turn, object): (usize, &Value)| {
+            let mut arguments = starts[turn % (own.valid.len() + own.shown.len()).max(1)].clone();
+            arguments[at] = Some(object.clone());
+            arguments
+        };
+        starts.extend(Vec::from_iter(objects.iter().enumerate().map(with)));
+    }
+    starts.iter_mut().for_each(|it| own.set.iter().for_each(|(at, value)| it[*at] = Some(value.clone())));
+    for value in starts.iter_mut().take(own.shown.len() + own.valid.len() + 1).flatten().flatten() {
+        if let Some(describer) = versions[lead]
+            .describer
+            .filter(|_| value.has_object(&|it| !it.is_plain() && it.class.starts_with(['b', 'd', 'f'])))
+        {
+            *value = describer.ask(&mut pair.sessions[lead], "editable", [value.clone()])?.unwrap_or(value.clone());
+        }
+    }
+    let mut fixed = Vec::from_iter(own.set.iter().map(|it| it.0));
+    if let Some(native) = &native {
+        let binding = Binding::between(&own.signature, &versions[1 - lead].signature);
+        let back = Binding::between(&versions[1 - lead].signature, &own.signature);
+        starts = starts.iter().filter_map(|it| fitted(it, &own.signature, &binding, native)).collect();
+        starts.extend(
+            of_native(native, plan.seed)
+                .iter()
+                .filter(|_| takes_arrays || starts.is_empty())
+                .filter_map(|it| back.apply(it, &own.signature))
+                .collect::<Vec<_>>(),
+        );
+        fixed.extend((0..binding.0.len()).filter(|&at| binding.0[at].is_some()));
+    }
+    starts.retain(|it| own.signature.call(0, it).is_some());
+    if starts.is_empty() {
+        return Ok(Err(own
+            .complaint
+            .map_or("it has a parameter for which no value is known".into(), |it| format!("it {it}"))));
+    }
+    let mut calls = Calls::new(own.signature, starts);
+    calls.closed.extend(own.closed.iter().chain(own.set.iter().map(|it| &it.0)));
+    calls.fixed = fixed;
+    Ok(Ok(calls))
+}
+
+/// The version whose parameters the calls go by, and the calls; or why there are none.
+pub fn calls(
+    pair: &mut Pair,
+    plan: &Plan,
+    given: Given,
+    with_subclasses: bool,
+) -> Result<Result<(usize, Calls), String>, Halt> {
+    let versions = pair.versions;
+    if let Some(lead) = [OLD, NEW].into_iter().find(|&side| versions[side].describer.is_some()) {
+        return Ok(of_python(pair, lead, plan, given, with_subclasses)?.map(|calls| (lead, calls)));
+    }
+    let native = |side: usize| Some((side, pair.sessions[side].subjects().native_parameters(versions[side].callee)?));
+    let (lead, starts) = match native(OLD).or(native(NEW)) {
+        Some((side, native)) => (side, of_native(&native, plan.seed)),
+        None => match infer_data(&for_callee(plan, versions[OLD].callee), &mut pair.sessions[OLD])? {
+            Ok(values) => (OLD, values.into_iter().map(|it| vec![Some(it)]).collect()),
+            Err(complaint) => return Ok(Err(complaint)),
+        },
+    };
+    Ok(Ok((lead, Calls::new(versions[lead].signature.clone(), starts))))
+}

@@ -1,0 +1,132 @@
+//! A second build of a C or C++ subject, for tracing: how it is compiled, its constants, and the lines of its probes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use morphcheck_formula::Halt;
+use morphcheck_value::Value;
+use regex::bytes::Regex;
+
+use super::{Built, Language, Program};
+use crate::process::{Launch, output_of, system_error};
+use crate::{Builder, Probe};
+
+const WRAPPED: [&str; 5] = ["memcmp", "strcmp", "strncmp", "strcasecmp", "strncasecmp"];
+const MOST_CONSTANTS: usize = 2000;
+
+/// Comments, includes and names are matched only so that nothing within them is.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let skipped = r"//.*|(?s:/\*.*?\*/)|#\s*include.*|[A-Za-z_]\w*";
+    let wanted = r#""((?:[^"\\\n]|\\.)*)"|'(.)'|0[xX]([[:xdigit:]]+)|(\.?\d[\d.]*(?:[eE][+-]?\d+)?)"#;
+    Regex::new(&format!("(?-u){skipped}|{wanted}")).expect("the pattern is fixed")
+});
+
+fn constants(source: &[u8]) -> impl Iterator<Item = Value> {
+    TOKEN.captures_iter(source).filter_map(|found| {
+        let group = |at: usize| found.get(at).map(|it| it.as_bytes());
+        let digits = |at: usize| str::from_utf8(group(at)?).ok();
+        match (group(1), group(2), digits(3), digits(4)) {
+            (Some(text), ..) => Some(Value::Bytes(text.into())),
+            (_, Some(letter), ..) => Some(Value::Int(letter[0].into())),
+            (_, _, Some(hexadecimal), _) => u64::from_str_radix(hexadecimal, 16).ok().map(|it| Value::Int(it.into())),
+            (.., number) => {
+                number?.parse().map(|it: u64| Value::Int(it.into())).or(number?.parse().map(Value::Float)).ok()
+            }
+        }
+    })
+}
+
+impl Program {
+    /// None if it doesn't compile so. Without optimising, each line keeps its own code, and each comparison its
+    /// operands. Some code links only when it is optimised, as that with a plain `inline`.
+    fn build_instrumented(&self, built: &Built, folder: &Path) -> Result<Option<PathBuf>, Halt> {
+        let stem = built.setup.shim.with_extension("");
+        let beside = |ending: &str| PathBuf::from(format!("{}-{ending}", stem.display()));
+        let (source, object, shim) = (beside("trace.c"), beside("trace.o"), beside("traced.so"));
+        std::fs::write(&source, include_str!("trace.c")).map_err(system_error)?;
+        let mut words = self.compiler_program();
+        words.extend(["-x", "c", "-c", "-fPIC", "-O1", "-fvisibility=hidden", "-v", "-o"].map(OsString::from));
+        words.extend([object.clone().into(), source.into()]);
+        let mut builder = Builder::default();
+        builder.run(Launch::new(words, folder), "compiling morphcheck's tracer")?;
+        let pruning = if builder.printed.contains("clang version") { ",no-prune" } else { "" };
+        for level in ["-O0", "-O1"] {
+            let mut words = self.linker(&beside("traced"), folder, &[])?;
+            words.extend([level.into(), format!("-fsanitize-coverage=trace-pc,trace-cmp{pruning}").into()]);
+            words.extend(["-w", "-g", "-fno-lto"].map(OsString::from));
+            let wraps = WRAPPED.iter().flat_map(|it| [format!("-fno-builtin-{it}"), format!("-Wl,--wrap={it}")]);
+            words.extend(wraps.map(OsString::from).chain([object.clone().into()]));
+            match builder.run(Launch::new(words, folder), "compiling") {
+                Err(Halt::Broken(_)) => {}
+                ending => return ending.map(|()| Some(shim)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// What its host needs in order to trace, if it has source.
+    pub fn tracing(&self, built: &Built, folder: &Path) -> Result<Option<Value>, Halt> {
+        if self.language == Language::Library || self.driver.is_some() {
+            return Ok(None);
+        }
+        let Some(shim) = built.instrumented.get_or_init(|| self.build_instrumented(built, folder)).clone()? else {
+            return Ok(None);
+        };
+        let sources = Vec::from_iter([&self.file].into_iter().chain(&self.sources).flat_map(std::fs::read));
+        let found = sources.iter().flat_map(|it| constants(it)).take(MOST_CONSTANTS);
+        Ok(Some(Value::tuple([Value::text(&shim.to_string_lossy()), Value::tuple(found)])))
+    }
+}
+
+impl Built {
+    /// One for each block of the instrumented build and each line that has code in it. A block begins with its call of
+    /// the tracer, and goes by the address that this returns to.
+    pub fn probes(&self, folder: &Path) -> Result<Vec<Probe>, Halt> {
+        let Some(Ok(Some(shim))) = self.instrumented.get() else { return Ok(Vec::new()) };
+        let words = ["objdump", "--disassemble", "--line-numbers", "--no-show-raw-insn"].map(OsStr::new);
+        let listing = output_of(&[&words[..], &[shim.as_os_str()]].concat(), folder)?;
+        let listing = String::from_utf8_lossy(&listing);
+        let (mut found, mut waiting) = (BTreeSet::new(), Vec::new());
+        let (mut place, mut block, mut is_starting) = (None, None, false);
+        for line in listing.lines() {
+            let instruction = line.split_once(":\t").filter(|_| line.starts_with(' '));
+            if let Some((address, text)) = instruction {
+                if std::mem::take(&mut is_starting) {
+                    block = u64::from_str_radix(address.trim(), 16).ok();
+                }
+                is_starting = text.ends_with("<__sanitizer_cov_trace_pc>");
+                if !is_starting && !waiting.contains(&place) {
+                    waiting.push(place);
+                }
+                if let Some(block) = block {
+                    found.extend(waiting.drain(..).flatten().map(|place| (place, block)));
+                }
+            } else if line.ends_with(">:") {
+                (place, block, waiting) = Default::default();
+            } else if let Some((file, number)) = line.rsplit_once(':').filter(|_| line.contains('/')) {
+                place = number.split(' ').next().and_then(|it| it.parse::<usize>().ok()).map(|number| (file, number));
+            }
+        }
+        let mut real = BTreeMap::new();
+        let probe = |((file, line), number): ((&str, usize), u64)| {
+            let file = real.entry(file.to_owned()).or_insert_with(|| folder.join(file).canonicalize().ok()).clone()?;
+            Some(Probe { number, file, start: (line, 0), end: (line, usize::MAX) })
+        };
+        Ok(found.into_iter().filter_map(probe).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn literals_are_read_and_comments_and_names_are_not() {
+        let source =
+            b"#include \"a.h\"\nint f32(int k) { /* 7 */ return k == 0x1Fu || k < 2.5e3f || g(\"hi\", 'a', 12); } // 9";
+        let found = Vec::from_iter(constants(source).map(|it| it.to_string()));
+        assert_eq!(found, ["31", "2500.0", "b\"hi\"", "97", "12"]);
+    }
+}
