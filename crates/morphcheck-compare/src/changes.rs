@@ -4,13 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use morphcheck_mutant::definitions::{Kind, Role, Token};
+use morphcheck_mutant::definitions::{Kind, LOADING, Role, Token};
 use morphcheck_subject::Place;
 use morphcheck_value::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::request::{NEW, OLD};
 use crate::sources::{Item, Scope};
+
+/// Constants that are made of constants are followed so far.
+const MOST_DEPTH: usize = 3;
 
 /// What has changed in one function of one version.
 #[derive(Clone)]
@@ -112,13 +115,34 @@ impl Changes<'_> {
         answer
     }
 
-    /// Whether a line that uses it counts as changed. A function's own lines stand for its changes.
-    fn is_changed_constant(&self, side: usize, item: &Item) -> bool {
+    /// Whether a line that uses it counts as changed. A function's own lines stand for its changes, unless it has
+    /// run as the module loaded.
+    pub fn is_changed_constant(&self, side: usize, item: &Item) -> bool {
+        self.is_changed_within(side, item, MOST_DEPTH)
+    }
+
+    fn is_changed_within(&self, side: usize, item: &Item, depth: usize) -> bool {
         match item.kind {
             Kind::Function => false,
-            Kind::Value => self.reaches_a_change(side, item),
+            Kind::Value if depth == 0 || item.tokens.iter().any(|it| it.text == "argument_list") => {
+                self.reaches_a_change(side, item) || self.is_worked_on(side, item)
+            }
+            Kind::Value => {
+                let names = (0..item.tokens.len()).filter(|&at| item.tokens[at].role == Role::Name);
+                let mut used =
+                    names.flat_map(|at| self.scopes[side].resolve(item, at)).filter(|it| it.key() != item.key());
+                self.differs(side, item)
+                    || self.is_worked_on(side, item)
+                    || used.any(|it| self.is_changed_within(side, &it, depth - 1))
+            }
             Kind::Class | Kind::Import(..) => self.counterpart(side, item).is_some() && self.differs(side, item),
         }
+    }
+
+    /// Whether statements of its module that have changed may alter it.
+    fn is_worked_on(&self, side: usize, item: &Item) -> bool {
+        let reaches_it = |it: &Item| self.scopes[side].reach(it, true).iter().any(|it| it.key() == item.key());
+        item.0.item(LOADING).is_some_and(|it| self.reaches_a_change(side, &it) && reaches_it(&it))
     }
 
     fn edited<'i>(&self, side: usize, item: &'i Item, other: Option<&'i Item>) -> Vec<(&'i Token, bool)> {
@@ -151,11 +175,22 @@ impl Changes<'_> {
     /// The numbers and texts on the lines of these that have been edited. An input may have to hold one.
     pub fn literals(&self, side: usize, items: &[Item]) -> Vec<Value> {
         let mut found = Vec::new();
-        for item in items.iter().filter(|it| self.differs(side, it)) {
+        let mut loading = Vec::from_iter(items.iter().filter_map(|it| it.0.item(LOADING)));
+        loading.sort_by_key(Item::key);
+        loading.dedup_by_key(|it| it.key());
+        for item in items.iter().chain(&loading).filter(|it| self.differs(side, it)) {
             let other = self.counterpart(side, item);
-            let lines = std::collections::BTreeSet::from_iter(
-                self.edited(side, item, other.as_ref()).iter().map(|it| it.0.place.0),
+            let edited = self.edited(side, item, other.as_ref());
+            // The letters that a text has gained, as a regular expression may.
+            let known = String::from_iter(other.iter().flat_map(|it| &it.tokens).map(|it| it.text.as_str()));
+            let letters = edited.iter().filter(|it| it.0.role == Role::Text).flat_map(|it| it.0.text.chars());
+            found.extend(
+                letters
+                    .filter(|&it| other.is_some() && !known.contains(it))
+                    .take(8)
+                    .map(|it| Value::text(&it.to_string())),
             );
+            let lines = std::collections::BTreeSet::from_iter(edited.iter().map(|it| it.0.place.0));
             found.extend(item.tokens.iter().filter(|it| lines.contains(&it.place.0)).filter_map(literal));
         }
         found

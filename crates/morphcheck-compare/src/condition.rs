@@ -12,7 +12,7 @@ use morphcheck_value::Value;
 use crate::pair::Trial;
 use crate::request::OLD;
 
-const LONGEST_OPTION: usize = 24;
+const LONGEST_OPTION: usize = 40;
 
 /// Each a parameter, and words that are true of it.
 pub type Marks = BTreeSet<(String, String)>;
@@ -25,7 +25,8 @@ pub fn arguments(trial: &Trial) -> impl Iterator<Item = (&String, &Value)> {
 pub fn options(trial: &Trial, signature: &Signature) -> Marks {
     let mark = |(name, value): (&String, &Value)| {
         let parameter = signature.parameters.iter().find(|it| it.name == *name)?;
-        let is_word = value.as_text().is_some_and(|it| it.len() <= LONGEST_OPTION) && !parameter.choices.is_empty();
+        let has_words = !parameter.choices.is_empty();
+        let is_word = has_words && value.as_text().is_some_and(|it| it.len() <= LONGEST_OPTION);
         match value {
             _ if is_word || matches!(value, Value::Bool(_) | Value::None) => {
                 Some((name.clone(), format!("== {value}")))

@@ -2,13 +2,16 @@
 
 use morphcheck::results::FailureKind;
 use morphcheck::words::counted;
-use morphcheck_discover::what_it_did;
+use morphcheck_discover::{is_accident, what_it_did};
 use morphcheck_formula::formula::{Mismatch, agree, mismatch};
 use morphcheck_formula::{Call, Fault, Halt, Tolerance};
 use morphcheck_run::guided::spots::{self, Path};
 use morphcheck_value::{Value, class_name, shape_text};
 
 use crate::observation::{Outcome, PRIVATE, class_of, items_of, raised_by};
+
+/// The place of a difference in an exception's bases.
+pub const BASE: &str = "<base>";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Aspect {
@@ -30,9 +33,18 @@ impl Aspect {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symptom {
     pub old_refused: bool,
+    /// So did the new version, in another way.
+    pub both_refused: bool,
     pub aspect: Aspect,
     /// The two types, or what each did in place of answering.
     pub detail: String,
+}
+
+impl Symptom {
+    /// Of those that are alike in this, only a few are reported.
+    pub fn rank(&self) -> (bool, bool, Aspect) {
+        (self.old_refused, self.both_refused, self.aspect)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -111,7 +123,7 @@ fn shape(value: &Value) -> Option<Vec<usize>> {
 }
 
 fn difference(aspect: Aspect, detail: String, message: String, place: &str, parts: [&Value; 2]) -> Difference {
-    let symptom = Symptom { old_refused: false, aspect, detail };
+    let symptom = Symptom { old_refused: false, both_refused: false, aspect, detail };
     Difference {
         symptom,
         aspect,
@@ -299,8 +311,14 @@ fn deed(fault: &Fault) -> String {
 
 fn failure([old, new]: [&Outcome; 2]) -> Option<Difference> {
     let deeds = [old, new].map(|it| it.fault().map(deed));
-    // Whether time or memory ends first is chance.
-    (deeds[0] != deeds[1] && !(old.is_slow() && new.is_slow())).then_some(())?;
+    // Whether time or memory ends first is chance, and so is where an argument of the wrong type gives way.
+    let is_in_a_lambda =
+        |it: &Fault| it.traceback.rsplit_once("  File ").is_some_and(|it| it.1.starts_with("\"<string>"));
+    let stumbles = |it: &Fault| {
+        (is_accident(it) || is_in_a_lambda(it)) && ["TypeError", "AttributeError"].contains(&deed(it).as_str())
+    };
+    let both_stumble = [old, new].iter().all(|it| it.fault().is_some_and(stumbles));
+    (deeds[0] != deeds[1] && !both_stumble && !(old.is_slow() && new.is_slow())).then_some(())?;
     let said = [old, new].map(|it| it.fault().map_or("returned".into(), |it| format!("{:.200}", what_it_did(it))));
     let message = format!("the old version {}\nthe new version {}", said[0], said[1]);
     let mut found = difference(
@@ -311,14 +329,22 @@ fn failure([old, new]: [&Outcome; 2]) -> Option<Difference> {
         [old, new].map(|it| it.result().unwrap_or(&Value::None)),
     );
     found.symptom.old_refused = old.fault().is_some();
+    found.symptom.both_refused = old.fault().and(new.fault()).is_some();
     Some(found)
+}
+
+/// Both versions raise `name`, which a handler for `base` no longer catches.
+pub fn lost_base(name: &str, base: &str) -> Difference {
+    let message = format!("both raise {name}, which is no longer a kind of {base}");
+    let found = difference(Aspect::Exception, base.into(), message, BASE, [&Value::text(base), &Value::None]);
+    Difference { symptom: Symptom { old_refused: true, both_refused: true, ..found.symptom }, ..found }
 }
 
 /// None if one of the two calls was not made.
 pub fn judge(outcomes: [&Outcome; 2], call: &Call, rules: Rules, again: Again) -> Result<Option<Judgement>, Halt> {
     let [
-        Outcome::Returned { result: old, after: olds, before: old_before },
-        Outcome::Returned { result: new, after: news, before: new_before },
+        Outcome::Returned { result: old, after: olds, before: old_before, alias: old_alias },
+        Outcome::Returned { result: new, after: news, before: new_before, alias: new_alias },
     ] = outcomes
     else {
         let were_made = !outcomes.iter().any(|it| matches!(it, Outcome::Unmade(_)));
@@ -327,6 +353,15 @@ pub fn judge(outcomes: [&Outcome; 2], call: &Call, rules: Rules, again: Again) -
         );
     };
     let mut whole = values([old, new], call, rules, again, &Outcome::result)?;
+    if let Some(at) = old_alias.xor(*new_alias).filter(|_| whole.differences.is_empty() && !rules.is_across_languages) {
+        let side = if old_alias.is_some() { "old" } else { "new" };
+        let message = format!(
+            "only the {side} version returns this argument itself, so that a change to one is a change to both"
+        );
+        let parts = [old_alias, new_alias].map(|it| Value::Bool(it.is_some()));
+        let found = difference(Aspect::Argument, "alias".into(), message, "(result is {})", parts.each_ref());
+        whole.differences.push(Difference { argument: Some(at), ..found });
+    }
     // Whether C writes to its input is for its `args` to say.
     for (at, sides) in olds.iter().zip(news).enumerate().filter(|_| !rules.is_across_languages) {
         let own = values(sides.into(), call, rules, again, &|it| {

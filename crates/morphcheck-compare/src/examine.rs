@@ -1,18 +1,17 @@
 //! One function that both versions have, from its first call to its findings.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use morphcheck::random::Stream;
 use morphcheck::words::listed;
 use morphcheck_discover::{Entrances, Given};
 use morphcheck_formula::Halt;
-use morphcheck_report::{SourceLine, SuiteReport};
+use morphcheck_report::SuiteReport;
 use morphcheck_run::guided::{Corpus, Effort, Search};
 use morphcheck_run::store::identity::digest;
 use morphcheck_run::{Deadline, Progress, SYSTEM_CLOCK, Watcher};
-use morphcheck_subject::{Place, Probe, Session};
+use morphcheck_subject::Session;
 use morphcheck_suite::catalog::Catalog;
 use morphcheck_value::Value;
 
@@ -23,43 +22,21 @@ use crate::hunt::{Hunt, Watched};
 use crate::inputs::Inputs;
 use crate::investigate::{Investigator, varies};
 use crate::pair::{Pair, Trial};
-use crate::request::{Function, Module, NEW, OLD, Plan, Request};
-use crate::seeds;
+use crate::request::{Function, Module, OLD, Plan, Request};
+use crate::seeds::{self, Hints};
+use crate::spots::{Key, Spot, mark_reached};
 
 /// Beside the cases that it starts from; and while some changed line is unreached.
 const EFFORTS: [Effort; 2] = [Effort { most: 20_000, patience: 2500 }, Effort { most: 60_000, patience: 10_000 }];
 /// For a function whose changed lines are all another's, who has reached them; and once it has reached one too.
 const MERE_CALLER: [Effort; 2] = [Effort { most: 1000, patience: 400 }, Effort { most: 6000, patience: 1500 }];
+const MOST_PATTERNS: usize = 12;
 const CALLERS_SHARE: u32 = 6;
 /// The shares of the budget by which each version's learning, and the search, must end.
 const LEARNING: f64 = 0.12;
 const SEARCHING: f64 = 0.7;
 /// A function that draws random numbers gets so many seeds on each of so many inputs.
 const SEEDS: (u64, usize) = (40, 8);
-
-/// A place in a file of one version.
-pub type Key = (usize, PathBuf, Place);
-
-/// A changed place that can be run.
-#[derive(Clone)]
-pub struct Spot {
-    pub key: Key,
-    pub line: SourceLine,
-    /// It is the old form of a statement that the new version has too.
-    pub is_echo: bool,
-    pub is_required: bool,
-    pub is_reached: bool,
-    probes: Vec<u64>,
-    /// Its function's place among the changes.
-    change: usize,
-}
-
-impl Spot {
-    /// The same for all places in one function of one version.
-    pub fn function(&self) -> usize {
-        self.change
-    }
-}
 
 #[derive(Default)]
 pub struct Examined {
@@ -94,61 +71,12 @@ pub fn reached<'a>(all: impl IntoIterator<Item = &'a Examined>) -> HashSet<Key> 
     all.into_iter().flat_map(|it| &it.spots).filter(|it| it.is_reached).map(|it| it.key.clone()).collect()
 }
 
-/// The innermost probes around a place.
-fn probes_at(probes: &[&Probe], place: Place) -> Vec<u64> {
-    let around = || probes.iter().filter(|it| it.start <= place && place < it.end);
-    let innermost = around().map(|it| (it.start, std::cmp::Reverse(it.end))).max();
-    around().filter(|it| Some((it.start, std::cmp::Reverse(it.end))) == innermost).map(|it| it.number).collect()
-}
-
 impl Task<'_> {
-    /// In C a line with no probe has no code. In Python it has code that can't be traced.
-    pub fn spots(&self, pair: &mut Pair) -> Result<Vec<Spot>, Halt> {
-        let (mut spots, mut all) = (Vec::<Spot>::new(), Vec::new());
-        for side in [OLD, NEW] {
-            all.push(if self.changes.iter().any(|it| it.side == side) {
-                pair.sessions[side].probes(pair.versions[side].callee)?
-            } else {
-                Vec::new()
-            });
-        }
-        for (change, Change { side, item, places, is_reachable }) in self.changes.iter().enumerate() {
-            let (file, first) = (&item.0, spots.len());
-            let (own, lines) = (
-                Vec::from_iter(all[*side].iter().filter(|it| it.file == file.path)),
-                Vec::from_iter(file.source.text.lines()),
-            );
-            for &(place, is_echo) in places {
-                let probes = probes_at(&own, place);
-                let has_no_code = probes.is_empty() && file.source.language.is_c_family() && !all[*side].is_empty();
-                if !has_no_code && !spots[first..].iter().any(|it| it.probes == probes && it.line.line == place.0) {
-                    let text = format!("{:.120}", lines.get(place.0 - 1).unwrap_or(&"").trim());
-                    let line = SourceLine {
-                        file: self.plan.shown(&file.path),
-                        line: place.0,
-                        text,
-                        old: *side == OLD && self.plan.is_one_function,
-                    };
-                    let key = (*side, file.path.clone(), place);
-                    spots.push(Spot {
-                        key,
-                        line,
-                        is_echo,
-                        is_required: *is_reachable,
-                        is_reached: false,
-                        probes,
-                        change,
-                    });
-                }
-            }
-        }
-        Ok(spots)
-    }
-
     fn inputs(
         &self,
         pair: &mut Pair,
         spots: &[Spot],
+        literals: &[Value],
         budget: Duration,
     ) -> Result<Result<Vec<Inputs<'_>>, String>, Halt> {
         if let Some((suite, callee)) = self.module.suite.as_ref().zip(self.function.callee) {
@@ -177,8 +105,17 @@ impl Task<'_> {
             announce: &|_| {},
         };
         let asks_for_a_class = |it: &Spot| ["type(", "__class__", "cls"].iter().any(|own| it.line.text.contains(own));
-        Ok(seeds::calls(pair, &plan, self.given, spots.iter().any(asks_for_a_class))?
+        let hints = Hints { asks_for_a_class: spots.iter().any(asks_for_a_class), literals };
+        Ok(seeds::calls(pair, &plan, self.given, hints)?
             .map(|(lead, calls)| vec![Inputs::of_calls(calls, lead, pair.versions)]))
+    }
+
+    /// With texts that match those which are regular expressions.
+    fn literals(&self, pair: &mut Pair) -> Result<Vec<Value>, Halt> {
+        let texts = Value::list(self.literals.iter().filter(|it| it.as_text().is_some()).take(MOST_PATTERNS).cloned());
+        let asked = pair.versions[OLD].describer.map(|it| it.ask(&mut pair.sessions[OLD], "matches", [texts]));
+        let matches = asked.transpose()?.and_then(Result::ok).unwrap_or_default();
+        Ok(morphcheck::space::distinct(matches.parts().chain(self.literals).cloned()))
     }
 
     fn seed(&self) -> u64 {
@@ -230,7 +167,7 @@ impl Task<'_> {
             .filter(|it| it.calls[OLD].driver.is_none())
         {
             let first = pair.observe(&[trial], true)?.remove(0).map(|it| it.outcome);
-            if first.iter().all(|it| it.result().is_some()) && varies(pair, trial, &first, 1)?.contains(&true) {
+            if first.iter().all(|it| it.result().is_some()) && varies(pair, trial, &[], &first, 1)?.contains(&true) {
                 let seeded = Vec::from_iter((1..=SEEDS.0).map(|it| Trial { seed: trial.seed + it, ..trial.clone() }));
                 for (trial, seen) in seeded.iter().zip(pair.observe(&Vec::from_iter(&seeded), false)?) {
                     let differs = pair
@@ -241,14 +178,6 @@ impl Task<'_> {
             }
         }
         Ok(is_random)
-    }
-
-    fn mark_reached(&self, spots: &mut [Spot], hunt: &Hunt) {
-        spots
-            .iter_mut()
-            .for_each(|it| it.is_reached |= it.probes.iter().any(|probe| hunt.passed[it.key.0].contains(probe)));
-        let entered = BTreeSet::from_iter(spots.iter().filter(|it| it.is_reached).map(|it| it.change));
-        spots.iter_mut().for_each(|it| it.is_required |= entered.contains(&it.change));
     }
 
     /// Leaves `examined` fit to report at every step, since any may be interrupted.
@@ -267,7 +196,8 @@ impl Task<'_> {
         let end = Deadline::after(SYSTEM_CLOCK, Some(budget.mul_f64(SEARCHING)));
         self.announce("learning valid calls");
         pair.refresh()?;
-        let all = match self.inputs(pair, &examined.spots, budget)? {
+        let literals = self.literals(pair)?;
+        let all = match self.inputs(pair, &examined.spots, &literals, budget)? {
             Ok(all) => all,
             Err(complaint) => {
                 examined.complaint = Some(complaint);
@@ -289,14 +219,14 @@ impl Task<'_> {
             let efforts = self.request.cases.map_or(stages.to_vec(), |count| vec![Effort::exactly(count)]);
             let efforts = Vec::from_iter(efforts.into_iter().map(beside));
             let (mut search, mut hunt) = (Search::new(&inputs.cases, stream, efforts[0], starts), Hunt::default());
-            search.add_constants(self.literals);
+            search.add_constants(&literals);
             let deadline = Deadline::after(end.clock, Some(end.left().max(budget / 5) / (all.len() - part) as u32));
             pair.refresh()?;
             pair.limit_calls_to(budget / 5);
             for effort in efforts {
                 search.effort = effort;
                 hunt.run(pair, maker, inputs, &mut search, &watched, deadline)?;
-                self.mark_reached(&mut examined.spots, &hunt);
+                mark_reached(&mut examined.spots, &hunt);
                 let goes_on = match is_mere_caller {
                     true => examined.spots.iter().any(|it| it.is_reached),
                     false => !is_settled(&examined.spots),

@@ -38,7 +38,8 @@ fn sides(Witness { trial, outcomes, difference }: &Witness) -> Vec<Named> {
             && it.weight() <= HEAVIEST_WHOLE
             && !it.parts().any(|it| it.as_array().is_some())
     };
-    let shows_whole = difference.place == "{}" || outcomes.iter().filter_map(whole).all(|it| is_short(&it));
+    let shows_whole = difference.place == "{}"
+        || (difference.symptom.detail != "alias" && outcomes.iter().filter_map(whole).all(|it| is_short(&it)));
     let subject = difference.argument.map_or("result".into(), |at| trial.names[at].clone());
     let part = if shows_whole { subject } else { difference.place.replace("{}", &subject) };
     let afterwards = if difference.argument.is_some() { " afterwards" } else { "" };

@@ -2,6 +2,7 @@
 
 use morphcheck::space::Space;
 use morphcheck_discover::calls::Calls;
+use morphcheck_discover::{Parameter, Signature};
 use morphcheck_formula::{Call, Case, Cases, Halt};
 use morphcheck_run::batch::{self, Part};
 use morphcheck_run::describe;
@@ -17,8 +18,8 @@ use crate::signatures::Binding;
 const MOST_STARTS: u64 = 2000;
 
 enum Making<'a> {
-    /// A case is a call of the version on this side.
-    Calls(Box<Calls>, usize, Binding),
+    /// A case is a call of the version on this side. The signature is the other's.
+    Calls(Box<Calls>, usize, Signature, Binding),
     /// A case's calls are those that these relations make of this callee.
     Relations(&'a Suite, Vec<usize>, usize),
     /// A suite has no relations, so its inputs are the arguments.
@@ -33,8 +34,18 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn of_calls(calls: Calls, lead: usize, versions: &[Version; 2]) -> Self {
-        let binding = Binding::between(&calls.signature, &versions[1 - lead].signature);
-        Self { cases: calls.cases(), starts: calls.starts(), making: Making::Calls(Box::new(calls), lead, binding) }
+        // A call that was given may have keywords that no signature names.
+        let mut other = versions[1 - lead].signature.clone();
+        let unnamed = calls.signature.parameters.iter().skip(versions[lead].signature.parameters.len());
+        let is_lacking =
+            |it: &&Parameter| versions[1 - lead].signature.parameters.iter().all(|own| own.name != it.name);
+        other.parameters.extend(unnamed.filter(is_lacking).filter(|_| versions[1 - lead].describer.is_some()).cloned());
+        let binding = Binding::between(&calls.signature, &other);
+        Self {
+            cases: calls.cases(),
+            starts: calls.starts(),
+            making: Making::Calls(Box::new(calls), lead, other, binding),
+        }
     }
 
     /// One for each set of inputs on which the suite calls this subject.
@@ -109,8 +120,8 @@ impl<'a> Inputs<'a> {
         maker: &mut Session,
     ) -> Result<Vec<Trial>, Halt> {
         match &self.making {
-            Making::Calls(calls, lead, binding) => {
-                let (own, other) = (calls.unpack(&case[0]), &versions[1 - lead].signature);
+            Making::Calls(calls, lead, other, binding) => {
+                let own = calls.unpack(&case[0]);
                 let trial = || {
                     let moved = binding.apply(&own, other)?;
                     let mut both = [calls.signature.call(0, &own)?, other.call(0, &moved)?];

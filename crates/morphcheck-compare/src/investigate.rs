@@ -20,6 +20,7 @@ use crate::request::{NEW, OLD};
 const MOST_FOUND: usize = 4;
 const MOST_ATTEMPTS: usize = 16;
 const REPEATS: u64 = 4;
+const MOST_EARLIER: usize = 24;
 const PROBES: u64 = 160;
 const MOST_REPLAYS: usize = 80;
 
@@ -67,11 +68,23 @@ fn includes(general: &Kind, special: &Kind) -> bool {
     general.symptom == special.symptom && general.marks.is_subset(&special.marks) && general.ran.is_subset(&special.ran)
 }
 
-/// By version, whether its answers to this trial vary from one fresh worker, or one seed, to the next.
-pub fn varies(pair: &mut Pair, trial: &Trial, first: &[Outcome; 2], repeats: u64) -> Result<[bool; 2], Halt> {
+/// By version, whether its answers to this trial vary from one fresh worker, or one seed, to the next; or after
+/// `earlier` calls, as memory does that nothing has set.
+pub fn varies(
+    pair: &mut Pair,
+    trial: &Trial,
+    earlier: &[Trial],
+    first: &[Outcome; 2],
+    repeats: u64,
+) -> Result<[bool; 2], Halt> {
     let mut found = [false; 2];
     for seed in (1..=repeats).map(|it| trial.seed + it) {
-        let again = pair.afresh(&[&Trial { seed, ..trial.clone() }], false)?;
+        let own = Trial { seed, ..trial.clone() };
+        let earlier = earlier.iter().rev().take(if seed == trial.seed + repeats { MOST_EARLIER } else { 0 });
+        // Traced, since then a long call is broken off and not waited for.
+        pair.refresh()?;
+        pair.observe(&Vec::from_iter(earlier), true)?;
+        let again = pair.observe(&[&own], false)?.remove(0);
         for side in [OLD, NEW] {
             found[side] |=
                 pair.judge(trial, [&first[side], &again[side].outcome])?.is_some_and(|it| !it.differences.is_empty());
@@ -218,7 +231,8 @@ impl Investigator<'_, '_, '_> {
         } else {
             self.pair.afresh(&[trial], false)?.map(|it| it.outcome)
         };
-        let varies = varies(self.pair, trial, &alone, if is_slow { 0 } else { REPEATS })?;
+        let before = if earlier.is_empty() { &history[..sighting.trial] } else { &[] };
+        let varies = varies(self.pair, trial, before, &alone, if is_slow { 0 } else { REPEATS })?;
         let is_chance = matches!(first.difference.aspect, Aspect::Value | Aspect::Shape) || !earlier.is_empty();
         if varies == [true; 2] && is_chance {
             so_far.is_random = true;
@@ -258,13 +272,10 @@ impl Investigator<'_, '_, '_> {
     /// The plainest of each symptom come first, so that they stand for the others.
     pub fn investigate(&mut self, hunt: &Hunt) -> Result<Investigated, Halt> {
         let mut waiting = Vec::from_iter(&hunt.sightings);
-        waiting.sort_by_key(|(kind, it)| {
-            (kind.symptom.old_refused, kind.symptom.aspect, kind.marks.len(), it.weight, it.trial)
-        });
+        waiting.sort_by_key(|(kind, it)| (kind.symptom.rank(), kind.marks.len(), it.weight, it.trial));
         let (mut all, mut tried) = (Investigated::default(), Vec::<&Kind>::new());
         for (kind, sighting) in waiting {
-            let is_alike =
-                |it: &Symptom| (it.old_refused, it.aspect) == (kind.symptom.old_refused, kind.symptom.aspect);
+            let is_alike = |it: &Symptom| it.rank() == kind.symptom.rank();
             if let Some(known) = all.found.iter_mut().find(|it| includes(&it.kind, kind)) {
                 known.count += sighting.count;
                 continue;

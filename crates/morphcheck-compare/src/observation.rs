@@ -18,6 +18,8 @@ pub enum Outcome {
         result: Value,
         after: Vec<Value>,
         before: Vec<Value>,
+        /// The argument that it has returned itself, if that can be changed.
+        alias: Option<usize>,
     },
     Failed(Box<Fault>),
     /// With why the call was not made, or not to its end.
@@ -34,13 +36,18 @@ impl Observation {
     /// `is_observed` if the reply is a Python observer's.
     pub fn of(reply: Reply, is_observed: bool) -> Self {
         let outcome = match reply.answer {
-            Answer::Returned(ref told) if is_observed && let Some([result, after, before]) = told.as_sequence() => {
+            Answer::Returned(ref told)
+                if is_observed && let Some([result, after, before, alias]) = told.as_sequence() =>
+            {
                 let [after, before] = [after, before].map(|it| it.parts().cloned().collect());
-                Outcome::Returned { result: result.clone(), after, before }
+                Outcome::Returned { result: result.clone(), after, before, alias: alias.as_int().map(|it| it as usize) }
             }
-            Answer::Returned(result) => {
-                Outcome::Returned { result, after: reply.args_after.unwrap_or_default(), before: Vec::new() }
-            }
+            Answer::Returned(result) => Outcome::Returned {
+                result,
+                after: reply.args_after.unwrap_or_default(),
+                before: Vec::new(),
+                alias: None,
+            },
             Answer::Failed(fault) => Outcome::Failed(fault),
             Answer::Declined(words) | Answer::Inapplicable(words) | Answer::Misused(words) => Outcome::Unmade(words),
         };

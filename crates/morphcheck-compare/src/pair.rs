@@ -9,7 +9,7 @@ use morphcheck_formula::{Call, Caller, Halt};
 use morphcheck_subject::{Session, Subject, interrupt};
 use morphcheck_value::Value;
 
-use crate::difference::{Judgement, Rules, judge};
+use crate::difference::{Judgement, Rules, judge, lost_base};
 use crate::observation::{Observation, Outcome};
 use crate::request::OLD;
 
@@ -37,6 +37,8 @@ pub struct Version {
     pub is_async: bool,
     /// The parameters that take an object of the package's own, each with the name of its recipe.
     pub classes: Vec<(String, String)>,
+    /// By name, the bases of the package's own exceptions.
+    pub errors: Value,
 }
 
 /// One input, as each version is given it.
@@ -115,7 +117,16 @@ impl Pair<'_, '_> {
     pub fn judge(&mut self, trial: &Trial, outcomes: [&Outcome; 2]) -> Result<Option<Judgement>, Halt> {
         let (version, session) = (&self.versions[OLD], &mut self.sessions[OLD]);
         let mut again = |call: Call| Ok(version.observe(session, &[(&call, trial.seed)], false)?.remove(0).outcome);
-        judge(outcomes, &trial.calls[OLD], self.rules, &mut again)
+        let mut judgement = judge(outcomes, &trial.calls[OLD], self.rules, &mut again)?;
+        if let (Some(judgement), [Some(old), Some(new)]) =
+            (&mut judgement, outcomes.map(|it| it.fault()?.raised.as_ref()))
+            && old == new
+            && let [Some(olds), Some(news)] = self.versions.each_ref().map(|it| it.errors.field(old))
+        {
+            let lost = olds.parts().find(|it| news.parts().all(|other| other != *it)).and_then(Value::as_text);
+            judgement.differences.extend(lost.map(|base| lost_base(old, base)));
+        }
+        Ok(judgement)
     }
 
     /// The outcomes of the last of these, in workers that have made no other calls.

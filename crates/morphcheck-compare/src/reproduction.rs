@@ -8,7 +8,7 @@ use morphcheck_formula::text::quoted;
 use morphcheck_formula::{Call, Fault, Halt};
 use morphcheck_value::{Value, shape_text};
 
-use crate::difference::{Aspect, Difference};
+use crate::difference::{Aspect, BASE, Difference};
 use crate::investigate::Found;
 use crate::observation::{class_of, is_literal, items_of, public_parts, raised_by};
 use crate::pair::Pair;
@@ -130,6 +130,7 @@ impl Writer<'_, '_, '_> {
         };
         let (whole, old) = items_of(old).map_or((whole.into(), old), |(own, items)| (own.replace("{}", whole), items));
         let is_short = is_literal(old)
+            && !place.starts_with("(result is")
             && old.weight() <= LONGEST_LITERAL
             && own.is_none()
             && !old.numbers().is_ok_and(|it| it.dtype().is_inexact());
@@ -215,6 +216,12 @@ pub fn reproduction(pair: &mut Pair, found: &Found, is_seeded: bool, folder: &Pa
                 .into_iter()
                 .map(|it| format!("result = {made}\n{it}"))
                 .collect()
+        }
+        _ if witness.difference.place == BASE => {
+            let base = &witness.difference.parts[OLD];
+            vec![format!(
+                "try:\n    {call}\nexcept Exception as error:\n    assert {base} in [it.__name__ for it in type(error).__mro__]"
+            )]
         }
         (old, _) => old.fault().map_or(Vec::new(), |it| where_old_failed(&call, it, witness.outcomes[NEW].result())),
     };

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use morphcheck::random::Stream;
 use morphcheck_discover::calls::{Calls, Inferred, Sort, infer, infer_data};
-use morphcheck_discover::{Arguments, Entrances, Given, Parameter, Plan, Signature};
+use morphcheck_discover::{Arguments, Entrances, Given, Plan};
 use morphcheck_formula::{Call, Caller, Halt, Reply};
 use morphcheck_run::Worker;
-use morphcheck_subject::{Limits, NativeParameter, Session};
-use morphcheck_value::{Array, DType, Record, Value};
+use morphcheck_subject::{Limits, Session};
+use morphcheck_value::{Record, Value};
 
+use crate::native::{fitted, of_native};
 use crate::pair::Pair;
 use crate::request::{NEW, OLD};
 use crate::signatures::Binding;
@@ -20,7 +20,16 @@ const SUBCLASS: &str = "'s subclass";
 /// Of a class's objects so many are kept, and the first few are what its methods are learnt with.
 const MOST_OBJECTS: usize = 120;
 const FEW_OBJECTS: usize = 6;
-const NATIVE_SIDES: [usize; 8] = [3, 1, 2, 4, 5, 8, 13, 17];
+/// So many also come as they are after calls of their methods.
+const MOST_USED: usize = 3;
+const MOST_TEXTS: usize = 100;
+
+/// What the changed lines suggest.
+#[derive(Clone, Copy)]
+pub struct Hints<'a> {
+    pub asks_for_a_class: bool,
+    pub literals: &'a [Value],
+}
 
 /// Sends each call to a class, in place of the function.
 struct Instead<'a, 's>(&'a mut Session<'s>, Option<&'a str>);
@@ -86,7 +95,22 @@ fn objects(pair: &mut Pair, side: usize, class: &str, plan: &Plan, given: Given)
         Value::Record(Arc::new(Record { class: Some(class.into()), is_tuple: false, fields }))
     };
     let recipes = calls.iter().filter_map(|it| inferred.signature.call(0, it)).map(recipe);
-    Ok(morphcheck::space::distinct(recipes).into_iter().take(MOST_OBJECTS).collect())
+    let mut recipes = morphcheck::space::distinct(recipes);
+    recipes.truncate(MOST_OBJECTS);
+    let mut used = Vec::new();
+    for recipe in recipes.iter().take(MOST_USED) {
+        used.extend(
+            describer.ask(&mut pair.sessions[side], "states", [recipe.clone()])?.iter().flat_map(Value::parts).cloned(),
+        );
+    }
+    recipes.splice(recipes.len().min(1)..recipes.len().min(1), used);
+    Ok(recipes)
+}
+
+fn with_one(arguments: &Arguments, at: usize, value: &Value) -> Arguments {
+    let mut arguments = arguments.clone();
+    arguments[at] = Some(value.clone());
+    arguments
 }
 
 fn of_subclass(recipe: &Value) -> Option<Value> {
@@ -95,80 +119,12 @@ fn of_subclass(recipe: &Value) -> Option<Value> {
     Some(Value::Record(Arc::new(Record { class, ..Record::clone(record) })))
 }
 
-/// As a native function takes them: cast to its types, and each there, since it has no defaults. None if they don't fit.
-fn fitted(
-    arguments: &Arguments,
-    signature: &Signature,
-    binding: &Binding,
-    native: &[NativeParameter],
-) -> Option<Arguments> {
-    let one = |(at, value): (usize, &Option<Value>)| {
-        let Some(wanted) = binding.0[at].map(|it| &native[it]) else { return Some(None) };
-        let array = value
-            .as_ref()
-            .or(signature.parameters[at].default.as_ref())?
-            .numbers()
-            .ok()
-            .filter(|it| it.shape().len() == wanted.rank)?;
-        let cast = Array::from_bytes(array.dtype(), array.shape().to_vec(), array.bytes().to_vec())
-            .cast(wanted.dtype.unwrap_or(array.dtype()))
-            .ok()?;
-        Some(Some(match value {
-            Some(Value::List(_)) => Value::from(cast).to_lists(),
-            _ if wanted.rank == 0 => cast.item(0),
-            _ => cast.into(),
-        }))
-    };
-    arguments.iter().enumerate().map(one).collect()
-}
-
-/// Calls for a native function, from its `args` alone.
-fn of_native(native: &[NativeParameter], seed: u64) -> Vec<Arguments> {
-    let call = |turn: usize| {
-        let mut rng = Stream::new(seed).named("native").at(turn as u64);
-        let sides = [0, 1, 2]
-            .map(|_| if turn < 4 { NATIVE_SIDES[turn] } else { NATIVE_SIDES[rng.usize(..NATIVE_SIDES.len())] });
-        let argument = |it: &NativeParameter| {
-            let (dtype, shape) =
-                (it.dtype.unwrap_or(DType::U8), Vec::from_iter(sides.iter().cycle().take(it.rank).copied()));
-            let (low, high) = dtype
-                .int_range()
-                .map_or((-4.0, 4.0), |(low, high)| ((low as f64).max(-99.0), (high as f64).min(255.0)));
-            // A number may be a size, and the first calls should be ones that any function takes.
-            let (low, high) = if it.rank == 0 || turn.is_multiple_of(2) {
-                (low.max(1.0).min(high), high.min(4.0 + turn as f64))
-            } else {
-                (low, high)
-            };
-            let number =
-                |_| Some(low + rng.f64() * (high - low)).map(|it| if dtype.is_float() { it } else { it.round() });
-            let numbers = Vec::from_iter((0..shape.iter().product()).filter_map(number));
-            let array = Array::from_floats(dtype, shape, &numbers).ok()?;
-            Some(if it.rank == 0 { array.item(0) } else { array.into() })
-        };
-        native.iter().map(argument).collect()
-    };
-    (0..64).map(call).collect()
-}
-
-/// The signature of a version that isn't Python.
-pub fn plain_signature(native: Option<Vec<NativeParameter>>, count: usize) -> Signature {
-    let names = native.map_or(vec![String::new(); count], |all| all.into_iter().map(|it| it.name).collect());
-    let parameter = |(at, name): (usize, String)| {
-        let name = Some(name)
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| if at == 0 { "x".into() } else { format!("x{at}") });
-        Parameter { name, is_required: true, is_positional: true, has_position: true, ..Parameter::default() }
-    };
-    Signature { parameters: names.into_iter().enumerate().map(parameter).collect(), ..Signature::default() }
-}
-
 fn of_python(
     pair: &mut Pair,
     lead: usize,
     plan: &Plan,
     given: Given,
-    with_subclasses: bool,
+    hints: Hints,
 ) -> Result<Result<Calls, String>, Halt> {
     let (versions, mut all) = (pair.versions, Vec::<(String, Vec<Value>)>::new());
     for (name, class) in &versions[lead].classes {
@@ -178,7 +134,7 @@ fn of_python(
     all.retain(|it| !it.1.is_empty());
     let some = |objects: &[Value]| {
         let own = objects.iter().step_by(objects.len().div_ceil(FEW_OBJECTS)).cloned();
-        own.chain(of_subclass(&objects[0]).filter(|_| with_subclasses)).collect()
+        own.chain(of_subclass(&objects[0]).filter(|_| hints.asks_for_a_class)).collect()
     };
     let few = Vec::from_iter(all.iter().map(|(name, it)| (name.clone(), some(it))));
     let native = pair.sessions[1 - lead].subjects().native_parameters(versions[1 - lead].callee);
@@ -210,14 +166,32 @@ fn of_python(
     }
     starts.iter_mut().for_each(|it| it.resize(own.signature.parameters.len(), None));
     starts.push(vec![None; own.signature.parameters.len()]);
+    // A default shows what sort of items a sequence has.
+    for (at, parameter) in own.signature.parameters.iter().enumerate() {
+        if let Some(default @ (Value::List(_) | Value::Tuple(_))) = &parameter.default {
+            starts.push(with_one(&starts[0], at, default));
+        }
+    }
     keep_to_meant_types(&own, &mut starts);
+    let parameters = &own.signature.parameters;
+    if own.valid.is_empty() && own.shown.is_empty() {
+        // The search may yet find the text that it takes, as where a regular expression says which.
+        let filled = |value: Value| {
+            parameters.iter().map(|it| it.is_required.then(|| it.further.first().unwrap_or(&value).clone())).collect()
+        };
+        starts.splice(..0, [Value::text("1")].map(filled));
+    }
+    let texts = Vec::from_iter(hints.literals.iter().filter(|it| it.as_text().is_some()).take(MOST_TEXTS));
+    for at in (0..parameters.len()).filter(|it| !parameters[*it].is_closed() && !own.closed.contains(it)) {
+        let Some(model) = starts.iter().find(|it| it[at].as_ref().is_some_and(|it| it.as_text().is_some())).cloned()
+        else {
+            continue;
+        };
+        starts.extend(texts.iter().map(|&text| with_one(&model, at, text)));
+    }
     for (name, objects) in &all {
         let Some(at) = own.signature.parameters.iter().position(|it| it.name == *name) else { continue };
-        let with = |(turn, object): (usize, &Value)| {
-            let mut arguments = starts[turn % (own.valid.len() + own.shown.len()).max(1)].clone();
-            arguments[at] = Some(object.clone());
-            arguments
-        };
+        let with = |(turn, object)| with_one(&starts[turn % (own.valid.len() + own.shown.len()).max(1)], at, object);
         starts.extend(Vec::from_iter(objects.iter().enumerate().map(with)));
     }
     starts.iter_mut().for_each(|it| own.set.iter().for_each(|(at, value)| it[*at] = Some(value.clone())));
@@ -256,15 +230,10 @@ fn of_python(
 }
 
 /// The version whose parameters the calls go by, and the calls; or why there are none.
-pub fn calls(
-    pair: &mut Pair,
-    plan: &Plan,
-    given: Given,
-    with_subclasses: bool,
-) -> Result<Result<(usize, Calls), String>, Halt> {
+pub fn calls(pair: &mut Pair, plan: &Plan, given: Given, hints: Hints) -> Result<Result<(usize, Calls), String>, Halt> {
     let versions = pair.versions;
     if let Some(lead) = [OLD, NEW].into_iter().find(|&side| versions[side].describer.is_some()) {
-        return Ok(of_python(pair, lead, plan, given, with_subclasses)?.map(|calls| (lead, calls)));
+        return Ok(of_python(pair, lead, plan, given, hints)?.map(|calls| (lead, calls)));
     }
     let native = |side: usize| Some((side, pair.sessions[side].subjects().native_parameters(versions[side].callee)?));
     let (lead, starts) = match native(OLD).or(native(NEW)) {

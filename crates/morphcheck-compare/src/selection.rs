@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use morphcheck_formula::Halt;
-use morphcheck_mutant::definitions::{Kind, Role};
+use morphcheck_mutant::definitions::{Kind, LOADING, Role};
 use morphcheck_subject::Revision;
 use morphcheck_subject::revision::{git, paths};
 
@@ -30,6 +30,8 @@ const ASIDE_FOLDERS: [&str; 12] = [
 const ASIDE_FILES: [&str; 5] = ["conftest.py", "setup.py", "noxfile.py", "__main__.py", "tests.py"];
 const PROSE: [&str; 8] = ["md", "rst", "pyi", "typed", "pot", "lock", "pyc", "toml"];
 const CODE: [&str; 14] = ["c", "h", "cc", "cpp", "cxx", "hpp", "hh", "pyx", "pxd", "pxi", "rs", "f", "f90", "cu"];
+/// Choosing it only loads its module.
+const NO_FUNCTION: &str = "__name__";
 const CONSTRUCTORS: [&str; 3] = ["__init__", "__new__", "__post_init__"];
 
 /// A function, by its name and by the file that has it in each version, from the repository's top.
@@ -113,6 +115,7 @@ fn users(mut names: BTreeSet<String>, mut items: Vec<Item>) -> Vec<Item> {
         let uses = |it: &mut Item| {
             matches!(&it.kind, Kind::Import(_, _, Some(name)) if names.contains(name))
                 || names.contains(it.own_name())
+                || (it.kind == Kind::Value && names.contains(LOADING) && it.0.item(LOADING).is_some())
                 || it.class().is_some_and(|it| names.contains(it.own_name()))
                 || it
                     .tokens
@@ -177,13 +180,22 @@ pub fn select(revision: &Revision, sources: &Sources, within: &Path) -> Result<V
         let reaches = |side: usize, item: &Item| {
             // A class can reach all its members, but its constructor doesn't run them.
             let reached = changes.scopes[side].reach(item, false);
-            reached
-                .iter()
-                .any(|it| changes.differs(side, it) || (it.kind == Kind::Value && changes.reaches_a_change(side, it)))
+            reached.iter().any(|it| changes.differs(side, it) || changes.is_changed_constant(side, it))
         };
         let is_wanted = callable_name(&item).is_some_and(is_public) && item.kind == Kind::Function;
         if is_wanted && (reaches(NEW, &item) || changes.counterpart(NEW, &item).is_some_and(|it| reaches(OLD, &it))) {
             add(NEW, &item, true);
+        }
+    }
+    // A changed module must still load, and offer the names that it did.
+    for (side, item) in [OLD, NEW].into_iter().flat_map(|side| changed[side].iter().map(move |it| (side, it))) {
+        let files = [(); 2].map(|()| relative(side, item));
+        let offers = side == OLD && (item.0.path.ends_with("__init__.py") || item.0.item("__all__").is_some());
+        let names = if offers { changes.scopes[OLD].exported(item) } else { Vec::new() };
+        for name in names.into_iter().filter(|it| is_public(it)).chain([NO_FUNCTION.into()]) {
+            if !is_aside(&files[OLD], within) && !chosen.iter().any(|it| it.files == files && it.name == name) {
+                chosen.push(Chosen { files: files.clone(), name, is_untouched: true });
+            }
         }
     }
     chosen.sort();

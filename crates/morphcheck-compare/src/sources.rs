@@ -162,6 +162,18 @@ impl Scope<'_> {
         }
     }
 
+    /// What an import takes from the project's own package: its name, or all the public ones that a star stands for.
+    pub fn exported(&self, import: &Item) -> Vec<String> {
+        let Kind::Import(dots, module, Some(_)) = &import.kind else { return Vec::new() };
+        let is_own = *dots > 0 || module.first().is_some_and(|it| import.0.path.starts_with(import.0.root.join(it)));
+        let file = self.place_of(&import.0, *dots, module).and_then(|it| self.module_at(&it)).filter(|_| is_own);
+        let is_defined = |it: &Item| matches!(it.kind, Kind::Function | Kind::Class) && it.class().is_none();
+        match import.name.as_str() {
+            "*" => file.iter().flat_map(File::items).filter(is_defined).map(|it| it.name.clone()).collect(),
+            name => file.iter().map(|_| name.into()).collect(),
+        }
+    }
+
     /// What the name at this one of an item's tokens stands for.
     pub fn resolve(&self, item: &Item, at: usize) -> Vec<Item> {
         let (name, mut found) = (item.tokens[at].text.as_str(), Vec::new());

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use morphcheck::words::{counted, listed};
 use morphcheck_report::{Command, Compared, Status, SuiteReport};
 
-use crate::examine::{Examined, Spot, reached};
+use crate::examine::{Examined, reached};
 use crate::request::Plan;
+use crate::spots::Spot;
 
 const MOST_FILES: usize = 8;
 

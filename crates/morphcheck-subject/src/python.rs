@@ -32,10 +32,13 @@ const DESCRIBING: [&str; 5] = [
     include_str!("describing/origins.py"),
     include_str!("describing/describer.py"),
 ];
-const OBSERVING: [&str; 3] = [
+const OBSERVING: [&str; 6] = [
+    include_str!("trace/constants.py"),
+    include_str!("describing/states.py"),
     include_str!("describing/observation.py"),
     include_str!("describing/usage.py"),
     include_str!("describing/observer.py"),
+    include_str!("describing/comparer.py"),
 ];
 const ENVIRONMENT: [(&str, &str); 5] = [
     // Sets of text must come out in the same order in every worker.

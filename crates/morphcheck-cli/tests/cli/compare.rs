@@ -49,7 +49,7 @@ fn differs(project: Project, old: &str, new: &str) -> Run {
 }
 
 fn one_line(parameters: &str, body: &str) -> String {
-    format!("import random\ndef f({parameters}):\n    {body}")
+    format!("import random, re\ndef f({parameters}):\n    {body}")
 }
 
 #[test]
@@ -62,6 +62,8 @@ fn each_aspect_is_told_and_reproduced() {
         ("x: list[int]", "return sorted(x)", "x.sort(); return list(x)", "argument"),
         ("x: int", "return (it for it in range(x % 5))", "return iter(range(x % 4))", "value"),
         ("iterable", "return list(iterable)", "return list(iterable) if list(iterable) else []", "value"),
+        ("x: list[int]", "return list(x)", "return x", "argument"),
+        ("x: str", "return re.sub('(buffal|potat)o$', '', x)", "return re.sub('(buffal)o$', '', x)", "value"),
         ("x: float", "return x", "return x * (1 + 1e-6)", "value"),
     ] {
         let run = differs(Project::new(), &one_line(parameters, old), &one_line(parameters, new));
@@ -134,6 +136,21 @@ fn objects_are_compared_by_what_they_show() {
     differs(Project::new(), &class("size", "x"), &class("size", "abs(x)")).says("size");
     compared(&class("_size", "x"), &class("_length", "x")).exits(0);
     compared(&class("_size", "x"), &class("_size", "x + 1")).exits(3).says("in private");
+}
+
+#[test]
+fn an_error_that_has_lost_a_base_differs() {
+    let source =
+        |base| format!("class Bad({base}):\n    pass\ndef f(x: int):\n    if x < 0:\n        raise Bad\n    return x");
+    differs(Project::new(), &source("ValueError"), &source("Exception")).says("no longer a kind of ValueError");
+    compared(&source("Exception"), &source("ValueError")).exits(0);
+}
+
+#[test]
+fn an_examples_keywords_reach_both_versions() {
+    let line = |value| one_line("x, **options", &format!("return {value} if options.get('loud') else x"));
+    let project = versions(Project::new(), &line(1), &line(2));
+    project.compare(&["old.py:f", "new.py:f", "--cases=20", "--example", "f(5, loud=True)"]).exits(1).says("loud");
 }
 
 #[test]

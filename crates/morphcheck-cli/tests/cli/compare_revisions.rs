@@ -79,6 +79,42 @@ fn a_subclass_is_tried_where_a_changed_line_asks_for_the_class() {
 }
 
 #[test]
+fn a_method_meets_objects_that_have_been_used() {
+    let source = "class Bag:\n    def __init__(self):\n        self.items = []\n    def add(self, item):\n        \
+                  self.items.append(item)\n    def clear(self):\n        self.items.clear()\n";
+    let project = committed(Project::new().file("bag.py", source));
+    project.edit("bag.py", "self.items.clear()", "del self.items[:1]");
+    let run = since(&project, &[]).exits(1).says("it.add(0), it.add(0)][0]");
+    assert!(!project.passes(&run.suite()["findings"][0]));
+}
+
+#[test]
+fn a_changed_module_must_load_and_export_what_it_did() {
+    let project = committed(
+        Project::new()
+            .file("pkg/one.py", "def f(x: int):\n    return x\n")
+            .file("pkg/__init__.py", "from .one import *\n"),
+    );
+    for broken in ["import missing_module", "def ("] {
+        project.write("pkg/__init__.py", format!("from .one import *\n{broken}\n"));
+        since(&project, &[]).exits(2);
+    }
+    project.write("pkg/__init__.py", "from .one import f\n");
+    since(&project, &[]).exits(0);
+    project.write("pkg/__init__.py", "");
+    since(&project, &[]).exits(1).says("f    is gone");
+}
+
+#[test]
+fn a_statement_that_runs_as_the_module_loads_is_followed() {
+    let source =
+        "RULES = []\ndef _rule(n):\n    RULES.append(n)\ndef f(x: int):\n    return x + RULES[0]\n_rule(1)\n_rule(2)\n";
+    let project = committed(Project::new().file("rules.py", source));
+    project.edit("rules.py", "_rule(1)\n_rule(2)", "_rule(2)\n_rule(1)");
+    assert_eq!(statuses(&since(&project, &[]).exits(1)), [("f", "failed")].into());
+}
+
+#[test]
 fn new_gone_and_changed_signatures_are_said_as_such() {
     let project = package();
     project.edit("pkg/core.py", "by: int = 2)", "by: int = 2, plus: int = 0)");

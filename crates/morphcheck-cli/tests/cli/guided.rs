@@ -122,5 +122,5 @@ fn discover_reaches_a_rare_branch() {
     let source =
         "def f(items: list[int], k: int = 1):\n    if k == 1234567:\n        items.sort()\n    return sum(items) * k";
     let project = Project::new().source("f.py", source);
-    project.finish(project.reporting(&["discover", "f.py:f"]).spawn().unwrap()).exits(1).says("k = 1234567");
+    project.finish(project.reporting(&["discover", "f.py:f"]).spawn().unwrap()).exits(1).says("k == 1234567");
 }

@@ -65,7 +65,7 @@ impl Calls {
     /// with their defaults spelled out, before they come as they are.
     pub fn starts(&self) -> Vec<Case> {
         let is_editable = |at: usize, it: &Value| {
-            matches!(it, Value::Int(_) | Value::Float(_) | Value::Text(_)) && self.is_allowed(at, it)
+            !matches!(it, Value::None | Value::Bool(_) | Value::Object(_)) && self.is_allowed(at, it)
         };
         let default = |at: usize| self.signature.parameters[at].default.clone().filter(|it| is_editable(at, it));
         let spelled =

@@ -29,6 +29,9 @@ pub struct Definition {
 #[derive(Default)]
 struct Definitions(Vec<Definition>);
 
+/// The name of a module's statements that may work on any of its values, such as `register(…)`.
+pub const LOADING: &str = "<module>";
+
 impl Definitions {
     /// Those of one name are joined, since which of them counts is settled only when they run.
     fn add(&mut self, name: &str, kind: Kind, tokens: Vec<Token>) {
@@ -51,6 +54,10 @@ pub fn definitions(source: &Source) -> Vec<Definition> {
         c::read(source, tree.root_node(), &mut found);
     } else {
         python::read(source, tree.root_node(), "", &[], &mut found);
+        // What can't be parsed may have changed in any way.
+        if tree.root_node().has_error() {
+            found.add(LOADING, Kind::Value, vec![tokens::token(tree.root_node(), Role::Start, &source.text)]);
+        }
     }
     found.0
 }

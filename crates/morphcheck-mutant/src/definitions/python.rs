@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::tokens::{Role, Token, token, tokens};
-use super::{Definitions, Kind};
+use super::{Definitions, Kind, LOADING};
 use crate::Source;
 use crate::outline::parts;
 
@@ -65,6 +65,11 @@ fn targets<'a>(source: &'a Source, statement: Node) -> Vec<&'a str> {
     found
 }
 
+fn calls_a_name(statement: Node) -> bool {
+    let call = parts(statement).into_iter().next().filter(|_| statement.kind() == "expression_statement");
+    call.and_then(|it| it.child_by_field_name("function")).is_some_and(|it| it.kind() == "identifier")
+}
+
 /// `prefix` is that of a class's members, and `context` the heads of the statements that this block stands in.
 pub(super) fn read(source: &Source, block: Node, prefix: &str, context: &[Token], found: &mut Definitions) {
     let is_block = |node: Node| node.kind() == "block";
@@ -106,6 +111,7 @@ pub(super) fn read(source: &Source, block: Node, prefix: &str, context: &[Token]
                     }
                 }
             }
+            _ if prefix.is_empty() && calls_a_name(statement) => found.add(LOADING, Kind::Value, own(&|_| false)),
             _ => targets(source, statement)
                 .iter()
                 .for_each(|it| found.add(&format!("{prefix}{it}"), Kind::Value, own(&|_| false))),

@@ -188,6 +188,12 @@ impl Editor<'_> {
         let (axis, size) = (self.rng.usize(..array.shape().len()), array.dtype().size());
         match self.rng.u8(..6) {
             0 if size == 1 => self.written_over(old),
+            // Code that works on whole arrays has no branch for zeros that a trace could show.
+            5 if !array.is_empty() => {
+                let (mut bytes, odds) = (array.bytes().to_vec(), self.rng.u8(1..4));
+                bytes.chunks_mut(size).filter(|_| self.rng.u8(..4) < odds).for_each(|it| it.fill(0));
+                Some(spots::with_bytes(array, array.shape().to_vec(), bytes))
+            }
             0..=2 if !array.is_empty() => {
                 let (mut bytes, from) = (array.bytes().to_vec(), self.rng.usize(..array.len()) * size);
                 self.stretch(array.len()).for_each(|at| bytes.copy_within(from..from + size, at * size));
@@ -215,6 +221,9 @@ impl Editor<'_> {
         match old {
             Value::Bool(flag) => Some(Value::Bool(!flag)),
             Value::Int(_) | Value::Float(_) if self.rng.u8(..8) == 0 => self.borrowed(old),
+            Value::Int(_) | Value::Float(_) if self.rng.u8(..12) == 0 => {
+                number_like(old, &Value::Int(self.rng.i128(0..2)))
+            }
             Value::Int(number) => self.integer(*number).filter(|it| it.unsigned_abs() < 1 << 120).map(Value::Int),
             Value::Float(number) => self.float(*number).map(Value::Float),
             Value::Text(_) | Value::Bytes(_) => self.text(old),
@@ -241,7 +250,7 @@ impl Editor<'_> {
                 Value::Record(record) if record.class.is_some() => 16,
                 Value::Object(_) => 16,
                 // Most tuples have a length that the code counts on.
-                Value::Tuple(_) | Value::Array(_) => 12,
+                Value::Tuple(_) => 12,
                 _ => 9,
             };
             if part_count(&spot) == 0 || self.rng.u8(..16) >= odds {

@@ -1,6 +1,7 @@
 //! What the traces so far have reached, and so whether another shows anything new.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use morphcheck_formula::{Operands, Trace};
 use morphcheck_value::Value;
@@ -27,6 +28,8 @@ pub struct Progress {
     /// Probes, each with the magnitude of a count; and sites, each with the side on which it was missed by one.
     features: HashSet<(u64, i32)>,
     pub sites: HashMap<u64, Best>,
+    /// By probe, the calls that have passed it.
+    visits: HashMap<u64, u64>,
 }
 
 #[derive(Default)]
@@ -38,11 +41,17 @@ pub struct News<'a> {
 }
 
 impl Progress {
+    /// How many calls have passed the rarest probe of these traces.
+    pub fn rarest_visits(&self, traces: &[Arc<Trace>]) -> u64 {
+        traces.iter().flat_map(|it| &it.hits).filter_map(|it| self.visits.get(&it.0)).min().copied().unwrap_or(0)
+    }
+
     /// `entry` is the place that the case gets if there is any news.
     pub fn note<'a>(&mut self, traces: impl Iterator<Item = &'a Trace>, entry: usize) -> News<'a> {
         let mut news = News::default();
         for trace in traces {
             for &(probe, count) in &trace.hits {
+                *self.visits.entry(probe).or_default() += 1;
                 if self.features.insert((probe, 1 + (count.clamp(1, 128) * 3 / 2).ilog2() as i32)) {
                     news.has_new_feature = true;
                     news.has_new_probe |= self.features.insert((probe, 0));

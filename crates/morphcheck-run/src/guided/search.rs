@@ -173,10 +173,13 @@ impl<'a> Search<'a> {
     }
 
     fn edited(&mut self, live: &[usize]) -> Result<Option<Candidate>, Problem> {
-        let [one, other, donor] = [(); 3].map(|()| live[self.rng.usize(..live.len())]);
-        // Light cases are quick, and each of their parts gets more of the edits.
-        let cost = |&at: &usize| (self.entries[at].edits + 8) * (self.entries[at].values.weight() as u64 + 16).isqrt();
-        let entry = [one, other].into_iter().min_by_key(cost).unwrap_or(one);
+        let [one, other, third, donor] = [(); 4].map(|()| live[self.rng.usize(..live.len())]);
+        // Light cases are quick, and each of their parts gets more of the edits. Rare code has had the fewest.
+        let cost = |&at: &usize| {
+            let Entry { values, traces, edits, .. } = &self.entries[at];
+            (edits + 8) * (values.weight() as u64 + 16).isqrt() * (self.progress.rarest_visits(traces) + 16)
+        };
+        let entry = [one, other, third].into_iter().min_by_key(cost).unwrap_or(one);
         self.entries[entry].edits += 1;
         let (before, traces) = (self.entries[entry].values.clone(), self.entries[entry].traces.clone());
         let mut values = match self.rng.u8(..8) {

@@ -50,7 +50,7 @@ BY_TYPE = {
     "Fraction": ["fractions.Fraction(3, 4)"],
 }
 SAMPLES = {"dict": {}, "set": set(), "str": "", "list": []}
-ITEMS = {
+LISTS_OF = {
     "dict": "[{'a': 1, 'b': 2}, {'a': 3, 'b': 2}]",
     "str": "['b', 'a', 'Two words', 'a']",
     "pair": "[(2, 5), (1, 3), (2, 4)]",
@@ -94,7 +94,7 @@ def by_use(function: Any, name: str, is_unknown: bool, depth: int = 0) -> list[s
             found += [repr(it.value) for it in node.comparators if isinstance(it, ast.Constant)]
         elif isinstance(node, (ast.For, ast.comprehension)) and is_name(node.iter, name) and is_unknown:
             kind, keys = kind_by_use(nodes, node.target.id) if isinstance(node.target, ast.Name) else ("pair", [])
-            found += [f"[{it}, {it}]" for it in records(keys)] if keys else [ITEMS[kind]] if kind in ITEMS else []
+            found += [f"[{it}, {it}]" for it in records(keys)] if keys else [LISTS_OF[kind]] if kind in LISTS_OF else []
         elif not isinstance(node, ast.Call):
             continue
         elif is_name(node.func, name):
@@ -102,7 +102,7 @@ def by_use(function: Any, name: str, is_unknown: bool, depth: int = 0) -> list[s
         elif is_name(node.func, "isinstance") and len(node.args) == 2 and is_name(node.args[0], name):
             found += of_types(" ".join(getattr(it, "id", getattr(it, "attr", "")) for it in ast.walk(node.args[1])))
         elif getattr(node.func, "attr", "") == "join" and is_unknown and any(is_name(it, name) for it in node.args):
-            found.append(ITEMS["str"])
+            found.append(LISTS_OF["str"])
         elif inspect.isfunction(callee := unwrapped(function.__globals__.get(getattr(node.func, "id", "")))):
             given = [*zip(callee.__code__.co_varnames, node.args), *((it.arg, it.value) for it in node.keywords)]
             owns = [own for own, value in given if own and is_name(value, name)]

@@ -1,0 +1,78 @@
+//! Calls for a C or C++ function, which has `args` in place of a signature.
+
+use morphcheck::random::Stream;
+use morphcheck_discover::{Arguments, Parameter, Signature};
+use morphcheck_subject::NativeParameter;
+use morphcheck_value::{Array, DType, Value};
+
+use crate::signatures::Binding;
+
+const NATIVE_SIDES: [usize; 8] = [3, 1, 2, 4, 5, 8, 13, 17];
+
+/// As a native function takes them: cast to its types, and each there, since it has no defaults. None if they don't fit.
+pub fn fitted(
+    arguments: &Arguments,
+    signature: &Signature,
+    binding: &Binding,
+    native: &[NativeParameter],
+) -> Option<Arguments> {
+    let one = |(at, value): (usize, &Option<Value>)| {
+        let Some(wanted) = binding.0[at].map(|it| &native[it]) else { return Some(None) };
+        let array = value
+            .as_ref()
+            .or(signature.parameters[at].default.as_ref())?
+            .numbers()
+            .ok()
+            .filter(|it| it.shape().len() == wanted.rank)?;
+        let cast = Array::from_bytes(array.dtype(), array.shape().to_vec(), array.bytes().to_vec())
+            .cast(wanted.dtype.unwrap_or(array.dtype()))
+            .ok()?;
+        Some(Some(match value {
+            Some(Value::List(_)) => Value::from(cast).to_lists(),
+            _ if wanted.rank == 0 => cast.item(0),
+            _ => cast.into(),
+        }))
+    };
+    arguments.iter().enumerate().map(one).collect()
+}
+
+/// Calls for a native function, from its `args` alone.
+pub fn of_native(native: &[NativeParameter], seed: u64) -> Vec<Arguments> {
+    let call = |turn: usize| {
+        let mut rng = Stream::new(seed).named("native").at(turn as u64);
+        let sides = [0, 1, 2]
+            .map(|_| if turn < 4 { NATIVE_SIDES[turn] } else { NATIVE_SIDES[rng.usize(..NATIVE_SIDES.len())] });
+        let argument = |it: &NativeParameter| {
+            let (dtype, shape) =
+                (it.dtype.unwrap_or(DType::U8), Vec::from_iter(sides.iter().cycle().take(it.rank).copied()));
+            let (low, high) = dtype
+                .int_range()
+                .map_or((-4.0, 4.0), |(low, high)| ((low as f64).max(-99.0), (high as f64).min(255.0)));
+            // A number may be a size, and the first calls should be ones that any function takes.
+            let (low, high) = if it.rank == 0 || turn.is_multiple_of(2) {
+                (low.max(1.0).min(high), high.min(4.0 + turn as f64))
+            } else {
+                (low, high)
+            };
+            let number =
+                |_| Some(low + rng.f64() * (high - low)).map(|it| if dtype.is_float() { it } else { it.round() });
+            let numbers = Vec::from_iter((0..shape.iter().product()).filter_map(number));
+            let array = Array::from_floats(dtype, shape, &numbers).ok()?;
+            Some(if it.rank == 0 { array.item(0) } else { array.into() })
+        };
+        native.iter().map(argument).collect()
+    };
+    (0..64).map(call).collect()
+}
+
+/// The signature of a version that isn't Python.
+pub fn plain_signature(native: Option<Vec<NativeParameter>>, count: usize) -> Signature {
+    let names = native.map_or(vec![String::new(); count], |all| all.into_iter().map(|it| it.name).collect());
+    let parameter = |(at, name): (usize, String)| {
+        let name = Some(name)
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| if at == 0 { "x".into() } else { format!("x{at}") });
+        Parameter { name, is_required: true, is_positional: true, has_position: true, ..Parameter::default() }
+    };
+    Signature { parameters: names.into_iter().enumerate().map(parameter).collect(), ..Signature::default() }
+}

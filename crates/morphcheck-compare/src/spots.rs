@@ -1,0 +1,87 @@
+//! The changed places of a function, the probes that stand for them, and whether a call has passed those.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use morphcheck_formula::Halt;
+use morphcheck_report::SourceLine;
+use morphcheck_subject::{Place, Probe};
+
+use crate::changes::Change;
+use crate::hunt::Hunt;
+use crate::pair::Pair;
+use crate::request::{NEW, OLD, Plan};
+
+/// A place in a file of one version.
+pub type Key = (usize, PathBuf, Place);
+
+/// A changed place that can be run.
+#[derive(Clone)]
+pub struct Spot {
+    pub key: Key,
+    pub line: SourceLine,
+    /// It is the old form of a statement that the new version has too.
+    pub is_echo: bool,
+    pub is_required: bool,
+    pub is_reached: bool,
+    pub probes: Vec<u64>,
+    /// Its function's place among the changes.
+    change: usize,
+}
+
+impl Spot {
+    /// The same for all places in one function of one version.
+    pub fn function(&self) -> usize {
+        self.change
+    }
+}
+
+/// The innermost probes around a place.
+fn probes_at(probes: &[&Probe], place: Place) -> Vec<u64> {
+    let around = || probes.iter().filter(|it| it.start <= place && place < it.end);
+    let innermost = around().map(|it| (it.start, std::cmp::Reverse(it.end))).max();
+    around().filter(|it| Some((it.start, std::cmp::Reverse(it.end))) == innermost).map(|it| it.number).collect()
+}
+
+/// In C a line with no probe has no code. In Python it has code that can't be traced.
+pub fn spots(plan: &Plan, changes: &[Change], pair: &mut Pair) -> Result<Vec<Spot>, Halt> {
+    let (mut spots, mut all) = (Vec::<Spot>::new(), Vec::new());
+    for side in [OLD, NEW] {
+        all.push(if changes.iter().any(|it| it.side == side) {
+            pair.sessions[side].probes(pair.versions[side].callee)?
+        } else {
+            Vec::new()
+        });
+    }
+    for (change, Change { side, item, places, is_reachable }) in changes.iter().enumerate() {
+        let (file, first) = (&item.0, spots.len());
+        let (own, lines) = (
+            Vec::from_iter(all[*side].iter().filter(|it| it.file == file.path)),
+            Vec::from_iter(file.source.text.lines()),
+        );
+        for &(place, is_echo) in places {
+            let probes = probes_at(&own, place);
+            let has_no_code = probes.is_empty() && file.source.language.is_c_family() && !all[*side].is_empty();
+            if !has_no_code && !spots[first..].iter().any(|it| it.probes == probes && it.line.line == place.0) {
+                let text = format!("{:.120}", lines.get(place.0 - 1).unwrap_or(&"").trim());
+                let line = SourceLine {
+                    file: plan.shown(&file.path),
+                    line: place.0,
+                    text,
+                    old: *side == OLD && plan.is_one_function,
+                };
+                let key = (*side, file.path.clone(), place);
+                spots.push(Spot { key, line, is_echo, is_required: *is_reachable, is_reached: false, probes, change });
+            }
+        }
+    }
+    Ok(spots)
+}
+
+pub fn mark_reached(spots: &mut [Spot], hunt: &Hunt) {
+    spots
+        .iter_mut()
+        .for_each(|it| it.is_reached |= it.probes.iter().any(|probe| hunt.passed[it.key.0].contains(probe)));
+    let entered = BTreeSet::from_iter(spots.iter().filter(|it| it.is_reached).map(|it| it.change));
+    spots.iter_mut().for_each(|it| it.is_required |= entered.contains(&it.change));
+}
