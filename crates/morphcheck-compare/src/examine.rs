@@ -285,9 +285,10 @@ impl Task<'_> {
         compared.random |= seeded.is_some();
         let notes = &mut report.notes;
         match seeded {
-            Some(true) => {
-                open.push("its answers are random, and one seed doesn't make the two versions' the same".into())
-            }
+            Some(true) => open.push(
+                "its answers are random or go by the clock, and one seed doesn't make the two versions' the same"
+                    .into(),
+            ),
             Some(false) => notes.push("its answers are random, so both versions got the same seeds".into()),
             None => open.extend(has_fluke.then(|| {
                 "a difference showed once and not again; its answers may be random, or depend on the time".into()

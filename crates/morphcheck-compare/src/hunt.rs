@@ -97,7 +97,7 @@ impl Hunt {
             && judgement.differences.is_empty()
         {
             self.complaint.get_or_insert_with(|| format!("it {}", morphcheck_discover::what_it_did(old)));
-            if old.message != new.message && !old.traceback.is_empty() && !is_accident(old) && !is_accident(new) {
+            if old.message != new.message && !old.traceback.is_empty() && !(is_accident(old) && is_accident(new)) {
                 self.rewording.get_or_insert_with(|| [old.message.clone(), new.message.clone()]);
             }
         }

@@ -234,7 +234,10 @@ impl Investigator<'_, '_, '_> {
         let before = if earlier.is_empty() { &history[..sighting.trial] } else { &[] };
         let varies = varies(self.pair, trial, before, &alone, if is_slow { 0 } else { REPEATS })?;
         let is_chance = matches!(first.difference.aspect, Aspect::Value | Aspect::Shape) || !earlier.is_empty();
-        if varies == [true; 2] && is_chance {
+        if is_chance
+            && !is_slow
+            && (varies == [true; 2] || self.pair.varies_by_import(self.maker, trial, &alone)? == [true; 2])
+        {
             so_far.is_random = true;
             return Ok(None);
         }

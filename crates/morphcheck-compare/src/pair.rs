@@ -11,7 +11,7 @@ use morphcheck_value::Value;
 
 use crate::difference::{Judgement, Rules, judge, lost_base};
 use crate::observation::{Observation, Outcome};
-use crate::request::OLD;
+use crate::request::{NEW, OLD};
 
 /// `observer.py`'s keyword.
 const SEED: &str = "_morphcheck_seed";
@@ -127,6 +127,23 @@ impl Pair<'_, '_> {
             judgement.differences.extend(lost.map(|base| lost_base(old, base)));
         }
         Ok(judgement)
+    }
+
+    /// By version, whether it answers otherwise after another import, which may draw a number or read the clock.
+    pub fn varies_by_import(
+        &mut self,
+        other: &mut Session,
+        trial: &Trial,
+        first: &[Outcome; 2],
+    ) -> Result<[bool; 2], Halt> {
+        let mut found = [false; 2];
+        for side in [OLD, NEW] {
+            other.refresh()?;
+            let again = self.versions[side].observe(other, &[(&trial.calls[side], trial.seed)], false)?.remove(0);
+            found[side] =
+                self.judge(trial, [&first[side], &again.outcome])?.is_some_and(|it| !it.differences.is_empty());
+        }
+        Ok(found)
     }
 
     /// The outcomes of the last of these, in workers that have made no other calls.

@@ -131,6 +131,9 @@ fn of_python(
         let known = versions[lead].classes.iter().zip(&all).find(|it| it.0.1 == *class).map(|it| it.1.1.clone());
         all.push((name.clone(), known.map_or_else(|| objects(pair, lead, class, plan, given), Ok)?));
     }
+    if all.first().is_some_and(|(name, objects)| name == "self" && objects.is_empty()) && given.examples.is_empty() {
+        return Ok(Err("its class refused every call".into()));
+    }
     all.retain(|it| !it.1.is_empty());
     let some = |objects: &[Value]| {
         let own = objects.iter().step_by(objects.len().div_ceil(FEW_OBJECTS)).cloned();

@@ -115,6 +115,17 @@ fn a_statement_that_runs_as_the_module_loads_is_followed() {
 }
 
 #[test]
+fn a_versions_own_place_and_what_its_import_draws_are_no_difference() {
+    let source = "import pathlib, uuid\nID = uuid.uuid4().hex\ndef here():\n    return pathlib.Path(__file__), __file__\n\
+                  def name():\n    return ID\n";
+    let project = committed(Project::new().file("own.py", source));
+    project.edit("own.py", "Path(__file__)", "Path(__file__ + '')");
+    since(&project, &[]).exits(0);
+    project.edit("own.py", "return ID", "return str(ID)");
+    since(&project, &[]).exits(3).says("its answers are random");
+}
+
+#[test]
 fn new_gone_and_changed_signatures_are_said_as_such() {
     let project = package();
     project.edit("pkg/core.py", "by: int = 2)", "by: int = 2, plus: int = 0)");

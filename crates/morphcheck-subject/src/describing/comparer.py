@@ -118,6 +118,8 @@ class Comparer(Describer):
             texts += CALLABLES
         if re.search("Iterable|Iterator", outer) or re.fullmatch(r"\W*itera(ble|tor)s?\W*\d*\W*", parameter.name):
             texts.append("iter(['b', 'a', 'ab'])" if "[str]" in str(parameter.annotation) else "iter([3, 1, 2, 1])")
+            # Only items that are equal but not alike show which of them is kept.
+            texts += [] if annotated else ["iter([1, 1.0, 2.0, 2])"]
         # Unlike a guess, these are values of a type that the function expects.
         return {**found, "further": [*map(self.evaluated, dict.fromkeys(texts))]}
 

@@ -11,7 +11,10 @@ import dataclasses
 import enum
 import functools
 import itertools
+import os
+import pathlib
 import re
+import sys
 import types
 
 TYPE_CHECKING = False
@@ -26,6 +29,15 @@ SCALARS = (bool, float, complex, bytes, type(None))
 ADDRESS = re.compile(" at 0x[0-9a-f]+")
 
 
+def as_in_the_checkout(text: str) -> str:
+    """That a version runs from a copy of the files is our doing, and no difference."""
+    text = text.replace(os.environ.get("MORPHCHECK_TREE", ""), "")
+    finders: list[Any] = [it for it in sys.meta_path if type(it).__name__ == "RevisionFinder"]
+    for finder in finders:
+        text = text.replace(finder.real_tree[:-1], finder.checkout[:-1])
+    return ADDRESS.sub("", text)
+
+
 class Observation:
     def __init__(self, package: str) -> None:
         """The objects of `package` are opened. Other libraries' stay as they are, for the registry of kinds."""
@@ -36,7 +48,7 @@ class Observation:
     def of(self, value: Any) -> Any:
         kind = type(value)
         if kind is str:
-            return ADDRESS.sub("", value)
+            return as_in_the_checkout(value) if "/" in value else ADDRESS.sub("", value)
         if kind is int:
             return value if value.bit_length() < 120 else {CLASS: "int", "hex({})": hex(value)}
         if kind in SCALARS:
@@ -61,6 +73,8 @@ class Observation:
             return self.items(value)
         if kind in (types.FunctionType, types.MethodType, functools.partial):
             return {CLASS: "<function>", PRIVATE: self.captured(value)}
+        if isinstance(value, pathlib.PurePath):
+            return {CLASS: kind.__name__, "str({})": self.of(str(value))}
         if isinstance(value, (type, types.ModuleType)):
             return {CLASS: kind.__name__, "{}.__name__": value.__name__}
         is_own = kind.__module__.partition(".")[0] == self.package and not hasattr(kind, "__array__")

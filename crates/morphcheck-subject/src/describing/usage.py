@@ -43,7 +43,11 @@ BY_TYPE = {
     "slice": ["slice(1, 3)"],
     "Callable": CALLABLES,
     "timedelta": ["datetime.timedelta(seconds=90)", "datetime.timedelta(days=400, seconds=5, microseconds=7)"],
-    "datetime": ["datetime.datetime(2020, 2, 29, 12, 30, 5)", "datetime.datetime(1999, 12, 31)"],
+    "datetime": [
+        "datetime.datetime(2020, 2, 29, 12, 30, 5)",
+        "datetime.datetime(1999, 12, 31)",
+        "datetime.datetime(2020, 2, 29, 23, 30, tzinfo=datetime.timezone(datetime.timedelta(hours=-11)))",
+    ],
     "date": ["datetime.date(2020, 2, 29)", "datetime.date(1999, 12, 31)"],
     "time": ["datetime.time(12, 30, 5)"],
     "Decimal": ["decimal.Decimal('1.25')", "decimal.Decimal('-30')"],

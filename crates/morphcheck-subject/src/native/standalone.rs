@@ -26,7 +26,7 @@ fn variable(at: usize, given: usize) -> String {
 }
 
 /// None unless it is a number or a measure of an argument. A further array has no padding.
-fn size(size: Size, given: usize) -> Option<String> {
+fn size(signature: &Signature, size: Size, given: usize) -> Option<String> {
     match size {
         Size::Fixed(count) => Some(count.to_string()),
         Size::Of(array, measure) if array == given => Some(String::from(match measure {
@@ -38,6 +38,7 @@ fn size(size: Size, given: usize) -> Option<String> {
             Measure::Stride => "stride",
             Measure::StrideBytes => "stride * a.itemsize",
         })),
+        Size::Of(array, _) if signature.given().all(|it| it.0 != array) => None,
         Size::Of(array, Measure::Width | Measure::Stride) => Some(format!("np.shape(x{array})[-1]")),
         Size::Of(array, Measure::Height) => Some(format!("len(np.atleast_2d(x{array}))")),
         Size::Of(array, Measure::Length) => Some(format!("np.size(x{array})")),
@@ -170,7 +171,7 @@ impl Program {
                 Parameter::Array(buffer) => {
                     let (shape, unpadded) = match &buffer.shape {
                         Some(sizes) => {
-                            let sizes = sizes.iter().map(|&it| size(it, given)).collect::<Option<Vec<_>>>()?;
+                            let sizes = sizes.iter().map(|&it| size(signature, it, given)).collect::<Option<Vec<_>>>()?;
                             (format!("[{}]", sizes.join(", ")), "")
                         }
                         None => ("a.shape".into(), unpadded.as_str()),
@@ -180,7 +181,7 @@ impl Program {
                     results.push((&buffer.name, format!("out{at}{unpadded}")));
                     format!("out{at}.ctypes")
                 }
-                Parameter::Size(it) => format!("ctypes.c_int64({})", size(*it, given)?),
+                Parameter::Size(it) => format!("ctypes.c_int64({})", size(signature, *it, given)?),
                 Parameter::Scalar { dtype, .. } if dtype.is_float() => format!("{}({})", in_ctypes(*dtype), variable(at, given)),
                 Parameter::Scalar { dtype, .. } => format!("{}(int({}))", in_ctypes(*dtype), variable(at, given)),
                 Parameter::Constant { value, dtype } => format!("{}({value})", in_ctypes(*dtype)),
