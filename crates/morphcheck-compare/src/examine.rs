@@ -228,10 +228,11 @@ impl Task<'_> {
                 hunt.run(pair, maker, inputs, &mut search, &watched, deadline)?;
                 mark_reached(&mut examined.spots, &hunt);
                 let goes_on = match is_mere_caller {
-                    true => examined.spots.iter().any(|it| it.is_reached),
+                    true => hunt.sightings.is_empty() && examined.spots.iter().any(|it| it.is_reached),
+                    // One difference must not hide another, in the lines that are left.
                     false => !is_settled(&examined.spots),
                 };
-                if !goes_on || !hunt.sightings.is_empty() || hunt.answered == 0 {
+                if !goes_on || hunt.answered == 0 {
                     break;
                 }
             }

@@ -64,6 +64,7 @@ fn each_aspect_is_told_and_reproduced() {
         ("iterable", "return list(iterable)", "return list(iterable) if list(iterable) else []", "value"),
         ("x: list[int]", "return list(x)", "return x", "argument"),
         ("x: str", "return re.sub('(buffal|potat)o$', '', x)", "return re.sub('(buffal)o$', '', x)", "value"),
+        ("stream", "return stream.read()", "return stream.read().strip()", "value"),
         ("x: float", "return x", "return x * (1 + 1e-6)", "value"),
     ] {
         let run = differs(Project::new(), &one_line(parameters, old), &one_line(parameters, new));

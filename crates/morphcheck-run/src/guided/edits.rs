@@ -169,6 +169,10 @@ impl Editor<'_> {
             (6, Some(model)) => items[stretch].fill(model),
             (7, Some(_)) => return spots::resized(old, 0, self.length(items.len())?),
             (8, Some(_)) if spots::bytes_of(old).is_some() => return self.written_over(old),
+            // A list of words is often one of names that the source knows.
+            (8..=10, Some(model @ Value::Text(_))) => {
+                items.push(spots::from_bytes(&model, self.pick(&self.constants.texts)?)?)
+            }
             (_, Some(model)) => items.insert(stretch.start, self.edit(&model).map_or(model, |it| it.1)),
             (_, None) => return None,
         }

@@ -10,6 +10,7 @@ import decimal
 import fractions
 import importlib
 import inspect
+import io
 import re
 import sys
 import types
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
     from examples import TAG
 
-MODULES = {"datetime": datetime, "decimal": decimal, "fractions": fractions}
+MODULES = {"datetime": datetime, "decimal": decimal, "fractions": fractions, "io": io}
 CLOCK = ("hour", "minute", "second", "microsecond")
 # The values whose constructors take these attributes, so that they can be edited as numbers.
 FIELDS: dict[type, tuple[str, ...]] = {
@@ -40,6 +41,7 @@ FIELDS: dict[type, tuple[str, ...]] = {
     datetime.time: (*CLOCK, "tzinfo"),
     fractions.Fraction: ("numerator", "denominator"),
 }
+STREAM = "file_?(obj(ect)?|like)|fp|fh|fobj|stream"
 ANNOTATED = ("timedelta", "datetime", "date", "time", "Decimal", "Fraction", "Callable")
 
 
@@ -74,6 +76,8 @@ class Comparer(Describer):
             fields: Any = {0: value.start, 1: value.stop, 2: value.step}
         elif kind is decimal.Decimal or kind is bytearray:
             fields = {0: bytes(value) if kind is bytearray else str(value)}
+        elif kind in (io.StringIO, io.BytesIO):
+            return self.observer.objects.recipe_class(f"new io:{kind.__name__}")({0: value.getvalue()})
         elif kind in FIELDS:
             fields = {name: getattr(value, name) for name in FIELDS[kind] if getattr(value, name) is not None}
         else:
@@ -120,6 +124,10 @@ class Comparer(Describer):
             texts.append("iter(['b', 'a', 'ab'])" if "[str]" in str(parameter.annotation) else "iter([3, 1, 2, 1])")
             # Only items that are equal but not alike show which of them is kept.
             texts += [] if annotated else ["iter([1, 1.0, 2.0, 2])"]
+        if re.search(r"\b(Text|Binary|String|Bytes)?IO\b", outer) or (
+            not annotated and re.fullmatch(STREAM, parameter.name)
+        ):
+            texts += [r"io.StringIO('1\n[2, 3]\n')", r"io.BytesIO(b'1\n[2, 3]\n')"]
         # Unlike a guess, these are values of a type that the function expects.
         return {**found, "further": [*map(self.evaluated, dict.fromkeys(texts))]}
 
