@@ -96,23 +96,13 @@ struct Walk {
     open: Option<String>,
 }
 
+/// A class goes without its module, which may differ between the versions.
 pub fn type_name(value: &Value) -> String {
     let name = match value {
         _ if let Some(class) = class_of(value) => class.trim_matches(['<', '>']),
-        Value::None => "None",
-        Value::Bool(_) => "bool",
-        Value::Int(_) => "int",
-        Value::Float(_) => "float",
-        Value::Complex(_) => "complex",
-        Value::Text(_) => "str",
-        Value::Bytes(_) => "bytes",
-        Value::List(_) => "list",
-        Value::Tuple(_) => "tuple",
-        Value::Set(_) => "set",
-        Value::Record(record) => record.class.as_deref().map_or("dict", class_name),
-        Value::Array(array) if array.shape().is_empty() => array.dtype().name(),
-        Value::Array(_) => "ndarray",
+        Value::Record(record) if let Some(class) = &record.class => class_name(class),
         Value::Object(object) => object.name(),
+        _ => morphcheck_formula::formula::type_name(value),
     };
     name.into()
 }

@@ -24,6 +24,7 @@ mod tolerance;
 mod truth;
 
 pub use agree::{Mismatch, agree, mismatch};
+pub use compare::objects::type_name;
 pub use compile::Source;
 pub use expr::Comparison;
 pub use expression::Expression;

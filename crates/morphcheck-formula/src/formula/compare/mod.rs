@@ -2,7 +2,7 @@
 
 mod difference;
 mod numbers;
-mod objects;
+pub(super) mod objects;
 mod questions;
 
 use std::cmp::Ordering;

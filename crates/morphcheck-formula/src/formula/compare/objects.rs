@@ -9,7 +9,7 @@ use crate::stop::{Outcome, error};
 use morphcheck_value::{Equality, Object, Record, Value, class_name};
 
 /// As Python would name it.
-pub(super) fn type_name(value: &Value) -> &str {
+pub fn type_name(value: &Value) -> &str {
     match value {
         Value::None => "None",
         Value::Bool(_) => "bool",
