@@ -19,6 +19,8 @@ use crate::plan::Plan;
 const LEAST_WEIGHT: usize = 500;
 /// The clock is read about this often.
 const STRIDE_SECONDS: f64 = 0.03;
+/// However short the budget, a call isn't taken for a hang sooner: a busy machine can keep it waiting that long.
+const LEAST_TIMEOUT: Duration = Duration::from_millis(500);
 /// Compiled code raises these on purpose, from a line that only calls it.
 const DELIBERATE: [&str; 2] = ["RuntimeError", "NotImplementedError"];
 
@@ -136,7 +138,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn limit_calls_to(&mut self, timeout: Duration) {
-        let limits = Limits { timeout: timeout.min(self.plan.limits.timeout), ..self.plan.limits };
+        let limits = Limits { timeout: timeout.max(LEAST_TIMEOUT).min(self.plan.limits.timeout), ..self.plan.limits };
         for capped in &mut self.workers {
             capped.limits = limits;
             capped.worker.set_limits(limits);

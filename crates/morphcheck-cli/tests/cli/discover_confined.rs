@@ -111,7 +111,7 @@ fn c_a_worker_and_a_command_are_confined_too() {
         "{ command = ['sh', '-c', ': >data; cat $0 >$1', '{input}', '{output}'], format = 'json' }".into(),
     ];
     for (way, target) in WAYS.iter().flat_map(|way| targets.iter().map(move |it| (way, it))) {
-        let Some(run) = project.run_unshared(way, &["discover", target, "--takes=number", "--budget=0.3s"]) else {
+        let Some(run) = project.run_unshared(way, &["discover", target, "--takes=number", "--budget=1s"]) else {
             return;
         };
         assert!(run.suite()["calls"].as_u64() > Some(0) && project.read("data") == "kept", "{run}");

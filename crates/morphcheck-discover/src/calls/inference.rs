@@ -1,7 +1,5 @@
 //! What `discover` learns of a function's calls, for those who want only the calls.
 
-use std::time::Duration;
-
 use morphcheck_formula::Halt;
 use morphcheck_run::Worker;
 use morphcheck_value::Value;
@@ -12,7 +10,6 @@ use crate::plan::Plan;
 use crate::runner::Runner;
 use crate::signature::{Arguments, Describer, Signature};
 
-const LEAST_TIMEOUT: Duration = Duration::from_millis(300);
 const SIDES: [[usize; 2]; 5] = [[3, 4], [1, 1], [2, 7], [9, 5], [17, 16]];
 
 pub struct Inferred {
@@ -32,7 +29,7 @@ pub struct Inferred {
 fn runner<'a>(plan: &'a Plan, worker: &'a mut impl Worker) -> Runner<'a> {
     let mut runner = Runner::new(plan, std::slice::from_mut(worker));
     runner.suite = plan.suite(plan.entrances.arrays.or(plan.entrances.lists).unwrap_or(0), Vec::new());
-    runner.limit_calls_to(LEAST_TIMEOUT.max(plan.budget / 5));
+    runner.limit_calls_to(plan.budget / 5);
     runner.begin("learning a valid call", 1.0);
     runner
 }
@@ -50,7 +47,7 @@ pub fn infer(
     // What the user has given must not fail for a short budget.
     runner.limit_calls_to(plan.limits.timeout);
     let starts = Starts::gather(&mut runner, describer, name, given)?;
-    runner.limit_calls_to(LEAST_TIMEOUT.max(plan.budget / 5));
+    runner.limit_calls_to(plan.budget / 5);
     let (mut valid, mut combined, mut closed, mut complaint) = (Vec::new(), Vec::new(), Vec::new(), None);
     let mut is_declared = false;
     for way in [Way::Arrays, Way::Lists, Way::Plain] {
