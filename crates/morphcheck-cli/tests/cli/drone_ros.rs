@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::environment::{ros_python, scientific_python};
+use crate::environment::{is_full_size, ros_python, scientific_python};
 use crate::project::{Project, Run, text};
 
 pub const POST: &str = "{ route = [[0, 0], [14, 0]], obstacles = [{ cylinder = 2, at = [7, 0.6] }] }";
@@ -38,14 +38,17 @@ pub fn fly(project: Project, script: &str, keys: &str, mission: &str, holds: &st
     project.file("node.py", format!("{OPENING}{script}\nrospy.spin()")).check(&["test.morph.toml"])
 }
 
-/// The paths of so many flights, while every core is busy.
+/// The paths of so many flights, while every core is busy. Short of full size the other tests see to that, and there
+/// are three flights at most.
 pub fn paths_under_load(project: Project, subject: &str, count: usize) -> Vec<String> {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let (count, spinners) = if is_full_size() { (count, cores) } else { (count.min(3), 0) };
     let rest = format!("{NOTED}\ninputs.k.int = [1, {count}]");
     let project =
         project.file("note.py", NOTE).file("paths/.keep", "").file("test.morph.toml", suite(subject, POST, &rest));
     let is_over = AtomicBool::new(false);
     let run = std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+        for _ in 0..spinners {
             scope.spawn(|| {
                 while !is_over.load(Relaxed) {
                     std::hint::spin_loop()
