@@ -34,6 +34,13 @@ NEEDS: dict[str, Callable[[dict[str, Any]], bool]] = {
 }
 
 
+def reproduces(finding: dict[str, Any], old: int, new: int) -> bool:
+    """From its script's exit codes. Where the difference is that the old version is killed, that must happen again."""
+    if finding["message"].startswith("the old version was killed"):
+        return old < 0 <= new
+    return old == 0 != new
+
+
 def is_shown(case: dict[str, Any]) -> bool:
     old, new, runs = case["env"], case["fixed_in_env"], Runs()
     with tempfile.TemporaryDirectory() as corpus:
@@ -42,7 +49,7 @@ def is_shown(case: dict[str, Any]) -> bool:
         done = subprocess.run([*words, "--corpus", corpus, "--json", "-"], cwd=ROOT, capture_output=True, check=False)
     (suite,) = json.loads(done.stdout)["suites"]
     findings = suite["findings"]
-    real = [it for it in findings if runs.run(it, old).returncode == 0 and runs.run(it, new).returncode != 0]
+    real = [it for it in findings if reproduces(it, runs.run(it, old).returncode, runs.run(it, new).returncode)]
     own = [it for it in real if it["inputs"] and NEEDS[case["target"]](it["inputs"])]
     said = "; ".join(f"{it['relations'][0]} {it['formula']}" for it in own) or "MISSED"
     print(f"{case['target']:36}{suite['seconds']:3.0f} s, {len(real)} of {len(findings)} reproduce. {said}", flush=True)
