@@ -10,8 +10,31 @@ use morphcheck_value::{Value, class_name, shape_text};
 
 use crate::observation::{Outcome, PRIVATE, class_of, items_of, raised_by};
 
-/// The place of a difference in an exception's bases.
-pub const BASE: &str = "<base>";
+/// What a difference lies in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seat {
+    /// The result, or what came in its place.
+    Outcome,
+    /// An argument afterwards, by its place among the call's values.
+    Argument(usize),
+    /// Whether the result is that argument itself.
+    Alias(usize),
+    /// The bases of the exception that both raise.
+    Base,
+}
+
+impl Seat {
+    pub fn argument(self) -> Option<usize> {
+        match self {
+            Self::Argument(at) | Self::Alias(at) => Some(at),
+            Self::Outcome | Self::Base => None,
+        }
+    }
+
+    pub fn is_alias(self) -> bool {
+        matches!(self, Self::Alias(_))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Aspect {
@@ -53,8 +76,7 @@ pub struct Difference {
     /// What differs there, if the symptom says only that an argument does.
     pub aspect: Aspect,
     pub message: String,
-    /// The argument in which it lies, by its place among the call's values; or else it is in the result.
-    pub argument: Option<usize>,
+    pub seat: Seat,
     /// The Python that gets the part which differs from `{}`, and that part in each version.
     pub place: String,
     pub parts: [Value; 2],
@@ -118,7 +140,7 @@ fn difference(aspect: Aspect, detail: String, message: String, place: &str, part
         symptom,
         aspect,
         message,
-        argument: None,
+        seat: Seat::Outcome,
         place: place.into(),
         parts: parts.map(Value::clone),
         largest: None,
@@ -326,8 +348,9 @@ fn failure([old, new]: [&Outcome; 2]) -> Option<Difference> {
 /// Both versions raise `name`, which a handler for `base` no longer catches.
 pub fn lost_base(name: &str, base: &str) -> Difference {
     let message = format!("both raise {name}, which is no longer a kind of {base}");
-    let found = difference(Aspect::Exception, base.into(), message, BASE, [&Value::text(base), &Value::None]);
-    Difference { symptom: Symptom { old_refused: true, both_refused: true, ..found.symptom }, ..found }
+    let found = difference(Aspect::Exception, base.into(), message, "{}", [&Value::text(base), &Value::None]);
+    let symptom = Symptom { old_refused: true, both_refused: true, ..found.symptom };
+    Difference { symptom, seat: Seat::Base, ..found }
 }
 
 /// None if one of the two calls was not made.
@@ -350,7 +373,7 @@ pub fn judge(outcomes: [&Outcome; 2], call: &Call, rules: Rules, again: Again) -
         );
         let parts = [old_alias, new_alias].map(|it| Value::Bool(it.is_some()));
         let found = difference(Aspect::Argument, "alias".into(), message, "(result is {})", parts.each_ref());
-        whole.differences.push(Difference { argument: Some(at), ..found });
+        whole.differences.push(Difference { seat: Seat::Alias(at), ..found });
     }
     // Whether C writes to its input is for its `args` to say.
     for (at, sides) in olds.iter().zip(news).enumerate().filter(|_| !rules.is_across_languages) {
@@ -368,7 +391,7 @@ pub fn judge(outcomes: [&Outcome; 2], call: &Call, rules: Rules, again: Again) -
             own.differences.into_iter().find(|it| before.differences.iter().all(|other| other.aspect != it.aspect));
         whole.differences.extend(changed.map(|it| {
             let symptom = Symptom { aspect: Aspect::Argument, detail: at.to_string(), ..it.symptom };
-            Difference { symptom, argument: Some(at), ..it }
+            Difference { symptom, seat: Seat::Argument(at), ..it }
         }));
         whole.open = whole.open.or(own.open);
         whole.rounding = whole.rounding.into_iter().chain(own.rounding).reduce(f64::max);

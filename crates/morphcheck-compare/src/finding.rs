@@ -29,7 +29,7 @@ pub fn of_interface(name: &str, message: String, reproduction: String) -> Findin
 
 /// What each version gave, of those that gave anything.
 fn sides(Witness { trial, outcomes, difference }: &Witness) -> Vec<Named> {
-    let whole = |it: &'_ Outcome| match (it, difference.argument) {
+    let whole = |it: &'_ Outcome| match (it, difference.seat.argument()) {
         (Outcome::Returned { after, .. }, Some(at)) => after.get(at).cloned(),
         _ => it.result().cloned(),
     };
@@ -39,10 +39,10 @@ fn sides(Witness { trial, outcomes, difference }: &Witness) -> Vec<Named> {
             && !it.parts().any(|it| it.as_array().is_some())
     };
     let shows_whole = difference.place == "{}"
-        || (difference.symptom.detail != "alias" && outcomes.iter().filter_map(whole).all(|it| is_short(&it)));
-    let subject = difference.argument.map_or("result".into(), |at| trial.names[at].clone());
+        || (!difference.seat.is_alias() && outcomes.iter().filter_map(whole).all(|it| is_short(&it)));
+    let subject = difference.seat.argument().map_or("result".into(), |at| trial.names[at].clone());
     let part = if shows_whole { subject } else { difference.place.replace("{}", &subject) };
-    let afterwards = if difference.argument.is_some() { " afterwards" } else { "" };
+    let afterwards = if difference.seat.argument().is_some() { " afterwards" } else { "" };
     let side = |(side, name): (usize, &str)| {
         let value = whole(&outcomes[side]).map(|it| if shows_whole { it } else { difference.parts[side].clone() })?;
         Some(Named { name: format!("{name} {part}{afterwards}"), value: readable(&value) })

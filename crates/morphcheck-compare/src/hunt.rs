@@ -8,7 +8,7 @@ use morphcheck_discover::is_accident;
 use morphcheck_formula::{Case, Halt, Trace};
 use morphcheck_run::Deadline;
 use morphcheck_run::guided::{Candidate, Search};
-use morphcheck_subject::Session;
+use morphcheck_subject::{Session, reads_the_date};
 use morphcheck_value::Value;
 
 use crate::condition::{Marks, marks};
@@ -59,7 +59,11 @@ pub struct Hunt {
     pub complaint: Option<String>,
     /// The first two messages of one error that are not the same.
     pub rewording: Option<[String; 2]>,
+    /// Some call that ran a changed line read the date.
+    pub reads_the_date: bool,
     pub is_cut_short: bool,
+    /// The changed places that calls with a result have run.
+    places: BTreeSet<usize>,
     long_calls: usize,
 }
 
@@ -107,6 +111,8 @@ impl Hunt {
                 || own.outcome.fault().is_none_or(|it| it.raised.is_some() && !is_accident(it));
             self.passed[side].extend(own.trace.iter().filter(|_| says).flat_map(|it| &it.hits).map(|it| it.0));
         }
+        let is_dated = seen.iter().flat_map(|it| &it.trace).any(|it| reads_the_date(it));
+        self.reads_the_date |= is_dated && !places_run(watched, seen).is_empty();
         for difference in judgement.differences {
             let kind = Kind {
                 symptom: difference.symptom,
@@ -197,6 +203,12 @@ impl Hunt {
                 let traces: Vec<Arc<Trace>> =
                     own.iter().flat_map(|it| &it.1).filter_map(|it| it.trace.clone()).collect();
                 let is_first = search.observe(candidate, traces);
+                let known = self.places.len();
+                let answered = own.iter().filter(|it| it.1.iter().any(|it| it.outcome.result().is_some()));
+                self.places.extend(answered.flat_map(|it| places_run(watched, &it.1)));
+                if self.places.len() > known {
+                    search.dwell_on(&candidate.case)?;
+                }
                 if self.settle(pair, candidate, is_first, own, watched)? {
                     search.avoid(&candidate.case);
                     was_slow = true;

@@ -8,19 +8,19 @@ use morphcheck_run::guided::Search;
 use morphcheck_run::shrink::Shrinker;
 use morphcheck_subject::Session;
 
+use crate::chance::{varies, varies_by_import};
 use crate::condition::{Marks, features, marks, options};
 use crate::difference::{Aspect, Difference, Symptom};
 use crate::hunt::{Hunt, Kind, Sighting, Watched, is_fair, places_run};
 use crate::inputs::Inputs;
 use crate::observation::{Observation, Outcome};
 use crate::pair::{Pair, Trial};
-use crate::request::{NEW, OLD};
+use crate::request::OLD;
 
 /// Of each aspect so many differences are reported, from so many attempts.
 const MOST_FOUND: usize = 4;
 const MOST_ATTEMPTS: usize = 16;
-const REPEATS: u64 = 4;
-const MOST_EARLIER: usize = 24;
+const REPEATS: usize = 4;
 const PROBES: u64 = 160;
 const MOST_REPLAYS: usize = 80;
 
@@ -66,31 +66,6 @@ pub struct Investigator<'a, 'p, 's> {
 
 fn includes(general: &Kind, special: &Kind) -> bool {
     general.symptom == special.symptom && general.marks.is_subset(&special.marks) && general.ran.is_subset(&special.ran)
-}
-
-/// By version, whether its answers to this trial vary from one fresh worker, or one seed, to the next; or after
-/// `earlier` calls, as memory does that nothing has set.
-pub fn varies(
-    pair: &mut Pair,
-    trial: &Trial,
-    earlier: &[Trial],
-    first: &[Outcome; 2],
-    repeats: u64,
-) -> Result<[bool; 2], Halt> {
-    let mut found = [false; 2];
-    for seed in (1..=repeats).map(|it| trial.seed + it) {
-        let own = Trial { seed, ..trial.clone() };
-        let earlier = earlier.iter().rev().take(if seed == trial.seed + repeats { MOST_EARLIER } else { 0 });
-        // Traced, since then a long call is broken off and not waited for.
-        pair.refresh()?;
-        pair.observe(&Vec::from_iter(earlier), true)?;
-        let again = pair.observe(&[&own], false)?.remove(0);
-        for side in [OLD, NEW] {
-            found[side] |=
-                pair.judge(trial, [&first[side], &again[side].outcome])?.is_some_and(|it| !it.differences.is_empty());
-        }
-    }
-    Ok(found)
 }
 
 impl Investigator<'_, '_, '_> {
@@ -236,7 +211,7 @@ impl Investigator<'_, '_, '_> {
         let is_chance = matches!(first.difference.aspect, Aspect::Value | Aspect::Shape) || !earlier.is_empty();
         if is_chance
             && !is_slow
-            && (varies == [true; 2] || self.pair.varies_by_import(self.maker, trial, &alone)? == [true; 2])
+            && (varies == [true; 2] || varies_by_import(self.pair, self.maker, trial, &alone)? == [true; 2])
         {
             so_far.is_random = true;
             return Ok(None);

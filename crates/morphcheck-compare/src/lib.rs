@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod allowance;
+mod chance;
 mod changes;
 mod condition;
 mod difference;

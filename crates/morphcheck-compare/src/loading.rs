@@ -8,7 +8,6 @@ use morphcheck_subject::{Session, Subject, real_path};
 use morphcheck_value::Value;
 
 use crate::changes::{Change, Changes};
-use crate::native::plain_signature;
 use crate::pair::Version;
 use crate::request::{Function, Module, NEW, OLD, Plan};
 use crate::selection;
@@ -72,7 +71,10 @@ pub fn subjects(module: &Module) -> (Vec<(String, Subject)>, Vec<Versions>) {
 fn described(version: Version, session: &mut Session) -> Result<Option<Version>, Halt> {
     let Some(describer) = version.describer else {
         return Ok(Some(Version {
-            signature: plain_signature(session.subjects().native_parameters(version.callee), 1),
+            signature: session
+                .subjects()
+                .native_parameters(version.callee)
+                .map_or(Signature::unnamed(1), |all| Signature::of_names(all.into_iter().map(|it| it.name))),
             ..version
         }));
     };

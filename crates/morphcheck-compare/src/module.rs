@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use morphcheck::runner;
-use morphcheck_discover::Given;
+use morphcheck_discover::{Given, Signature};
 use morphcheck_formula::{Halt, Problem, Tolerance};
 use morphcheck_report::{Command, Compared, Status, SuiteReport};
 use morphcheck_run::Watcher;
@@ -15,7 +15,6 @@ use crate::difference::Rules;
 use crate::examine::{Examined, Task, reached};
 use crate::interface::compare_interfaces;
 use crate::loading::{Loaded, load, subjects};
-use crate::native::plain_signature;
 use crate::pair::Pair;
 use crate::request::{Function, Module, NEW, OLD, Plan, Request};
 use crate::spots::{Key, spots};
@@ -82,8 +81,7 @@ fn examine<'s>(
     for side in [OLD, NEW] {
         let (version, other) = (&versions[side], &versions[1 - side].signature);
         if version.subject.is_program() {
-            versions[side].signature =
-                plain_signature(None, other.parameters.iter().filter(|it| it.is_required).count());
+            versions[side].signature = Signature::unnamed(other.parameters.iter().filter(|it| it.is_required).count());
         }
         let subject = &versions[side].subject;
         if subject.origin().is_none() && subject.python_place().is_none() && (side == NEW || !task.plan.is_one_function)

@@ -1,7 +1,7 @@
 //! Calls for a C or C++ function, which has `args` in place of a signature.
 
 use morphcheck::random::Stream;
-use morphcheck_discover::{Arguments, Parameter, Signature};
+use morphcheck_discover::{Arguments, Signature};
 use morphcheck_subject::NativeParameter;
 use morphcheck_value::{Array, DType, Value};
 
@@ -63,16 +63,4 @@ pub fn of_native(native: &[NativeParameter], seed: u64) -> Vec<Arguments> {
         native.iter().map(argument).collect()
     };
     (0..64).map(call).collect()
-}
-
-/// The signature of a version that isn't Python.
-pub fn plain_signature(native: Option<Vec<NativeParameter>>, count: usize) -> Signature {
-    let names = native.map_or(vec![String::new(); count], |all| all.into_iter().map(|it| it.name).collect());
-    let parameter = |(at, name): (usize, String)| {
-        let name = Some(name)
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| if at == 0 { "x".into() } else { format!("x{at}") });
-        Parameter { name, is_required: true, is_positional: true, has_position: true, ..Parameter::default() }
-    };
-    Signature { parameters: names.into_iter().enumerate().map(parameter).collect(), ..Signature::default() }
 }

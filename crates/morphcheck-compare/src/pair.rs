@@ -11,7 +11,7 @@ use morphcheck_value::Value;
 
 use crate::difference::{Judgement, Rules, judge, lost_base};
 use crate::observation::{Observation, Outcome};
-use crate::request::{NEW, OLD};
+use crate::request::OLD;
 
 /// `observer.py`'s keyword.
 const SEED: &str = "_morphcheck_seed";
@@ -51,6 +51,12 @@ pub struct Trial {
     pub seed: u64,
 }
 
+impl Trial {
+    pub fn reseeded(&self, step: u64) -> Self {
+        Self { seed: self.seed + step, ..self.clone() }
+    }
+}
+
 pub struct Pair<'a, 's> {
     pub versions: &'a [Version; 2],
     pub sessions: &'a mut [Session<'s>; 2],
@@ -59,7 +65,12 @@ pub struct Pair<'a, 's> {
 }
 
 impl Version {
-    fn observe(&self, session: &mut Session, calls: &[(&Call, u64)], traced: bool) -> Result<Vec<Observation>, Halt> {
+    pub fn observe(
+        &self,
+        session: &mut Session,
+        calls: &[(&Call, u64)],
+        traced: bool,
+    ) -> Result<Vec<Observation>, Halt> {
         let is_observed = |call: &Call| self.describer.is_some() && call.driver.is_none();
         let sent = |&(call, seed): &(&Call, u64)| {
             let callee = if is_observed(call) { self.callee } else { self.bare };
@@ -127,23 +138,6 @@ impl Pair<'_, '_> {
             judgement.differences.extend(lost.map(|base| lost_base(old, base)));
         }
         Ok(judgement)
-    }
-
-    /// By version, whether it answers otherwise after another import, which may draw a number or read the clock.
-    pub fn varies_by_import(
-        &mut self,
-        other: &mut Session,
-        trial: &Trial,
-        first: &[Outcome; 2],
-    ) -> Result<[bool; 2], Halt> {
-        let mut found = [false; 2];
-        for side in [OLD, NEW] {
-            other.refresh()?;
-            let again = self.versions[side].observe(other, &[(&trial.calls[side], trial.seed)], false)?.remove(0);
-            found[side] =
-                self.judge(trial, [&first[side], &again.outcome])?.is_some_and(|it| !it.differences.is_empty());
-        }
-        Ok(found)
     }
 
     /// The outcomes of the last of these, in workers that have made no other calls.

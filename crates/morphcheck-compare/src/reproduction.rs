@@ -8,7 +8,7 @@ use morphcheck_formula::text::quoted;
 use morphcheck_formula::{Call, Fault, Halt};
 use morphcheck_value::{Value, shape_text};
 
-use crate::difference::{Aspect, BASE, Difference};
+use crate::difference::{Aspect, Difference, Seat};
 use crate::investigate::Found;
 use crate::observation::{class_of, is_literal, items_of, public_parts, raised_by};
 use crate::pair::Pair;
@@ -113,7 +113,7 @@ impl Writer<'_, '_, '_> {
         &mut self,
         whole: &str,
         old: &Value,
-        Difference { aspect, place, parts, largest, .. }: &Difference,
+        Difference { aspect, seat, place, parts, largest, .. }: &Difference,
     ) -> Result<Vec<String>, Halt> {
         let part = place.replace("{}", whole);
         let own = match (aspect, &parts[OLD]) {
@@ -130,7 +130,7 @@ impl Writer<'_, '_, '_> {
         };
         let (whole, old) = items_of(old).map_or((whole.into(), old), |(own, items)| (own.replace("{}", whole), items));
         let is_short = is_literal(old)
-            && !place.starts_with("(result is")
+            && !seat.is_alias()
             && old.weight() <= LONGEST_LITERAL
             && own.is_none()
             && !old.numbers().is_ok_and(|it| it.dtype().is_inexact());
@@ -205,7 +205,7 @@ pub fn reproduction(pair: &mut Pair, found: &Found, is_seeded: bool, folder: &Pa
                 },
         );
     }
-    let endings = match (&witness.outcomes[OLD], witness.difference.argument) {
+    let endings = match (&witness.outcomes[OLD], witness.difference.seat.argument()) {
         (crate::observation::Outcome::Returned { result, after, .. }, argument) => {
             let (whole, old) = argument.map_or(("result", result), |at| (&variables[at], &after[at]));
             // An iterator does its work, and its harm, only as it is read.
@@ -217,7 +217,7 @@ pub fn reproduction(pair: &mut Pair, found: &Found, is_seeded: bool, folder: &Pa
                 .map(|it| format!("result = {made}\n{it}"))
                 .collect()
         }
-        _ if witness.difference.place == BASE => {
+        _ if witness.difference.seat == Seat::Base => {
             let base = &witness.difference.parts[OLD];
             vec![format!(
                 "try:\n    {call}\nexcept Exception as error:\n    assert {base} in [it.__name__ for it in type(error).__mro__]"

@@ -8,7 +8,7 @@ use morphcheck_report::SourceLine;
 use morphcheck_subject::{Place, Probe};
 
 use crate::changes::Change;
-use crate::hunt::Hunt;
+use crate::hunt::{Hunt, Watched};
 use crate::pair::Pair;
 use crate::request::{NEW, OLD, Plan};
 
@@ -76,6 +76,14 @@ pub fn spots(plan: &Plan, changes: &[Change], pair: &mut Pair) -> Result<Vec<Spo
         }
     }
     Ok(spots)
+}
+
+pub fn watched(spots: &[Spot]) -> Watched {
+    let mut watched = Watched::default();
+    for (at, spot) in spots.iter().enumerate() {
+        spot.probes.iter().for_each(|probe| watched[spot.key.0].entry(*probe).or_default().push(at));
+    }
+    watched
 }
 
 pub fn mark_reached(spots: &mut [Spot], hunt: &Hunt) {

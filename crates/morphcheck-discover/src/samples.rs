@@ -10,7 +10,7 @@ use morphcheck_value::Value;
 use crate::calls::Calls;
 use crate::examination::{BASELINE, Examination};
 use crate::guided::rare_calls;
-use crate::signature::{Arguments, Parameter, Signature};
+use crate::signature::{Arguments, Signature};
 
 /// Of a form's tiny sizes, so many may go to every guess.
 const SMALLEST: usize = 3;
@@ -60,9 +60,7 @@ impl Examination<'_> {
     /// Edits of the samples so far with which a guided search reaches further code.
     pub fn rare(&mut self) -> Result<Vec<Sample>, Halt> {
         let (profile, mut found) = (self.profile.clone(), Vec::new());
-        let parameter = Parameter { name: "x".into(), is_required: true, is_positional: true, ..Parameter::default() };
-        let (signature, callee) =
-            (Signature { parameters: vec![parameter], ..Signature::default() }, self.runner.suite.callees.len() - 1);
+        let (signature, callee) = (Signature::unnamed(1), self.runner.suite.callees.len() - 1);
         for &guess in &profile.favourites {
             let mut own = Vec::from_iter(self.samples.iter().filter(|it| it.guess == guess).cloned());
             own.sort_by_key(|it| it.x().weight());

@@ -68,6 +68,25 @@ pub fn texts(list: &Value) -> Vec<String> {
     list.plain().parts().filter_map(Value::as_text).map(String::from).collect()
 }
 
+impl Signature {
+    /// Of a function that says nothing of its parameters. One with no name is called `x`, `x1` and so on.
+    pub fn of_names(names: impl IntoIterator<Item = String>) -> Self {
+        let parameter = |(at, name): (usize, String)| {
+            let name = match at {
+                _ if !name.is_empty() => name,
+                0 => "x".into(),
+                _ => format!("x{at}"),
+            };
+            Parameter { name, is_required: true, is_positional: true, has_position: true, ..Parameter::default() }
+        };
+        Self { parameters: names.into_iter().enumerate().map(parameter).collect(), ..Self::default() }
+    }
+
+    pub fn unnamed(count: usize) -> Self {
+        Self::of_names(vec![String::new(); count])
+    }
+}
+
 impl Parameter {
     fn read(described: &Value) -> Self {
         let field = |name| described.field(name).map(Value::plain).cloned().unwrap_or_default();

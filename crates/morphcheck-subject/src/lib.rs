@@ -62,7 +62,7 @@ pub use revision::Revision;
 pub use session::Session;
 pub use subject::{Making, Subject};
 pub use subjects::Subjects;
-pub use trace::{Place, Probe};
+pub use trace::{Place, Probe, reads_the_date};
 pub use watch::{ENDLESS, Patch, Watch};
 
 /// The binary starts copies of itself as supervisors, hosts and helpers. In those this takes over, and doesn't return.

@@ -32,7 +32,8 @@ const DESCRIBING: [&str; 5] = [
     include_str!("describing/origins.py"),
     include_str!("describing/describer.py"),
 ];
-const OBSERVING: [&str; 6] = [
+const OBSERVING: [&str; 7] = [
+    include_str!("trace/dates.py"),
     include_str!("trace/constants.py"),
     include_str!("describing/states.py"),
     include_str!("describing/observation.py"),

@@ -121,6 +121,29 @@ fn randomness_is_said_as_such() {
 }
 
 #[test]
+fn memory_that_nothing_sets_differs_only_from_memory_that_is_set() {
+    let line = |maker: &str| format!("import numpy as np\ndef f(x: int):\n    return np.{maker}(x % 300)");
+    let Some(project) = Project::with_numpy() else { return };
+    let run = |old, new| {
+        project.write("old.py", line(old));
+        project.write("new.py", line(new));
+        project.compare(&["old.py:f", "new.py:f", "--cases=50"])
+    };
+    // What the memory held is chance, so either may be left open.
+    let [both, one] = [run("empty", "ndarray"), run("zeros", "empty")];
+    assert!(both.aspects().is_empty() && one.suite()["status"] != "passed", "{both}{one}");
+}
+
+#[test]
+fn code_that_reads_the_date_gets_dates_near_it_and_earns_no_pass() {
+    let line = |body: &str| format!("from datetime import date, datetime\ndef f(x: datetime):\n    return {body}");
+    let zoned = line("x.date() == datetime.now(x.tzinfo).date()");
+    compared(&line("x.date() == date.today()"), &zoned).exits(1).says("may not hold later");
+    compared(&line("date.today().year > 2000"), &line("date.today().year < 3000")).exits(3).says("only the present");
+    compared(&line("x.strftime('%Y')"), &line("format(x, '%Y')")).exits(0);
+}
+
+#[test]
 fn a_difference_that_needs_an_earlier_call_comes_with_it() {
     let cached = "seen = {}\ndef f(x: int):\n    return seen.setdefault(abs(x), x)";
     let run = differs(Project::new(), "def f(x: int):\n    return x", cached);

@@ -2,7 +2,7 @@
 //!
 //! A search that is run again starts from what it started from the first time, so that it repeats exactly.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::{Case, Cases};
@@ -32,6 +32,12 @@ struct Stored {
     runs: Vec<Run>,
 }
 
+/// All that decides a search's course: the files of the code, and the settings.
+pub fn corpus_key(files: impl IntoIterator<Item = PathBuf>, settings: &str) -> String {
+    let code = BTreeSet::from_iter(files.into_iter().flat_map(std::fs::read).map(digest));
+    digest(format!("{code:?} {settings}"))
+}
+
 pub struct Corpus {
     path: PathBuf,
     key: Option<String>,
@@ -41,14 +47,14 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// `name` says what is searched, and `key` has all else that decides the search's course, if it has a fixed one.
+    /// `name` says what is searched, and a search whose course is fixed has a [`corpus_key`].
     pub fn open(folder: &Path, name: &str, key: Option<String>) -> Self {
         let path = folder.join(format!("{}.json", digest(name)));
         let stored = read_stored(&path).ok().and_then(|text| serde_json::from_str::<Stored>(&text).ok());
         let runs = stored.filter(|it| it.format == FORMAT).map(|it| it.runs);
         let complaint = (runs.is_none() && path.exists())
             .then(|| format!("{} is no corpus that this morphcheck reads, so none is kept; delete it", shown(&path)));
-        Self { path, key: key.map(digest), runs: runs.unwrap_or_default(), complaint }
+        Self { path, key, runs: runs.unwrap_or_default(), complaint }
     }
 
     fn own_run(&self) -> Option<usize> {

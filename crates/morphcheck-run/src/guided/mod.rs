@@ -9,7 +9,7 @@ mod search;
 pub mod spots;
 mod tracing;
 
-pub use corpus::Corpus;
+pub use corpus::{Corpus, corpus_key};
 pub use relations::{guide, search_group};
 pub use search::{Candidate, Effort, Search};
 pub use tracing::Tracing;

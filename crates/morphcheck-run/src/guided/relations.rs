@@ -12,14 +12,14 @@ use morphcheck_formula::{Case, Halt, Ruling, Trace};
 use morphcheck_subject::Session;
 use morphcheck_suite::Suite;
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, corpus_key};
 use super::search::{Effort, Search};
 use super::tracing::Tracing;
 use crate::batch::{self, Part, run_batch};
 use crate::clock::Deadline;
 use crate::counts::Guided;
 use crate::failure::{Origin, Symptom};
-use crate::store::identity::digest;
+use crate::store::identity::flags;
 use crate::tally::{CaseOutcome, Tally};
 use crate::worker::Worker;
 
@@ -119,16 +119,8 @@ fn guide_group(
     let name =
         format!("{} {:?} {}", suite.file.name, Vec::from_iter(cases.members().map(|it| &it.1.name)), share.number);
     let defining = (0..suite.subjects.len()).filter_map(|it| session.subjects().python_file(it).map(Into::into));
-    let code = Vec::from_iter(
-        suite
-            .subjects
-            .iter()
-            .flat_map(|it| it.files(&suite.file.folder))
-            .chain(defining)
-            .flat_map(std::fs::read)
-            .map(digest),
-    );
-    let key = format!("{code:?} {} {}", suite.file.text, crate::store::identity::flags(suite));
+    let files = suite.subjects.iter().flat_map(|it| it.files(&suite.file.folder)).chain(defining);
+    let key = corpus_key(files, &format!("{} {}", suite.file.text, flags(suite)));
     let corpus = Corpus::open(folder, &name, (effort.most < u64::MAX).then_some(key));
     let (starts, stream) = (corpus.cases(cases), Stream::new(suite.seed()).named(&format!("guided {}", share.number)));
     let mut searched =

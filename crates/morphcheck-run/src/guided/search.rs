@@ -12,7 +12,7 @@ use morphcheck::space::Space;
 use morphcheck_formula::{Case, Cases, Operands, Problem, Trace};
 use morphcheck_value::Value;
 
-use super::edits::{Constants, Editor};
+use super::edits::{Constants, Editor, number_like};
 use super::news::Progress;
 use super::operands::{Moves, difference, flipped, is_number, moved, replacements};
 use super::spots;
@@ -22,6 +22,9 @@ const WIDEST_BATCH: usize = 64;
 const MOST_SPOTS: usize = 2048;
 /// Of a kept case, so many numbers are moved by one to see which comparisons follow them.
 const MOST_MOVED: usize = 24;
+/// Where it dwells on a case, so many numbers get their edges, and so many neighbours are drawn.
+const MOST_EDGED: usize = 6;
+const NEIGHBOURS: usize = 12;
 const MOST_AIMED: usize = 1000;
 const MOST_WAITING: usize = 8000;
 /// After so many cases have been aimed at a comparison in vain, it gets few.
@@ -66,6 +69,8 @@ pub struct Search<'a> {
     rng: Rng,
     pub effort: Effort,
     starts: VecDeque<Case>,
+    /// These go before the aimed cases, of which there may be thousands.
+    dwelling: VecDeque<Candidate>,
     waiting: VecDeque<Candidate>,
     entries: Vec<Entry>,
     progress: Progress,
@@ -82,10 +87,19 @@ pub struct Search<'a> {
     heaviest: usize,
 }
 
+/// Those that are arguments, or fields of one, and no items of the data.
+fn outer_numbers(values: &Value) -> Vec<(spots::Path, Value)> {
+    let is_field = |path: &[usize]| {
+        let owner = path.split_last().and_then(|it| spots::get(values, it.1));
+        matches!(owner, Some(Value::Tuple(_) | Value::Record(_)))
+    };
+    spots::all(values, 64).into_iter().filter(|(path, own)| is_number(own) && is_field(path)).collect()
+}
+
 impl<'a> Search<'a> {
     /// `starts` come first, as far as they are cases.
     pub fn new(cases: &'a Cases, stream: Stream, effort: Effort, starts: Vec<Case>) -> Self {
-        let (waiting, entries, progress, constants, alternatives, tried, limits) = Default::default();
+        let (dwelling, waiting, entries, progress, constants, alternatives, tried, limits) = Default::default();
         let (starts, rng) = (starts.into_iter().filter(|it| cases.admits(it)).collect(), stream.named("edits").at(0));
         let (samples, done, last_news, heaviest) = (0, 0, 0, usize::MAX);
         Self {
@@ -94,6 +108,7 @@ impl<'a> Search<'a> {
             rng,
             effort,
             starts,
+            dwelling,
             waiting,
             entries,
             progress,
@@ -220,7 +235,7 @@ impl<'a> Search<'a> {
                     self.last_news = self.done;
                     unedited(start)
                 }
-                ..11 if let Some(aimed) = self.waiting.pop_front() => {
+                ..11 if let Some(aimed) = self.dwelling.pop_front().or_else(|| self.waiting.pop_front()) => {
                     Some(aimed).filter(|it| self.is_within_limits(&self.values(&it.case)))
                 }
                 turn if live.is_empty() || turn == 15 => {
@@ -356,15 +371,28 @@ impl<'a> Search<'a> {
         news.has_new_probe
     }
 
+    /// Next come the cases that are one plain change from this one. Running a line doesn't show a fault in it, and the
+    /// value that does is often at an edge of some other argument.
+    pub fn dwell_on(&mut self, case: &Case) -> Result<(), Problem> {
+        let (values, mut near) = (self.values(case), Vec::new());
+        for (path, own) in outer_numbers(&values).into_iter().take(MOST_EDGED) {
+            let edges = [0, 1, -1].into_iter().filter_map(|it| number_like(&own, &Value::Int(it)));
+            near.extend(edges.filter_map(|it| spots::put(&values, &path, it)));
+        }
+        for _ in 0..NEIGHBOURS {
+            let other = self.cases.probe(self.stream.named("near"), self.rng.u64(..), Some(case))?;
+            near.push(self.values(&other));
+        }
+        let near = Vec::from_iter(near.iter().filter_map(|it| self.candidate(it, None)));
+        near.into_iter().rev().for_each(|it| self.dwelling.push_front(it));
+        Ok(())
+    }
+
     /// A case has taken too long or too much. Its largest number, or else its size, is taken for the cause.
     pub fn avoid(&mut self, case: &Case) {
         let values = self.values(case);
         let size = |(path, it): (_, Value)| Some((path, it.as_float().filter(|it| !it.is_nan())?.abs()));
-        let outer = spots::all(&values, 64).into_iter().filter(|it| {
-            spots::get(&values, &it.0[..it.0.len() - 1])
-                .is_some_and(|it| matches!(it, Value::Tuple(_) | Value::Record(_)))
-        });
-        match outer.filter_map(size).max_by(|a, b| a.1.total_cmp(&b.1)) {
+        match outer_numbers(&values).into_iter().filter_map(size).max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((path, size)) if size > values.weight().max(12) as f64 => {
                 _ = self.limits.insert(path, size.min(1e18).powf(0.7).max(12.0))
             }

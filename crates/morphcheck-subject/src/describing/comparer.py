@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import ctypes
 import dataclasses
 import datetime
 import decimal
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from observer import INSTEAD, SUBCLASS, THEN, Observer, member
     from origins import source_of
     from states import histories
-    from usage import CALLABLES, by_use, of_types
+    from usage import CALLABLES, by_use, near_the_present, of_types
 
     from examples import TAG
 
@@ -41,6 +42,7 @@ FIELDS: dict[type, tuple[str, ...]] = {
     datetime.time: (*CLOCK, "tzinfo"),
     fractions.Fraction: ("numerator", "denominator"),
 }
+M_PERTURB = -6
 STREAM = "file_?(obj(ect)?|like)|fp|fh|fobj|stream"
 ANNOTATED = ("timedelta", "datetime", "date", "time", "Decimal", "Fraction", "Callable")
 
@@ -128,6 +130,7 @@ class Comparer(Describer):
             not annotated and re.fullmatch(STREAM, parameter.name)
         ):
             texts += [r"io.StringIO('1\n[2, 3]\n')", r"io.BytesIO(b'1\n[2, 3]\n')"]
+        texts += near_the_present(texts, self.inner)
         # Unlike a guess, these are values of a type that the function expects.
         return {**found, "further": [*map(self.evaluated, dict.fromkeys(texts))]}
 
@@ -193,6 +196,15 @@ class Comparer(Describer):
     def source(self, value: Any) -> tuple[str, list[str]]:
         imports: set[str] = set()
         return self.written(value, imports), sorted(imports)
+
+    def soil(self, byte: int) -> None:
+        """Fills the memory that is next handed out, so that a result shows where nothing has set it."""
+        with contextlib.suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(M_PERTURB, byte ^ 0xFF)
+        # NumPy and malloc each keep seven free blocks of every small size, which that doesn't reach.
+        if numpy := sys.modules.get("numpy"):
+            for size in range(1, 1040):
+                [numpy.full(size, byte, "uint8") for _ in range(8)]
 
     def representation(self, value: Any) -> str:
         return repr(value)

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from dates import reads_the_date
     from hints import MOST_LEVELS, syntax_of, unwrapped
 
 CALLABLES = [
@@ -53,6 +54,15 @@ BY_TYPE = {
     "Decimal": ["decimal.Decimal('1.25')", "decimal.Decimal('-30')"],
     "Fraction": ["fractions.Fraction(3, 4)"],
 }
+# For code that reads the date. At any hour, one of the two zones is in another day than this machine.
+PRESENT = {
+    "datetime": [
+        "datetime.datetime.now()",
+        "datetime.datetime.now(datetime.timezone(datetime.timedelta(hours=14)))",
+        "datetime.datetime.now(datetime.timezone(datetime.timedelta(hours=-12)))",
+    ],
+    "date": [f"datetime.date.today() + datetime.timedelta({days})" for days in (0, -1, 1)],
+}
 SAMPLES = {"dict": {}, "set": set(), "str": "", "list": []}
 LISTS_OF = {
     "dict": "[{'a': 1, 'b': 2}, {'a': 3, 'b': 2}]",
@@ -63,6 +73,23 @@ LISTS_OF = {
 
 def of_types(text: str, wanted: Any = BY_TYPE) -> list[str]:
     return [it for word in re.findall(r"\w+", text) if word in wanted for it in BY_TYPE[word]]
+
+
+def goes_by_the_date(function: Any, depth: int = 0) -> bool:
+    function = unwrapped(function)
+    if not isinstance(function, types.FunctionType) or depth == MOST_LEVELS:
+        return False
+    nodes = syntax_of(function)
+    callees = {getattr(it.func, "id", "") for it in nodes if isinstance(it, ast.Call)}
+    return any(map(reads_the_date, nodes)) or any(
+        goes_by_the_date(function.__globals__.get(it), depth + 1) for it in callees
+    )
+
+
+def near_the_present(texts: list[str], function: Any) -> list[str]:
+    """Of the kinds of date that are among `texts`, if the function reads the date."""
+    found = [it for kind, own in PRESENT.items() if BY_TYPE[kind][0] in texts for it in own]
+    return found if found and goes_by_the_date(function) else []
 
 
 def is_name(node: Any, name: str) -> bool:

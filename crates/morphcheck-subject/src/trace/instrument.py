@@ -13,7 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from dates import reads_the_date
+
 SITE = 1 << 31
+# The probe of every call that reads the date, as mod.rs has it.
+DATE = 1 << 51
 METHODS = {"startswith": "start", "endswith": "end", "get": "key"}
 METHODS.update(dict.fromkeys(["match", "fullmatch", "search"], "pattern"))
 # These decorators compile a function's bytecode, and would not know our names.
@@ -188,7 +192,10 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: Any) -> Any:
+        is_dated = self.depth and reads_the_date(node)
         self.generic_visit(node)
+        if is_dated:
+            return ast.copy_location(ast.BoolOp(ast.Or(), [self.call("hit", node, DATE), node]), node)
         kind, args = METHODS.get(getattr(node.func, "attr", "")), node.args
         if not self.depth or not kind or not args or any(isinstance(it, ast.Starred) for it in args):
             return node

@@ -11,7 +11,8 @@ use crate::session::Connection;
 use crate::subject::Form;
 use crate::{Package, Session, Subjects, confine};
 
-const SOURCES: [&str; 4] = [
+const SOURCES: [&str; 5] = [
+    include_str!("dates.py"),
     include_str!("instrument.py"),
     include_str!("constants.py"),
     include_str!("operands.py"),
@@ -21,6 +22,8 @@ const SOURCES: [&str; 4] = [
 const PROGRAM_SHIFT: u32 = 52;
 /// Of a Python probe, the bits above these count the file.
 const FILE_SHIFT: u32 = 32;
+/// `instrument.py`'s probe for a call that reads the date.
+const DATE: u64 = 1 << 51;
 
 /// A line from 1, and a byte in it from 0.
 pub type Place = (usize, usize);
@@ -38,6 +41,10 @@ pub struct Probe {
 pub(crate) fn own(trace: &mut Trace, program: usize) {
     let numbers = trace.hits.iter_mut().map(|it| &mut it.0).chain(trace.comparisons.iter_mut().map(|it| &mut it.site));
     numbers.for_each(|number| *number |= (program as u64) << PROGRAM_SHIFT);
+}
+
+pub fn reads_the_date(trace: &Trace) -> bool {
+    trace.hits.iter().any(|it| it.0 % (1 << PROGRAM_SHIFT) == DATE)
 }
 
 fn real(path: &Path) -> PathBuf {
