@@ -215,7 +215,9 @@ impl Examined {
     fn note_doubts(&mut self, inputs: &Inputs, hunt: &Hunt, randomness: Randomness, has_fluke: bool) {
         let Self { report: SuiteReport { compared, notes, findings, .. }, open, .. } = self;
         let compared = compared.get_or_insert_default();
-        compared.rounding = compared.rounding.into_iter().chain(hunt.rounding).reduce(f64::max);
+        // Answers that vary can also come close by chance.
+        let rounding = hunt.rounding.filter(|_| randomness != Randomness::Unruly);
+        compared.rounding = compared.rounding.into_iter().chain(rounding).reduce(f64::max);
         compared.random |= randomness != Randomness::None;
         match randomness {
             Randomness::Unruly => open.push(

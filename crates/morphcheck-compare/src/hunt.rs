@@ -21,7 +21,6 @@ use crate::request::{NEW, OLD};
 const MOST_SIGHTINGS: usize = 2000;
 /// So many calls that took too many steps to be traced are made again as they are.
 const MOST_LONG_CALLS: usize = 200;
-const LEAST_TIMEOUT: Duration = Duration::from_millis(500);
 /// A version that hangs where no number or size is past this has changed, and is not merely slower.
 const SMALL: f64 = 20.0;
 
@@ -216,7 +215,7 @@ impl Hunt {
             }
             // Once it is known how long calls take, an edit that makes one far slower isn't waited for.
             if !was_slow || self.answered > 0 {
-                pair.limit_calls_to(LEAST_TIMEOUT.max(if was_slow { Duration::ZERO } else { took }));
+                pair.limit_calls_to(if was_slow { Duration::ZERO } else { took });
             }
             if deadline.is_past() && self.compared == 0 {
                 self.is_cut_short = true;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use morphcheck_discover::{Describer, Signature};
+use morphcheck_discover::{Describer, LEAST_TIMEOUT, Signature};
 use morphcheck_formula::{Call, Caller, Halt};
 use morphcheck_subject::{Session, Subject, interrupt};
 use morphcheck_value::Value;
@@ -104,6 +104,7 @@ impl Pair<'_, '_> {
     }
 
     pub fn limit_calls_to(&mut self, timeout: Duration) {
+        let timeout = timeout.max(LEAST_TIMEOUT);
         self.sessions.iter_mut().for_each(|it| it.limits.timeout = timeout.min(it.subjects().limits.timeout));
     }
 

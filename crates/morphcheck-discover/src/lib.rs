@@ -48,7 +48,7 @@ use morphcheck_value::DType;
 pub use parameters::{Given, source};
 pub use plan::{Entrances, Plan};
 pub use reproduction::Import;
-pub use runner::{is_accident, what_it_did};
+pub use runner::{LEAST_TIMEOUT, is_accident, what_it_did};
 pub use signature::{Arguments, Describer, Parameter, Signature};
 pub use target::Request;
 use target::Target;

@@ -20,7 +20,7 @@ const LEAST_WEIGHT: usize = 500;
 /// The clock is read about this often.
 const STRIDE_SECONDS: f64 = 0.03;
 /// However short the budget, a call isn't taken for a hang sooner: a busy machine can keep it waiting that long.
-const LEAST_TIMEOUT: Duration = Duration::from_millis(500);
+pub const LEAST_TIMEOUT: Duration = Duration::from_millis(500);
 /// Compiled code raises these on purpose, from a line that only calls it.
 const DELIBERATE: [&str; 2] = ["RuntimeError", "NotImplementedError"];
 

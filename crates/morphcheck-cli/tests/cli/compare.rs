@@ -139,8 +139,25 @@ fn code_that_reads_the_date_gets_dates_near_it_and_earns_no_pass() {
     let line = |body: &str| format!("from datetime import date, datetime\ndef f(x: datetime):\n    return {body}");
     let zoned = line("x.date() == datetime.now(x.tzinfo).date()");
     compared(&line("x.date() == date.today()"), &zoned).exits(1).says("may not hold later");
-    compared(&line("date.today().year > 2000"), &line("date.today().year < 3000")).exits(3).says("only the present");
     compared(&line("x.strftime('%Y')"), &line("format(x, '%Y')")).exits(0);
+}
+
+#[test]
+fn the_date_is_read_in_many_ways_and_a_stopwatch_is_none() {
+    let head = "import time\nfrom datetime import date\nTODAY = date.today()\nask = date.today";
+    for (year, code) in [
+        ("date.today().year", 3),
+        ("date.fromtimestamp(time.time()).year", 3),
+        ("time.localtime().tm_year", 3),
+        ("TODAY.year", 3),
+        ("ask().year", 3),
+        ("2500 + (time.time() - time.time() > 99)", 0),
+        ("time.gmtime(2e9).tm_year", 0),
+    ] {
+        let source = |test: &str| format!("{head}\ndef f():\n    return {year} {test}");
+        let run = compared(&source("> 2000"), &source("< 3000")).exits(code);
+        assert_eq!(run.stdout.contains("only the present was tried"), code == 3, "{run}");
+    }
 }
 
 #[test]

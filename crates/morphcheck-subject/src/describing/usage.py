@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dates import reads_the_date
+    from dates import date_reads
     from hints import MOST_LEVELS, syntax_of, unwrapped
 
 CALLABLES = [
@@ -81,7 +81,7 @@ def goes_by_the_date(function: Any, depth: int = 0) -> bool:
         return False
     nodes = syntax_of(function)
     callees = {getattr(it.func, "id", "") for it in nodes if isinstance(it, ast.Call)}
-    return any(map(reads_the_date, nodes)) or any(
+    return bool(date_reads(nodes, set())) or any(
         goes_by_the_date(function.__globals__.get(it), depth + 1) for it in callees
     )
 

@@ -13,10 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dates import reads_the_date
+    from dates import date_reads, dated_names
 
 SITE = 1 << 31
-# The probe of every call that reads the date, as mod.rs has it.
+# The probe of every expression that reads the date, as mod.rs has it.
 DATE = 1 << 51
 METHODS = {"startswith": "start", "endswith": "end", "get": "key"}
 METHODS.update(dict.fromkeys(["match", "fullmatch", "search"], "pattern"))
@@ -36,6 +36,14 @@ class Instrumenter(ast.NodeTransformer):
         self.open: list[tuple[list[Any], list[str]]] = []
         targets = [it for line in tree.body for it in getattr(line, "targets", [getattr(line, "target", None)])]
         self.tables = {it.id for it in targets if isinstance(it, ast.Name)}
+        self.dated_names = dated_names(tree.body, set())
+        self.date_reads: set[ast.AST] = set()
+
+    def visit(self, node: Any) -> Any:
+        visited = super().visit(node)
+        if self.depth and node in self.date_reads and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            return ast.copy_location(ast.BoolOp(ast.Or(), [self.call("hit", node, DATE), visited]), node)
+        return visited
 
     def probe(self, node: Any, start: Any = None) -> int:
         line = min(it.lineno for it in [node, *start]) if start else node and node.lineno
@@ -95,6 +103,7 @@ class Instrumenter(ast.NodeTransformer):
         if any(COMPILING.search(ast.dump(it)) for it in node.decorator_list):
             return node
         entry, body = self.probe(node, [node, *node.decorator_list]), node.body
+        self.date_reads.update(date_reads([*ast.walk(node)], self.dated_names))
         self.open.append(self.mentions.setdefault(entry, ([], [])))
         self.depth += 1
         node.body = self.block(body)
@@ -192,10 +201,7 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: Any) -> Any:
-        is_dated = self.depth and reads_the_date(node)
         self.generic_visit(node)
-        if is_dated:
-            return ast.copy_location(ast.BoolOp(ast.Or(), [self.call("hit", node, DATE), node]), node)
         kind, args = METHODS.get(getattr(node.func, "attr", "")), node.args
         if not self.depth or not kind or not args or any(isinstance(it, ast.Starred) for it in args):
             return node

@@ -22,7 +22,7 @@ const SOURCES: [&str; 5] = [
 const PROGRAM_SHIFT: u32 = 52;
 /// Of a Python probe, the bits above these count the file.
 const FILE_SHIFT: u32 = 32;
-/// `instrument.py`'s probe for a call that reads the date.
+/// `instrument.py`'s probe for an expression that reads the date.
 const DATE: u64 = 1 << 51;
 
 /// A line from 1, and a byte in it from 0.
