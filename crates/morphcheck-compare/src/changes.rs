@@ -26,6 +26,15 @@ pub struct Change {
     pub is_reachable: bool,
 }
 
+/// The values in the changed code, which an input may have to hold.
+#[derive(Clone, Default)]
+pub struct Clues {
+    /// Of the changed entries of dicts.
+    pub keys: Vec<Value>,
+    /// The numbers and texts on the changed lines.
+    pub literals: Vec<Value>,
+}
+
 pub struct Changes<'a> {
     pub scopes: [Scope<'a>; 2],
     /// The folders that stand for each other, if the versions are of one project.
@@ -37,7 +46,7 @@ pub struct Changes<'a> {
     pub known: RefCell<HashMap<(usize, PathBuf, usize), bool>>,
 }
 
-fn texts(tokens: &[Token]) -> Vec<&str> {
+pub fn texts(tokens: &[Token]) -> Vec<&str> {
     tokens.iter().map(|it| it.text.as_str()).collect()
 }
 
@@ -65,7 +74,7 @@ fn differing(sides: [&[Token]; 2], side: usize) -> Vec<(&Token, bool)> {
     found
 }
 
-fn literal(token: &Token) -> Option<Value> {
+pub fn literal(token: &Token) -> Option<Value> {
     let digits = token.text.replace('_', "").to_lowercase();
     match (token.role, digits.strip_prefix("0x")) {
         (Role::Text, _) => Some(Value::text(&token.text)).filter(|_| token.text.len() < 200),

@@ -15,10 +15,10 @@ use morphcheck_value::Value;
 
 use crate::allowance::Allowance;
 use crate::chance::{Randomness, randomness};
-use crate::changes::Change;
+use crate::changes::{Change, Clues};
 use crate::difference::Symptom;
 use crate::finding::finding;
-use crate::hunt::Hunt;
+use crate::hunt::{Aim, Hunt};
 use crate::inputs::Inputs;
 use crate::investigate::{Found, Investigator};
 use crate::pair::Pair;
@@ -50,8 +50,7 @@ pub struct Task<'a> {
     pub function: &'a Function,
     pub given: Given<'a>,
     pub changes: &'a [Change],
-    /// Those on the changed lines.
-    pub literals: &'a [Value],
+    pub clues: &'a Clues,
     /// What the functions before it have reached.
     pub reached: &'a HashSet<Key>,
     pub watch: Watcher<'a>,
@@ -100,12 +99,13 @@ impl Task<'_> {
             .map(|(lead, calls)| vec![Inputs::of_calls(calls, lead, pair.versions)]))
     }
 
-    /// With texts that match those which are regular expressions.
+    /// The keys, the literals, and texts that match those which are regular expressions.
     fn literals(&self, pair: &mut Pair) -> Result<Vec<Value>, Halt> {
-        let texts = Value::list(self.literals.iter().filter(|it| it.as_text().is_some()).take(MOST_PATTERNS).cloned());
+        let Clues { keys, literals } = self.clues;
+        let texts = Value::list(literals.iter().filter(|it| it.as_text().is_some()).take(MOST_PATTERNS).cloned());
         let asked = pair.versions[OLD].describer.map(|it| it.ask(&mut pair.sessions[OLD], "matches", [texts]));
         let matches = asked.transpose()?.and_then(Result::ok).unwrap_or_default();
-        Ok(morphcheck::space::distinct(matches.parts().chain(self.literals).cloned()))
+        Ok(morphcheck::space::distinct(keys.iter().chain(matches.parts()).chain(literals).cloned()))
     }
 
     fn seed(&self) -> u64 {
@@ -182,11 +182,16 @@ impl Task<'_> {
             pair.limit_calls_to(allowance.budget / 5);
             for effort in efforts {
                 search.effort = effort;
-                hunt.run(pair, maker, inputs, &mut search, watched, deadline)?;
+                hunt.run(pair, maker, inputs, &mut search, Aim { watched, clues: self.clues }, deadline)?;
                 mark_reached(&mut examined.spots, &hunt);
                 if !self.goes_on(&allowance, &hunt, &examined.spots) {
                     break;
                 }
+            }
+            if hunt.has_untried_starts && !allowance.is_mere_caller {
+                examined
+                    .open
+                    .push("the budget ended before all the calls that the search starts from were made".into());
             }
             examined.report.cases += hunt.compared;
             examined.report.notes.extend(corpus.and_then(|it| it.keep(&inputs.cases, &search.corpus())));

@@ -11,6 +11,7 @@ use morphcheck_run::guided::{Candidate, Search};
 use morphcheck_subject::{Session, reads_the_date};
 use morphcheck_value::Value;
 
+use crate::changes::Clues;
 use crate::condition::{Marks, marks};
 use crate::difference::{Judgement, Symptom};
 use crate::inputs::Inputs;
@@ -61,6 +62,7 @@ pub struct Hunt {
     /// Some call that ran a changed line read the date.
     pub reads_the_date: bool,
     pub is_cut_short: bool,
+    pub has_untried_starts: bool,
     /// The changed places that calls with a result have run.
     places: BTreeSet<usize>,
     long_calls: usize,
@@ -68,6 +70,13 @@ pub struct Hunt {
 
 /// By version and probe, the changed places that it stands for.
 pub type Watched = [HashMap<u64, Vec<usize>>; 2];
+
+/// What the search is after.
+#[derive(Clone, Copy)]
+pub struct Aim<'a> {
+    pub watched: &'a Watched,
+    pub clues: &'a Clues,
+}
 
 pub fn places_run(watched: &Watched, seen: &[Observation; 2]) -> BTreeSet<usize> {
     let hits =
@@ -182,13 +191,14 @@ impl Hunt {
         maker: &mut Session,
         inputs: &Inputs,
         search: &mut Search,
-        watched: &Watched,
+        Aim { watched, clues }: Aim,
         deadline: Deadline,
     ) -> Result<(), Halt> {
         loop {
-            let batch = search.batch()?;
+            let (had_starts, batch) = (search.has_starts(), search.batch()?);
             if batch.is_empty() || (deadline.is_past() && self.compared > 0) {
                 self.is_cut_short |= !batch.is_empty();
+                self.has_untried_starts = had_starts && !batch.is_empty();
                 return Ok(());
             }
             let seeds = self.history.len() as u64..;
@@ -205,8 +215,9 @@ impl Hunt {
                 let known = self.places.len();
                 let answered = own.iter().filter(|it| it.1.iter().any(|it| it.outcome.result().is_some()));
                 self.places.extend(answered.flat_map(|it| places_run(watched, &it.1)));
-                if self.places.len() > known {
-                    search.dwell_on(&candidate.case)?;
+                let has_key = own.iter().flat_map(|it| it.0.calls[OLD].values()).any(|it| clues.keys.contains(it));
+                if self.places.len() > known || (is_first && has_key) {
+                    search.dwell_on(&candidate.case, &clues.literals)?;
                 }
                 if self.settle(pair, candidate, is_first, own, watched)? {
                     search.avoid(&candidate.case);
@@ -218,7 +229,7 @@ impl Hunt {
                 pair.limit_calls_to(if was_slow { Duration::ZERO } else { took });
             }
             if deadline.is_past() && self.compared == 0 {
-                self.is_cut_short = true;
+                (self.is_cut_short, self.has_untried_starts) = (true, search.has_starts());
                 return Ok(());
             }
         }

@@ -25,6 +25,7 @@ mod selection;
 mod signatures;
 mod sources;
 mod spots;
+mod tables;
 mod targets;
 mod verdicts;
 

@@ -7,11 +7,12 @@ use morphcheck_formula::{Halt, Problem};
 use morphcheck_subject::{Session, Subject, real_path};
 use morphcheck_value::Value;
 
-use crate::changes::{Change, Changes};
+use crate::changes::{Change, Changes, Clues};
 use crate::pair::Version;
 use crate::request::{Function, Module, NEW, OLD, Plan};
 use crate::selection;
 use crate::sources::{Item, Scope};
+use crate::tables::changed_keys;
 
 /// So many changed files of one version are instrumented, the nearest first.
 const MOST_FILES: usize = 24;
@@ -24,7 +25,7 @@ pub struct Loaded<'a> {
     pub function: &'a Function,
     pub versions: Versions,
     pub changes: Vec<Change>,
-    pub literals: Vec<Value>,
+    pub clues: Clues,
 }
 
 /// The suite's own subjects come first, so that its relations find them.
@@ -126,13 +127,13 @@ fn entry<'a>(plan: &'a Plan, module: &Module, version: &Version, folders: Vec<Pa
     (item, Scope { sources, folders, units })
 }
 
-/// What has changed in the code that a function can reach, and the literals there.
+/// What has changed in the code that a function can reach, and the values there.
 fn changes_for(
     plan: &Plan,
     module: &Module,
     versions: [&Version; 2],
     whole: Option<&(Changes, [Vec<Item>; 2])>,
-) -> (Vec<Change>, Vec<Value>) {
+) -> (Vec<Change>, Clues) {
     let folders = |side: usize| whole.map_or(Vec::new(), |it| it.0.scopes[side].folders.clone());
     let [(old, old_scope), (new, new_scope)] =
         [OLD, NEW].map(|side| entry(plan, module, versions[side], folders(side)));
@@ -145,7 +146,7 @@ fn changes_for(
         entries[OLD].as_ref().zip(entries[NEW].as_ref()).map(|(old, new)| [old.0.root.clone(), new.0.root.clone()]);
     let roots = whole.map_or(own_roots.filter(|_| plan.is_one_function), |it| it.0.roots.clone());
     let changes = Changes { scopes, roots, others: wide.clone(), entries, known: Default::default() };
-    let (mut found, mut literals) = (Vec::new(), Vec::new());
+    let (mut found, mut clues) = (Vec::new(), Clues::default());
     for side in [NEW, OLD] {
         found.extend(reached[side].iter().filter_map(|it| changes.of(side, it, &reached[side], true)));
         let others = whole
@@ -161,17 +162,19 @@ fn changes_for(
         found.extend(
             others.into_iter().filter(|it| changes.differs(side, it)).filter_map(|it| changes.of(side, it, &[], false)),
         );
-        literals.extend(changes.literals(side, &wide[side]));
+        clues.keys.extend(wide[side].iter().flat_map(|it| changed_keys(&changes, side, it)));
+        clues.literals.extend(changes.literals(side, &wide[side]));
     }
-    (found, literals)
+    (found, clues)
 }
 
+/// The inner error is for a module that neither version can load here, and that the user hasn't named.
 pub fn load<'a>(
     plan: &Plan,
     module: &'a Module,
     versions: Vec<Versions>,
     sessions: &mut [Session; 2],
-) -> Result<Vec<Loaded<'a>>, Halt> {
+) -> Result<Result<Vec<Loaded<'a>>, Problem>, Halt> {
     let subjects = sessions[OLD].subjects();
     let side = |side: usize, session: &mut Session| {
         let one = |own: &Versions| own[side].clone().map_or(Ok(None), |it| described(it, session));
@@ -189,6 +192,9 @@ pub fn load<'a>(
         let news = side(NEW, new);
         (olds.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), news)
     });
+    if let (Err(Halt::Broken(_)), Err(Halt::Broken(problem)), false) = (&olds, &news, plan.is_named) {
+        return Ok(Err(problem.clone()));
+    }
     let whole = plan.revision.as_ref().map(|revision| {
         let changes = selection::changes(revision, &plan.sources);
         let items = [OLD, NEW].map(|side| selection::changed_items(revision, &changes, side));
@@ -196,7 +202,7 @@ pub fn load<'a>(
     });
     let mut all = Vec::new();
     for ((function, new), old) in module.functions.iter().zip(news?).zip(olds?) {
-        let (changes, literals) = old
+        let (changes, clues) = old
             .as_ref()
             .zip(new.as_ref())
             .map(|it| changes_for(plan, module, it.into(), whole.as_ref()))
@@ -210,8 +216,8 @@ pub fn load<'a>(
         }
         // What has only been chosen to see that its module loads, or is no function after all.
         if plan.is_named || old.is_some() || new.is_some() {
-            all.push(Loaded { function, versions: [old, new], changes, literals });
+            all.push(Loaded { function, versions: [old, new], changes, clues });
         }
     }
-    Ok(all)
+    Ok(Ok(all))
 }

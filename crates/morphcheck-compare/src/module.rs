@@ -62,6 +62,14 @@ fn blank(plan: &Plan, module: &Module, function: &Function) -> Examined {
     }
 }
 
+fn blank_module(plan: &Plan, module: &Module) -> Examined {
+    let mut whole = blank(plan, module, &module.functions[0]);
+    if !plan.is_named {
+        whole.report.name = whole.file.clone();
+    }
+    whole
+}
+
 fn examine<'s>(
     task: &Task,
     loaded: &Loaded,
@@ -157,15 +165,22 @@ pub fn compare(
         let count = options.job_count().div_ceil(2).min(module.functions.len()).max(1);
         let mut workers =
             Vec::from_iter((0..count).map(|_| ([subjects.session(), subjects.session()], subjects.session())));
-        let loaded = load(plan, module, versions, &mut workers[0].0)?;
+        let loaded = match load(plan, module, versions, &mut workers[0].0)? {
+            Ok(loaded) => loaded,
+            Err(problem) => {
+                let (mut whole, cause) = (blank_module(plan, module), problem.message.lines().last());
+                whole.open.push(format!("neither version loads here: {}", cause.unwrap_or_default()));
+                return Ok(vec![(whole, Ok(()))]);
+            }
+        };
         loaded.iter().filter(|_| plan.is_named).try_for_each(|it| check_named(plan, it))?;
         let given = Given { examples: request.examples, set: request.set, recorded, objects: &[] };
         let mut outcomes = Vec::new();
         // The touched ones come first, so that the others needn't strive for lines which those have reached.
         for alike in loaded.chunk_by(|a, b| a.function.is_untouched == b.function.is_untouched) {
             outcomes.extend(runner::map(&mut workers, alike, |worker, it| {
-                let Loaded { function, changes, literals, .. } = it;
-                let task = Task { request, plan, module, function, given, changes, literals, reached: &known, watch };
+                let Loaded { function, changes, clues, .. } = it;
+                let task = Task { request, plan, module, function, given, changes, clues, reached: &known, watch };
                 examine(&task, it, worker)
             }));
             known.extend(reached(outcomes.iter().map(|it| &it.0)));
@@ -177,10 +192,6 @@ pub fn compare(
             .into_iter()
             .map(|(examined, ending)| if let Err(halt) = ending { halted(examined, halt) } else { Ok(examined) })
             .collect(),
-        Err(halt) => {
-            let mut whole = blank(plan, module, &module.functions[0]);
-            whole.report.name = if plan.is_named { whole.report.name } else { whole.file.clone() };
-            Ok(vec![halted(whole, halt)?])
-        }
+        Err(halt) => Ok(vec![halted(blank_module(plan, module), halt)?]),
     }
 }

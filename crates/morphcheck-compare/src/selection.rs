@@ -13,7 +13,7 @@ use crate::changes::Changes;
 use crate::request::{NEW, OLD};
 use crate::sources::{File, Item, Scope, Sources};
 
-const ASIDE_FOLDERS: [&str; 12] = [
+const ASIDE_FOLDERS: [&str; 13] = [
     "test",
     "tests",
     "testing",
@@ -23,6 +23,7 @@ const ASIDE_FOLDERS: [&str; 12] = [
     "examples",
     "bench",
     "benches",
+    "benchmark",
     "benchmarks",
     "site-packages",
     "node_modules",

@@ -106,6 +106,40 @@ fn a_changed_module_must_load_and_export_what_it_did() {
 }
 
 #[test]
+fn a_module_that_neither_version_loads_is_left_open() {
+    let project = committed(
+        package().file("pkg/gpu.py", "import absent\nfrom .core import double\ndef g(x: int):\n    return double(x)\n"),
+    );
+    project.edit("pkg/core.py", "x + x", "2 * x");
+    since(&project, &[]).exits(3).says("neither version loads here: ModuleNotFoundError");
+    project.edit("pkg/core.py", "2 * x", "3 * x");
+    since(&project, &[]).exits(1);
+}
+
+#[test]
+fn a_changed_entry_of_a_table_is_looked_up_and_given_its_text() {
+    let source = "
+        import operator
+        STYLES = {'plain': {}, 'boxed': {}, 'markdown': {'*': '**'}}
+        def f(text='a', style='plain'):
+            rules = operator.getitem(STYLES, style)
+            return text.translate(str.maketrans(rules)) if rules else text
+    ";
+    let project = committed(Project::new().source("styles.py", source));
+    project.edit("styles.py", "'**'", "'**', '^': ''");
+    project.compare(&["--against", "HEAD", "--cases", "40"]).exits(1).says("\"markdown\"");
+}
+
+#[test]
+fn a_budget_that_ends_among_the_first_calls_earns_no_pass() {
+    let project = Project::new().file("slow.py", "import time\ndef f(x):\n    time.sleep(0.01)\n    return x\n");
+    let project = committed(project.file("slow.morph.toml", "subject.f = 'slow.py:f'\ninputs.x.int = [0, 999]"));
+    project.edit("slow.py", "return x", "return +x");
+    let run = project.compare(&["slow.morph.toml", "--against", "HEAD", "--budget", "1s"]);
+    run.exits(3).says("the budget ended before");
+}
+
+#[test]
 fn a_statement_that_runs_as_the_module_loads_is_followed() {
     let source =
         "RULES = []\ndef _rule(n):\n    RULES.append(n)\ndef f(x: int):\n    return x + RULES[0]\n_rule(1)\n_rule(2)\n";

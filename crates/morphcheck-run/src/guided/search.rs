@@ -22,8 +22,10 @@ const WIDEST_BATCH: usize = 64;
 const MOST_SPOTS: usize = 2048;
 /// Of a kept case, so many numbers are moved by one to see which comparisons follow them.
 const MOST_MOVED: usize = 24;
-/// Where it dwells on a case, so many numbers get their edges, and so many neighbours are drawn.
+/// Where it dwells on a case, so many numbers get their edges, as many texts get each of so many words, and so many
+/// neighbours are drawn.
 const MOST_EDGED: usize = 6;
+const MOST_WORDS: usize = 8;
 const NEIGHBOURS: usize = 12;
 const MOST_AIMED: usize = 1000;
 const MOST_WAITING: usize = 8000;
@@ -159,6 +161,11 @@ impl<'a> Search<'a> {
     fn live(&self) -> Vec<usize> {
         let covering = (0..self.entries.len()).filter(|&at| self.entries[at].has_new_feature);
         BTreeSet::from_iter(covering.chain(self.progress.sites.values().map(|it| it.entry))).into_iter().collect()
+    }
+
+    /// Whether some of the cases that it was given are still to come.
+    pub fn has_starts(&self) -> bool {
+        !self.starts.is_empty()
     }
 
     /// The cases that are worth keeping.
@@ -372,12 +379,21 @@ impl<'a> Search<'a> {
     }
 
     /// Next come the cases that are one plain change from this one. Running a line doesn't show a fault in it, and the
-    /// value that does is often at an edge of some other argument.
-    pub fn dwell_on(&mut self, case: &Case) -> Result<(), Problem> {
+    /// value that does is often at an edge of some other argument, or a text that holds one of `literals`.
+    pub fn dwell_on(&mut self, case: &Case, literals: &[Value]) -> Result<(), Problem> {
         let (values, mut near) = (self.values(case), Vec::new());
         for (path, own) in outer_numbers(&values).into_iter().take(MOST_EDGED) {
             let edges = [0, 1, -1].into_iter().filter_map(|it| number_like(&own, &Value::Int(it)));
             near.extend(edges.filter_map(|it| spots::put(&values, &path, it)));
+        }
+        let words = morphcheck::space::distinct(literals.iter().filter_map(Value::as_text).take(MOST_WORDS));
+        let texts = spots::all(&values, 64).into_iter().filter(|it| it.1.as_text().is_some());
+        // The innermost come last, and are the data.
+        for (path, own) in texts.rev().take(MOST_EDGED) {
+            let own = own.as_text().unwrap_or_default();
+            near.extend(
+                words.iter().filter_map(|word| spots::put(&values, &path, Value::text(&format!("{own}{word}")))),
+            );
         }
         for _ in 0..NEIGHBOURS {
             let other = self.cases.probe(self.stream.named("near"), self.rng.u64(..), Some(case))?;
