@@ -27,6 +27,8 @@ use crate::seeds::{self, Hints};
 use crate::spots::{Key, Spot, mark_reached, watched};
 
 const MOST_PATTERNS: usize = 12;
+/// The user's own calls come within so many. Further starts are combinations, of which there may be thousands.
+const FIRST_INPUTS: u64 = 500;
 
 #[derive(Default)]
 pub struct Examined {
@@ -94,7 +96,7 @@ impl Task<'_> {
             announce: &|_| {},
         };
         let asks_for_a_class = |it: &Spot| ["type(", "__class__", "cls"].iter().any(|own| it.line.text.contains(own));
-        let hints = Hints { asks_for_a_class: spots.iter().any(asks_for_a_class), literals };
+        let hints = Hints { asks_for_a_class: spots.iter().any(asks_for_a_class), literals, keys: &self.clues.keys };
         Ok(seeds::calls(pair, &plan, self.given, hints)?
             .map(|(lead, calls)| vec![Inputs::of_calls(calls, lead, pair.versions)]))
     }
@@ -188,10 +190,8 @@ impl Task<'_> {
                     break;
                 }
             }
-            if hunt.has_untried_starts && !allowance.is_mere_caller {
-                examined
-                    .open
-                    .push("the budget ended before all the calls that the search starts from were made".into());
+            if hunt.has_untried_starts && hunt.compared < FIRST_INPUTS && !allowance.is_mere_caller {
+                examined.open.push("the budget ended before its first calls had all been made".into());
             }
             examined.report.cases += hunt.compared;
             examined.report.notes.extend(corpus.and_then(|it| it.keep(&inputs.cases, &search.corpus())));

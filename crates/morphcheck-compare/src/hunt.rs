@@ -12,13 +12,14 @@ use morphcheck_subject::{Session, reads_the_date};
 use morphcheck_value::Value;
 
 use crate::changes::Clues;
-use crate::condition::{Marks, marks};
+use crate::condition::{Marks, arguments, marks};
 use crate::difference::{Judgement, Symptom};
 use crate::inputs::Inputs;
 use crate::observation::{Observation, Outcome};
 use crate::pair::{Pair, Trial};
 use crate::request::{NEW, OLD};
 
+const MOST_KEYED: usize = 8;
 const MOST_SIGHTINGS: usize = 2000;
 /// So many calls that took too many steps to be traced are made again as they are.
 const MOST_LONG_CALLS: usize = 200;
@@ -65,6 +66,8 @@ pub struct Hunt {
     pub has_untried_starts: bool,
     /// The changed places that calls with a result have run.
     places: BTreeSet<usize>,
+    /// By the parameter that had a key, the weights of the first arguments in the calls that were dwelt on.
+    keyed: HashMap<String, Vec<usize>>,
     long_calls: usize,
 }
 
@@ -143,6 +146,28 @@ impl Hunt {
         }
     }
 
+    /// A case that is the first to run a changed place is. So are a few, with unlike data, that give a changed entry's
+    /// key to a parameter where it has led to new code.
+    fn is_worth_dwelling_on(&mut self, trials: &[(Trial, [Observation; 2])], is_first: bool, aim: Aim) -> bool {
+        let mut is_worth = false;
+        for (trial, seen) in trials.iter().filter(|it| it.1.iter().any(|it| it.outcome.result().is_some())) {
+            places_run(aim.watched, seen).into_iter().for_each(|place| is_worth |= self.places.insert(place));
+            let Some((name, _)) = arguments(trial).find(|it| aim.clues.keys.contains(it.1)) else { continue };
+            if is_first {
+                self.keyed.entry(name.clone()).or_default();
+            }
+            if let Some((known, weight)) =
+                self.keyed.get_mut(name).zip(trial.calls[OLD].values().next().map(Value::weight))
+                && known.len() < MOST_KEYED
+                && !known.contains(&weight)
+            {
+                known.push(weight);
+                is_worth = true;
+            }
+        }
+        is_worth
+    }
+
     /// Judges one case's trials, and returns whether any of them was slow.
     fn settle(
         &mut self,
@@ -191,7 +216,7 @@ impl Hunt {
         maker: &mut Session,
         inputs: &Inputs,
         search: &mut Search,
-        Aim { watched, clues }: Aim,
+        aim: Aim,
         deadline: Deadline,
     ) -> Result<(), Halt> {
         loop {
@@ -212,14 +237,10 @@ impl Hunt {
                 let traces: Vec<Arc<Trace>> =
                     own.iter().flat_map(|it| &it.1).filter_map(|it| it.trace.clone()).collect();
                 let is_first = search.observe(candidate, traces);
-                let known = self.places.len();
-                let answered = own.iter().filter(|it| it.1.iter().any(|it| it.outcome.result().is_some()));
-                self.places.extend(answered.flat_map(|it| places_run(watched, &it.1)));
-                let has_key = own.iter().flat_map(|it| it.0.calls[OLD].values()).any(|it| clues.keys.contains(it));
-                if self.places.len() > known || (is_first && has_key) {
-                    search.dwell_on(&candidate.case, &clues.literals)?;
+                if self.is_worth_dwelling_on(&own, is_first, aim) {
+                    search.dwell_on(&candidate.case, &aim.clues.literals)?;
                 }
-                if self.settle(pair, candidate, is_first, own, watched)? {
+                if self.settle(pair, candidate, is_first, own, aim.watched)? {
                     search.avoid(&candidate.case);
                     was_slow = true;
                 }

@@ -23,12 +23,15 @@ const FEW_OBJECTS: usize = 6;
 /// So many also come as they are after calls of their methods.
 const MOST_USED: usize = 3;
 const MOST_TEXTS: usize = 100;
+const MOST_KEYS: usize = 8;
 
 /// What the changed lines suggest.
 #[derive(Clone, Copy)]
 pub struct Hints<'a> {
     pub asks_for_a_class: bool,
     pub literals: &'a [Value],
+    /// Those of the literals that are keys of changed entries.
+    pub keys: &'a [Value],
 }
 
 /// Sends each call to a class, in place of the function.
@@ -113,6 +116,10 @@ fn with_one(arguments: &Arguments, at: usize, value: &Value) -> Arguments {
     arguments
 }
 
+fn holds_text(value: &Value) -> bool {
+    value.parts().any(|it| it.as_text().is_some() || holds_text(it))
+}
+
 fn of_subclass(recipe: &Value) -> Option<Value> {
     let Value::Record(record) = recipe else { return None };
     let class = Some(format!("{}{SUBCLASS}", record.class.as_ref()?).into());
@@ -190,7 +197,14 @@ fn of_python(
         else {
             continue;
         };
-        starts.extend(texts.iter().map(|&text| with_one(&model, at, text)));
+        let (keys, others): (Vec<&Value>, _) = texts.iter().partition(|it| hints.keys.contains(it));
+        starts.extend(others.into_iter().map(|text| with_one(&model, at, text)));
+        // Made-up data is numbers, and an entry may bear only on text.
+        let worded = starts.iter().find(|it| it[0].as_ref().is_some_and(holds_text)).cloned();
+        let models = Vec::from_iter([model].into_iter().chain(worded));
+        let keyed = keys.into_iter().take(MOST_KEYS).flat_map(|key| models.iter().map(move |it| with_one(it, at, key)));
+        let early = starts.len().min(own.shown.len() + 1);
+        starts.splice(early..early, keyed);
     }
     for (name, objects) in &all {
         let Some(at) = own.signature.parameters.iter().position(|it| it.name == *name) else { continue };

@@ -136,7 +136,7 @@ fn a_budget_that_ends_among_the_first_calls_earns_no_pass() {
     let project = committed(project.file("slow.morph.toml", "subject.f = 'slow.py:f'\ninputs.x.int = [0, 999]"));
     project.edit("slow.py", "return x", "return +x");
     let run = project.compare(&["slow.morph.toml", "--against", "HEAD", "--budget", "1s"]);
-    run.exits(3).says("the budget ended before");
+    run.exits(3).says("the budget ended before its first calls");
 }
 
 #[test]

@@ -71,7 +71,7 @@ pub struct Search<'a> {
     rng: Rng,
     pub effort: Effort,
     starts: VecDeque<Case>,
-    /// These go before the aimed cases, of which there may be thousands.
+    /// These take turns with the starts and the aimed cases, of which there may be thousands.
     dwelling: VecDeque<Candidate>,
     waiting: VecDeque<Candidate>,
     entries: Vec<Entry>,
@@ -236,13 +236,20 @@ impl<'a> Search<'a> {
         };
         let (live, mut batch, mut fruitless) = (self.live(), Vec::new(), 0);
         let unedited = |case| Some(Candidate { case, step: None, is_unedited: true });
+        let done = self.done;
+        let has_room = |taken: usize| done + (taken as u64) < most;
         while batch.len() < width && fruitless < MOST_FRUITLESS_EDITS {
             let candidate = match self.rng.u8(..16) {
+                ..6 if has_room(batch.len() + self.starts.len())
+                    && let Some(near) = self.dwelling.pop_front() =>
+                {
+                    Some(near).filter(|it| self.is_within_limits(&self.values(&it.case)))
+                }
                 _ if let Some(start) = self.starts.pop_front() => {
                     self.last_news = self.done;
                     unedited(start)
                 }
-                ..11 if let Some(aimed) = self.dwelling.pop_front().or_else(|| self.waiting.pop_front()) => {
+                ..11 if let Some(aimed) = self.waiting.pop_front() => {
                     Some(aimed).filter(|it| self.is_within_limits(&self.values(&it.case)))
                 }
                 turn if live.is_empty() || turn == 15 => {
@@ -386,7 +393,8 @@ impl<'a> Search<'a> {
             let edges = [0, 1, -1].into_iter().filter_map(|it| number_like(&own, &Value::Int(it)));
             near.extend(edges.filter_map(|it| spots::put(&values, &path, it)));
         }
-        let words = morphcheck::space::distinct(literals.iter().filter_map(Value::as_text).take(MOST_WORDS));
+        let mut words = morphcheck::space::distinct(literals.iter().filter_map(Value::as_text));
+        words.truncate(MOST_WORDS);
         let texts = spots::all(&values, 64).into_iter().filter(|it| it.1.as_text().is_some());
         // The innermost come last, and are the data.
         for (path, own) in texts.rev().take(MOST_EDGED) {
