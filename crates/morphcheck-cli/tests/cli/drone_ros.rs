@@ -80,7 +80,10 @@ fn the_python_example_passes_the_family_and_has_one_path() {
 #[test]
 fn the_cpp_example_passes_the_family_and_has_one_path() {
     let Some(project) = example() else { return };
-    keeps_the_family(project.check(&["cpp.morph.toml"]).exits(0));
+    match is_full_size() {
+        true => keeps_the_family(project.check(&["cpp.morph.toml"]).exits(0)),
+        false => _ = project.check(&["cpp.morph.toml", "--only", "rotate-scene"]).holds(1),
+    }
     assert_eq!(paths_under_load(project, "ros = ['./avoid']", 10).len(), 1);
 }
 

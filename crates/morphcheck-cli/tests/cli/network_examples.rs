@@ -63,11 +63,13 @@ fn random_walks_of_six_steps_seldom_find_the_late_grant() {
 
 #[test]
 fn two_phase_commit_has_the_states_of_a_model_written_for_stateright() {
-    let plain = built("benches/network", &[]).join("plain-stateright");
+    let plain = is_full_size().then(|| built("benches/network", &[]).join("plain-stateright"));
     let project = example("two-phase-commit");
     for (resources, count) in [(3, 288), (5, 8832)] {
-        let output = Command::new(&plain).arg(resources.to_string()).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{count}\n"), "{output:?}");
+        if let Some(plain) = &plain {
+            let output = Command::new(plain).arg(resources.to_string()).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{count}\n"), "{output:?}");
+        }
         for language in ["python", "rust"] {
             let suite = project.read(&format!("{language}.morph.toml"));
             project.write("test.morph.toml", suite.replace("resource = 5", &format!("resource = {resources}")));
