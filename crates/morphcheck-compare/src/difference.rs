@@ -8,7 +8,7 @@ use morphcheck_formula::{Call, Fault, Halt, Tolerance};
 use morphcheck_run::guided::spots::{self, Path};
 use morphcheck_value::{Value, class_name, shape_text};
 
-use crate::observation::{Outcome, PRIVATE, class_of, items_of, raised_by};
+use crate::observation::{ITEMS, Outcome, PRIVATE, class_of, items_of, raised_by};
 
 /// What a difference lies in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +100,8 @@ pub struct Rules {
     pub tolerance: Tolerance,
     /// The versions are in two languages, whose types can't be the same.
     pub is_across_languages: bool,
+    /// They are of one function, so that a class has one name in both.
+    pub is_one_function: bool,
 }
 
 struct Leaf {
@@ -192,8 +194,9 @@ impl Walk {
                 Some(other) => self.values([own, other], &[path, &[2 * at + 1]].concat(), &part.replace("{}", place)),
                 None if class_of(old) == class_of(new) && raised_by(own).is_none() => {
                     let missing = Value::record([(crate::observation::RAISES, Value::text("AttributeError"))]);
+                    let what = if part.starts_with(ITEMS) { "items" } else { part };
                     let message =
-                        format!("a {} no longer has {}", type_name(old), part.replace("{}", "").replace("()", ""));
+                        format!("a {} no longer has {}", type_name(old), what.replace("{}", "").replace("()", ""));
                     self.note(Aspect::Value, part.into(), message, &part.replace("{}", place), [own, &missing]);
                 }
                 None => {}

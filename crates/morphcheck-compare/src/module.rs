@@ -84,6 +84,7 @@ fn examine<'s>(
     let rules = Rules {
         tolerance: stated.unwrap_or_default(),
         is_across_languages: old.describer.is_some() != new.describer.is_some(),
+        is_one_function: task.plan.is_one_function,
     };
     let mut versions = [old, new];
     for side in [OLD, NEW] {

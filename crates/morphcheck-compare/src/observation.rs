@@ -8,7 +8,7 @@ use morphcheck_value::{Record, Value};
 pub const CLASS: &str = "type({}).__name__";
 pub const PRIVATE: &str = "<private>";
 pub const RAISES: &str = "<raises>";
-const ITEMS: &str = "list(islice(";
+pub const ITEMS: &str = "list(islice(";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {

@@ -51,8 +51,10 @@ struct Writer<'a, 'p, 's> {
 
 impl Writer<'_, '_, '_> {
     fn source(&mut self, value: &Value) -> Result<String, Halt> {
-        match self.pair.versions[NEW].describer {
-            Some(describer) => source(&mut self.pair.sessions[NEW], describer, value, &mut self.imports),
+        // The script must run with the old version, whose classes may lack fields that the new ones have.
+        let side = if self.pair.rules.is_one_function { OLD } else { NEW };
+        match self.pair.versions[side].describer {
+            Some(describer) => source(&mut self.pair.sessions[side], describer, value, &mut self.imports),
             None => Ok(format!("{:+}", value.bare())),
         }
     }

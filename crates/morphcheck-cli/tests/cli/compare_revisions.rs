@@ -71,6 +71,19 @@ fn a_method_gets_an_object_from_each_versions_class() {
 }
 
 #[test]
+fn a_reproduction_makes_objects_as_the_old_version_does() {
+    let source =
+        "from dataclasses import *\n@dataclass\nclass Row:\n    a: int\ndef f(row):\n    return len(astuple(row))\n";
+    let project = committed(Project::new().file("rows.py", source));
+    project.edit("rows.py", "a: int", "a: int\n    b: int = 0");
+    let run = since(&project, &["rows.py:f", "--example", "f(Row(1))"]).exits(1);
+    let findings = run.suite()["findings"].as_array().unwrap();
+    assert!(findings.iter().all(|it| !project.passes(it)), "{run}");
+    git(&project, "stash --quiet");
+    assert!(findings.iter().all(|it| project.passes(it)), "{run}");
+}
+
+#[test]
 fn a_subclass_is_tried_where_a_changed_line_asks_for_the_class() {
     let project = package();
     project.edit("pkg/core.py", "type(self)", "Counter");
