@@ -9,7 +9,7 @@ use crate::pair::{Pair, Trial};
 use crate::request::{NEW, OLD};
 
 const MOST_EARLIER: usize = 24;
-/// What memory is filled with before each repeat. As floats these are far apart, and none is tiny.
+/// What memory is filled with before each repeat of a call. As floats these are far apart, and none is tiny.
 const FILLINGS: [i128; 4] = [0x41, 0xc3, 0x55, 0xd7];
 /// A function that draws random numbers gets so many seeds on each of so many inputs.
 const SEEDS: u64 = 40;
@@ -37,17 +37,11 @@ fn soil(pair: &mut Pair, filling: i128) -> Result<(), Halt> {
 
 /// By version, whether its answers to this trial vary with the worker, the seed, what memory held before, or `earlier`
 /// calls.
-pub fn varies(
-    pair: &mut Pair,
-    trial: &Trial,
-    earlier: &[Trial],
-    first: &[Outcome; 2],
-    repeats: usize,
-) -> Result<[bool; 2], Halt> {
+pub fn varies(pair: &mut Pair, trial: &Trial, earlier: &[Trial], first: &[Outcome; 2]) -> Result<[bool; 2], Halt> {
     let mut found = [false; 2];
-    for (turn, filling) in (1..=repeats).zip(FILLINGS) {
+    for (turn, filling) in (1..).zip(FILLINGS) {
         pair.refresh()?;
-        let earlier = earlier.iter().rev().take(if turn == repeats { MOST_EARLIER } else { 0 });
+        let earlier = earlier.iter().rev().take(if turn == FILLINGS.len() { MOST_EARLIER } else { 0 });
         // Traced, since then a long call is broken off and not waited for.
         pair.observe(&Vec::from_iter(earlier), true)?;
         soil(pair, filling)?;

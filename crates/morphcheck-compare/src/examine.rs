@@ -51,6 +51,8 @@ pub struct Task<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub given: Given<'a>,
+    /// A digest of the file of recorded calls, which may be large.
+    pub recording: &'a str,
     pub changes: &'a [Change],
     pub clues: &'a Clues,
     /// What the functions before it have reached.
@@ -119,14 +121,14 @@ impl Task<'_> {
     }
 
     fn corpus(&self, pair: &Pair, part: usize) -> Option<Corpus> {
-        let (Module { file, options, .. }, Request { examples, set, cases, calls, .. }) = (self.module, self.request);
+        let (Module { file, options, .. }, Request { examples, set, cases, .. }) = (self.module, self.request);
         let folder =
             options.corpus.clone().or_else(|| Some(morphcheck_subject::cache_folder()?.join("morphcheck/corpus")))?;
         let name = format!("{} {} {} {part}", file.folder.display(), file.name, self.function.name);
         let changed = self.changes.iter().map(|it| it.item.0.path.clone());
         let defining = pair.versions.iter().filter_map(|it| Some(it.origin.clone()?.0));
-        let files = BTreeSet::from_iter(changed.chain(defining).chain(calls.map(Into::into)));
-        let settings = format!("{:?}", (&file.text, examples, set, cases, self.seed()));
+        let files = BTreeSet::from_iter(changed.chain(defining));
+        let settings = format!("{:?}", (&file.text, examples, set, cases, self.seed(), self.recording));
         Some(Corpus::open(&folder, &name, Some(corpus_key(files, &settings))))
     }
 

@@ -20,7 +20,6 @@ use crate::request::OLD;
 /// Of each aspect so many differences are reported, from so many attempts.
 const MOST_FOUND: usize = 4;
 const MOST_ATTEMPTS: usize = 16;
-const REPEATS: usize = 4;
 const PROBES: u64 = 160;
 const MOST_REPLAYS: usize = 80;
 
@@ -207,7 +206,7 @@ impl Investigator<'_, '_, '_> {
             self.pair.afresh(&[trial], false)?.map(|it| it.outcome)
         };
         let before = if earlier.is_empty() { &history[..sighting.trial] } else { &[] };
-        let varies = varies(self.pair, trial, before, &alone, if is_slow { 0 } else { REPEATS })?;
+        let varies = if is_slow { [false; 2] } else { varies(self.pair, trial, before, &alone)? };
         let is_chance = matches!(first.difference.aspect, Aspect::Value | Aspect::Shape) || !earlier.is_empty();
         if is_chance
             && !is_slow

@@ -9,6 +9,7 @@ use morphcheck_discover::{Given, Signature};
 use morphcheck_formula::{Halt, Problem, Tolerance};
 use morphcheck_report::{Command, Compared, Status, SuiteReport};
 use morphcheck_run::Watcher;
+use morphcheck_run::guided::corpus_key;
 use morphcheck_subject::{Builder, RecordedCall, Session, Subject, Subjects};
 
 use crate::difference::Rules;
@@ -176,12 +177,14 @@ pub fn compare(
         };
         loaded.iter().filter(|_| plan.is_named).try_for_each(|it| check_named(plan, it))?;
         let given = Given { examples: request.examples, set: request.set, recorded, objects: &[] };
+        let recording = &corpus_key(request.calls.map(Into::into), "");
         let mut outcomes = Vec::new();
         // The touched ones come first, so that the others needn't strive for lines which those have reached.
         for alike in loaded.chunk_by(|a, b| a.function.is_untouched == b.function.is_untouched) {
             outcomes.extend(runner::map(&mut workers, alike, |worker, it| {
                 let Loaded { function, changes, clues, .. } = it;
-                let task = Task { request, plan, module, function, given, changes, clues, reached: &known, watch };
+                let task =
+                    Task { request, plan, module, function, given, recording, changes, clues, reached: &known, watch };
                 examine(&task, it, worker)
             }));
             known.extend(reached(outcomes.iter().map(|it| &it.0)));
