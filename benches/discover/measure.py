@@ -1,7 +1,7 @@
 """Scores `morphcheck discover` on real library bugs, on their fixed versions, and on correct functions.
 
 Every finding's reproduction is run too, in the environment that it was found in. Name parts to run only those:
-bugs, fixed, controls, more-controls, parameters, held-out, reach.
+bugs, fixed, controls, more-controls, parameters, held-out, reach, fields, held-out-fields.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from fields import score_fields, score_held_out_fields
 from parameters import score_given, score_held_out, score_reach
 from runs import CASES, Runs, alarms, summary
 
@@ -89,6 +90,7 @@ def score_more_controls(runs: Runs) -> str:
 def main() -> None:
     parts = {"bugs": score_bugs, "fixed": score_fixed, "controls": score_controls, "more-controls": score_more_controls}
     parts |= {"parameters": score_given, "held-out": score_held_out, "reach": score_reach}
+    parts |= {"fields": score_fields, "held-out-fields": score_held_out_fields}
     if not CASES.is_dir():
         sys.exit(f"this benchmark needs the cases in {CASES}")
     if odd := set(sys.argv[1:]) - set(parts):

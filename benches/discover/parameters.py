@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from runs import CASES, Runs, alarms, interpreter, summary
+from runs import CASES, HELD_OUT, Runs, alarms, interpreter, summary
 
 HERE = Path(__file__).resolve().parent
 MODULES = ["scipy.ndimage", "scipy.signal"] + [
@@ -51,7 +51,7 @@ def score_given(runs: Runs) -> str:
 
 
 def score_held_out(runs: Runs) -> str:
-    return f"held out: {score(runs, read(HERE / 'held-out/bugs.json'), read(HERE / 'held-out/controls.json'))}"
+    return f"held out: {score(runs, read(HELD_OUT / 'bugs.json'), read(HELD_OUT / 'controls.json'))}"
 
 
 def score_reach(runs: Runs) -> str:

@@ -12,12 +12,14 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "target/release/morphcheck"
 CASES = ROOT.parent / "shared/real-bugs"
+HELD_OUT = Path(__file__).resolve().parent / "held-out"
 # Beside an environment's own requirements.
 FURTHER = {"mid": "bottleneck==1.4.2\n", "current": "hypothesis[ghostwriter]==6.179.0\n"}
 
 
 def interpreter(environment: str) -> Path:
-    folder, listed = ROOT / "target/real-bugs" / environment, (CASES / f"requirements-{environment}.txt").read_text()
+    lists = [it / f"requirements-{environment}.txt" for it in (CASES, HELD_OUT)]
+    folder, listed = ROOT / "target/real-bugs" / environment, next(filter(Path.exists, lists)).read_text()
     installed, wanted = folder / "requirements.txt", listed + FURTHER.get(environment, "")
     if not installed.exists() or installed.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)

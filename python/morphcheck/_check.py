@@ -10,19 +10,24 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Protocol, Union
 
 from morphcheck import _engine
 from morphcheck._report import CheckFailed, Report, SuiteError
 from morphcheck._suite import Suite, name_of
 
-Program = Union[Callable[..., Any], str, Mapping[str, Any]]
+
+class Estimator(Protocol):
+    def fit(self, *args: Any, **keywords: Any) -> Any: ...
+
+
+Program = Union[Callable[..., Any], Estimator, str, Mapping[str, Any]]
 Relation = Union[Callable[..., Any], str, Mapping[str, Any]]
 
 FLAGS = ("cases", "seed", "jobs", "budget", "fail_fast", "guided", "only")
 TIMES = ("budget", "timeout")
 # Kinds of input that are taken for the name of one when they stand at the top of `inputs`.
-KINDS = ("int", "float", "files", "array", "image", "values", "list", "text")
+KINDS = ("int", "float", "files", "array", "image", "values", "list", "text", "table", "graph", "dataset")
 
 
 def is_suite(subject: object) -> bool:
@@ -92,39 +97,43 @@ def check(
     relations: Relation | Iterable[Relation] | None = None,
     helpers: Mapping[str, Program] | None = None,
     arrays: str | None = None,
+    tables: str | None = None,
+    graphs: str | None = None,
     **keys: Any,
 ) -> Report:
     """Checks relations on a subject. Every call is made in another process, and every failure is shrunk.
 
-    subject: any callable, or "file.py:function", which formulas call `f`; a dict of several by name, where each may
-        also be a table as in a suite; or the path of a suite file.
+    subject: any callable, an estimator, or "file.py:function", which formulas call `f`; a dict of several by name,
+        where each may also be a table as in a suite; or the path of a suite file.
     use: relations and families from the catalog, such as "edge-detector".
     inputs: the values of `x`, or a dict of inputs by name. Each is an array, a path or glob, a range, or a list of
         those or of other values; or an input kind, as in {"x": {"float": [0, 1]}, "mode": {"values": ["wrap", None]}}.
         The default is generated grey images.
     relations: formulas, and functions that `assert`; one, a list, or a dict by name. A function's parameters name the
-        subjects and the inputs that it is given.
+        subjects and the inputs that it is given. By name, each may have keys: {"holds": ..., "may_fail": 0.05}.
     helpers: functions that relations may call, and that are not under test.
     arrays: "lists" for code without NumPy; or "torch", "jax" or "pil".
+    tables, graphs: the library that they go as, where the subject's annotation doesn't say.
     keys: any other key of a suite, such as cases=200, timeout=2, tolerance={"abs": 1} or border="zero".
 
     Raises CheckFailed, an AssertionError, unless everything held; and SuiteError if the check could not be made.
     """
     __tracebackhide__ = True
     keys = {key: with_unit(value) if key in TIMES else value for key, value in keys.items() if value is not None}
+    libraries = {"arrays": arrays, "tables": tables, "graphs": graphs}
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
         folder = Path(scratch)
         words = ["check", *report_flags(folder)]
         if is_suite(subject):
             if not os.path.exists(str(subject)) and (use or relations):
                 raise SuiteError(f'{subject} names no function; pass the function itself, or "file.py:function"')
-            given = {"use": use, "inputs": inputs, "relations": relations, "helpers": helpers, "arrays": arrays}
+            given = {"use": use, "inputs": inputs, "relations": relations, "helpers": helpers, **libraries}
             words += flags_for({**keys, **{key: value for key, value in given.items() if value is not None}})
             code, text, errors = _engine.run([*words, "--", str(subject)], None, folder)
         else:
             if use is None and relations is None:
                 raise SuiteError('say what must be true, as in use="symmetry" or relations="f(-x) == -f(x)"')
-            suite = Suite(folder, arrays)
+            suite = Suite(folder, libraries)
             suite.add_programs("subject", subject if isinstance(subject, Mapping) else {"f": subject})
             suite.add_programs("helpers", helpers or {})
             if inputs is None and relations is not None:

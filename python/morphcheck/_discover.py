@@ -15,7 +15,7 @@ from typing import Any
 from morphcheck import _engine
 from morphcheck._check import Program, read_report, report_flags, with_unit
 from morphcheck._report import Report, SuiteError
-from morphcheck._suite import Suite, is_array, name_of, toml
+from morphcheck._suite import Suite, is_array, is_program, name_of, toml
 
 
 def known_as(function: object) -> str:
@@ -75,7 +75,7 @@ def discover(
     Findings are returned in the report's `findings`, not raised. SuiteError is raised if the search could not be made.
     """
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
-        suite = Suite(Path(scratch), None)
+        suite = Suite(Path(scratch), {})
         words = ["discover", *report_flags(suite.folder), *span("size", size), *span("values", values)]
         plain = {"takes": takes, "write": write, "budget": with_unit(budget), "seed": seed, "jobs": jobs}
         plain.update(rounds=rounds, calls=calls)
@@ -90,7 +90,7 @@ def discover(
             words.append(f"--inputs={glob.escape(str(suite.save(f'x{index}', item))) if is_array(item) else item}")
         if isinstance(function, types.ModuleType):
             target = function.__name__
-        elif callable(function):
+        elif is_program(function):
             target = suite.keep(function)
             words.append(f"--known-as={known_as(function)}")
         elif isinstance(function, (Mapping, str, os.PathLike)):

@@ -67,6 +67,11 @@ def is_array(value: object) -> bool:
     return (hasattr(value, "__array__") or hasattr(value, "__array_interface__")) and getattr(value, "ndim", 1) > 0
 
 
+def is_program(value: object) -> bool:
+    """An estimator is no callable, and the host makes one of it."""
+    return callable(value) or (hasattr(value, "fit") and hasattr(value, "get_params"))
+
+
 def is_span(value: object) -> bool:
     return isinstance(value, range) and value.step == 1 and bool(value)
 
@@ -74,9 +79,9 @@ def is_span(value: object) -> bool:
 class Suite:
     """Arrays are written into `folder`, and what text can't hold is kept for the hosts."""
 
-    def __init__(self, folder: Path, arrays: str | None) -> None:
+    def __init__(self, folder: Path, libraries: Mapping[str, str | None]) -> None:
         self.folder = folder
-        self.arrays = {} if arrays is None else {"arrays": arrays}
+        self.libraries = {key: library for key, library in libraries.items() if library is not None}
         self.callables: dict[str, object] = {}
         self.tables: dict[str, dict[str, Any]] = {"subject": {}, "helpers": {}, "inputs": {}, "relations": {}}
         # A relation may call a subject by the function's own name.
@@ -89,7 +94,7 @@ class Suite:
 
     def add_programs(self, table: str, programs: Mapping[str, object]) -> None:
         for name, program in programs.items():
-            if callable(program):
+            if is_program(program):
                 self.aliases[name_of(program)] = name
                 program = self.keep(program)
             elif not isinstance(program, (str, Mapping)):
@@ -97,7 +102,7 @@ class Suite:
                     f"`{name}` is a {type(program).__name__}; pass the function itself, or subjects by name, "
                     'as in {"f": {"c": "sobel.c:sobel", "args": [...]}}'
                 )
-            self.tables[table][name] = {"python": program, **self.arrays} if isinstance(program, str) else program
+            self.tables[table][name] = {"python": program, **self.libraries} if isinstance(program, str) else program
 
     def save(self, name: str, value: object) -> Path:
         import numpy
@@ -120,6 +125,8 @@ class Suite:
         if not isinstance(kind, Mapping):
             return kind
         values = kind.get("values")
+        if "like" in kind and not isinstance(kind["like"], (str, os.PathLike, Mapping)):
+            return {**kind, "like": {"python": self.keep([kind["like"]])}}
         if "record" in kind and isinstance(kind["record"], Mapping):
             return {**kind, "record": {name: self.with_kept_values(it) for name, it in kind["record"].items()}}
         if not isinstance(values, (list, tuple)):
@@ -131,7 +138,7 @@ class Suite:
         if not str(name).isidentifier():
             raise SuiteError(f"a formula can't name the input {name!r}")
         is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes, Mapping)) and not is_array(given)
-        is_many = is_many and not is_span(given)
+        is_many = is_many and not is_span(given) and not hasattr(given, "adj")  # A graph iterates over its nodes.
         kinds: list[object] = []
         files: list[object] = []
         values: list[object] = []
@@ -172,8 +179,12 @@ class Suite:
         if isinstance(given, Mapping):
             named = given.items()
         for name, relation in named:
-            if callable(relation):
-                relation = {"python": self.keep(relation), "args": self.arguments(relation), **self.arrays}
+            keys = {"holds": relation}
+            if isinstance(relation, Mapping):
+                relation = keys = {key.replace("_", "-"): it for key, it in relation.items()}
+            if callable(keys.get("holds")):
+                function = keys.pop("holds")
+                relation = {"python": self.keep(function), "args": self.arguments(function), **self.libraries, **keys}
             own, count = name, 1
             while own in self.tables["relations"]:
                 count += 1

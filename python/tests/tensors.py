@@ -91,3 +91,9 @@ def test_a_models_gradients_reach_the_subject_and_come_back():
         assert model.weight.grad is None
 
     morphcheck.check(clear, inputs=range(2), relations=relation)
+
+
+def test_a_module_is_checked_as_it_is_and_batch_statistics_are_caught():
+    module = torch.nn.Sequential(torch.nn.Linear(4, 3), torch.nn.BatchNorm1d(3))
+    morphcheck.check(module.eval(), use="batched", inputs=FLOATS, cases=30)
+    failure_of(module.train(), use="batch-padding", inputs=FLOATS, cases=30)

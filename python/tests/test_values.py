@@ -416,3 +416,28 @@ class Cached:
 
 def test_an_object_may_hold_its_own_methods():
     morphcheck.check(Cached, inputs=range(3), relations="f(x) == f(x) != f(x + 1)")
+
+
+def test_a_frame_is_the_example_for_generated_tables_in_the_library_that_is_asked_for():
+    import pandas as pd
+
+    inputs = {"t": {"table": {"like": pd.DataFrame({"n": [1, 2]})}}}
+    morphcheck.check(lambda t: t["n"].sum(), use="row-order", inputs=inputs, cases=10, jobs=1)
+    failure_of(lambda t: t["n"].head(1).to_list(), use="row-order", inputs=inputs, tables="polars", cases=10, jobs=1)
+
+
+def test_an_estimator_and_a_graph_of_the_users_own_are_taken_as_they_are():
+    import networkx as nx
+    from sklearn.linear_model import Ridge
+
+    morphcheck.check(Ridge(), use="sample-order", cases=3, jobs=1)
+    morphcheck.check(nx.density, use="graph", inputs=nx.path_graph(4), jobs=1)
+
+
+def test_a_relation_in_python_may_be_a_claim_about_a_rate():
+    def is_large(f, x):
+        assert f(x) > 3
+
+    morphcheck.check(abs, inputs=range(100), relations={"large": {"holds": is_large, "may_fail": 0.04}})
+    with pytest.raises(morphcheck.CheckFailed, match="4 of 100"):
+        morphcheck.check(abs, inputs=range(100), relations={"large": {"holds": is_large, "may_fail": 0.03}})

@@ -6,6 +6,7 @@ mod checkpoint;
 pub mod inputs;
 mod network;
 mod notes;
+mod rate;
 pub mod replay;
 mod result;
 mod run;

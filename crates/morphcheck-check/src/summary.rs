@@ -4,12 +4,13 @@ use std::path::Path;
 
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{counted, grouped};
-use morphcheck_report::{Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
+use morphcheck_report::{Failure, Held, Rate, Reached, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_run::store::files::shown;
 use morphcheck_run::{Bug, RelationTally, Saved, Storage, SuiteSummary, Undecided, grouping};
 use morphcheck_suite::{Reach, Share};
 
 use crate::notes::{commonest_reason, constant_notes, guided_note, relation_notes};
+use crate::rate;
 use crate::result::RunResult;
 
 /// A relation is inconclusive if more of its cases than this had nothing from the subject to compare.
@@ -32,6 +33,9 @@ impl RunResult {
         if failure.kind != FailureKind::Flaky {
             (failure.relations, failure.formula) = (names.clone(), Some(relations[bug.relation].text.clone()));
         }
+        if let Some(rate) = self.rate(bug.relation, Share::WHOLE).filter(|_| failure.kind == FailureKind::Violation) {
+            failure.narrative.extend(rate.lines());
+        }
         let home = Path::new(&self.suite.folder);
         let write = |saved: &Saved, folder: &Path| {
             let mut saved = saved.clone();
@@ -53,7 +57,20 @@ impl RunResult {
 
     /// `share` is the part of the cases that this is a result of.
     pub fn report(&self, share: Share, saving: Saving) -> SuiteReport {
-        summarise(self, share, &grouping::merge(&self.suite, self.bugs.clone()), saving)
+        let is_over_the_rate = |bug: &&Bug| {
+            let is_counted =
+                bug.kind() == FailureKind::Violation && self.suite.relations[bug.relation].may_fail.is_some();
+            !is_counted || self.rate(bug.relation, share).is_some_and(|it| rate::verdict(&it) == Verdict::Failed)
+        };
+        let bugs = self.bugs.iter().filter(is_over_the_rate).cloned().collect();
+        summarise(self, share, &grouping::merge(&self.suite, bugs), saving)
+    }
+
+    /// A shard has only some of the counts, so it leaves a rate to `merge`.
+    fn rate(&self, relation: usize, share: Share) -> Option<Rate> {
+        let (own, tally) = (&self.suite.relations[relation], &self.counts.relations[relation]);
+        let left = self.suite.groups[own.group].count.saturating_sub(tally.done());
+        rate::rate(tally, own.may_fail.filter(|_| share == Share::WHOLE)?, left)
     }
 }
 
@@ -78,12 +95,14 @@ fn summarise(result: &RunResult, share: Share, bugs: &[Bug], saving: Saving) -> 
             errors.push(format!("error: no assertion ran in the relation `{}`\n  = help: {help}", relation.name));
         }
     }
+    errors.extend(bugs.iter().filter_map(|bug| mistaken_fraction(result, bug)));
     let is_settled =
         is_all && !result.is_halted && !result.is_interrupted && result.errors.is_empty() && !counts.failed_fast;
     let unmet = if is_settled { unmet(suite, &relations, &failures) } else { Vec::new() };
     let is_excused = |index: usize| {
         // Another shard may have what this one lacks.
-        (!is_all && counts.relations[index].checked == 0 && result.is_over && !result.is_halted)
+        let lacks = counts.relations[index].checked == 0 || suite.relations[index].may_fail.is_some();
+        (!is_all && lacks && result.is_over && !result.is_halted)
             || bugs.iter().any(|it| it.relations.contains(&index) && it.kind() == FailureKind::Flaky && !it.is_fluke)
     };
     let is_open = |(index, relation): (usize, &RelationReport)| {
@@ -112,6 +131,22 @@ fn summarise(result: &RunResult, share: Share, bugs: &[Bug], saving: Saving) -> 
         errors,
         ..SuiteReport::default()
     }
+}
+
+/// A `fraction` on a comparison of single values allows nothing, and was surely meant as a rate.
+fn mistaken_fraction(RunResult { suite, counts, .. }: &RunResult, bug: &Bug) -> Option<String> {
+    let (relation, tally) = (&suite.relations[bug.relation], &counts.relations[bug.relation]);
+    let sides = Vec::from_iter(bug.failure.shown.iter().rev().take(bug.failure.sides));
+    let are_single = sides.iter().all(|it| it.value.as_complex().is_some() || it.value.as_text().is_some());
+    (relation.has_fraction && relation.may_fail.is_none() && !sides.is_empty() && are_single).then(|| {
+        format!(
+            "error: `fraction` is a share of one case's elements, and `{}` compares single values\n  \
+             = note: {} of {} failed\n  = help: for a share of the cases, write `may-fail` beside `holds`",
+            relation.name,
+            grouped(tally.failed),
+            counted(tally.checked, "case"),
+        )
+    })
 }
 
 fn scope(RunResult { suite, counts, .. }: &RunResult, group: usize, relations: &[RelationReport]) -> Option<Scope> {
@@ -179,6 +214,7 @@ fn relation_report(result: &RunResult, share: Share, bugs: &[Bug], index: usize)
     let vacuous = |reason: &str| (Verdict::Vacuous, Some(format!("checked nothing: {reason}")));
     let is_cut_short = done < share.count(group.count)
         && (result.is_halted || result.counts.failed_fast || done < share.count(group.promised));
+    let rate = result.rate(index, share).filter(|_| sure.iter().all(|it| it.kind() == FailureKind::Violation));
     let (verdict, reason) = match doubtful.first() {
         _ if !sure.is_empty() => (Verdict::Failed, None),
         Some(bug) if bug.is_fluke => open("a call timed out, but not when it was repeated; raise `timeout`"),
@@ -190,7 +226,13 @@ fn relation_report(result: &RunResult, share: Share, bugs: &[Bug], index: usize)
             grouped(count),
             counted(ran, "case"),
         )),
-        None if is_cut_short => {
+        None if relation.may_fail.is_some() && share != Share::WHOLE => {
+            open("its rate is judged when the shards are merged")
+        }
+        None if let Some(rate) = rate.as_ref().filter(|it| rate::verdict(it) != Verdict::Held) => {
+            open(&format!("{}\nthat doesn't settle it; run more cases", rate.lines().join("\n")))
+        }
+        None if is_cut_short && rate.is_none() => {
             open(&format!("no failure in {}, but the run ended early", counted(own.checked, "case")))
         }
         None if own.empty_answers as f64 > MOST_EMPTY_ANSWERS * own.checked as f64 && share == Share::WHOLE => {
@@ -217,10 +259,11 @@ fn relation_report(result: &RunResult, share: Share, bugs: &[Bug], index: usize)
         verdict,
         exhaustive: group.cover.as_ref().is_some_and(|it| it.reach == Reach::All && it.done == done),
         checked: own.checked,
-        failed: if verdict == Verdict::Failed { own.failed } else { 0 },
+        failed: if verdict == Verdict::Failed || rate.is_some() { own.failed } else { 0 },
         skipped: own.skipped,
         coverage: own.coverage.describe(&group.inputs),
         states: None,
+        rate,
         largest_error: margin.map(|margin| margin.error),
         tolerance: margin.map(|margin| margin.tolerance),
         reason,

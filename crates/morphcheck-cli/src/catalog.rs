@@ -65,7 +65,7 @@ fn details(catalog: &'static Catalog, name: &str) -> Result<String, Problem> {
     let is_brought = |name: &str| name != "x" && entries.iter().any(|entry| entry.mentions(name));
     // A table for each, since a suite already has an `[inputs]` and TOML allows no second one.
     let mut inputs = String::new();
-    for (name, input) in catalog.input.iter().filter(|(name, _)| is_brought(name)) {
+    for (name, input) in catalog.input.iter().filter(|(name, it)| is_brought(name) && !it.default.is_null()) {
         inputs += &format!("[inputs.{name}]\n");
         inputs.extend(
             Setting::from(input.default.clone()).entries()?.iter().map(|it| format!("{} = {}\n\n", it.key, it.value)),
@@ -84,10 +84,12 @@ fn as_toml(instance: &Instance) -> String {
     lines.extend((!instance.when.is_empty()).then(|| format!("when = {}", quoted(&instance.when.join("\nand ")))));
     lines.push(format!("holds = {}", quoted(&instance.holds)));
     lines.extend((instance.levels > 0.0).then(|| format!("tolerance = {{ levels = {} }}", instance.levels)));
+    lines.extend(instance.noise.then(|| "tolerance = { noise = true }".into()));
     let table = match instance.lacks {
         Some(key) => format!("# Only where `{key}` is stated:\n# {}", lines.join("\n").replace('\n', "\n# ")),
         None => lines.join("\n"),
     };
+    let table = table + if instance.entry.may_refuse { "\n# A subject that raises has refused the case." } else { "" };
     let variants = instance.entry.variants.iter().filter(|it| !it.words.is_empty());
     let variants: String =
         variants.filter_map(|it| Some(format!("# Or, {}: {}\n", it.words, it.holds.as_ref()?))).collect();

@@ -64,7 +64,7 @@ pub fn finding(
     let shown = sides(&found.witness);
     let named = Vec::from_iter(shown.iter().map(|it| (it.name.clone(), it.value.clone())));
     let given = vec![Vec::from_iter(inputs.iter().map(|it| it.1.clone())); named.len()];
-    let scene = Scene { arguments: &given, inputs: &inputs, sides: &named, results: &named };
+    let scene = Scene { arguments: &given, inputs: &inputs, sides: &named, results: &named, follow_up: None };
     let blamed = found.explanation.iter().flat_map(|it| &it.condition.0).map(|it| &it.0);
     let blamed = Vec::from_iter(blamed.map(|it| {
         [&it.name, &it.owner]
@@ -106,7 +106,10 @@ pub fn finding(
         comparison: (shown.len() == 2 && difference.aspect == Aspect::Value).then_some(Comparison::Same),
         figures: vocabulary.figures(&scene),
         narrative: vocabulary.narrative(&scene),
-        written: inputs.iter().filter_map(|(name, value)| Some((name.clone(), vocabulary.written(value)?))).collect(),
+        written: inputs
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), vocabulary.written(value, None)?)))
+            .collect(),
         inputs: inputs.iter().cloned().collect(),
         shown,
         ..Failure::new(FailureKind::Violation)

@@ -236,10 +236,13 @@ pub fn reproduction(pair: &mut Pair, found: &Found, is_seeded: bool, folder: &Pa
     let imports = morphcheck::space::distinct(writer.imports.clone());
     let script = |import: &str, ending: &str| {
         let body = [&lines[..], &[ending.into()]].concat().join("\n");
-        let is_used =
-            |line: &&String| line.strip_prefix("import ").is_none_or(|module| body.contains(&format!("{module}.")));
+        let is_used = |line: &&String| {
+            let name = line.strip_prefix("import ").and_then(|it| it.rsplit(' ').next());
+            name.is_none_or(|name| body.contains(&format!("{name}.")))
+        };
         let own = needs.iter().filter(|it| body.contains(it.0) || import.contains(it.0)).map(|it| it.1);
-        let head = Vec::from_iter(own.chain([import]).chain(imports.iter().filter(is_used).map(String::as_str)));
+        let head =
+            morphcheck::space::distinct(own.chain([import]).chain(imports.iter().filter(is_used).map(String::as_str)));
         format!("{}\n\n{body}\n", head.join("\n"))
     };
     let mut chosen = endings.first();

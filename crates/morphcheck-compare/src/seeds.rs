@@ -241,6 +241,7 @@ fn of_python(
             .map_or("it has a parameter for which no value is known".into(), |it| format!("it {it}"))));
     }
     let mut calls = Calls::new(own.signature, starts);
+    calls.vocabulary = plan.catalog.vocabulary;
     calls.closed.extend(own.closed.iter().chain(own.set.iter().map(|it| &it.0)));
     calls.fixed = fixed;
     Ok(Ok(calls))

@@ -13,23 +13,35 @@ pub struct Completion {
     pub place: usize,
 }
 
+/// Makes a whole call of one that has only what a search gives.
+pub trait Completes: Sync {
+    fn of(&self, call: &Call) -> Call;
+
+    /// Where the search's first argument stands among the whole call's values.
+    fn place(&self) -> usize;
+}
+
 pub struct Adapter<'a> {
     worker: &'a mut dyn Worker,
     /// It goes before each call.
     seeding: Option<Arc<Call>>,
-    completion: Option<&'a Completion>,
+    completion: Option<&'a dyn Completes>,
 }
 
 pub fn adapted<'a>(
     workers: &'a mut [impl Worker],
     seeding: Option<&Call>,
-    completion: Option<&'a Completion>,
+    completion: Option<&'a dyn Completes>,
 ) -> Vec<Adapter<'a>> {
     workers.iter_mut().map(|worker| Adapter { worker, seeding: seeding.cloned().map(Arc::new), completion }).collect()
 }
 
-impl Completion {
-    pub fn of(&self, call: &Call) -> Call {
+impl Completes for Completion {
+    fn place(&self) -> usize {
+        self.place
+    }
+
+    fn of(&self, call: &Call) -> Call {
         let mut whole = Call { args: self.call.args.clone(), keywords: self.call.keywords.clone(), ..call.clone() };
         whole.values_mut().skip(self.place).zip(&call.args).for_each(|(own, given)| *own = given.clone());
         whole
@@ -49,8 +61,8 @@ impl Caller for Adapter<'_> {
             replies = replies.chunks(stride).filter_map(|pair| pair.last().cloned()).collect();
         }
         for after in replies.iter_mut().filter_map(|it| it.args_after.as_mut()) {
-            if let Some(Completion { place, .. }) = self.completion.filter(|it| it.place < after.len()) {
-                after.swap(0, *place);
+            if let Some(place) = self.completion.map(Completes::place).filter(|place| *place < after.len()) {
+                after.swap(0, place);
             }
         }
         Ok(replies)

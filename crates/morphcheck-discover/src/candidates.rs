@@ -106,7 +106,7 @@ pub fn candidates(catalog: &'static Catalog, traits: &[&str], required: &[String
 /// Refuses what `--as` can't name. Returns the form that it asks for, if one of its relations is for that alone.
 pub fn check_required(catalog: &'static Catalog, names: &[String]) -> Result<Option<&'static Form>, Problem> {
     let mut wanted = None;
-    for name in names.iter().filter(|name| !catalog.has_keyword(name)) {
+    for name in names.iter().filter(|name| !catalog.has_keyword(name) && !crate::survey::is_surveyed(catalog, name)) {
         let refuse = |cause: String| Err(Problem::new(cause).help("put it in a suite, and run `morphcheck check`"));
         let instances = catalog.expand(name, &Stated::new())?;
         if let [Instance { lacks: Some(key), .. }] = instances[..] {

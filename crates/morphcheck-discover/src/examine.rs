@@ -89,7 +89,7 @@ pub fn cut_note(stages: &[String]) -> String {
 }
 
 pub fn status(report: &SuiteReport) -> Status {
-    match report.findings.first().map(|it| it.level) {
+    match report.findings.iter().map(|it| it.level).min() {
         Some(Level::Fault | Level::Suspect) => Status::Failed,
         _ if !report.errors.is_empty() => Status::Error,
         _ if report.stopped.is_some() => Status::Inconclusive,

@@ -9,21 +9,24 @@ use morphcheck_report::{Finding, SuiteReport};
 use morphcheck_run::Worker;
 use morphcheck_suite::catalog::Catalog;
 
-use crate::adapter::{Completion, adapted};
+use crate::adapter::{Completes, Completion, adapted};
 use crate::destination::Destination;
 use crate::examine::{Examined, cut_note, examine};
 use crate::grouping::Origin;
 use crate::guided::GUIDED;
-use crate::merging::{excuse_documented, merge};
+use crate::merging::{add_further, excuse_documented, merge};
 use crate::parameters::{self, Given, Learnt, Script, Searched, Starts};
 use crate::plan::Plan;
 use crate::reproduction::Import;
 use crate::runner::Runner;
 use crate::signature::{Describer, Parameter, place};
+use crate::survey::{self, Surveyor};
 
 /// The shares of the budget by which learning must end, and that the search on the data alone is sure of.
 const LEARNING: f64 = 0.3;
 const ALONE: f64 = 0.25;
+/// That by which a survey must end, if those searches follow it.
+const SURVEYING: f64 = 0.6;
 
 pub struct Function<'a> {
     pub plan: &'a Plan<'a>,
@@ -92,10 +95,8 @@ impl Function<'_> {
         Ok(runner)
     }
 
-    /// With `known`, it learns even a function of one parameter.
-    fn learn(&self, workers: &mut [impl Worker], known: Option<Starts>) -> Result<Lesson, Halt> {
-        let (mut runner, is_retry) = (Self::runner(self.plan, workers)?, known.is_some());
-        let starts = known.map_or_else(|| Starts::gather(&mut runner, self.describer, self.name, self.given), Ok)?;
+    /// With `is_retry`, it learns even a function of one parameter.
+    fn learn(&self, mut runner: Runner, starts: Starts, is_retry: bool) -> Result<Lesson, Halt> {
         let count = starts.signature.parameters.len();
         let (mut learnt, mut complaint) = (None, None);
         let is_told = |it: &Parameter| it.is_other_than_numbers() || starts.own_examples().next().is_some();
@@ -151,7 +152,7 @@ impl Function<'_> {
         // A suite's `use` calls the function with its data alone.
         let further = searched.and_then(|it| it.written.clone());
         let destination = self.destination.filter(|_| call == "f(x)").map(|it| Destination { further, ..it.clone() });
-        let mut workers = adapted(workers, self.seeding(is_seeded).as_ref(), completion.as_ref());
+        let mut workers = adapted(workers, self.seeding(is_seeded).as_ref(), completion.as_ref().map(|it| it as _));
         let mut examined =
             examine(&plan, &mut workers, |_| Import { lines, passing_changes: None }, destination.as_ref())?;
         if let Examined::Report(report) = &mut examined {
@@ -165,12 +166,77 @@ impl Function<'_> {
     /// With what tells each finding from those of other functions, if it is one of many.
     pub fn examine(&self, workers: &mut [impl Worker], is_one_of_many: bool) -> Result<(Examined, Vec<Origin>), Halt> {
         let began = (self.plan.clock)();
-        let mut lesson = self.learn(workers, None)?;
+        let mut runner = Self::runner(self.plan, workers)?;
+        let starts = Starts::gather(&mut runner, self.describer, self.name, self.given)?;
+        let taken = if self.plan.is_open() { survey::taken(&mut runner, self.describer, &starts)? } else { Vec::new() };
+        if taken.is_empty() {
+            if let Some(name) = self.plan.required.iter().find(|name| survey::is_surveyed(self.plan.catalog, name)) {
+                return Ok((Examined::NothingTaken(format!("it takes nothing that `{name}` is about")), Vec::new()));
+            }
+            let lesson = self.learn(runner, starts, false)?;
+            return self.examine_arrays(workers, lesson, began, is_one_of_many);
+        }
+        parameters::check_examples(&mut runner, &starts)?;
+        drop(runner);
+
+        let is_of_arrays = taken.iter().any(|it| it.reading.is_of_arrays);
+        let plan = self.plan_for(if is_of_arrays { SURVEYING } else { 1.0 }, began);
+        let import = (self.import)(plan.entrances.arrays.unwrap_or(0)).lines;
+        let (mut report, mut findings) =
+            Surveyor { plan: &plan, describer: self.describer, import: &import }.run(workers, &taken)?;
+        findings.sort_by_key(|(it, _)| it.level);
+        let data = &starts.signature.parameters[taken[0].reading.parameters[0]].name;
+        let origin =
+            |(finding, call): &(Finding, Call)| Origin::of(&mut workers[0], self.describer, finding, call, data);
+        let mut origins: Vec<_> = findings.iter().filter(|_| is_one_of_many).map(origin).collect::<Result<_, _>>()?;
+        report.findings = findings.into_iter().map(|it| it.0).collect();
+
+        let (surveyed, mut required): (Vec<_>, Vec<_>) =
+            self.plan.required.iter().cloned().partition(|name| survey::is_surveyed(self.plan.catalog, name));
+        for name in surveyed {
+            let members = survey::about(self.plan.catalog, &name, &taken[0].reading)?;
+            if !members.iter().any(|own| report.relations.iter().any(|it| it.name == own.name)) {
+                report.stopped.get_or_insert(format!("{name} could not be put to this function"));
+            }
+        }
+        let mut is_written = false;
+        if is_of_arrays {
+            let plan = Plan { required: &required, ..self.plan_for(1.0, began) };
+            let (function, began) = (Function { plan: &plan, ..*self }, (plan.clock)());
+            let lesson = function.learn(Self::runner(&plan, workers)?, starts, false)?;
+            if let (Examined::Report(further), more) =
+                function.examine_arrays(workers, lesson, began, is_one_of_many)?
+            {
+                add_further(&mut report, *further, std::mem::take(&mut required).is_empty());
+                origins.extend(more);
+                is_written = true;
+            }
+        }
+        if !required.is_empty() {
+            report.stopped.get_or_insert(format!("{} could not be put to this function", listed(&required, "and")));
+        }
+        if self.destination.is_some() && !is_written {
+            let takes = &taken[0].reading.takes;
+            report.errors.push(format!("error: no suite was written, since --write can't declare {takes}"));
+        }
+        let cut_short = report.discovery.as_ref().map(|it| &it.cut_short).filter(|it| !it.is_empty());
+        report.notes.splice(..0, cut_short.map(|it| cut_note(it)));
+        report.status = crate::examine::status(&report);
+        Ok((Examined::Report(Box::new(report)), origins))
+    }
+
+    fn examine_arrays(
+        &self,
+        workers: &mut [impl Worker],
+        mut lesson: Lesson,
+        began: Instant,
+        is_one_of_many: bool,
+    ) -> Result<(Examined, Vec<Origin>), Halt> {
         let mut searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
         let alone = self.alone(workers, &lesson, searched.as_ref(), began)?;
         let is_untaken = !matches!(alone, Some((Examined::Report(_), _)));
         if is_untaken && lesson.starts.signature.parameters.len() == 1 && searched.is_none() && self.plan.is_open() {
-            lesson = self.learn(workers, Some(lesson.starts))?;
+            lesson = self.learn(Self::runner(self.plan, workers)?, lesson.starts, true)?;
             searched = lesson.learnt.as_ref().map(|it| self.search(workers, it, began)).transpose()?;
         }
         let (mut report, call) = match (alone, &searched) {

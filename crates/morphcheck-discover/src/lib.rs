@@ -25,6 +25,7 @@ mod samples;
 mod signature;
 mod stages;
 mod suite_parts;
+mod survey;
 mod suspects;
 mod target;
 mod verdicts;
@@ -125,6 +126,12 @@ fn check_calls(request: &Request, target: &Target) -> Result<(), Problem> {
     let has_calls = !request.examples.is_empty() || !request.set.is_empty() || request.calls.is_some();
     if has_calls && target.functions.iter().any(|it| it.subject.python_place().is_none()) {
         return Err(Problem::new("--example, --calls and --set are for Python functions"));
+    }
+    let catalog = Catalog::of(request.vocabulary)?;
+    if let Some(name) = request.required.iter().find(|name| survey::is_surveyed(catalog, name))
+        && target.functions.iter().any(|it| it.subject.python_place().is_none())
+    {
+        return Err(Problem::new(format!("--as {name} is for Python functions")));
     }
     if !request.examples.is_empty() && (target.is_module || target.functions.len() > 1) {
         return Err(Problem::new("--example is a call of one function").help("name it, as in file.py:function"));

@@ -90,3 +90,19 @@ pub fn excuse_documented(report: &mut SuiteReport, plan: &Plan) {
         }
     }
 }
+
+/// Adds to a survey's report that of the searches with arrays. What those left open counts only if `--as` asked for it.
+pub fn add_further(report: &mut SuiteReport, mut further: SuiteReport, is_unasked: bool) {
+    let earlier = further.discovery.as_ref().map(|it| crate::examine::cut_note(&it.cut_short));
+    report.notes.extend(further.notes.into_iter().filter(|it| Some(it) != earlier.as_ref()));
+    further.relations.retain(|own| report.relations.iter().all(|it| it.name != own.name));
+    report.relations.extend(further.relations);
+    report.findings.extend(further.findings);
+    report.errors.extend(further.errors);
+    report.stopped = report.stopped.take().or(further.stopped.filter(|_| !is_unasked));
+    (report.cases, report.calls) = (report.cases + further.cases, report.calls + further.calls);
+    if let (Some(own), Some(other)) = (&mut report.discovery, further.discovery) {
+        own.cut_short = morphcheck::space::distinct(own.cut_short.drain(..).chain(other.cut_short));
+        own.families.extend(other.families);
+    }
+}

@@ -57,7 +57,7 @@ pub fn parse_input(catalog: &Catalog, declaration: serde_json::Value, folder: &P
 }
 
 pub fn sample(input: &dyn Input, rng: Rng) -> Made {
-    input.sample(&mut Draw { rng, index: None, scale: 1.0, is_probe: false, sizes: &[] })
+    input.sample(&mut Draw { rng, is_probe: false, ..Draw::probe(0, &[]) })
 }
 
 impl Plan<'_> {

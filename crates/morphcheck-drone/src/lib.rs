@@ -53,6 +53,6 @@ pub const DOMAIN: Domain = Domain {
     figures: figure::figures,
     narrative: narrative::narrative,
     recording: recording::mcap,
-    written: input::as_written,
+    written: |value, _| input::as_written(value),
     ..Domain::EMPTY
 };

@@ -1,6 +1,7 @@
 //! What a field of application adds to morphcheck.
 
-use crate::discovery::{Cause, Excuse, Form};
+use crate::built::Kind;
+use crate::discovery::{Cause, Excuse, Form, Reading, Sketch};
 use crate::driver::{Driver, Simulator};
 use crate::figure::{Figure, Scene, plain_figures};
 use crate::functions::Function;
@@ -12,6 +13,9 @@ pub struct Domain {
     pub functions: &'static [Function],
     pub drivers: &'static [Driver],
     pub input_kinds: &'static [InputKind],
+    pub kinds: &'static [Kind],
+    /// Python that builds those kinds, run after morphcheck-value's.
+    pub python: &'static [&'static str],
     /// Formats in which commands can be given arrays.
     pub formats: &'static [FileFormat],
     /// Catalog files, in TOML.
@@ -22,10 +26,13 @@ pub struct Domain {
     pub narrative: fn(&Scene) -> Vec<String>,
     /// What moved in it, as an MCAP file.
     pub recording: fn(&Scene) -> Option<Vec<u8>>,
-    /// A value of its own as a suite would write it, where that reads better than the value.
-    pub written: fn(&Value) -> Option<String>,
+    /// A value of its own as a suite would write it, where that reads better than the value. The second is the other
+    /// side, if it is one side of a comparison.
+    pub written: fn(&Value, Option<&Value>) -> Option<String>,
     /// What `discover` may give a function.
     pub forms: &'static [Form],
+    /// The ways in which a function's arguments may be an object of its own, the likeliest first.
+    pub readings: fn(&Sketch) -> Vec<Reading>,
     /// The algorithms that its catalog names.
     pub excuses: &'static [Excuse],
     pub causes: &'static [Cause],
@@ -36,13 +43,16 @@ impl Domain {
         functions: &[],
         drivers: &[],
         input_kinds: &[],
+        kinds: &[],
+        python: &[],
         formats: &[],
         catalog: &[],
         figures: |_| Vec::new(),
         narrative: |_| Vec::new(),
         recording: |_| None,
-        written: |_| None,
+        written: |_, _| None,
         forms: &[],
+        readings: |_| Vec::new(),
         excuses: &[],
         causes: &[],
     };
@@ -61,7 +71,31 @@ pub struct FileFormat {
 #[derive(Clone, Copy)]
 pub struct Vocabulary(pub &'static [Domain]);
 
+impl std::fmt::Debug for Vocabulary {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} domains", self.0.len())
+    }
+}
+
 impl Vocabulary {
+    pub fn kinds(self) -> impl Iterator<Item = &'static Kind> {
+        self.0.iter().flat_map(|domain| domain.kinds)
+    }
+
+    /// That of a built object.
+    pub fn kind_of(self, value: &Value) -> Option<&'static Kind> {
+        value.as_built().and_then(|object| self.kinds().find(|kind| kind.name == object.kind))
+    }
+
+    pub fn python(self) -> Vec<&'static str> {
+        self.0.iter().flat_map(|domain| domain.python).copied().collect()
+    }
+
+    /// Those of the first domain that has any.
+    pub fn readings(self, sketch: &Sketch) -> Vec<Reading> {
+        self.0.iter().map(|domain| (domain.readings)(sketch)).find(|it| !it.is_empty()).unwrap_or_default()
+    }
+
     pub fn functions(self) -> impl Iterator<Item = &'static Function> {
         crate::functions::built_in().chain(self.0.iter().flat_map(|domain| domain.functions))
     }
@@ -100,8 +134,8 @@ impl Vocabulary {
         self.0.iter().find_map(|domain| (domain.recording)(scene))
     }
 
-    pub fn written(self, value: &Value) -> Option<String> {
-        self.0.iter().find_map(|domain| (domain.written)(value))
+    pub fn written(self, value: &Value, other: Option<&Value>) -> Option<String> {
+        self.0.iter().find_map(|domain| (domain.written)(value, other))
     }
 
     /// The catalog's files, in TOML.

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+pub mod built;
 pub mod call;
 pub mod discovery;
 pub mod domain;
@@ -18,6 +19,7 @@ pub mod setting;
 pub mod text;
 pub mod trace;
 
+pub use built::Kind;
 pub use call::{Answer, Call, Callee, Caller, Fault, Halt, Reply};
 pub use domain::{Domain, FileFormat, Vocabulary};
 pub use features::{Extent, Measures, Outline};

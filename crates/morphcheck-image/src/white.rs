@@ -23,7 +23,7 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
     for index in 0..SAMPLES {
         let scale = if index % 2 == 0 { 0.001 } else { 1.0 };
         let rng = Stream::new(0).at(index);
-        let sample = model.sample(&mut Draw { rng, index: None, scale, is_probe: true, sizes: &sizes })?;
+        let sample = model.sample(&mut Draw { rng, scale, ..Draw::probe(0, &sizes) })?;
         let Some(image) = sample.array().ok().filter(|image| image.shape().len() >= 2 && !image.is_empty()) else {
             continue;
         };

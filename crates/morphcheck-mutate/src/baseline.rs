@@ -70,11 +70,16 @@ pub fn run(
     let mut report = SuiteReport { notes: targets.notes.clone(), ..empty_report(suite) };
     let (known, relations): (Vec<_>, Vec<_>) =
         (0..suite.relations.len()).partition(|&it| suite.relations[it].expect.is_some());
+    let (rates, relations): (Vec<_>, Vec<_>) =
+        relations.into_iter().partition(|&it| suite.relations[it].may_fail.is_some());
     let names = |relations: &[usize]| Vec::from_iter(relations.iter().map(|&it| suite.relations[it].name.as_str()));
     let compared = request.compared.iter().map(|list| Ok((list.clone(), tables::named_set(list, suite, &relations)?)));
     let compared = compared.collect::<Result<Vec<_>, Halt>>()?;
     if !known.is_empty() {
         report.notes.push(format!("left out, since they are expected to fail: {}", names(&known).join(", ")));
+    }
+    if !rates.is_empty() {
+        report.notes.push(format!("left out, since no one case decides a rate: {}", names(&rates).join(", ")));
     }
     if suite.expect.is_some() && !request.selection.is_strict {
         return Ok(SuiteReport { stopped: Some("left out, since this suite is expected to fail".into()), ..report });

@@ -129,8 +129,7 @@ impl Campaign<'_> {
     /// A case goes by its files, or failing those by its index.
     fn input_name(&self, relation: usize, index: u64) -> String {
         let group = self.build.suite.group_of(relation);
-        let (files, is_alone) =
-            (group.cases.origins(&group.plan, index).join(", "), group.cases.members().count() == 1);
+        let (files, is_alone) = (group.origins(index).join(", "), group.cases.members().count() == 1);
         match files.is_empty() {
             true => format!("case {index}"),
             false if is_alone || group.plan.exhaustive => files,

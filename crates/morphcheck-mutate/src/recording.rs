@@ -114,6 +114,7 @@ fn strictest(suite: &Suite, callee: usize) -> Tolerance {
     let own = suite.relations.iter().filter(|it| it.formula.callees.contains(&callee)).map(|it| it.formula.tolerance);
     let stated = own.map(|it| Tolerance { abs: it.abs.filter(|&abs| abs > 0.0), rel: it.rel, ..Tolerance::default() });
     let least = |a: Tolerance, b: Tolerance| Tolerance {
+        noise: false,
         abs: a.abs.zip(b.abs).map(|(a, b)| a.min(b)),
         rel: a.rel.min(b.rel),
         ..a

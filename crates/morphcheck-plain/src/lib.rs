@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+pub mod alignment;
 pub mod causes;
 pub mod content;
 pub mod excuses;

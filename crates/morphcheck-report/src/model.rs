@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
-use crate::{Calls, Compared, Discovery, Finding, Original, Scope};
+use crate::{Calls, Compared, Discovery, Finding, Original, Rate, Scope};
 
 pub const FORMAT: u32 = 1;
 
@@ -155,6 +155,9 @@ pub struct RelationReport {
     /// Of a network, which is one case: those that it was put to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub states: Option<u64>,
+    /// Of a relation with `may-fail`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate: Option<Rate>,
     /// Why it neither held nor failed.
     pub reason: Option<String>,
 }
@@ -251,6 +254,7 @@ impl RelationReport {
             largest_error: None,
             tolerance: None,
             states: None,
+            rate: None,
             reason,
         }
     }

@@ -100,6 +100,8 @@ impl Bug {
             (&suite.group_of(smallest.relation).cases, describe::failure(suite, investigator.subjects, found));
         let storage = match &first.origin {
             _ if suite.file.given.is_some() => Storage::Never,
+            // One case says nothing of a rate.
+            _ if suite.relations[first.relation].tolerates(first.symptom.kind) => Storage::Never,
             Origin::Saved(path) if first.case == smallest.case => Storage::Already(shown(path)),
             _ => Storage::New(Box::new(Saved::new(suite, &failure, &smallest.history))),
         };

@@ -12,6 +12,8 @@ use crate::option_table::OptionTable;
 /// The constants that are tried in a subject's place: zeros and ones.
 pub const FILLS: usize = 2;
 
+pub const MOST_NAMED: usize = 1000;
+
 /// An error in a formula, ready to print.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FormulaError {
@@ -53,6 +55,9 @@ pub struct RelationTally {
     pub empty_answers: u64,
     #[serde(default)]
     pub has_unasserted: bool,
+    /// Under `may-fail`, the first cases that broke it: each index, and its files or its inputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<(u64, String)>,
     pub coverage: Coverage,
     pub error: Option<FormulaError>,
     /// The share of its patience that slow failures have used.
@@ -102,6 +107,9 @@ impl RelationTally {
         self.undecided = first.map(|first| Undecided { count, ..first });
         self.has_unasserted |= other.has_unasserted;
         self.kinds.extend(other.kinds);
+        self.failing.extend(other.failing);
+        self.failing.sort();
+        self.failing.truncate(MOST_NAMED);
         other.reasons.into_iter().for_each(|(reason, count)| add(self.reasons.entry(reason).or_default(), count));
         self.inapplicable = self.inapplicable.take().or(other.inapplicable);
         self.margin.widen(other.margin);

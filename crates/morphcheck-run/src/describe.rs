@@ -112,6 +112,7 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
             let driven = || evidence.driven.iter().map(|(at, _)| &exchanges[*at].call);
             let built = driven().next_back().filter(|_| driven().all(|call| !given(call).is_empty()));
             failure.shown = built.map_or_else(Vec::new, |call| given(call));
+            failure.shown.extend(rearranged(suite, smallest));
             let variables = evidence.variables.iter().map(|(name, value)| named(name, &as_used(value, name, text)));
             failure.shown.extend(variables);
             failure.shown.extend(evidence.sides.iter().map(|(name, value)| named(name, value)));
@@ -119,12 +120,32 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
         _ => {}
     }
     failure.written = written(suite, failure.inputs.iter().chain(failure.shown.iter().map(|it| (&it.name, &it.value))));
+    if let ([.., left, right], 2) = (&failure.shown[..], failure.sides) {
+        for [own, other] in
+            [[left, right], [right, left]].into_iter().filter(|it| !failure.inputs.contains_key(&it[0].name))
+        {
+            let text = suite.vocabulary.written(&own.value, Some(&other.value));
+            failure.written.extend(text.map(|text| (own.name.clone(), text)));
+        }
+    }
     if found.flakiness.is_none() {
         failure.figures = figures(suite, smallest);
         failure.narrative = with_scene(suite, smallest, |scene| suite.vocabulary.narrative(scene));
         failure.original = (found.first.case != smallest.case).then(|| original(suite, subjects, &found.first));
     }
     failure
+}
+
+/// A built object that a formula has made from an input for one of its last two calls. Its text doesn't say how the
+/// rows or the nodes came out.
+fn rearranged(suite: &Suite, RawFailure { case, ruling, .. }: &RawFailure) -> Option<Named> {
+    let is_new = |argument: &&Value| {
+        let content = |value: &Value| value.as_built().map(|it| it.content.clone());
+        content(argument).is_some_and(|own| case.iter().filter_map(content).all(|other| other != own))
+    };
+    ruling.exchanges.iter().rev().take(2).find_map(|Exchange { call, .. }| {
+        Some(named(format!("also given to {}", suite.callees[call.callee].name), call.values().find(is_new)?))
+    })
 }
 
 /// What every report of a suite begins with.
@@ -141,7 +162,7 @@ pub fn halted(suite: &Suite, halt: &Halt) -> SuiteReport {
 }
 
 fn written<'a>(suite: &Suite, values: impl Iterator<Item = (&'a String, &'a Value)>) -> BTreeMap<String, String> {
-    values.filter_map(|(name, value)| Some((name.clone(), suite.vocabulary.written(value)?))).collect()
+    values.filter_map(|(name, value)| Some((name.clone(), suite.vocabulary.written(value, None)?))).collect()
 }
 
 /// Of a long record, the first three fields, which tend to say which it is, and those that the formula reads.
@@ -173,11 +194,8 @@ fn calls(suite: &Suite, subjects: Option<&Subjects>, exchanges: &[Exchange]) -> 
 }
 
 /// Shows a case to the domains.
-pub fn with_scene<T>(
-    suite: &Suite,
-    RawFailure { relation, case, ruling, .. }: &RawFailure,
-    look: impl FnOnce(&Scene) -> T,
-) -> T {
+pub fn with_scene<T>(suite: &Suite, failure: &RawFailure, look: impl FnOnce(&Scene) -> T) -> T {
+    let RawFailure { relation, case, ruling, .. } = failure;
     let mut answered: Vec<(&String, &Exchange)> = match &ruling.judgement {
         Judgement::Violated(it) if !it.driven.is_empty() => {
             it.driven.iter().map(|(at, text)| (text, &ruling.exchanges[*at])).collect()
@@ -189,6 +207,7 @@ pub fn with_scene<T>(
     look(&Scene {
         arguments: &Vec::from_iter(answered.iter().map(|(_, it)| it.call.args.iter().map(Value::bare).collect())),
         inputs: &Vec::from_iter(inputs(suite, *relation, case)),
+        follow_up: rearranged(suite, failure).map(|it| (it.name, it.value)).as_ref(),
         sides: if let Judgement::Violated(evidence) = &ruling.judgement { &evidence.sides } else { &[] },
         results: &Vec::from_iter(answered.iter().filter_map(returned)),
     })
@@ -231,7 +250,7 @@ fn origin(suite: &Suite, Investigation { first, smallest, halt, .. }: &Investiga
     let place = match &first.origin {
         Origin::Saved(path) => format!("the saved failure {}", shown(path)),
         Origin::Guided(number) => format!("guided case {}", grouped(number)),
-        Origin::Index(index) => match group.cases.origins(&group.plan, *index) {
+        Origin::Index(index) => match group.origins(*index) {
             files if files.is_empty() => format!("case {}", grouped(index)),
             files => Vec::from_iter(files.iter().map(|file| suite.file.input_name(file))).join(" and "),
         },

@@ -68,6 +68,9 @@ fn is_one_bug(suite: &SuiteSummary, a: &Bug, b: &Bug) -> bool {
     if (kind, a.is_fluke, a.failure.expected) != (b.kind(), b.is_fluke, b.failure.expected) {
         return false;
     }
+    if kind == FailureKind::Violation && first.may_fail.or(second.may_fail).is_some() {
+        return a.relation == b.relation;
+    }
     if kind == FailureKind::Flaky {
         let callee = |it: &Bug| it.flaky_callee.or(it.symptom.site.as_ref().map(|site| site.0));
         return callee(a) == callee(b);

@@ -34,7 +34,7 @@ impl Investigator<'_> {
     /// Leaves `found` fit to report at every step, since any may be interrupted.
     fn pursue(&self, worker: &mut dyn Worker, found: &mut Investigation) -> Result<(), Halt> {
         let RawFailure { relation, case, .. } = &found.first;
-        if self.suite.is_slow(*relation) {
+        if self.suite.is_slow(*relation) || self.suite.relations[*relation].tolerates(found.first.symptom.kind) {
             return Ok(());
         }
         let fresh = self.judge_afresh(worker, *relation, case, &[])?;
@@ -48,6 +48,9 @@ impl Investigator<'_> {
         };
         found.smallest = RawFailure { symptom, ruling: fresh, history: Vec::new(), ..found.first.clone() };
         found.flakiness = self.flakiness(worker, &found.smallest, REPEATS)?;
+        if !self.suite.relations[found.first.relation].shrinks() {
+            return Ok(());
+        }
         if found.flakiness.is_some() {
             return self.shrink_flaky(worker, found);
         }

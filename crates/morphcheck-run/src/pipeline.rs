@@ -54,6 +54,9 @@ fn distinct(
     let whole = whole_tally(investigator.suite, workers, tally);
     let distinct = grouping::distinct(investigator.suite, std::mem::take(&mut tally.failures));
     let split = runner::map(workers, &distinct, |worker, (source, failure)| {
+        if investigator.suite.relations[failure.first.relation].tolerates(failure.first.symptom.kind) {
+            return vec![(source.clone(), failure.clone())];
+        }
         let [whole, own] = [&whole.counts, &tally.counts].map(|it| &it.relations[failure.first.relation]);
         let counts = if whole.done() > 0 { whole } else { own };
         // What stops this search stops the next step too, which reports it.

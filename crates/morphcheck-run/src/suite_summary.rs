@@ -40,6 +40,18 @@ pub struct RelationSummary {
     pub is_statistical: bool,
     /// It is the catalog's, where a family may be stronger.
     pub has_family: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub may_fail: Option<Allowance>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_fraction: bool,
+}
+
+/// A claim about a rate.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Allowance {
+    pub share: f64,
+    /// The most chance that a sample gives the wrong verdict. None where every case is to run.
+    pub false_alarm: Option<f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -63,8 +75,13 @@ impl SuiteSummary {
             callees: it.formula.callees.clone(),
             watches_memory: it.formula.watches_memory,
             is_slow: suite.is_slow(index),
-            is_statistical: it.formula.repeats.is_some_and(|it| it.needed > 1),
+            is_statistical: it.formula.repeats.is_some_and(|it| it.needed > 1) || it.may_fail.is_some(),
             has_family: it.entry.is_some(),
+            may_fail: it.may_fail.map(|share| Allowance {
+                share,
+                false_alarm: (!suite.group_of(index).plan.exhaustive).then_some(suite.false_alarm),
+            }),
+            has_fraction: it.has_fraction,
         };
         let group = |it: &Group| GroupSummary {
             inputs: it.cases.members().map(|(_, input)| input.name.clone()).collect(),

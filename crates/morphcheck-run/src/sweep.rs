@@ -43,6 +43,7 @@ pub fn rerun(
     restore(worker, &history)?;
     for ((relation, case), ruling) in asked(&cases).zip(batch::judge(suite, worker, &cases)?) {
         match CaseOutcome::of(relation, ruling, case, Origin::Saved(path.into())) {
+            CaseOutcome::Failed(raw) if suite.relations[relation].tolerates(raw.symptom.kind) => {}
             CaseOutcome::Failed(raw) => tally.add_failure(RawFailure { history: history.clone(), ..*raw }),
             CaseOutcome::Error(problem, _) => {
                 let message = format!("{}\nin the saved failure {}", problem.message.trim_end(), shown(path));

@@ -12,12 +12,13 @@ use morphcheck_formula::{Case, Halt, Judgement, Margin, Measures, Problem, Rulin
 use morphcheck_suite::{Share, Suite};
 
 use crate::constant::Trial;
-use crate::counts::{Counts, FILLS, FormulaError, RelationTally, Standing, Undecided};
+use crate::counts::{Counts, FILLS, FormulaError, MOST_NAMED, RelationTally, Standing, Undecided};
 use crate::describe;
 use crate::failure::{Origin, RawFailure, Symptom};
 
 const MOST_SYMPTOMS: usize = 12;
 const MOST_REASONS: usize = 8;
+const LONGEST_NAME: usize = 60;
 /// A relation stops once its timeouts add up to about this, or after this many have run out of memory.
 const SLOW_SECONDS: f64 = 20.0;
 const MOST_MEMORY_FAILURES: f64 = 8.0;
@@ -87,6 +88,17 @@ fn assignments(suite: &Suite, relation: usize, case: &Case) -> impl Iterator<Ite
     describe::inputs(suite, relation, case).into_iter().map(|(name, value)| format!("{name} = {value:#}"))
 }
 
+/// Its files; or else its inputs, if they are short.
+fn case_name(suite: &Suite, relation: usize, index: u64, case: &Case) -> String {
+    let origins = suite.group_of(relation).origins(index);
+    let files = Vec::from_iter(origins.iter().map(|file| suite.file.input_name(file)));
+    match Vec::from_iter(assignments(suite, relation, case)).join(" and ") {
+        _ if !files.is_empty() => files.join(" and "),
+        inputs if inputs.len() <= LONGEST_NAME => inputs,
+        _ => format!("case {index}"),
+    }
+}
+
 impl<'a> Tally<'a> {
     pub fn new(suite: &'a Suite, share: Share) -> Self {
         let stopped = suite.relations.iter().map(|_| AtomicBool::default()).collect();
@@ -105,7 +117,9 @@ impl<'a> Tally<'a> {
     }
 
     pub fn add_failure(&mut self, raw: RawFailure) {
-        self.counts.failed_fast |= self.suite.options.fail_fast && !self.suite.expects(raw.relation, raw.symptom.kind);
+        let (relation, kind) = (raw.relation, raw.symptom.kind);
+        let is_allowed = self.suite.expects(relation, kind) || self.suite.relations[relation].tolerates(kind);
+        self.counts.failed_fast |= self.suite.options.fail_fast && !is_allowed;
         let is_alike = |other: &&RawFailure| (other.relation, other.symptom.kind) == (raw.relation, raw.symptom.kind);
         let earlier = || self.failures.iter().filter(is_alike);
         if earlier().count() < MOST_SYMPTOMS && earlier().all(|other| other.symptom != raw.symptom) {
@@ -191,7 +205,11 @@ impl<'a> Tally<'a> {
                 }
                 CaseOutcome::Error(problem, case) => self.note_error(relation, index, *problem, &case),
                 CaseOutcome::Failed(raw) => {
-                    (tally.failed, has_failed) = (tally.failed + 1, true);
+                    let is_counted = self.suite.relations[relation].tolerates(raw.symptom.kind);
+                    (tally.failed, has_failed) = (tally.failed + 1, has_failed || !is_counted);
+                    if is_counted && tally.failing.len() < MOST_NAMED {
+                        tally.failing.push((index, case_name(self.suite, relation, index, &raw.case)));
+                    }
                     if !tally.kinds.contains(&raw.symptom.kind) {
                         tally.kinds.push(raw.symptom.kind);
                     }

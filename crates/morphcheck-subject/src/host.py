@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
     from wire import BODY, CALLS, MARKER, MOST_NESTING, REPLIES, TAGGED_INT, TRACED, Mailbox, UnsendableError
 
+    # Its place, package and path; and what it is as a relation, takes arrays as, and takes built objects as.
+    Target = tuple[str, Any, str, Any, Any, dict[str, str]]
+
+PLAIN_CALLABLES = ("function", "method", "builtin_function_or_method", "ufunc", "_ArrayFunctionDispatcher", "partial")
 HOST_FILE = "<morphcheck>"
 CALL_HEAD = struct.Struct("=i3I")
 # A call's head, and that of an array with two axes.
@@ -151,7 +155,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 result, inspected = functions[index](array), 0
             else:
                 index, count, keyword_count, inspected = CALL_HEAD.unpack_from(lead)
-                mailbox.position += CALL_HEAD.size
+                mailbox.position, mailbox.callee = position + CALL_HEAD.size, index
                 args = [read() for _ in range(count)]
                 keywords = {read(): read() for _ in range(keyword_count)} if keyword_count else {}
                 if inspected & ALIASED:
@@ -164,6 +168,8 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 nested = [*args, *keywords.values()] if inspected & INSPECTED else []
                 inner = objects().inner_parts(nested) if nested and {list, tuple, dict} & {*map(type, nested)} else []
                 counters[MARKER] = marker
+                if mailbox.refusals:
+                    raise mailbox.refusals[0]
                 result = functions[index](*args, **keywords)
             head = type(result) is mailbox.ndarray and mailbox.written_heads.get((result.dtype, result.shape))
             if head and not inspected and result.nbytes <= 4096:
@@ -188,13 +194,14 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                 HEADROOM.clear()
             tag, contents = known_failure(error, functions[index], bool(tracer))
             mailbox.memory.seek(start)
+            mailbox.refusals.clear()
             put(tag)
             write(contents)
             put(b"N")
             if tracer:
                 write(tracer.take())
             # Unread arguments, or a worker in doubt, end the batch.
-            if tag != b"F" or contents[0] != "exception" or counters[MARKER] != marker:
+            if (tag != b"I" and (tag != b"F" or contents[0] != "exception")) or counters[MARKER] != marker:
                 counters[MARKER] = marker + 1
                 return
         counters[MARKER] = marker + 1
@@ -327,16 +334,16 @@ def import_place(place: str, package: Any, may_be_missing: bool) -> types.Module
         raise
 
 
-def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable[..., Any]]) -> dict[str, Any]:
+def load(targets: list[Target], functions: list[Callable[..., Any]], mailbox: Mailbox) -> dict[str, Any]:
     """Says what each function's parameters are called and where it is defined, or which one failed and why."""
     parameters = []
-    for index, (place, package, path, relation, arrays) in enumerate(targets):
+    for index, (place, package, path, relation, arrays, libraries) in enumerate(targets):
+        host = types.SimpleNamespace(objects=objects, UnsendableError=UnsendableError, libraries=libraries)
         try:
             is_observed = path.startswith(("!", "?!"))
             found: Any = import_place(place, package, is_observed)
             if is_observed:
                 own = extension(*OBJECTS["describing"], name="_morphcheck_describing")
-                host = types.SimpleNamespace(objects=objects, UnsendableError=UnsendableError)
                 found, path = (own.Comparer if path[0] == "?" else own.Observer)(found, path.lstrip("?!"), host), ""
             elif path == "*":
                 found, path = public_functions(found).copy, ""
@@ -348,12 +355,16 @@ def load(targets: list[tuple[str, Any, str, Any, Any]], functions: list[Callable
                     names = [other for other in dir(found) if not other.startswith("_")]
                     return {"index": index, "missing": name, "names": names}
                 found = getattr(found, name)
+            if not is_observed and type(found).__name__ not in PLAIN_CALLABLES and not (arrays and callable(found)):
+                found = objects().adapted(found)
         except BaseException as error:
             return {"index": index, "error": f"importing it failed in {sys.executable}\n{traceback_of(error)[0]}"}
         if not callable(found):
             return {"index": index, "error": f"`{path}` is a {type(found).__name__}, not a function"}
+        mailbox.takers[index] = (found, libraries)
         if path.startswith("?"):
-            found = extension(*OBJECTS["describing"], name="_morphcheck_describing").Describer(found, module, path[1:])
+            own = extension(*OBJECTS["describing"], name="_morphcheck_describing")
+            found = own.Describer(found, module, path[1:], host)
         if relation:
             sources, given = relation
             run = extension(*sources).as_relation(found, [is_program for _, is_program in given], objects())
@@ -422,11 +433,11 @@ def main() -> None:
         sys.meta_path[:0] = [
             PackageFinder(*it) for it in extension(OBJECTS["copies"]).borrowed_names(*places, sys.path)
         ]
-    loaded = load(targets, functions)
+    loaded = load(targets, functions, mailbox)
     if mutating:
         # Or each mutant's worker would load it again.
         objects()
-        harness.adopt(functions, lambda fresh: load(targets, fresh))
+        harness.adopt(functions, lambda fresh: load(targets, fresh, mailbox))
     # The last, where a call's index of -1 finds it.
     functions.append(lambda *operation: objects().operate(*operation))
     mailbox.begin(BODY)

@@ -25,9 +25,10 @@ const LOADING: &str = include_str!("loading.py");
 const COPIES: &str = include_str!("copies.py");
 const REVISION: &str = include_str!("revision.py");
 const RELATIONS: [&str; 3] = [include_str!("assertions.py"), include_str!("changing.py"), include_str!("relation.py")];
-const DESCRIBING: [&str; 5] = [
+const DESCRIBING: [&str; 6] = [
     include_str!("describing/docstring.py"),
     include_str!("describing/hints.py"),
+    include_str!("describing/about.py"),
     include_str!("describing/examples.py"),
     include_str!("describing/origins.py"),
     include_str!("describing/describer.py"),
@@ -60,6 +61,10 @@ pub struct Function {
     pub relation: Option<Vec<(String, bool)>>,
     /// The kind of object that its arrays are sent as.
     pub arrays: Option<&'static str>,
+    /// By kind of built object, the library that it is stated to take.
+    pub libraries: Vec<(&'static str, &'static str)>,
+    /// The domains' Python.
+    pub builders: Vec<&'static str>,
     /// Its own Python, if it has one.
     pub interpreter: Option<PathBuf>,
     pub revision: Option<Arc<Revision>>,
@@ -156,7 +161,8 @@ pub fn start(
             Value::tuple([Value::list(RELATIONS.map(Value::text)), Value::list(own.iter().map(parameter))])
         });
         let arrays = function.arrays.map_or(Value::None, Value::text);
-        Value::tuple([place(function), package(function), Value::text(&function.name), relation, arrays])
+        let libraries = Value::record(function.libraries.iter().map(|&(kind, library)| (kind, Value::text(library))));
+        Value::tuple([place(function), package(function), Value::text(&function.name), relation, arrays, libraries])
     };
     let targets = functions.iter().map(target);
     let has_mark = |marks: &[char]| {
@@ -182,7 +188,7 @@ pub fn start(
         site.watch.map_or(Value::None, Watch::for_python),
         Value::Bool(first.interpreter.is_some()),
         Value::record([
-            ("sources", Value::list(PYTHON_SOURCES.map(Value::text))),
+            ("sources", Value::list(PYTHON_SOURCES.iter().chain(&first.builders).map(|it| Value::text(it)))),
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
             ("describing", Value::list(describing.map(|it| Value::text(it)))),
             ("revision", first.revision.as_ref().map_or(Value::None, revision)),

@@ -74,6 +74,8 @@ const BUILD: Key = Key::new("build", TEXTS, "A shell line, or a list of words, t
 const REVISION: Key = Key::new("revision", Takes::Text, "The subject as it was at this git revision, such as \"v1.2\"");
 const LISTS: Key =
     Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
+const ARRAYS: Key =
+    Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 const FLAGS: Key = Key::new("flags", TEXTS, "Further words for the compiler");
 const C: Key = Key::required("c", Subject::TARGET, "A function in a C source, as \"file.c:function\"");
 const CPP: Key = Key::required("cpp", Subject::TARGET, "A function in a C++ source, as \"file.cpp:function\"");
@@ -83,7 +85,6 @@ const FORMS: &[&[Key]] = &[
     &[
         Key::required("python", Subject::TARGET, "\"file.py:function\" or \"module:function\""),
         Key::new("interpreter", Takes::Text, "This subject's own Python, such as \"old/bin/python\""),
-        Subject::ARRAYS,
         SOURCES,
     ],
     &[C, ARGS, RETURNS, ROW_ALIGN, FLAGS, BUILD, SOURCES],
@@ -109,14 +110,14 @@ const FORMS: &[&[Key]] = &[
 /// Ours, and then those that the domains add.
 fn forms(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
     let outside = vocabulary.drivers().flat_map(|it| it.outside).map(|it| [it.keys, &[BUILD, SOURCES]].concat());
-    FORMS.iter().map(|it| it.to_vec()).chain(outside).map(|keys| [&keys[..], &[REVISION]].concat()).collect()
+    let python = Vec::from_iter(FORMS[0].iter().copied().chain(Subject::class_keys(vocabulary)));
+    let own = [python].into_iter().chain(FORMS[1..].iter().map(|it| it.to_vec()));
+    own.chain(outside).map(|keys| [&keys[..], &[REVISION]].concat()).collect()
 }
 
 impl Subject {
     pub const TARGET: Takes = Takes::Matching(".:.");
     pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::KindsOf(forms)]));
-    pub const ARRAYS: Key =
-        Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
 
     fn new(form: Form, target: &Setting) -> Self {
         Self { form, span: target.span.clone(), sources: Vec::new(), takes_lists: false, build: None, earlier: None }
@@ -158,7 +159,7 @@ impl Subject {
     /// Its files are in `folder`, and its interpreter is in `suite`.
     fn parse_in(setting: &Setting, folder: &Path, suite: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         if setting.as_text().is_some() {
-            return Ok(Self::new(python_function(setting, folder, None, None)?, setting));
+            return Ok(Self::new(python_function(setting, setting, folder, None, vocabulary)?, setting));
         }
         setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
         let kind = setting.kind("form of subject", &Vec::from_iter(forms(vocabulary).iter().map(Vec::as_slice)))?;
@@ -167,7 +168,7 @@ impl Subject {
         let form = match kind {
             "python" => {
                 let interpreter = setting.optional("interpreter", |it| interpreter(it, suite))?;
-                python_function(target, folder, interpreter, array_kind(setting)?)?
+                python_function(target, setting, folder, interpreter, vocabulary)?
             }
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
@@ -183,10 +184,15 @@ impl Subject {
         Ok(Self { sources, takes_lists: takes_lists(setting)?, build, ..Self::new(form, target) })
     }
 
-    /// The `python` and `arrays` of a table that has other keys too.
-    pub fn parse_python(table: &Setting, folder: &Path) -> Result<Self, Problem> {
+    /// The keys that say in which classes a Python function gets its arguments.
+    pub fn class_keys(vocabulary: Vocabulary) -> impl Iterator<Item = Key> {
+        [ARRAYS].into_iter().chain(vocabulary.kinds().filter_map(|kind| kind.libraries.map(|it| it.0)))
+    }
+
+    /// The `python` and those keys, of a table that has others too.
+    pub fn parse_python(table: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
         let target = table.require("python")?;
-        let form = python_function(target, folder, None, array_kind(table)?)?;
+        let form = python_function(target, table, folder, None, vocabulary)?;
         Ok(Self { takes_lists: takes_lists(table)?, ..Self::new(form, target) })
     }
 
@@ -228,7 +234,12 @@ impl Subject {
     }
 
     /// A function that returns the values of a `python` input. An expression sees the names of `beside`'s module.
-    pub fn values(input: &Setting, beside: Option<&Self>, folder: &Path) -> Result<Self, Problem> {
+    pub fn values(
+        input: &Setting,
+        beside: Option<&Self>,
+        folder: &Path,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, Problem> {
         let is_place = |place: &str| place.chars().all(|letter| letter.is_alphanumeric() || "_./-".contains(letter));
         let named = split_target(input, "").ok().filter(|(place, _)| is_place(place) && *place != "lambda");
         let beside = beside.and_then(Self::python);
@@ -237,7 +248,9 @@ impl Subject {
             None => (beside.map_or("builtins".into(), |it| it.place.clone()), input.text()?),
         };
         let (name, interpreter) = (format!("={expression}"), beside.and_then(|it| it.interpreter.clone()));
-        Ok(Self::new(Form::Python(python::Function { place, name, interpreter, ..Default::default() }), input))
+        let function =
+            python::Function { place, name, interpreter, builders: vocabulary.python(), ..Default::default() };
+        Ok(Self::new(Form::Python(function), input))
     }
 
     /// The file or module of a Python function, and its name there.
@@ -421,11 +434,13 @@ fn interpreter(setting: &Setting, folder: &Path) -> Result<PathBuf, Problem> {
     }
 }
 
+/// `setting` is the target, and `table` has the keys beside it.
 fn python_function(
     setting: &Setting,
+    table: &Setting,
     folder: &Path,
     interpreter: Option<PathBuf>,
-    arrays: Option<&'static str>,
+    vocabulary: Vocabulary,
 ) -> Result<Form, Problem> {
     let (place, name) = split_target(setting, "file.py:function")?;
     let place = match place.rsplit_once('.') {
@@ -435,7 +450,13 @@ fn python_function(
         }
         _ => python_place(place, folder, &setting.span)?,
     };
-    Ok(Form::Python(python::Function { place, name: name.into(), arrays, interpreter, ..Default::default() }))
+    let mut libraries = Vec::new();
+    for (kind, (key, choices)) in vocabulary.kinds().filter_map(|kind| Some((kind.name, kind.libraries?))) {
+        let choices = Vec::from_iter(choices.iter().map(|&library| (library, (kind, library))));
+        libraries.extend(table.optional(key.name, |it| it.choice("library", &choices))?);
+    }
+    let (name, arrays, builders) = (name.into(), array_kind(table)?, vocabulary.python());
+    Ok(Form::Python(python::Function { place, name, arrays, libraries, builders, interpreter, ..Default::default() }))
 }
 
 fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {

@@ -92,6 +92,11 @@ class Mailbox:
         # A scan's angles come with every step, and copying a list is quicker than making its floats.
         self.runs: dict[bytes, list[Any]] = {}
         self.ndarray: Any = None
+        # By callee, the function and the libraries that it states; and the callee whose arguments are being read.
+        self.takers: dict[int, Any] = {}
+        self.callee = 0
+        # Why the call can't be made. It waits until all its arguments are read, so that the batch can go on.
+        self.refusals: list[UnsendableError] = []
 
     def begin(self, replies: int) -> None:
         if self.counters[CAPACITY] != len(self.memory):
@@ -129,6 +134,9 @@ class Mailbox:
         if tag == b"O":
             self.position = start
             return self.read_object(*[self.read() for _ in range(5)])
+        if tag == b"U":
+            self.position = start
+            return self.read_built(self.read(), self.read(), self.read())
         if tag in b"NYn":
             self.position = start
             return None if tag == b"N" else tag == b"Y"
@@ -155,6 +163,18 @@ class Mailbox:
             return self.objects().rebuilt(name, kind, form, pickled, plain)
         except Exception as error:
             raise UnsendableError(b"M", f"can't be given a {name}: {error}") from error
+
+    def read_built(self, kind: str, form: str, content: Any) -> Any:
+        objects, taker = self.objects(), self.takers.get(self.callee, (None, {}))
+        if type(taker) is tuple:
+            taker = self.takers[self.callee] = objects.Taker(*taker)
+        try:
+            return taker.build(kind, form, content)
+        except objects.InapplicableError as error:
+            self.refusals.append(UnsendableError(b"I", str(error)))
+        except Exception as error:
+            self.refusals.append(UnsendableError(b"M", f"can't be given a {kind}: {type(error).__name__}: {error}"))
+        return None
 
     def read_run(self, raw: bytes, code: Any) -> list[Any]:
         if code == "q" or len(raw) not in KEPT_RUN_BYTES:

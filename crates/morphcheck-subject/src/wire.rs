@@ -83,6 +83,11 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
             out.write(b"c");
             out.write([number.re, number.im].map(f64::to_ne_bytes).as_flattened());
         }
+        Value::Object(object) if object.is_built() => {
+            out.write(b"U");
+            [&object.kind, &object.form].iter().for_each(|it| write_bytes(out, b's', it.as_bytes()));
+            write_value(out, &object.content);
+        }
         // A host needs only what the object is made from.
         Value::Object(object) => {
             out.write(b"O");
@@ -284,6 +289,7 @@ impl<'a> Reader<'a> {
         let answer = match tag {
             b'R' => Answer::Returned(value),
             b'D' => Answer::Declined(value.as_text()?.into()),
+            b'I' => Answer::Inapplicable(value.as_text()?.into()),
             b'M' => Answer::Misused(value.as_text()?.into()),
             b'F' => {
                 let parts: Vec<String> =

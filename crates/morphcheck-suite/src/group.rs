@@ -14,6 +14,9 @@ const MOST_COVERING_ROWS: u64 = 50_000;
 /// Beside samples, a bound is grown only if this one has at most so many cases. Otherwise it would stall at once.
 const WORTH_GROWING: (usize, u128) = (3, 1 << 20);
 
+/// A rate is counted over up to so many cases, unless the suite says how many.
+const MOST_COUNTED: u128 = 100_000;
+
 enum Order {
     /// As the plan has it.
     Plain,
@@ -21,6 +24,8 @@ enum Order {
     /// On the even indices, with samples between.
     GrowingAmongSamples(Growth),
     Covering(Covering),
+    /// Independent samples that lean nowhere.
+    Even,
 }
 
 /// The relations that range over the same inputs, and so share their cases.
@@ -46,6 +51,11 @@ pub enum Reach {
     Samples,
     /// The first of all the cases, up to no bound.
     Start,
+}
+
+fn limit(cases: &Cases, options: &Options) -> Limit {
+    let usual = cases.members().filter_map(|(_, named)| named.input.usual_cases()).min();
+    usual.filter(|_| options.cases.is_none() && options.budget.is_none()).map_or(options.limit(), Limit::AtMost)
 }
 
 fn covering(cases: &Cases, rows: u64, stream: Stream) -> Option<Covering> {
@@ -77,7 +87,7 @@ fn fitted(cases: &Cases, row: &[u8], stream: Stream, index: u64) -> Result<Case,
 impl Group {
     /// None when every case is asked for, and there are too many to number.
     pub fn new(cases: Cases, relation: usize, options: &Options) -> Option<Self> {
-        let (limit, stream) = (options.limit(), Stream::new(options.seed.unwrap_or(0)));
+        let (limit, stream) = (limit(&cases, options), Stream::new(options.seed.unwrap_or(0)));
         let group = |cases, plan, order| Some(Self { cases, plan, relations: vec![relation], order, stream });
         if limit == Limit::All
             && options.budget.is_some()
@@ -105,6 +115,24 @@ impl Group {
         group(cases, plan, order)
     }
 
+    /// The same for claims about a rate, which are exact where every case can run.
+    pub fn for_a_rate(cases: Cases, relation: usize, options: &Options) -> Option<Self> {
+        let is_few = cases.size().is_some_and(|size| size <= MOST_COUNTED);
+        let plan =
+            Plan::new(&cases, if options.cases.is_none() && is_few { Limit::All } else { limit(&cases, options) })?;
+        let (plan, order) =
+            if plan.exhaustive { (plan, Order::Plain) } else { (Plan { promised: 0, ..plan }, Order::Even) };
+        Some(Self { cases, plan, relations: vec![relation], order, stream: Stream::new(options.seed.unwrap_or(0)) })
+    }
+
+    /// The files that the case at `index` comes from.
+    pub fn origins(&self, index: u64) -> Vec<String> {
+        match self.order {
+            Order::Even => self.cases.even_origins(self.stream, index),
+            _ => self.cases.origins(&self.plan, index),
+        }
+    }
+
     pub fn case(&self, index: u64) -> Result<Case, Problem> {
         let Self { cases, stream, .. } = self;
         match &self.order {
@@ -118,6 +146,7 @@ impl Group {
             Order::Covering(covering) if let Some(row) = covering.rows.get(index as usize) => {
                 fitted(cases, row, *stream, index)
             }
+            Order::Even => cases.even_sample(*stream, index),
             _ => self.plan.case(cases, *stream, index),
         }
     }
@@ -141,6 +170,7 @@ impl Group {
                 .iter()
                 .rfind(|level| level.rows as u64 <= done)
                 .map_or(Reach::Samples, |it| Reach::Options(*it)),
+            Order::Even => Reach::Samples,
             Order::Plain if !self.plan.exhaustive => Reach::Samples,
             Order::Plain => {
                 if done >= self.plan.count {

@@ -15,11 +15,13 @@ pub struct SuiteInputs<'a> {
     own: &'a [Entry],
     /// Each with its declaration.
     brought: Vec<(&'static str, Json)>,
+    /// A value that is listed twice is two cases, as it must be for a rate.
+    pub keeps_repeats: bool,
 }
 
 impl<'a> SuiteInputs<'a> {
     pub fn new(own: &'a [Entry]) -> Self {
-        Self { own, brought: Vec::new() }
+        Self { own, brought: Vec::new(), keeps_repeats: false }
     }
 
     pub fn own_names(&self) -> Vec<&'a str> {
@@ -48,6 +50,21 @@ impl<'a> SuiteInputs<'a> {
                     || input.unless_kind.as_ref().is_some_and(|kind| own.value.get(kind).is_some())
             };
             let is_supplied = input.about.is_some() && names.contains(&name);
+            if let Some(kind) = input.kind.as_ref().filter(|_| !is_supplied) {
+                let of_kind = Vec::from_iter((0..self.own.len()).filter(|&at| self.own[at].value.get(kind).is_some()));
+                match (&of_kind[..], self.own) {
+                    _ if bound(name).is_some() => {}
+                    (&[only], _) => names[only] = name,
+                    ([], [only]) if only.value.get("python").or(only.value.get("computed")).is_some() => {
+                        names[0] = name
+                    }
+                    ([], _) if !input.default.is_null() => {}
+                    _ => return Err(name),
+                }
+                if bound(name).is_some() || names[..self.own.len()].contains(&name) {
+                    continue;
+                }
+            }
             let is_guarded = input.only_beside.is_some() || input.unless_kind.is_some();
             if is_supplied || (is_guarded && bound(name).is_some() && !self.own.is_empty()) {
                 continue;
@@ -96,6 +113,13 @@ impl<'a> SuiteInputs<'a> {
             let named = |(input, filter)| NamedInput { name: entry.key.clone(), input, filter, bounds };
             let filter = whole[index].value.optional(WHERE.name, |it| it.text().and_then(|_| expression(it, &context)));
             match (context.parse(&entry.value).and_then(|input| Ok((input, filter?))), self.own.get(index)) {
+                (Ok((_, filter)), _)
+                    if self.keeps_repeats
+                        && let Some(Ok(listed)) = entry.value.get("values").map(Setting::list)
+                        && entry.value.entries().is_ok_and(|keys| keys.len() == 1) =>
+                {
+                    Ok(named((Box::new(Values(listed.iter().map(Setting::to_value).collect())), filter)))
+                }
                 (Ok(parsed), _) => Ok(named(parsed)),
                 _ if is_lenient => Ok(named((Box::new(Values(vec![Value::None])), None))),
                 (Err(problem), None) => Err((None, Problem { span: uses.map(|uses| uses.span.clone()), ..problem })),

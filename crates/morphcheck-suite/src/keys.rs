@@ -2,7 +2,7 @@
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::keys::{self, names};
-use morphcheck_formula::{Key, Repeats, Takes, Tolerance};
+use morphcheck_formula::{Key, Repeats, Takes, Tolerance, Vocabulary};
 use morphcheck_subject::Subject;
 
 use crate::catalog::Catalog;
@@ -31,6 +31,9 @@ const REPEATS: Key = Key::new(
     "How often each case runs, for a noisy subject. It fails if significantly many runs fail in one way",
 );
 const EVERY_RUN: Key = Key::new("every-run", Takes::Flag, "With `repeats`, one run that fails is enough");
+const MAY_FAIL: Key =
+    Key::new("may-fail", Takes::Below(1.0), "A claim about a rate: at most this share of the cases may break it");
+const SHRINK: Key = Key::new("shrink", Takes::Flag, "With false, a failing case is kept as it is");
 const PYTHON: Key =
     Key::required("python", Subject::TARGET, "A Python function that asserts the relation, as \"file.py:function\"");
 
@@ -41,17 +44,25 @@ pub const FORMULA: &[Key] = &[
     EXPECT,
     REPEATS,
     EVERY_RUN,
+    MAY_FAIL,
+    SHRINK,
 ];
 
 pub const SCRIPT: &[Key] = &[
     PYTHON,
     Key::new("args", Takes::List(&Takes::Text), "The subjects and inputs that it is given. Default: its parameters"),
-    Subject::ARRAYS,
     WHEN,
     EXPECT,
     REPEATS,
     EVERY_RUN,
+    MAY_FAIL,
+    SHRINK,
 ];
+
+/// Those, and the ones that the domains add.
+pub fn script(vocabulary: Vocabulary) -> Vec<Key> {
+    SCRIPT.iter().copied().chain(Subject::class_keys(vocabulary)).collect()
+}
 
 pub const LEAK: &[Key] = &[
     Key::required("leak", Takes::Text, "A formula whose calls are repeated, and must not make memory keep growing"),
@@ -82,10 +93,12 @@ pub const ORACLES: &[&[Key]] = &[
     ],
 ];
 
-pub const RELATION: &[&[Key]] = &[FORMULA, SCRIPT, LEAK, ORACLES[1], ORACLES[2], ORACLES[3]];
+fn relation(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
+    [FORMULA, &script(vocabulary), LEAK, ORACLES[1], ORACLES[2], ORACLES[3]].map(<[Key]>::to_vec).into()
+}
 
 /// Of an item of `use`, beside its name and the keys that the catalog adds.
-pub const USE: &[Key] = &[TOLERANCE, EXPECT, WHEN, REPEATS, EVERY_RUN];
+pub const USE: &[Key] = &[TOLERANCE, EXPECT, WHEN, REPEATS, EVERY_RUN, MAY_FAIL, SHRINK];
 /// Of an item whose relation has a keyword.
 pub const KEYWORD: Key = Key::new("keyword", Takes::Text, "What the subject calls the relation's keyword");
 pub const WITH: Key = Key::new("with", Takes::Text, "A formula for a dict of the subject's further keywords");
@@ -103,7 +116,7 @@ pub const SUITE: &[Key] = &[
     Key::new("inputs", Takes::Named(&Takes::Input), "The variables, and what each ranges over; a list is a union"),
     Key::new(
         "relations",
-        Takes::Named(&Takes::Either(&[Takes::Text, Takes::Kinds(RELATION)])),
+        Takes::Named(&Takes::Either(&[Takes::Text, Takes::KindsOf(relation)])),
         "What must be true, by name: formulas, or Python functions",
     ),
     Key::new(
@@ -136,10 +149,11 @@ pub const SUITE: &[Key] = &[
         "Where missions are flown. Default: \"embedded\"",
     ),
     REPEATS,
+    SHRINK,
     Key::new(
         "false-alarm",
         Takes::Below(1.0),
-        "With `repeats`, the most chance that noise fails a relation. Default: 0.01",
+        "With `repeats` or `may-fail`, the most chance that noise decides a relation. Default: 0.01",
     ),
 ];
 

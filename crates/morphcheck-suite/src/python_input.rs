@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use morphcheck_formula::{Answer, Call, Caller, Halt, Problem, Setting};
+use morphcheck_formula::{Answer, Call, Caller, Halt, Problem, Setting, Vocabulary};
 use morphcheck_subject::{Builder, Limits, Subject, Subjects};
 use morphcheck_value::Value;
 
@@ -13,9 +13,10 @@ pub fn values(
     folder: &Path,
     interpreter: PathBuf,
     limits: Limits,
+    vocabulary: Vocabulary,
 ) -> Result<Vec<Value>, Problem> {
     let beside = subjects.iter().find(|subject| subject.python_place().is_some());
-    let function = vec![("input".into(), Subject::values(input, beside, folder)?)];
+    let function = vec![("input".into(), Subject::values(input, beside, folder, vocabulary)?)];
     // It may have a library to import, which a call's time is not meant for.
     let limits = Limits { timeout: limits.startup(), ..limits };
     let reply = Subjects::prepare(function, folder, interpreter, limits, None, &mut Builder::default())

@@ -51,7 +51,7 @@ fn read(file: &SuiteFile, vocabulary: Vocabulary, flags: &Options, purpose: Purp
     let mut options = flags.over(&Options::parse(&root, &file.folder, vocabulary)?);
     let (mut callees, mut subjects) = subjects(&root, file, vocabulary)?;
     check_names(&root)?;
-    let scripts = scripts::parse(&root, &file.folder, &mut callees, &mut subjects)?;
+    let scripts = scripts::parse(&root, &file.folder, &mut callees, &mut subjects, vocabulary)?;
     let (mut inputs, limits) = (SuiteInputs::new(named_entries(&root, "inputs")?), parse_limits(&root)?);
     let tolerance = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
     let uses = Uses { root: &root, callees: &callees, vocabulary, tolerance };
@@ -73,12 +73,14 @@ fn read(file: &SuiteFile, vocabulary: Vocabulary, flags: &Options, purpose: Purp
         (_, None) => {
             let mut relations = relations::parse(&uses, &scripts, &mut inputs)?;
             let count = relations.len();
+            inputs.keeps_repeats = relations.iter().any(|it| it.may_fail.is_some());
             chosen(only, &mut relations, |it| &it.name)?;
             (None, relations, count)
         }
     };
-    let python =
-        |it: &Setting| python_input::values(it, &subjects, &file.folder, options.interpreter(&file.folder), limits);
+    let python = |it: &Setting| {
+        python_input::values(it, &subjects, &file.folder, options.interpreter(&file.folder), limits, vocabulary)
+    };
     let is_lenient = matches!(purpose, Purpose::Replay | Purpose::Trying(_));
     let inputs = inputs.parse(file, vocabulary, root.get("use"), is_lenient, &python);
     let inputs =
@@ -93,11 +95,14 @@ fn read(file: &SuiteFile, vocabulary: Vocabulary, flags: &Options, purpose: Purp
     }
     let mut suite =
         Suite { is_whole, options, limits, subjects, network, ..Suite::new(file.clone(), vocabulary, callees, inputs) };
+    let shrinks = root.optional("shrink", Setting::flag)?;
     for relation in relations {
+        let relation = Relation { shrinks: relation.shrinks.or(shrinks), ..relation };
         let at_cases = |problem: Problem| root.get("cases").map_or(problem.clone(), |key| problem.at(&key.span));
         suite.add(relation).map_err(at_cases)?;
     }
     (suite.options.budget, suite.expect) = (budget, parse_expect(&root)?);
+    suite.false_alarm = repeats::false_alarm(&root)?;
     match repeats::settle(&mut suite, &root) {
         // The suite's `repeats` were not chosen for the relations that are being tried.
         Err(problem) if !matches!(purpose, Purpose::Trying(_)) => Err(problem),
@@ -173,7 +178,8 @@ fn named_entries<'a>(root: &'a Setting, key: &str) -> Result<&'a [Entry], Proble
 }
 
 fn is_suite_key(key: &str) -> bool {
-    ["use", "only", "cases", "timeout", "tolerance", "expect", "fail-fast", "repeats", "false-alarm"].contains(&key)
+    ["use", "only", "cases", "timeout", "tolerance", "expect", "fail-fast", "repeats", "false-alarm", "shrink"]
+        .contains(&key)
 }
 
 /// TOML puts a key that is written below a table's heading into that table.

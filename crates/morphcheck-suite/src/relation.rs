@@ -16,6 +16,11 @@ pub struct Relation {
     pub entry: Option<&'static str>,
     /// Its position among the suite's groups.
     pub group: usize,
+    /// The share of its cases that may break it, if it is a claim about a rate.
+    pub may_fail: Option<f64>,
+    /// Its own tolerance has a `fraction`, which is often meant as that.
+    pub has_fraction: bool,
+    pub(crate) shrinks: Option<bool>,
     /// What it says of `repeats` itself.
     pub(crate) runs: Option<(u32, Span)>,
     pub(crate) every_run: bool,
@@ -23,13 +28,42 @@ pub struct Relation {
 
 impl Relation {
     pub fn new(name: &str, text: String, formula: Formula) -> Self {
-        Self { name: name.into(), text, formula, expect: None, entry: None, group: 0, runs: None, every_run: false }
+        let (expect, entry, group, may_fail, has_fraction, shrinks, runs, every_run) = Default::default();
+        Self {
+            name: name.into(),
+            text,
+            formula,
+            expect,
+            entry,
+            group,
+            may_fail,
+            has_fraction,
+            shrinks,
+            runs,
+            every_run,
+        }
+    }
+
+    pub fn shrinks(&self) -> bool {
+        self.shrinks.unwrap_or_else(|| !self.formula.is_about_a_share())
+    }
+
+    /// Whether a failure of this kind is only counted towards a rate.
+    pub fn tolerates(&self, kind: FailureKind) -> bool {
+        self.may_fail.is_some() && kind == FailureKind::Violation
     }
 
     pub(crate) fn with_keys(self, table: &Setting) -> Result<Self, Problem> {
         // A leak is the only way in which such a relation fails.
         let is_leak = |kind| kind == FailureKind::Violation && self.formula.watches_memory;
+        let share = |it: &Setting| {
+            let share = it.float().ok().filter(|share| (0.0..1.0).contains(share));
+            share.ok_or_else(|| it.expected("a share from 0 up to, but not, 1, such as 0.05 for 5%"))
+        };
         Ok(Self {
+            may_fail: table.optional("may-fail", share)?.filter(|&share| share > 0.0),
+            has_fraction: table.get("tolerance").is_some_and(|it| it.get("fraction").is_some()),
+            shrinks: table.optional("shrink", Setting::flag)?,
             expect: parse_expect(table)?.map(|kind| if is_leak(kind) { FailureKind::Leak } else { kind }),
             runs: parse_runs(table)?,
             every_run: table.optional("every-run", Setting::flag)?.unwrap_or(self.every_run),

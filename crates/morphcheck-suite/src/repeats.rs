@@ -4,18 +4,21 @@ use morphcheck::words::{brief, counted};
 use morphcheck_formula::{Problem, Repeats, Setting};
 
 use crate::relation::parse_runs;
-use crate::suite::Suite;
+use crate::suite::{FALSE_ALARM, Suite};
 
-const FALSE_ALARM: f64 = 0.01;
 /// For a subject that runs by the clock, where every run must hold and the suite gives no number.
 const TIMED_RUNS: u32 = 3;
 
-/// Gives each relation its test. A relation's chance of a false alarm is shared among its cases.
-pub fn settle(suite: &mut Suite, root: &Setting) -> Result<(), Problem> {
+pub fn false_alarm(root: &Setting) -> Result<f64, Problem> {
     let parse = |it: &Setting| {
         Some(it.float()?).filter(|it| *it > 0.0 && *it < 1.0).ok_or_else(|| it.expected("a chance between 0 and 1"))
     };
-    let (default, allowed) = (parse_runs(root)?, root.optional("false-alarm", parse)?.unwrap_or(FALSE_ALARM));
+    Ok(root.optional("false-alarm", parse)?.unwrap_or(FALSE_ALARM))
+}
+
+/// Gives each relation its test. A relation's chance of a false alarm is shared among its cases.
+pub fn settle(suite: &mut Suite, root: &Setting) -> Result<(), Problem> {
+    let (default, allowed) = (parse_runs(root)?, suite.false_alarm);
     for index in 0..suite.relations.len() {
         let cases = suite.group_of(index).plan.count.max(1);
         let is_timed = suite.is_timed(index);

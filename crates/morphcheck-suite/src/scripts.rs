@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use morphcheck_formula::formula::parameters;
-use morphcheck_formula::{Callee, Entry, Problem, Setting};
+use morphcheck_formula::{Callee, Entry, Problem, Setting, Vocabulary};
 use morphcheck_subject::Subject;
 
 pub struct Script {
@@ -38,6 +38,7 @@ pub fn parse(
     folder: &Path,
     callees: &mut Vec<Callee>,
     programs: &mut Vec<Subject>,
+    vocabulary: Vocabulary,
 ) -> Result<Vec<Script>, Problem> {
     let (mut scripts, names) = (Vec::new(), Vec::from_iter(callees.iter().map(|it| it.name.clone())));
     let is_program = |name: &str| names.iter().any(|other| other == name);
@@ -46,7 +47,7 @@ pub fn parse(
         if table.get("python").is_none() {
             continue;
         }
-        let function = Subject::parse_python(table.within(crate::keys::SCRIPT)?, folder)?;
+        let function = Subject::parse_python(table.within(&crate::keys::script(vocabulary))?, folder, vocabulary)?;
         let arguments = arguments(table, &function, is_known)?;
         programs.push(function.into_relation(arguments.iter().map(|name| (name.clone(), is_program(name))).collect()));
         // No formula can say this name, so it hides no input or function.

@@ -15,6 +15,8 @@ use crate::group::Group;
 use crate::options::Options;
 use crate::relation::Relation;
 
+pub(crate) const FALSE_ALARM: f64 = 0.01;
+
 pub struct Suite {
     pub file: SuiteFile,
     pub vocabulary: Vocabulary,
@@ -23,6 +25,8 @@ pub struct Suite {
     pub options: Options,
     pub limits: Limits,
     pub expect: Option<FailureKind>,
+    /// The most chance that noise decides a relation.
+    pub false_alarm: f64,
     pub callees: Vec<Callee>,
     /// By callee. A suite that is given its workers may have none.
     pub subjects: Vec<Subject>,
@@ -43,6 +47,7 @@ impl Suite {
             options: Options::default(),
             limits: Limits::default(),
             expect: None,
+            false_alarm: FALSE_ALARM,
             callees,
             subjects: Vec::new(),
             inputs,
@@ -55,7 +60,8 @@ impl Suite {
 
     /// Puts a relation into the group of those with its inputs, and returns its index.
     pub fn add(&mut self, mut relation: Relation) -> Result<usize, Problem> {
-        let members = |relation: &Relation| Cases::closure(&self.inputs, &relation.formula.inputs);
+        // A rate needs cases that are drawn evenly, and a search for failures does not.
+        let members = |it: &Relation| (Cases::closure(&self.inputs, &it.formula.inputs), it.may_fail.is_some());
         let (index, own) = (self.relations.len(), members(&relation));
         let found = self.groups.iter().position(|group| members(&self.relations[group.relations[0]]) == own);
         relation.group = found.unwrap_or(self.groups.len());
@@ -64,7 +70,8 @@ impl Suite {
         } else {
             let cases = Cases::new(self.inputs.clone(), &relation.formula.inputs);
             let names = Vec::from_iter(cases.members().map(|(_, input)| input.name.as_str())).join(", ");
-            self.groups.push(Group::new(cases, index, &self.options).ok_or_else(|| {
+            let make = if relation.may_fail.is_some() { Group::for_a_rate } else { Group::new };
+            self.groups.push(make(cases, index, &self.options).ok_or_else(|| {
                 Problem::new(format!("`{}` has too many cases to run them all: it ranges over {names}", relation.name))
                     .help("narrow those inputs, give a number of cases, or give a budget to grow their sizes within")
             })?);
@@ -137,7 +144,7 @@ impl Suite {
 }
 
 fn input_files(setting: &Setting, folder: &Path, found: &mut BTreeSet<PathBuf>) {
-    for pattern in setting.get("files").and_then(|it| it.one_or_more().ok()).unwrap_or_default() {
+    for pattern in ["files", "like"].into_iter().filter_map(|key| setting.get(key)?.one_or_more().ok()).flatten() {
         found.extend(morphcheck_formula::paths::matching(pattern, folder).unwrap_or_default());
     }
     match &setting.content {

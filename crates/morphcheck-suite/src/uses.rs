@@ -163,10 +163,10 @@ impl Uses<'_> {
         let source = |text: &String| Source::from_catalog(text, &item.span);
         let when =
             Vec::from_iter(item.optional("when", Source::of)?.into_iter().chain(instance.when.iter().map(source)));
-        let default = Tolerance { levels: self.tolerance.levels.max(instance.levels), ..self.tolerance };
-        let tolerance = item.optional("tolerance", Tolerance::parse)?.unwrap_or(default);
+        let tolerance = item.optional("tolerance", Tolerance::parse)?.unwrap_or(instance.tolerance(self.tolerance));
         let scope = Scope { vocabulary: self.vocabulary, inputs: &names, callees: self.callees, bindings };
-        let formula = Formula::compile(&source(&instance.holds), &when, tolerance, scope)?;
+        let formula =
+            Formula::compile(&source(&instance.holds), &when, tolerance, scope)?.refusable(instance.entry.may_refuse);
         let renamed = texts.iter().filter(|(name, text)| (instance.mentions(name) || *name == FURTHER) && name != text);
         let meanings = Vec::from_iter(renamed.map(|(name, text)| format!("{name} is {text}"))).join(" and ");
         let text = one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings;

@@ -24,6 +24,9 @@ pub enum Equality {
     Own,
     /// Not at all: it has no `==`, and fields that can't be read.
     Opaque,
+    /// As `Content`. A domain has made it, and a host builds it from its form and content, in whichever library the
+    /// callee takes.
+    Built,
 }
 
 impl Equality {
@@ -65,6 +68,16 @@ pub struct Object {
 }
 
 impl Object {
+    /// `form` is a JSON object.
+    pub fn built(kind: &str, form: String, labels: Value, content: Value) -> Self {
+        let (class, kind) = (kind.into(), kind.into());
+        Self { class, kind, equality: Equality::Built, form, labels, content, ..Self::default() }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.equality == Equality::Built
+    }
+
     pub fn name(&self) -> &str {
         class_name(&self.class)
     }
@@ -116,6 +129,10 @@ impl Value {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    pub fn as_built(&self) -> Option<&Arc<Object>> {
+        self.as_object().filter(|object| object.is_built())
+    }
+
     /// What formulas compute on: an object's plain value if it has one, and any other value itself.
     pub fn plain(&self) -> &Self {
         match self {
@@ -159,11 +176,12 @@ impl Value {
 }
 
 /// The registry of kinds and what works on it, for a Python host to run as one module.
-pub const PYTHON_SOURCES: [&str; 5] = [
+pub const PYTHON_SOURCES: [&str; 6] = [
     include_str!("python/kinds.py"),
     include_str!("python/pickling.py"),
     include_str!("python/objects.py"),
     include_str!("python/arrays.py"),
+    include_str!("python/building.py"),
     include_str!("python/operations.py"),
 ];
 

@@ -122,6 +122,10 @@ impl Value {
             Self::Bool(flag) => flag.hash(hasher),
             Self::Float(number) => number.to_bits().hash(hasher),
             Self::Complex(number) => (number.re.to_bits(), number.im.to_bits()).hash(hasher),
+            Self::Object(object) if object.is_built() => {
+                object.form.hash(hasher);
+                object.content.feed(hasher)
+            }
             Self::Object(object) => if object.pickle.is_none() { &object.plain } else { &object.pickle }.feed(hasher),
             Self::Record(record) => {
                 (&record.class, record.fields.len()).hash(hasher);

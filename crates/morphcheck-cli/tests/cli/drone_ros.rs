@@ -89,6 +89,7 @@ fn the_cpp_example_passes_the_family_and_has_one_path() {
 
 #[test]
 fn a_frame_slip_is_caught_and_shrunk() {
+    let Some(_) = crate::environment::asked_for("MORPHCHECK_TEST_STUDIES", "test-studies") else { return };
     let Some(project) = example() else { return };
     project.edit("corridor.py", "- yaw_of(", "+ yaw_of(");
     let mission = "{ route = [[0, 0], [8, 0]], obstacles = [{ cylinder = 1, at = [4, 6] }], rate = 2, limit = 10 }";

@@ -97,6 +97,7 @@ fn discover_finds_each_bug_once_and_names_its_parameter() {
 
 #[test]
 fn discover_is_quiet_on_the_mended_functions() {
+    let Some(_) = crate::environment::asked_for("MORPHCHECK_TEST_STUDIES", "test-studies") else { return };
     let Some(project) = Project::scientific() else { return };
     let project = project.file("roles.py", SOURCE);
     mend(&project);

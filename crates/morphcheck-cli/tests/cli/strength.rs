@@ -97,7 +97,8 @@ const FAULTS: &[(&str, &str)] = &[
 ];
 
 /// Families whose subjects are no functions of an array. Their domains' own tests try them both ways.
-const OF_OTHER_DOMAINS: &[&str] = &["intersection", "avoidance"];
+const OF_OTHER_DOMAINS: &[&str] =
+    &["intersection", "avoidance", "table", "ordered-table", "row-wise", "graph", "estimator", "metric", "batched"];
 
 /// The names under one heading of `morphcheck catalog`, but for those and the relations that `roles.rs` tries.
 pub fn listed(heading: &str) -> Vec<String> {
@@ -108,7 +109,7 @@ pub fn listed(heading: &str) -> Vec<String> {
     let is_other = |name: &str| OF_OTHER_DOMAINS.contains(&name) || others.contains(&format!("[relations.{name}]"));
     let is_of_role = |name: &str| crate::roles::ROLES.iter().any(|it| it.0 == name);
     rows.map(|row| row.split_whitespace().next().unwrap())
-        .filter(|name| !is_other(name) && !is_of_role(name))
+        .filter(|name| !is_other(name) && !is_of_role(name) && !crate::fields::is_tried_here(name))
         .map(String::from)
         .collect()
 }

@@ -9,7 +9,9 @@ use crate::parameters::{self, Given, Starts, Way};
 use crate::plan::Plan;
 use crate::runner::Runner;
 use crate::signature::{Arguments, Describer, Signature};
+use crate::survey;
 
+const OF_EACH_CONTENT: usize = 24;
 const SIDES: [[usize; 2]; 5] = [[3, 4], [1, 1], [2, 7], [9, 5], [17, 16]];
 
 pub struct Inferred {
@@ -49,9 +51,12 @@ pub fn infer(
     let starts = Starts::gather(&mut runner, describer, name, given)?;
     runner.limit_calls_to(plan.budget / 5);
     let (mut valid, mut combined, mut closed, mut complaint) = (Vec::new(), Vec::new(), Vec::new(), None);
+    let taken = survey::taken(&mut runner, describer, &starts)?;
+    let built = Vec::from_iter(taken.iter().flat_map(|it| it.calls(&mut runner, OF_EACH_CONTENT)));
     let mut is_declared = false;
     for way in [Way::Arrays, Way::Lists, Way::Plain] {
         let is_needed = match way {
+            _ if taken.iter().any(|it| !it.reading.is_of_arrays) => false,
             Way::Arrays => takes_arrays,
             Way::Lists => valid.is_empty(),
             Way::Plain => valid.is_empty() || !is_declared,
@@ -71,7 +76,9 @@ pub fn infer(
             Err(words) => complaint = complaint.or(words),
         }
     }
-    let shown = starts.examples.into_iter().map(|it| it.arguments).chain(starts.spare).collect();
+    let examples = starts.examples.into_iter().map(|it| it.arguments).chain(starts.spare);
+    let shown = examples.chain(built.first().cloned()).collect();
+    valid.extend(built);
     Ok(Inferred { signature: starts.signature, shown, valid, combined, set: starts.set, closed, complaint })
 }
 

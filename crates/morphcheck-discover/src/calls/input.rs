@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morphcheck::random::Rng;
 use morphcheck::shrink::{Edits, Stage, edits, within};
 use morphcheck_formula::discovery::Narrowing;
-use morphcheck_formula::{Case, Cases, Draw, Input, Made, NamedInput, Sizes};
+use morphcheck_formula::{Case, Cases, Draw, Input, Made, NamedInput, Sizes, Vocabulary};
 use morphcheck_run::guided::spots;
 use morphcheck_value::{Record, Value};
 
@@ -30,6 +30,8 @@ pub struct Calls {
     pub fixed: Vec<usize>,
     /// What the user allows of one parameter.
     pub narrowed: Option<(usize, Narrowing)>,
+    /// It knows how built objects shrink.
+    pub vocabulary: Vocabulary,
 }
 
 impl Calls {
@@ -48,10 +50,20 @@ impl Calls {
             }
         }
         sorts.iter_mut().filter(|it| it.contains(&Sort::Ragged)).for_each(|it| it.push(Sort::of(&Value::list([]))));
-        let is_choice = |it: &Value| it.parts().next().is_none() && !matches!(it, Value::Bytes(_));
+        let is_choice =
+            |it: &Value| it.parts().next().is_none() && !matches!(it, Value::Bytes(_)) && it.as_built().is_none();
         let is_closed = |&at: &usize| signature.parameters[at].is_closed() && known[at].iter().all(is_choice);
         let closed = (0..count).filter(is_closed).collect();
-        Self { signature, starts: starts.into(), known, sorts, closed, fixed: Vec::new(), narrowed: None }
+        Self {
+            signature,
+            starts: starts.into(),
+            known,
+            sorts,
+            closed,
+            fixed: Vec::new(),
+            narrowed: None,
+            vocabulary: Vocabulary(&[]),
+        }
     }
 
     /// Its one input is these calls.
@@ -163,9 +175,10 @@ impl Input for Calls {
         };
         let positions = 0..self.known.len();
         let given = positions.filter_map(move |at| Some((at, call.field(&self.signature.parameters[at].name)?)));
-        let own = given
-            .clone()
-            .flat_map(move |(at, value)| within(value_edits(value, stage), move |new| with(at, Some(new))));
+        let own = given.clone().flat_map(move |(at, value)| {
+            let edits = self.vocabulary.kind_of(value).map_or(value_edits as _, |kind| kind.edits);
+            within(edits(value, stage), move |new| with(at, Some(new)))
+        });
         if stage == Stage::Values {
             return Box::new(own);
         }
@@ -173,7 +186,8 @@ impl Input for Calls {
         let plainer = given.flat_map(move |(at, value)| {
             let (known, position) = (&self.known[at], self.known[at].iter().position(|it| it == value));
             // What no edit can reduce, such as a function, is plainer for coming earlier.
-            let is_whole = value.as_object().is_some_and(|it| !it.is_remade()) || self.closed.contains(&at);
+            let is_whole =
+                value.as_object().is_some_and(|it| !it.is_remade() && !it.is_built()) || self.closed.contains(&at);
             let earlier = known[..position.unwrap_or(known.len())].iter().filter(move |_| is_whole).take(8).cloned();
             let dtype = known.iter().find_map(Value::as_array).map(|it| it.dtype());
             let cast = value.as_array().zip(dtype).and_then(|(array, dtype)| array.cast(dtype).ok()).map(Value::from);

@@ -31,9 +31,10 @@ mod written;
 
 pub use claims::call_traits;
 pub use documentation::function_traits;
+pub use finding::is_literal;
 pub use learning::{Learnt, check_examples, learn, learn_in};
 pub use listing::{listing, unvaried};
-pub use reproduction::{Script, one_argument, source};
+pub use reproduction::{Script, one_argument, preamble, source};
 pub use search::{Searched, UNSEEDED, search};
 pub use space::{CHANCE, IN_PLACE, Way};
 pub use starts::{Given, Starts};

@@ -24,6 +24,7 @@ def after(place, *args, **keywords):  # an argument, as f leaves it
     return keywords[place] if place in keywords else args[place]";
 
 /// What every reproduction for one function begins with.
+#[derive(Clone, Copy)]
 pub struct Script<'a> {
     /// Lines that give it the name `f`.
     pub import: &'a str,
@@ -38,10 +39,18 @@ pub fn source(
     value: &Value,
     lines: &mut Vec<String>,
 ) -> Result<String, Halt> {
-    if !value.has_class() && !value.has_object(&|it| !it.is_plain() || it.plain.as_array().is_none()) {
-        return Ok(format!("{:+}", value.bare()));
-    }
-    let answer = describer.ask(caller, "source", [value.clone()])?.unwrap_or_default();
+    let answer = match value.as_built() {
+        Some(built) => describer.ask(
+            caller,
+            "built_source",
+            [Value::text(&built.kind), Value::text(&built.form), built.content.clone()],
+        )?,
+        None if value.has_class() || value.has_object(&|it| !it.is_plain() || it.plain.as_array().is_none()) => {
+            describer.ask(caller, "source", [value.clone()])?
+        }
+        None => return Ok(format!("{:+}", value.bare())),
+    };
+    let answer = answer.unwrap_or_default();
     let Some([text, imports]) = answer.as_sequence() else { return Ok(format!("{value:+}")) };
     lines.extend(texts(imports));
     Ok(text.as_text().unwrap_or_default().into())
@@ -59,7 +68,7 @@ fn in_kind(space: &Space, parameter: usize, text: String, lines: &mut Vec<String
     }
 }
 
-fn preamble(script: &Script, mut lines: Vec<String>) -> String {
+pub fn preamble(script: &Script, mut lines: Vec<String>) -> String {
     lines.splice(..0, script.is_seeded.then(|| SEEDED.into()));
     [script.import.to_owned()].into_iter().chain(morphcheck::space::distinct(lines)).collect::<Vec<_>>().join("\n")
 }

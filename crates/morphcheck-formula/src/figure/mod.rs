@@ -18,18 +18,15 @@ pub struct Scene<'a> {
     pub results: &'a [(String, Value)],
     /// Of the same calls.
     pub arguments: &'a [Vec<Value>],
+    /// A built object that the formula made from an input, and gave to a subject.
+    pub follow_up: Option<&'a (String, Value)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Figure {
     /// One quantity against another.
-    Plot {
-        title: String,
-        x_label: String,
-        y_label: String,
-        series: Vec<Series>,
-    },
+    Plot { title: String, x_label: String, y_label: String, series: Vec<Series> },
     /// Routes in a plane, with one scale for both axes, among closed outlines such as obstacles.
     Paths {
         title: String,
@@ -48,15 +45,44 @@ pub enum Figure {
         highlights: Vec<Series>,
     },
     /// Messages in order of time. The actors stand in the order in which they first appear.
-    Sequence {
-        title: String,
-        messages: Vec<Message>,
-    },
+    Sequence { title: String, messages: Vec<Message> },
     Table {
         title: String,
         columns: Vec<String>,
         rows: Vec<Vec<String>>,
+        /// The cells that stand out, each as its row and column.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        marked: Vec<[usize; 2]>,
     },
+    /// The nodes stand on a circle, in order.
+    Graph { title: String, directed: bool, nodes: Vec<Vertex>, edges: Vec<Link> },
+}
+
+impl Figure {
+    pub fn title(&self) -> &str {
+        let (Self::Plot { title, .. }
+        | Self::Paths { title, .. }
+        | Self::Sequence { title, .. }
+        | Self::Table { title, .. }
+        | Self::Graph { title, .. }) = self;
+        title
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Vertex {
+    pub name: String,
+    /// It stands beside the node.
+    pub label: String,
+    pub marked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Link {
+    /// Positions among the nodes.
+    pub ends: [usize; 2],
+    pub label: String,
+    pub marked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

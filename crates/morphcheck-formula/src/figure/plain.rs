@@ -58,5 +58,6 @@ fn table((name, value): &(String, Value)) -> Option<Figure> {
             .iter()
             .map(|it| keys.iter().map(|key| it.get(key).map(cell).unwrap_or_default()).collect())
             .collect(),
+        marked: Vec::new(),
     })
 }

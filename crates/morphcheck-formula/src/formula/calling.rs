@@ -43,7 +43,17 @@ impl<'a> Evaluation<'a> {
             }
             match expr.node {
                 Node::Spread(_) => call.args.extend(Box::pin(self.values(std::slice::from_ref(expr))).await?),
-                _ => call.args.push(self.argument(expr).await?),
+                _ => {
+                    let value = self.argument(expr).await?;
+                    match self.formula.vocabulary.kind_of(&value).and_then(|kind| kind.spread) {
+                        Some(spread) => {
+                            let Call { args, keywords, .. } = spread(&value)?;
+                            call.args.extend(args);
+                            call.keywords.extend(keywords);
+                        }
+                        None => call.args.push(value),
+                    }
+                }
             }
         }
         for (name, expr) in &site.keywords {
@@ -104,6 +114,10 @@ impl<'a> Evaluation<'a> {
             Answer::Failed(fault) if *is_helper => {
                 error(format!("the helper `{name}` {}\n{}", fault.message, fault.traceback))
             }
+            Answer::Failed(fault) if self.formula.may_refuse && fault.raised.is_some() => {
+                Err(Stop::Inapplicable(format!("{name} {:.160}", fault.message.lines().next().unwrap_or_default())))
+            }
+            Answer::Misused(reason) if self.formula.may_refuse => Err(Stop::Inapplicable(format!("{name} {reason}"))),
             Answer::Failed(_) => Err(Stop::Fault),
             Answer::Declined(reason) => skip(format!("{name} {reason}")),
             Answer::Inapplicable(reason) => Err(Stop::Inapplicable(format!("{name} {reason}"))),
@@ -130,7 +144,7 @@ impl<'a> Evaluation<'a> {
     fn inspection(&self, result: Outcome<Value>, after: &Call) -> Outcome<Value> {
         let raised = self.exchanges.last().and_then(|last| last.reply.fault()?.raised.as_deref());
         let (result, raised) = match (result, raised) {
-            (Err(Stop::Fault), Some(raised)) => (Value::None, Value::text(raised)),
+            (Err(Stop::Fault | Stop::Inapplicable(_)), Some(raised)) => (Value::None, Value::text(raised)),
             (result, _) => (result?, Value::None),
         };
         let keywords = Value::record(after.keywords.iter().map(|(name, value)| (&**name, value.clone())));

@@ -137,6 +137,8 @@ impl<'a> Compiler<'a> {
             watches_memory: false,
             is_driven: self.is_driven,
             is_from_catalog: self.source.is_from_catalog,
+            may_refuse: false,
+            vocabulary: self.scope.vocabulary,
             repeats: None,
             when,
             locals: self.slots,

@@ -12,7 +12,7 @@ use super::truth::Decisive;
 use super::{Formula, Judgement};
 use crate::functions::Function;
 use crate::stop::{Outcome, SkipReason, Stop, error, skip};
-use crate::{Call, Callee};
+use crate::{Call, Callee, Kind};
 use morphcheck_value::index::{attribute, index};
 use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
 
@@ -232,6 +232,11 @@ impl<'a> Evaluation<'a> {
         values: &[Value],
         method: Option<&Method>,
     ) -> Outcome<Value> {
+        let own = |kind: &Kind| kind.method(function, values.first()?);
+        if let Some(own) = self.formula.vocabulary.kinds().find_map(own).or(function.takes_objects.then_some(function))
+        {
+            return (own.run)(values);
+        }
         if let Some(call) = method.and_then(|method| method_call(method, function, values)) {
             let result = self.operate("method", call, || Ok(Value::None)).await?;
             if !result.is_none() {
@@ -326,6 +331,13 @@ impl<'a> Evaluation<'a> {
             Node::Binary(operator, sides) => self.binary(*operator, sides).await,
             Node::Attribute(target, name) => {
                 let target = self.value(target).await?;
+                // The catalog reads a user's own graph, say, as one that was built.
+                let is_adopted = self.formula.is_from_catalog && target.as_array().is_none();
+                let adopted = self.formula.vocabulary.kinds().filter(|_| is_adopted).find_map(|it| (it.adopt)(&target));
+                let target = adopted.unwrap_or(target);
+                if let Some(kind) = self.formula.vocabulary.kind_of(&target) {
+                    return (kind.attribute)(&target, name);
+                }
                 if let Some(field) = target.field(name) {
                     return Ok(field.clone());
                 }
@@ -347,6 +359,7 @@ impl<'a> Evaluation<'a> {
                 }
                 let own = |target: &Value| index(target, &evaluated);
                 match target {
+                    _ if let Some(kind) = self.formula.vocabulary.kind_of(&target) => (kind.index)(&target, &evaluated),
                     Value::Record(_) if let Ok(field) = own(&target) => Ok(field),
                     _ => self.unary(target, "index", || Some(python_subscripts(&evaluated)), own).await,
                 }

@@ -12,6 +12,7 @@ mod expr;
 mod expression;
 mod memo;
 mod names;
+mod noise;
 mod nudge;
 mod operation;
 mod remeasure;
@@ -35,8 +36,8 @@ pub use script::parameters;
 pub use tolerance::{Margin, Tolerance};
 
 use crate::stop::SkipReason;
-use crate::{Fault, Problem, SharedSearch, Span};
-use expr::Expr;
+use crate::{Fault, Problem, SharedSearch, Span, Vocabulary};
+use expr::{Expr, Node};
 use morphcheck_value::Value;
 
 /// A relation, compiled.
@@ -56,6 +57,9 @@ pub struct Formula {
     pub is_driven: bool,
     /// The catalog's relations keep to the input's dtype, and allow a filter to crop a small image to nothing.
     is_from_catalog: bool,
+    /// A subject that raises has refused what the relation gives it, and has not failed.
+    may_refuse: bool,
+    vocabulary: Vocabulary,
     pub repeats: Option<Repeats>,
     pub tolerance: Tolerance,
     /// The inputs and callees that it mentions, by index, in order.
@@ -75,9 +79,28 @@ impl Formula {
         Ok(Self { search: Some((search, claim)), callees, ..formula })
     }
 
+    pub fn refusable(self, may_refuse: bool) -> Self {
+        Self { may_refuse, ..self }
+    }
+
     /// Its claim as it was written, before any names were bound.
     pub fn text(&self) -> &str {
         &self.holds.text
+    }
+
+    /// Whether it bounds the mean of a comparison, which says nothing of a smaller case.
+    pub fn is_about_a_share(&self) -> bool {
+        let compares = |node: &Node| matches!(node, Node::Compare(..));
+        self.holds.has(&|node| match node {
+            Node::Function(function, arguments, _) if function.names().any(|name| name == "mean") => {
+                match &arguments[0].node {
+                    Node::Comprehension(_, element, _) => compares(&element.node),
+                    Node::Function(_, inner, _) => inner.first().is_some_and(|it| compares(&it.node)),
+                    other => compares(other),
+                }
+            }
+            _ => false,
+        })
     }
 
     /// The same without its preconditions, if it has any.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use morphcheck::random::{Rng, Stream};
-use morphcheck_value::{Array, Complex, DType, Value};
+use morphcheck_value::{Array, Complex, DType, Object, Value};
 
 use super::rounding::Precision;
 
@@ -21,6 +21,8 @@ pub(super) struct Nudge {
     pub is_fine: bool,
     /// It moves only what is finer than its precision, and by less than that holds.
     pub is_probe: bool,
+    /// For `noise.rs`, in place of all that: every fraction moves by up to so many hundredths of itself.
+    pub percent: i8,
 }
 
 /// What a nudge has changed among the subjects' arguments.
@@ -46,7 +48,7 @@ impl Nudge {
 
     /// Without that, a number that moves has followed the subject's arguments.
     pub fn moves_operands(self) -> bool {
-        self.round.is_multiple_of(2)
+        self.round.is_multiple_of(2) && self.percent == 0
     }
 
     /// An argument of a call. `salt` tells it from the others.
@@ -88,6 +90,15 @@ impl<'a> Mover<'a> {
 
     /// Mostly towards zero, which leaves fewer ranges.
     fn float(&mut self, number: f64) -> f64 {
+        if self.nudge.percent != 0 {
+            // By its digits alone, so that both sides of a relation move alike. Labels and counts stay.
+            let unit = 2.0 * self.stream.at(number.to_bits() << 12).f64() - 1.0;
+            return if number.fract() == 0.0 {
+                number
+            } else {
+                number * (1.0 + unit * f64::from(self.nudge.percent) / 100.0)
+            };
+        }
         let direction = if self.nudge.round % 4 == 2 { 1.0 } else { -1.0 };
         let moved = number * (1.0 + direction * self.gain * self.nudge.step() * self.draw(number));
         if !moved.is_finite() {
@@ -98,7 +109,8 @@ impl<'a> Mover<'a> {
     }
 
     fn takes(&self, precision: Precision) -> bool {
-        (precision == self.nudge.precision && !self.nudge.is_probe)
+        self.nudge.percent != 0
+            || (precision == self.nudge.precision && !self.nudge.is_probe)
             || (self.nudge.takes_finer && precision < self.nudge.precision)
     }
 
@@ -108,6 +120,9 @@ impl<'a> Mover<'a> {
             Value::Complex(z) if self.takes(least) => Value::Complex(Complex::new(self.float(z.re), self.float(z.im))),
             Value::Array(array) => {
                 self.array(array, least).map_or_else(|| value.clone(), |it| Value::Array(Arc::new(it)))
+            }
+            Value::Object(object) if object.is_built() => {
+                Object { content: self.value(&object.content, least), ..Object::clone(object) }.into()
             }
             Value::Object(object) if object.is_remade() => {
                 object.holding(self.value(&object.plain, Precision::of_object(object))).into()

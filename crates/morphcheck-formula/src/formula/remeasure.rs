@@ -6,7 +6,7 @@ use super::compare::{Difference, Leeway, trace};
 use super::evaluate::Evaluation;
 use super::expr::{Comparison, Expr};
 use super::nudge::{Moved, Nudge};
-use super::sensitivity::Measurement;
+use super::sensitivity::{Measurement, Trace};
 use crate::stop::Outcome;
 use morphcheck_value::Value;
 
@@ -72,12 +72,16 @@ impl<'a> Evaluation<'a> {
         };
         let mut measurement = Measurement::new(doubtful.doubts, base, self.context.involved.scale(), self.tolerance);
         while let Some(nudge) = measurement.next_nudge() {
-            let at = self.truths.len();
-            let link = self.rerun_with(nudge).await.links.get(at).and_then(|link| link.sides.as_ref());
-            let link = link.filter(|(other, ..)| std::ptr::eq(*other, expr));
-            measurement.record(link.and_then(|(_, [a, b], moved)| Some((trace(comparison, [a, b])?, *moved))));
+            measurement.record(self.nudged_trace(comparison, expr, nudge).await);
         }
         self.compare(comparison, sides, Leeway::Measured(&measurement.tolerances())).await
+    }
+
+    /// What the present comparison, whose right side is `expr`, sets side by side under a nudge.
+    pub async fn nudged_trace(&mut self, comparison: Comparison, expr: &Expr, nudge: Nudge) -> Option<(Trace, Moved)> {
+        let at = self.truths.len();
+        let (other, [a, b], moved) = self.rerun_with(nudge).await.links.get(at)?.sides.as_ref()?;
+        Some((trace(comparison, [a, b]).filter(|_| std::ptr::eq(*other, expr))?, *moved))
     }
 
     async fn rerun_with(&mut self, nudge: Nudge) -> &Rerun<'a> {

@@ -12,16 +12,19 @@ pub struct Tolerance {
     pub fraction: f64,
     /// Like `abs`, but for integers alone: room for a subject's rounding that leaves floats their default.
     pub levels: f64,
+    /// An iterative solver's noise is measured, and allowed.
+    pub noise: bool,
 }
 
 impl Tolerance {
-    pub const EXACT: Self = Self { abs: Some(0.0), rel: 0.0, fraction: 0.0, levels: 0.0 };
+    pub const EXACT: Self = Self { abs: Some(0.0), rel: 0.0, fraction: 0.0, levels: 0.0, noise: false };
 
     pub const KEYS: &[Key] = &[
         Key::new("abs", Takes::Below(f64::INFINITY), "The largest difference; it replaces the default for floats"),
         Key::new("rel", Takes::Below(1.0), "Adds this share of the larger of each pair"),
         Key::new("fraction", Takes::Below(1.0), "This share of the elements may differ by any amount"),
         Key::new("levels", Takes::Below(f64::INFINITY), "Like abs, for integers alone"),
+        Key::new("noise", Takes::Flag, "Also allow what is measured to be a solver's noise"),
     ];
 
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
@@ -35,6 +38,7 @@ impl Tolerance {
         Ok(Self {
             abs: read("abs", f64::INFINITY, "a number from 0 up")?,
             levels: read("levels", f64::INFINITY, "a number from 0 up")?.unwrap_or(0.0),
+            noise: setting.optional("noise", Setting::flag)?.unwrap_or(false),
             rel: read("rel", 1.0, "a share from 0 up to, but not, 1")?.unwrap_or(0.0),
             fraction: read("fraction", 1.0, "a share from 0 up to, but not, 1")?.unwrap_or(0.0),
         })

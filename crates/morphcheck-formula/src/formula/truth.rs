@@ -9,7 +9,9 @@ use super::tolerance::Tolerance;
 use crate::Problem;
 use crate::stop::Outcome;
 use morphcheck::words::grouped;
-use morphcheck_value::{DType, Operator, Value};
+use morphcheck_value::{Array, DType, Object, Operator, Value};
+
+type Side<'a> = (&'a Expr, Value);
 
 #[derive(Clone, Copy)]
 pub(super) struct Truth {
@@ -34,7 +36,7 @@ impl Truth {
 
 /// The latest comparison. Evaluation stops as soon as the answer is known, so at the end this one decided it.
 pub(super) struct Decisive<'a> {
-    sides: [Option<(&'a Expr, Value)>; 2],
+    sides: [Option<Side<'a>>; 2],
     comparison: Comparison,
     difference: Difference,
 }
@@ -161,15 +163,21 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    async fn link(
-        &mut self,
-        comparison: Comparison,
-        left: (&'a Expr, Value),
-        mut right: (&'a Expr, Value),
-    ) -> Outcome<Truth> {
+    /// Beside a built object, a library's own is compared as one of that kind.
+    fn in_common_terms(&self, mut left: Side<'a>, mut right: Side<'a>) -> (Side<'a>, Side<'a>) {
+        if left.1.has_object(&Object::is_built) || right.1.has_object(&Object::is_built) {
+            for kind in self.formula.vocabulary.kinds() {
+                (left.1, right.1) = (kind.adopted(&left.1), kind.adopted(&right.1));
+            }
+        }
+        (left, right)
+    }
+
+    async fn link(&mut self, comparison: Comparison, left: Side<'a>, mut right: Side<'a>) -> Outcome<Truth> {
         if matches!(comparison, Comparison::In | Comparison::NotIn | Comparison::Subset) {
             right.1 = self.listed(right.1).await?;
         }
+        let (left, right) = self.in_common_terms(left, right);
         let (sides, is_negative) = ([&left.1, &right.1], comparison.is_negative());
         if let Some(holds) = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())) {
             self.note_truth(holds, Some((right.0, sides)));
@@ -179,6 +187,9 @@ impl<'a> Evaluation<'a> {
         let mut difference = self.compare(comparison, sides, leeway).await?;
         if !difference.doubts.is_empty() && difference.holds(self.tolerance) {
             difference = Box::pin(self.settle(comparison, (right.0, sides), difference)).await?;
+        }
+        if self.tolerance.noise && !is_negative && !difference.holds(self.tolerance) {
+            difference = Box::pin(self.excuse_noise(comparison, (right.0, sides), difference)).await?;
         }
         for (spread, [number, elements]) in difference.spread.into_iter().zip([[left.0, right.0], [right.0, left.0]]) {
             let Some(spread) = spread else { continue };
@@ -215,7 +226,9 @@ impl<'a> Evaluation<'a> {
             let spreads = |a: &Value, b: &Value| {
                 (a.as_array().is_some() && !b.is_none()) || a.as_sequence().and(b.as_complex()).is_some()
             };
-            let link = if !is_whole && (spreads(&left, &right) || spreads(&right, &left)) {
+            let link = if let Some(flags) = each_text(*comparison, &left, &right).filter(|_| !is_whole) {
+                flags
+            } else if !is_whole && (spreads(&left, &right) || spreads(&right, &left)) {
                 in_kind(elementwise(*comparison, &left, &right)?, [&left, &right])
             } else {
                 let outer = std::mem::replace(&mut self.tolerance, &Tolerance::EXACT);
@@ -254,6 +267,19 @@ impl<'a> Evaluation<'a> {
         let distance = difference.distance();
         Evidence { sides, comparison, variables, summary, distance, spread: Vec::new(), driven: self.driven.clone() }
     }
+}
+
+/// A list of texts against one text, as a table's column is. A missing one equals none, and has no order.
+fn each_text(comparison: Comparison, left: &Value, right: &Value) -> Option<Value> {
+    let is_left = right.as_text().is_some();
+    let (list, text) = if is_left { (left, right) } else { (right, left) };
+    let (items, text) = (list.as_sequence()?, text.as_text()?);
+    let flag = |item: &Value| match item.as_text() {
+        Some(own) if is_left => Some(comparison.exactly(own, text)),
+        Some(own) => Some(comparison.exactly(text, own)),
+        None => item.is_none().then_some(comparison == Comparison::NotEqual),
+    };
+    Some(Array::from_bools(vec![items.len()], items.iter().map(flag).collect::<Option<Vec<_>>>()?).into())
 }
 
 /// For a claim that no difference explains: a bare truth value, or a comparison under `not`.

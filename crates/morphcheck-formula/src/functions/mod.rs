@@ -9,7 +9,7 @@ mod text;
 
 pub use arrays::{geometric, pad, shape_of};
 pub(crate) use numpy::{AS_ARRAY, takes_array};
-pub use sequences::dict;
+pub use sequences::{dict, permutation};
 
 use crate::stop::Outcome;
 use morphcheck_value::Value;
@@ -21,11 +21,22 @@ pub struct Function {
     pub about: &'static str,
     /// Gets one value for each parameter, defaults filled in, and a list for a `*rest`.
     pub run: fn(&[Value]) -> Outcome<Value>,
+    /// It gets objects whole, and not their plain values.
+    pub takes_objects: bool,
 }
 
 impl Function {
     pub const fn new(signature: &'static str, about: &'static str, run: fn(&[Value]) -> Outcome<Value>) -> Self {
-        Self { signature, about, run }
+        Self { signature, about, run, takes_objects: false }
+    }
+
+    pub const fn of_objects(self) -> Self {
+        Self { takes_objects: true, ..self }
+    }
+
+    /// What the function of this name does to a built object.
+    pub const fn method(name: &'static str, run: fn(&[Value]) -> Outcome<Value>) -> Self {
+        Self::new(name, "", run)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {

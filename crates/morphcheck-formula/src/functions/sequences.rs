@@ -17,6 +17,9 @@ pub const FUNCTIONS: &[F] = &[
     F::new("sort(xs, axis=-1)", "a list in order, or an array with each run along an axis in order", sort),
     F::new("argsort(xs, axis=-1)", "the positions that put them in order; equal ones keep theirs", argsort),
     F::new("reverse|reversed(xs)", "the items backwards", |a| reorder(&a[0], (0..length(&a[0])?).rev().collect())),
+    F::new("shuffle(xs, seed=0)", "the items in another order, which goes by their number and the seed", |a| {
+        reorder(&a[0], permutation(length(&a[0])?, a[1].count()?))
+    }),
     F::new("unique(xs)", "the distinct items, or an array's distinct values, in order", unique),
     F::new(
         "concatenate|concat(*parts, axis=0)",
@@ -269,4 +272,14 @@ pub fn dict(pairs: &[Value]) -> Outcome<Value> {
 fn fields(value: &Value, pick: fn(&Value, &Value) -> Value) -> Outcome<Value> {
     let Value::Record(record) = value.plain() else { return value.expected("a record") };
     Ok(Value::list(record.fields.iter().map(|(key, value)| pick(key, value))))
+}
+
+/// It moves something wherever there are two items.
+pub fn permutation(length: usize, seed: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..length);
+    morphcheck::random::Stream::new(seed as u64).at(length as u64).shuffle(&mut order);
+    if order.is_sorted() {
+        order.reverse();
+    }
+    order
 }

@@ -163,14 +163,10 @@ impl Cases {
 
     /// The files that the case at `index` comes from.
     pub fn origins(&self, plan: &Plan, index: u64) -> Vec<String> {
-        let parts: Vec<_> = match &self.all {
-            Some(all) if plan.exhaustive => {
-                let digits = self.others.iter().zip(all.digits(index.into()).1);
-                digits.filter_map(|(&other, digit)| self.input(other).origin(digit, true)).collect()
-            }
-            _ => self.members().filter_map(|(_, named)| named.input.origin(index.into(), false)).collect(),
-        };
-        parts.iter().map(ToString::to_string).collect()
+        if plan.exhaustive {
+            return self.origins_of_nth(index.into());
+        }
+        self.members().filter_map(|(_, named)| Some(named.input.origin(index.into(), false)?.to_string())).collect()
     }
 
     /// Draws a case, and again while the filters reject it. `member` gives an input's value from its draw.
@@ -209,6 +205,29 @@ impl Cases {
                 None => input.sample(&mut draw),
             }
         })
+    }
+
+    /// One of a sample for a rate. Cases that can be numbered are all equally likely.
+    pub fn even_sample(&self, stream: Stream, index: u64) -> Result<Case, Problem> {
+        match self.even_index(stream, index) {
+            Some(index) => self.nth(index),
+            None => self.drawn(stream, index, |_, input, draw, _| {
+                input.sample(&mut Draw { is_probe: false, is_even: true, ..draw })
+            }),
+        }
+    }
+
+    fn even_index(&self, stream: Stream, index: u64) -> Option<u128> {
+        self.size().filter(|&size| size > 0).map(|size| stream.named("even").at(index).u128(..size))
+    }
+
+    pub fn even_origins(&self, stream: Stream, index: u64) -> Vec<String> {
+        self.even_index(stream, index).map_or_else(Vec::new, |index| self.origins_of_nth(index))
+    }
+
+    fn origins_of_nth(&self, index: u128) -> Vec<String> {
+        let digits = self.others.iter().zip(self.all.iter().flat_map(|all| all.digits(index).1));
+        digits.filter_map(|(&other, digit)| Some(self.input(other).origin(digit, true)?.to_string())).collect()
     }
 
     pub fn choices(&self) -> impl Iterator<Item = &Choice> + Clone {

@@ -78,6 +78,7 @@ pub fn sample_length(range: RangeInclusive<usize>, draw: &mut Draw) -> usize {
     let (low, high) = range.into_inner();
     let reach = (((high - low) as f64 * draw.scale).ceil() as usize).max(2).min(high - low);
     low + match draw.rng.u8(..16) {
+        _ if draw.is_even => draw.rng.usize(..=high - low),
         0 => reach,
         1..=2 => draw.rng.usize(..=reach.min(4)),
         _ => draw.rng.usize(..=reach),

@@ -46,12 +46,14 @@ pub struct Draw<'a> {
     pub scale: f64,
     /// Probes want typical contents of every size, and may be cut from a file.
     pub is_probe: bool,
+    /// A rate is measured on it, so numbers and lengths lean to no part of their range.
+    pub is_even: bool,
     pub sizes: Sizes<'a>,
 }
 
 impl<'a> Draw<'a> {
     pub fn probe(seed: u64, sizes: Sizes<'a>) -> Self {
-        Self { rng: Rng::with_seed(seed), index: None, scale: 1.0, is_probe: true, sizes }
+        Self { rng: Rng::with_seed(seed), index: None, scale: 1.0, is_probe: true, is_even: false, sizes }
     }
 }
 
@@ -115,6 +117,11 @@ pub trait Input: Send + Sync {
     /// The same, however many.
     fn count(&self, sizes: Sizes) -> Count {
         self.size(sizes).map_or(Count::Endless, Count::from)
+    }
+
+    /// How many cases it gets where the suite doesn't say, if subjects tend to be slow on it.
+    fn usual_cases(&self) -> Option<u64> {
+        None
     }
 
     /// What a bound limits in it, such as "length" or nothing for a number itself, and the most that this can be.

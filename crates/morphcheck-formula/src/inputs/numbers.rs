@@ -59,6 +59,9 @@ impl Input for Ints {
     }
 
     fn sample(&self, draw: &mut Draw) -> Made {
+        if draw.is_even {
+            return Ok(Value::Int(draw.rng.i128(self.low..=self.high)));
+        }
         let origin = self.simplest();
         let farthest = (origin - self.low).max(self.high - origin);
         let kind = draw.rng.u8(..16);
@@ -149,6 +152,9 @@ impl Input for Floats {
     }
 
     fn sample(&self, draw: &mut Draw) -> Made {
+        if draw.is_even {
+            return Ok(Value::Float(self.at(draw.rng.f64())));
+        }
         let origin = self.clamp(0.0);
         let near = |share: f64, rng: &mut morphcheck::random::Rng| origin + (self.at(rng.f64()) - origin) * share;
         let number = near(draw.scale, &mut draw.rng);

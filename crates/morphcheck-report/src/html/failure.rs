@@ -68,7 +68,10 @@ impl Original {
         let mut canvas = Canvas::new(gallery, &self.inputs);
         canvas.blames_nan = comparison.is_some_and(|it| !it.matches_nan());
         // First, since they decide which slice of a volume is shown.
+        let is_drawn =
+            |it: &Exhibit| it.value.as_object().is_some() && self.figures.iter().any(|own| own.title() == it.name);
         let sides = match &self.sides[..] {
+            sides if sides.iter().all(is_drawn) => Vec::new(),
             [left, right] if kind == FailureKind::Flaky => {
                 canvas.sides(["first call", "second call"], [left, right], allowed(comparison))
             }
@@ -79,7 +82,10 @@ impl Original {
             sides => sides.iter().flat_map(|side| canvas.tiles("value", side)).collect(),
         };
         let mut show = |role: &str, it: &Exhibit| match self.written.get(&it.name) {
-            Some(text) => vec![context! { role, name => it.name, text, is_prose => true }],
+            _ if is_drawn(it) => Vec::new(),
+            Some(text) => {
+                vec![context! { role, name => it.name, text => text.trim_start_matches('\n'), is_prose => true }]
+            }
             None => canvas.tiles(role, it),
         };
         let mut tiles = Vec::from_iter(self.inputs.iter().flat_map(|it| show("input", it)));

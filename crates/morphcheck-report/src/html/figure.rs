@@ -23,6 +23,7 @@ pub fn view(figure: &Figure) -> View {
         }
         Figure::Sequence { messages, .. } => sequence(messages),
         Figure::Table { .. } => context! {},
+        Figure::Graph { nodes, edges, directed, .. } => super::graph::drawing(nodes, edges, *directed),
     };
     context! { drawing, ..View::from_serialize(figure) }
 }

@@ -2,6 +2,7 @@
 
 mod failure;
 mod figure;
+mod graph;
 mod mutation;
 mod picture;
 mod plane;

@@ -78,7 +78,9 @@ impl Page {
         let all = inputs.chain(failure.shown.iter().filter(is_new).cloned());
         let (written, plain): (Vec<_>, Vec<_>) = all.partition(|it| failure.written.contains_key(&it.name));
         for Named { name, .. } in &written {
-            let hanging = format!("\n{}", " ".repeat(name.chars().count() + 2));
+            // Text that begins with a line break stands below its name.
+            let indent = if failure.written[name].starts_with('\n') { 2 } else { name.chars().count() + 2 };
+            let hanging = format!("\n{}", " ".repeat(indent));
             self.lines("", &format!("{name}: {}", failure.written[name].replace('\n', &hanging)));
         }
         self.values(&plain);
@@ -139,6 +141,9 @@ impl Page {
 pub(crate) fn story(relation: &RelationReport, is_shared: bool) -> String {
     if let Some(reason) = &relation.reason {
         return reason.clone();
+    }
+    if let Some(rate) = &relation.rate {
+        return rate.lines().join("\n");
     }
     if relation.states.is_some() {
         return format!("in all {}", relation.coverage);

@@ -10,7 +10,7 @@ use morphcheck::runner;
 use morphcheck::space::Limit;
 use morphcheck_formula::{Case, Halt, Ruling, Trace};
 use morphcheck_subject::Session;
-use morphcheck_suite::Suite;
+use morphcheck_suite::{Group, Suite};
 
 use super::corpus::{Corpus, corpus_key};
 use super::search::{Effort, Search};
@@ -175,7 +175,8 @@ pub fn guide(
     folder: &Path,
     tally: &mut Tally,
 ) -> Result<(), Halt> {
-    let groups = Vec::from_iter((0..suite.groups.len()).filter(|&it| !suite.groups[it].plan.exhaustive));
+    let is_searched = |group: &Group| !group.plan.exhaustive && suite.relations[group.relations[0]].may_fail.is_none();
+    let groups = Vec::from_iter((0..suite.groups.len()).filter(|&it| is_searched(&suite.groups[it])));
     // A search runs on one worker, so that its course doesn't depend on their number.
     let time = deadline.at.map(|_| deadline.left() / groups.len().div_ceil(sessions.len()).max(1) as u32);
     let all = runner::map(sessions, &groups, |session, &group| {

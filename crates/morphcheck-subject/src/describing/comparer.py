@@ -49,9 +49,9 @@ ANNOTATED = ("timedelta", "datetime", "date", "time", "Decimal", "Fraction", "Ca
 
 class Comparer(Describer):
     def __init__(self, module: Any, path: str, host: Any) -> None:
-        self.host, self.path, self.observer = host, path, Observer(module, path, host)
+        self.path, self.observer = path, Observer(module, path, host)
         function, self.suffix, self.takes_instance = member(module, path)
-        super().__init__(function, module, path)
+        super().__init__(function, module, path, host)
         if isinstance(function, type):
             self.inner = function.__init__  # type: ignore[misc]
             self.docstring += f"\n\n{inspect.cleandoc(self.inner.__doc__ or '')}" * inspect.isfunction(self.inner)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
+import io
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from about import about
     from docstring import Entry, literals, read_docstring, written_signatures
     from hints import alternatives, annotated_kinds, annotated_rank, annotated_values, compared_with
     from origins import source_of, working_functions
@@ -90,7 +93,8 @@ def is_plain(value: Any) -> bool:
 
 
 class Describer:
-    def __init__(self, function: Any, module: Any, name: str) -> None:
+    def __init__(self, function: Any, module: Any, name: str, host: Any) -> None:
+        self.host = host
         self.function, self.module, self.name = function, module, getattr(function, "__name__", name.split(".")[-1])
         # A partial has the docstring of its class, and a callable object may have one on its `__call__`.
         self.inner = function.func if isinstance(function, functools.partial) else function
@@ -180,6 +184,30 @@ class Describer:
     def source(self, value: Any) -> tuple[str, list[str]]:
         imports: set[str] = set()
         return source_of(value, imports), sorted(imports)
+
+    def built_source(self, kind: str, form: str, content: Any) -> tuple[str, list[str]]:
+        imports: set[str] = set()
+        taker = self.host.objects().Taker(self.function, self.host.libraries)
+        text, own = taker.source(kind, form, content, lambda value: source_of(value, imports))
+        return text, own + sorted(imports)
+
+    def sketch(self) -> dict[str, Any]:
+        """What tells the domains whether it is a function of theirs, and what it may be excused."""
+        source, notes, words = about(self.inner)
+        classes = {it.name: names for it, names in self.host.objects().annotated_classes(self.function)}
+        adapting = getattr(self.function, "adapting", "")
+        return {"classes": classes, "source": source + adapting, "notes": notes, "words": words, "adapting": adapting}
+
+    def fails(self, script: str) -> bool | None:
+        """Whether an assertion fails in this script. None if something else goes wrong."""
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                exec(script, {"f": self.function})
+        except AssertionError:
+            return True
+        except Exception:
+            return None
+        return False
 
     def workers(self, args: list[Any], keywords: dict[str, Any]) -> list[str]:
         return working_functions(self.function, args, keywords)

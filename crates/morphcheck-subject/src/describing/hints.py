@@ -145,6 +145,12 @@ def unwrapped(function: Any) -> Any:
     return inspect.unwrap(function) if callable(function) else function
 
 
+def named_in(node: ast.AST, names: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Attribute):
+        return getattr(named_in(node.value, names), node.attr, None)
+    return names.get(node.id) if isinstance(node, ast.Name) else None
+
+
 def compared_with(function: Any, name: str, depth: int = 0) -> list[Any]:
     """Also in the functions that it hands the parameter on to."""
     function = unwrapped(function)
@@ -155,9 +161,7 @@ def compared_with(function: Any, name: str, depth: int = 0) -> list[Any]:
         return isinstance(node, ast.Name) and node.id == name
 
     def named(node: ast.AST) -> Any:
-        if isinstance(node, ast.Attribute):
-            return getattr(named(node.value), node.attr, None)
-        return function.__globals__.get(node.id) if isinstance(node, ast.Name) else None
+        return named_in(node, function.__globals__)
 
     def constants(node: ast.AST) -> list[Any]:
         if isinstance(node, (ast.Dict, ast.List, ast.Tuple, ast.Set)):

@@ -28,6 +28,11 @@ pub struct Entries {
     pub documented: Named<Vec<String>>,
     /// The same, for what is said of the parameter that a relation's keyword stands for.
     pub of_parameter: Named<Vec<String>>,
+    /// The same, for phrases in a function's source, and for those in the documentation of all that it calls.
+    pub in_source: Named<Vec<String>>,
+    pub in_notes: Named<Vec<String>>,
+    /// Formulas that several relations use, by the names that stand for them.
+    pub shared: Named<String>,
     pub data: Data,
     pub kind: Named<Kind>,
     pub role: Named<ParameterRole>,
@@ -36,7 +41,11 @@ pub struct Entries {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Input {
+    /// Null if a suite has to supply it.
+    #[serde(default)]
     pub default: Json,
+    /// A suite's only input of this kind, or its only input, is this one under any name.
+    pub kind: Option<String>,
     /// It is there if a suite may supply the input.
     pub about: Option<String>,
     /// The input that the default's only key names.
@@ -83,10 +92,13 @@ pub struct Family {
 pub struct Adjustment {
     pub set: Named<Json>,
     pub levels: Option<f64>,
+    pub noise: Option<bool>,
     pub when: Option<String>,
     pub holds: Option<String>,
     /// A formula that adapts the input.
     pub x: Option<String>,
+    /// Formulas in place of other names.
+    pub meanings: Named<String>,
 }
 
 /// A relation.
@@ -105,6 +117,12 @@ pub struct Entry {
     /// Under `repeats`, one run that fails is enough.
     #[serde(default)]
     pub every_run: bool,
+    /// It gives the subject something that it may refuse by raising.
+    #[serde(default)]
+    pub may_refuse: bool,
+    /// It allows a solver's noise.
+    #[serde(default)]
+    pub noise: bool,
     /// Sets of relations, any of which implies it.
     #[serde(default)]
     pub implied_by: Vec<Vec<String>>,
@@ -115,6 +133,43 @@ pub struct Entry {
     pub discover: Discover,
     #[serde(default)]
     pub trials: Vec<Trial>,
+    /// The first that is for the function counts.
+    #[serde(default)]
+    pub surveys: Vec<Survey>,
+    /// The ways to end a survey's reproduction. Formulas in braces are worked out first, and the first that fails is kept.
+    #[serde(default)]
+    pub scripts: Vec<String>,
+}
+
+/// How `discover` tries a relation on a function of a built object. With no `level` and no `edges`, it only says
+/// whether the relation holds.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Survey {
+    pub r#for: For,
+    /// In place of the relation's own.
+    pub holds: Option<String>,
+    pub when: Option<String>,
+    /// What any failure is.
+    pub level: Option<Gravity>,
+    /// Unless it fails on more than this share of the ordinary values, and so was never meant to hold.
+    pub most_failing: Option<f64>,
+    /// The contents on which a failure is a suspect, if there is none on ordinary values.
+    pub edges: Vec<String>,
+    /// The contents that it is not tried on.
+    pub not_on: Vec<String>,
+    /// Relations that must hold on all the ordinary values, for a failure to count.
+    pub needs: Vec<String>,
+    /// What must be true of a failing case; and what must not be, once it is shrunk.
+    pub only_if: Option<String>,
+    pub unless: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Gravity {
+    Fault,
+    Suspect,
 }
 
 /// What a violation means to `discover`, the gravest first.
@@ -208,4 +263,6 @@ pub struct Python {
     pub numpy: Vec<String>,
     pub numpy_of_one: Vec<String>,
     pub define: Named<String>,
+    /// Whole functions, for surveys' scripts.
+    pub helpers: Named<String>,
 }

@@ -18,6 +18,7 @@ pub struct Instance {
     /// All must be true.
     pub when: Vec<String>,
     pub levels: f64,
+    pub noise: bool,
     /// The parameter that would have to be stated for this relation to apply.
     pub lacks: Option<&'static str>,
     /// Those in its formulas, before the parameters were written in.
@@ -34,7 +35,13 @@ impl Instance {
         self.names.iter().any(|other| other == name)
     }
 
-    pub(crate) fn with_formulas(self, holds: String, when: Vec<String>) -> Self {
+    /// A suite's, with what the relation needs beyond that.
+    pub fn tolerance(&self, suite: Tolerance) -> Tolerance {
+        let noise = suite.noise || (self.noise && suite.abs.is_none());
+        Tolerance { levels: suite.levels.max(self.levels), noise, ..suite }
+    }
+
+    pub fn with_formulas(self, holds: String, when: Vec<String>) -> Self {
         Self { holds, when, ..self }
     }
 
@@ -103,9 +110,20 @@ impl Catalog {
     ) -> Result<Formula, Problem> {
         let source = |text: &String| Source::from_catalog(text, &(0..0));
         let when = Vec::from_iter(instance.when.iter().map(source));
-        let tolerance = Tolerance { levels: instance.levels, ..Tolerance::default() };
         let scope = Scope { vocabulary: self.vocabulary, inputs, callees, bindings };
-        Formula::compile(&source(&instance.holds), &when, tolerance, scope).map_err(|it| in_entry(instance.name, it))
+        let formula =
+            Formula::compile(&source(&instance.holds), &when, instance.tolerance(Tolerance::default()), scope);
+        formula.map(|it| it.refusable(instance.entry.may_refuse)).map_err(|it| in_entry(instance.name, it))
+    }
+
+    /// With the shared formulas written in, and the meanings that families give to names.
+    pub fn spelled_out(&self, formula: &str, layers: &[&Adjustment]) -> Result<String, Problem> {
+        let of_families = || layers.iter().flat_map(|layer| &layer.meanings);
+        let substitute = |formula: &str, meanings: Vec<(&String, &String)>| {
+            let meanings = Vec::from_iter(meanings.into_iter().map(|(name, it)| (name.as_str(), it.trim())));
+            Tree::parse(formula.trim())?.substitute(&meanings)
+        };
+        substitute(&substitute(formula, of_families().chain(&self.shared).collect())?, of_families().collect())
     }
 
     /// `layers` are those of the families that lead here, outermost first, which is also their order of precedence.
@@ -126,8 +144,10 @@ impl Catalog {
         };
         let with_parameter = entry.with.iter().find(|(parameter, _)| set(parameter).is_some()).map(|it| it.1);
         let holds = layers.iter().find_map(|layer| layer.holds.as_ref()).or(with_parameter).unwrap_or(&entry.holds);
-        let mut when = Vec::from_iter(&entry.when);
-        let mut names = names(when.iter().copied().chain([holds])).map_err(|it| in_entry(name, it))?;
+        let spelled = |formula: &String| self.spelled_out(formula, layers).map_err(|it| in_entry(name, it));
+        let (holds, own_when) = (&spelled(holds)?, entry.when.as_ref().map(spelled).transpose()?);
+        let mut when = Vec::from_iter(&own_when);
+        let mut names = names(when.iter().copied().chain([holds]))?;
         // A family's `when` is about its `x` and `s`, and must not bring them into a relation that has others.
         if names.iter().any(|name| name == "x") {
             let guards = Vec::from_iter(layers.iter().filter_map(|layer| layer.when.as_ref()));
@@ -145,7 +165,8 @@ impl Catalog {
         let written = |formula: &String| Tree::parse(formula.trim())?.substitute(&meanings);
         let (holds, when) = (written(holds)?, when.into_iter().map(written).collect::<Result<_, _>>()?);
         let levels = layers.iter().find_map(|layer| layer.levels).unwrap_or(0.0);
-        Ok(vec![Instance { name, entry, holds, when, levels, lacks, names }])
+        let noise = layers.iter().find_map(|layer| layer.noise).unwrap_or(entry.noise);
+        Ok(vec![Instance { name, entry, holds, when, levels, noise, lacks, names }])
     }
 }
 

@@ -49,6 +49,9 @@ impl Catalog {
             join(&mut entries.variants, file.variants)?;
             join(&mut entries.documented, file.documented)?;
             join(&mut entries.of_parameter, file.of_parameter)?;
+            join(&mut entries.in_source, file.in_source)?;
+            join(&mut entries.in_notes, file.in_notes)?;
+            join(&mut entries.shared, file.shared)?;
             join(&mut entries.kind, file.kind)?;
             join(&mut entries.role, file.role)?;
             entries.python.extend(file.python);

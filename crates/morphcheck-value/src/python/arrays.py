@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from kinds import ANNOTATIONS, MAKERS, registered_name
 
 
-def annotated_kinds(function: Any) -> dict[Any, str]:
-    """The kind of array that each parameter's annotation asks for, by its name and by its position."""
+def annotated_classes(function: Any) -> list[tuple[Any, list[str]]]:
+    """Each parameter, with the classes that its annotation names and their bases, as "library.Class"."""
     function = getattr(function, "forward", function)
     names = getattr(inspect.unwrap(function), "__globals__", {})
     # Since 3.14, reading a signature evaluates its annotations, which may name what only a type checker imports.
@@ -35,15 +35,21 @@ def annotated_kinds(function: Any) -> dict[Any, str]:
         own = [registered_name(it) for it in getattr(annotation, "__mro__", ())]
         if isinstance(annotation, types.ModuleType):
             own = [annotation.__name__]
-        return own + [name for part in getattr(annotation, "__args__", ()) for name in classes(part)]
+        parts = [*getattr(annotation, "__args__", ()), *getattr(annotation, "__constraints__", ())]
+        parts += filter(None, [getattr(annotation, "__bound__", None)])
+        return own + [name for part in parts for name in classes(part)]
 
-    kinds: dict[Any, str] = {}
     try:
-        parameters = list(inspect.signature(function, **lazily).parameters.values())
+        parameters = inspect.signature(function, **lazily).parameters.values()
     except (TypeError, ValueError):
-        return kinds
-    for position, parameter in enumerate(parameters):
-        named = classes(parameter.annotation)
+        return []
+    return [(it, classes(it.annotation)) for it in parameters]
+
+
+def annotated_kinds(function: Any) -> dict[Any, str]:
+    """The kind of array that each parameter's annotation asks for, by its name and by its position."""
+    kinds: dict[Any, str] = {}
+    for position, (parameter, named) in enumerate(annotated_classes(function)):
         wanted = [ANNOTATIONS[name] for name in named if name in ANNOTATIONS]
         if wanted and not any(name.endswith(".ndarray") for name in named):
             kinds[parameter.name] = wanted[0]

@@ -494,12 +494,12 @@ def polars_values(column: Any) -> Any:
         scale, zone = NANOSECONDS[getattr(dtype, "time_unit", "ns")], getattr(dtype, "time_zone", None)
         name = f"{dtype.base_type()}{' in UTC' if zone else ''}"
         return [it if it is None else f"{name} {it * scale} ns" for it in column.to_physical().to_list()]
-    is_numeric = dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype))
+    is_numeric = str(dtype).startswith(("Float", "Int", "UInt")) and "128" not in str(dtype)
     if is_numeric and "numpy" in sys.modules and not column.null_count():
         return column.to_numpy()
     if dtype == library.Struct:
         return [{it.name: polars_values(it) for it in column.struct.unnest()}, column.is_null().to_list()]
-    if dtype in (library.List, library.Array):
+    if dtype in (library.List, getattr(library, "Array", library.List)):
         return [it if it is None else polars_values(it) for it in column]
     return column.to_list()
 

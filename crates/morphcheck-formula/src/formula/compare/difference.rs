@@ -34,6 +34,10 @@ pub struct Difference {
 }
 
 impl Difference {
+    pub fn excused(compared: u64, margin: Margin) -> Self {
+        Self { compared, margin, ..Self::default() }
+    }
+
     pub fn holds(&self, tolerance: &Tolerance) -> bool {
         self.mismatch.is_none() && self.differing as f64 <= tolerance.fraction * self.compared as f64
     }
