@@ -20,7 +20,7 @@ use crate::plan::Plan;
 use crate::reproduction::Import;
 use crate::runner::Runner;
 use crate::signature::{Describer, Parameter, place};
-use crate::survey::{self, Surveyor};
+use crate::survey::{self, Surveyor, Taken};
 
 /// The shares of the budget by which learning must end, and that the search on the data alone is sure of.
 const LEARNING: f64 = 0.3;
@@ -178,12 +178,22 @@ impl Function<'_> {
         }
         parameters::check_examples(&mut runner, &starts)?;
         drop(runner);
+        self.examine_built(workers, (starts, &taken), began, is_one_of_many)
+    }
 
+    /// A survey, and then the searches with arrays if it may take those too.
+    fn examine_built(
+        &self,
+        workers: &mut [impl Worker],
+        (starts, taken): (Starts, &[Taken]),
+        began: Instant,
+        is_one_of_many: bool,
+    ) -> Result<(Examined, Vec<Origin>), Halt> {
         let is_of_arrays = taken.iter().any(|it| it.reading.is_of_arrays);
         let plan = self.plan_for(if is_of_arrays { SURVEYING } else { 1.0 }, began);
         let import = (self.import)(plan.entrances.arrays.unwrap_or(0)).lines;
         let (mut report, mut findings) =
-            Surveyor { plan: &plan, describer: self.describer, import: &import }.run(workers, &taken)?;
+            Surveyor { plan: &plan, describer: self.describer, import: &import }.run(workers, taken)?;
         findings.sort_by_key(|(it, _)| it.level);
         let data = &starts.signature.parameters[taken[0].reading.parameters[0]].name;
         let origin =

@@ -26,7 +26,7 @@ const TABLES: &str = r#"
     def one_chunk(t: pl.DataFrame): return t["n"].get_chunks()[0].sum()
     def whole_buffer(t: pyarrow.Table): return sum(it.offset for it in t["n"].chunks)
     def eager_only(t: pl.DataFrame): return isinstance(t, pl.DataFrame)
-    def trusts_flag(t: pl.DataFrame): return t["n"][0] if t["n"].flags["SORTED_DESC"] else t["n"].min()
+    def trusts_flag(t: pl.DataFrame): return any(it.flags["SORTED_ASC"] or it.flags["SORTED_DESC"] for it in t)
 "#;
 const TABLE: &str = "t = { table = { columns = { key = { values = ['a', 'b', 'c'] }, n = { int = [0, 9] }, at = { date = ['2024-01-01T00:00', '2024-02-01T00:00'] } }, rows = [0, 16] } }";
 
@@ -155,7 +155,8 @@ fn both_ways(source: &str, input: &str, pairs: Pairs) {
 
 #[test]
 fn each_relation_of_tables_catches_its_fault_and_no_more() {
-    both_ways(TABLES, TABLE, OF_TABLES);
+    // A window is only tried on more than twelve rows.
+    both_ways(TABLES, &TABLE.replace("[0, 16]", "[13, 14]"), OF_TABLES);
 }
 
 #[test]
@@ -185,7 +186,7 @@ fn a_failing_table_is_small_and_marked_and_replays() {
     let project = project.source("field.py", TABLES).suite(&suite);
     let run = project.check(&["--cases", "20", "--jobs", "1", "--html", "page.html"]).exits(1);
     let drawn = figure(&run, "table");
-    assert_eq!(["rows", "marked"].map(|it| drawn[it].as_array().unwrap().len()), [1, 1], "{run}");
+    assert_eq!(["rows", "marked"].map(|it| drawn[it].as_array().unwrap().len()), [1, 2], "{run}");
     assert!(project.read("page.html").contains("<mark>"));
     project.replay(run.failure("violation")).exits(1);
 }

@@ -4,7 +4,7 @@ use crate::project::Project;
 
 const FORMULAS: &str = include_str!("like_numpy.txt");
 /// The functions that neither Python nor NumPy has.
-const OUR_OWN: [&str; 7] = ["numbers", "quantum", "limits", "let", "require", "view", "reverse"];
+const OUR_OWN: [&str; 8] = ["numbers", "quantum", "limits", "let", "require", "view", "reverse", "shuffle"];
 
 /// The formulas under the headings that have this word.
 fn under(word: &str) -> Vec<&'static str> {
