@@ -51,12 +51,12 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
     journal.own_parts = identity_of(saved.iter());
 
     let mut tally = Tally::new(suite, share);
-    tally.notes.extend(orphan_notes);
+    tally.notes.extend(orphan_notes.into_iter().chain(subjects.assumptions()));
     for (path, saved) in &saved {
         sweep::rerun(suite, path, saved, &mut sessions[0], &mut tally)?;
     }
     earlier.iter().try_for_each(|it| it.restore(suite, &mut sessions[0], &mut tally))?;
-    if suite.options.guided && !tally.counts.failed_fast {
+    if guided::is_wanted(suite) && !tally.counts.failed_fast {
         watch(Progress::Guiding);
         let usual = || own_folder(&suite.file.folder).unwrap_or(suite.file.folder.join(".morphcheck")).join("corpus");
         // The suite's own cases get the other half.

@@ -47,7 +47,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
     let mut output = Output::of_run(&flags.run, &flags.shared.json, &flags.documents)?;
     let options = Options {
         orphans: if flags.for_caller.is_some() { Vec::new() } else { find_orphans(&flags.targets) },
-        guided: flags.guided,
+        guided: flags.guided.then_some(true),
         corpus: flags.corpus.clone(),
         ..flags.run.options(&flags.shared)
     };

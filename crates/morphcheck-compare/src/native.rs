@@ -18,6 +18,9 @@ pub fn fitted(
 ) -> Option<Arguments> {
     let one = |(at, value): (usize, &Option<Value>)| {
         let Some(wanted) = binding.0[at].map(|it| &native[it]) else { return Some(None) };
+        if !wanted.takes_any_numbers() {
+            return Some(Some(value.as_ref().or(signature.parameters[at].default.as_ref())?.clone()));
+        }
         let array = value
             .as_ref()
             .or(signature.parameters[at].default.as_ref())?
@@ -43,6 +46,9 @@ pub fn of_native(native: &[NativeParameter], seed: u64) -> Vec<Arguments> {
         let sides = [0, 1, 2]
             .map(|_| if turn < 4 { NATIVE_SIDES[turn] } else { NATIVE_SIDES[rng.usize(..NATIVE_SIDES.len())] });
         let argument = |it: &NativeParameter| {
+            if let Some(value) = it.sample(&mut rng, sides[0]) {
+                return Some(value);
+            }
             let (dtype, shape) =
                 (it.dtype.unwrap_or(DType::U8), Vec::from_iter(sides.iter().cycle().take(it.rank).copied()));
             let (low, high) = dtype

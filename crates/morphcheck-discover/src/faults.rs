@@ -91,9 +91,9 @@ fn raising(exam: &Examination, candidate: usize, is_new: impl Fn(&Sample) -> boo
         *counts.entry(place).or_insert(0) += 1;
     }
     let mut places = Vec::from_iter(counts);
-    places.sort_by_key(|((kind, _), count)| (*kind != FailureKind::Crash, -count));
+    places.sort_by_key(|((kind, _), count)| (!kind.is_crash(), -count));
     let one = |(own, _): ((FailureKind, String), i32)| {
-        let level = if own.0 == FailureKind::Crash { Level::Fault } else { Level::Refusal };
+        let level = if own.0.is_crash() { Level::Fault } else { Level::Refusal };
         let shows = Shows::Raises(own.0, own.1.clone());
         failure(exam, candidate, level, shows, |sample, outcome| place(sample, outcome).as_ref() == Some(&own))
     };

@@ -35,9 +35,7 @@ impl Origin {
         } else {
             // A crash lists its frames the other way round.
             let mut frames = failure.traceback.lines().filter(|it| it.starts_with("  File "));
-            Vec::from_iter(
-                if failure.kind == FailureKind::Crash { frames.next() } else { frames.next_back() }.map(String::from),
-            )
+            Vec::from_iter(if failure.kind.is_crash() { frames.next() } else { frames.next_back() }.map(String::from))
         };
         Ok(Self { options, places })
     }

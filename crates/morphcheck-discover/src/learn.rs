@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use morphcheck::results::FailureKind;
 use morphcheck_formula::discovery::{Answers, Form, Guess, Profile, Size};
 use morphcheck_formula::{Answer, Call, Halt};
 use morphcheck_value::{Value, magnitude};
@@ -96,7 +95,7 @@ impl Learner<'_, '_> {
             let call = Arc::new(Call { callee, args: vec![x.clone()], ..Call::default() });
             let answer = self.runner.caller().call(&[call])?.remove(0).answer;
             self.was_unfit = matches!(answer, Answer::Declined(_));
-            if matches!(&answer, Answer::Failed(fault) if fault.kind == FailureKind::Crash) {
+            if matches!(&answer, Answer::Failed(fault) if fault.kind.is_crash()) {
                 self.crashed.push(guess.clone());
             }
             let was_reached = matches!(answer, Answer::Returned(_) | Answer::Failed(_));

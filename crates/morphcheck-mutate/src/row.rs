@@ -79,7 +79,7 @@ fn read(suite: &Suite, judgement: &Judgement) -> Option<(Cell, u32, Option<Strin
             let cost = match fault.kind {
                 FailureKind::Timeout if fault.site == ENDLESS => CRASH_BUDGET / 4,
                 FailureKind::Timeout | FailureKind::Memory => CRASH_BUDGET,
-                FailureKind::Crash => CRASH_BUDGET / 16,
+                FailureKind::Crash | FailureKind::Sanitizer => CRASH_BUDGET / 16,
                 _ => 1,
             };
             let is_late = cost == CRASH_BUDGET && fault.kind == FailureKind::Timeout;

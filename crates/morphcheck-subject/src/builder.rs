@@ -1,5 +1,6 @@
 //! Running build steps.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,16 +19,22 @@ pub struct Builder<'a> {
     pub like: Option<&'a Subjects>,
     /// Where `build` commands run, if they are confined.
     pub view: Option<Arc<View>>,
-    /// All that the latest step printed.
+    /// All that the latest step printed, in English and without colours.
     pub printed: String,
+}
+
+/// Variables under which a tool's words can be read, and a sanitizer that it has inherited doesn't fail it.
+pub(crate) fn plain_output() -> Vec<(&'static str, Option<OsString>)> {
+    vec![("LC_ALL", Some("C.UTF-8".into())), ("LANGUAGE", None), ("LSAN_OPTIONS", Some("detect_leaks=0".into()))]
 }
 
 impl Builder<'_> {
     /// If the step fails, the problem holds the start and the end of what it printed.
     pub(crate) fn run(&mut self, launch: Launch, what: &str) -> Result<(), Halt> {
         let folder = launch.folder;
-        let mut process = Process::run(Launch { merges_errors: true, ..launch }, &[], TIMEOUT)?;
-        let printed = std::mem::take(&mut process.received);
+        let overrides = [plain_output(), launch.overrides.clone()].concat();
+        let mut process = Process::run(Launch { merges_errors: true, overrides, ..launch }, &[], TIMEOUT)?;
+        let printed = strip_ansi_escapes::strip(std::mem::take(&mut process.received));
         self.printed = String::from_utf8_lossy(&printed).into();
         if process.exit.is_some_and(|exit| exit.status.success()) {
             return Ok(());

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::keys::names;
@@ -12,6 +13,7 @@ use morphcheck_value::{Value, json};
 
 use crate::Limits;
 use crate::process::{Launch, MOST_REPLY_BYTES, Process, system_error};
+use crate::sanitizer::Needs;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
@@ -49,6 +51,7 @@ pub struct Command {
     pub words: Vec<Vec<Piece>>,
     pub format: Format,
     pub output_format: Option<Format>,
+    needs: Arc<Needs>,
 }
 
 pub fn words(setting: &Setting) -> Result<Vec<String>, Problem> {
@@ -150,8 +153,12 @@ impl Command {
         let is_typo = |name: &str| name.len() >= 4 && nearest(name, known).is_some_and(|near| !name.contains(near));
         let words = templates(list, &known, |piece| matches!(piece, Piece::Keyword(name) if is_typo(name)))?;
         let format = |key| setting.optional(key, |name| Format::parse(name, vocabulary));
-        let command =
-            Self { words, format: format("format")?.unwrap_or(Format::Json), output_format: format("output-format")? };
+        let command = Self {
+            words,
+            format: format("format")?.unwrap_or(Format::Json),
+            output_format: format("output-format")?,
+            needs: Arc::default(),
+        };
         match command.has(&Piece::Input) && setting.get("format").is_none() {
             true => Err(list
                 .problem("a command with {input} needs the `format` of that file")
@@ -224,6 +231,22 @@ impl Command {
         surroundings: Surroundings,
         limits: &Limits,
     ) -> Result<Reply, Halt> {
+        loop {
+            let (before, reply) = (self.needs.state(), self.run(call, folder, scratch, surroundings, limits)?);
+            if !self.needs.learn(&reply.printed, before) {
+                return Ok(reply);
+            }
+        }
+    }
+
+    fn run(
+        &self,
+        call: &Call,
+        folder: &Path,
+        scratch: &Path,
+        surroundings: Surroundings,
+        limits: &Limits,
+    ) -> Result<Reply, Halt> {
         let scratch = tempfile::tempdir_in(scratch).map_err(system_error)?;
         let output_format = self.output_format.unwrap_or(self.format);
         let output = scratch.path().join(format!("output.{}", output_format.extension()));
@@ -231,7 +254,7 @@ impl Command {
             (Ok(words), Ok(input)) => (words, input),
             (Err(answer), _) | (_, Err(answer)) => return Ok(answer.into()),
         };
-        let launch = Launch { memory: limits.memory, surroundings, ..Launch::new(words, folder) };
+        let launch = self.needs.launch(Launch { surroundings, ..Launch::new(words, folder) }, limits);
         let mut process = Process::run(launch, &input, limits.timeout)?;
         let stdout = std::mem::take(&mut process.received);
         let succeeded = process.exit.is_some_and(|exit| exit.status.success());

@@ -30,7 +30,7 @@ pub const WORKER_ENDED: u8 = b'x';
 const FRAME_BYTES: usize = 9;
 
 /// Adds to a crash or a timeout what the worker noted as it died.
-pub type Annotate<'a> = &'a dyn Fn(Fault, &str) -> Fault;
+pub type Annotate<'a> = &'a dyn Fn(Fault, &str) -> Reply;
 
 enum Event {
     Frame(u8, i64),
@@ -178,11 +178,12 @@ impl Host {
         let mut reader = Reader(self.mailbox.read(start).map_err(system_error)?);
         let mut replies: Vec<_> =
             (0..finished).map_while(|_| if is_traced { reader.traced_reply() } else { reader.reply() }).collect();
-        let notes = if fault.is_some() { self.take_notes() } else { String::new() };
+        let has_died = fault.is_some();
+        let notes = if has_died { self.take_notes() } else { String::new() };
         if replies.len() < finished || (finished == 0 && fault.is_none()) {
             replies.push(Fault::new(FailureKind::Crash, "mailbox", "wrote over memory that isn't its own").into());
         } else if let Some(fault) = fault.filter(|_| finished < calls.len()) {
-            replies.push(annotate(fault, &notes).into());
+            replies.push(annotate(fault, &notes));
         }
         if let Some(last) = replies.last_mut() {
             if let Some(fault) = last.fault().filter(|fault| fault.kind == FailureKind::Memory) {
@@ -191,7 +192,7 @@ impl Host {
             if last.fault().is_some_and(|fault| matches!(fault.kind, FailureKind::Memory | FailureKind::Crash)) {
                 self.end_worker()?;
             }
-            if calls.len() == 1 {
+            if calls.len() == 1 || has_died {
                 last.printed = self.process.take_prints();
             }
         }

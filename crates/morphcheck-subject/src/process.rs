@@ -17,7 +17,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use tempfile::TempDir;
 
 use crate::probe_memory::PROBE_MEMORY;
-use crate::{Limits, Network, caller, confine, interrupt, linux, supervisor};
+use crate::{Limits, Network, caller, confine, interrupt, linux, sanitizer, supervisor};
 
 /// Tells a built-in host its descriptors: the channel in, the channel out, and those of `Launch::private`.
 pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
@@ -25,13 +25,15 @@ pub const DESCRIPTORS: &str = "MORPHCHECK_DESCRIPTORS";
 pub const MOST_REPLY_BYTES: usize = 256 << 20;
 /// How much is kept of the start, and again of the end, of what a call prints.
 const KEPT_PRINT_BYTES: usize = 4096;
+const KEPT_REPORT_BYTES: usize = 1 << 16;
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 /// There is one worker for each core already.
 const THREAD_COUNTS: [&str; 5] =
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"];
 
 /// What programs print, in lower case, when they run out of memory.
-const OUT_OF_MEMORY: [&str; 6] = [
+const OUT_OF_MEMORY: [&str; 7] = [
+    "hard rss limit exhausted",
     "out of memory",
     "memoryerror",
     "bad_alloc",
@@ -252,6 +254,10 @@ impl Process {
         let defaults = THREAD_COUNTS.iter().map(|&name| (name, "1")).chain(launch.environment.iter().copied());
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
         command.env_remove(caller::CALLER).env_remove(PROBE_MEMORY).envs(probe_memory.map(|path| (PROBE_MEMORY, path)));
+        // Any subject may have loaded code with a sanitizer in it. A tool's run is no call.
+        if !launch.merges_errors || !launch.private.is_empty() {
+            command.envs(sanitizer::variables(""));
+        }
         for (name, value) in &launch.overrides {
             match value {
                 Some(value) => command.env(name, value),
@@ -382,9 +388,19 @@ impl Process {
     pub fn print(&mut self, bytes: &[u8]) {
         let Prints { kept, dropped } = &mut self.prints;
         kept.extend_from_slice(bytes);
-        if kept.len() > 2 * KEPT_PRINT_BYTES {
-            *dropped += kept.drain(KEPT_PRINT_BYTES..kept.len() - KEPT_PRINT_BYTES).count();
+        if kept.len() <= 2 * KEPT_PRINT_BYTES {
+            return;
         }
+        // A sanitizer's report is kept, whatever comes before and after it.
+        let start = sanitizer::report_start(kept).filter(|&start| {
+            kept.len() - start < KEPT_REPORT_BYTES || sanitizer::has_spoken(&String::from_utf8_lossy(&kept[start..]))
+        });
+        if let Some(start) = start.filter(|start| kept.len() - start >= KEPT_REPORT_BYTES) {
+            let summary = memchr::memmem::find(&kept[start..], b"\nSUMMARY: ").unwrap_or(0);
+            kept.truncate(start + summary + KEPT_PRINT_BYTES);
+        }
+        let end = start.unwrap_or(kept.len()).min(kept.len().saturating_sub(KEPT_PRINT_BYTES));
+        *dropped += kept.drain(KEPT_PRINT_BYTES.min(end)..end).count();
     }
 
     pub fn take_prints(&mut self) -> String {

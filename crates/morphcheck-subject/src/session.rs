@@ -14,7 +14,7 @@ use crate::subject::{Form, Subject};
 use crate::subjects::PythonHost;
 use crate::watch::{Patch, Watch};
 use crate::worker::Worker;
-use crate::{Limits, Subjects, View, check_room, interrupt, python, system_error, trace};
+use crate::{Limits, Subjects, View, check_room, interrupt, python, sanitizer, system_error, trace};
 
 pub(crate) enum Connection {
     Host(Host),
@@ -237,10 +237,11 @@ impl<'a> Session<'a> {
         let folder = subjects.folder_of(program);
         let mut replies = match (connection, &subjects.subjects[program].1.form, &subjects.built[program]) {
             (Connection::Host(host), _, Some(built)) => {
-                host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, folder))?
+                host.call(calls, &limits, &|fault, notes| built.annotate(fault, notes, &subjects.places))?
             }
-            (Connection::Host(host), ..) => host
-                .call(calls, &limits, &|fault, notes| python::annotate(fault, &site.with_real_paths(notes), folder))?,
+            (Connection::Host(host), ..) => host.call(calls, &limits, &|fault, notes| {
+                python::annotate(fault, &site.with_real_paths(notes), folder).into()
+            })?,
             // Only a built-in host starts the count of steps again for each call.
             (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
@@ -250,6 +251,14 @@ impl<'a> Session<'a> {
             }
             (Connection::PerCall, ..) => unreachable!("only a command is started for each call"),
         };
+        // Nobody asks at which line a mutant went wrong.
+        let places = Some(&subjects.places).filter(|_| watch.is_none());
+        for reply in replies.iter_mut().filter(|it| !it.printed.is_empty()) {
+            let is_about_alignment = subjects.built[program].is_some() && matches!(reply.answer, Answer::Misused(_));
+            if !is_about_alignment {
+                sanitizer::examine(reply, places, &limits);
+            }
+        }
         replies.iter_mut().filter_map(|it| it.trace.as_mut()).for_each(|it| trace::own(Arc::make_mut(it), program));
         watch.into_iter().for_each(|watch| watch.end_batch(&mut replies));
         self.enclosure.iter().for_each(|enclosure| enclosure.restore_paths(&mut replies));

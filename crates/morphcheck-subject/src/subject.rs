@@ -8,7 +8,9 @@ use morphcheck_formula::problem::nearest;
 use morphcheck_formula::{Halt, Key, Problem, Setting, Span, Takes, Vocabulary};
 use morphcheck_value::ARRAY_KINDS;
 
-use crate::native::{ARGS, RETURNS, ROW_ALIGN};
+use crate::native::Folders;
+use crate::native::keys::{ALIGN, ARGS, CHANNELS, CMAKE, FLAGS, FREE, RETURNS, ROW_ALIGN, SETUP};
+use crate::sanitizer::{self, KEY as SANITIZE, Sanitizer};
 use crate::{Revision, command, native, outside, python, worker};
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ pub struct Subject {
     pub(crate) takes_lists: bool,
     /// A command to run first, in the suite's folder.
     pub(crate) build: Option<Vec<String>>,
+    pub(crate) sanitize: Vec<Sanitizer>,
     /// The revision that it is taken from, and the suite's folder there.
     pub(crate) earlier: Option<(Arc<Revision>, PathBuf)>,
 }
@@ -28,7 +31,7 @@ pub struct Subject {
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
     Python(python::Function),
-    Native(native::Program),
+    Native(Box<native::Program>),
     Command(command::Command),
     Worker(worker::Program),
     Outside(outside::Program),
@@ -76,25 +79,25 @@ const LISTS: Key =
     Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
 const ARRAYS: Key =
     Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
-const FLAGS: Key = Key::new("flags", TEXTS, "Further words for the compiler");
 const C: Key = Key::required("c", Subject::TARGET, "A function in a C source, as \"file.c:function\"");
 const CPP: Key = Key::required("cpp", Subject::TARGET, "A function in a C++ source, as \"file.cpp:function\"");
 const LIBRARY: Key =
-    Key::required("library", Subject::TARGET, "A function in a shared library, as \"lib.so:function\"");
+    Key::required("library", Subject::TARGET, "A function in a shared or static library, as \"lib.so:function\"");
 const FORMS: &[&[Key]] = &[
     &[
         Key::required("python", Subject::TARGET, "\"file.py:function\" or \"module:function\""),
         Key::new("interpreter", Takes::Text, "This subject's own Python, such as \"old/bin/python\""),
         SOURCES,
     ],
-    &[C, ARGS, RETURNS, ROW_ALIGN, FLAGS, BUILD, SOURCES],
-    &[CPP, ARGS, RETURNS, ROW_ALIGN, FLAGS, BUILD, SOURCES],
-    &[LIBRARY, ARGS, RETURNS, ROW_ALIGN, BUILD, SOURCES],
+    &[C, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, SANITIZE, BUILD, SOURCES],
+    &[CPP, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, SANITIZE, BUILD, SOURCES],
+    &[LIBRARY, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, FLAGS, SANITIZE, BUILD, SOURCES],
     &[
         Key::required("command", WORDS, "A program and its arguments, with {input}, {output}, {1} or {name}"),
         Key::new("format", command::FORMAT, "The format of the files that it is given"),
         Key::new("output-format", command::FORMAT, "The format of its result, if that differs"),
         LISTS,
+        SANITIZE,
         BUILD,
         SOURCES,
     ],
@@ -102,6 +105,7 @@ const FORMS: &[&[Key]] = &[
         Key::required("worker", WORDS, "A program and its arguments; it stays alive and answers in lines of JSON"),
         Key::new("function", Takes::Text, "The name that the worker is asked for. Default: the subject's"),
         LISTS,
+        SANITIZE,
         BUILD,
         SOURCES,
     ],
@@ -120,12 +124,22 @@ impl Subject {
     pub const TAKES: Takes = Takes::Shared("subject", &Takes::Either(&[Self::TARGET, Takes::KindsOf(forms)]));
 
     fn new(form: Form, target: &Setting) -> Self {
-        Self { form, span: target.span.clone(), sources: Vec::new(), takes_lists: false, build: None, earlier: None }
+        Self {
+            form,
+            span: target.span.clone(),
+            sources: Vec::new(),
+            takes_lists: false,
+            build: None,
+            sanitize: Vec::new(),
+            earlier: None,
+        }
     }
 
     /// `folder` is absolute.
     pub fn parse(setting: &Setting, folder: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
-        let Some(name) = setting.get("revision") else { return Self::parse_in(setting, folder, folder, vocabulary) };
+        let Some(name) = setting.get("revision") else {
+            return Self::parse_in(setting, Folders { own: folder, suite: folder, top: None }, vocabulary);
+        };
         // The path stays the same from run to run, so that a journal or a shard finds the same files.
         match Revision::export(name.text()?, folder, &folder.join(".morphcheck/revisions")) {
             Ok(revision) => Self::parse_at(setting, folder, &Arc::new(revision), vocabulary),
@@ -145,7 +159,9 @@ impl Subject {
         let at_revision = |it: Problem| Problem { message: format!("{} at {}", it.message, revision.name), ..it };
         // The suite may be newer than its subject.
         std::fs::create_dir_all(&then).map_err(|error| setting.problem(error.to_string()))?;
-        let mut subject = Self::parse_in(setting, &then, folder, vocabulary).map_err(at_revision)?;
+        let mut subject =
+            Self::parse_in(setting, Folders { own: &then, suite: folder, top: Some(&revision.tree) }, vocabulary)
+                .map_err(at_revision)?;
         // A path that was written in full still names the checkout's file.
         let moved = |path: &Path| if path.starts_with(&revision.tree) { path.into() } else { revision.moved(path) };
         subject = subject.relocated(&moved);
@@ -156,14 +172,19 @@ impl Subject {
         Ok(Self { earlier: Some((revision.clone(), then)), ..subject })
     }
 
-    /// Its files are in `folder`, and its interpreter is in `suite`.
-    fn parse_in(setting: &Setting, folder: &Path, suite: &Path, vocabulary: Vocabulary) -> Result<Self, Problem> {
-        if setting.as_text().is_some() {
+    fn parse_in(setting: &Setting, folders: Folders, vocabulary: Vocabulary) -> Result<Self, Problem> {
+        let Folders { own: folder, suite, .. } = folders;
+        if let Some(text) = setting.as_text() {
+            let place = native::split_target(text).map(|it| folder.join(it.0)).filter(|it| it.is_file());
+            if let Some(kind) = place.and_then(|it| native::kind_of(&it)) {
+                let program = native::Program::parse(kind, [setting; 2], folders, Vec::new(), vocabulary)?;
+                return Ok(Self::new(Form::Native(program.into()), setting));
+            }
             return Ok(Self::new(python_function(setting, setting, folder, None, vocabulary)?, setting));
         }
         setting.entries().map_err(|_| setting.expected("\"file.py:function\" or a table"))?;
         let kind = setting.kind("form of subject", &Vec::from_iter(forms(vocabulary).iter().map(Vec::as_slice)))?;
-        let sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
+        let mut sources = setting.optional("sources", |patterns| source_files(patterns, folder))?.unwrap_or_default();
         let target = setting.require(kind)?;
         let form = match kind {
             "python" => {
@@ -173,7 +194,11 @@ impl Subject {
             "command" => Form::Command(command::Command::parse(setting, vocabulary)?),
             "worker" => Form::Worker(worker::Program::parse(setting)?),
             "c" | "cpp" | "library" => {
-                Form::Native(native::Program::parse(kind, setting, folder, sources.clone(), vocabulary)?)
+                let program = native::Program::parse(kind, [setting, target], folders, sources.clone(), vocabulary)?;
+                if let Some(target) = program.cmake().filter(|_| sources.is_empty()) {
+                    sources.extend(program.origin().map(|it| it.0.to_owned()).into_iter().chain(target.own_sources()));
+                }
+                Form::Native(program.into())
             }
             _ => Form::Outside(outside::Program::parse(kind, setting, vocabulary)?),
         };
@@ -181,7 +206,13 @@ impl Subject {
             Some(line) => Ok(vec!["sh".into(), "-c".into(), line.into()]),
             None => build.texts(),
         })?;
-        Ok(Self { sources, takes_lists: takes_lists(setting)?, build, ..Self::new(form, target) })
+        Ok(Self {
+            sources,
+            takes_lists: takes_lists(setting)?,
+            build,
+            sanitize: sanitizer::parse(setting)?,
+            ..Self::new(form, target)
+        })
     }
 
     /// The keys that say in which classes a Python function gets its arguments.
@@ -296,7 +327,7 @@ impl Subject {
         match &self.form {
             Form::Python(_) => Making::Imported,
             _ if self.build.is_some() => Making::Built,
-            Form::Native(program) if program.origin().is_some() => Making::Compiled,
+            Form::Native(program) if program.is_compiled() => Making::Compiled,
             Form::Native(_) => Making::Fixed,
             _ => Making::Run,
         }
@@ -317,7 +348,9 @@ impl Subject {
         let named = match &self.form {
             _ if self.build.is_some() => Vec::new(),
             Form::Python(function) => vec![function.place.clone().into()],
-            Form::Native(program) => vec![program.file().into()],
+            Form::Native(program) => {
+                program.cmake().into_iter().flat_map(|it| it.files()).chain([program.file().into()]).collect()
+            }
             Form::Worker(program) => program.words.iter().map(PathBuf::from).collect(),
             form => form.templates().iter().filter_map(|word| command::literal(word)).map(PathBuf::from).collect(),
         };
@@ -325,12 +358,21 @@ impl Subject {
         all.chain(self.sources.iter().cloned()).chain(self.origin().map(|it| it.0.into())).collect()
     }
 
-    /// What the words of its `build` and `flags` would name, if they were relative paths.
+    /// What the words of its `build` and `flags` would name, if they were relative paths; and where CMake looks for headers.
     pub fn mentions(&self, folder: &Path) -> Vec<PathBuf> {
         let flags = if let Form::Native(program) = &self.form { program.flags() } else { &[] };
+        let target = if let Form::Native(program) = &self.form { program.cmake() } else { None };
+        let included = target.into_iter().flat_map(|it| it.include_folders());
         let words = self.build.iter().flatten().chain(flags).flat_map(|it| it.split([' ', '=', ';', '\'', '"']));
         let paths = words.map(|it| Path::new(it.strip_prefix("-I").unwrap_or(it)));
-        paths.filter(|it| it.is_relative() && *it != Path::new("")).map(|it| folder.join(it)).collect()
+        paths.filter(|it| it.is_relative() && *it != Path::new("")).map(|it| folder.join(it)).chain(included).collect()
+    }
+
+    /// A native function that is told of no channels gets images of so many packed.
+    pub fn imply_channels(&mut self, count: usize) {
+        if let Form::Native(program) = &mut self.form {
+            program.implied_channels = Some(count);
+        }
     }
 
     pub fn is_cpp(&self) -> bool {
@@ -443,13 +485,7 @@ fn python_function(
     vocabulary: Vocabulary,
 ) -> Result<Form, Problem> {
     let (place, name) = split_target(setting, "file.py:function")?;
-    let place = match place.rsplit_once('.') {
-        Some((_, "c" | "cc" | "cpp" | "so")) if folder.join(place).is_file() => {
-            let help = "write { c = \"file.c:function\", args = [\"input\", \"output\", \"width\", \"height\"] }, or `cpp`, or `library`";
-            return Err(setting.problem("a native subject has to list its arguments").help(help));
-        }
-        _ => python_place(place, folder, &setting.span)?,
-    };
+    let place = python_place(place, folder, &setting.span)?;
     let mut libraries = Vec::new();
     for (kind, (key, choices)) in vocabulary.kinds().filter_map(|kind| Some((kind.name, kind.libraries?))) {
         let choices = Vec::from_iter(choices.iter().map(|&library| (library, (kind, library))));

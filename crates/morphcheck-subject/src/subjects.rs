@@ -12,10 +12,11 @@ use crate::loaded::{LoadLog, Loaded};
 use crate::process::{Launch, system_error};
 use crate::session::Connection;
 use crate::site::Site;
+use crate::stack::Places;
 use crate::subject::{Form, Subject};
 use crate::watch::Watch;
 use crate::worker::Worker;
-use crate::{Confinement, Limits, Session, enclosure, linux, native, python};
+use crate::{Confinement, Limits, Session, enclosure, linux, native, python, sanitizer};
 
 pub struct Subjects {
     /// By callee, each with its name.
@@ -28,6 +29,7 @@ pub struct Subjects {
     pub(crate) folder: PathBuf,
     scratch: OnceLock<TempDir>,
     log: LoadLog,
+    pub(crate) places: Places,
     /// By callee: its shared libraries are noted as it first starts, since it may end before they are wanted.
     libraries_noted: Vec<Once>,
     /// By callee: further files that get probes.
@@ -95,6 +97,7 @@ impl Subjects {
             folder: folder.into(),
             scratch: OnceLock::new(),
             log: LoadLog::create().map_err(system_error)?,
+            places: Places::default(),
             limits,
             simulator,
         };
@@ -111,7 +114,18 @@ impl Subjects {
             let view = builder.view.clone().filter(|_| subject.earlier.is_none());
             let surroundings =
                 Surroundings { probe_memory: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
-            builder.run(Launch { surroundings, ..Launch::new(words, folder) }, "the `build` command")?;
+            let overrides = sanitizer::build_variables(&subject.sanitize);
+            builder.run(Launch { surroundings, overrides, ..Launch::new(words, folder) }, "the `build` command")?;
+        }
+        if subject.is_program() && !subject.sanitize.is_empty() {
+            let name = if let Form::Worker(it) = &subject.form {
+                it.words.first().map(String::as_str)
+            } else {
+                subject.form.program()
+            };
+            // A confined build's files are not to be seen from here.
+            let file = name.and_then(|it| find_program(it, folder)).filter(|_| builder.view.is_none());
+            file.map(|it| sanitizer::built_into(&it, &subject.sanitize)).transpose()?;
         }
         match &subject.form {
             Form::Native(program) => {
@@ -166,6 +180,12 @@ impl Subjects {
     /// What a formula gives a C or C++ function.
     pub fn native_parameters(&self, callee: usize) -> Option<Vec<native::Given>> {
         self.built[callee].as_ref().map(native::Built::given)
+    }
+
+    /// What was assumed of C and C++ functions, and could be wrong.
+    pub fn assumptions(&self) -> Vec<String> {
+        let all = self.subjects.iter().zip(&self.built).filter_map(|((name, _), built)| Some((name, built.as_ref()?)));
+        all.flat_map(|(name, built)| built.assumptions().into_iter().map(move |it| format!("{name} {it}"))).collect()
     }
 
     /// The file that defines a Python function, once a session has loaded it.

@@ -52,7 +52,7 @@ fn path_value(path: &Path) -> Value {
 fn ask(host: &mut Host, position: usize, args: Vec<Value>, limits: &Limits) -> Result<Value, Halt> {
     let call = Call { callee: 0, args, ..Call::default() };
     let patient = Limits { timeout: limits.startup(), ..*limits };
-    match host.call(&[(position, &call)], &patient, &|fault, _| fault)?.remove(0).answer {
+    match host.call(&[(position, &call)], &patient, &|fault, _| fault.into())?.remove(0).answer {
         Answer::Returned(value) => Ok(value),
         Answer::Failed(fault) if fault.kind == FailureKind::Timeout => {
             Err(Problem::new("its import did not end").into())

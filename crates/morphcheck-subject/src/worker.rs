@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphcheck_formula::driver::Surroundings;
@@ -12,6 +13,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::Limits;
 use crate::process::{Launch, MOST_REPLY_BYTES, Process};
 use crate::reply::{find_object, find_reply};
+use crate::sanitizer::{Needs, has_report};
 
 const PROTOCOL: u64 = 1;
 
@@ -20,12 +22,17 @@ pub struct Program {
     pub words: Vec<String>,
     /// The name that requests carry, if it isn't the subject's.
     pub function: Option<String>,
+    needs: Arc<Needs>,
 }
 
 impl Program {
     pub fn parse(setting: &Setting) -> Result<Self, Problem> {
         let words = crate::command::words(setting.require("worker")?)?;
-        Ok(Self { words, function: setting.optional("function", Setting::text)?.map(String::from) })
+        Ok(Self {
+            words,
+            function: setting.optional("function", Setting::text)?.map(String::from),
+            needs: Arc::default(),
+        })
     }
 }
 
@@ -54,8 +61,8 @@ impl Worker {
         surroundings: Surroundings,
         limits: &Limits,
     ) -> Result<Self, Halt> {
-        let process =
-            Process::start(Launch { memory: limits.memory, surroundings, ..Launch::new(&program.words, folder) })?;
+        let (before, launch) = (program.needs.state(), Launch { surroundings, ..Launch::new(&program.words, folder) });
+        let process = Process::start(program.needs.launch(launch, limits))?;
         let function = program.function.as_deref().unwrap_or(name).into();
         let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false, restart: None };
         let greeting = json!({ "morphcheck": PROTOCOL });
@@ -80,7 +87,11 @@ impl Worker {
                     + " before it answered the greeting"
             }
         };
-        let problem = Problem::new(format!("the worker {failure}\n{}", worker.process.take_prints()));
+        let printed = worker.process.take_prints();
+        if program.needs.learn(&printed, before) {
+            return Self::start(program, name, folder, surroundings, limits);
+        }
+        let problem = Problem::new(format!("the worker {failure}\n{printed}"));
         Err(problem.help(format!("a worker reads the line {greeting}, writes the same, and flushes its output")).into())
     }
 
@@ -149,7 +160,14 @@ impl Worker {
             };
             replies.push(Reply { printed, ..reply });
             if self.is_broken {
-                break;
+                return Ok(replies);
+            }
+        }
+        // A report from a process that the worker started doesn't end it. One at a time, the calls show whose it is.
+        if calls.len() > 1 && has_report(&self.process.take_prints()) {
+            replies.clear();
+            for call in calls.chunks(1) {
+                replies.extend((!self.is_broken).then(|| self.call(call, limits)).transpose()?.into_iter().flatten());
             }
         }
         Ok(replies)

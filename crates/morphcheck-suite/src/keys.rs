@@ -141,7 +141,11 @@ pub const SUITE: &[Key] = &[
     Key::new("budget", TIME, "Start no case after this long, such as \"30s\""),
     Key::new("jobs", Takes::Count(1, MOST_JOBS), "Workers that run at once. Default: one for each core"),
     Key::new("fail-fast", Takes::Flag, "Stop at the first unexpected failure"),
-    Key::new("guided", Takes::Flag, "Also search for inputs that reach the subjects' rare branches"),
+    Key::new(
+        "guided",
+        Takes::Flag,
+        "Also search for inputs that reach the subjects' rare branches. Default: briefly, for C and C++ under a budget",
+    ),
     Key::new("python", Takes::Text, "The interpreter for Python subjects"),
     Key::new(
         "simulator",

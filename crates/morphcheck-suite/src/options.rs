@@ -22,7 +22,8 @@ pub struct Options {
     pub budget: Option<Duration>,
     pub jobs: Option<usize>,
     pub fail_fast: bool,
-    pub guided: bool,
+    /// Unstated, C and C++ sources get a short search under a budget.
+    pub guided: Option<bool>,
     /// Where guided searches keep their cases, if not in the usual place.
     pub corpus: Option<PathBuf>,
     pub python: Option<PathBuf>,
@@ -66,7 +67,7 @@ impl Options {
             budget: root.optional("budget", |it| as_flag(it, parse_duration))?,
             jobs: root.optional("jobs", |it| it.count(1, MOST_JOBS))?.map(|jobs| jobs as usize),
             fail_fast: root.optional("fail-fast", Setting::flag)?.unwrap_or(false),
-            guided: root.optional("guided", Setting::flag)?.unwrap_or(false),
+            guided: root.optional("guided", Setting::flag)?,
             python: root.optional("python", Setting::text)?.map(in_folder),
             simulator: root.optional("simulator", |it| it.choice("simulator", &simulators))?,
             ..Self::default()
@@ -81,7 +82,7 @@ impl Options {
             budget: self.budget.or(suite.budget),
             jobs: self.jobs.or(suite.jobs),
             fail_fast: self.fail_fast || suite.fail_fast,
-            guided: self.guided || suite.guided,
+            guided: self.guided.or(suite.guided),
             python: self.python.clone().or_else(|| suite.python.clone()),
             simulator: self.simulator.or(suite.simulator),
             ..self.clone()

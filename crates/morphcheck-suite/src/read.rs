@@ -51,6 +51,9 @@ fn read(file: &SuiteFile, vocabulary: Vocabulary, flags: &Options, purpose: Purp
     let mut options = flags.over(&Options::parse(&root, &file.folder, vocabulary)?);
     let (mut callees, mut subjects) = subjects(&root, file, vocabulary)?;
     check_names(&root)?;
+    if named_entries(&root, "inputs")?.iter().any(|it| has_four_channels(&it.value)) {
+        subjects.iter_mut().for_each(|it| it.imply_channels(4));
+    }
     let scripts = scripts::parse(&root, &file.folder, &mut callees, &mut subjects, vocabulary)?;
     let (mut inputs, limits) = (SuiteInputs::new(named_entries(&root, "inputs")?), parse_limits(&root)?);
     let tolerance = root.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
@@ -135,6 +138,12 @@ fn subjects(root: &Setting, file: &SuiteFile, vocabulary: Vocabulary) -> Result<
         }
     }
     Ok((callees, subjects))
+}
+
+/// Whether an input says that its values all have four channels, which C code mostly takes packed.
+fn has_four_channels(input: &Setting) -> bool {
+    let kinds = input.entries().unwrap_or_default();
+    kinds.iter().any(|it| it.value.get("channels").is_some_and(|count| matches!(count.content, Content::Int(4))))
 }
 
 fn check_names(root: &Setting) -> Result<(), Problem> {

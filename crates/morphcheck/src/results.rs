@@ -27,11 +27,20 @@ pub enum FailureKind {
     Memory,
     Leak,
     Flaky,
+    Sanitizer,
 }
 
 impl FailureKind {
-    pub const ALL: [Self; 7] =
-        [Self::Violation, Self::Exception, Self::Crash, Self::Timeout, Self::Memory, Self::Leak, Self::Flaky];
+    pub const ALL: [Self; 8] = [
+        Self::Violation,
+        Self::Exception,
+        Self::Crash,
+        Self::Timeout,
+        Self::Memory,
+        Self::Leak,
+        Self::Flaky,
+        Self::Sanitizer,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,7 +51,13 @@ impl FailureKind {
             Self::Memory => "memory",
             Self::Leak => "leak",
             Self::Flaky => "flaky",
+            Self::Sanitizer => "sanitizer",
         }
+    }
+
+    /// Whether the subject's process ended, by itself or by a sanitizer's report.
+    pub fn is_crash(self) -> bool {
+        matches!(self, Self::Crash | Self::Sanitizer)
     }
 
     /// Whether the subject has to run into a limit before this failure shows.

@@ -87,6 +87,10 @@ pub fn clang() -> Option<PathBuf> {
     or_skip(output(Path::new("clang"), &["--version"]).map(|_| "clang".into()), "clang")
 }
 
+pub fn cmake() -> Option<PathBuf> {
+    or_skip(output(Path::new("cmake"), &["--version"]).map(|_| "cmake".into()), "cmake")
+}
+
 pub fn node() -> Option<PathBuf> {
     or_skip(output(Path::new("node"), &["--version"]).map(|_| "node".into()), "Node.js")
 }

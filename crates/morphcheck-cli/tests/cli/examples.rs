@@ -33,7 +33,7 @@ const SUITES: &[(&str, &str, &[&str])] = &[
 ];
 
 /// Each of these has a test module of its own.
-const STUDIES: &[&str] = &["diffusion", "drone", "lock-server", "raft", "rays", "two-phase-commit"];
+const STUDIES: &[&str] = &["diffusion", "drone", "lock-server", "native", "raft", "rays", "two-phase-commit"];
 
 fn failed(run: &Run) -> Vec<&str> {
     let relations = run.suite()["relations"].as_array().unwrap().iter();

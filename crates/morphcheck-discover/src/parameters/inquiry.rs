@@ -112,7 +112,9 @@ fn outcome(ruling: &Ruling, claim: &Claim, rounding: Rounding, part: usize) -> O
     let asks_of_errors = matches!(&ruling.judgement, Judgement::Violated(it) if it.sides.len() < 2)
         || matches!(ruling.judgement, Judgement::Held(_));
     match (&ruling.judgement, ruling.exchanges.iter().find_map(|it| it.reply.fault())) {
-        (_, Some(fault)) if fault.kind == FailureKind::Crash && fault.signal.is_some() => {
+        (_, Some(fault))
+            if fault.kind == FailureKind::Sanitizer || (fault.kind == FailureKind::Crash && fault.signal.is_some()) =>
+        {
             Outcome::Raised(Arc::new(fault.clone()))
         }
         (_, Some(fault))

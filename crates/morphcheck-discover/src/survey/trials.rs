@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use morphcheck::results::FailureKind;
 use morphcheck_formula::discovery::Reading;
 use morphcheck_formula::formula::syntax::Tree;
 use morphcheck_formula::{Halt, Judgement, Problem, Ruling, Source, Values};
@@ -39,7 +38,7 @@ impl Outcome {
         match &ruling.judgement {
             Judgement::Held(_) => Self::Held,
             Judgement::Violated(_) => Self::Broken,
-            Judgement::Faulted(_, fault) if fault.kind == FailureKind::Crash => Self::Crashed,
+            Judgement::Faulted(_, fault) if fault.kind.is_crash() => Self::Crashed,
             _ => Self::Silent,
         }
     }

@@ -10,6 +10,6 @@ pub mod spots;
 mod tracing;
 
 pub use corpus::{Corpus, corpus_key};
-pub use relations::{guide, search_group};
+pub use relations::{guide, is_wanted, search_group};
 pub use search::{Candidate, Effort, Search};
 pub use tracing::Tracing;

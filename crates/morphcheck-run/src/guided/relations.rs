@@ -9,8 +9,8 @@ use morphcheck::results::FailureKind;
 use morphcheck::runner;
 use morphcheck::space::Limit;
 use morphcheck_formula::{Case, Halt, Ruling, Trace};
-use morphcheck_subject::Session;
-use morphcheck_suite::{Group, Suite};
+use morphcheck_subject::{Making, Session};
+use morphcheck_suite::{Group, Options, Suite};
 
 use super::corpus::{Corpus, corpus_key};
 use super::search::{Effort, Search};
@@ -109,11 +109,11 @@ fn guide_group(
         let names = Vec::from_iter(suite.groups[group].relations.iter().map(|&it| suite.relations[it].name.as_str()));
         let note =
             format!("{}: no guided search, which takes plain calls of Python, C or C++ source", names.join(", "));
-        return Ok(Searched { note: Some(note), ..Searched::default() });
+        return Ok(Searched { note: suite.options.guided.map(|_| note), ..Searched::default() });
     }
     let effort = match (suite.options.cases, deadline.at) {
         (Some(Limit::AtMost(count)), _) => Effort::exactly(share.count(count)),
-        (_, Some(_)) => Effort::exactly(u64::MAX),
+        (_, Some(_)) if suite.options.guided.is_some() => Effort::exactly(u64::MAX),
         _ => USUAL,
     };
     let name =
@@ -165,6 +165,18 @@ fn guide_group(
     let kept = search.corpus();
     (searched.guided.cases, searched.guided.kept) = (search.done, kept.len() as u64);
     Ok(Searched { note: corpus.keep(cases, &kept), ..searched })
+}
+
+/// A budget asks for the best use of its time, and C and C++ are traced quickly enough for a short search to be that.
+pub fn is_wanted(suite: &Suite) -> bool {
+    let Options { guided, budget, cases, .. } = &suite.options;
+    let mut subjects = suite.subjects.iter().zip(&suite.callees).filter(|it| !it.1.is_helper);
+    guided.unwrap_or_else(|| {
+        budget.is_some()
+            && cases.is_none()
+            && subjects.all(|it| it.0.making() == Making::Compiled)
+            && !suite.subjects.is_empty()
+    })
 }
 
 /// Searches each group that doesn't get all of its cases anyway, and tallies what fails. `folder` holds the corpus.

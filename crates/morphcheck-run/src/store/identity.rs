@@ -68,7 +68,7 @@ fn work(suite: &Suite) -> String {
 pub fn flags(suite: &Suite) -> String {
     let morphcheck_suite::Options { cases, budget, fail_fast, simulator, only, guided, .. } = &suite.options;
     let flags = (suite.seed(), cases, budget.is_some(), fail_fast, simulator.map(|it| it.name), only);
-    format!("{flags:?}{}", if *guided { " guided" } else { "" })
+    format!("{flags:?}{}", if *guided == Some(true) { " guided" } else { "" })
 }
 
 /// All that can be said without the subjects.

@@ -9,7 +9,9 @@ use morphcheck_formula::Halt;
 use morphcheck_value::Value;
 use regex::bytes::Regex;
 
-use super::{Built, Language, Program};
+use super::compile::Compilation;
+use super::shim::Shim;
+use super::{Built, Program};
 use crate::process::{Launch, output_of, system_error};
 use crate::{Builder, Probe};
 
@@ -43,24 +45,26 @@ impl Program {
     /// operands. Some code links only when it is optimised, as that with a plain `inline`.
     fn build_instrumented(&self, built: &Built, folder: &Path) -> Result<Option<PathBuf>, Halt> {
         let stem = built.setup.shim.with_extension("");
-        let beside = |ending: &str| PathBuf::from(format!("{}-{ending}", stem.display()));
-        let (source, object, shim) = (beside("trace.c"), beside("trace.o"), beside("traced.so"));
+        let compilation = Compilation::new(self, folder, &stem, Some(built.is_clang))?;
+        let (source, object) = (compilation.path("trace.c"), compilation.path("trace.o"));
         std::fs::write(&source, include_str!("trace.c")).map_err(system_error)?;
-        let mut words = self.compiler_program();
-        words.extend(["-x", "c", "-c", "-fPIC", "-O1", "-fvisibility=hidden", "-v", "-o"].map(OsString::from));
+        let mut words = compilation.compiler();
+        words.extend(["-x", "c", "-c", "-fPIC", "-O1", "-fvisibility=hidden", "-o"].map(OsString::from));
         words.extend([object.clone().into(), source.into()]);
-        let mut builder = Builder::default();
-        builder.run(Launch::new(words, folder), "compiling morphcheck's tracer")?;
-        let pruning = if builder.printed.contains("clang version") { ",no-prune" } else { "" };
+        Builder::default().run(Launch::new(words, folder), "compiling morphcheck's tracer")?;
+        let pruning = if built.is_clang { ",no-prune" } else { "" };
+        let code =
+            Shim { program: self, signature: &built.setup.signature, prototype: built.prototype.as_ref() }.text();
+        let linked =
+            Vec::from_iter(WRAPPED.map(|it| format!("-Wl,--wrap={it}").into()).into_iter().chain([object.into()]));
         for level in ["-O0", "-O1"] {
-            let mut words = self.linker(&beside("traced"), folder, &[])?;
-            words.extend([level.into(), format!("-fsanitize-coverage=trace-pc,trace-cmp{pruning}").into()]);
-            words.extend(["-w", "-g", "-fno-lto"].map(OsString::from));
-            let wraps = WRAPPED.iter().flat_map(|it| [format!("-fno-builtin-{it}"), format!("-Wl,--wrap={it}")]);
-            words.extend(wraps.map(OsString::from).chain([object.clone().into()]));
-            match builder.run(Launch::new(words, folder), "compiling") {
+            let mut flags = vec![level.into(), format!("-fsanitize-coverage=trace-pc,trace-cmp{pruning}").into()];
+            // A report has to come from the ordinary build, or it couldn't be confirmed there.
+            flags.extend(["-w", "-g", "-fno-lto", "-fno-sanitize=all"].map(OsString::from));
+            flags.extend(WRAPPED.map(|it| format!("-fno-builtin-{it}").into()));
+            match compilation.link(&code, "traced", &mut Builder::default(), &flags, &linked) {
                 Err(Halt::Broken(_)) => {}
-                ending => return ending.map(|()| Some(shim)),
+                ending => return ending.map(Some),
             }
         }
         Ok(None)
@@ -68,13 +72,17 @@ impl Program {
 
     /// What its host needs in order to trace, if it has source.
     pub fn tracing(&self, built: &Built, folder: &Path) -> Result<Option<Value>, Halt> {
-        if self.language == Language::Library || self.driver.is_some() {
+        if !self.is_compiled() || self.driver.is_some() {
             return Ok(None);
         }
         let Some(shim) = built.instrumented.get_or_init(|| self.build_instrumented(built, folder)).clone()? else {
             return Ok(None);
         };
-        let sources = Vec::from_iter([&self.file].into_iter().chain(&self.sources).flat_map(std::fs::read));
+        let files = [self.file.clone()]
+            .into_iter()
+            .chain(self.sources.clone())
+            .chain(self.cmake.iter().flat_map(|it| it.own_sources()));
+        let sources = Vec::from_iter(files.flat_map(std::fs::read));
         let found = sources.iter().flat_map(|it| constants(it)).take(MOST_CONSTANTS);
         Ok(Some(Value::tuple([Value::text(&shim.to_string_lossy()), Value::tuple(found)])))
     }

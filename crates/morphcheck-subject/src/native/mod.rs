@@ -1,35 +1,54 @@
-//! C and C++ subjects, as source or as a shared library.
+//! C and C++ subjects, as source or as a library.
 //!
-//! A generated shim makes the call, so the compiler checks it against the real prototype. The host that loads the shim
+//! The compiler is asked for the function's prototype, and a generated shim makes the call. The host that loads the shim
 //! is this same program in another process.
 
 mod buffer;
+mod cmake;
+mod compile;
 mod crash;
+mod declared;
+mod dwarf;
 mod frame;
+mod function;
+mod inference;
 mod instrumented;
+pub mod keys;
+mod names;
+mod packing;
+mod probing;
+mod rows;
+mod runtime;
+mod sample;
 mod serve;
 mod shim;
 mod signature;
+mod size;
 mod standalone;
 mod stepping;
 mod trace;
+mod types;
 
-use std::collections::HashMap;
-use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
+pub use cmake::Folders;
+use compile::Compilation;
 use morphcheck_formula::driver::{Driver, Surroundings};
-use morphcheck_formula::{Fault, Halt, Problem, Setting, Vocabulary};
-use morphcheck_value::{DType, Value};
+use morphcheck_formula::{Fault, Halt, Problem, Reply, Setting, Vocabulary};
+use morphcheck_value::Value;
+pub use sample::Given;
 pub use serve::{ROLE, serve};
-pub use signature::{ARGS, RETURNS, ROW_ALIGN};
-use signature::{Measure, Parameter, Signature};
+use shim::Shim;
+use signature::Signature;
+use size::Measure;
+use types::Prototype;
 
 use crate::host::Host;
-use crate::process::{Launch, system_error};
-use crate::subject::{existing_file, split_target};
+use crate::process::Launch;
+use crate::sanitizer::{self, Sanitizer};
+use crate::stack::Places;
+use crate::subject::existing_file;
 use crate::{Builder, Limits, linux};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +61,21 @@ enum Language {
 #[derive(Clone, Debug)]
 pub struct Program {
     language: Language,
+    /// Not absolute if it is left to the compiler or the system to find.
     file: PathBuf,
+    /// In C++, perhaps with a template's arguments and an overload's parameters.
     function: String,
-    signature: Signature,
+    /// Its `args` are read once the prototype is known.
+    table: Setting,
     /// Compiled and linked in beside `file`.
     sources: Vec<PathBuf>,
     flags: Vec<String>,
+    sanitize: Vec<Sanitizer>,
+    cmake: Option<cmake::Target>,
+    setup: Option<String>,
+    free: Option<String>,
+    /// Those of the suite's images, where it says that they are RGBA.
+    pub implied_channels: Option<usize>,
     /// It is a step function of this.
     pub driver: Option<&'static Driver>,
 }
@@ -60,64 +88,119 @@ struct Setup {
     library: Option<(PathBuf, String)>,
     signature: Signature,
     driver: Option<String>,
+    /// The sanitizers' libraries.
+    runtimes: Vec<PathBuf>,
+    /// What it returns is not released, so that is no leak of its own.
+    keeps_results: bool,
 }
 
 pub struct Built {
     setup: Setup,
-    /// Source lines by object file and address.
-    places: Mutex<HashMap<String, String>>,
+    prototype: Option<Prototype>,
+    is_clang: bool,
     /// The shim again, for tracing. It is built when that is first wanted.
     instrumented: OnceLock<Result<Option<PathBuf>, Halt>>,
 }
 
-/// A parameter that a formula's argument goes to.
-#[derive(Clone, Debug)]
-pub struct Given {
-    /// Empty if the suite gives it none.
-    pub name: String,
-    /// None for a pointer to any.
-    pub dtype: Option<DType>,
-    /// The axes that the function is told of; none for a number.
-    pub rank: usize,
+fn has_extension(path: &Path, among: &[&str]) -> bool {
+    among.iter().any(|it| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(it)))
+}
+
+fn is_unit(path: &Path) -> bool {
+    has_extension(path, &["c", "cc", "cpp", "cxx"])
+}
+
+/// The key under which a file of this name would be a subject, if it is C, C++ or a library.
+pub fn kind_of(path: &Path) -> Option<&'static str> {
+    let kinds: [(_, &[_]); 3] =
+        [("c", &["c", "h"]), ("cpp", &["cc", "cpp", "cxx", "hh", "hpp", "hxx"]), ("library", &["so", "a"])];
+    kinds.into_iter().find(|it| has_extension(path, it.1)).map(|it| it.0)
+}
+
+/// Splits "place:function", where C++ may go on with `<double>` or `(int)`.
+pub fn split_target(text: &str) -> Option<(&str, &str)> {
+    let is_lone_colon = |&(at, _): &(usize, &str)| !text[..at].ends_with(':') && !text[at + 1..].starts_with(':');
+    let (at, _) = text.rmatch_indices(':').find(is_lone_colon)?;
+    let (place, function) = (&text[..at], &text[at + 1..]);
+    let name = function.split(['<', '(']).next()?;
+    let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter));
+    let is_types =
+        function[name.len()..].chars().all(|letter| letter.is_alphanumeric() || "_:<>(),*& []".contains(letter));
+    (!place.is_empty() && is_name && is_types).then_some((place, function))
 }
 
 impl Program {
+    /// `target` is the value of the key `kind` of `table`.
     pub fn parse(
         kind: &str,
-        setting: &Setting,
-        folder: &Path,
+        [table, target]: [&Setting; 2],
+        folders: Folders,
         sources: Vec<PathBuf>,
         vocabulary: Vocabulary,
     ) -> Result<Self, Problem> {
-        let language = match kind {
-            "c" => Language::C,
-            "cpp" => Language::Cpp,
-            _ => Language::Library,
+        let (language, example) = match kind {
+            "c" => (Language::C, "sobel.c:sobel"),
+            "cpp" => (Language::Cpp, "sobel.cpp:sobel"),
+            _ => (Language::Library, "libedges.so:sobel"),
         };
-        let target = setting.require(kind)?;
+        let parts = split_target(target.text()?).filter(|it| language == Language::Cpp || !it.1.contains(['<', '(']));
         let (place, function) =
-            split_target(target, if language == Language::Library { "libedges.so:sobel" } else { "sobel.c:sobel" })?;
+            parts.ok_or_else(|| target.expected(&format!("a place and a function, as in \"{example}\"")))?;
+        let (folder, is_header) = (folders.own, has_extension(place.as_ref(), &["h", "hh", "hpp", "hxx"]));
+        let is_elsewhere =
+            if language == Language::Library { !place.contains('/') && !place.ends_with(".a") } else { is_header };
         let file = match language {
-            _ if setting.get("build").is_some() => folder.join(place),
-            // A bare name that isn't here is left to the system's search.
-            Language::Library if !place.contains('/') && !folder.join(place).exists() => place.into(),
+            _ if table.get("build").is_some() && !is_header => folder.join(place),
+            // It is left to the system's search, or the compiler's.
+            _ if is_elsewhere && !folder.join(place).exists() => place.into(),
             _ => existing_file(place, folder, &target.span)?,
         };
-        let is_unit = |path: &PathBuf| {
-            let extension = path.extension().unwrap_or_default();
-            ["c", "cc", "cpp", "cxx"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+        let cmake = table.optional("cmake", |it| cmake::Target::find(it, &file, language == Language::Cpp, folders))?;
+        let file = match cmake
+            .iter()
+            .flat_map(cmake::Target::include_folders)
+            .map(|it| it.join(&file))
+            .find(|it| it.is_file())
+        {
+            Some(found) => found,
+            None => file,
         };
-        let is_other =
-            |path: &PathBuf| language != Language::Library && path.canonicalize().ok() != file.canonicalize().ok();
-        let sources = sources.into_iter().filter(is_unit).filter(is_other).collect();
-        let flags = setting.optional("flags", Setting::texts)?.unwrap_or_default();
-        let (args, forms) =
-            (setting.require("args")?, Vec::from_iter(vocabulary.drivers().map(|it| (it.native.name, it))));
-        let driver = args.as_text().map(|_| args.choice("kind of step function", &forms)).transpose();
+        let is_other = |path: &PathBuf| {
+            let real = path.canonicalize().ok();
+            let is_in_target = cmake.iter().flat_map(|it| &it.units).any(|it| Some(&it.file) == real.as_ref());
+            language != Language::Library && real != file.canonicalize().ok() && !is_in_target
+        };
+        let sources = sources.into_iter().filter(|it| is_unit(it)).filter(is_other).collect();
+        let forms = Vec::from_iter(vocabulary.drivers().map(|it| (it.native.name, it)));
+        let driver =
+            table.get("args").filter(|it| it.as_text().is_some()).map(|it| it.choice("kind of step function", &forms));
         let driver = driver
-            .map_err(|problem| problem.help("write a list, such as [\"input\", \"output\"], or \"controller\""))?;
-        let signature = if driver.is_some() { Signature::of_step() } else { Signature::parse(setting)? };
-        Ok(Self { language, file, function: function.into(), signature, sources, flags, driver })
+            .transpose()
+            .map_err(|it| it.help("write a list, such as [\"input\", \"output\"], or \"controller\""))?;
+        if language == Language::Library && driver.is_none() {
+            let help = "list them, as in args = [\"input\", \"output\", \"width\", \"height\"]; or name its header, as in \
+                        { c = \"edges.h:sobel\", flags = \"libedges.so\" }";
+            table
+                .get("args")
+                .ok_or_else(|| target.problem("a library doesn't say what its function takes").help(help))?;
+            let signature = declared::Known { function, prototype: None }.signature(table)?;
+            declared::returns(table, function, None, &signature)?;
+        }
+        let text = |key| table.optional(key, |it| it.text().map(String::from));
+        Ok(Self {
+            language,
+            file,
+            function: function.into(),
+            table: table.clone(),
+            sources,
+            flags: table.optional("flags", Setting::texts)?.unwrap_or_default(),
+            sanitize: sanitizer::parse(table)?,
+            cmake,
+            setup: text("setup")?,
+            free: text("free")?,
+            implied_channels: None,
+            driver,
+        })
     }
 
     pub fn file(&self) -> &Path {
@@ -128,74 +211,46 @@ impl Program {
         &self.flags
     }
 
-    /// The source file and the function, unless it is a library.
+    pub fn cmake(&self) -> Option<&cmake::Target> {
+        self.cmake.as_ref()
+    }
+
+    /// What a call of the function begins with.
+    fn callee(&self) -> &str {
+        self.function.split('(').next().unwrap_or_default()
+    }
+
+    fn name(&self) -> &str {
+        self.callee().split('<').next().unwrap_or_default()
+    }
+
+    /// The source file and the function, unless it is a library's.
     pub fn origin(&self) -> Option<(&Path, &str)> {
-        (self.language != Language::Library).then_some((&self.file, &self.function))
+        (self.language != Language::Library && self.file.is_absolute()).then_some((&self.file, self.name()))
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        self.origin().is_some() || !self.sources.is_empty() || self.cmake.is_some()
     }
 
     pub fn is_untyped(&self) -> bool {
-        let is_typed = |it: &_| matches!(it, signature::Parameter::Array(buffer) if buffer.is_dtype_stated);
-        self.language == Language::Library && !self.signature.parameters.iter().any(is_typed)
+        let args = self.table.get("args").and_then(|it| it.list().ok()).unwrap_or_default();
+        self.language == Language::Library && args.iter().all(|it| it.get("dtype").is_none())
     }
 
     pub fn is_cpp(&self) -> bool {
         self.language == Language::Cpp
     }
 
+    fn is_archive(&self) -> bool {
+        self.language == Language::Library && has_extension(&self.file, &["a"])
+    }
+
     pub fn relocate(&mut self, moved: &dyn Fn(&Path) -> PathBuf) {
         for path in self.sources.iter_mut().chain([&mut self.file]).filter(|path| path.is_absolute()) {
             *path = moved(path);
         }
-    }
-
-    fn compiler_program(&self) -> Vec<OsString> {
-        let (variable, default) = if self.is_cpp() { ("CXX", "c++") } else { ("CC", "cc") };
-        let compiler = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default.into());
-        compiler.split_whitespace().map(Into::into).collect()
-    }
-
-    /// The compiler's words for `code`, written to `path`, with the user's file in front of it.
-    fn compiler(&self, code: &str, path: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
-        let path = path.with_extension(if self.is_cpp() { "cpp" } else { "c" });
-        // Not `-include`, which would put the file in front of the other sources too.
-        let file = self.file.strip_prefix(folder).unwrap_or(&self.file);
-        let include = if self.language == Language::Library {
-            String::new()
-        } else {
-            format!("#line 1 \"the call built from args\"\n{}\n", include(file))
-        };
-        fs::write(&path, include + code).map_err(system_error)?;
-        let mut words = self.compiler_program();
-        words.extend(include_path(file).map(OsString::from));
-        if let Some((form, beside)) = self.driver.map(|it| &it.native).zip(path.parent()) {
-            fs::write(beside.join(form.header_name), form.header).map_err(system_error)?;
-            words.extend(["-I".into(), beside.into()]);
-        }
-        words.push(path.into());
-        Ok(words)
-    }
-
-    /// The compiler's words that ask which types the prototype takes.
-    fn prober(&self, stem: &Path, folder: &Path) -> Result<Vec<OsString>, Halt> {
-        let mut path = stem.as_os_str().to_owned();
-        path.push("-probes");
-        let mut words = self.compiler(&shim::probes(self), path.as_ref(), folder)?;
-        words.extend(self.flags.iter().filter(|flag| *flag != "-w" && !flag.contains("error")).map(OsString::from));
-        words.push("-fsyntax-only".into());
-        Ok(words)
-    }
-
-    /// The compiler's words that make the shim, as `stem` with `.so`. The suite's own flags override `flags`.
-    fn linker(&self, stem: &Path, folder: &Path, flags: &[&str]) -> Result<Vec<OsString>, Halt> {
-        let mut words = self.compiler(&shim::shim(self), stem, folder)?;
-        words.extend(self.sources.iter().map(|source| relative(source, folder).into()));
-        // -Bsymbolic: a function called `index` or `step` is the user's, not the C library's.
-        // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
-        let own = ["-shared", "-fPIC", "-O2", "-g", "-gdwarf-4", "-Wl,--no-undefined", "-Wl,-Bsymbolic"];
-        words.extend(own.iter().chain(flags).map(OsString::from));
-        words.extend(self.flags.iter().map(OsString::from));
-        words.extend(["-lm".into(), "-o".into(), stem.with_extension("so").into()]);
-        Ok(words)
+        self.cmake.iter_mut().for_each(|it| it.relocate(moved));
     }
 
     /// `known` is an earlier build with the same prototype.
@@ -206,45 +261,35 @@ impl Program {
         builder: &mut Builder,
         known: Option<&Built>,
     ) -> Result<Built, Halt> {
-        let (shim, words) = (stem.with_extension("so"), self.linker(stem, folder, builder.flags)?);
-        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        let is_probed = self.language != Language::Library && known.is_none() && self.driver.is_none();
-        let probing = is_probed.then(|| self.prober(stem, folder)).transpose()?;
-        // Both at once, since each parses the whole source.
-        let diagnostics = std::thread::scope(|scope| {
-            let asking = probing.map(|words| scope.spawn(|| shim::diagnostics(words, folder)));
-            builder.run(Launch::new(words, folder), &format!("compiling {name}"))?;
-            asking.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).transpose()
-        })?;
-
-        let mut signature = known.map_or(&self.signature, |known| &known.setup.signature).clone();
-        if let Some(diagnostics) = diagnostics {
-            shim::learn_dtypes(&mut signature, &diagnostics, &self.function)?;
-        }
-        let library = (self.language == Language::Library).then(|| (self.file.clone(), self.function.clone()));
-        let driver = self.driver.map(|it| it.name().into());
-        let setup = Setup { shim, library, signature, driver };
-        Ok(Built { setup, places: Mutex::default(), instrumented: OnceLock::new() })
+        // A library brings its own checks, and the shim brings the runtime that those call.
+        let inside = if self.language == Language::Library {
+            sanitizer::built_into(&self.file, &self.sanitize)?
+        } else {
+            Vec::new()
+        };
+        let program = &Self { sanitize: [&self.sanitize[..], &inside].concat(), ..self.clone() };
+        let compilation = Compilation::new(program, folder, stem, known.map(|it| it.is_clang))?;
+        let (signature, prototype) = match known {
+            Some(known) => (known.setup.signature.clone(), known.prototype.clone()),
+            None => compilation.interface()?,
+        };
+        let code = Shim { program, signature: &signature, prototype: prototype.as_ref() }.text();
+        let shim = compilation.link(&code, "shim", builder, &[], &[])?;
+        let library = (self.language == Language::Library && !self.is_archive())
+            .then(|| (self.file.clone(), self.function.clone()));
+        let runtimes = match known {
+            Some(known) => known.setup.runtimes.clone(),
+            None if compilation.is_sanitized || !self.flags.is_empty() => {
+                compilation.runtimes(&Vec::from_iter(library.iter().map(|it| &*it.0).chain([&*shim])))?
+            }
+            None => Vec::new(),
+        };
+        let gives_pointer = prototype.as_ref().is_some_and(|it| it.result.passing == types::Passing::Pointer)
+            || matches!(signature.returns, Some(signature::Returns::Pointer(_)));
+        let (driver, keeps_results) = (self.driver.map(|it| it.name().into()), gives_pointer && self.free.is_none());
+        let setup = Setup { shim, library, signature, driver, runtimes, keeps_results };
+        Ok(Built { setup, prototype, is_clang: compilation.is_clang, instrumented: OnceLock::new() })
     }
-}
-
-/// A file as a compiler that runs in `folder` is given it. The `./` keeps a name from passing for a flag.
-fn relative(file: &Path, folder: &Path) -> PathBuf {
-    Path::new(".").join(file.strip_prefix(folder).unwrap_or(file))
-}
-
-fn has_quote(file: &Path) -> bool {
-    file.as_os_str().as_encoded_bytes().contains(&b'"')
-}
-
-/// The preprocessor has no escape for a quote, but takes one between angle brackets.
-fn include(file: &Path) -> String {
-    if has_quote(file) { format!("#include <{}>", file.display()) } else { format!("#include \"{}\"", file.display()) }
-}
-
-/// The compiler's words with which [`include`] finds a file of the current folder.
-fn include_path(file: &Path) -> [&'static str; 2] {
-    [if has_quote(file) { "-idirafter" } else { "-iquote" }, "."]
 }
 
 impl Built {
@@ -257,7 +302,10 @@ impl Built {
             .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
         // A host for mutants forks all the time, and each fork would split or clear its allocator's huge pages.
         let environment = if surroundings.probe_memory.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
-        let launch = Launch { surroundings, environment, ..Launch::new([linux::own_program(), ROLE.into()], folder) };
+        // An abort lets our handler see in which state a report came.
+        let overrides = sanitizer::variables("abort_on_error=1").map(|(name, value)| (name, Some(value))).collect();
+        let launch =
+            Launch { surroundings, environment, overrides, ..Launch::new([linux::own_program(), ROLE.into()], folder) };
         let (host, said) = Host::start(launch, &[Value::text(&setup)], limits)?;
         said.as_text().map_or(Ok(host), |cause| Err(Problem::new(format!("cannot load the library: {cause}")).into()))
     }
@@ -267,24 +315,25 @@ impl Built {
     }
 
     pub fn given(&self) -> Vec<Given> {
-        let signature = &self.setup.signature;
-        let given = |(at, name): (usize, &str)| {
-            let measures = [Measure::Width, Measure::Height, Measure::Depth, Measure::Channels];
-            let rank = |at| measures.iter().filter(|&&it| signature.passes_measure(at, &[it])).count().max(1);
-            let (dtype, rank) = match &signature.parameters[at] {
-                Parameter::Array(it) if it.is_like_first => {
-                    (it.dtypes.first().copied(), rank(signature.first_input()?))
-                }
-                Parameter::Array(it) => (it.dtypes.first().copied(), rank(at)),
-                Parameter::Scalar { dtype, .. } => (Some(*dtype), 0),
-                _ => return None,
-            };
-            Some(Given { name: name.into(), dtype, rank })
-        };
-        signature.given().filter_map(given).collect()
+        Given::all(&self.setup.signature)
     }
 
-    pub fn annotate(&self, fault: Fault, notes: &str, folder: &Path) -> Fault {
-        crash::annotate(fault, notes, &self.setup.signature, folder, &self.places)
+    /// What was assumed of the function and could be wrong, to read after its name.
+    pub fn assumptions(&self) -> Vec<String> {
+        let signature = &self.setup.signature;
+        let passes = |measure| signature.first_input().is_some_and(|it| signature.passes_measure(it, &[measure]));
+        let is_packed = signature.are_channels_implied && passes(Measure::Width) && !passes(Measure::Channels);
+        let is_sized = signature.parameters.iter().any(|it| matches!(it, signature::Parameter::Size(..)));
+        let args = signature
+            .inferred
+            .iter()
+            .filter(|_| is_sized)
+            .map(|it| format!("is called with args = {it}, by its parameters' names"));
+        args.chain(is_packed.then(|| "is told of no channels, so it gets RGBA packed, and a width in pixels".into()))
+            .collect()
+    }
+
+    pub fn annotate(&self, fault: Fault, notes: &str, places: &Places) -> Reply {
+        crash::annotate(fault, notes, &self.setup.signature, places)
     }
 }

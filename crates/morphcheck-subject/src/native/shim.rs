@@ -1,18 +1,13 @@
 //! The C or C++ that stands between the host and the user's function.
 
-use std::ffi::OsString;
-use std::path::Path;
-use std::time::Duration;
-
-use morphcheck_formula::{Halt, Problem};
 use morphcheck_value::DType;
 
-use super::signature::{Parameter, Signature};
+use super::signature::{Parameter, Returns, Signature};
+use super::types::{Passing, Prototype, Type};
 use super::{Language, Program};
-use crate::process::{Launch, Process};
 
 /// Element types that a pointer may have. Some dtypes go by two names.
-const POINTEES: [(&str, DType); 14] = [
+pub const POINTEES: [(&str, DType); 14] = [
     ("uint8_t", DType::U8),
     ("char", DType::U8),
     ("int8_t", DType::I8),
@@ -29,29 +24,14 @@ const POINTEES: [(&str, DType); 14] = [
     ("morphcheck_bool", DType::Bool),
 ];
 
-const PRELUDE: &str = r#"#include <stdint.h>
-typedef union { void *pointer; long long integer; double real; } morphcheck_slot;
-#ifdef __cplusplus
-#include <exception>
-#include <string>
-#include <typeinfo>
-typedef bool morphcheck_bool;
-struct morphcheck_any { void *pointer; template <class T> operator T *() const { return static_cast<T *>(pointer); } };
-#define MORPHCHECK_ANY(slot) morphcheck_any{slot.pointer}
-#else
-typedef _Bool morphcheck_bool;
-#define MORPHCHECK_ANY(slot) slot.pointer
-#pragma GCC diagnostic error "-Wimplicit-function-declaration"
-#pragma GCC diagnostic error "-Wint-conversion"
-#pragma GCC diagnostic warning "-Wincompatible-pointer-types"
-#pragma GCC diagnostic warning "-Wpointer-sign"
-#endif
-"#;
+pub const PRELUDE: &str = include_str!("shim.h");
 
 const CATCH: &str = r#"#ifdef __cplusplus
+#ifdef __EXCEPTIONS
   catch (const std::bad_alloc &) { return ""; }
-  catch (const std::exception &error) { static std::string text; text = error.what(); return (text = std::string(typeid(error).name()) + "\n" + text).c_str(); }
+  catch (const std::exception &error) { static std::string text; text = error.what(); return (text = MORPHCHECK_NAME(error) + ("\n" + text)).c_str(); }
   catch (...) { return "exception\nof an unknown type"; }
+#endif
 #endif
 "#;
 
@@ -59,99 +39,177 @@ pub fn c_type(dtype: DType) -> &'static str {
     POINTEES.iter().find(|&&(_, other)| other == dtype).map_or("void", |&(name, _)| name)
 }
 
-/// Each argument's expression and its type. Sizes are 64 bits wide, which also serves a library that takes an `int`.
-fn arguments(program: &Program) -> Vec<(String, &'static str)> {
-    let argument = |(at, parameter): (usize, &Parameter)| match parameter {
-        // The stated type picks among overloads and instantiates a template.
-        Parameter::Array(buffer) if buffer.is_dtype_stated && program.language == Language::Cpp => {
-            (format!("({} *)a[{at}].pointer", c_type(buffer.dtypes[0])), "void *")
-        }
-        Parameter::Array(_) => (format!("MORPHCHECK_ANY(a[{at}])"), "void *"),
-        Parameter::Size(_) => (format!("a[{at}].integer"), "long long"),
-        Parameter::Scalar { dtype, .. } | Parameter::Constant { dtype, .. } => (
-            format!("({})a[{at}].{}", c_type(*dtype), if dtype.is_float() { "real" } else { "integer" }),
-            c_type(*dtype),
-        ),
+fn member(dtype: DType) -> &'static str {
+    if dtype.is_float() { "real" } else { "integer" }
+}
+
+/// C++ that reads `place` from the bytes at `p`, or that writes it for the host, in the form that `packing.rs` has.
+fn transfer(place: &str, kind: &Type, reads: bool, depth: usize) -> String {
+    let bytes = |start: &str, size: &str| match reads {
+        true => format!("morphcheck_get(p, {start}, {size}); "),
+        false => format!("put({start}, {size}); "),
     };
-    program.signature.parameters.iter().enumerate().map(argument).collect()
-}
-
-/// `morphcheck_call` takes a slot for each parameter and one more, which brings a library's function in and takes the
-/// return value out. It returns null, or an exception's type and message on two lines, or "" if memory ran out.
-pub fn shim(program: &Program) -> String {
-    let (values, types): (Vec<_>, Vec<_>) = arguments(program).into_iter().unzip();
-    let (last, returns) = (values.len(), program.signature.returns);
-    let function = match program.language {
-        Language::Library => {
-            format!("(({} (*)({}))a[{last}].pointer)", returns.map_or("void", c_type), types.join(", "))
-        }
-        _ => program.function.clone(),
+    let each = |item: &Type| {
+        format!("for (auto &&e{depth} : {place}) {{ {}}} ", transfer(&format!("e{depth}"), item, reads, depth + 1))
     };
-    let store = returns
-        .map(|dtype| format!("a[{last}].{} = ({})", if dtype.is_float() { "real" } else { "integer" }, c_type(dtype)));
-    let (linkage, attempt) = if program.language == Language::Cpp { ("extern \"C\"", "try") } else { ("", "") };
-    format!(
-        "{PRELUDE}#line 1 \"the call built from args\"\n{linkage} __attribute__((visibility(\"default\"))) const char *morphcheck_call(morphcheck_slot *a) {{ \
-         {attempt} {{ {}{function}({}); }}\n{CATCH}  return 0;\n}}\n",
-        store.unwrap_or_default(),
-        values.join(", ")
-    )
+    let count = match reads {
+        true => format!("{place}.resize(morphcheck_count(p)); "),
+        false => format!("morphcheck_put_count(put, {place}.size()); "),
+    };
+    let part = |place: String, kind| transfer(&place, kind, reads, depth);
+    match kind {
+        _ if let Some(size) = kind.plain_size() => bytes(&format!("&{place}"), &size.to_string()),
+        Type::String => count + &bytes(&format!("{place}.data()"), &format!("{place}.size()")),
+        // Its elements are bits.
+        Type::Vector(item) if **item == Type::Number(DType::Bool) => {
+            let keep = if reads { format!("e{depth} = flag; ") } else { String::new() };
+            format!("{count}for (auto &&e{depth} : {place}) {{ bool flag = e{depth}; {}{keep}}} ", bytes("&flag", "1"))
+        }
+        Type::Vector(item) if let Some(size) = item.plain_size() => {
+            count + &bytes(&format!("{place}.data()"), &format!("{size} * {place}.size()"))
+        }
+        Type::Vector(item) => count + &each(item),
+        Type::Array(item, _) => each(item),
+        Type::Optional(item) => {
+            let inner = part(format!("(*{place})"), item);
+            match reads {
+                true => format!("if (morphcheck_count(p)) {{ {place}.emplace(); {inner}}} "),
+                false => format!("morphcheck_put_count(put, !!{place}); if ({place}) {{ {inner}}} "),
+            }
+        }
+        Type::Struct { fields, .. } => fields.iter().map(|it| part(format!("{place}.{}", it.name), &it.kind)).collect(),
+        Type::Tuple(parts) => {
+            parts.iter().enumerate().map(|(at, it)| part(format!("std::get<{at}>({place})"), it)).collect()
+        }
+        _ => String::new(),
+    }
 }
 
-fn probe_name(position: usize, pointee: usize) -> String {
-    format!("morphcheck-probe-{position}-{pointee}")
+pub struct Shim<'a> {
+    pub program: &'a Program,
+    pub signature: &'a Signature,
+    pub prototype: Option<&'a Prototype>,
 }
 
-/// One call for each array and each type that it might have. Those that draw a diagnostic are the wrong types.
-pub fn probes(program: &Program) -> String {
-    let mut code = String::from(PRELUDE);
-    for (position, _) in
-        program.signature.buffers().filter(|(_, buffer)| !buffer.is_dtype_stated || program.language == Language::C)
-    {
-        for (index, (pointee, _)) in POINTEES.iter().enumerate() {
-            let mut values: Vec<_> = arguments(program).into_iter().map(|(value, _)| value).collect();
-            values[position] = format!("({pointee} *)a[{position}].pointer");
-            let call = format!("(void){}({});", program.function, values.join(", "));
-            let name = probe_name(position, index);
-            code +=
-                &format!("void morphcheck_{position}_{index}(morphcheck_slot *a) {{\n#line 1 \"{name}\"\n{call} }}\n");
+impl Shim<'_> {
+    /// In C++, each argument is given its parameter's very type.
+    fn is_exact(&self) -> bool {
+        self.prototype.is_some() && self.program.is_cpp()
+    }
+
+    fn argument(&self, at: usize, parameter: &Parameter) -> String {
+        let (slot, own) = (format!("a[{at}]"), self.prototype.map(|it| &it.parameters[at]));
+        let (passing, exact) = (own.map(|it| it.passing), format!("morphcheck_bare<{at}>"));
+        let forward = |value: &str| format!("static_cast<morphcheck_parameter<{at}> &&>({value})");
+        match parameter.passed() {
+            Parameter::Size(_, dtype) | Parameter::Scalar { dtype, .. } => {
+                format!("({}){slot}.{}", if self.is_exact() { &exact } else { c_type(*dtype) }, member(*dtype))
+            }
+            Parameter::Object(it) if !it.is_in_place() && passing == Some(Passing::Pointer) => format!("&v{at}"),
+            Parameter::Object(it) if !it.is_in_place() => forward(&format!("v{at}")),
+            _ if matches!(passing, Some(Passing::Span(_))) => {
+                format!(
+                    "{exact}(({exact}::pointer){slot}.pointer, (size_t)a[{}].integer)",
+                    self.signature.parameters.len() + 3 + at
+                )
+            }
+            _ if self.is_exact() && passing == Some(Passing::Pointer) => format!("({exact}){slot}.pointer"),
+            _ if self.is_exact() => forward(&format!("*({exact} *){slot}.pointer")),
+            _ if let Some(own) = own.filter(|it| it.passing == Passing::Value) => {
+                format!("*({} *){slot}.pointer", own.spelling)
+            }
+            // The stated type picks among overloads and instantiates a template.
+            Parameter::Array(it)
+                if let Some(dtype) = it.dtype.filter(|_| it.is_dtype_stated && self.program.is_cpp()) =>
+            {
+                format!("({} *){slot}.pointer", c_type(dtype))
+            }
+            _ => format!("MORPHCHECK_ANY({slot})"),
         }
     }
-    code
-}
 
-/// All that the compiler says, which is more than is kept of a subject's prints.
-pub fn diagnostics(mut words: Vec<OsString>, folder: &Path) -> Result<String, Halt> {
-    // Clang gives up after twenty errors unless told not to, and GCC doesn't know the option.
-    let script = r#"case "$("$1" --version)" in *clang*) set -- "$@" -ferror-limit=0;; esac; LC_ALL=C exec "$@" 2>&1"#;
-    words.splice(..0, ["sh", "-c", script, "sh"].map(OsString::from));
-    Ok(String::from_utf8_lossy(&Process::run(Launch::new(words, folder), &[], Duration::from_secs(600))?.received)
-        .into())
-}
+    pub fn arguments(&self) -> Vec<String> {
+        self.signature.parameters.iter().enumerate().map(|(at, it)| self.argument(at, it)).collect()
+    }
 
-/// A 16-bit scan must never be read as bytes, so each array takes only what the prototype does.
-pub fn learn_dtypes(signature: &mut Signature, diagnostics: &str, function: &str) -> Result<(), Problem> {
-    let is_about_types = |line: &&str| line.contains("error") || line.contains("pointer");
-    let complaints = diagnostics.lines().filter(is_about_types);
-    let refused = Vec::from_iter(complaints.filter_map(|line| Some(line.split_once(":1:")?.0)));
-    for (position, parameter) in signature.parameters.iter_mut().enumerate() {
-        let Parameter::Array(buffer) = parameter else { continue };
-        let taken = (0..POINTEES.len()).filter(|&index| !refused.contains(&probe_name(position, index).as_str()));
-        let mut taken: Vec<_> = taken.map(|index| POINTEES[index].1).collect();
-        taken.dedup();
-        let refuse = |what: String| Err(Problem::new(format!("parameter {} of `{function}` {what}", position + 1)));
-        match (buffer.is_dtype_stated, &taken[..]) {
-            (true, &[only]) if only != buffer.dtypes[0] => {
-                return refuse(format!("points to {only}, and `args` says {}", buffer.dtypes[0]));
-            }
-            (false, []) => {
-                return refuse(
-                    "doesn't point to plain numbers; to pass an array all the same, state its `dtype` in `args`".into(),
+    fn callee(&self) -> String {
+        let Program { language: Language::Library, .. } = self.program else { return self.program.callee().into() };
+        let kind = |parameter: &Parameter| match parameter.passed() {
+            Parameter::Size(_, dtype) | Parameter::Scalar { dtype, .. } => c_type(*dtype),
+            _ => "void *",
+        };
+        let returns = match &self.signature.returns {
+            Some(Returns::Number(dtype)) => c_type(*dtype),
+            Some(_) => "char *",
+            None => "void",
+        };
+        let slot = format!("a[{}].pointer", self.signature.parameters.len());
+        let address = if self.program.is_archive() { "morphcheck_target" } else { &slot };
+        format!("(({returns} (*)({})){address})", Vec::from_iter(self.signature.parameters.iter().map(kind)).join(", "))
+    }
+
+    /// The statements that call with the first so many arguments, and hand back what the function made.
+    fn call(&self, count: usize) -> String {
+        let (call, last) =
+            (format!("{}({})", self.callee(), self.arguments()[..count].join(", ")), self.signature.parameters.len());
+        let (mut before, mut after) = (String::new(), String::new());
+        for (at, parameter) in self.signature.parameters[..count].iter().enumerate() {
+            if let Parameter::Object(object) = parameter.passed()
+                && !object.is_in_place()
+            {
+                let (name, kind) = (format!("v{at}"), &object.kind);
+                before += &format!(
+                    "morphcheck_object<{at}> {name}{{}}; p = (const char *)a[{at}].pointer; {}",
+                    transfer(&name, kind, true, 0)
                 );
+                after.extend(object.data.is_written.then(|| transfer(&name, kind, false, 0)));
             }
-            (false, &[only]) => buffer.dtypes = vec![only],
-            _ => {}
         }
+        let keep = if self.program.is_cpp() { "auto &&" } else { "__extension__ __auto_type" };
+        let free = self.program.free.as_ref().map(|it| format!("{it}(MORPHCHECK_OWNED(r)); ")).unwrap_or_default();
+        let (call, result) = match &self.signature.returns {
+            None if free.is_empty() => (format!("{call}; "), String::new()),
+            None => (format!("{keep} r = {call}; "), format!("if (r) {free}")),
+            Some(Returns::Number(dtype)) => {
+                (format!("a[{last}].{} = ({}){call}; ", member(*dtype), c_type(*dtype)), String::new())
+            }
+            Some(Returns::Packed(kind)) => (format!("{keep} r = {call}; "), transfer("r", kind, false, 0)),
+            Some(Returns::Pointer(kind)) => {
+                let is_chars = self.prototype.is_none_or(|it| it.result.kind == Type::Char) && *kind == Type::String;
+                let packed =
+                    if is_chars { "morphcheck_put_string(put, r); ".into() } else { transfer("(*r)", kind, false, 0) };
+                (format!("{keep} r = {call}; "), format!("if (r) {{ {packed}{free}}} "))
+            }
+        };
+        format!("{{ {before}{call}{after}{result}}}")
     }
-    Ok(())
+
+    /// `morphcheck_call` takes a slot for each parameter; one that brings a library's function in and takes a returned
+    /// number out; the host's `put`; how many parameters are passed; and the length of each. It returns null, or an
+    /// exception's type and message on two lines, or "" if memory ran out.
+    pub fn text(&self) -> String {
+        let (program, last) = (self.program, self.signature.parameters.len());
+        let mut head = String::from(PRELUDE);
+        if self.is_exact() {
+            head += &program.pointer_type();
+            head += "template <int I> using morphcheck_parameter = typename std::tuple_element<I, morphcheck_parameters<morphcheck_function>::type>::type;\n\
+                     template <int I> using morphcheck_bare = typename std::remove_cv<typename std::remove_reference<morphcheck_parameter<I>>::type>::type;\n\
+                     template <int I> using morphcheck_object = typename std::remove_cv<typename std::remove_pointer<morphcheck_bare<I>>::type>::type;\n";
+        }
+        if program.is_archive() {
+            head += &format!("extern void morphcheck_target(void) __asm__(\"{}\");\n", program.function);
+        }
+        if let Some(setup) = &program.setup {
+            head += &format!("#line 1 \"setup\"\nMORPHCHECK_EXPORT void morphcheck_setup(void) {{ {setup}\n; }}\n");
+        }
+        let shorter = (self.signature.required..last)
+            .map(|count| format!("if (a[{}].integer == {count}) {} else ", last + 2, self.call(count)));
+        format!(
+            "{head}#line 1 \"the call built from args\"\nMORPHCHECK_EXPORT const char *morphcheck_call(morphcheck_slot *a) {{ \
+             morphcheck_put put = __extension__ (morphcheck_put)a[{}].pointer; const char *p = 0; (void)put; (void)p; MORPHCHECK_TRY {{ {}{} }}\n{CATCH}  return 0;\n}}\n",
+            last + 1,
+            String::from_iter(shorter),
+            self.call(last)
+        )
+    }
 }

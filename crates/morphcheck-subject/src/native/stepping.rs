@@ -9,7 +9,7 @@ use morphcheck_value::Value;
 
 use super::buffer::{Flush, Guarded};
 use super::crash;
-use super::serve::{Function, Slot, out_of_memory};
+use super::function::{Function, Slot, out_of_memory};
 use crate::driving::{at_moment, bad_output};
 use crate::probe_memory::Word;
 
@@ -88,14 +88,14 @@ impl Stepper {
         }
         let output = place(&mut self.output, form.output_bytes)?;
         output.fill(0);
-        let mut slots = Vec::with_capacity(4);
+        let mut slots = Vec::with_capacity(6);
         for (position, memory) in
             [place(&mut self.states[actor], form.state_bytes)?, event, output].into_iter().enumerate()
         {
             crash::watch(position, memory);
             slots.push(Slot { pointer: memory.as_mut_ptr().cast() });
         }
-        function.invoke(&mut slots)?;
+        function.invoke(&mut slots, std::iter::empty())?;
         Ok(Value::Bytes(place(&mut self.output, form.output_bytes)?.into()))
     }
 }

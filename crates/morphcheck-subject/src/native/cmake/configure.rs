@@ -1,0 +1,134 @@
+//! Configuring a project in a scratch folder, with the options of the user's own build folder.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use morphcheck_formula::Halt;
+use tempfile::TempDir;
+
+use super::model::{self, Model};
+use super::objects::Objects;
+use crate::Builder;
+use crate::native::compile::named_compiler;
+use crate::process::{Launch, system_error};
+
+/// Of CMake's own variables, those that a user chooses end in one of these.
+const CHOSEN: [&str; 9] = [
+    "_BUILD_TYPE",
+    "_FLAGS",
+    "_DEBUG",
+    "_RELEASE",
+    "_RELWITHDEBINFO",
+    "_PATH",
+    "_TOOLCHAIN_FILE",
+    "_STANDARD",
+    "_COMPILER",
+];
+
+#[derive(Debug)]
+pub struct Configured {
+    pub root: PathBuf,
+    pub folder: TempDir,
+    pub model: Model,
+    /// For C, and for C++.
+    pub compilers: [Option<String>; 2],
+    pub objects: Objects,
+}
+
+struct Entry {
+    name: String,
+    kind: String,
+    value: String,
+}
+
+fn cache(folder: &Path) -> Vec<Entry> {
+    let text = fs::read(folder.join("CMakeCache.txt")).unwrap_or_default();
+    let entry = |line: &str| {
+        let (key, value) = line.split_once('=').filter(|_| !line.starts_with(['#', '/']))?;
+        let (name, kind) = key.rsplit_once(':')?;
+        Some(Entry { name: name.into(), kind: kind.into(), value: value.into() })
+    };
+    String::from_utf8_lossy(&text).lines().filter_map(entry).collect()
+}
+
+fn value<'a>(cache: &'a [Entry], name: &str) -> Option<&'a str> {
+    cache.iter().find(|it| it.name == name).map(|it| it.value.as_str())
+}
+
+/// `build` if that is one of the project's, or else the one that was configured last.
+fn build_folder(root: &Path) -> Option<PathBuf> {
+    let below = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let usual =
+        [root.to_owned(), root.join("build"), root.join("out/build")].into_iter().flat_map(below).chain([root.into()]);
+    let is_ours = |folder: &PathBuf| {
+        let home = value(&cache(folder), "CMAKE_HOME_DIRECTORY").and_then(|it| Path::new(it).canonicalize().ok());
+        home.is_some() && home == root.canonicalize().ok()
+    };
+    let changed = |folder: &Path| fs::metadata(folder.join("CMakeCache.txt")).and_then(|it| it.modified()).ok();
+    usual.filter(is_ours).max_by_key(|it| (*it == root.join("build"), changed(it)))
+}
+
+/// `-D` words that repeat the choices in the checkout's build folder.
+fn options(checkout: &Path, root: &Path) -> Vec<OsString> {
+    let Some(build) = build_folder(checkout) else { return Vec::new() };
+    let all = cache(&build);
+    let [home, own] = ["CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"].map(|name| value(&all, name).unwrap_or("\0"));
+    let is_chosen = |it: &&Entry| {
+        let is_replaced =
+            it.name.ends_with("_COMPILER") && [false, true].iter().any(|&cpp| named_compiler(cpp).is_some());
+        let is_made_there = own != home && it.value.contains(own);
+        !["INTERNAL", "STATIC"].contains(&it.kind.as_str())
+            && (!it.name.starts_with("CMAKE_") || CHOSEN.iter().any(|end| it.name.ends_with(end)))
+            && !is_replaced
+            && !is_made_there
+    };
+    // What CMake has fetched needn't be fetched again.
+    let fetched = fs::read_dir(build.join("_deps")).into_iter().flatten().flatten().filter_map(|it| {
+        let name = it.file_name().to_str()?.strip_suffix("-src")?.to_uppercase();
+        Some(format!("-DFETCHCONTENT_SOURCE_DIR_{name}={}", it.path().display()))
+    });
+    let moved = |value: &str| {
+        let there = value.strip_prefix(home).map(|rest| format!("{}{rest}", root.display()));
+        there.filter(|it| Path::new(it).exists()).unwrap_or(value.into())
+    };
+    let word = |it: &Entry| format!("-D{}:{}={}", it.name, it.kind, moved(&it.value));
+    let is_set = |it: &&Entry| !(it.name.starts_with("FETCHCONTENT_SOURCE_DIR_") && it.value.is_empty());
+    fetched.chain(all.iter().filter(is_chosen).filter(is_set).map(word)).map(OsString::from).collect()
+}
+
+impl Configured {
+    /// `language` is the subject's, as CMake names it.
+    pub fn new(root: &Path, target: &str, language: &str, checkout: &Path) -> Result<Self, Halt> {
+        let temporary = std::env::temp_dir().canonicalize().map_err(system_error)?;
+        let folder = tempfile::Builder::new().prefix("morphcheck-").tempdir_in(temporary).map_err(system_error)?;
+        let (build, script) = (folder.path().join("build"), folder.path().join("probe.cmake"));
+        let query = build.join(".cmake/api/v1/query");
+        fs::create_dir_all(&query)
+            .and_then(|()| fs::write(query.join("codemodel-v2"), ""))
+            .and_then(|()| fs::write(&script, include_str!("probe.cmake")))
+            .map_err(system_error)?;
+        let mut words =
+            Vec::from(["cmake".into(), "-S".into(), root.into(), "-B".into(), build.clone().into_os_string()]);
+        words.extend(options(checkout, root));
+        let own = [
+            ("CMAKE_PROJECT_INCLUDE", &*script.to_string_lossy()),
+            ("MORPHCHECK_TARGET", target),
+            ("MORPHCHECK_LANGUAGE", language),
+            ("CMAKE_DISABLE_PRECOMPILE_HEADERS", "ON"),
+        ];
+        words.extend(own.map(|(name, value)| format!("-D{name}={value}").into()));
+        words.extend(["--log-level=WARNING", "-Wno-dev", "--no-warn-unused-cli"].map(OsString::from));
+        let mut builder = Builder::default();
+        builder.run(Launch::new(words, root), "configuring the CMake project")?;
+        let model = model::read(&build, target)?;
+        if model.has_generated_files {
+            let words =
+                ["cmake".as_ref(), "--build".as_ref(), build.as_os_str(), "--target".as_ref(), model.built_by.as_ref()];
+            builder.run(Launch::new(words, root), "making the CMake target's generated files")?;
+        }
+        let configured = cache(&build);
+        let compilers = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].map(|it| value(&configured, it).map(String::from));
+        Ok(Self { root: root.into(), folder, model, compilers, objects: Objects::default() })
+    }
+}

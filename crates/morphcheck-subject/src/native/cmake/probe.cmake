@@ -1,0 +1,23 @@
+# Adds a program that uses the target. CMake then says what such a program is compiled and linked with, which it doesn't say
+# of a static or a header-only library itself.
+include_guard(GLOBAL)
+if(CMAKE_VERSION VERSION_LESS 3.19)
+  message(FATAL_ERROR "morphcheck needs CMake 3.19 or later")
+endif()
+enable_language(${MORPHCHECK_LANGUAGE})
+
+function(morphcheck_add_probe)
+  if(NOT TARGET "${MORPHCHECK_TARGET}")
+    return()
+  endif()
+  string(TOLOWER "morphcheck_probe.${MORPHCHECK_LANGUAGE}" source)
+  file(WRITE "${CMAKE_BINARY_DIR}/${source}" "int main(void) { return 0; }\n")
+  add_executable(morphcheck_probe EXCLUDE_FROM_ALL "${CMAKE_BINARY_DIR}/${source}")
+  get_target_property(name "${MORPHCHECK_TARGET}" NAME)
+  get_target_property(type "${name}" TYPE)
+  file(WRITE "${CMAKE_BINARY_DIR}/morphcheck_target.txt" "${name}")
+  if(NOT type MATCHES "EXECUTABLE|MODULE_LIBRARY|UTILITY")
+    target_link_libraries(morphcheck_probe PRIVATE "${name}")
+  endif()
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL morphcheck_add_probe)

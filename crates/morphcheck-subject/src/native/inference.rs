@@ -1,0 +1,259 @@
+//! The `args` that a prototype stands for.
+//!
+//! Types say what is a number, an input or an object. Which integer is the size of which array only names can say, so
+//! those count where they are the usual ones; anything else is left to the formula, or refused.
+
+use morphcheck_formula::{Problem, Setting};
+use serde_json::{Value as Json, json};
+
+use super::keys::{CHANNEL_AXIS, STRING};
+use super::types::{Declaration, Passing, Prototype, Type};
+
+const INPUTS: [&str; 4] = ["in", "input", "src", "source"];
+const OUTPUTS: [&str; 5] = ["out", "output", "dst", "dest", "destination"];
+/// In order of precedence: `num_rows` is a height.
+const MEASURE_WORDS: [(&str, &[&str]); 7] = [
+    ("stride-bytes", &["pitch", "linesize"]),
+    ("stride", &["stride"]),
+    ("width", &["width", "w", "cols", "ncols", "columns"]),
+    ("height", &["height", "h", "rows", "nrows"]),
+    ("depth", &["depth"]),
+    ("channels", &["channels", "nchannels"]),
+    ("length", &["length", "len", "size", "count", "n", "num", "nbytes"]),
+];
+/// These don't change which size a name means.
+const FILLERS: [&str; 15] = [
+    "n", "num", "of", "bytes", "image", "img", "elements", "items", "samples", "values", "points", "data", "buf",
+    "buffer", "row",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Input,
+    Output,
+    InOut,
+    Scalar,
+    /// A measure of the array at this position.
+    Size(usize, &'static str),
+}
+
+/// The words of `srcWidth`, `src_width` or `n1`.
+fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut last) = (String::new(), '_');
+    for letter in name.chars() {
+        if (letter.is_uppercase() && last.is_lowercase()) || letter.is_numeric() != last.is_numeric() {
+            spaced.push('_');
+        }
+        spaced.extend(letter.to_lowercase());
+        last = letter;
+    }
+    spaced.split('_').filter(|it| !it.is_empty()).map(String::from).collect()
+}
+
+fn has_word(name: &str, among: &[&str]) -> bool {
+    words(name).iter().any(|it| among.contains(&it.as_str()))
+}
+
+/// A pointer to numbers or to structs, which says nothing of how many there are.
+fn is_raw(parameter: &Declaration) -> bool {
+    parameter.passing == Passing::Pointer && (parameter.kind == Type::Void || parameter.kind.plain_size().is_some())
+}
+
+fn is_numbers(parameter: &Declaration) -> bool {
+    parameter.kind == Type::Void || parameter.kind.innermost_dtype().is_some()
+}
+
+struct Inference<'a> {
+    parameters: &'a [Declaration],
+    roles: Vec<Role>,
+    /// What the prototype leaves open, where the roles are only a guess.
+    doubts: Vec<String>,
+}
+
+pub fn args(prototype: &Prototype, function: &str) -> Result<Setting, Problem> {
+    let mut inference = Inference { parameters: &prototype.parameters, roles: Vec::new(), doubts: Vec::new() };
+    for at in 0..prototype.parameters.len() {
+        let role = inference.role(at, &prototype.result);
+        inference.roles.push(role);
+    }
+    for at in 0..prototype.parameters.len() {
+        inference.roles[at] = inference.size(at).unwrap_or(inference.roles[at]);
+    }
+    // What has a default and can't be passed is left to that.
+    let is_left_out =
+        |it: &&Declaration| it.has_default && (it.kind.obstacle().is_some() || it.passing == Passing::Pointer);
+    let count = prototype.parameters.iter().position(|it| is_left_out(&it)).unwrap_or(prototype.parameters.len());
+    let args = Setting::from(Json::from_iter((0..count).map(|at| inference.arg(at))));
+    match inference.doubts.first() {
+        None => Ok(args),
+        Some(doubt) => Err(Problem::new(format!("the prototype of `{function}` doesn't say {doubt}"))
+            .help(format!("list its parameters; this is a start: args = {args}"))),
+    }
+}
+
+impl Inference<'_> {
+    fn name(&self, at: usize) -> String {
+        Some(self.parameters[at].name.clone()).filter(|it| !it.is_empty()).unwrap_or(format!("p{}", at + 1))
+    }
+
+    fn role(&mut self, at: usize, result: &Declaration) -> Role {
+        let (own, all) = (&self.parameters[at], self.parameters);
+        let is_input = |it: &Declaration| it.scalar().is_none() && (!it.is_writable || has_word(&it.name, &INPUTS));
+        let has_input = all.iter().any(is_input);
+        match () {
+            () if own.scalar().is_some() => Role::Scalar,
+            () if is_input(own) => Role::Input,
+            () if has_word(&own.name, &OUTPUTS) => Role::Output,
+            // One number or struct, for a second result.
+            () if own.passing == Passing::Reference && own.kind.dtype().is_some() && has_input => Role::Output,
+            () if !is_raw(own) || !is_numbers(own) || !own.extents.is_empty() => {
+                if has_word(&own.name, &["result", "res"]) { Role::Output } else { Role::InOut }
+            }
+            // As in `f(x, y, n)`, where one size is for both.
+            () if has_input && at > 0 && is_raw(&all[at - 1]) && all[at..].iter().any(|it| it.scalar().is_some()) => {
+                Role::Output
+            }
+            () if has_input && all.get(at + 1).is_some_and(|next| is_raw(next) && is_input(next)) => Role::Output,
+            () if has_input => {
+                self.doubts
+                    .push(format!("how much is written to `{}`; for one number, state shape = []", self.name(at)));
+                Role::Output
+            }
+            () if result.kind == Type::Void || result.passing == Passing::Pointer => Role::InOut,
+            () if result.scalar().is_some_and(|it| it.is_float()) => Role::Input,
+            () => {
+                self.doubts
+                    .push(format!("whether `{}`, which isn't const, is an \"input\" or \"inout\"", self.name(at)));
+                Role::InOut
+            }
+        }
+    }
+
+    fn is_read(&self, at: usize) -> bool {
+        matches!(self.roles[at], Role::Input | Role::InOut)
+    }
+
+    /// The parameter that has this measure of an array.
+    fn sizer(&self, array: usize, measure: &str) -> Option<usize> {
+        self.roles.iter().position(|it| matches!(it, Role::Size(of, own) if *of == array && *own == measure))
+    }
+
+    fn size(&self, at: usize) -> Option<Role> {
+        let own = &self.parameters[at];
+        let dtype = own.scalar().filter(|it| !it.is_float() && it.size() > 1 && matches!(own.kind, Type::Number(_)))?;
+        let mut rest = words(&own.name);
+        let named = MEASURE_WORDS.iter().find(|(_, own)| rest.iter().any(|it| own.contains(&it.as_str())));
+        let previous =
+            at.checked_sub(1).filter(|&it| is_raw(&self.parameters[it]) && self.parameters[it].extents.is_empty());
+        let Some(&(mut measure, spellings)) = named else {
+            // A `size_t` after a pointer is its length by any name, and so is `nx` after `x`.
+            let is_length = |&array: &usize| {
+                let is_its_count = own.name == format!("n{}", self.parameters[array].name) || own.name == "m";
+                let is_numbers = is_numbers(&self.parameters[array]) && self.parameters[array].kind != Type::Char;
+                let is_unmeasured = self.parameters[at + 1..].iter().all(|it| !has_word(&it.name, MEASURE_WORDS[6].1));
+                is_its_count || ((dtype.size() == 8 || own.name.is_empty()) && is_numbers && is_unmeasured)
+            };
+            return previous.filter(|&it| self.is_read(it)).filter(is_length).map(|array| Role::Size(array, "length"));
+        };
+        if measure == "stride" && rest.iter().any(|it| it == "bytes") {
+            measure = "stride-bytes";
+            rest.retain({
+                let mut is_first = true;
+                move |it| std::mem::take(&mut is_first) || it != "in"
+            });
+        }
+        rest.retain(|it| !spellings.contains(&it.as_str()));
+        let is_flat = |it: &Declaration| {
+            matches!(&it.kind, Type::Vector(item) if item.dtype().is_some()) || matches!(it.passing, Passing::Span(_))
+        };
+        let has_it = |it: &Declaration| (is_raw(it) && it.extents.is_empty()) || (measure != "length" && is_flat(it));
+        let arrays = || (0..self.parameters.len()).filter(|&it| has_it(&self.parameters[it]));
+        let is_named = |&array: &usize| !rest.is_empty() && rest.iter().all(|it| words(&self.name(array)).contains(it));
+        let is_all =
+            |among: &[&str]| rest.iter().all(|it| among.contains(&it.as_str()) || FILLERS.contains(&it.as_str()));
+        // A pointer to one struct of options may come first.
+        let first = || arrays().filter(|&it| self.is_read(it)).min_by_key(|&it| !is_numbers(&self.parameters[it]));
+        let array = match arrays().find(is_named) {
+            Some(array) => array,
+            None if is_all(&[]) => match first() {
+                Some(first) if self.sizer(first, measure).is_none() => first,
+                _ => previous.or(arrays().find(|&it| self.roles[it] == Role::Output).filter(|_| first().is_none()))?,
+            },
+            None if is_all(&INPUTS) => first()?,
+            None if is_all(&OUTPUTS) => arrays().find(|&it| self.roles[it] == Role::Output)?,
+            None => return None,
+        };
+        let has = |words| self.parameters.iter().any(|it| has_word(&it.name, words));
+        let is_image = has(MEASURE_WORDS[2].1) && has(MEASURE_WORDS[3].1);
+        if measure == "stride" && self.parameters[array].kind == Type::Void {
+            measure = "stride-bytes";
+        }
+        // Beside a length, a lone `width` is a window's, and a `stride` a step.
+        let fits = if measure == "length" {
+            !is_image || is_named(&array)
+        } else {
+            is_image || (measure == "width" && !has(MEASURE_WORDS[6].1) && is_raw(&self.parameters[array]))
+        };
+        (fits && self.sizer(array, measure).is_none()).then_some(Role::Size(array, measure))
+    }
+
+    /// An output's own sizes are the formula's to give.
+    fn shape(&self, at: usize) -> Option<Json> {
+        let axes = ["length", "depth", "height", "width"].map(|it| self.sizer(at, it).map(|it| self.name(it)));
+        let is_image = axes[3].is_some() && axes[2].is_some();
+        let axes = axes.into_iter().flatten().chain(is_image.then(|| CHANNEL_AXIS.into()));
+        Some(Vec::from_iter(axes)).filter(|it| !it.is_empty()).map(Json::from)
+    }
+
+    fn arg(&mut self, at: usize) -> Json {
+        let (own, name) = (&self.parameters[at], self.name(at));
+        let is_sized = |at| ["length", "width"].iter().any(|it| self.sizer(at, it).is_some());
+        let is_sequence =
+            |it: &Declaration| matches!(it.kind, Type::Vector(_) | Type::Array(..) | Type::String) || it.is_address();
+        let first = (0..self.roles.len()).find(|&it| self.is_read(it) && is_sequence(&self.parameters[it]));
+        let role = match self.roles[at] {
+            Role::Size(array, measure) if self.is_read(array) || measure.starts_with("stride") => {
+                return json!(if Some(array) == first {
+                    measure.into()
+                } else {
+                    format!("{}.{measure}", self.name(array))
+                });
+            }
+            Role::Scalar | Role::Size(..) => return json!({ "scalar": name }),
+            Role::Input => "input",
+            Role::InOut => "inout",
+            Role::Output => "output",
+        };
+        let sized = (0..self.roles.len()).find(|&it| self.is_read(it) && is_sized(it));
+        // As in `f(a, b, n)`, or `f(in, n, out)`.
+        let shares_length = |other| self.sizer(other, "length").is_some_and(|length| at < length || role == "output");
+        let doubt = match () {
+            () if !own.extents.is_empty() => return json!({ role: name, "shape": own.extents }),
+            () if role == "output"
+                && let Some(shape) = self.shape(at) =>
+            {
+                return json!({ role: name, "shape": shape });
+            }
+            () if !is_raw(own) || is_sized(at) => return json!({ role: name }),
+            () if !is_numbers(own) => {
+                match sized.filter(|&it| self.parameters[it].kind == own.kind && shares_length(it)) {
+                    Some(other) => return json!({ role: name, "shape": format!("{}.length", self.name(other)) }),
+                    None => return json!({ role: name }),
+                }
+            }
+            () if own.kind == Type::Char && role != "output" && !sized.is_some_and(shares_length) => {
+                return json!({ role: name });
+            }
+            () if own.kind == Type::Char && role == "output" => {
+                self.doubts.push(format!("how long `{name}` may become"));
+                return json!({ role: name, "dtype": STRING, "shape": "length + 1" });
+            }
+            () if sized.is_some() && sized == first => {
+                return if role == "output" { json!({ role: name }) } else { json!(role) };
+            }
+            () => format!("how many elements `{name}` has"),
+        };
+        self.doubts.push(doubt);
+        json!({ role: name })
+    }
+}

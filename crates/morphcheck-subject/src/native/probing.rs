@@ -1,0 +1,198 @@
+//! Asking the compiler what a function takes and returns.
+
+use morphcheck_formula::{Halt, Problem};
+
+use super::compile::Compilation;
+use super::declared::{self, Known};
+use super::shim::{POINTEES, PRELUDE, Shim, c_type};
+use super::signature::{Parameter, Signature};
+use super::types::Prototype;
+use super::{Language, Program, dwarf, names};
+use crate::Builder;
+
+const VARIABLE: &str = "morphcheck_prototype";
+
+/// A signature, and the prototype that it rests on, unless the function has no single one.
+pub type Interface = (Signature, Option<Prototype>);
+
+impl Program {
+    /// Code that defines `morphcheck_function`, the type of a pointer to the function.
+    pub(super) fn pointer_type(&self) -> String {
+        let callee = self.callee();
+        match &self.function[callee.len()..] {
+            _ if !self.is_cpp() => format!("typedef __typeof__(*{callee}) *morphcheck_function;\n"),
+            "" => format!("typedef decltype(morphcheck_only({callee})) morphcheck_function;\n"),
+            list => format!(
+                "template <class R> R (*morphcheck_chosen(R (*){list})){list};\n\
+                 typedef decltype(morphcheck_chosen({callee})) morphcheck_function;\n"
+            ),
+        }
+    }
+}
+
+fn attempt<T>(result: Result<T, Halt>) -> Result<Result<T, Problem>, Halt> {
+    match result {
+        Err(Halt::Broken(problem)) if problem.blame == morphcheck_formula::Blame::User => Ok(Err(problem)),
+        other => other.map(Ok),
+    }
+}
+
+impl Compilation<'_> {
+    /// The function type that `code` calls `morphcheck_function`, if the code compiles.
+    fn described(&self, code: &str) -> Result<Option<Prototype>, Halt> {
+        let used = if self.program.is_cpp() {
+            "int morphcheck_used = morphcheck_parameters<morphcheck_function>::use();"
+        } else {
+            ""
+        };
+        let code = format!("{PRELUDE}{code}morphcheck_function {VARIABLE} = 0;\n{used}\n");
+        let (output, whole) =
+            (self.path("types.so"), if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" });
+        let own =
+            ["-shared", "-fPIC", "-nostdlib", "-w", "-g2", "-gdwarf-4", "-gno-split-dwarf", "-gz=none", "-fno-lto"];
+        // Some intrinsics compile only when they are optimised.
+        for level in ["-O0", "-O2"] {
+            let mut words = self.without_linking(&code, "types")?;
+            words.extend(
+                own.into_iter()
+                    .chain([level, whole, "-fno-debug-types-section", "-fno-sanitize=all", "-o"])
+                    .map(Into::into),
+            );
+            words.push(output.clone().into());
+            if attempt(self.run(&mut Builder::default(), words))?.is_ok() {
+                return Ok(std::fs::read(&output).ok().and_then(|it| dwarf::prototype(&it, VARIABLE)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn prototype(&self) -> Result<Option<Prototype>, Halt> {
+        let (output, mut words) = (self.path("names.i"), self.without_linking("", "names")?);
+        words.extend(["-w".into(), "-E".into(), "-o".into(), output.clone().into()]);
+        let mut prototype = std::thread::scope(|scope| {
+            // If it fails, so does the build, which says why.
+            scope.spawn(|| self.run(&mut Builder::default(), words));
+            self.described(&self.program.pointer_type())
+        })?;
+        if let Some((prototype, source)) = prototype.as_mut().zip(std::fs::read(output).ok()) {
+            let name = self.program.name();
+            names::fill_in(
+                &mut prototype.parameters,
+                &String::from_utf8_lossy(&source),
+                name.rsplit("::").next().unwrap_or(name),
+            );
+        }
+        Ok(prototype)
+    }
+
+    /// Overloads and macros have no one prototype, so a call is tried with each type that each array might have. Those
+    /// that draw a diagnostic are the wrong ones. A 16-bit scan must never be read as bytes.
+    fn learn_dtypes(&self, signature: &mut Signature) -> Result<(), Halt> {
+        let (program, mut code) = (self.program, String::from(PRELUDE));
+        let name = |position: usize, pointee: usize| format!("morphcheck-probe-{position}-{pointee}");
+        for (position, _) in signature.buffers().filter(|(_, it)| !it.is_dtype_stated || !program.is_cpp()) {
+            for (index, (pointee, _)) in POINTEES.iter().enumerate() {
+                let mut values = Shim { program, signature, prototype: None }.arguments();
+                values[position] = format!("({pointee} *)a[{position}].pointer");
+                let (call, name) =
+                    (format!("(void){}({});", program.callee(), values.join(", ")), name(position, index));
+                code += &format!(
+                    "void morphcheck_{position}_{index}(morphcheck_slot *a) {{\n#line 1 \"{name}\"\n{call} }}\n"
+                );
+            }
+        }
+        let mut words = self.without_linking(&code, "probes")?;
+        words.retain(|word| {
+            word != "-w" && !word.to_str().is_some_and(|it| it.starts_with('-') && it.contains("error"))
+        });
+        words.extend(["-fsyntax-only"].into_iter().chain(self.is_clang.then_some("-ferror-limit=0")).map(Into::into));
+        let mut builder = Builder::default();
+        _ = attempt(self.run(&mut builder, words))?;
+        let complaints = builder.printed.lines().filter(|line| line.contains("error") || line.contains("pointer"));
+        let refused = Vec::from_iter(complaints.filter_map(|line| Some(line.split_once(":1:")?.0)));
+        for (position, parameter) in signature.parameters.iter_mut().enumerate() {
+            let Parameter::Array(buffer) = parameter else { continue };
+            let taken = (0..POINTEES.len()).filter(|&index| !refused.contains(&name(position, index).as_str()));
+            let mut taken: Vec<_> = taken.map(|index| POINTEES[index].1).collect();
+            taken.dedup();
+            let refuse =
+                |what: String| Problem::new(format!("parameter {} of `{}` {what}", position + 1, program.name()));
+            match (buffer.dtype, &taken[..]) {
+                (Some(stated), &[only]) if only != stated => {
+                    return Err(refuse(format!("points to {only}, and `args` says {stated}")).into());
+                }
+                (None, []) => {
+                    // The call may be wrong for all types alike, and then the compiler can say why.
+                    self.check_call(signature)?;
+                    let what =
+                        "doesn't point to plain numbers; to pass an array all the same, state its `dtype` in `args`";
+                    return Err(refuse(what.into()).into());
+                }
+                (None, &[only]) => buffer.dtype = Some(only),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_call(&self, signature: &Signature) -> Result<(), Halt> {
+        let mut words =
+            self.without_linking(&Shim { program: self.program, signature, prototype: None }.text(), "call")?;
+        words.push("-fsyntax-only".into());
+        self.run(&mut Builder::default(), words)
+    }
+
+    /// Why a function without `args` has no prototype.
+    fn refusal(&self) -> Result<Problem, Halt> {
+        let mut words = self.without_linking("", "alone")?;
+        words.push("-fsyntax-only".into());
+        self.run(&mut Builder::default(), words)?;
+        let (name, file) = (&self.program.function, self.program.file.file_name().unwrap_or_default().display());
+        let help = match self.program.is_cpp() {
+            true => {
+                "give its namespace, as in \"stats::mean\"; a template's arguments, as in \"mean<double>\"; or an overload's \
+                     parameters, as in \"mean(const std::vector<int> &)\". A member function has to be static"
+            }
+            false => "for a macro or a function with `...`, list the `args`",
+        };
+        Ok(Problem::new(format!("{file} declares no single function `{name}`")).help(help))
+    }
+
+    pub fn interface(&self) -> Result<Interface, Halt> {
+        let (program, table) = (self.program, &self.program.table);
+        if program.driver.is_some() {
+            return Ok((Signature::of_step(), None));
+        }
+        let is_compiled = program.language != Language::Library;
+        let prototype = if is_compiled { self.prototype()? } else { None };
+        if prototype.is_none() && table.get("args").is_none() {
+            return Err(self.refusal()?.into());
+        }
+        let mut signature = Known { function: program.name(), prototype: prototype.as_ref() }.signature(table)?;
+        let mut result = prototype.as_ref().map(|it| it.result.clone());
+        if is_compiled && prototype.is_none() {
+            self.learn_dtypes(&mut signature)?;
+            let mut values = Shim { program, signature: &signature, prototype: None }.arguments();
+            for (at, buffer) in signature.buffers() {
+                buffer
+                    .dtype
+                    .into_iter()
+                    .filter(|_| !program.is_cpp())
+                    .for_each(|it| values[at] = format!("({} *)0", c_type(it)));
+            }
+            let call = format!("{}({})", program.callee(), values.join(", "));
+            let code = format!(
+                "extern morphcheck_slot *a;\ntypedef __typeof__({call}) morphcheck_result;\ntypedef morphcheck_result (*morphcheck_function)(void);\n"
+            );
+            result = self.described(&code)?.map(|it| it.result);
+            if result.is_none() {
+                self.check_call(&signature)?;
+            }
+        }
+        signature.returns = declared::returns(table, program.name(), result.as_ref(), &signature)?;
+        if signature.channels.is_none() && program.implied_channels.is_some() {
+            (signature.channels, signature.are_channels_implied) = (program.implied_channels, true);
+        }
+        Ok((signature, prototype))
+    }
+}
