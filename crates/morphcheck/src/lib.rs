@@ -19,7 +19,13 @@
 //! assert!(report.exhaustive() && report.cases() == 341);
 //! ```
 //!
-//! With the feature `worker`, `serve` offers a function to the suites of the `morphcheck` command.
+//! [`any`] gives a type's default space.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `derive` | `#[derive(Arbitrary)]`, for structs and enums |
+//! | `pattern` | `pattern`, the strings that match a regular expression |
+//! | `worker` | `serve`, which offers a function to the suites of the `morphcheck` command |
 //!
 //! The hidden items are that command's engine, and may change in any release.
 
@@ -29,6 +35,9 @@ pub mod combination;
 pub mod condition;
 #[doc(hidden)]
 pub mod covering;
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub mod derived;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
@@ -46,16 +55,25 @@ pub mod space;
 #[doc(hidden)]
 pub mod words;
 
+mod arbitrary;
 mod check;
 mod spaces;
 #[cfg(feature = "worker")]
 mod worker;
 
+pub use arbitrary::{Arbitrary, any};
 pub use check::{Check, Counts, Failure, Outcome, Report, check};
-pub use spaces::{Grid, Space, bools, by_size, ints, permutations, values};
+#[cfg(feature = "derive")]
+pub use morphcheck_derive::Arbitrary;
+#[cfg(feature = "pattern")]
+pub use spaces::pattern;
+pub use spaces::{
+    BoxedSpace, Floats, Grid, Space, alphabet, bools, by_size, chars, floats, ints, just, one_of, permutations,
+    recursive, strings, values,
+};
 #[cfg(feature = "worker")]
 pub use worker::{Function, Worker, serve};
 
-#[cfg(all(doctest, feature = "worker"))]
+#[cfg(all(doctest, feature = "derive", feature = "pattern", feature = "worker"))]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;

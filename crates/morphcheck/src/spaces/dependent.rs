@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::layers::Layers;
-use super::{Dice, Space, inclusive, span};
+use super::{Choices, Dice, Reader, Space, inclusive, span};
 use crate::shrink::{Edits, Stage, edits, towards, within};
 
 const MOST_PARTS: u128 = 1 << 20;
@@ -91,6 +91,16 @@ impl<S: Space> Space for Dependent<S> {
     fn fit(&self, (part, point): &Self::Point) -> Self::Point {
         let part = (*part).min(self.parts.len() - 1);
         (part, self.parts[part].1.fit(point))
+    }
+
+    fn save(&self, (part, point): &Self::Point, choices: &mut Choices) {
+        choices.push_index(*part);
+        self.parts[*part].1.save(point, choices);
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        let part = reader.index(self.parts.len())?;
+        Some((part, self.parts[part].1.load(reader)?))
     }
 
     fn describe(&self) -> String {

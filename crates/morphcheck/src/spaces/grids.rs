@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut, RangeInclusive};
 
 use super::layers::Layers;
 use super::vecs::{build_row, cuts, item_reductions, row};
-use super::{Dice, Space, power, span};
+use super::{Choices, Dice, Reader, Space, power, span};
 use crate::shrink::{Edits, Stage, edits, within};
 
 /// A rectangle of cells, indexed by `(row, column)`. A failure shows it as a table.
@@ -68,6 +68,16 @@ impl<T> IndexMut<(usize, usize)> for Grid<T> {
 
 impl<T: fmt::Debug> fmt::Debug for Grid<T> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        // The flag that means nothing elsewhere asks for the form that `check::shown` reads.
+        if out.sign_minus() {
+            let Self { width, height, cells } = self;
+            return out
+                .debug_struct("Grid")
+                .field("width", width)
+                .field("height", height)
+                .field("cells", cells)
+                .finish();
+        }
         let cells: Vec<_> = self.cells.iter().map(|cell| format!("{cell:?}")).collect();
         let widest = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
         for row in cells.chunks(self.width.max(1)) {
@@ -152,6 +162,18 @@ impl<S: Space> Space for Grids<S> {
                 self.cell.point(0)
             }
         })
+    }
+
+    fn save(&self, grid: &Self::Point, choices: &mut Choices) {
+        choices.push_index(grid.width);
+        choices.push_index(grid.height);
+        grid.cells.iter().for_each(|cell| self.cell.save(cell, choices));
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        let (width, height) = (reader.size(&self.widths)?, reader.size(&self.heights)?);
+        let cells = (0..width.checked_mul(height)?).map(|_| self.cell.load(reader)).collect::<Option<_>>()?;
+        Some(Grid { width, height, cells })
     }
 
     fn describe(&self) -> String {

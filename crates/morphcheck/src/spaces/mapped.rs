@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Dice, Space};
+use super::{Choices, Dice, Reader, Space};
 use crate::shrink::{Edits, Stage};
 
 /// How often a sample is drawn again before it is given up as rejected.
@@ -53,6 +53,11 @@ impl<S: Space, T: 'static, F: Fn(S::Case) -> Option<T> + Send + Sync + 'static> 
         (self.convert)(self.inner.build(point)?)
     }
 
+    #[inline]
+    fn case(&self, index: u64) -> Option<T> {
+        (self.convert)(self.inner.case(index)?)
+    }
+
     fn reductions<'a>(&'a self, point: &'a S::Point, stage: Stage) -> Edits<'a, S::Point> {
         self.inner.reductions(point, stage)
     }
@@ -61,11 +66,27 @@ impl<S: Space, T: 'static, F: Fn(S::Case) -> Option<T> + Send + Sync + 'static> 
         self.inner.fit(point)
     }
 
+    fn save(&self, point: &Self::Point, choices: &mut Choices) {
+        self.inner.save(point, choices);
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        self.inner.load(reader)
+    }
+
     fn describe(&self) -> String {
         self.inner.describe() + if self.filters { ", filtered" } else { "" }
     }
 
     fn completed(&self, count: u128) -> Option<usize> {
         self.inner.completed(count)
+    }
+
+    fn share(&self) -> u64 {
+        self.inner.share()
+    }
+
+    fn simplest(&self) -> Vec<S::Point> {
+        self.inner.simplest()
     }
 }

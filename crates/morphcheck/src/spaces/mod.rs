@@ -1,31 +1,53 @@
 //! The spaces of the library: sets of typed cases that can be counted, indexed, sampled and shrunk.
 
+mod boxed;
+mod chars;
+mod choices;
 mod dependent;
+mod floats;
 mod grids;
+mod labelled;
 mod layers;
 mod mapped;
+#[cfg(feature = "pattern")]
+mod pattern;
 mod permutations;
 mod products;
+mod recursive;
+mod rounder;
 mod scalars;
 mod sets;
 mod union;
 mod vecs;
+mod wide;
 
-use std::ops::{Bound, RangeBounds, RangeInclusive};
+use std::ops::{Bound, Range, RangeBounds, RangeInclusive};
 use std::sync::Arc;
 
+pub use boxed::{AnyPoint, BoxedSpace};
+pub use chars::{alphabet, chars, strings};
+pub use choices::{Choices, Reader, joint_reductions, read};
 pub use dependent::by_size;
+pub use floats::{Floats, floats};
 pub use grids::Grid;
+pub use labelled::Labelled;
+#[cfg(feature = "pattern")]
+pub use pattern::pattern;
 pub use permutations::permutations;
-pub use scalars::{bools, ints, values};
+pub use recursive::recursive;
+#[cfg(feature = "derive")]
+pub use recursive::{node, nothing};
+pub use scalars::{bools, ints, just, values};
+pub use union::one_of;
+pub use wide::Wide;
 
 use crate::random::{Rng, Stream};
 use crate::shrink::{Edits, Stage};
 
 /// A finite set of cases in a fixed order, small ones first.
 ///
-/// Start from [`ints`], [`bools`], [`values`] or [`permutations`], and combine them with the methods here. A tuple of
-/// up to eight spaces is their product; its first part changes slowest, and gives the product its sizes.
+/// Start from [`any`](crate::any), [`ints`], [`floats`], [`chars`] or [`values`], and combine them with the methods
+/// here. A tuple of up to twelve spaces is their product; its first part changes slowest, and gives it its sizes.
 ///
 /// ```
 /// use morphcheck::{Space, bools, ints};
@@ -60,6 +82,13 @@ pub trait Space: Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn build(&self, point: &Self::Point) -> Option<Self::Case>;
 
+    /// `index` is below the total. A boxed space does this in one call, and allocates no point.
+    #[doc(hidden)]
+    #[inline]
+    fn case(&self, index: u64) -> Option<Self::Case> {
+        self.build(&self.point(index))
+    }
+
     #[doc(hidden)]
     fn reductions<'a>(&'a self, point: &'a Self::Point, stage: Stage) -> Edits<'a, Self::Point>;
 
@@ -67,8 +96,28 @@ pub trait Space: Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn fit(&self, point: &Self::Point) -> Self::Point;
 
+    /// Saved failures hold these choices, so a change to them needs a new format.
+    #[doc(hidden)]
+    fn save(&self, point: &Self::Point, choices: &mut Choices);
+
+    /// `None` unless the next choices are those of a point of this space.
+    #[doc(hidden)]
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point>;
+
     #[doc(hidden)]
     fn describe(&self) -> String;
+
+    /// Its weight as an alternative. A union's is the sum of its parts', which keeps nested unions even.
+    #[doc(hidden)]
+    fn share(&self) -> u64 {
+        1
+    }
+
+    /// The first few points of each alternative.
+    #[doc(hidden)]
+    fn simplest(&self) -> Vec<Self::Point> {
+        union::simplest(self)
+    }
 
     /// The largest size whose points are all among the first `count`, for a space that has sizes.
     #[doc(hidden)]
@@ -83,7 +132,7 @@ pub trait Space: Clone + Send + Sync + 'static {
 
     /// The case at `index`, built without those before it; `None` past the end, or where a filter rejects it.
     fn nth(&self, index: u64) -> Option<Self::Case> {
-        if u128::from(index) < self.total() { self.build(&self.point(index)) } else { None }
+        if u128::from(index) < self.total() { self.case(index) } else { None }
     }
 
     /// Every case, in order.
@@ -101,9 +150,43 @@ pub trait Space: Clone + Send + Sync + 'static {
         mapped::Mapped { inner: self, convert: Arc::new(move |case| keep(&case).then_some(case)), filters: true }
     }
 
+    /// What `convert` makes of each case, where it makes anything: a [`map`](Space::map) and a filter in one.
+    fn filter_map<T: 'static>(
+        self,
+        convert: impl Fn(Self::Case) -> Option<T> + Send + Sync + 'static,
+    ) -> impl Space<Case = T> {
+        mapped::Mapped { inner: self, convert: Arc::new(convert), filters: true }
+    }
+
     /// These cases, then those of `other`. A case that is in both occurs twice.
+    ///
+    /// Each alternative is sampled equally often, however they are chained, nested or mapped, unless it has a
+    /// [`weight`](Space::weight). They shrink towards the first.
     fn or(self, other: impl Space<Case = Self::Case>) -> impl Space<Case = Self::Case> {
-        union::Union(self, other)
+        union::Union::new(self, other)
+    }
+
+    /// Makes this one alternative, which is sampled `weight` times as often as a plain one.
+    ///
+    /// `a.weight(3).or(b)` samples 3:1. `a.or(b).weight(1).or(c)` samples 1:1:2.
+    ///
+    /// # Panics
+    ///
+    /// If the weight is 0.
+    #[track_caller]
+    fn weight(self, weight: u32) -> impl Space<Case = Self::Case> {
+        assert!(weight > 0, "a weight must be at least 1; leave the alternative out instead");
+        Labelled::weighted(self, weight)
+    }
+
+    /// `None`, then `Some` of each case. A quarter of the samples are `None`.
+    fn options(self) -> impl Space<Case = Option<Self::Case>> {
+        Labelled::described(just(()).map(|()| None), "None").or(self.map(Some).weight(3)).weight(1)
+    }
+
+    /// The same space, as a type that names only its cases.
+    fn boxed(self) -> BoxedSpace<Self::Case> {
+        BoxedSpace::new(self)
     }
 
     /// For each case, the cases of a space that depends on it.
@@ -138,6 +221,17 @@ pub trait Space: Clone + Send + Sync + 'static {
         vecs::Vecs::new(self, inclusive(lengths))
     }
 
+    /// Every string of these characters with one of these lengths, in characters. Its size is that length.
+    #[track_caller]
+    fn strings(self, lengths: impl RangeBounds<usize>) -> impl Space<Case = String>
+    where
+        Self: Space<Case = char>,
+    {
+        let lengths = inclusive(lengths);
+        let description = format!("strings, length {}, of {}", span(&lengths), self.describe());
+        Labelled::described(self.vecs(lengths).map(String::from_iter), description).repeating()
+    }
+
     /// Every set of so many cases, as a vector in this space's order. Its size is its length.
     ///
     /// # Panics
@@ -164,11 +258,28 @@ pub trait Space: Clone + Send + Sync + 'static {
 pub struct Dice {
     rng: Rng,
     scale: f64,
+    /// How many nodes the tree that is being drawn has so far.
+    nodes: u32,
+    /// The seeds from which this sample takes most of its numbers and strings; none in most samples.
+    pool: Range<u64>,
 }
 
 impl Dice {
     pub(crate) fn new(stream: Stream, index: u64) -> Self {
-        Self { rng: stream.at(index), scale: crate::space::scale(index) }
+        let mut rng = stream.at(index);
+        let first = rng.u64(..u64::MAX - 4);
+        let seeds = if index % 3 == 2 { rng.u64(1..=4) } else { 0 };
+        Self { rng, scale: crate::space::scale(index), nodes: 0, pool: first..first + seeds }
+    }
+
+    /// Draws a number or a string that may well occur elsewhere in the sample, as one seed gives one value. Many bugs
+    /// need a key to come again, which it never would from a large space.
+    fn repeating<T>(&mut self, draw: impl FnOnce(&mut Self) -> T) -> T {
+        if self.pool.is_empty() || self.rng.u8(..4) == 0 {
+            return draw(self);
+        }
+        let rng = Stream::new(self.rng.u64(self.pool.clone())).at(0);
+        draw(&mut Self { rng, scale: self.scale, nodes: self.nodes, pool: 0..0 })
     }
 
     /// One of `sizes`, small for an early sample.
@@ -189,7 +300,7 @@ impl Dice {
 }
 
 #[track_caller]
-fn inclusive(sizes: impl RangeBounds<usize>) -> RangeInclusive<usize> {
+pub fn inclusive(sizes: impl RangeBounds<usize>) -> RangeInclusive<usize> {
     let first = match sizes.start_bound() {
         Bound::Included(&first) => first,
         Bound::Excluded(&before) => before + 1,

@@ -1,10 +1,11 @@
 //! Permutations, numbered by their Lehmer codes.
 
+use std::collections::BTreeSet;
 use std::ops::{RangeBounds, RangeInclusive};
 
 use super::layers::Layers;
 use super::vecs::removals;
-use super::{Dice, Space, inclusive, span, take_digit};
+use super::{Choices, Dice, Reader, Space, inclusive, span, take_digit};
 use crate::shrink::{Edits, Stage, edits, within};
 
 /// Every order of `0..n`, for each `n` in `lengths`. Its size is `n`, and it shrinks towards the sorted order.
@@ -79,6 +80,17 @@ impl Space for Permutations {
     fn fit(&self, order: &Vec<usize>) -> Vec<usize> {
         let kept = order.iter().copied().filter(|number| number < self.lengths.end());
         kept.chain(order.len()..*self.lengths.start()).collect()
+    }
+
+    fn save(&self, order: &Vec<usize>, choices: &mut Choices) {
+        choices.push_index(order.len());
+        order.iter().for_each(|&number| choices.push_index(number));
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        let length = reader.size(&self.lengths)?;
+        let order: Vec<_> = (0..length).map(|_| reader.index(length)).collect::<Option<_>>()?;
+        (BTreeSet::from_iter(&order).len() == length).then_some(order)
     }
 
     fn describe(&self) -> String {

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::vecs::item_reductions;
-use super::{Dice, Space, power, take_digit};
+use super::{Choices, Dice, Reader, Space, power, take_digit};
 use crate::shrink::{Edits, Stage, within};
 
 #[derive(Clone)]
@@ -40,6 +40,14 @@ impl<S: Space, const N: usize> Space for Array<S, N> {
 
     fn fit(&self, point: &Self::Point) -> Self::Point {
         from_fn(|at| self.0.fit(&point[at]))
+    }
+
+    fn save(&self, point: &Self::Point, choices: &mut Choices) {
+        point.iter().for_each(|item| self.0.save(item, choices));
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        (0..N).map(|_| self.0.load(reader)).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
     fn describe(&self) -> String {
@@ -90,6 +98,14 @@ macro_rules! tuple {
                 ($(self.$at.fit(&point.$at),)*)
             }
 
+            fn save(&self, point: &Self::Point, choices: &mut Choices) {
+                $(self.$at.save(&point.$at, choices);)*
+            }
+
+            fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+                Some(($(self.$at.load(reader)?,)*))
+            }
+
             fn describe(&self) -> String {
                 format!("({})", [$(self.$at.describe()),*].join("; "))
             }
@@ -108,3 +124,7 @@ tuple!(A 0 B 1 C 2 D 3 E 4);
 tuple!(A 0 B 1 C 2 D 3 E 4 F 5);
 tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6);
 tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use super::{Dice, Space};
+use super::{Choices, Dice, Reader, Space};
 use crate::shrink::{Edits, Stage, edits, no_edits, towards};
 
 /// `false` and `true`.
@@ -45,6 +45,14 @@ impl Space for Bools {
 
     fn fit(&self, &point: &bool) -> bool {
         point
+    }
+
+    fn save(&self, &point: &bool, choices: &mut Choices) {
+        choices.push(point.into());
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        Some(reader.index(2)? == 1)
     }
 
     fn describe(&self) -> String {
@@ -124,7 +132,14 @@ impl<T: Integer> Space for Ints<T> {
     }
 
     fn draw(&self, dice: &mut Dice) -> T {
-        self.point(dice.up_to((self.high - self.low) as u64))
+        let last = (self.high - self.low) as u64;
+        dice.repeating(|dice| {
+            // The last indices are all at one end of a lopsided range, and every signed type's is lopsided.
+            if last >= 16 && dice.rng.u8(..16) == 0 {
+                return T::narrow([self.low, self.high, self.origin][dice.rng.usize(..3)]);
+            }
+            self.point(dice.up_to(last))
+        })
     }
 
     #[inline]
@@ -145,9 +160,22 @@ impl<T: Integer> Space for Ints<T> {
         T::narrow(point.widen().clamp(self.low, self.high))
     }
 
+    fn save(&self, point: &T, choices: &mut Choices) {
+        choices.push_integer(point.widen());
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        reader.word().filter(|word| (self.low..=self.high).contains(word)).map(T::narrow)
+    }
+
     fn describe(&self) -> String {
         format!("{} to {}", self.low, self.high)
     }
+}
+
+/// One value.
+pub fn just<T: Clone + Send + Sync + 'static>(value: T) -> impl Space<Case = T> {
+    values([value])
 }
 
 /// The listed values. They shrink towards the first.
@@ -187,6 +215,14 @@ impl<T: Clone + Send + Sync + 'static> Space for Values<T> {
 
     fn fit(&self, &at: &usize) -> usize {
         at.min(self.0.len() - 1)
+    }
+
+    fn save(&self, &at: &usize, choices: &mut Choices) {
+        choices.push_index(at);
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        reader.index(self.0.len())
     }
 
     fn describe(&self) -> String {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::layers::Layers;
 use super::vecs::removals;
-use super::{Dice, Space, span};
+use super::{Choices, Dice, Reader, Space, span};
 use crate::shrink::{Edits, Stage, edits, towards};
 use crate::space::{binomial, combination};
 
@@ -75,6 +75,18 @@ impl<S: Space> Space for Sets<S> {
         let missing = self.sizes.start().saturating_sub(kept.len());
         kept.extend((0..).filter(|index| !kept.contains(index)).take(missing).collect::<Vec<_>>());
         kept.into_iter().collect()
+    }
+
+    fn save(&self, members: &Vec<u64>, choices: &mut Choices) {
+        choices.push_index(members.len());
+        members.iter().for_each(|&index| choices.push(index.into()));
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        let size = reader.size(&self.sizes)?;
+        let mut member = || u64::try_from(reader.word()?).ok().filter(|&index| u128::from(index) < self.item.total());
+        let members: Vec<_> = (0..size).map(|_| member()).collect::<Option<_>>()?;
+        members.is_sorted_by(|a, b| a < b).then_some(members)
     }
 
     fn describe(&self) -> String {

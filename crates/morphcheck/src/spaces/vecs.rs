@@ -4,7 +4,7 @@ use std::iter::successors;
 use std::ops::{Range, RangeInclusive};
 
 use super::layers::Layers;
-use super::{Dice, Space, power, span, take_digit};
+use super::{Choices, Dice, Reader, Space, power, span, take_digit};
 use crate::shrink::{Edits, Stage, edits, within};
 
 #[derive(Clone)]
@@ -51,6 +51,15 @@ impl<S: Space> Space for Vecs<S> {
     fn fit(&self, point: &Self::Point) -> Self::Point {
         let length = point.len().clamp(*self.lengths.start(), *self.lengths.end());
         (0..length).map(|at| point.get(at).map_or_else(|| self.item.point(0), |item| self.item.fit(item))).collect()
+    }
+
+    fn save(&self, point: &Self::Point, choices: &mut Choices) {
+        choices.push_index(point.len());
+        point.iter().for_each(|item| self.item.save(item, choices));
+    }
+
+    fn load(&self, reader: &mut Reader) -> Option<Self::Point> {
+        (0..reader.size(&self.lengths)?).map(|_| self.item.load(reader)).collect()
     }
 
     fn describe(&self) -> String {

@@ -1,6 +1,15 @@
 //! The library as its users see it, one file for each feature.
 
+mod alternatives;
+mod defaults;
+#[cfg(feature = "derive")]
+mod derive;
 mod failures;
+mod floats;
+#[cfg(feature = "pattern")]
+mod patterns;
 mod runs;
+mod samples;
 mod shrinking;
 mod spaces;
+mod text;

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use morphcheck::{Grid, Space, bools, check, ints, permutations, values};
 
 #[track_caller]
-fn reaches<S: Space<Case: Debug + PartialEq>>(space: S, fails: fn(&S::Case) -> bool, smallest: S::Case) {
+pub fn reaches<S: Space<Case: Debug + PartialEq>>(space: S, fails: fn(&S::Case) -> bool, smallest: S::Case) {
     for seed in 0..5 {
         let report = check(space.clone()).cases(300).seed(seed).relation("r", move |case| !fails(case)).run();
         assert!(!report.exhaustive());

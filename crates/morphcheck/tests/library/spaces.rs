@@ -11,7 +11,7 @@ use morphcheck::{Grid, Space, bools, by_size, check, ints, permutations, values}
 
 /// Walking, sampling and shrinking also have to stay among the members.
 #[track_caller]
-fn yields<T: Debug + Eq + Hash + Send + Sync + 'static>(
+pub fn yields<T: Debug + Eq + Hash + Send + Sync + 'static>(
     space: impl Space<Case = T>,
     members: impl IntoIterator<Item = T>,
 ) {
