@@ -62,6 +62,8 @@ mod spaces;
 mod worker;
 
 pub use arbitrary::{Arbitrary, any};
+#[doc(hidden)]
+pub use check::Tolerance;
 pub use check::{Check, Counts, Failure, Outcome, Report, check};
 #[cfg(feature = "derive")]
 pub use morphcheck_derive::Arbitrary;

@@ -4,13 +4,16 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::mpsc::channel;
 
+use super::job::{AnyCase, Job};
 use super::outcome::{Evidence, Judgement};
-use super::sweep::{Job, Symptom};
+use super::step::Step;
+use super::sweep::Symptom;
 use super::watchdog::watch;
+use super::when::When;
 use crate::panics::{Panic, catch};
 use crate::results::FailureKind;
 use crate::shrink::{Edits, Shrink, Stage, shrink};
-use crate::spaces::Space;
+use crate::spaces::{AnyPoint, Space, joint_reductions};
 use crate::words::{counted, grouped};
 
 const STEPS: usize = 20_000;
@@ -23,6 +26,7 @@ pub struct Failure<C> {
     pub(super) kind: FailureKind,
     pub(super) evidence: Evidence,
     pub(super) origin: String,
+    pub(super) when: Option<When>,
 }
 
 impl<C> Failure<C> {
@@ -40,53 +44,93 @@ impl<C> Failure<C> {
     pub fn kind(&self) -> &'static str {
         self.kind.name()
     }
-}
 
-impl<S: Space> Shrink<S::Point> for Job<S> {
-    fn edits<'a>(&'a self, point: &'a S::Point, stage: Stage) -> Edits<'a, S::Point> {
-        self.cases.space.reductions(point, stage)
+    /// When it fails, such as `case.len() >= 3`, if the check [explains](super::Check::explain) and has found out.
+    ///
+    /// Of all the cases that were tried, those that meet it fail in this way, and no others do.
+    pub fn condition(&self) -> Option<&str> {
+        self.when.as_ref().map(|when| when.condition.as_str())
     }
 }
 
+impl Failure<AnyCase> {
+    pub(super) fn typed<C: 'static>(self) -> Failure<C> {
+        let Self { relation, case, kind, evidence, origin, when } = self;
+        let case = case.map(|case| *case.downcast().expect("a check has cases of one type"));
+        Failure { relation, case, kind, evidence, origin, when }
+    }
+}
+
+impl Shrink<AnyPoint> for Job {
+    fn edits<'a>(&'a self, point: &'a AnyPoint, stage: Stage) -> Edits<'a, AnyPoint> {
+        let (space, own) = (&self.space, self.space.reductions(point, stage));
+        if stage == Stage::Size { own } else { Box::new(joint_reductions(space, point).chain(own)) }
+    }
+}
+
+/// A way in which a relation has failed, before it is shrunk.
+pub struct Found {
+    pub symptom: Symptom,
+    pub origin: Origin,
+    /// How many of the run's cases failed so.
+    pub count: u64,
+}
+
+pub enum Origin {
+    Index(u64),
+    Saved(AnyPoint),
+}
+
 /// What the shrinking thread has learnt. It tells each step at once, since the next may hang.
-enum ShrinkStep<P> {
-    Built(P),
+enum ShrinkStep {
+    Built(AnyPoint),
     Unbuilt(Panic),
-    Fails(P, Evidence),
+    Fails(AnyPoint, Evidence),
 }
 
 fn panicked(panic: &Panic) -> Evidence {
     let site = panic.site.as_ref().map(|site| format!(" at {site}")).unwrap_or_default();
-    Evidence { message: format!("panicked{site}: {}", panic.message), ..Evidence::default() }
+    let step = Step::take_unfinished().map(|step| format!("{step} ")).unwrap_or_default();
+    Evidence { message: format!("{step}panicked{site}: {}", panic.message), ..Evidence::default() }
 }
 
-/// `None` unless the point fails with this symptom.
-fn attempt<S: Space>(job: &Job<S>, relation: usize, symptom: &Symptom, point: &S::Point) -> Option<Evidence> {
-    let case = catch(|| job.cases.space.build(point)).ok()??;
-    let (seen, evidence) = match catch(move || job.relations[relation].1.judge(&case).0) {
-        Ok(Judgement::Held | Judgement::Skipped) => return None,
-        Ok(Judgement::Violated(evidence)) => ((FailureKind::Violation, None), *evidence.unwrap_or_default()),
-        Err(panic) => ((FailureKind::Exception, panic.site.clone()), panicked(&panic)),
+/// `None` unless the point fails.
+pub fn attempt(job: &Job, relation: usize, point: &AnyPoint) -> Option<(Symptom, Evidence)> {
+    let case = catch(|| job.space.build(point)).ok()??;
+    match catch(move || job.relations[relation].1.judge(&case).0) {
+        Ok(Judgement::Held | Judgement::Skipped) => None,
+        Ok(Judgement::Violated(evidence)) => Some(((FailureKind::Violation, None), *evidence.unwrap_or_default())),
+        Err(panic) => Some(((FailureKind::Exception, panic.site.clone()), panicked(&panic))),
+    }
+}
+
+/// The failure, and the point of its case.
+pub fn investigate(job: &Arc<Job>, relation: usize, found: Found) -> (Failure<AnyCase>, Option<AnyPoint>) {
+    let Found { symptom, origin, count } = found;
+    let source = match origin {
+        Origin::Index(index) => format!("case {}", grouped(index)),
+        Origin::Saved(_) => "a saved case".into(),
     };
-    (seen == *symptom).then_some(evidence)
-}
-
-pub fn investigate<S: Space>(job: &Arc<Job<S>>, relation: usize, found: &(Symptom, u64, u64)) -> Failure<S::Case> {
-    let (symptom, index, count) = found.clone();
     let (mut kind, shared, (tell, findings)) = (symptom.0, Arc::clone(job), channel());
     let watched = watch(1, job.timeout, move |markers| {
         let (job, marker, mut step) = (&*shared, &markers[0], 0);
         marker.enter(step);
-        let point = match catch(|| Some(job.cases.point(index)).filter(|it| job.cases.space.build(it).is_some())) {
+        let start = || match origin {
+            Origin::Index(index) => job.point(index),
+            Origin::Saved(point) => point,
+        };
+        let point = match catch(|| Some(start()).filter(|it| job.space.build(it).is_some())) {
             Ok(Some(point)) => point,
             Ok(None) => return,
             Err(panic) => return tell.send(ShrinkStep::Unbuilt(panic)).unwrap_or(()),
         };
         _ = tell.send(ShrinkStep::Built(point.clone()));
-        let mut fails = |point: &S::Point| {
+        let mut fails = |point: &AnyPoint| {
             step += 1;
             marker.enter(step);
-            let Some(evidence) = attempt(job, relation, &symptom, point) else { return ControlFlow::Continue(false) };
+            let Some((_, evidence)) = attempt(job, relation, point).filter(|(seen, _)| *seen == symptom) else {
+                return ControlFlow::Continue(false);
+            };
             tell.send(ShrinkStep::Fails(point.clone(), evidence))
                 .map_or(ControlFlow::Break(()), |()| ControlFlow::Continue(true))
         };
@@ -103,7 +147,7 @@ pub fn investigate<S: Space>(job: &Arc<Job<S>>, relation: usize, found: &(Sympto
             ShrinkStep::Fails(smaller, shown) => (point, evidence, successes) = (Some(smaller), shown, successes + 1),
         }
     }
-    let mut origin = format!("{} case {}", if successes > 1 { "shrunk from" } else { "found in" }, grouped(index));
+    let mut origin = format!("{} {source}", if successes > 1 { "shrunk from" } else { "found in" });
     if kind == FailureKind::Timeout {
         let what = if point.is_some() { "the relation" } else { "building the case" };
         evidence.message = format!("{what} did not return within {:?}; its thread is left running", job.timeout);
@@ -111,9 +155,11 @@ pub fn investigate<S: Space>(job: &Arc<Job<S>>, relation: usize, found: &(Sympto
         evidence.message = format!("flaky: the {kind} did not happen again when the case was run once more");
         kind = FailureKind::Flaky;
     } else {
-        origin += &format!("; {} failed in this way", counted(count, "case"));
+        if count > 0 {
+            origin += &format!("; {} failed in this way", counted(count, "case"));
+        }
         origin += if watched.is_err() { "; shrinking ended at a case that hangs" } else { "" };
     }
-    let case = point.and_then(|point| job.cases.space.build(&point));
-    Failure { relation: job.relations[relation].0.clone(), case, kind, evidence, origin }
+    let case = point.as_ref().and_then(|point| job.space.build(point));
+    (Failure { relation: job.relations[relation].0.clone(), case, kind, evidence, origin, when: None }, point)
 }

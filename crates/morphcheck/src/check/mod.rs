@@ -1,26 +1,39 @@
 //! Checks relations over a space, from a `#[test]`.
 
 mod failure;
+mod features;
+mod job;
 mod outcome;
+mod replay;
 mod report;
+mod run;
+mod saved;
+mod shown;
+mod step;
 mod sweep;
 mod text;
+mod tolerance;
 mod watchdog;
+mod when;
 
 use std::fmt::{self, Debug};
+use std::io::Write;
+use std::panic::Location;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use failure::Failure;
 pub use outcome::Outcome;
 pub use report::{Counts, Report};
+pub use step::Step;
+pub use tolerance::Tolerance;
 
-use crate::random::Stream;
-use crate::results::FailureKind;
 use crate::spaces::Space;
-use sweep::{Cases, Job, Relation};
-
-const DEFAULT_CASES: u64 = 1000;
+use job::{Closure, Relation, erased, typed};
+use run::{Limit, Settings};
+use saved::Store;
+use shown::show;
 
 /// Starts a check of relations over `space`.
 ///
@@ -32,27 +45,15 @@ const DEFAULT_CASES: u64 = 1000;
 ///     .assert();
 /// ```
 pub fn check<S: Space>(space: S) -> Check<S> {
-    let timeout = Duration::from_secs(10);
-    Check { space, relations: Vec::new(), limit: Limit::Unset, budget: None, seed: 0, threads: 1, timeout }
+    Check { space: Arc::new(space), relations: Vec::new(), settings: Settings::default() }
 }
 
 /// A space, its relations and the settings of a run. Made by [`check`].
 #[must_use = "nothing is checked until `assert` or `run` is called"]
 pub struct Check<S: Space> {
-    space: S,
-    relations: Vec<(String, Box<dyn Relation<S>>)>,
-    limit: Limit,
-    budget: Option<Duration>,
-    seed: u64,
-    threads: usize,
-    timeout: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Limit {
-    Unset,
-    AtMost(u64),
-    All,
+    space: Arc<S>,
+    relations: Vec<(String, Box<dyn Relation>)>,
+    settings: Settings,
 }
 
 impl<S: Space> Check<S> {
@@ -71,112 +72,111 @@ impl<S: Space> Check<S> {
     ) -> Self {
         let name = name.into();
         assert!(self.relations.iter().all(|(other, _)| *other != name), "two relations are named `{name}`");
-        self.relations.push((name, Box::new(holds)));
+        self.relations.push((name, Box::new(Closure { space: Arc::clone(&self.space), holds })));
         self
     }
 
-    /// Runs every case if there are at most this many, and otherwise this many samples. The default is 1,000.
-    pub fn cases(self, most: u64) -> Self {
-        Self { limit: Limit::AtMost(most), ..self }
+    /// Runs every case if there are at most this many, and otherwise this many samples. The default is 1,000, or
+    /// `MORPHCHECK_CASES`.
+    pub fn cases(mut self, most: u64) -> Self {
+        self.settings.limit = Limit::AtMost(most);
+        self
     }
 
     /// Runs every case. If a budget ends the run first, it doesn't pass.
-    pub fn all(self) -> Self {
-        Self { limit: Limit::All, ..self }
+    pub fn all(mut self) -> Self {
+        self.settings.limit = Limit::All;
+        self
     }
 
     /// Ends the run after about this long; shrinking comes on top.
     ///
     /// Unless [`cases`](Self::cases) is given, the space is walked from its smallest cases up, and the report gives
     /// the [largest size](Report::largest_size) completed.
-    pub fn budget(self, time: Duration) -> Self {
-        Self { budget: Some(time), ..self }
+    pub fn budget(mut self, time: Duration) -> Self {
+        self.settings.budget = Some(time);
+        self
     }
 
-    /// Chooses other samples. The default is 0, so runs repeat.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    /// Chooses other samples. The default is 0, so runs repeat; or `MORPHCHECK_SEED`.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = Some(seed);
+        self
     }
 
     /// Shares the cases among threads: 1 by default, and 0 for one on each core. Unless a budget or a hang ends the
     /// run, the report is the same for any number.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads, ..self }
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.settings.threads = threads;
+        self
     }
 
     /// How long a relation may take over one case before that is a hang, which ends the run. The default is 10 s.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout;
+        self
+    }
+
+    /// Whether to look for the [condition](Failure::condition) of each failure, for at most the
+    /// [`timeout`](Self::timeout). By default [`assert`](Self::assert) does, and [`run`](Self::run) doesn't.
+    pub fn explain(mut self, explains: bool) -> Self
+    where
+        S::Case: Debug,
+    {
+        self.settings.explains = Some(explains);
+        self.settings.show = Some(|case| show::<S::Case>(typed(case)));
+        self
+    }
+
+    /// Saves failures in this folder, and first replays those that it has under the same relations' names.
+    pub fn saved_in(mut self, folder: impl Into<PathBuf>) -> Self
+    where
+        S::Case: Debug,
+    {
+        self.settings.store = Some(Some(Store::in_folder(folder.into())));
+        self.settings.show = Some(|case| show::<S::Case>(typed(case)));
+        self
+    }
+
+    /// Neither saves failures nor replays them, as for a test that is meant to fail.
+    pub fn unsaved(mut self) -> Self {
+        self.settings.store = Some(None);
+        self
     }
 
     /// Runs the check and prints its report.
+    ///
+    /// Failures are explained, and saved beside the calling file: in `tests/cache.failures` for `tests/cache.rs`. The
+    /// same test replays them first from then on.
     ///
     /// # Panics
     ///
     /// With the report as the message, unless it [passed](Report::passed).
     #[track_caller]
-    pub fn assert(self) -> Report<S::Case>
+    pub fn assert(mut self) -> Report<S::Case>
     where
         S::Case: Debug,
     {
-        let report = self.run();
+        let source = Location::caller().file();
+        self.settings.store.get_or_insert_with(|| Store::beside(source));
+        let explains = self.settings.explains.unwrap_or(true);
+        let report = self.explain(explains).run();
         assert!(report.passed(), "\n{report}");
         println!("{report}");
+        // Not `eprintln!`, since the test harness hides what a passing test prints.
+        report.stale.iter().for_each(|words| _ = writeln!(std::io::stderr(), "morphcheck: {words}"));
         report
     }
 
-    /// Runs the check, and leaves it to the caller to act on the report.
+    /// Runs the check, and leaves it to the caller to act on the report. It writes no file unless
+    /// [asked](Self::saved_in).
     ///
     /// # Panics
     ///
     /// If there is no relation, or if [`all`](Self::all) of 2⁶⁴ or more cases are asked for.
     #[track_caller]
     pub fn run(self) -> Report<S::Case> {
-        let Self { space, relations, limit, budget, seed, threads, timeout } = self;
-        assert!(!relations.is_empty(), "there is nothing to check: add a relation");
-        let (began, total) = (Instant::now(), space.total());
-        let most = match limit {
-            Limit::AtMost(most) => most,
-            Limit::Unset if budget.is_none() => DEFAULT_CASES,
-            Limit::Unset | Limit::All => u64::MAX,
-        };
-        let fits = total <= most.into();
-        assert!(fits || limit != Limit::All, "there are too many cases to run all: give a `budget` or `cases` instead");
-        let sampled = !fits && (limit != Limit::Unset || budget.is_none());
-        let job =
-            Arc::new(Job { cases: Cases { space, samples: sampled.then(|| Stream::new(seed)) }, relations, timeout });
-        let threads = if threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { threads };
-        let deadline = budget.and_then(|budget| began.checked_add(budget));
-        let mut swept = sweep::sweep(&job, total.min(most.into()) as u64, threads, deadline);
-
-        let (mut counts, mut failures) = (Vec::new(), Vec::new());
-        let (space, rejected) = (&job.cases.space, swept.tallies[0].rejected);
-        for (at, tally) in swept.tallies.iter_mut().enumerate() {
-            let mut checked = swept.end - tally.rejected - tally.skipped;
-            if let Some(hang) = swept.hang.filter(|hang| hang.relation == at) {
-                tally.fail((FailureKind::Timeout, None), hang.index, 1);
-                checked += 1;
-            }
-            let failed = tally.failures.iter().map(|(.., count)| count).sum();
-            counts.push((job.relations[at].0.clone(), Counts { checked, failed, skipped: tally.skipped }));
-            failures.extend(tally.failures.iter().map(|found| failure::investigate(&job, at, found)));
-        }
-        let exhaustive = !sampled && u128::from(swept.end) == total;
-        Report {
-            counts,
-            failures,
-            cases: swept.end - rejected,
-            rejected,
-            total: space.count(),
-            space: space.describe(),
-            seed: sampled.then_some(seed),
-            exhaustive,
-            largest_size: if sampled { None } else { space.completed(swept.end.into()) },
-            cut_short: swept.hang.is_some()
-                || u128::from(swept.end) < total.min(most.min(crate::runner::FEWEST_CASES).into())
-                || (limit == Limit::All && !exhaustive),
-            time: began.elapsed(),
-        }
+        run::run(erased(S::clone(&self.space)), self.relations, self.settings).typed()
     }
 }
 

@@ -42,6 +42,23 @@ impl Outcome {
         Self(Judgement::Violated(Some(Box::new(Evidence { message: reason.to_string(), ..Evidence::default() }))))
     }
 
+    pub(crate) fn is_violated(&self) -> bool {
+        matches!(self.0, Judgement::Violated(_))
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self.0, Judgement::Skipped)
+    }
+
+    /// Adds a line to what a violation shows.
+    pub(crate) fn noting(mut self, note: String) -> Self {
+        if let Judgement::Violated(evidence) = &mut self.0 {
+            let message = &mut evidence.get_or_insert_default().message;
+            *message = if message.is_empty() { note } else { format!("{message}\n{note}") };
+        }
+        self
+    }
+
     #[doc(hidden)]
     #[cold]
     pub fn unlike(formula: &'static str, sides: [(&'static str, &dyn Debug); 2], gap: Option<f64>) -> Self {
@@ -99,22 +116,5 @@ macro_rules! compare {
 macro_rules! equal {
     ($left:expr, $right:expr $(,)?) => {
         $crate::compare!($left, ==, $right)
-    };
-}
-
-/// The [`Outcome`] of comparing two floats within an absolute tolerance: `close!(a, b, 1e-9)`. A NaN fails it.
-#[macro_export]
-macro_rules! close {
-    ($left:expr, $right:expr, $tolerance:expr $(,)?) => {
-        match (f64::from($left), f64::from($right)) {
-            (left, right) if left == right || (left - right).abs() <= f64::from($tolerance) => {
-                $crate::Outcome::from(true)
-            }
-            (left, right) => $crate::Outcome::unlike(
-                concat!(stringify!($left), " == ", stringify!($right), ", within ", stringify!($tolerance)),
-                [(stringify!($left), &left), (stringify!($right), &right)],
-                Some((left - right).abs()),
-            ),
-        }
     };
 }

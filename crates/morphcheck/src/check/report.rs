@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Failure;
+use super::job::AnyCase;
 use crate::results::Verdict;
 
 /// The results of a check. Its `Display` is for people, and its wording may change.
@@ -20,6 +21,8 @@ pub struct Report<C> {
     pub(super) largest_size: Option<usize>,
     /// The run ended before it had done what was asked.
     pub(super) cut_short: bool,
+    pub(super) replayed: u64,
+    pub(super) stale: Vec<String>,
     pub(super) time: Duration,
 }
 
@@ -38,7 +41,7 @@ pub struct Counts {
 impl<C> Report<C> {
     /// Whether every relation checked a case and none failed, in a run that wasn't cut short.
     pub fn passed(&self) -> bool {
-        self.counts.iter().all(|(_, counts)| self.verdict(counts) == Verdict::Held)
+        self.counts.iter().all(|(name, counts)| self.verdict(name, counts) == Verdict::Held)
     }
 
     /// How many cases were run. Those that a filter rejected are not among them.
@@ -56,6 +59,16 @@ impl<C> Report<C> {
         self.largest_size
     }
 
+    /// How many saved failures were replayed. They are not among the [`cases`](Self::cases) or the counts.
+    pub fn replayed(&self) -> u64 {
+        self.replayed
+    }
+
+    /// For each saved failure that could not be replayed, its file and the reason.
+    pub fn stale(&self) -> &[String] {
+        &self.stale
+    }
+
     /// The counts of the relation with this name.
     pub fn counts(&self, relation: &str) -> Option<Counts> {
         self.counts.iter().find(|(name, _)| name == relation).map(|&(_, counts)| counts)
@@ -66,12 +79,32 @@ impl<C> Report<C> {
         &self.failures
     }
 
-    pub(super) fn verdict(&self, counts: &Counts) -> Verdict {
+    pub(super) fn verdict(&self, relation: &str, counts: &Counts) -> Verdict {
         match counts {
-            Counts { failed: 1.., .. } => Verdict::Failed,
+            _ if self.failures.iter().any(|failure| failure.relation == relation) => Verdict::Failed,
             _ if self.cut_short => Verdict::Inconclusive,
             Counts { checked: 0, .. } => Verdict::Vacuous,
             _ => Verdict::Held,
+        }
+    }
+}
+
+impl Report<AnyCase> {
+    pub(super) fn typed<C: 'static>(self) -> Report<C> {
+        Report {
+            failures: self.failures.into_iter().map(Failure::typed).collect(),
+            counts: self.counts,
+            cases: self.cases,
+            rejected: self.rejected,
+            total: self.total,
+            space: self.space,
+            seed: self.seed,
+            exhaustive: self.exhaustive,
+            largest_size: self.largest_size,
+            cut_short: self.cut_short,
+            replayed: self.replayed,
+            stale: self.stale,
+            time: self.time,
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use super::job::Job;
 use super::outcome::{Judgement, Outcome};
 use super::watchdog::{Marker, Position, watch};
 use crate::panics::catch;
@@ -11,21 +12,6 @@ use crate::random::Stream;
 use crate::results::FailureKind;
 use crate::runner::{self, Schedule};
 use crate::spaces::{Dice, Space};
-
-/// The cases of a run: the space in order, or samples of it.
-pub struct Cases<S> {
-    pub space: S,
-    pub samples: Option<Stream>,
-}
-
-impl<S: Space> Cases<S> {
-    pub fn point(&self, index: u64) -> S::Point {
-        match self.samples {
-            Some(stream) => self.space.draw(&mut Dice::new(stream, index)),
-            None => self.space.point(index),
-        }
-    }
-}
 
 /// What tells one bug from another: the kind of failure, and the site of a panic.
 pub type Symptom = (FailureKind, Option<String>);
@@ -55,29 +41,31 @@ impl Tally {
     }
 }
 
-/// A relation's closure. The loop over a chunk is compiled for each, so that only the chunk pays for dynamic dispatch.
-pub trait Relation<S: Space>: Send + Sync {
-    fn judge(&self, case: &S::Case) -> Outcome;
-    fn tally(&self, cases: &Cases<S>, indices: Range<u64>, marker: &Marker) -> Tally;
+/// Puts one relation to a chunk of cases.
+pub fn tally<S: Space, O: Into<Outcome>>(
+    space: &S,
+    relation: &impl Fn(&S::Case) -> O,
+    samples: Option<Stream>,
+    indices: Range<u64>,
+    marker: &Marker,
+) -> Tally {
+    past_panics(indices, marker, &|indices, tally| match samples {
+        None => walk(|index| space.case(index), relation, indices, marker, tally),
+        Some(stream) => {
+            walk(|index| space.build(&space.draw(&mut Dice::new(stream, index))), relation, indices, marker, tally);
+        }
+    })
 }
 
-impl<S: Space, O: Into<Outcome>, F: Fn(&S::Case) -> O + Send + Sync> Relation<S> for F {
-    fn judge(&self, case: &S::Case) -> Outcome {
-        self(case).into()
+/// Counts a panic as a failure, and walks on from the next index.
+fn past_panics(mut indices: Range<u64>, marker: &Marker, walk: &dyn Fn(Range<u64>, &mut Tally)) -> Tally {
+    let mut tally = Tally::default();
+    while let Err(panic) = catch(|| walk(indices.clone(), &mut tally)) {
+        let index = marker.position().index;
+        tally.fail((FailureKind::Exception, panic.site), index, 1);
+        indices.start = index + 1;
     }
-
-    fn tally(&self, cases: &Cases<S>, mut indices: Range<u64>, marker: &Marker) -> Tally {
-        let (mut tally, space) = (Tally::default(), &cases.space);
-        while let Err(panic) = catch(|| match cases.samples {
-            None => walk(|index| space.build(&space.point(index)), self, indices.clone(), marker, &mut tally),
-            Some(_) => walk(|index| space.build(&cases.point(index)), self, indices.clone(), marker, &mut tally),
-        }) {
-            let index = marker.position().index;
-            tally.fail((FailureKind::Exception, panic.site), index, 1);
-            indices.start = index + 1;
-        }
-        tally
-    }
+    tally
 }
 
 /// The hot loop. As a function of its own, it tells the compiler that its arguments don't alias.
@@ -106,13 +94,6 @@ fn walk<C, O: Into<Outcome>>(
     }
 }
 
-/// What the threads of a run share.
-pub struct Job<S: Space> {
-    pub cases: Cases<S>,
-    pub relations: Vec<(String, Box<dyn Relation<S>>)>,
-    pub timeout: Duration,
-}
-
 pub struct Swept {
     /// The tallies cover the indices below this.
     pub end: u64,
@@ -120,7 +101,7 @@ pub struct Swept {
     pub hang: Option<Position>,
 }
 
-pub fn sweep<S: Space>(job: &Arc<Job<S>>, count: u64, threads: usize, deadline: Option<Instant>) -> Swept {
+pub fn sweep(job: &Arc<Job>, count: u64, threads: usize, deadline: Option<Instant>) -> Swept {
     let swept = Swept { end: 0, tallies: vec![Tally::default(); job.relations.len()], hang: None };
     let swept = Arc::new(Mutex::new(Some(swept)));
     let (job, shared) = (Arc::clone(job), Arc::clone(&swept));
@@ -135,7 +116,7 @@ pub fn sweep<S: Space>(job: &Arc<Job<S>>, count: u64, threads: usize, deadline: 
             |marker, chunk, deliver| {
                 let tallies = job.relations.iter().enumerate().map(|(at, (_, relation))| {
                     marker.start_relation(at);
-                    relation.tally(&job.cases, chunk.clone(), marker)
+                    relation.tally(job.samples, chunk.clone(), marker)
                 });
                 let tallies: Vec<_> = tallies.collect();
                 marker.set_idle();

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
+use super::when::When;
 use super::{Counts, Failure, Report};
 use crate::results::Verdict;
 use crate::words::{counted, grouped};
@@ -37,6 +38,12 @@ impl<C: Debug> Display for Failure<C> {
         entry(out, "FAILED", &format!("{}    {}", self.relation, self.evidence.formula))?;
         entry(out, "", &shown(&case.chain(self.evidence.sides.iter().cloned()).collect::<Vec<_>>()))?;
         entry(out, "", &self.evidence.message)?;
+        if let Some(When { condition, split, is_whole }) = &self.when {
+            let (inside, outside) = (grouped(split.inside), counted(split.outside, "other"));
+            let scope = if *is_whole { "in this whole space" } else { "of the cases tried" };
+            let evidence = format!("{scope}, all {inside} such cases fail so, and none of {outside}");
+            entry(out, "", &format!("fails when {condition}\n  {evidence}"))?;
+        }
         entry(out, "", &self.origin)
     }
 }
@@ -56,11 +63,14 @@ impl<C> Report<C> {
         if let Some(size) = self.largest_size.filter(|_| !self.exhaustive) {
             text += &format!("\nthe largest size completed is {size}");
         }
+        if self.replayed > 0 {
+            text += &format!("\nreplayed first: {}", counted(self.replayed, "saved case"));
+        }
         text
     }
 
     fn ruled_out(&self) -> String {
-        let held = self.counts.iter().filter(|(_, counts)| self.verdict(counts) == Verdict::Held);
+        let held = self.counts.iter().filter(|(name, counts)| self.verdict(name, counts) == Verdict::Held);
         let names = held.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let place = match self.largest_size {
             _ if names.is_empty() => return "ruled out: nothing".into(),
@@ -78,8 +88,9 @@ impl<C: Debug> Display for Report<C> {
         self.failures.iter().try_for_each(|failure| writeln!(out, "{failure}"))?;
         for (name, counts @ Counts { checked, failed, skipped }) in &self.counts {
             let cases = counted(*checked, "case");
-            let (label, words) = match self.verdict(counts) {
+            let (label, words) = match self.verdict(name, counts) {
                 Verdict::Held => ("held", cases),
+                Verdict::Failed if *failed == 0 => ("failed", format!("a saved case, and none of {cases}")),
                 Verdict::Failed => ("failed", format!("{} of {cases}", grouped(*failed))),
                 Verdict::Vacuous => ("VACUOUS", "it checked no case".into()),
                 _ => ("open", format!("the run was cut short after {cases}")),
@@ -87,6 +98,7 @@ impl<C: Debug> Display for Report<C> {
             let skipped = if *skipped > 0 { format!(", {} skipped", grouped(*skipped)) } else { String::new() };
             entry(out, label, &format!("{name}    {words}{skipped}"))?;
         }
+        self.stale.iter().try_for_each(|words| entry(out, "STALE", words))?;
         entry(out, "scope", &format!("{}\n{}", self.coverage(), self.ruled_out()))
     }
 }

@@ -28,6 +28,11 @@ impl Marker {
         self.index.store(index, Relaxed);
     }
 
+    /// Shows progress in work whose cases have no indices.
+    pub fn advance(&self) {
+        self.enter(self.index.load(Relaxed).wrapping_add(1));
+    }
+
     pub fn start_relation(&self, relation: usize) {
         self.set_idle();
         self.relation.store(relation, Relaxed);

@@ -13,7 +13,7 @@ fn found<C: Copy>(report: &Report<C>) -> Vec<(&str, Option<C>)> {
     report.failures().iter().map(|failure| (failure.kind(), failure.case().copied())).collect()
 }
 
-fn hang() -> bool {
+pub fn hang() -> bool {
     loop {
         thread::park();
     }
@@ -60,7 +60,7 @@ fn each_kind_of_outcome_can_hold_and_fail() {
 #[test]
 #[should_panic(expected = "case = true")]
 fn assert_fails_the_test_with_the_report() {
-    check(bools()).relation("r", |&it| !it).assert();
+    check(bools()).relation("r", |&it| !it).unsaved().assert();
 }
 
 #[test]

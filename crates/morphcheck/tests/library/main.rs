@@ -1,6 +1,7 @@
 //! The library as its users see it, one file for each feature.
 
 mod alternatives;
+mod conditions;
 mod defaults;
 #[cfg(feature = "derive")]
 mod derive;
@@ -10,6 +11,8 @@ mod floats;
 mod patterns;
 mod runs;
 mod samples;
+mod saved;
 mod shrinking;
 mod spaces;
 mod text;
+mod tolerance;

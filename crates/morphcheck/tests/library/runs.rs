@@ -31,6 +31,23 @@ fn the_report_depends_on_the_seed_and_not_on_the_threads() {
 }
 
 #[test]
+fn the_environment_replaces_the_defaults_and_not_what_a_test_has_set() {
+    if std::env::var_os("MORPHCHECK_TEST_CHILD").is_some() {
+        let wide = || check(ints::<u64>(..)).relation("r", |_| true);
+        return print!("{}{}", wide().run(), wide().cases(60).seed(3).run());
+    }
+    let output = |seed| {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["the_environment_replaces", "--nocapture"]).env("MORPHCHECK_TEST_CHILD", "1");
+        let output = child.env("MORPHCHECK_SEED", seed).env("MORPHCHECK_CASES", "50").output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let text = output("7").replace(" of 18,446,744,073,709,551,616,", "");
+    assert!(text.contains("50 cases sampled with seed 7") && text.contains("60 cases sampled with seed 3"), "{text}");
+    assert!(output("seven").contains("MORPHCHECK_SEED must be a whole number"));
+}
+
+#[test]
 fn a_relation_that_checked_nothing_does_not_pass() {
     let from = |least| check(ints(0..10)).relation("r", move |&n| (n >= least).then_some(true)).run();
     assert_eq!(from(9).counts("r").map(|it| (it.checked, it.skipped)), Some((1, 9)));

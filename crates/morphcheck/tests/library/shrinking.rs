@@ -30,6 +30,11 @@ fn collections_lose_what_does_not_matter() {
 }
 
 #[test]
+fn numbers_that_must_stay_equal_shrink_together() {
+    reaches((ints(0..40), ints(0..40), ints::<u64>(..)), |&(a, b, _)| a == b && a > 4, (5, 5, 0));
+}
+
+#[test]
 fn shrinking_passes_through_combinators() {
     reaches(ints(0..9999).map(|n| n.to_string()), |text| text.len() > 2, "100".into());
     reaches(ints(0..9999).filter(|n| n % 2 == 1), |&n| n > 99, 101);
