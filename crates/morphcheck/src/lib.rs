@@ -19,7 +19,7 @@
 //! assert!(report.exhaustive() && report.cases() == 341);
 //! ```
 //!
-//! [`any`] gives a type's default space.
+//! [`any`] gives a type's default space, and a [`Model`] checks sequences of operations.
 //!
 //! | feature | adds |
 //! |---|---|
@@ -57,6 +57,7 @@ pub mod words;
 
 mod arbitrary;
 mod check;
+mod model;
 mod spaces;
 #[cfg(feature = "worker")]
 mod worker;
@@ -65,6 +66,7 @@ pub use arbitrary::{Arbitrary, any};
 #[doc(hidden)]
 pub use check::Tolerance;
 pub use check::{Check, Counts, Failure, Outcome, Report, check};
+pub use model::Model;
 #[cfg(feature = "derive")]
 pub use morphcheck_derive::Arbitrary;
 #[cfg(feature = "pattern")]

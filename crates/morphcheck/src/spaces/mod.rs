@@ -16,6 +16,7 @@ mod products;
 mod recursive;
 mod rounder;
 mod scalars;
+mod sequences;
 mod sets;
 mod union;
 mod vecs;
@@ -38,6 +39,7 @@ pub use recursive::recursive;
 #[cfg(feature = "derive")]
 pub use recursive::{node, nothing};
 pub use scalars::{bools, ints, just, values};
+pub use sequences::Sequences;
 pub use union::one_of;
 pub use wide::Wide;
 

@@ -7,6 +7,7 @@ mod defaults;
 mod derive;
 mod failures;
 mod floats;
+mod models;
 #[cfg(feature = "pattern")]
 mod patterns;
 mod runs;
