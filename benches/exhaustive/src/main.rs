@@ -1,5 +1,5 @@
 //! Times every contender on one relation, in turn and many times over. Prints a line for each timing: the contender,
-//! the cases that it ran and the seconds that they took.
+//! the cases that it ran and the seconds that they took, on the clock and of CPU time.
 
 mod subject;
 
@@ -9,13 +9,19 @@ use std::ops::Range;
 use std::thread;
 use std::time::Instant;
 
-use morphcheck::{Space, bools, check, equal, ints};
+use cpu_time::ProcessTime;
+use morphcheck::{Arbitrary, Space, any, bools, check, equal, ints};
 use proptest::test_runner::{Config, TestRunner};
 use subject::{Image, dilate, holds, rotate};
 
 const IMAGES: u32 = 1 << 16;
 /// The longer run goes over the images this many times.
 const PASSES: u32 = 256;
+
+#[derive(Arbitrary)]
+struct Derived {
+    pixels: Image,
+}
 
 fn bare(indices: Range<u32>) {
     for index in black_box(indices) {
@@ -63,10 +69,10 @@ fn time(rounds: u32, cases: u32, contenders: &[(&str, fn())]) {
     for round in 0..rounds as usize {
         // Each round starts with another, so that drift favours none.
         for (name, run) in contenders.iter().cycle().skip(round).take(contenders.len()) {
-            let began = Instant::now();
+            let (began, cpu_began) = (Instant::now(), ProcessTime::now());
             run();
-            let seconds = began.elapsed().as_secs_f64();
-            println!("timing\t{name}\t{cases}\t{seconds}");
+            let (seconds, cpu_seconds) = (began.elapsed().as_secs_f64(), cpu_began.elapsed().as_secs_f64());
+            println!("timing\t{name}\t{cases}\t{seconds}\t{cpu_seconds}");
         }
     }
 }
@@ -78,6 +84,7 @@ fn main() {
         &[
             ("bare loop", || bare(0..IMAGES)),
             ("morphcheck", || library(bools().array(), 1, IMAGES)),
+            ("derived", || library(any::<Derived>().map(|it| it.pixels), 1, IMAGES)),
             ("quickcheck", with_quickcheck),
             ("bolero", with_bolero),
             ("proptest", with_proptest),
