@@ -31,7 +31,9 @@ fn the_readmes_failure_is_what_its_command_prints() {
 fn every_suite_in_the_manual_passes() {
     let Some(convert) = image_magick() else { return };
     let mut suites = 0;
-    for page in ["README.md", "docs/suites.md", "docs/inputs.md", "docs/subjects.md"] {
+    for page in
+        ["README.md", "docs/suites.md", "docs/inputs.md", "docs/subjects.md", "docs/native.md", "docs/sanitizers.md"]
+    {
         for suite in blocks(page, "toml") {
             let Some(project) = Project::scientific() else { return };
             let suite = suite.replace("\"convert\"", &format!("{convert:?}"));
@@ -40,7 +42,7 @@ fn every_suite_in_the_manual_passes() {
             suites += 1;
         }
     }
-    assert_eq!(suites, 7);
+    assert_eq!(suites, 9);
 }
 
 #[test]

@@ -45,6 +45,7 @@ const CPP: &str = r#"
     #include <span>
     #include <string>
     #include <vector>
+    using namespace std;
     namespace lib {
     struct Tag { std::string name; std::vector<std::array<short, 2>> spots; bool is_on; };
     template <class T> std::vector<T> scaled(const std::vector<T> &v, int by = 2) { auto w = v; for (auto &x : w) x *= by; return w; }
@@ -52,6 +53,7 @@ const CPP: &str = r#"
     int same(double) { return 1; }
     int same(const Tag &tag) { return tag.spots.at(0)[1] + tag.is_on; }
     }
+    string move(string text) { return text; }
 "#;
 
 fn project(subjects: &str, relations: &[&str]) -> Project {
@@ -101,13 +103,14 @@ fn c_takes_structs_strings_enums_and_packed_pixels_as_its_prototypes_say() {
 fn containers() -> Project {
     let subjects = r#"
         scaled = { cpp = "f.cpp:lib::scaled<int>", flags = "-std=c++20" }
+        move = { cpp = "f.cpp:move", flags = "-std=c++20" }
         tagged = { cpp = "f.cpp:lib::tagged", flags = "-std=c++20" }
         same = { cpp = "f.cpp:lib::same(const lib::Tag &)", flags = "-std=c++20" }
     "#;
     let relations = [
         "scaled(v) == [2 * n for n in v] and scaled(v, by=1) == v",
         // Reversed, the bytes of a letter are no UTF-8.
-        "tagged(v, tagged(v, t).name).name == t",
+        "tagged(v, tagged(v, t).name).name == move(t)",
         "same(tagged(v, t)) == v[-1] + 1",
     ];
     project(subjects, &relations)
@@ -190,4 +193,16 @@ fn a_static_library_is_linked_in_and_a_setup_runs_first() {
     "#;
     let project = project(subjects, &["f(k) == k / 2", "g(k) == 3 * k"]);
     project.file("g.c", "int gain; int scaled(int k) { return gain * k; }").check(&[]).holds(30);
+}
+
+#[test]
+fn a_mutant_that_does_not_compile_costs_the_others_no_switch() {
+    let source = "long f(const int *x, int n) { const int *end = x + n; return end - x + 1; }";
+    let project = project("f = 's.c:f'", &["f(v) == len(v) + 1"]).file("s.c", source);
+    project
+        .run(&["mutate", "--no-triage"])
+        .exits(0)
+        .says("invalid")
+        .says("statements 100.0 %")
+        .never_says("with switches");
 }

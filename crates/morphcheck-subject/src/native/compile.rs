@@ -202,25 +202,17 @@ impl<'a> Compilation<'a> {
         words.extend(["-lm".into(), "-o".into(), output.clone().into()]);
         self.run(builder, words).map(|()| output)
     }
+}
 
-    /// The sanitizers' runtimes that these shared objects need, AddressSanitizer's first.
-    pub fn runtimes(&self, objects: &[&Path]) -> Result<Vec<PathBuf>, Halt> {
-        let mut found = Vec::<PathBuf>::new();
-        for object in objects {
-            let mut builder = Builder::default();
-            // If it can't be loaded, the host says why.
-            if builder.run(Launch::new(["ldd".as_ref(), object.as_os_str()], self.folder), "ldd")
-                == Err(Halt::Interrupted)
-            {
-                return Err(Halt::Interrupted);
-            }
-            let listed = builder.printed.lines().filter_map(|line| line.split_once(" => ")?.1.rsplit_once(" (0x"));
-            found = listed.map(|it| PathBuf::from(it.0)).filter(|it| sanitizer::is_runtime(it)).collect();
-            if !found.is_empty() {
-                break;
-            }
-        }
-        found.sort_by_key(|it| it.to_string_lossy().contains("ubsan"));
-        Ok(found)
+/// The sanitizers' runtimes that a shared object needs, AddressSanitizer's first.
+pub fn runtimes(object: &Path, folder: &Path) -> Result<Vec<PathBuf>, Halt> {
+    let mut builder = Builder::default();
+    // If it can't be loaded, the host says why.
+    if let Err(Halt::Interrupted) = builder.run(Launch::new(["ldd".as_ref(), object.as_os_str()], folder), "ldd") {
+        return Err(Halt::Interrupted);
     }
+    let listed = builder.printed.lines().filter_map(|line| line.split_once(" => ")?.1.rsplit_once(" (0x"));
+    let mut found = Vec::from_iter(listed.map(|it| PathBuf::from(it.0)).filter(|it| sanitizer::is_runtime(it)));
+    found.sort_by_key(|it| it.to_string_lossy().contains("ubsan"));
+    Ok(found)
 }

@@ -156,15 +156,15 @@ impl Program {
             _ => existing_file(place, folder, &target.span)?,
         };
         let cmake = table.optional("cmake", |it| cmake::Target::find(it, &file, language == Language::Cpp, folders))?;
-        let file = match cmake
+        let flags = table.optional("flags", Setting::texts)?.unwrap_or_default();
+        let named = flags
             .iter()
-            .flat_map(cmake::Target::include_folders)
-            .map(|it| it.join(&file))
-            .find(|it| it.is_file())
-        {
-            Some(found) => found,
-            None => file,
-        };
+            .filter_map(|it| it.strip_prefix("-I"))
+            .filter(|it| !it.starts_with('/'))
+            .map(|it| folder.join(it));
+        let mut included = named.chain(cmake.iter().flat_map(cmake::Target::include_folders)).map(|it| it.join(&file));
+        let file = included.find(|it| it.is_file() && language != Language::Library).unwrap_or(file.clone());
+        drop(included);
         let is_other = |path: &PathBuf| {
             let real = path.canonicalize().ok();
             let is_in_target = cmake.iter().flat_map(|it| &it.units).any(|it| Some(&it.file) == real.as_ref());
@@ -193,7 +193,7 @@ impl Program {
             function: function.into(),
             table: table.clone(),
             sources,
-            flags: table.optional("flags", Setting::texts)?.unwrap_or_default(),
+            flags,
             sanitize: sanitizer::parse(table)?,
             cmake,
             setup: text("setup")?,
@@ -261,29 +261,27 @@ impl Program {
         builder: &mut Builder,
         known: Option<&Built>,
     ) -> Result<Built, Halt> {
-        // A library brings its own checks, and the shim brings the runtime that those call.
-        let inside = if self.language == Language::Library {
-            sanitizer::built_into(&self.file, &self.sanitize)?
-        } else {
-            Vec::new()
-        };
-        let program = &Self { sanitize: [&self.sanitize[..], &inside].concat(), ..self.clone() };
-        let compilation = Compilation::new(program, folder, stem, known.map(|it| it.is_clang))?;
-        let (signature, prototype) = match known {
-            Some(known) => (known.setup.signature.clone(), known.prototype.clone()),
-            None => compilation.interface()?,
-        };
-        let code = Shim { program, signature: &signature, prototype: prototype.as_ref() }.text();
-        let shim = compilation.link(&code, "shim", builder, &[], &[])?;
         let library = (self.language == Language::Library && !self.is_archive())
             .then(|| (self.file.clone(), self.function.clone()));
-        let runtimes = match known {
-            Some(known) => known.setup.runtimes.clone(),
-            None if compilation.is_sanitized || !self.flags.is_empty() => {
-                compilation.runtimes(&Vec::from_iter(library.iter().map(|it| &*it.0).chain([&*shim])))?
+        let mut runtimes = known.map(|it| it.setup.runtimes.clone()).unwrap_or_default();
+        let mut program = self.clone();
+        if self.language == Language::Library {
+            program.sanitize = sanitizer::built_into(&self.file, &self.sanitize)?;
+            // The shim brings the runtime for a library that doesn't name its own, as clang's don't.
+            if let own @ [_, ..] = &compile::runtimes(&self.file, folder)?[..] {
+                (runtimes, program.sanitize) = (own.into(), Vec::new());
             }
-            None => Vec::new(),
+        }
+        let compilation = Compilation::new(&program, folder, stem, known.map(|it| it.is_clang))?;
+        let (signature, prototype) = match known {
+            Some(known) => (known.setup.signature.clone(), known.prototype.clone()),
+            None => compilation.interface(builder)?,
         };
+        let code = Shim { program: &program, signature: &signature, prototype: prototype.as_ref() }.text();
+        let shim = compilation.link(&code, "shim", builder, &[], &[])?;
+        if known.is_none() && runtimes.is_empty() && (compilation.is_sanitized || !self.flags.is_empty()) {
+            runtimes = compile::runtimes(&shim, folder)?;
+        }
         let gives_pointer = prototype.as_ref().is_some_and(|it| it.result.passing == types::Passing::Pointer)
             || matches!(signature.returns, Some(signature::Returns::Pointer(_)));
         let (driver, keeps_results) = (self.driver.map(|it| it.name().into()), gives_pointer && self.free.is_none());

@@ -16,10 +16,15 @@ const VARIABLE: &str = "morphcheck_prototype";
 pub type Interface = (Signature, Option<Prototype>);
 
 impl Program {
+    /// After `using namespace std`, a bare `reverse` would be the standard library's too.
+    pub(super) fn qualified(&self) -> String {
+        format!("{}{}", if self.is_cpp() { "::" } else { "" }, self.callee().trim_start_matches("::"))
+    }
+
     /// Code that defines `morphcheck_function`, the type of a pointer to the function.
     pub(super) fn pointer_type(&self) -> String {
-        let callee = self.callee();
-        match &self.function[callee.len()..] {
+        let callee = self.qualified();
+        match &self.function[self.callee().len()..] {
             _ if !self.is_cpp() => format!("typedef __typeof__(*{callee}) *morphcheck_function;\n"),
             "" => format!("typedef decltype(morphcheck_only({callee})) morphcheck_function;\n"),
             list => format!(
@@ -39,7 +44,7 @@ fn attempt<T>(result: Result<T, Halt>) -> Result<Result<T, Problem>, Halt> {
 
 impl Compilation<'_> {
     /// The function type that `code` calls `morphcheck_function`, if the code compiles.
-    fn described(&self, code: &str) -> Result<Option<Prototype>, Halt> {
+    fn described(&self, code: &str, level: &str) -> Result<Option<Prototype>, Halt> {
         let used = if self.program.is_cpp() {
             "int morphcheck_used = morphcheck_parameters<morphcheck_function>::use();"
         } else {
@@ -50,30 +55,37 @@ impl Compilation<'_> {
             (self.path("types.so"), if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" });
         let own =
             ["-shared", "-fPIC", "-nostdlib", "-w", "-g2", "-gdwarf-4", "-gno-split-dwarf", "-gz=none", "-fno-lto"];
-        // Some intrinsics compile only when they are optimised.
-        for level in ["-O0", "-O2"] {
-            let mut words = self.without_linking(&code, "types")?;
-            words.extend(
-                own.into_iter()
-                    .chain([level, whole, "-fno-debug-types-section", "-fno-sanitize=all", "-o"])
-                    .map(Into::into),
-            );
-            words.push(output.clone().into());
-            if attempt(self.run(&mut Builder::default(), words))?.is_ok() {
-                return Ok(std::fs::read(&output).ok().and_then(|it| dwarf::prototype(&it, VARIABLE)));
-            }
-        }
-        Ok(None)
+        let mut words = self.without_linking(&code, "types")?;
+        words.extend(
+            own.into_iter()
+                .chain([level, whole, "-fno-debug-types-section", "-fno-sanitize=all", "-o"])
+                .map(Into::into),
+        );
+        words.push(output.clone().into());
+        let built = attempt(self.run(&mut Builder::default(), words))?.ok();
+        Ok(built.and_then(|()| std::fs::read(&output).ok()).and_then(|it| dwarf::prototype(&it, VARIABLE)))
     }
 
-    fn prototype(&self) -> Result<Option<Prototype>, Halt> {
+    /// The error is the compiler's, for `code` after the user's file.
+    fn check(&self, code: &str, builder: &mut Builder) -> Result<(), Halt> {
+        let mut words = self.without_linking(code, "check")?;
+        words.push("-fsyntax-only".into());
+        self.run(builder, words)
+    }
+
+    fn prototype(&self, builder: &mut Builder) -> Result<Option<Prototype>, Halt> {
         let (output, mut words) = (self.path("names.i"), self.without_linking("", "names")?);
         words.extend(["-w".into(), "-E".into(), "-o".into(), output.clone().into()]);
         let mut prototype = std::thread::scope(|scope| {
             // If it fails, so does the build, which says why.
             scope.spawn(|| self.run(&mut Builder::default(), words));
-            self.described(&self.program.pointer_type())
+            self.described(&self.program.pointer_type(), "-O0")
         })?;
+        if prototype.is_none() {
+            self.check("", builder)?;
+            // Some intrinsics compile only when they are optimised.
+            prototype = self.described(&self.program.pointer_type(), "-O2")?;
+        }
         if let Some((prototype, source)) = prototype.as_mut().zip(std::fs::read(output).ok()) {
             let name = self.program.name();
             names::fill_in(
@@ -136,17 +148,11 @@ impl Compilation<'_> {
     }
 
     fn check_call(&self, signature: &Signature) -> Result<(), Halt> {
-        let mut words =
-            self.without_linking(&Shim { program: self.program, signature, prototype: None }.text(), "call")?;
-        words.push("-fsyntax-only".into());
-        self.run(&mut Builder::default(), words)
+        self.check(&Shim { program: self.program, signature, prototype: None }.text(), &mut Builder::default())
     }
 
     /// Why a function without `args` has no prototype.
-    fn refusal(&self) -> Result<Problem, Halt> {
-        let mut words = self.without_linking("", "alone")?;
-        words.push("-fsyntax-only".into());
-        self.run(&mut Builder::default(), words)?;
+    fn refusal(&self) -> Problem {
         let (name, file) = (&self.program.function, self.program.file.file_name().unwrap_or_default().display());
         let help = match self.program.is_cpp() {
             true => {
@@ -155,18 +161,19 @@ impl Compilation<'_> {
             }
             false => "for a macro or a function with `...`, list the `args`",
         };
-        Ok(Problem::new(format!("{file} declares no single function `{name}`")).help(help))
+        Problem::new(format!("{file} declares no single function `{name}`")).help(help)
     }
 
-    pub fn interface(&self) -> Result<Interface, Halt> {
+    /// If the file doesn't compile, `builder` is left with what the compiler said.
+    pub fn interface(&self, builder: &mut Builder) -> Result<Interface, Halt> {
         let (program, table) = (self.program, &self.program.table);
         if program.driver.is_some() {
             return Ok((Signature::of_step(), None));
         }
         let is_compiled = program.language != Language::Library;
-        let prototype = if is_compiled { self.prototype()? } else { None };
+        let prototype = if is_compiled { self.prototype(builder)? } else { None };
         if prototype.is_none() && table.get("args").is_none() {
-            return Err(self.refusal()?.into());
+            return Err(self.refusal().into());
         }
         let mut signature = Known { function: program.name(), prototype: prototype.as_ref() }.signature(table)?;
         let mut result = prototype.as_ref().map(|it| it.result.clone());
@@ -184,7 +191,7 @@ impl Compilation<'_> {
             let code = format!(
                 "extern morphcheck_slot *a;\ntypedef __typeof__({call}) morphcheck_result;\ntypedef morphcheck_result (*morphcheck_function)(void);\n"
             );
-            result = self.described(&code)?.map(|it| it.result);
+            result = self.described(&code, "-O2")?.map(|it| it.result);
             if result.is_none() {
                 self.check_call(&signature)?;
             }

@@ -1,7 +1,6 @@
 /* What each generated shim begins with, after the user's own file. function.rs has the other side. */
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 typedef union {
     void *pointer;

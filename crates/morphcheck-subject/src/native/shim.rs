@@ -43,18 +43,18 @@ fn member(dtype: DType) -> &'static str {
     if dtype.is_float() { "real" } else { "integer" }
 }
 
-/// C++ that reads `place` from the bytes at `p`, or that writes it for the host, in the form that `packing.rs` has.
+/// C++ that reads `place` from the bytes that the host has packed, or that writes it for the host, in the form that `packing.rs` has.
 fn transfer(place: &str, kind: &Type, reads: bool, depth: usize) -> String {
     let bytes = |start: &str, size: &str| match reads {
-        true => format!("morphcheck_get(p, {start}, {size}); "),
-        false => format!("put({start}, {size}); "),
+        true => format!("morphcheck_get(morphcheck_from, {start}, {size}); "),
+        false => format!("morphcheck_to({start}, {size}); "),
     };
     let each = |item: &Type| {
         format!("for (auto &&e{depth} : {place}) {{ {}}} ", transfer(&format!("e{depth}"), item, reads, depth + 1))
     };
     let count = match reads {
-        true => format!("{place}.resize(morphcheck_count(p)); "),
-        false => format!("morphcheck_put_count(put, {place}.size()); "),
+        true => format!("{place}.resize(morphcheck_count(morphcheck_from)); "),
+        false => format!("morphcheck_put_count(morphcheck_to, {place}.size()); "),
     };
     let part = |place: String, kind| transfer(&place, kind, reads, depth);
     match kind {
@@ -73,8 +73,8 @@ fn transfer(place: &str, kind: &Type, reads: bool, depth: usize) -> String {
         Type::Optional(item) => {
             let inner = part(format!("(*{place})"), item);
             match reads {
-                true => format!("if (morphcheck_count(p)) {{ {place}.emplace(); {inner}}} "),
-                false => format!("morphcheck_put_count(put, !!{place}); if ({place}) {{ {inner}}} "),
+                true => format!("if (morphcheck_count(morphcheck_from)) {{ {place}.emplace(); {inner}}} "),
+                false => format!("morphcheck_put_count(morphcheck_to, !!{place}); if ({place}) {{ {inner}}} "),
             }
         }
         Type::Struct { fields, .. } => fields.iter().map(|it| part(format!("{place}.{}", it.name), &it.kind)).collect(),
@@ -105,8 +105,10 @@ impl Shim<'_> {
             Parameter::Size(_, dtype) | Parameter::Scalar { dtype, .. } => {
                 format!("({}){slot}.{}", if self.is_exact() { &exact } else { c_type(*dtype) }, member(*dtype))
             }
-            Parameter::Object(it) if !it.is_in_place() && passing == Some(Passing::Pointer) => format!("&v{at}"),
-            Parameter::Object(it) if !it.is_in_place() => forward(&format!("v{at}")),
+            Parameter::Object(it) if !it.is_in_place() && passing == Some(Passing::Pointer) => {
+                format!("&morphcheck_v{at}")
+            }
+            Parameter::Object(it) if !it.is_in_place() => forward(&format!("morphcheck_v{at}")),
             _ if matches!(passing, Some(Passing::Span(_))) => {
                 format!(
                     "{exact}(({exact}::pointer){slot}.pointer, (size_t)a[{}].integer)",
@@ -133,7 +135,9 @@ impl Shim<'_> {
     }
 
     fn callee(&self) -> String {
-        let Program { language: Language::Library, .. } = self.program else { return self.program.callee().into() };
+        if self.program.language != Language::Library {
+            return if self.is_exact() { self.program.qualified() } else { self.program.callee().into() };
+        }
         let kind = |parameter: &Parameter| match parameter.passed() {
             Parameter::Size(_, dtype) | Parameter::Scalar { dtype, .. } => c_type(*dtype),
             _ => "void *",
@@ -157,28 +161,38 @@ impl Shim<'_> {
             if let Parameter::Object(object) = parameter.passed()
                 && !object.is_in_place()
             {
-                let (name, kind) = (format!("v{at}"), &object.kind);
+                let (name, kind) = (format!("morphcheck_v{at}"), &object.kind);
                 before += &format!(
-                    "morphcheck_object<{at}> {name}{{}}; p = (const char *)a[{at}].pointer; {}",
+                    "morphcheck_object<{at}> {name}{{}}; morphcheck_from = (const char *)a[{at}].pointer; {}",
                     transfer(&name, kind, true, 0)
                 );
                 after.extend(object.data.is_written.then(|| transfer(&name, kind, false, 0)));
             }
         }
         let keep = if self.program.is_cpp() { "auto &&" } else { "__extension__ __auto_type" };
-        let free = self.program.free.as_ref().map(|it| format!("{it}(MORPHCHECK_OWNED(r)); ")).unwrap_or_default();
+        let free = self
+            .program
+            .free
+            .as_ref()
+            .map(|it| format!("{}(MORPHCHECK_OWNED(morphcheck_r)); ", if it == "free" { "__builtin_free" } else { it }))
+            .unwrap_or_default();
         let (call, result) = match &self.signature.returns {
             None if free.is_empty() => (format!("{call}; "), String::new()),
-            None => (format!("{keep} r = {call}; "), format!("if (r) {free}")),
+            None => (format!("{keep} morphcheck_r = {call}; "), format!("if (morphcheck_r) {free}")),
             Some(Returns::Number(dtype)) => {
                 (format!("a[{last}].{} = ({}){call}; ", member(*dtype), c_type(*dtype)), String::new())
             }
-            Some(Returns::Packed(kind)) => (format!("{keep} r = {call}; "), transfer("r", kind, false, 0)),
+            Some(Returns::Packed(kind)) => {
+                (format!("{keep} morphcheck_r = {call}; "), transfer("morphcheck_r", kind, false, 0))
+            }
             Some(Returns::Pointer(kind)) => {
                 let is_chars = self.prototype.is_none_or(|it| it.result.kind == Type::Char) && *kind == Type::String;
-                let packed =
-                    if is_chars { "morphcheck_put_string(put, r); ".into() } else { transfer("(*r)", kind, false, 0) };
-                (format!("{keep} r = {call}; "), format!("if (r) {{ {packed}{free}}} "))
+                let packed = if is_chars {
+                    "morphcheck_put_string(morphcheck_to, morphcheck_r); ".into()
+                } else {
+                    transfer("(*morphcheck_r)", kind, false, 0)
+                };
+                (format!("{keep} morphcheck_r = {call}; "), format!("if (morphcheck_r) {{ {packed}{free}}} "))
             }
         };
         format!("{{ {before}{call}{after}{result}}}")
@@ -206,7 +220,8 @@ impl Shim<'_> {
             .map(|count| format!("if (a[{}].integer == {count}) {} else ", last + 2, self.call(count)));
         format!(
             "{head}#line 1 \"the call built from args\"\nMORPHCHECK_EXPORT const char *morphcheck_call(morphcheck_slot *a) {{ \
-             morphcheck_put put = __extension__ (morphcheck_put)a[{}].pointer; const char *p = 0; (void)put; (void)p; MORPHCHECK_TRY {{ {}{} }}\n{CATCH}  return 0;\n}}\n",
+             morphcheck_put morphcheck_to = __extension__ (morphcheck_put)a[{}].pointer; \
+             const char *morphcheck_from = 0; (void)morphcheck_to; (void)morphcheck_from; MORPHCHECK_TRY {{ {}{} }}\n{CATCH}  return 0;\n}}\n",
             last + 1,
             String::from_iter(shorter),
             self.call(last)

@@ -42,7 +42,7 @@ impl Target {
     /// The object file, or the failure with all that the compiler printed.
     fn object(&self, unit: &Unit, flags: &[OsString]) -> Result<PathBuf, (Halt, String)> {
         let mut words = [self.compiler(unit.is_cpp), vec!["-O2".into()], unit.flags.words(), flags.to_vec()].concat();
-        words.extend(["-w".into(), "-c".into(), unit.file.clone().into()]);
+        words.extend(["-c".into(), unit.file.clone().into()]);
         let folder = self.project.folder.path();
         let object = folder.join(format!("{:x}.o", hash(&words)));
         let entry = self
