@@ -214,7 +214,10 @@ pub fn other_files(revision: &Revision, within: &Path) -> Vec<PathBuf> {
             .any(|it| it != Path::new("") && revision.checkout.join(it).join("__init__.py").is_file())
     };
     let bears = |path: &&PathBuf| {
-        has_ending(path, &CODE) || (is_in_package(path) && !is_python(path) && !has_ending(path, &PROSE))
+        let is_cmake = path.ends_with("CMakeLists.txt")
+            || has_ending(path, &["cmake"])
+            || has_ending(&path.with_extension(""), &["h", "hpp"]);
+        has_ending(path, &CODE) || is_cmake || (is_in_package(path) && !is_python(path) && !has_ending(path, &PROSE))
     };
     revision.changed.iter().filter(|it| !is_aside(it, within)).filter(bears).cloned().collect()
 }

@@ -159,12 +159,15 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
         let began = if found.is_many { Instant::now() } else { began };
         let assumes_bytes = function.subject.is_untyped() && request.narrowing.dtypes.is_empty() && examples.is_empty();
         let dtypes = if assumes_bytes { vec![DType::U8] } else { request.narrowing.dtypes.clone() };
+        let annotation = subjects.annotation(entrances.arrays.or(entrances.lists).unwrap_or(0));
+        // A C++ container takes a list as it takes an array.
+        let lists = entrances.lists.or(entrances.arrays.filter(|_| !annotation.is_empty()));
         let plan = Plan {
             catalog,
             file: &target.file,
             subjects: Some(&subjects),
-            entrances,
-            annotation: subjects.annotation(entrances.arrays.or(entrances.lists).unwrap_or(0)),
+            entrances: Entrances { lists, ..entrances },
+            annotation,
             is_in_module: target.is_module,
             is_untyped: function.subject.is_untyped(),
             traits: &[],

@@ -9,7 +9,7 @@ use morphcheck_formula::{Halt, Key, Problem, Setting, Span, Takes, Vocabulary};
 use morphcheck_value::ARRAY_KINDS;
 
 use crate::native::Folders;
-use crate::native::keys::{ALIGN, ARGS, CHANNELS, CMAKE, FLAGS, FREE, RETURNS, ROW_ALIGN, SETUP};
+use crate::native::keys::{ALIGN, ARGS, CHANNELS, CMAKE, CMAKE_FLAGS, FLAGS, FREE, RETURNS, ROW_ALIGN, SETUP};
 use crate::sanitizer::{self, KEY as SANITIZE, Sanitizer};
 use crate::{Revision, command, native, outside, python, worker};
 
@@ -89,8 +89,8 @@ const FORMS: &[&[Key]] = &[
         Key::new("interpreter", Takes::Text, "This subject's own Python, such as \"old/bin/python\""),
         SOURCES,
     ],
-    &[C, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, SANITIZE, BUILD, SOURCES],
-    &[CPP, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, SANITIZE, BUILD, SOURCES],
+    &[C, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, CMAKE_FLAGS, SANITIZE, BUILD, SOURCES],
+    &[CPP, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, CMAKE_FLAGS, SANITIZE, BUILD, SOURCES],
     &[LIBRARY, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, FLAGS, SANITIZE, BUILD, SOURCES],
     &[
         Key::required("command", WORDS, "A program and its arguments, with {input}, {output}, {1} or {name}"),

@@ -193,9 +193,10 @@ impl Subjects {
         self.python_signature(callee)?.file.as_deref()
     }
 
-    /// The annotation of a Python function's first parameter, likewise.
+    /// The annotation of a Python function's first parameter, likewise; or the one that a C++ container would have.
     pub fn annotation(&self, callee: usize) -> &str {
-        self.python_signature(callee).map_or("", |signature| &signature.annotation)
+        let native = self.built[callee].as_ref().map_or("", native::Built::annotation);
+        self.python_signature(callee).map_or(native, |signature| &signature.annotation)
     }
 
     pub(crate) fn position_in_python(&self, callee: usize) -> Option<usize> {

@@ -75,9 +75,12 @@ fn the_sources_of_a_target_are_mutated() {
 }
 
 #[test]
-fn a_change_to_a_library_that_the_target_uses_is_compared() {
+fn a_change_to_a_library_that_the_target_uses_or_to_its_flags_is_compared() {
     let Some(project) = project() else { return };
     run(&project, "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first");
     project.edit("add.c", "a + b", "a + (b < 9 ? b : 8)");
     project.run(&["compare", "--against", "HEAD", "--cases", "100"]).exits(1).says("values = [9]");
+    run(&project, "git checkout -q add.c");
+    project.edit("CMakeLists.txt", "a b", "a bc");
+    project.run(&["compare", "--against", "HEAD", "--cases", "100"]).exits(1);
 }

@@ -34,6 +34,7 @@ const C: &str = r#"
     }
     void words(uint32_t *p, int w, int h) { for (int i = 0; i < w * h; i++) p[i] = ~p[i]; }
     void opaque(const pixel *in, pixel *out, int w, int h) { for (int i = 0; i < w * h; i++) out[i] = in[i], out[i].a = 255; }
+    void grown(const uint8_t *in, uint8_t *out, int w, int h, int factor) {}
     double half(double x) { return x / 2; }
     int first(int *items, int n) { return items[0]; }
     int deep(struct { int *p; } s) { return 0; }
@@ -53,6 +54,7 @@ const CPP: &str = r#"
     int same(double) { return 1; }
     int same(const Tag &tag) { return tag.spots.at(0)[1] + tag.is_on; }
     }
+    static thread_local string state;
     string move(string text) { return text; }
 "#;
 
@@ -142,6 +144,7 @@ fn what_contradicts_a_prototype_or_is_left_open_by_it_is_refused() {
         (r#"pairs", args = ["input", "output", "length / 2"]"#, "divide with //"),
         (r#"first""#, "whether `items`"),
         (r#"twice""#, "how long `out`"),
+        (r#"grown""#, "whether `factor` changes"),
         (r#"deep""#, "a pointer in it"),
         (r#"missing""#, "no single function"),
     ];
@@ -193,6 +196,20 @@ fn a_static_library_is_linked_in_and_a_setup_runs_first() {
     "#;
     let project = project(subjects, &["f(k) == k / 2", "g(k) == 3 * k"]);
     project.file("g.c", "int gain; int scaled(int k) { return gain * k; }").check(&[]).holds(30);
+}
+
+#[test]
+fn nothing_stands_in_for_the_function_and_no_default_hides_its_slips() {
+    let source = "
+        double fabs(double x) { return 42; }
+        void a(const char *in, char *out) { while (*in) *out++ = *in++; }
+        void rows(const unsigned char *src, int src_stride, unsigned char *dst, int dst_stride, int w, int h) {
+            for (int y = 0; y < h; y++) __builtin_memcpy(dst + y * src_stride, src + y * src_stride, 4 * w);
+        }
+    ";
+    let subjects = "fabs = 's.c:fabs'\nunended = { c = 's.c:a', args = ['input', 'output'] }\nrows = 's.c:rows'";
+    let project = project(subjects, &["fabs(k) == abs(k)", "unended(t) == t", "rows(x) == x"]).source("s.c", source);
+    assert_eq!(failed(&project), ["r0", "r1", "r2"]);
 }
 
 #[test]

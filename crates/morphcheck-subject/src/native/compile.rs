@@ -131,8 +131,12 @@ impl<'a> Compilation<'a> {
     /// What goes after a project's flags, for all the code of one build.
     fn overrides(&self, flags: &[&str]) -> Vec<OsString> {
         // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
-        let own =
-            ["-fPIC", "-g", "-gdwarf-4"].map(String::from).into_iter().chain(sanitizer::flags(&self.program.sanitize));
+        // -fno-builtin: the compiler must not answer for a `sqrt` of the user's.
+        let named = format!("-fno-builtin-{}", self.program.name().rsplit("::").next().unwrap_or_default());
+        let own = ["-fPIC", "-g", "-gdwarf-4", &named]
+            .map(String::from)
+            .into_iter()
+            .chain(sanitizer::flags(&self.program.sanitize));
         // Optimising more would drop some of the very accesses that are looked for.
         let careful = ["-O1", "-fno-omit-frame-pointer"].into_iter().filter(|_| self.is_sanitized);
         own.map(OsString::from).chain(careful.chain(flags.iter().copied()).map(OsString::from)).collect()
@@ -213,6 +217,13 @@ pub fn runtimes(object: &Path, folder: &Path) -> Result<Vec<PathBuf>, Halt> {
     }
     let listed = builder.printed.lines().filter_map(|line| line.split_once(" => ")?.1.rsplit_once(" (0x"));
     let mut found = Vec::from_iter(listed.map(|it| PathBuf::from(it.0)).filter(|it| sanitizer::is_runtime(it)));
+    for runtime in found.iter().filter(|it| it.to_string_lossy().contains("libclang_rt.tsan")) {
+        let trial = Launch { overrides: vec![("LD_PRELOAD", Some(runtime.into()))], ..Launch::new(["true"], folder) };
+        builder.run(trial, "").map_err(|_| {
+            Problem::new("this clang's ThreadSanitizer doesn't start as a shared library")
+                .help("use gcc, or write the subject as a command or a worker")
+        })?;
+    }
     found.sort_by_key(|it| it.to_string_lossy().contains("ubsan"));
     Ok(found)
 }

@@ -16,7 +16,7 @@ use morphcheck::words::counted;
 use morphcheck_formula::{Answer, Fault, Reply};
 
 use super::buffer::GUARD_BYTES;
-use super::signature::Signature;
+use super::signature::{Data, Signature};
 use crate::stack::{Frame, Places, is_foreign};
 
 const SIGNALS: [c_int; 7] =
@@ -132,15 +132,18 @@ pub fn annotate(mut fault: Fault, notes: &str, signature: &Signature, places: &P
     let guard = notes.lines().find_map(|line| {
         let [side @ ("before" | "after"), position, bytes] = Vec::from_iter(line.split(' '))[..] else { return None };
         let data = signature.parameters.get(position.parse::<usize>().ok()?)?.passed().data()?;
-        Some((if side == "before" { "before the start" } else { "past the end" }, &data.name, bytes.parse().ok()?))
+        Some((if side == "before" { "before the start" } else { "past the end" }, data, bytes.parse().ok()?))
     });
     let (has, own) =
         (|note| notes.lines().any(|it| it == note), frames.iter().find(|it| it.is_the_users).or(frames.first()));
     match guard {
         // One indexing bug in a loop shows at many lines, so the array and its side are the site.
-        Some((side, name, bytes)) => {
+        Some((side, Data { name, is_read, shape, .. }, bytes)) => {
+            let is_assumed = signature.inferred.is_some() && !is_read && shape.is_none();
+            let which = if is_assumed { ", which is taken to be as large as the input" } else { "" };
             fault.site += &format!(" {side} of {name}");
-            fault.message = format!("reached {} {side} of `{name}`, and {}", counted(bytes, "byte"), fault.message);
+            fault.message =
+                format!("reached {} {side} of `{name}`{which}, and {}", counted(bytes, "byte"), fault.message);
         }
         None if has("memory") => fault.kind = FailureKind::Memory,
         None if has("unaligned") && (has("protection") || has("assertion") || has("report")) => {

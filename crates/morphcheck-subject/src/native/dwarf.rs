@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use gimli::{AttributeValue, DwTag, EndianSlice, NativeEndian};
 use morphcheck_value::DType;
-use object::{Object, ObjectSection};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use super::types::{Declaration, Field, Passing, Prototype, Type};
 
@@ -38,6 +38,20 @@ pub fn prototype(file: &[u8], variable: &str) -> Option<Prototype> {
     Some(Prototype { parameters, result: entries.declaration(function.kind) })
 }
 
+/// With the offsets into other sections filled in, which an object file leaves to the linker.
+fn section(file: &object::File, name: &str) -> Option<Vec<u8>> {
+    let section = file.section_by_name(name)?;
+    let mut bytes = section.data().ok()?.to_vec();
+    for (at, relocation) in section.relocations().filter(|it| it.1.size() == 32) {
+        let RelocationTarget::Symbol(symbol) = relocation.target() else { continue };
+        let (start, word) =
+            (file.symbol_by_index(symbol).ok()?.address(), bytes.get_mut(at as usize..)?.first_chunk_mut()?);
+        let own = if relocation.has_implicit_addend() { u32::from_ne_bytes(*word) } else { relocation.addend() as u32 };
+        *word = own.wrapping_add(start as u32).to_ne_bytes();
+    }
+    Some(bytes)
+}
+
 impl Entry {
     fn number(&self, name: gimli::DwAt) -> Option<i64> {
         self.numbers.iter().find(|it| it.0 == name).map(|it| it.1)
@@ -67,9 +81,9 @@ impl Entry {
 
 impl Entries {
     fn read(file: &object::File) -> gimli::Result<Self> {
-        let section = |id: gimli::SectionId| file.section_by_name(id.name()).and_then(|it| it.data().ok());
-        let dwarf =
-            gimli::Dwarf::load(|id| gimli::Result::Ok(EndianSlice::new(section(id).unwrap_or(&[]), NativeEndian)))?;
+        let sections =
+            gimli::DwarfSections::load(|id| gimli::Result::Ok(section(file, id.name()).unwrap_or_default()))?;
+        let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, NativeEndian));
         let (mut all, mut headers) = (BTreeMap::<usize, Entry>::new(), dwarf.units());
         while let Some(header) = headers.next()? {
             let start = header.offset().as_debug_info_offset().map_or(0, |it| it.0);

@@ -233,6 +233,10 @@ impl Frame<'_> {
             Value::Text(text) if takes_bytes => return self.text(position, buffer, packing::text_bytes(text)),
             Value::Bytes(bytes) if buffer.is_text => return self.text(position, buffer, bytes.to_vec()),
             Value::Bytes(bytes) => Array::from_bytes(DType::U8, vec![bytes.len()], bytes.to_vec()).into(),
+            // Stated `args` may mean a block of a fixed size.
+            _ if buffer.is_text && self.signature.inferred.is_some() => {
+                return Err(Answer::Misused(format!("takes a C string, and was given {}", value.kind())));
+            }
             _ => {
                 let numbers = if buffer.dtype.is_some_and(DType::is_complex) { value.numbers() } else { value.array() };
                 numbers.map_err(|_| Answer::Misused(format!("takes an array, and was given {}", value.kind())))?
@@ -277,7 +281,13 @@ impl Frame<'_> {
                 (shape.to_vec(), first.and_then(|it| it.array.header.clone()))
             }
         };
-        let array = Array::zeros(dtype, shape).map_err(|_| too_large())?.with_header(header);
+        let mut array = Array::zeros(dtype, shape).map_err(|_| too_large())?.with_header(header);
+        // Zeros would end a string that the function hasn't ended.
+        if buffer.is_text
+            || (buffer.is_chars && self.signature.returns.is_none() && first.is_some_and(|it| it.is_terminated))
+        {
+            array = array.with_bytes(array.shape().to_vec(), vec![b'?'; array.len()]);
+        }
         let rows = self.lay_out(position, buffer, array, pixels.map_or(1, |it| it.per_pointee))?;
         Ok(Rows { is_text: buffer.is_text || (buffer.is_chars && first.is_some_and(|it| it.is_text)), ..rows })
     }
@@ -295,6 +305,10 @@ impl Frame<'_> {
             (elements..).find(fits).unwrap_or(elements)
         };
         let is_first = self.signature.first_input() == Some(position);
+        // Each stride differs from the others, so that taking one for another shows.
+        let has_stride = |at: &usize| self.signature.passes_measure(*at, &[Measure::Stride, Measure::StrideBytes]);
+        let others = (0..position).filter(has_stride).count();
+        let aligned = |least: usize, align| (0..others).fold(aligned(least, align), |it, _| aligned(it + 1, align));
         let stride = match (first, self.signature.row_align) {
             (Some(first), _) if !has_own_stride => first.stride,
             (_, Some(align)) if has_own_stride || (is_first && array.shape().len() > 1) => aligned(row, align),

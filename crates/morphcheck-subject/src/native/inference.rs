@@ -27,11 +27,44 @@ const FILLERS: [&str; 15] = [
     "buffer", "row",
 ];
 
+/// A function with one of these in its name seldom writes as many elements as it reads: for any array, and for an image.
+const RESIZING: [&str; 26] = [
+    "sum",
+    "mean",
+    "average",
+    "variance",
+    "min",
+    "max",
+    "minmax",
+    "dot",
+    "norm",
+    "count",
+    "histogram",
+    "upsample",
+    "downsample",
+    "resample",
+    "decimate",
+    "resize",
+    "rfft",
+    "diff",
+    "encode",
+    "decode",
+    "compress",
+    "decompress",
+    "uncompress",
+    "pack",
+    "unpack",
+    "pad",
+];
+const RESHAPING: [&str; 9] = ["transpose", "rotate", "rot", "scale", "pool", "crop", "to", "gray", "grey"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Input,
     Output,
     InOut,
+    /// An output of one number.
+    Number,
     Scalar,
     /// A measure of the array at this position.
     Size(usize, &'static str),
@@ -64,6 +97,7 @@ fn is_numbers(parameter: &Declaration) -> bool {
 }
 
 struct Inference<'a> {
+    function: &'a str,
     parameters: &'a [Declaration],
     roles: Vec<Role>,
     /// What the prototype leaves open, where the roles are only a guess.
@@ -71,7 +105,8 @@ struct Inference<'a> {
 }
 
 pub fn args(prototype: &Prototype, function: &str) -> Result<Setting, Problem> {
-    let mut inference = Inference { parameters: &prototype.parameters, roles: Vec::new(), doubts: Vec::new() };
+    let mut inference =
+        Inference { function, parameters: &prototype.parameters, roles: Vec::new(), doubts: Vec::new() };
     for at in 0..prototype.parameters.len() {
         let role = inference.role(at, &prototype.result);
         inference.roles.push(role);
@@ -103,6 +138,13 @@ impl Inference<'_> {
         match () {
             () if own.scalar().is_some() => Role::Scalar,
             () if is_input(own) => Role::Input,
+            () if is_raw(own)
+                && own.kind.dtype().is_some_and(|it| it.size() > 2)
+                && has_word(&own.name, MEASURE_WORDS[6].1) =>
+            {
+                self.doubts.push(format!("whether the size in `{}` is only written, or also read", self.name(at)));
+                Role::Number
+            }
             () if has_word(&own.name, &OUTPUTS) => Role::Output,
             // One number or struct, for a second result.
             () if own.passing == Passing::Reference && own.kind.dtype().is_some() && has_input => Role::Output,
@@ -115,10 +157,11 @@ impl Inference<'_> {
             }
             () if has_input && all.get(at + 1).is_some_and(|next| is_raw(next) && is_input(next)) => Role::Output,
             () if has_input => {
-                self.doubts
-                    .push(format!("how much is written to `{}`; for one number, state shape = []", self.name(at)));
-                Role::Output
+                let doubt = "is one number, or an array: an \"output\", or \"inout\" if it is read too";
+                self.doubts.push(format!("whether `{}` {doubt}", self.name(at)));
+                Role::Number
             }
+            () if all.iter().any(|it| it.is_writable && has_word(&it.name, &OUTPUTS)) => Role::Input,
             () if result.kind == Type::Void || result.passing == Passing::Pointer => Role::InOut,
             () if result.scalar().is_some_and(|it| it.is_float()) => Role::Input,
             () => {
@@ -180,7 +223,9 @@ impl Inference<'_> {
                 _ => previous.or(arrays().find(|&it| self.roles[it] == Role::Output).filter(|_| first().is_none()))?,
             },
             None if is_all(&INPUTS) => first()?,
-            None if is_all(&OUTPUTS) => arrays().find(|&it| self.roles[it] == Role::Output)?,
+            None if is_all(&OUTPUTS) || is_all(&["new", "target"]) => {
+                arrays().find(|&it| self.roles[it] == Role::Output)?
+            }
             None => return None,
         };
         let has = |words| self.parameters.iter().any(|it| has_word(&it.name, words));
@@ -205,6 +250,34 @@ impl Inference<'_> {
         Some(Vec::from_iter(axes)).filter(|it| !it.is_empty()).map(Json::from)
     }
 
+    /// An output with no sizes of its own.
+    fn like_input(&mut self, at: usize, input: usize) -> Json {
+        let (name, all) = (self.name(at), || self.parameters.iter().zip(&self.roles));
+        let resizes = |it: &Declaration| {
+            let words = [MEASURE_WORDS[2].1, MEASURE_WORDS[3].1, &["factor", "ratio", "zoom", "ow", "oh"]].concat();
+            it.scalar().is_some_and(|it| !it.is_float())
+                && has_word(&it.name, &words)
+                && !has_word(&it.name, &["kernel", "window", "filter", "k"])
+        };
+        if let Some((other, _)) = all().find(|(it, role)| **role == Role::Scalar && resizes(it)) {
+            self.doubts.push(format!("whether `{}` changes the size of `{name}`", other.name));
+        }
+        let function = self.function.rsplit("::").next().unwrap_or_default().replace("To", "_to_");
+        let is_image = self.sizer(input, "height").is_some();
+        let is_filter =
+            has_word(&function, &["filter", "blur", "moving", "running", "rolling", "prefix", "cumulative"]);
+        if !is_filter && (has_word(&function, &RESIZING) || (is_image && has_word(&function, &RESHAPING))) {
+            self.doubts.push(format!("how large `{name}` is; give it a `shape`, unless it has the input's"));
+        }
+        let stride = |array| self.sizer(array, "stride").or(self.sizer(array, "stride-bytes"));
+        let is_inputs_own =
+            |it: usize| has_word(&self.name(it), &INPUTS) || has_word(&self.name(it), &[&self.name(input)]);
+        match stride(at).is_none() && stride(input).is_some_and(is_inputs_own) {
+            true => json!({ "output": name, "shape": ["height", "width", CHANNEL_AXIS] }),
+            false => json!({ "output": name }),
+        }
+    }
+
     fn arg(&mut self, at: usize) -> Json {
         let (own, name) = (&self.parameters[at], self.name(at));
         let is_sized = |at| ["length", "width"].iter().any(|it| self.sizer(at, it).is_some());
@@ -220,6 +293,7 @@ impl Inference<'_> {
                 });
             }
             Role::Scalar | Role::Size(..) => return json!({ "scalar": name }),
+            Role::Number => return json!({ "output": name, "shape": [] }),
             Role::Input => "input",
             Role::InOut => "inout",
             Role::Output => "output",
@@ -248,9 +322,10 @@ impl Inference<'_> {
                 self.doubts.push(format!("how long `{name}` may become"));
                 return json!({ role: name, "dtype": STRING, "shape": "length + 1" });
             }
-            () if sized.is_some() && sized == first => {
-                return if role == "output" { json!({ role: name }) } else { json!(role) };
+            () if let Some(array) = sized.filter(|_| sized == first && role == "output") => {
+                return self.like_input(at, array);
             }
+            () if sized.is_some() && sized == first => return json!(role),
             () => format!("how many elements `{name}` has"),
         };
         self.doubts.push(doubt);

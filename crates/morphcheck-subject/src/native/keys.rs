@@ -82,5 +82,7 @@ pub const CHANNELS: Key =
     Key::new("channels", Takes::Count(1, 4), "Its pixels have so many channels, packed, though no parameter says so");
 pub const FLAGS: Key = Key::new("flags", Takes::OneOrMore(&Takes::Text), "Further words for the compiler");
 pub const CMAKE: Key = Key::new("cmake", Takes::Text, "The CMake target whose sources, flags and libraries it needs");
+pub const CMAKE_FLAGS: Key =
+    Key::new("cmake-flags", Takes::OneOrMore(&Takes::Text), "Further words for configuring the CMake project");
 pub const SETUP: Key = Key::new("setup", Takes::Text, "C or C++ statements to run once, before the first call");
 pub const FREE: Key = Key::new("free", Takes::Text, "The function that releases what it returns, such as \"free\"");

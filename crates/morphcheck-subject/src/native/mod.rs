@@ -155,7 +155,9 @@ impl Program {
             _ if is_elsewhere && !folder.join(place).exists() => place.into(),
             _ => existing_file(place, folder, &target.span)?,
         };
-        let cmake = table.optional("cmake", |it| cmake::Target::find(it, &file, language == Language::Cpp, folders))?;
+        let options = table.optional("cmake-flags", Setting::texts)?.unwrap_or_default();
+        let cmake = table
+            .optional("cmake", |it| cmake::Target::find(it, &options, &file, language == Language::Cpp, folders))?;
         let flags = table.optional("flags", Setting::texts)?.unwrap_or_default();
         let named = flags
             .iter()
@@ -314,6 +316,18 @@ impl Built {
 
     pub fn given(&self) -> Vec<Given> {
         Given::all(&self.setup.signature)
+    }
+
+    /// How Python would annotate its first argument, if that is a vector with no sizes beside it.
+    pub fn annotation(&self) -> &'static str {
+        let signature = &self.setup.signature;
+        let first = signature.first_input().filter(|&it| !signature.passes_measure(it, &[Measure::Width]));
+        match first.map(|it| &signature.parameters[it]) {
+            Some(signature::Parameter::Object(it)) if let types::Type::Vector(item) = &it.kind => {
+                if matches!(**item, types::Type::Vector(_)) { "list[list]" } else { "list" }
+            }
+            _ => "",
+        }
     }
 
     /// What was assumed of the function and could be wrong, to read after its name.

@@ -52,9 +52,8 @@ impl Compilation<'_> {
         };
         let code = format!("{PRELUDE}{code}morphcheck_function {VARIABLE} = 0;\n{used}\n");
         let (output, whole) =
-            (self.path("types.so"), if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" });
-        let own =
-            ["-shared", "-fPIC", "-nostdlib", "-w", "-g2", "-gdwarf-4", "-gno-split-dwarf", "-gz=none", "-fno-lto"];
+            (self.path("types.o"), if self.is_clang { "-fstandalone-debug" } else { "-femit-class-debug-always" });
+        let own = ["-c", "-fPIC", "-w", "-g2", "-gdwarf-4", "-gno-split-dwarf", "-gz=none", "-fno-lto"];
         let mut words = self.without_linking(&code, "types")?;
         words.extend(
             own.into_iter()
@@ -105,11 +104,11 @@ impl Compilation<'_> {
         for (position, _) in signature.buffers().filter(|(_, it)| !it.is_dtype_stated || !program.is_cpp()) {
             for (index, (pointee, _)) in POINTEES.iter().enumerate() {
                 let mut values = Shim { program, signature, prototype: None }.arguments();
-                values[position] = format!("({pointee} *)a[{position}].pointer");
+                values[position] = format!("({pointee} *)morphcheck_a[{position}].pointer");
                 let (call, name) =
                     (format!("(void){}({});", program.callee(), values.join(", ")), name(position, index));
                 code += &format!(
-                    "void morphcheck_{position}_{index}(morphcheck_slot *a) {{\n#line 1 \"{name}\"\n{call} }}\n"
+                    "void morphcheck_{position}_{index}(morphcheck_slot *morphcheck_a) {{\n#line 1 \"{name}\"\n{call} }}\n"
                 );
             }
         }
@@ -161,7 +160,11 @@ impl Compilation<'_> {
             }
             false => "for a macro or a function with `...`, list the `args`",
         };
-        Problem::new(format!("{file} declares no single function `{name}`")).help(help)
+        let mut builder = Builder::default();
+        _ = self.check(&format!("{PRELUDE}{}", self.program.pointer_type()), &mut builder);
+        let cause = builder.printed.lines().find_map(|it| it.split_once("error: ")).map(|it| it.1);
+        let cause = cause.filter(|it| !it.contains("morphcheck")).map(|it| format!(": {it}")).unwrap_or_default();
+        Problem::new(format!("{file} declares no single function `{name}`{cause}")).help(help)
     }
 
     /// If the file doesn't compile, `builder` is left with what the compiler said.
@@ -189,7 +192,7 @@ impl Compilation<'_> {
             }
             let call = format!("{}({})", program.callee(), values.join(", "));
             let code = format!(
-                "extern morphcheck_slot *a;\ntypedef __typeof__({call}) morphcheck_result;\ntypedef morphcheck_result (*morphcheck_function)(void);\n"
+                "extern morphcheck_slot *morphcheck_a;\ntypedef __typeof__({call}) morphcheck_result;\ntypedef morphcheck_result (*morphcheck_function)(void);\n"
             );
             result = self.described(&code, "-O2")?.map(|it| it.result);
             if result.is_none() {

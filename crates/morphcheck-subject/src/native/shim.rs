@@ -98,7 +98,7 @@ impl Shim<'_> {
     }
 
     fn argument(&self, at: usize, parameter: &Parameter) -> String {
-        let (slot, own) = (format!("a[{at}]"), self.prototype.map(|it| &it.parameters[at]));
+        let (slot, own) = (format!("morphcheck_a[{at}]"), self.prototype.map(|it| &it.parameters[at]));
         let (passing, exact) = (own.map(|it| it.passing), format!("morphcheck_bare<{at}>"));
         let forward = |value: &str| format!("static_cast<morphcheck_parameter<{at}> &&>({value})");
         match parameter.passed() {
@@ -111,7 +111,7 @@ impl Shim<'_> {
             Parameter::Object(it) if !it.is_in_place() => forward(&format!("morphcheck_v{at}")),
             _ if matches!(passing, Some(Passing::Span(_))) => {
                 format!(
-                    "{exact}(({exact}::pointer){slot}.pointer, (size_t)a[{}].integer)",
+                    "{exact}(({exact}::pointer){slot}.pointer, (size_t)morphcheck_a[{}].integer)",
                     self.signature.parameters.len() + 3 + at
                 )
             }
@@ -136,7 +136,8 @@ impl Shim<'_> {
 
     fn callee(&self) -> String {
         if self.program.language != Language::Library {
-            return if self.is_exact() { self.program.qualified() } else { self.program.callee().into() };
+            // The brackets keep a macro of the same name from standing in for it.
+            return self.prototype.map_or(self.program.callee().into(), |_| format!("({})", self.program.qualified()));
         }
         let kind = |parameter: &Parameter| match parameter.passed() {
             Parameter::Size(_, dtype) | Parameter::Scalar { dtype, .. } => c_type(*dtype),
@@ -147,7 +148,7 @@ impl Shim<'_> {
             Some(_) => "char *",
             None => "void",
         };
-        let slot = format!("a[{}].pointer", self.signature.parameters.len());
+        let slot = format!("morphcheck_a[{}].pointer", self.signature.parameters.len());
         let address = if self.program.is_archive() { "morphcheck_target" } else { &slot };
         format!("(({returns} (*)({})){address})", Vec::from_iter(self.signature.parameters.iter().map(kind)).join(", "))
     }
@@ -163,7 +164,7 @@ impl Shim<'_> {
             {
                 let (name, kind) = (format!("morphcheck_v{at}"), &object.kind);
                 before += &format!(
-                    "morphcheck_object<{at}> {name}{{}}; morphcheck_from = (const char *)a[{at}].pointer; {}",
+                    "morphcheck_object<{at}> {name}{{}}; morphcheck_from = (const char *)morphcheck_a[{at}].pointer; {}",
                     transfer(&name, kind, true, 0)
                 );
                 after.extend(object.data.is_written.then(|| transfer(&name, kind, false, 0)));
@@ -180,7 +181,7 @@ impl Shim<'_> {
             None if free.is_empty() => (format!("{call}; "), String::new()),
             None => (format!("{keep} morphcheck_r = {call}; "), format!("if (morphcheck_r) {free}")),
             Some(Returns::Number(dtype)) => {
-                (format!("a[{last}].{} = ({}){call}; ", member(*dtype), c_type(*dtype)), String::new())
+                (format!("morphcheck_a[{last}].{} = ({}){call}; ", member(*dtype), c_type(*dtype)), String::new())
             }
             Some(Returns::Packed(kind)) => {
                 (format!("{keep} morphcheck_r = {call}; "), transfer("morphcheck_r", kind, false, 0))
@@ -217,10 +218,10 @@ impl Shim<'_> {
             head += &format!("#line 1 \"setup\"\nMORPHCHECK_EXPORT void morphcheck_setup(void) {{ {setup}\n; }}\n");
         }
         let shorter = (self.signature.required..last)
-            .map(|count| format!("if (a[{}].integer == {count}) {} else ", last + 2, self.call(count)));
+            .map(|count| format!("if (morphcheck_a[{}].integer == {count}) {} else ", last + 2, self.call(count)));
         format!(
-            "{head}#line 1 \"the call built from args\"\nMORPHCHECK_EXPORT const char *morphcheck_call(morphcheck_slot *a) {{ \
-             morphcheck_put morphcheck_to = __extension__ (morphcheck_put)a[{}].pointer; \
+            "{head}#line 1 \"the call built from args\"\nMORPHCHECK_EXPORT const char *morphcheck_call(morphcheck_slot *morphcheck_a) {{ \
+             morphcheck_put morphcheck_to = __extension__ (morphcheck_put)morphcheck_a[{}].pointer; \
              const char *morphcheck_from = 0; (void)morphcheck_to; (void)morphcheck_from; MORPHCHECK_TRY {{ {}{} }}\n{CATCH}  return 0;\n}}\n",
             last + 1,
             String::from_iter(shorter),

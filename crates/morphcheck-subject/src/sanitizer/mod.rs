@@ -34,8 +34,8 @@ pub const KEY: Key = Key::new(
 
 /// These come before the user's own. Addresses are looked up here and only once, since a failure that shrinks is
 /// reported hundreds of times.
-const DEFAULTS: &str =
-    "symbolize=0:print_stacktrace=1:print_legend=0:allocator_may_return_null=1:quarantine_size_mb=16";
+const DEFAULTS: &str = "symbolize=0:print_stacktrace=1:print_legend=0:allocator_may_return_null=1:quarantine_size_mb=16:\
+    detect_stack_use_after_return=1";
 /// These come after, since a report that isn't seen, or that comes after its call, would let a fault by.
 const REQUIRED: &str = "halt_on_error=1:print_summary=1:report_error_type=1:log_path=stderr:color=never:stack_trace_format=\"    #%n %o %m\"";
 const NO_ROOM: [&str; 3] =
@@ -56,8 +56,8 @@ pub fn parse(table: &Setting) -> Result<Vec<Sanitizer>, Problem> {
 pub fn flags(sanitizers: &[Sanitizer]) -> Vec<String> {
     let mut flags = Vec::from_iter(sanitizers.iter().map(|it| format!("-fsanitize={}", it.name)));
     if sanitizers.contains(&ALL[1]) {
-        // Clang's "undefined" has the first, and gcc's doesn't. No sanitizer sees an index past a vector's size.
-        flags.extend(["-fsanitize=float-cast-overflow".into(), "-D_GLIBCXX_ASSERTIONS".into()]);
+        // Clang's "undefined" has this, and gcc's doesn't.
+        flags.push("-fsanitize=float-cast-overflow".into());
     }
     flags
 }

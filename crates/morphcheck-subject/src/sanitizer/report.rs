@@ -23,7 +23,7 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *#[0-9]+ (0x[0-9a-f
 /// What differs from run to run.
 static PASSING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"==[0-9]+==|^0x[0-9a-f]+ is |(?: on| at)?(?: unknown)?(?: address| pc| bp| sp)? \[?0x[0-9a-f]{8,}(?:,0x[0-9a-f]+\))?| \(pid=[0-9]+\)|(?: by)? thread T0",
+        r"==[0-9]+==|^0x[0-9a-f]+ is |(?: on| at)?(?: unknown)?(?: address| pc| bp| sp)? \[?0x[0-9a-f]{8,}(?:,0x[0-9a-f]+\))?| \(pid=[0-9]+\)|tid=[0-9]+, |(?: by)? thread T0",
     )
 });
 

@@ -4,14 +4,16 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use morphcheck_formula::Halt;
+use morphcheck_formula::driver::Surroundings;
+use morphcheck_formula::{Halt, Problem};
 use tempfile::TempDir;
 
 use super::model::{self, Model};
 use super::objects::Objects;
-use crate::Builder;
 use crate::native::compile::named_compiler;
+use crate::native::kind_of;
 use crate::process::{Launch, system_error};
+use crate::{Builder, Confinement};
 
 /// Of CMake's own variables, those that a user chooses end in one of these.
 const CHOSEN: [&str; 9] = [
@@ -99,18 +101,18 @@ fn options(checkout: &Path, root: &Path) -> Vec<OsString> {
 
 impl Configured {
     /// `language` is the subject's, as CMake names it.
-    pub fn new(root: &Path, target: &str, language: &str, checkout: &Path) -> Result<Self, Halt> {
+    pub fn new(root: &Path, target: &str, language: &str, checkout: &Path, flags: &[String]) -> Result<Self, Halt> {
         let temporary = std::env::temp_dir().canonicalize().map_err(system_error)?;
         let folder = tempfile::Builder::new().prefix("morphcheck-").tempdir_in(temporary).map_err(system_error)?;
         let (build, script) = (folder.path().join("build"), folder.path().join("probe.cmake"));
         let query = build.join(".cmake/api/v1/query");
         fs::create_dir_all(&query)
-            .and_then(|()| fs::write(query.join("codemodel-v2"), ""))
+            .and_then(|()| ["codemodel-v2", "cmakeFiles-v1"].iter().try_for_each(|it| fs::write(query.join(it), "")))
             .and_then(|()| fs::write(&script, include_str!("probe.cmake")))
             .map_err(system_error)?;
         let mut words =
             Vec::from(["cmake".into(), "-S".into(), root.into(), "-B".into(), build.clone().into_os_string()]);
-        words.extend(options(checkout, root));
+        words.extend(options(checkout, root).into_iter().chain(flags.iter().map(OsString::from)));
         let own = [
             ("CMAKE_PROJECT_INCLUDE", &*script.to_string_lossy()),
             ("MORPHCHECK_TARGET", target),
@@ -120,12 +122,24 @@ impl Configured {
         words.extend(own.map(|(name, value)| format!("-D{name}={value}").into()));
         words.extend(["--log-level=WARNING", "-Wno-dev", "--no-warn-unused-cli"].map(OsString::from));
         let mut builder = Builder::default();
-        builder.run(Launch::new(words, root), "configuring the CMake project")?;
+        // Some projects rename or write files among their sources.
+        let view = Confinement::new(vec![root.into()]).for_builds(folder.path()).map_err(system_error)?;
+        let surroundings = Surroundings { probe_memory: None, entrance: view.as_ref().map_or(&[], |it| it.entrance()) };
+        builder.run(Launch { surroundings, ..Launch::new(words, root) }, "configuring the CMake project")?;
         let model = model::read(&build, target)?;
         if model.has_generated_files {
             let words =
                 ["cmake".as_ref(), "--build".as_ref(), build.as_os_str(), "--target".as_ref(), model.built_by.as_ref()];
-            builder.run(Launch::new(words, root), "making the CMake target's generated files")?;
+            builder.run(
+                Launch { surroundings, ..Launch::new(words, root) },
+                "making the CMake target's generated files",
+            )?;
+        }
+        let is_missing =
+            |it: &PathBuf| it.starts_with(root) && !it.exists() && kind_of(it).is_some_and(|kind| kind != "library");
+        if let Some(file) = view.iter().flat_map(|it| it.written()).find(is_missing) {
+            let problem = Problem::new(format!("the CMake project generates {} among its sources", file.display()));
+            return Err(problem.help("build it once yourself; morphcheck doesn't write there").into());
         }
         let configured = cache(&build);
         let compilers = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].map(|it| value(&configured, it).map(String::from));

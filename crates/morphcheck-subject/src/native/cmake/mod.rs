@@ -77,21 +77,33 @@ fn roots(start: &Path, top: Option<&Path>) -> Vec<PathBuf> {
 }
 
 /// A suite is read several times, and several subjects may share a target.
-fn configured(root: &Path, name: &str, languages: &str, checkout: &Path) -> Result<Arc<Configured>, Halt> {
+fn configured(
+    root: &Path,
+    name: &str,
+    languages: &str,
+    checkout: &Path,
+    flags: &[String],
+) -> Result<Arc<Configured>, Halt> {
     static KNOWN: Mutex<Vec<(String, Weak<Configured>)>> = Mutex::new(Vec::new());
     let (mut known, key) =
-        (KNOWN.lock().unwrap_or_else(PoisonError::into_inner), format!("{root:?} {name} {languages}"));
+        (KNOWN.lock().unwrap_or_else(PoisonError::into_inner), format!("{root:?} {name} {languages} {flags:?}"));
     if let Some(found) = known.iter().filter(|it| it.0 == key).find_map(|it| it.1.upgrade()) {
         return Ok(found);
     }
-    let fresh = Arc::new(Configured::new(root, name, languages, checkout)?);
+    let fresh = Arc::new(Configured::new(root, name, languages, checkout, flags)?);
     known.push((key, Arc::downgrade(&fresh)));
     Ok(fresh)
 }
 
 impl Target {
     /// `file` holds or declares the function.
-    pub fn find(setting: &Setting, file: &Path, is_cpp: bool, folders: Folders) -> Result<Self, Problem> {
+    pub fn find(
+        setting: &Setting,
+        flags: &[String],
+        file: &Path,
+        is_cpp: bool,
+        folders: Folders,
+    ) -> Result<Self, Problem> {
         let (name, file) = (setting.text()?, file.canonicalize().unwrap_or(file.into()));
         let mut all = roots(folders.own, folders.top);
         for root in file.parent().filter(|it| it.is_absolute()).map(|it| roots(it, folders.top)).unwrap_or_default() {
@@ -101,7 +113,7 @@ impl Target {
         for root in all {
             let up = folders.own.ancestors().position(|it| it.canonicalize().is_ok_and(|real| real == root));
             let checkout = up.and_then(|up| folders.suite.ancestors().nth(up)).unwrap_or(&root);
-            match configured(&root, name, if is_cpp { "CXX" } else { "C" }, checkout) {
+            match configured(&root, name, if is_cpp { "CXX" } else { "C" }, checkout, flags) {
                 Ok(project) => {
                     let (own, units): (Vec<_>, Vec<_>) =
                         project.model.units.iter().cloned().partition(|it| it.file == file);
@@ -137,7 +149,7 @@ impl Target {
 
     /// Those that it is made from, but for headers.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let all = self.units.iter().map(|it| it.file.clone()).chain([self.project.root.join("CMakeLists.txt")]);
+        let all = self.units.iter().map(|it| it.file.clone()).chain(self.project.model.scripts.clone());
         all.filter(|it| self.is_written_by_hand(it))
     }
 

@@ -18,6 +18,8 @@ pub struct Model {
     pub usage: Flags,
     /// The libraries from outside the project, with their flags.
     pub link: Vec<String>,
+    /// The files of the project that configuring it reads.
+    pub scripts: Vec<PathBuf>,
     pub has_generated_files: bool,
     /// The target whose build makes those.
     pub built_by: String,
@@ -43,6 +45,7 @@ struct Node {
     paths: Option<Box<Node>>,
     link: Option<Box<Node>>,
     configurations: Vec<Node>,
+    inputs: Vec<Node>,
     targets: Vec<Node>,
     dependencies: Vec<Node>,
     artifacts: Vec<Node>,
@@ -80,9 +83,14 @@ fn flags(group: &Node) -> Flags {
 
 pub fn read(build: &Path, wanted: &str) -> Result<Model, Problem> {
     let reply = build.join(".cmake/api/v1/reply");
-    let is_model = |it: &PathBuf| it.file_name().is_some_and(|name| name.to_string_lossy().starts_with("codemodel-v2"));
-    let mut files = fs::read_dir(&reply).map_err(unreadable)?.flatten().map(|it| it.path());
-    let whole: Node = load(&files.find(is_model).ok_or_else(|| unreadable("it has none"))?)?;
+    let object = |kind: &str| {
+        let mut files = fs::read_dir(&reply).map_err(unreadable)?.flatten();
+        let found = files.find(|it| it.file_name().to_string_lossy().starts_with(kind));
+        load::<Node>(&found.ok_or_else(|| unreadable("it has none"))?.path())
+    };
+    let (whole, inputs) = (object("codemodel-v2")?, object("cmakeFiles-v1")?.inputs);
+    let root = whole.paths.as_ref().map_or(Path::new(""), |it| &it.source);
+    let scripts = inputs.iter().filter(|it| it.path.is_relative()).map(|it| root.join(&it.path)).collect();
     let listed = whole.configurations.first().map_or(&[][..], |it| &it.targets);
     let all = listed.iter().map(|it| load(&reply.join(&it.json_file))).collect::<Result<Vec<Node>, _>>()?;
     let (Ok(name), Some(probe)) =
@@ -99,7 +107,7 @@ pub fn read(build: &Path, wanted: &str) -> Result<Model, Problem> {
     let user = own.filter(|it| !is_linkable(it) && !it.compile_groups.is_empty()).unwrap_or(probe);
     let usage = user.compile_groups.first().map(flags).unwrap_or_default();
     let built_by = own.map_or(PROBE, |it| &it.name).into();
-    let (mut model, mut used, mut next) = (Model { usage, built_by, ..Model::default() }, vec![user], 0);
+    let (mut model, mut used, mut next) = (Model { usage, built_by, scripts, ..Model::default() }, vec![user], 0);
     let artifacts =
         Vec::from_iter(all.iter().flat_map(|it| &it.artifacts).filter_map(|it| it.path.file_name()?.to_str()));
     while let Some(&target) = used.get(next) {
@@ -131,7 +139,7 @@ pub fn read(build: &Path, wanted: &str) -> Result<Model, Problem> {
                 return Err(Problem::new(format!("the target `{}` has a source in {}", target.name, group.language))
                     .help("write the subject as a `library` with a `build` command"));
             }
-            let file = whole.paths.as_ref().map_or(Path::new(""), |it| &it.source).join(&source.path);
+            let file = root.join(&source.path);
             let file = file.canonicalize().unwrap_or(file);
             let (is_cpp, is_archived, is_own) =
                 (group.language == "CXX", target.kind != "SHARED_LIBRARY" && is_linkable(target), target.name == name);
