@@ -106,7 +106,7 @@ impl Argument {
 }
 
 impl Function {
-    pub fn load(setup: Setup, entry: &str) -> Result<Self, libloading::Error> {
+    pub(super) fn load(setup: Setup, entry: &str) -> Result<Self, libloading::Error> {
         let target = setup.library.map_or(Ok(std::ptr::null_mut()), |(path, name)| find(&path, &name))?;
         // SAFETY: we wrote this function, with this type.
         let shim = unsafe { std::mem::transmute::<*mut c_void, Shim>(find(&setup.shim, entry)?) };

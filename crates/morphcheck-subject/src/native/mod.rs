@@ -4,6 +4,7 @@
 //! is this same program in another process.
 
 mod buffer;
+mod built;
 mod cmake;
 mod compile;
 mod crash;
@@ -17,10 +18,12 @@ pub mod keys;
 mod names;
 mod packing;
 mod probing;
+mod returns;
 mod rows;
 mod runtime;
 mod sample;
 mod serve;
+mod shapes;
 mod shim;
 mod signature;
 mod size;
@@ -30,26 +33,17 @@ mod trace;
 mod types;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
+pub use built::Built;
+use built::Setup;
 pub use cmake::Folders;
-use compile::Compilation;
-use morphcheck_formula::driver::{Driver, Surroundings};
-use morphcheck_formula::{Fault, Halt, Problem, Reply, Setting, Vocabulary};
-use morphcheck_value::Value;
+use morphcheck_formula::driver::Driver;
+use morphcheck_formula::{Problem, Setting, Vocabulary};
 pub use sample::Given;
 pub use serve::{ROLE, serve};
-use shim::Shim;
-use signature::Signature;
-use size::Measure;
-use types::Prototype;
 
-use crate::host::Host;
-use crate::process::Launch;
 use crate::sanitizer::{self, Sanitizer};
-use crate::stack::Places;
 use crate::subject::existing_file;
-use crate::{Builder, Limits, linux};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Language {
@@ -78,28 +72,6 @@ pub struct Program {
     pub implied_channels: Option<usize>,
     /// It is a step function of this.
     pub driver: Option<&'static Driver>,
-}
-
-/// What the host needs to know.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-struct Setup {
-    shim: PathBuf,
-    /// The library and the symbol, if the shim doesn't hold the function itself.
-    library: Option<(PathBuf, String)>,
-    signature: Signature,
-    driver: Option<String>,
-    /// The sanitizers' libraries.
-    runtimes: Vec<PathBuf>,
-    /// What it returns is not released, so that is no leak of its own.
-    keeps_results: bool,
-}
-
-pub struct Built {
-    setup: Setup,
-    prototype: Option<Prototype>,
-    is_clang: bool,
-    /// The shim again, for tracing. It is built when that is first wanted.
-    instrumented: OnceLock<Result<Option<PathBuf>, Halt>>,
 }
 
 fn has_extension(path: &Path, among: &[&str]) -> bool {
@@ -186,7 +158,7 @@ impl Program {
                 .get("args")
                 .ok_or_else(|| target.problem("a library doesn't say what its function takes").help(help))?;
             let signature = declared::Known { function, prototype: None }.signature(table)?;
-            declared::returns(table, function, None, &signature)?;
+            returns::returns(table, function, None, &signature)?;
         }
         let text = |key| table.optional(key, |it| it.text().map(String::from));
         Ok(Self {
@@ -253,99 +225,5 @@ impl Program {
             *path = moved(path);
         }
         self.cmake.iter_mut().for_each(|it| it.relocate(moved));
-    }
-
-    /// `known` is an earlier build with the same prototype.
-    pub fn build(
-        &self,
-        folder: &Path,
-        stem: &Path,
-        builder: &mut Builder,
-        known: Option<&Built>,
-    ) -> Result<Built, Halt> {
-        let library = (self.language == Language::Library && !self.is_archive())
-            .then(|| (self.file.clone(), self.function.clone()));
-        let mut runtimes = known.map(|it| it.setup.runtimes.clone()).unwrap_or_default();
-        let mut program = self.clone();
-        if self.language == Language::Library {
-            program.sanitize = sanitizer::built_into(&self.file, &self.sanitize)?;
-            // The shim brings the runtime for a library that doesn't name its own, as clang's don't.
-            if let own @ [_, ..] = &compile::runtimes(&self.file, folder)?[..] {
-                (runtimes, program.sanitize) = (own.into(), Vec::new());
-            }
-        }
-        let compilation = Compilation::new(&program, folder, stem, known.map(|it| it.is_clang))?;
-        let (signature, prototype) = match known {
-            Some(known) => (known.setup.signature.clone(), known.prototype.clone()),
-            None => compilation.interface(builder)?,
-        };
-        let code = Shim { program: &program, signature: &signature, prototype: prototype.as_ref() }.text();
-        let shim = compilation.link(&code, "shim", builder, &[], &[])?;
-        if known.is_none() && runtimes.is_empty() && (compilation.is_sanitized || !self.flags.is_empty()) {
-            runtimes = compile::runtimes(&shim, folder)?;
-        }
-        let gives_pointer = prototype.as_ref().is_some_and(|it| it.result.passing == types::Passing::Pointer)
-            || matches!(signature.returns, Some(signature::Returns::Pointer(_)));
-        let (driver, keeps_results) = (self.driver.map(|it| it.name().into()), gives_pointer && self.free.is_none());
-        let setup = Setup { shim, library, signature, driver, runtimes, keeps_results };
-        Ok(Built { setup, prototype, is_clang: compilation.is_clang, instrumented: OnceLock::new() })
-    }
-}
-
-impl Built {
-    pub fn object(&self) -> Option<&Path> {
-        self.setup.library.is_none().then_some(&self.setup.shim)
-    }
-
-    pub fn start(&self, folder: &Path, surroundings: Surroundings, limits: &Limits) -> Result<Host, Halt> {
-        let setup = serde_json::to_string(&self.setup)
-            .map_err(|error| Problem::new(format!("cannot describe the subject: {error}")))?;
-        // A host for mutants forks all the time, and each fork would split or clear its allocator's huge pages.
-        let environment = if surroundings.probe_memory.is_some() { &[("MIMALLOC_ALLOW_THP", "0")][..] } else { &[] };
-        // An abort lets our handler see in which state a report came.
-        let overrides = sanitizer::variables("abort_on_error=1").map(|(name, value)| (name, Some(value))).collect();
-        let launch =
-            Launch { surroundings, environment, overrides, ..Launch::new([linux::own_program(), ROLE.into()], folder) };
-        let (host, said) = Host::start(launch, &[Value::text(&setup)], limits)?;
-        said.as_text().map_or(Ok(host), |cause| Err(Problem::new(format!("cannot load the library: {cause}")).into()))
-    }
-
-    pub fn parameter(&self, position: usize) -> Option<&str> {
-        self.setup.signature.given().nth(position).map(|(_, name)| name).filter(|name| !name.is_empty())
-    }
-
-    pub fn given(&self) -> Vec<Given> {
-        Given::all(&self.setup.signature)
-    }
-
-    /// How Python would annotate its first argument, if that is a vector with no sizes beside it.
-    pub fn annotation(&self) -> &'static str {
-        let signature = &self.setup.signature;
-        let first = signature.first_input().filter(|&it| !signature.passes_measure(it, &[Measure::Width]));
-        match first.map(|it| &signature.parameters[it]) {
-            Some(signature::Parameter::Object(it)) if let types::Type::Vector(item) = &it.kind => {
-                if matches!(**item, types::Type::Vector(_)) { "list[list]" } else { "list" }
-            }
-            _ => "",
-        }
-    }
-
-    /// What was assumed of the function and could be wrong, to read after its name.
-    pub fn assumptions(&self) -> Vec<String> {
-        let signature = &self.setup.signature;
-        let passes = |measure| signature.first_input().is_some_and(|it| signature.passes_measure(it, &[measure]));
-        let is_packed = signature.are_channels_implied && passes(Measure::Width) && !passes(Measure::Channels);
-        let is_sized = signature.parameters.iter().any(|it| matches!(it, signature::Parameter::Size(..)));
-        let args = signature
-            .inferred
-            .iter()
-            .filter(|_| is_sized)
-            .map(|it| format!("is called with args = {it}, by its parameters' names"));
-        args.chain(is_packed.then(|| "is told of no channels, so it gets RGBA packed, and a width in pixels".into()))
-            .collect()
-    }
-
-    pub fn annotate(&self, fault: Fault, notes: &str, places: &Places) -> Reply {
-        crash::annotate(fault, notes, &self.setup.signature, places)
     }
 }

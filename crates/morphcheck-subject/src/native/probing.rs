@@ -3,7 +3,8 @@
 use morphcheck_formula::{Halt, Problem};
 
 use super::compile::Compilation;
-use super::declared::{self, Known};
+use super::declared::Known;
+use super::returns::returns;
 use super::shim::{POINTEES, PRELUDE, Shim, c_type};
 use super::signature::{Parameter, Signature};
 use super::types::Prototype;
@@ -199,7 +200,7 @@ impl Compilation<'_> {
                 self.check_call(&signature)?;
             }
         }
-        signature.returns = declared::returns(table, program.name(), result.as_ref(), &signature)?;
+        signature.returns = returns(table, program.name(), result.as_ref(), &signature)?;
         if signature.channels.is_none() && program.implied_channels.is_some() {
             (signature.channels, signature.are_channels_implied) = (program.implied_channels, true);
         }
