@@ -387,7 +387,10 @@ impl Process {
     /// Counts bytes from the channel among the prints.
     pub fn print(&mut self, bytes: &[u8]) {
         let Prints { kept, dropped } = &mut self.prints;
-        kept.extend_from_slice(bytes);
+        let (head, rest) = bytes.split_at(bytes.len().min(KEPT_PRINT_BYTES));
+        let skipped = rest.len().saturating_sub(KEPT_REPORT_BYTES);
+        kept.extend([head, &rest[skipped..]].concat());
+        *dropped += skipped;
         if kept.len() <= 2 * KEPT_PRINT_BYTES {
             return;
         }

@@ -180,7 +180,10 @@ impl<'a> Session<'a> {
     /// Makes a call for as long as memory grows with it.
     fn repeat(&mut self, program: usize, (position, call): (usize, &Call)) -> Result<Reply, Halt> {
         // A worker's memory is seen only from outside, in whole pages.
+        let is_native = self.subjects.built[program].is_some();
         let calls = match self.connection(program)? {
+            // The C library keeps seven freed blocks of each size and counts them as in use, so a leak takes those unseen.
+            Connection::Host(_) if is_native => 8,
             Connection::Host(_) => 1,
             Connection::Worker(_) => 256,
             Connection::PerCall => {
