@@ -34,6 +34,18 @@ const C_CONSTANTS: [&str; 6] = [
     "subscript_designator",
     "optional_parameter_declaration",
 ];
+/// Rust's expressions that end a statement when they begin it.
+const RUST_BLOCKS: [&str; 9] = [
+    "block",
+    "unsafe_block",
+    "const_block",
+    "if_expression",
+    "match_expression",
+    "for_expression",
+    "while_expression",
+    "loop_expression",
+    "try_block",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
@@ -43,7 +55,7 @@ pub(crate) enum Shape {
     Compound,
     /// The one statement of a branch or a loop.
     Lone,
-    /// The body of a C function, which stands for whatever in it has no probe of its own.
+    /// The body of a C or Rust function, which stands for whatever in it has no probe of its own.
     Body,
 }
 
@@ -61,6 +73,7 @@ impl Statement {
 }
 
 /// A file has a probe for each statement, and after those two for each decision: taken, and not taken.
+/// A Rust file has one more, which a build with debug assertions passes.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub statements: Vec<Statement>,
@@ -70,7 +83,7 @@ pub struct Outline {
     pub unread: Vec<usize>,
     /// Each with its full name.
     pub functions: Vec<(String, Range<usize>)>,
-    /// Python's iterables and `while` conditions; C's loop bodies and `goto`s.
+    /// Python's iterables and `while` conditions; the others' loop bodies, and C's `goto`s.
     pub(crate) iterables: Vec<Range<usize>>,
     pub(crate) turns: Vec<Range<usize>>,
     /// The statements at the top of the file, as runs of whole lines.
@@ -78,6 +91,7 @@ pub struct Outline {
     /// The lines on which the grammar had to leave something out, or to make something up.
     pub(crate) guessed: BTreeSet<usize>,
     splices: Vec<Splice>,
+    has_debug_probe: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +110,17 @@ pub(crate) struct Visit<'a> {
 
 impl Outline {
     pub fn probe_count(&self) -> usize {
-        self.statements.len() + 2 * self.decisions.len()
+        self.statements.len() + 2 * self.decisions.len() + usize::from(self.has_debug_probe)
+    }
+
+    pub fn debug_probe(&self) -> Option<usize> {
+        self.has_debug_probe.then(|| self.probe_count() - 1)
+    }
+
+    /// The statement that is the body of the innermost function around `range`.
+    pub fn body_around(&self, range: &Range<usize>) -> Option<usize> {
+        let is_around = |it: &Statement| it.range.start <= range.start && range.end <= it.range.end;
+        self.statements.iter().rposition(|it| it.shape == Shape::Body && is_around(it))
     }
 
     pub(crate) fn of(source: &Source) -> Self {
@@ -114,6 +138,7 @@ impl Outline {
         let unread = splices.iter().flat_map(|it| &it.hidden).map(|&offset| source.line(offset)).collect();
         let (mut outline, mut visits, root) =
             (Self { unread, splices, ..Self::default() }, Vec::new(), tree.root_node());
+        outline.has_debug_probe = source.language == Language::Rust;
         let is_fixed = source.language != Language::Python;
         let top =
             Visit { node: root, parent: root, field: "", function: None, statement: None, is_fixed, is_spared: false };
@@ -182,7 +207,7 @@ impl Outline {
             || is_message(source, visit);
         let shape = match source.language {
             Language::Python => python_shape(visit),
-            Language::Rust => None,
+            Language::Rust => rust_shape(visit),
             _ => c_shape(source, visit).and_then(|shape| self.beside_splices(node, shape)),
         };
         if let Some(shape) = shape {
@@ -204,7 +229,7 @@ impl Outline {
             }
             (Language::Python, _) => {}
             (_, "goto_statement") if shape.is_some() => self.turns.push(node.byte_range()),
-            (_, kind) if grammar.loops.contains(&kind) => self.turns.extend(field("body")),
+            (_, kind) if grammar.loops.contains(&kind) || kind == "loop_expression" => self.turns.extend(field("body")),
             _ => {}
         }
     }
@@ -343,6 +368,35 @@ fn python_shape(Visit { node, parent, .. }: &Visit) -> Option<Shape> {
     let is_compound =
         || node.kind() == "decorated_definition" || parts(*node).iter().any(|part| part.kind() == "block");
     is_statement.then(|| if is_compound() { Shape::Compound } else { Shape::Listed })
+}
+
+/// Whether a Rust expression reads the same at the end of a block, which `match a {..} + 1` does not.
+pub(crate) fn fits_in_block(node: Node) -> bool {
+    !std::iter::successors(node.child(0), |it| it.child(0)).any(|it| RUST_BLOCKS.contains(&it.kind()))
+}
+
+/// Also settles whether the node is fixed.
+fn rust_shape(visit: &mut Visit) -> Option<Shape> {
+    let Visit { node, parent, field, .. } = *visit;
+    if (parent.kind(), field) == ("function_item", "body") {
+        visit.is_fixed = false;
+        return Some(Shape::Body);
+    }
+    let kind = node.kind();
+    visit.is_fixed |=
+        kind.ends_with("_item") || kind == "const_block" || (parent.kind(), field) == ("array_expression", "length");
+    let shape = match (parent.kind(), field, kind) {
+        _ if visit.is_fixed || node.is_error() => return None,
+        ("block", _, "let_declaration") => node.child_by_field_name("value").map(|_| Shape::Listed),
+        ("block", _, "label" | "empty_statement" | "use_declaration" | "extern_crate_declaration") => None,
+        ("block", ..) => Some(Shape::Listed),
+        ("match_arm", "value", _) | ("closure_expression", "body", _) => {
+            (kind != "block" && fits_in_block(node)).then_some(Shape::Lone)
+        }
+        _ => None,
+    };
+    // An attribute such as `cfg` would pass from the statement to its probe.
+    shape.filter(|_| previous(node).is_none_or(|it| it.kind() != "attribute_item"))
 }
 
 fn has_qualifier(source: &Source, node: Node, words: &[&str]) -> bool {

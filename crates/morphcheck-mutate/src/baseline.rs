@@ -12,7 +12,7 @@ use crate::campaign::{Campaign, Request};
 use crate::recording::{Recorder, Recording};
 use crate::side_effects::{self, SideEffects};
 use crate::targets::Targets;
-use crate::{caches, coverage, tables};
+use crate::{arrival, caches, coverage, tables};
 
 /// Records the unmutated subject, without the caches that earlier runs of it have filled.
 fn record<'a>(
@@ -127,6 +127,7 @@ pub fn run(
     if refusal.is_some() {
         return Ok(SuiteReport { status: Status::Inconclusive, stopped: refusal, ..report });
     }
+    arrival::check(&build, &baseline)?;
     report.coverage = coverage::coverage(&build, &baseline.covered());
     Campaign { build: &build, baseline: &baseline, relations: &relations, request, deadline, watch }
         .run(compared, report)

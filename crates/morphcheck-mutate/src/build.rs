@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::{Blame, Halt, Problem};
-use morphcheck_mutant::switch::{Standing, Switched};
+use morphcheck_mutant::switch::{self, Standing, Switched};
 use morphcheck_mutant::{Language, python};
 use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, system_error};
 
+use crate::cmake;
 use crate::scratch::{Scratch, Style};
 use crate::side_effects::SideEffects;
 use crate::targets::{Candidate, Target, Targets};
@@ -15,8 +16,6 @@ use morphcheck_suite::Suite;
 
 /// Switches keep the optimiser from gaining much, and it would take longer than most suites run.
 const SWITCH_FLAGS: [&str; 2] = ["-O0", "-g0"];
-/// `make` stops at the first file with errors, so each file may need several builds.
-const BUILDS_PER_FILE: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Route {
@@ -49,6 +48,10 @@ pub struct MutantBuild<'a> {
 /// The folders that a build may need, smallest first: that of the suite and its sources, then the repository.
 fn roots(folder: &Path, files: &[&Path]) -> Vec<PathBuf> {
     let common = folder.ancestors().find(|above| files.iter().all(|file| file.starts_with(above))).unwrap_or(folder);
+    // A CMake project may begin further up.
+    let near = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).chain([folder.into()]);
+    let projects = Vec::from_iter(near.filter_map(|it| cmake::source_folder(&it)?.canonicalize().ok()));
+    let common = common.ancestors().filter(|above| projects.iter().any(|it| it == above)).last().unwrap_or(common);
     let repository = common.ancestors().find(|above| above.join(".git").exists()).filter(|&it| it != common);
     [common].into_iter().chain(repository).map(PathBuf::from).collect()
 }
@@ -69,13 +72,31 @@ fn folders(suite: &Suite, targets: &Targets) -> Vec<PathBuf> {
     [suite.file.folder.clone()].into_iter().chain(others).collect()
 }
 
-pub fn scratch(style: &Style, suite: &Suite, targets: &Targets, confinement: &Confinement) -> Result<Scratch, Halt> {
+/// Rust's switches need `unsafe`. These are the files above its sources that forbid lints, changed to deny them.
+fn relaxed_lints(targets: &Targets) -> Vec<(PathBuf, String)> {
+    let rust = targets.files.iter().filter(|it| it.source.language == Language::Rust);
+    let folders = BTreeSet::from_iter(rust.flat_map(|it| it.path.ancestors().skip(1)));
+    let files = folders.into_iter().flat_map(|it| it.read_dir()).flatten().flatten().map(|it| it.path());
+    let relaxed = |path: PathBuf| {
+        let text = std::fs::read_to_string(&path).ok()?;
+        Some((path, switch::rust::relaxed(&text))).filter(|(_, relaxed)| *relaxed != text)
+    };
+    files
+        .filter(|it| it.ends_with("Cargo.toml") || Language::of(it) == Some(Language::Rust))
+        .filter_map(relaxed)
+        .collect()
+}
+
+fn scratch(style: &Style, suite: &Suite, targets: &Targets, confinement: &Confinement) -> Result<Scratch, Halt> {
     let mut scratch = Scratch::create(style, &suite.file.folder, &on_disk(targets)).map_err(|error| match style {
         Style::Copy(root) if !morphcheck_subject::is_full(&error) => {
             Problem::new(format!("cannot copy {} to build mutants in: {error}", root.display())).into()
         }
         _ => system_error(error),
     })?;
+    for (path, text) in relaxed_lints(targets) {
+        scratch.replace(&path, text.into()).map_err(system_error)?;
+    }
     if suite.subjects.iter().any(|it| it.making() == Making::Built) {
         scratch.view = confinement.for_builds(scratch.root()).map_err(system_error)?;
     }
@@ -92,10 +113,45 @@ pub fn build(
     builder.view = scratch.and_then(|it| it.view.clone());
     match suite.prepare_moved(&moved, builder) {
         Err(Halt::Broken(problem)) if problem.blame == Blame::User => {
-            let hidden = scratch.map_or(String::new(), |scratch| scratch.root().display().to_string());
-            Ok(Err(Problem { message: problem.message.replace(&hidden, ""), ..problem }))
+            let message = scratch.map_or(problem.message.clone(), |it| it.with_real_paths(&problem.message));
+            Ok(Err(Problem { message, ..problem }))
         }
         other => other.map(Ok),
+    }
+}
+
+/// Builds until the compiler has no more complaints about the switches. `switched` is by file.
+fn build_switched(
+    suite: &Suite,
+    targets: &Targets,
+    mut home: Option<&mut Scratch>,
+    switched: &mut [Option<Switched>],
+) -> Result<Result<Subjects, Problem>, Halt> {
+    let mut builds_left: usize = switched.iter().flatten().map(Switched::most_builds).sum();
+    let mut builder = Builder { flags: if builds_left > 0 { &SWITCH_FLAGS } else { &[] }, ..Builder::default() };
+    let notes = PathBuf::from_iter(home.as_ref().map(|it| it.root()));
+    loop {
+        let mut whole = switch::Build { probe_total: targets.probe_total, notes: &notes, lines: 0 };
+        let text = |(file, it): (&Target, &mut Option<Switched>)| {
+            Some((file.path.clone(), file.source.encode(&it.as_mut()?.text(&mut whole))))
+        };
+        let texts: Vec<_> = targets.files.iter().zip(&mut *switched).filter_map(text).collect();
+        home.iter_mut().try_for_each(|home| home.set(texts.clone())).map_err(system_error)?;
+        let built = build(suite, home.as_deref(), &mut builder)?;
+        let ran = switched.iter_mut().flatten().filter(|it| it.ran_in_build(&notes) && !it.is_given_up());
+        if ran.map(Switched::give_up).count() > 0 {
+            continue;
+        }
+        if built.is_ok() || builds_left == 0 {
+            return Ok(built);
+        }
+        builds_left -= 1;
+        let learners =
+            switched.iter_mut().flatten().map(|it| it.learn(&builder.printed)).filter(|&learnt| learnt).count();
+        if learners == 0 || builds_left == 0 {
+            switched.iter_mut().flatten().for_each(Switched::give_up);
+            builds_left = 0;
+        }
     }
 }
 
@@ -132,29 +188,13 @@ impl<'a> MutantBuild<'a> {
         let switch = |(at, file): (usize, &'a Target)| {
             let own =
                 (1..).zip(&targets.mutants).filter(|(_, it)| it.file == at).map(|(number, it)| (number, &it.mutation));
-            let can_switch = is_probed && file.source.language.is_c_family() && file.making != Making::Run;
-            can_switch.then(|| Switched::new(&file.source, &file.outline, file.first_probe, own))
+            let can_switch = is_probed && file.source.language != Language::Python && file.making != Making::Run;
+            can_switch.then(|| Switched::new(&file.path, &file.source, &file.outline, file.first_probe, own))
         };
         let mut switched: Vec<_> = targets.files.iter().enumerate().map(switch).collect();
-        let mut builds_left = BUILDS_PER_FILE * switched.iter().flatten().count();
-        let mut builder = Builder { flags: if builds_left > 0 { &SWITCH_FLAGS } else { &[] }, ..Builder::default() };
-        let subjects = loop {
-            let text = |(file, it): (&Target, &mut Option<Switched>)| {
-                Some((file.path.clone(), file.source.encode(&it.as_mut()?.text(targets.probe_total))))
-            };
-            let texts: Vec<_> = targets.files.iter().zip(&mut switched).filter_map(text).collect();
-            home.iter_mut().try_for_each(|home| home.set(texts.clone())).map_err(system_error)?;
-            match build(suite, home.as_ref(), &mut builder)? {
-                Ok(subjects) => break subjects,
-                Err(problem) if builds_left == 0 => return Ok(Err(problem)),
-                Err(_) => builds_left -= 1,
-            }
-            let learners =
-                switched.iter_mut().flatten().map(|it| it.learn(&builder.printed)).filter(|&learnt| learnt).count();
-            if learners == 0 || builds_left == 0 {
-                switched.iter_mut().flatten().for_each(Switched::give_up);
-                builds_left = 0;
-            }
+        let subjects = match build_switched(suite, targets, home.as_mut(), &mut switched)? {
+            Ok(subjects) => subjects,
+            Err(problem) => return Ok(Err(problem)),
         };
 
         let standing = |number, file: usize| switched[file].as_ref().map(|it| it.standing(number));
@@ -171,13 +211,20 @@ impl<'a> MutantBuild<'a> {
             let decisions = file.outline.decisions.iter().flat_map(|range| [range, range]);
             let ranges = file.outline.statements.iter().map(|it| &it.range).chain(decisions);
             has_probe.extend(ranges.map(|range| switched.as_ref().map_or(is_hosted, |it| it.is_watched(range))));
+            has_probe.extend(file.outline.debug_probe().map(|_| false));
             counts_steps.push(switched.as_ref().map_or(is_hosted, Switched::is_wholly_watched));
-            if switched.as_ref().is_some_and(|it| !it.is_wholly_watched()) && !file.outline.statements.is_empty() {
+            if switched.as_ref().zip(home.as_ref()).is_some_and(|(it, home)| it.ran_in_build(home.root())) {
+                notes.push(format!(
+                    "the build runs code of {}: it has no coverage, and each mutant there is built",
+                    file.name
+                ));
+            } else if switched.as_ref().is_some_and(|it| !it.is_wholly_watched()) && !file.outline.statements.is_empty()
+            {
                 notes.push(format!("some of {} does not compile with switches in it: it has no coverage, and each mutant there is built", file.name));
             }
         }
         let side_effects = SideEffects::default();
-        let build = Self {
+        Ok(Ok(Self {
             suite,
             targets,
             subjects,
@@ -189,26 +236,24 @@ impl<'a> MutantBuild<'a> {
             home,
             confinement,
             side_effects,
-        };
-        build.check_that_sources_are_built()?;
-        Ok(Ok(build))
+        }))
     }
 
-    /// A build that passes with nonsense in a file never reads the copy of it, and would let all its mutants by.
-    fn check_that_sources_are_built(&self) -> Result<(), Halt> {
-        let is_unseen = |file: &&Target| file.making == Making::Built && file.source.language == Language::Rust;
-        let (Some(style), Some(first)) = (&self.style, self.targets.files.iter().find(is_unseen)) else {
-            return Ok(());
-        };
-        let mut trial = scratch(style, self.suite, self.targets, &self.confinement)?;
-        let nonsense =
-            self.targets.files.iter().filter(is_unseen).map(|file| (file.path.clone(), b"not a program )\n".into()));
-        trial.set(nonsense.collect()).map_err(system_error)?;
-        if build(self.suite, Some(&trial), &mut Builder::default())?.is_ok() {
-            let problem = Problem::new(format!("the `build` command does not compile the copy of {}", first.name));
-            return Err(problem.help("it runs in a copy of the suite's folder, so its paths must be relative").into());
+    /// For mutants that are built one at a time.
+    pub fn another_scratch(&self) -> Result<Scratch, Halt> {
+        let (style, home) = self.style.as_ref().zip(self.home.as_ref()).expect("a file that is built has a place");
+        let mut scratch = scratch(style, self.suite, self.targets, &self.confinement)?;
+        scratch.inherit_cargo_output(home).map_err(system_error)?;
+        Ok(scratch)
+    }
+
+    /// Whether it has to be built or loaded even if no call reaches it. rustc refuses many mutants.
+    pub fn may_be_invalid(&self, mutant: usize) -> bool {
+        match self.routes[mutant] {
+            Route::Invalid(_) => true,
+            Route::Rebuild => self.targets.get(mutant).0.source.language == Language::Rust,
+            Route::Patch | Route::Switch => false,
         }
-        Ok(())
     }
 
     /// The probe that a call has to pass for a mutant to matter, if there is one.

@@ -13,6 +13,7 @@ use morphcheck_subject::{Patch, Session, interrupt};
 
 use crate::advice::{self, Advisor};
 use crate::build::{MutantBuild, Route};
+use crate::equivalence::Equivalence;
 use crate::recording::{Recording, Round};
 use crate::result::{Entry, MutantTable, MutationResult};
 use crate::row::{self, Depth, Row};
@@ -118,7 +119,7 @@ impl Campaign<'_> {
 
     fn row(&self, runner: &mut MutantRunner, mutant: usize) -> Result<Valid<Row>, Halt> {
         let (suite, affected) = (self.build.suite, self.baseline.affected(self.build.probe(mutant)));
-        if !affected.contains(&true) && !matches!(self.build.routes[mutant], Route::Invalid(_)) {
+        if !affected.contains(&true) && !self.build.may_be_invalid(mutant) {
             return Ok(Ok(Row::quiet(suite)));
         }
         runner.with_mutant(mutant, |mutated| {
@@ -172,7 +173,8 @@ impl Campaign<'_> {
 
     fn triage(&self, workers: &mut [Workers], progress: &Mutex<SharedProgress>) {
         let Self { build, baseline, relations, .. } = *self;
-        let triage = Triage { build, baseline, relations, corpus: Default::default() };
+        let equivalence = Equivalence::new(build, baseline);
+        let triage = Triage { build, baseline, relations, equivalence, corpus: Default::default() };
         let examine = |(runner, original): &mut Workers, mutant| triage.examine(runner, original, mutant);
         let untriaged = lock(progress).table.with(MutantStatus::Untriaged);
         self.each((workers, progress), "triaging", &untriaged, examine, |table, at, triaged| {
@@ -237,9 +239,7 @@ impl Campaign<'_> {
             notes.push(format!("checked nothing on the unmutated subject: {}", idle.join(", ")));
         }
         if is_unreached {
-            notes.push(
-                "no call ran any of the mutated code: see that `sources` are what the subject is made from".into(),
-            );
+            notes.push("no call ran any of the mutated code".into());
         }
         if baseline.known.iter().any(|it| it.is_flaky) {
             notes.push("the subject gave two answers to one call, so a verdict may be down to chance".into());

@@ -53,7 +53,8 @@ pub fn cover(suite: &Suite) -> Result<Cover, Halt> {
     targets.mutants.clear();
     let build = MutantBuild::open(suite, &targets, true)?;
     if !build.has_probe.contains(&true) {
-        let message = "coverage is measured in Python functions and in C or C++ that is built, and this suite has none";
+        let message =
+            "coverage is measured in Python functions and in C, C++ or Rust that is built, and this suite has none";
         return Err(Problem::new(message).into());
     }
     let all: Vec<_> = (0..suite.relations.len()).collect();

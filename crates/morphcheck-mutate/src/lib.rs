@@ -3,12 +3,15 @@
 //! This crate is internal to morphcheck and may change in any release.
 
 mod advice;
+mod arrival;
 mod baseline;
 mod build;
 mod caches;
 mod campaign;
 mod changes;
+mod cmake;
 mod coverage;
+mod equivalence;
 mod rare;
 mod recording;
 mod result;

@@ -1,6 +1,7 @@
 //! One thread's means of running mutants, one after another, each in workers that no other has used.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -102,8 +103,9 @@ fn run<T>(
 
 /// The first error that a compiler printed, without its place.
 fn first_error(problem: &Problem) -> String {
-    let line = problem.message.lines().find_map(|line| Some(line.split_once("error")?.1.split_once(": ")?.1));
-    line.or(problem.message.lines().last()).unwrap_or_default().into()
+    let message = switch::without_colours(&problem.message);
+    let line = message.lines().find_map(|line| Some(line.split_once("error")?.1.split_once(": ")?.1));
+    line.or(message.lines().last()).unwrap_or_default().into()
 }
 
 impl<'a> MutantRunner<'a> {
@@ -174,39 +176,49 @@ impl<'a> MutantRunner<'a> {
                     true => switch::stepped(&file.source, mutation, build.targets.probe_total),
                     false => mutation.apply_to_file(&file.source),
                 };
-                let subjects = match self.rebuild(mutant, &text)? {
-                    Ok(subjects) => subjects,
-                    Err(cause) => return Ok(Err(cause)),
-                };
-                let confinement = build.confinement_in(self.build_folder.as_ref());
-                let mut session = subjects.watched_session(build.targets.probe_total, Vec::new(), confinement)?;
-                run(&mut session, self.baseline, work)
+                self.with_texts(vec![(file.path.clone(), file.source.encode(&text))], work)
             }
         }
     }
 
-    /// Builds the subjects with `text` in place of the mutant's file.
-    fn rebuild(&mut self, mutant: usize, text: &str) -> Result<Valid<Subjects>, Halt> {
-        let (build, (file, _)) = (self.build, self.build.targets.get(mutant));
+    /// Runs the subjects as they are with these texts in place of files.
+    pub fn with_texts<T>(
+        &mut self,
+        texts: Vec<(PathBuf, Vec<u8>)>,
+        work: impl FnOnce(&mut Mutated) -> Result<T, Halt>,
+    ) -> Result<Valid<T>, Halt> {
+        let subjects = match self.rebuild(texts)? {
+            Ok(subjects) => subjects,
+            Err(cause) => return Ok(Err(cause)),
+        };
+        let confinement = self.build.confinement_in(self.build_folder.as_ref());
+        let mut session = subjects.watched_session(self.build.targets.probe_total, Vec::new(), confinement)?;
+        run(&mut session, self.baseline, work)
+    }
+
+    fn rebuild(&mut self, texts: Vec<(PathBuf, Vec<u8>)>) -> Result<Valid<Subjects>, Halt> {
+        let build = self.build;
         let build_folder = match self.build_folder.take() {
             Some(build_folder) => build_folder,
-            None => {
-                let style = build.style.as_ref().expect("a file that is built has a place");
-                build::scratch(style, build.suite, build.targets, &build.confinement)?
-            }
+            None => build.another_scratch()?,
         };
         let build_folder = self.build_folder.insert(build_folder);
-        build_folder.set(vec![(file.path.clone(), file.source.encode(text))]).map_err(system_error)?;
+        build_folder.set(texts).map_err(system_error)?;
         let mut builder = Builder { flags: &["-g0"], like: Some(&build.subjects), ..Builder::default() };
         Ok(build::build(build.suite, Some(build_folder), &mut builder)?.map_err(|problem| first_error(&problem)))
     }
 
     fn code(&mut self, mutant: usize, text: &str) -> Result<Valid<Code>, Halt> {
+        let (file, _) = self.build.targets.get(mutant);
+        let is_built = file.making == Making::Built;
+        // A first build also writes what no later one does, such as Cargo's build scripts.
+        if is_built && self.build_folder.is_none() {
+            _ = self.rebuild(Vec::new())?;
+        }
         // What an earlier build wrote must be older than this.
         self.build_folder.iter_mut().try_for_each(|build_folder| build_folder.set(Vec::new())).map_err(system_error)?;
         let began = SystemTime::now();
-        let built = self.rebuild(mutant, text)?;
-        let is_built = self.build.targets.get(mutant).0.making == Making::Built;
+        let built = self.rebuild(vec![(file.path.clone(), file.source.encode(text))])?;
         let folder = self.build_folder.as_ref().map(Scratch::root).filter(|_| is_built);
         Ok(built.map(|subjects| Code::of(&subjects, folder, began)))
     }
@@ -227,15 +239,17 @@ impl<'a> MutantRunner<'a> {
             Making::Run | Making::Fixed => Ok(Ok(false)),
             // What the build compiles says nothing about a script.
             _ if file.source.language == Language::Python => Ok(Ok(false)),
-            Making::Compiled | Making::Built => {
-                let at = self.build.targets.mutants[mutant].file;
-                if !self.original_code.contains_key(&at) {
-                    let code = self.code(mutant, &file.source.text)?.unwrap_or_default();
-                    self.original_code.insert(at, code);
-                }
-                let code = self.code(mutant, &mutation.apply_to_file(&file.source))?;
-                Ok(code.map(|code| code.is_same_as(&self.original_code[&at])))
-            }
+            Making::Compiled | Making::Built => self.compiles_alike(mutant, &mutation.apply_to_file(&file.source)),
         }
+    }
+
+    /// Whether `text` compiles to what the mutant's file does.
+    pub fn compiles_alike(&mut self, mutant: usize, text: &str) -> Result<Valid<bool>, Halt> {
+        let at = self.build.targets.mutants[mutant].file;
+        if !self.original_code.contains_key(&at) {
+            let code = self.code(mutant, &self.build.targets.files[at].source.text)?.unwrap_or_default();
+            self.original_code.insert(at, code);
+        }
+        Ok(self.code(mutant, text)?.map(|code| code.is_same_as(&self.original_code[&at])))
     }
 }

@@ -8,10 +8,11 @@ use morphcheck::space::Space;
 use morphcheck::words::counted;
 use morphcheck_formula::{Call, Caller, Case, Halt, Reply};
 use morphcheck_report::mutation::Difference;
-use morphcheck_subject::{Session, interrupt};
+use morphcheck_subject::{Making, Session, interrupt};
 use morphcheck_value::Value;
 
-use crate::build::MutantBuild;
+use crate::build::{MutantBuild, Route};
+use crate::equivalence::Equivalence;
 use crate::rare::Guide;
 use crate::recording::{Known, Recorder, Recording, are_alike};
 use crate::runner::{MutantRunner, Mutated};
@@ -43,6 +44,7 @@ pub struct Triage<'a> {
     pub build: &'a MutantBuild<'a>,
     pub baseline: &'a Recording,
     pub relations: &'a [usize],
+    pub equivalence: Equivalence<'a>,
     /// Recorded when the first mutant needs it.
     pub corpus: OnceLock<Result<Corpus, Halt>>,
 }
@@ -172,13 +174,23 @@ impl Triage<'_> {
         if let Some(triaged) = search(runner, self.baseline)? {
             return Ok(triaged);
         }
-        match runner.is_same_code(mutant)? {
-            Err(cause) => return Ok(Triaged::Invalid(cause)),
-            Ok(true) => return Ok(Triaged::Equivalent),
-            Ok(false) => {}
+        let compare = |runner: &mut MutantRunner| -> Result<_, Halt> {
+            Ok(match self.equivalence.holds(runner, mutant)? {
+                Err(cause) => Some(Triaged::Invalid(cause)),
+                Ok(is_same) => is_same.then_some(Triaged::Equivalent),
+            })
+        };
+        // Behind a switch the search costs less than a run of the `build` command.
+        let is_built = self.build.targets.get(mutant).0.making == Making::Built;
+        let searches_first = is_built && self.build.routes[mutant] == Route::Switch;
+        if !searches_first && let Some(triaged) = compare(runner)? {
+            return Ok(triaged);
         }
         let corpus = self.corpus.get_or_init(|| self.record()).as_ref().map_err(Halt::clone)?;
-        let triaged = search(runner, &corpus.recording)?;
+        let triaged = match search(runner, &corpus.recording)? {
+            None if searches_first => compare(runner)?,
+            found => found,
+        };
         Ok(triaged.unwrap_or(Triaged::Indistinct(compared)))
     }
 

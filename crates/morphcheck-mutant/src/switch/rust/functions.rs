@@ -1,0 +1,59 @@
+//! What the switches need to know of a Rust file's functions.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use crate::Source;
+use crate::outline::{Visit, parts};
+
+pub struct Function {
+    pub name: String,
+    pub range: Range<usize>,
+    /// With its braces.
+    pub body: Range<usize>,
+    /// The word `const`.
+    pub constness: Option<Range<usize>>,
+    /// How many `mod` blocks are around it.
+    pub depth: usize,
+    /// Those that are a plain name: the names, and the patterns with their `mut`.
+    pub parameters: Vec<(String, String)>,
+    /// None if it is opaque.
+    pub result: Option<String>,
+    pub is_async: bool,
+}
+
+fn read(source: &Source, function: Node) -> Option<Function> {
+    let field = |name| function.child_by_field_name(name);
+    let modifier = |word: &str| {
+        let modifiers = parts(function).into_iter().find(|it| it.kind() == "function_modifiers")?;
+        modifiers.children(&mut modifiers.walk()).find(|it| it.kind() == word).map(|it| it.byte_range())
+    };
+    let parameter = |node: Node| {
+        let name = node.child_by_field_name("pattern").filter(|it| it.kind() == "identifier")?;
+        Some((source.of(name).into(), source.text[node.start_byte()..name.end_byte()].into()))
+    };
+    let result = field("return_type").map_or("()", |it| source.of(it));
+    Some(Function {
+        name: source.of(field("name")?).into(),
+        range: function.byte_range(),
+        body: field("body")?.byte_range(),
+        constness: modifier("const"),
+        depth: successors(function.parent(), Node::parent).filter(|it| it.kind() == "mod_item").count(),
+        parameters: parts(field("parameters")?).into_iter().filter_map(parameter).collect(),
+        result: (!names(result).any(|it| it == "impl")).then(|| result.into()),
+        is_async: modifier("async").is_some(),
+    })
+}
+
+/// Each comes before those within it.
+pub fn all(source: &Source, visits: &[Visit]) -> Vec<Function> {
+    visits.iter().filter(|it| it.node.kind() == "function_item").filter_map(|it| read(source, it.node)).collect()
+}
+
+/// The words of a text that are no literals.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.filter(|it| it.starts_with(|letter: char| !letter.is_numeric()) && !["true", "false"].contains(it))
+}
