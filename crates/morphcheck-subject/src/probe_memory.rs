@@ -1,5 +1,5 @@
 //! Memory shared with a subject that is being mutated: which mutant is on, how many steps a call may take, and which
-//! probes it has passed. `harness.py` and morphcheck-mutate's `switch.h` have the other side.
+//! probes it has passed. `harness.py`, morphcheck-mutant's `switch` and the Rust library's `steps.rs` have the other side.
 #![allow(unsafe_code)]
 
 use std::fs::File;
@@ -16,7 +16,7 @@ const HEADER_BYTES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Word {
-    /// The number of the C mutant that is on, or 0.
+    /// The number of the switched mutant that is on, or 0.
     Mutant,
     /// Those of the latest call.
     Steps,

@@ -245,8 +245,10 @@ impl<'a> Session<'a> {
             (Connection::Host(host), ..) => host.call(calls, &limits, &|fault, notes| {
                 python::annotate(fault, &site.with_real_paths(notes), folder).into()
             })?,
-            // Only a built-in host starts the count of steps again for each call.
-            (Connection::Worker(worker), ..) if watch.is_some() => worker.call(&calls[..1], &limits)?,
+            // Only a built-in host and the Rust library start the count of steps again for each call.
+            (Connection::Worker(worker), ..) if watch.is_some() && !worker.restarts_steps => {
+                worker.call(&calls[..1], &limits)?
+            }
             (Connection::Worker(worker), ..) => worker.call(calls, &limits)?,
             (_, Form::Command(command), _) => {
                 let scratch = site.shared.map_or_else(|| subjects.scratch(), Ok)?;

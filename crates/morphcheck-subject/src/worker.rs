@@ -43,6 +43,8 @@ pub struct Worker {
     /// How much of what was received is known to hold no end of line.
     searched: usize,
     is_broken: bool,
+    /// Whether it starts the probes' count of steps again for each call.
+    pub restarts_steps: bool,
     /// How to start another, if this one holds replies back and so may die with some unsent.
     restart: Option<Restart>,
 }
@@ -51,6 +53,7 @@ struct Restart {
     program: Program,
     folder: PathBuf,
     entrance: Vec<OsString>,
+    probe_memory: Option<PathBuf>,
 }
 
 impl Worker {
@@ -64,7 +67,8 @@ impl Worker {
         let (before, launch) = (program.needs.state(), Launch { surroundings, ..Launch::new(&program.words, folder) });
         let process = Process::start(program.needs.launch(launch, limits))?;
         let function = program.function.as_deref().unwrap_or(name).into();
-        let mut worker = Self { process, function, next_id: 1, searched: 0, is_broken: false, restart: None };
+        let mut worker =
+            Self { process, function, next_id: 1, searched: 0, is_broken: false, restarts_steps: false, restart: None };
         let greeting = json!({ "morphcheck": PROTOCOL });
         worker.process.send(format!("{greeting}\n").as_bytes());
         let failure = match worker
@@ -76,7 +80,9 @@ impl Worker {
                     program: program.clone(),
                     folder: folder.into(),
                     entrance: surroundings.entrance.into(),
+                    probe_memory: surroundings.probe_memory.map(PathBuf::from),
                 });
+                worker.restarts_steps = reply.get("restarts-steps") == Some(&Json::Bool(true));
                 return Ok(worker);
             }
             Some(reply) => {
@@ -175,11 +181,18 @@ impl Worker {
 
     /// Replies up to the call that ends a new worker when they go one at a time. `None` leaves the first to blame.
     fn trace_death(&self, unanswered: &[(usize, &Call)], limits: &Limits) -> Result<Option<Vec<Reply>>, Halt> {
-        let Some(Restart { program, folder, entrance }) = self.restart.as_ref().filter(|_| unanswered.len() > 1) else {
+        let Some(Restart { program, folder, entrance, probe_memory }) =
+            self.restart.as_ref().filter(|_| unanswered.len() > 1)
+        else {
             return Ok(None);
         };
-        let mut worker =
-            Self::start(program, &self.function, folder, Surroundings { probe_memory: None, entrance }, limits)?;
+        let mut worker = Self::start(
+            program,
+            &self.function,
+            folder,
+            Surroundings { probe_memory: probe_memory.as_deref(), entrance },
+            limits,
+        )?;
         let mut replies = Vec::new();
         for call in unanswered.chunks(1) {
             replies.extend(worker.call(call, limits)?);

@@ -3,6 +3,8 @@
 mod decode;
 mod encode;
 mod replies;
+mod request;
+mod steps;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader};
@@ -15,6 +17,8 @@ use serde_json::{Value, json};
 use crate::panics::catch;
 use crate::words::counted;
 use replies::Replies;
+use request::Request;
+use steps::Steps;
 
 const VERSION: u64 = 1;
 
@@ -103,8 +107,8 @@ fn argument<T: DeserializeOwned>(arguments: &[Value], at: usize) -> Result<T, St
 /// An `Err` is the function's failure. As a value it would equal another, and a relation would hold on two failures.
 fn written<R: Serialize>(result: &R) -> Result<Value, String> {
     let value = result.serialize(encode::Writer).map_err(|cause| format!("the result can't be written: {cause}"))?;
-    let is_result = std::any::type_name::<R>().split('<').next().is_some_and(|name| name.ends_with("::Result"));
-    match value.get("Err").filter(|_| is_result) {
+    let is_result = || std::any::type_name::<R>().split('<').next().is_some_and(|name| name.ends_with("::Result"));
+    match value.get("Err").filter(|_| is_result()) {
         Some(error) => Err(format!("Err({error})")),
         None => Ok(value),
     }
@@ -135,15 +139,23 @@ functions! {
     8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
 }
 
-fn reply(line: &str, call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> io::Result<Value> {
-    let mut request: serde_json::Map<_, _> = serde_json::from_str(line)?;
-    let Some(id) = request.remove("id") else { return Ok(json!({ "morphcheck": VERSION, "buffered": true })) };
-    let mut arguments = if let Some(Value::Array(arguments)) = request.remove("args") { arguments } else { Vec::new() };
-    arguments.extend(request.remove("kwargs").filter(|it| it.as_object().is_some_and(|it| !it.is_empty())));
-    let name = request.get("function").and_then(Value::as_str).unwrap_or_default();
-    Ok(match catch(|| call(name, &arguments)) {
-        Ok(Ok(result)) => Value::from_iter([("id", id), ("result", result)]),
-        Ok(Err(error)) => json!({ "id": id, "error": error }),
+/// A line of JSON, without its end.
+fn reply(
+    line: &str,
+    steps: Option<&Steps>,
+    call: impl Fn(&str, &[Value]) -> Result<Value, String>,
+) -> io::Result<String> {
+    let Request { id: Some(id), function, arguments } = serde_json::from_str(line)? else {
+        let mut greeting = json!({ "morphcheck": VERSION, "buffered": true });
+        if steps.is_some() {
+            greeting["restarts-steps"] = true.into();
+        }
+        return Ok(greeting.to_string());
+    };
+    steps.map_or(Ok(()), Steps::restart)?;
+    Ok(match catch(|| call(&function, &arguments)) {
+        Ok(Ok(result)) => format!(r#"{{"id":{id},"result":{}}}"#, serde_json::to_string(&result)?),
+        Ok(Err(error)) => json!({ "id": id, "error": error }).to_string(),
         Err(panic) => {
             let mut reply = json!({ "id": id, "error": format!("panic: {}", panic.message) });
             if let Some(site) = panic.site {
@@ -151,17 +163,17 @@ fn reply(line: &str, call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> 
                 let more: String = panic.message.lines().skip(1).map(|line| format!("{line}\n")).collect();
                 (reply["traceback"], reply["site"]) = (format!("{more}at {site}").into(), site.into());
             }
-            reply
+            reply.to_string()
         }
     })
 }
 
 fn answer_all(call: impl Fn(&str, &[Value]) -> Result<Value, String>) -> ! {
     let (mut requests, replies) = (BufReader::with_capacity(1 << 16, io::stdin()), Replies::start());
-    let mut line = String::new();
+    let (mut line, steps) = (String::new(), Steps::inherited());
     let mut answer = || -> io::Result<()> {
         while requests.read_line(&mut line)? > 0 {
-            replies.push(&reply(&line, &call)?)?;
+            replies.push(&reply(&line, steps.as_ref(), &call)?);
             if !requests.buffer().contains(&b'\n') {
                 replies.flush()?;
             }
@@ -189,8 +201,8 @@ mod tests {
     }
 
     fn ask<A>(function: impl Call<A>, arguments: &str) -> Value {
-        reply(&format!(r#"{{"id":7,"args":{arguments},"kwargs":{{}}}}"#), |_, arguments| function.call(arguments))
-            .unwrap()
+        let line = format!(r#"{{"id":7,"args":{arguments},"kwargs":{{}}}}"#);
+        serde_json::from_str(&reply(&line, None, |_, arguments| function.call(arguments)).unwrap()).unwrap()
     }
 
     #[derive(Serialize, Deserialize)]
@@ -224,6 +236,12 @@ mod tests {
     fn any_sequence_reads_as_one() {
         assert_eq!(echo::<Vec<[u8; 2]>>(r#"{"dtype":"uint8","shape":[2,2],"data":[0,1,2,3]}"#), "[[0,1],[2,3]]");
         assert_eq!(echo::<(Vec<u8>, Vec<u8>)>(r#"{"$tuple":[{"$set":[1]},{"$bytes":"00ff"}]}"#), "[[1],[0,255]]");
+    }
+
+    #[test]
+    fn keywords_are_the_last_argument_wherever_they_stand() {
+        let line = r#"{"kwargs":{"by":2},"later":[],"id":7,"args":[1]}"#;
+        assert_eq!(reply(line, None, |_, all| Ok(all.into())).unwrap(), r#"{"id":7,"result":[1,{"by":2}]}"#);
     }
 
     #[test]

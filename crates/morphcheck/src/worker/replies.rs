@@ -5,8 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::Value;
-
 /// No reply waits longer, or the time of a slow call or a hang would be charged to the calls before it.
 const LONGEST_WAIT: Duration = Duration::from_millis(10);
 
@@ -29,11 +27,10 @@ impl Replies {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn push(&self, reply: &Value) -> io::Result<()> {
+    pub fn push(&self, reply: &str) {
         let mut waiting = self.lock();
-        serde_json::to_writer(&mut *waiting, reply)?;
+        waiting.extend_from_slice(reply.as_bytes());
         waiting.push(b'\n');
-        Ok(())
     }
 
     pub fn flush(&self) -> io::Result<()> {
