@@ -10,18 +10,26 @@ use morphcheck_subject::Making;
 
 use crate::build::MutantBuild;
 use crate::recording::Recording;
-use crate::runner::MutantRunner;
+use crate::runner::{MutantRunner, Mutated};
+use crate::scratch::Style;
 use crate::targets::Target;
 use crate::triage::first_difference;
 
-/// Whether the subjects fail to build, or answer otherwise, with these texts in the copy.
-fn are_noticed(build: &MutantBuild, baseline: &Recording, texts: Vec<(PathBuf, Vec<u8>)>) -> Result<bool, Halt> {
-    let affected = baseline.affected(None);
-    let is_alike = MutantRunner::new(build, baseline)?.with_texts(texts, |mutated| {
+/// Whether the subjects fail to build, or answer otherwise, once these files end any program that is made from them.
+/// Either all of them are imported by Python functions, or none is.
+fn are_in_program(build: &MutantBuild, baseline: &Recording, files: &[&Target]) -> Result<bool, Halt> {
+    let Some(first) = files.first() else { return Ok(false) };
+    let (texts, affected) = (fatal_texts(build, files), baseline.affected(None));
+    let answers_alike = |mutated: &mut Mutated| {
         let mut compared = 0;
         let difference = first_difference(build.suite, baseline, &affected, mutated, usize::MAX, &mut compared)?;
         Ok(difference.is_none() && compared > 0)
-    })?;
+    };
+    let mut runner = MutantRunner::new(build, baseline)?;
+    let is_alike = match first.making {
+        Making::Imported => runner.with_imports(texts, answers_alike)?,
+        _ => runner.with_texts(texts, answers_alike)?,
+    };
     Ok(is_alike != Ok(true))
 }
 
@@ -38,57 +46,59 @@ fn imports_on_demand(script: &Path, file: &Target) -> bool {
         && std::fs::read_to_string(script).is_ok_and(|text| text.lines().any(imports))
 }
 
-/// Why a Python function doesn't run this file, unless it does or may.
-fn unimported(build: &MutantBuild, file: &Target) -> Option<Problem> {
-    let loaded = build.subjects.loaded();
-    let code = BTreeSet::from_iter(loaded.code.iter().chain(&loaded.read).filter_map(|it| it.canonicalize().ok()));
-    if code.contains(&file.path) || build.side_effects.spawns {
-        return None;
-    }
-    let is_twin = |it: &&PathBuf| {
-        it.file_name() == file.path.file_name() && std::fs::read(it).ok() == std::fs::read(&file.path).ok()
-    };
-    match code.iter().find(is_twin) {
-        Some(twin) => Some(
-            Problem::new(format!("the subject imports {}, and not {}", twin.display(), file.name))
-                .help("name that file in `sources`, or install the package with `pip install -e`"),
-        ),
-        None if code.iter().any(|it| imports_on_demand(it, file)) => None,
-        None => Some(
-            Problem::new(format!("the subject never imports {}", file.name))
-                .help("`sources` must name files that the subject is made from"),
-        ),
-    }
-}
-
-/// Why a change to the copy of this file makes no difference.
-fn unread(file: &Target) -> Problem {
-    let (name, copy) = (&file.name, "a copy of the suite's folder, so its paths must be relative");
-    let (cause, help) = match file.making {
-        Making::Built => (
-            format!("the `build` command does not compile the copy of {name} into the subject"),
-            format!("`sources` must be what the subject is made from; and it is built and run in {copy}"),
-        ),
-        Making::Run => (
-            format!("the subject does not read the copy of {name}"),
-            format!("a compiled subject needs a `build` command; a script is run in {copy}"),
-        ),
-        _ => (format!("{name} is not compiled into the subject"), "`sources` must be what it is made from".into()),
-    };
-    Problem::new(cause).help(help)
-}
-
-/// Texts that end any program which is made from these files. A Python file that is imported only on demand is in the
-/// program if the script that imports it is.
+/// A Python file that is imported only on demand is in the program if the file that imports it is, so that goes too.
 fn fatal_texts(build: &MutantBuild, files: &[&Target]) -> Vec<(PathBuf, Vec<u8>)> {
     let fatal = |(number, file): (usize, &&Target)| {
         (file.path.clone(), file.source.encode(&switch::fatal(&file.source, number)))
     };
-    let is_copied = |path: &PathBuf| build.home.as_ref().is_some_and(|home| home.moved(path) != *path);
-    let named = build.suite.files().filter_map(|it| it.canonicalize().ok()).filter(is_copied);
-    let importers = named.filter(|script| files.iter().any(|file| imports_on_demand(script, file)));
+    let sources = build.targets.files.iter().map(|it| it.path.clone());
+    let known = build.suite.files().chain(build.subjects.loaded().code).chain(sources);
+    let mut others = BTreeSet::from_iter(known.filter_map(|it| it.canonicalize().ok()));
+    let is_copied = |path: &Path| match &build.style {
+        Some(Style::Copy(root)) => path.starts_with(root),
+        _ => false,
+    };
+    let imports = |script: &Path, file: &Target| {
+        (file.making == Making::Imported || is_copied(script)) && imports_on_demand(script, file)
+    };
+    others.retain(|script| files.iter().any(|file| imports(script, file) && twin(build, file).is_none()));
     let script = switch::fatal(&Source::new(Language::Python, String::new()), 0);
-    files.iter().enumerate().map(fatal).chain(importers.map(|it| (it, script.clone().into()))).collect()
+    files.iter().enumerate().map(fatal).chain(others.into_iter().map(|it| (it, script.clone().into()))).collect()
+}
+
+/// Another copy of the file, which the subject has imported.
+fn twin(build: &MutantBuild, file: &Target) -> Option<PathBuf> {
+    let sources = build.targets.files.iter().map(|it| it.path.clone());
+    let mut loaded = build.subjects.loaded().code.into_iter().chain(sources).filter_map(|it| it.canonicalize().ok());
+    loaded.find(|it| {
+        *it != file.path
+            && it.file_name() == file.path.file_name()
+            && std::fs::read(it).ok() == std::fs::read(&file.path).ok()
+    })
+}
+
+/// Why a change to the file makes no difference.
+fn cause(build: &MutantBuild, file: &Target) -> Problem {
+    const MADE_FROM: &str = "`sources` must be what the subject is made from";
+    const COPY: &str = "a copy of the suite's folder, so its paths must be relative";
+    let name = &file.name;
+    let (cause, help) = match file.making {
+        Making::Imported if let Some(twin) = twin(build, file) => (
+            format!("the subject imports {}, and not {name}", twin.display()),
+            "name that file in `sources`, or install the package with `pip install -e`".into(),
+        ),
+        Making::Imported => (format!("the subject never imports {name}"), MADE_FROM.into()),
+        Making::Built => (
+            format!("the `build` command does not compile the copy of {name} into the subject"),
+            format!("{MADE_FROM}; and it is built and run in {COPY}"),
+        ),
+        Making::Run => (
+            format!("the subject does not read the copy of {name}"),
+            format!("a compiled subject needs a `build` command; a script is run in {COPY}"),
+        ),
+        Making::Compiled | Making::Fixed => (format!("{name} is not compiled into the subject"), MADE_FROM.into()),
+    };
+    Problem::new(format!("no mutant reaches the program: {cause}")).help(help)
 }
 
 /// A file that is in the program will do, even if no case runs its code.
@@ -100,16 +110,12 @@ pub fn check(build: &MutantBuild, baseline: &Recording) -> Result<(), Halt> {
         let probes = file.first_probe as u32..(file.first_probe + file.outline.probe_count()) as u32;
         covered.range(probes).next().is_some()
     };
-    if files.iter().any(has_run) {
-        return Ok(());
-    }
     let (imported, on_disk): (Vec<&Target>, Vec<_>) = files.iter().partition(|it| it.making == Making::Imported);
-    let Some(causes) = imported.iter().map(|it| unimported(build, it)).collect::<Option<Vec<_>>>() else {
-        return Ok(());
-    };
-    if !on_disk.is_empty() && are_noticed(build, baseline, fatal_texts(build, &on_disk))? {
+    if files.iter().any(has_run)
+        || are_in_program(build, baseline, &imported)?
+        || are_in_program(build, baseline, &on_disk)?
+    {
         return Ok(());
     }
-    let Some(cause) = causes.into_iter().next().or(on_disk.first().map(|it| unread(it))) else { return Ok(()) };
-    Err(Problem { message: format!("no mutant reaches the program: {}", cause.message), ..cause }.into())
+    files.first().map_or(Ok(()), |file| Err(cause(build, file).into()))
 }

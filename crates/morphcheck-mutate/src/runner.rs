@@ -196,6 +196,19 @@ impl<'a> MutantRunner<'a> {
         run(&mut session, self.baseline, work)
     }
 
+    /// The same for Python functions, and for the programs that they start.
+    pub fn with_imports<T>(
+        &self,
+        texts: Vec<(PathBuf, Vec<u8>)>,
+        work: impl FnOnce(&mut Mutated) -> Result<T, Halt>,
+    ) -> Result<Valid<T>, Halt> {
+        let mut fresh = self.build.session(false)?;
+        watch(&mut fresh).sources.retain(|(path, _)| texts.iter().all(|(other, _)| other != path));
+        watch(&mut fresh).sources.extend(texts.clone());
+        watch(&mut fresh).edits = texts;
+        run(&mut fresh, self.baseline, work)
+    }
+
     fn rebuild(&mut self, texts: Vec<(PathBuf, Vec<u8>)>) -> Result<Valid<Subjects>, Halt> {
         let build = self.build;
         let build_folder = match self.build_folder.take() {

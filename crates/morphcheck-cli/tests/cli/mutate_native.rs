@@ -171,7 +171,7 @@ fn rust(build: &str) -> Project {
 }
 
 #[test]
-fn rust_is_built_for_each_mutant_and_the_same_code_is_equivalent() {
+fn a_rust_mutant_that_is_optimised_to_the_same_code_is_equivalent() {
     let project = rust("rustc -O f.rs");
     let run = project.mutate(&["--operator", "AOR"]).succeeds();
     run.finds("killed", &["n - n", "n * n", "* 0"]).finds("equivalent", &["+ 0"]);

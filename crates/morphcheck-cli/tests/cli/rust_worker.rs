@@ -22,7 +22,7 @@ const DOUBLE: &str = "
         n * 2
     }";
 
-/// The library is built once and kept, so that a mutant costs one run of rustc.
+/// The library is built once and kept, so that a build is one run of rustc.
 fn project() -> Project {
     let built = built(".", &["-p", "morphcheck", "--features", "worker"]);
     let rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
@@ -67,4 +67,23 @@ fn a_panic_a_hang_and_an_abort_are_each_traced_to_their_case() {
 fn an_err_is_a_failure() {
     let run = project().suite(&suite("refuses", "len(f(n)) == 1")).check(&[]).exits(1).says("odd");
     assert_eq!(run.failure("exception")["inputs"]["n"], 70, "{run}");
+}
+
+#[test]
+fn each_call_of_a_batch_has_its_own_steps_and_an_endless_one_is_traced() {
+    // Together the calls of a batch take far more steps than one of them may.
+    let source = "
+        pub fn double(n: i64) -> i64 {
+            let (mut sum, mut left) = (0, if n == 70 { 1 } else { 4000 });
+            while left != 0 {
+                left -= 1;
+                sum = n;
+            }
+            sum + sum
+        }";
+    let project = project().source("double.rs", source).suite(&suite("double", "f(n + 100) == f(n) + 200"));
+    let run = project.mutate(&["--no-triage", "--per-input", "--operator", "CRP"]).succeeds();
+    let run = run.finds("untriaged", &["4001"]).finds("crashed", &["left -= 2"]);
+    assert_eq!(run.mutant("left -= 2")["reason"], "f went on for far more steps than the original");
+    assert_eq!(run.mutant("left -= 2")["inputs"]["r"]["crashed"], serde_json::json!(["case 70"]));
 }

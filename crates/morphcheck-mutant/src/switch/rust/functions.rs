@@ -17,11 +17,24 @@ pub struct Function {
     pub constness: Option<Range<usize>>,
     /// How many `mod` blocks are around it.
     pub depth: usize,
-    /// Those that are a plain name: the names, and the patterns with their `mut`.
-    pub parameters: Vec<(String, String)>,
+    /// The variables that its parameters bind, each with whether it is `mut`.
+    pub parameters: Vec<(String, bool)>,
+    /// It takes `self` by value, as `mut`.
+    pub has_mut_self: bool,
     /// None if it is opaque.
     pub result: Option<String>,
     pub is_async: bool,
+}
+
+fn bound(source: &Source, pattern: Node) -> Vec<(String, bool)> {
+    let name = source.of(pattern);
+    match pattern.kind() {
+        "identifier" | "shorthand_field_identifier" if !name.starts_with(char::is_uppercase) => {
+            vec![(name.into(), pattern.prev_sibling().is_some_and(|it| it.kind() == "mutable_specifier"))]
+        }
+        "scoped_identifier" | "scoped_type_identifier" | "ref_pattern" => Vec::new(),
+        _ => parts(pattern).into_iter().flat_map(|it| bound(source, it)).collect(),
+    }
 }
 
 fn read(source: &Source, function: Node) -> Option<Function> {
@@ -30,10 +43,9 @@ fn read(source: &Source, function: Node) -> Option<Function> {
         let modifiers = parts(function).into_iter().find(|it| it.kind() == "function_modifiers")?;
         modifiers.children(&mut modifiers.walk()).find(|it| it.kind() == word).map(|it| it.byte_range())
     };
-    let parameter = |node: Node| {
-        let name = node.child_by_field_name("pattern").filter(|it| it.kind() == "identifier")?;
-        Some((source.of(name).into(), source.text[node.start_byte()..name.end_byte()].into()))
-    };
+    let parameters = parts(field("parameters")?);
+    let is_mut_self = |it: &Node| names(source.of(*it)).take(2).eq(["mut", "self"]) && !source.of(*it).starts_with('&');
+    let patterns = parameters.iter().filter_map(|it| it.child_by_field_name("pattern"));
     let result = field("return_type").map_or("()", |it| source.of(it));
     Some(Function {
         name: source.of(field("name")?).into(),
@@ -41,7 +53,8 @@ fn read(source: &Source, function: Node) -> Option<Function> {
         body: field("body")?.byte_range(),
         constness: modifier("const"),
         depth: successors(function.parent(), Node::parent).filter(|it| it.kind() == "mod_item").count(),
-        parameters: parts(field("parameters")?).into_iter().filter_map(parameter).collect(),
+        parameters: patterns.flat_map(|it| bound(source, it)).collect(),
+        has_mut_self: parameters.iter().any(is_mut_self),
         result: (!names(result).any(|it| it == "impl")).then(|| result.into()),
         is_async: modifier("async").is_some(),
     })

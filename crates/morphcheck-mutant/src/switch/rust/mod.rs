@@ -25,8 +25,8 @@ use sites::Sites;
 
 /// A call of a function that isn't `const`, where a constant is needed.
 const NOT_CONST: &str = "E0015";
-/// The compiler's time and memory grow faster than a function does.
-const MOST_COPIED_BYTES: usize = 4 << 20;
+/// In one function. rustc's time grows with the square of this, and beyond it a build for each mutant costs less.
+const MOST_COPIED_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 enum Mark {
@@ -118,21 +118,22 @@ impl Writer {
         let (outline, visits) = Outline::walk(source, &tree, splices);
         let (functions, sites) = (functions::all(source, &visits), Sites::find(source, &outline, &visits));
         let (mut places, mut copied) = (BTreeMap::new(), vec![0; functions.len()]);
-        for (number, mutation) in Vec::from_iter(ledger.switched()) {
-            let Some(function) = innermost(&functions, &mutation.range) else {
-                ledger.settle(number, Standing::Apart);
-                continue;
-            };
-            let body = &functions[function].body;
-            let site = sites.around(mutation, body);
-            let size = site.as_ref().unwrap_or(body).len();
-            if copied[function] + size > MOST_COPIED_BYTES {
-                ledger.settle(number, Standing::Apart);
-                continue;
-            }
-            copied[function] += size;
-            places.insert(number, Place { function, site, takes_last_use: sites.takes_last_use(mutation) });
+        let mut wanted = Vec::new();
+        for (number, mutation) in ledger.switched() {
+            let Some(function) = innermost(&functions, &mutation.range) else { continue };
+            let own = &functions[function];
+            let (site, takes_last_use) = (sites.around(mutation, &own.body), sites.takes_last_use(mutation, own));
+            wanted.push((site.as_ref().unwrap_or(&own.body).len(), number, Place { function, site, takes_last_use }));
         }
+        wanted.sort_by_key(|&(size, ..)| size);
+        for (size, number, place) in wanted {
+            copied[place.function] += size;
+            if copied[place.function] <= MOST_COPIED_BYTES {
+                places.insert(number, place);
+            }
+        }
+        let left_out = Vec::from_iter(ledger.mutants.keys().copied().filter(|it| !places.contains_key(it)));
+        left_out.into_iter().for_each(|number| ledger.settle(number, Standing::Apart));
         let (module, (uncopyable, lines)) = (format!("morphcheck_{}", ledger.probes.start), Default::default());
         Self { path: path.into(), module, functions, places, uncopyable, is_strict: false, lines }
     }
@@ -171,7 +172,8 @@ impl Writer {
     /// An arm that runs another body. A closure has a stack frame of its own, and lints for its own parameters.
     fn body_arm(&self, ledger: &Ledger, function: &Function, number: u64, mutation: Option<&Mutation>) -> String {
         let arguments = String::from_iter(function.parameters.iter().map(|(name, _)| format!("{name}, ")));
-        let patterns = String::from_iter(function.parameters.iter().map(|(_, pattern)| format!("{pattern}, ")));
+        let pattern = |(name, is_mut): &(String, bool)| format!("{}{name}, ", if *is_mut { "mut " } else { "" });
+        let patterns = String::from_iter(function.parameters.iter().map(pattern));
         let body = self.copy(ledger, &function.body, mutation);
         if function.is_async {
             return format!("\n{number} => return match ({arguments}) {{ ({patterns}) => {body} }},");

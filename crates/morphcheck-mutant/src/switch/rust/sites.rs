@@ -10,10 +10,10 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::functions::names;
+use super::functions::{Function, names};
 use crate::outline::{Visit, fits_in_block, parts};
 use crate::switch::ledger::holds;
-use crate::{Mutation, Source};
+use crate::{Mutation, Outline, Source};
 
 const ASSIGNMENTS: [&str; 3] = ["let_declaration", "assignment_expression", "compound_assignment_expr"];
 
@@ -37,7 +37,7 @@ pub struct Sites<'a> {
     uses: BTreeMap<&'a str, Vec<usize>>,
 }
 
-fn is_candidate(source: &Source, outline_has: bool, Visit { node, parent, field, is_fixed, .. }: &Visit) -> bool {
+fn is_candidate(source: &Source, has_probe: bool, Visit { node, parent, field, is_fixed, .. }: &Visit) -> bool {
     let is_moved_whole = || {
         // Any other pattern may bind to a place, or move only a part of it.
         parent.child_by_field_name("pattern").is_some_and(|it| it.kind() == "identifier")
@@ -46,7 +46,7 @@ fn is_candidate(source: &Source, outline_has: bool, Visit { node, parent, field,
     !is_fixed
         && match (parent.kind(), *field, node.kind()) {
             (_, _, "let_declaration" | "let_condition" | "let_chain") => false,
-            ("block", ..) => outline_has,
+            ("block", ..) => has_probe,
             _ if !fits_in_block(*node) => false,
             ("let_declaration", "value", _) => parent.child_by_field_name("alternative").is_none() && is_moved_whole(),
             ("match_arm", "value", kind) | ("closure_expression", "body", kind) => kind != "block",
@@ -67,7 +67,7 @@ fn dropped<'a>(source: &'a Source, mutation: &Mutation) -> Vec<&'a str> {
 }
 
 impl<'a> Sites<'a> {
-    pub fn find(source: &'a Source, outline: &crate::Outline, visits: &[Visit<'a>]) -> Self {
+    pub fn find(source: &'a Source, outline: &Outline, visits: &[Visit<'a>]) -> Self {
         let (candidates, constants, uses) = Default::default();
         let mut sites = Self { source, root: visits[0].node, candidates, constants, uses };
         for visit in visits.iter().filter(|it| it.function.is_some()) {
@@ -101,7 +101,7 @@ impl<'a> Sites<'a> {
                 parts(node).into_iter().any(|it| it.kind() != "type_identifier" && self.is_constant(it))
             }
             "call_expression" | "macro_invocation" | "reference_expression" | "closure_expression" | "self" => false,
-            "if_expression" | "match_expression" => false,
+            "if_expression" | "match_expression" | "array_expression" | "index_expression" => false,
             _ => parts(node).into_iter().all(|it| self.is_constant(it)),
         }
     }
@@ -142,9 +142,10 @@ impl<'a> Sites<'a> {
         (holds(body, site) && !is_followed && dropped(self.source, mutation).is_empty()).then(|| site.clone())
     }
 
-    /// Whether the mutant may leave a function, a field or an import unused, which no copy in the same build can show.
-    pub fn takes_last_use(&self, mutation: &Mutation) -> bool {
+    /// Whether the mutant may leave a function, a field, an import or the `mut` of `self` unused, which no copy in the
+    /// same build can show.
+    pub fn takes_last_use(&self, mutation: &Mutation, function: &Function) -> bool {
         let is_last = |name| self.uses.get(name).is_some_and(|all| all.iter().all(|it| mutation.range.contains(it)));
-        dropped(self.source, mutation).into_iter().any(is_last)
+        dropped(self.source, mutation).into_iter().any(|it| is_last(it) || (it == "self" && function.has_mut_self))
     }
 }
