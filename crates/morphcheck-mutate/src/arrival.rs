@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::{Halt, Problem};
-use morphcheck_mutant::{Language, Source, switch};
+use morphcheck_mutant::switch::{self, Fatal};
+use morphcheck_mutant::{Language, Source};
 use morphcheck_run::store::files::is_installed;
 use morphcheck_subject::Making;
 
-use crate::build::MutantBuild;
+use crate::build::{MutantBuild, Route};
 use crate::recording::Recording;
 use crate::runner::{MutantRunner, Mutated};
 use crate::scratch::Style;
@@ -17,9 +18,9 @@ use crate::triage::first_difference;
 
 /// Whether the subjects fail to build, or answer otherwise, once these files end any program that is made from them.
 /// Either all of them are imported by Python functions, or none is.
-fn are_in_program(build: &MutantBuild, baseline: &Recording, files: &[&Target]) -> Result<bool, Halt> {
+fn are_in_program(build: &MutantBuild, baseline: &Recording, files: &[&Target], when: Fatal) -> Result<bool, Halt> {
     let Some(first) = files.first() else { return Ok(false) };
-    let (texts, affected) = (fatal_texts(build, files), baseline.affected(None));
+    let (texts, affected) = (fatal_texts(build, files, when), baseline.affected(None));
     let answers_alike = |mutated: &mut Mutated| {
         let mut compared = 0;
         let difference = first_difference(build.suite, baseline, &affected, mutated, usize::MAX, &mut compared)?;
@@ -47,9 +48,9 @@ fn imports_on_demand(script: &Path, file: &Target) -> bool {
 }
 
 /// A Python file that is imported only on demand is in the program if the file that imports it is, so that goes too.
-fn fatal_texts(build: &MutantBuild, files: &[&Target]) -> Vec<(PathBuf, Vec<u8>)> {
+fn fatal_texts(build: &MutantBuild, files: &[&Target], when: Fatal) -> Vec<(PathBuf, Vec<u8>)> {
     let fatal = |(number, file): (usize, &&Target)| {
-        (file.path.clone(), file.source.encode(&switch::fatal(&file.source, number)))
+        (file.path.clone(), file.source.encode(&switch::fatal(&file.source, number, when)))
     };
     let sources = build.targets.files.iter().map(|it| it.path.clone());
     let known = build.suite.files().chain(build.subjects.loaded().code).chain(sources);
@@ -62,7 +63,7 @@ fn fatal_texts(build: &MutantBuild, files: &[&Target]) -> Vec<(PathBuf, Vec<u8>)
         (file.making == Making::Imported || is_copied(script)) && imports_on_demand(script, file)
     };
     others.retain(|script| files.iter().any(|file| imports(script, file) && twin(build, file).is_none()));
-    let script = switch::fatal(&Source::new(Language::Python, String::new()), 0);
+    let script = switch::fatal(&Source::new(Language::Python, String::new()), 0, when);
     files.iter().enumerate().map(fatal).chain(others.into_iter().map(|it| (it, script.clone().into()))).collect()
 }
 
@@ -101,6 +102,15 @@ fn cause(build: &MutantBuild, file: &Target) -> Problem {
     Problem::new(format!("no mutant reaches the program: {cause}")).help(help)
 }
 
+/// Whether no probe was passed because the program can't find its switches. A build for each mutant would reach it.
+pub fn misses_switches(build: &MutantBuild, baseline: &Recording) -> Result<bool, Halt> {
+    let switched = build.targets.mutants.iter().zip(&build.routes).filter(|(_, route)| **route == Route::Switch);
+    let files = BTreeSet::from_iter(switched.map(|(it, _)| it.file)).into_iter().map(|at| &build.targets.files[at]);
+    let built = Vec::from_iter(files.filter(|it| it.making == Making::Built));
+    let is_silent = baseline.covered().is_empty() && !baseline.known.is_empty();
+    Ok(is_silent && are_in_program(build, baseline, &built, Fatal::WithoutSwitches)?)
+}
+
 /// A file that is in the program will do, even if no case runs its code.
 pub fn check(build: &MutantBuild, baseline: &Recording) -> Result<(), Halt> {
     let (targets, covered) = (build.targets, baseline.covered());
@@ -112,8 +122,8 @@ pub fn check(build: &MutantBuild, baseline: &Recording) -> Result<(), Halt> {
     };
     let (imported, on_disk): (Vec<&Target>, Vec<_>) = files.iter().partition(|it| it.making == Making::Imported);
     if files.iter().any(has_run)
-        || are_in_program(build, baseline, &imported)?
-        || are_in_program(build, baseline, &on_disk)?
+        || are_in_program(build, baseline, &imported, Fatal::Always)?
+        || are_in_program(build, baseline, &on_disk, Fatal::Always)?
     {
         return Ok(());
     }

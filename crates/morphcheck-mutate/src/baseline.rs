@@ -96,9 +96,11 @@ pub fn run(
         return Ok(SuiteReport { status, stopped, ..report });
     }
 
-    // Probes are not for every program: one may read its own source, or hand its functions to a compiler.
+    // Probes are not for every program: one may read its own source, clear its environment, or hand its functions to a compiler.
     let (build, baseline) = match record(suite, targets, &relations, true, deadline) {
-        Ok((build, recording)) if !has_failed(&recording) => (build, recording),
+        Ok((build, recording)) if !has_failed(&recording) && !arrival::misses_switches(&build, &recording)? => {
+            (build, recording)
+        }
         Err(Halt::Interrupted) => return Err(Halt::Interrupted),
         Err(Halt::Broken(problem)) if problem.blame == Blame::System => return Err(problem.into()),
         _ => {

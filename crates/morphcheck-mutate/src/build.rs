@@ -79,7 +79,8 @@ fn relaxed_lints(targets: &Targets) -> Vec<(PathBuf, String)> {
     let files = folders.into_iter().flat_map(|it| it.read_dir()).flatten().flatten().map(|it| it.path());
     let relaxed = |path: PathBuf| {
         let text = std::fs::read_to_string(&path).ok()?;
-        Some((path, switch::rust::relaxed(&text))).filter(|(_, relaxed)| *relaxed != text)
+        let relax = if path.ends_with("Cargo.toml") { switch::rust::relaxed_manifest } else { switch::rust::relaxed };
+        Some((path, relax(&text))).filter(|(_, relaxed)| *relaxed != text)
     };
     files
         .filter(|it| it.ends_with("Cargo.toml") || Language::of(it) == Some(Language::Rust))

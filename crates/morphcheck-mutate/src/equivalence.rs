@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use morphcheck_formula::Halt;
-use morphcheck_mutant::switch::rust::with_panic;
+use morphcheck_mutant::switch::rust::with_hang;
 
 use crate::build::{MutantBuild, Route};
 use crate::recording::Recording;
@@ -35,7 +35,7 @@ impl<'a> Equivalence<'a> {
             let is_absent = known().get(&(file.first_probe + body)).copied();
             let is_absent = match is_absent {
                 Some(is_absent) => is_absent,
-                None => runner.compiles_alike(mutant, &with_panic(&file.source, range))? == Ok(true),
+                None => runner.compiles_alike(mutant, &with_hang(&file.source, range))? == Ok(true),
             };
             known().insert(file.first_probe + body, is_absent);
             if is_absent {

@@ -98,6 +98,19 @@ fn rust_that_is_linked_but_never_called_is_scored_and_rust_that_is_not_is_refuse
     mutate(&project, "rare.rs").refuses(&[NONE_REACHES, "copy of rare.rs"]);
 }
 
+#[test]
+fn a_program_that_loses_its_environment_is_built_for_each_mutant() {
+    let c =
+        "#include <stdio.h>\nint main(int count, char **words) { int n = (*words[1] - 48) << 1; printf(\"%d\", n); }";
+    let rust =
+        "fn main() { let n = std::env::args().last().unwrap().parse::<i64>().unwrap() << 1; println!(\"{n}\"); }";
+    for (file, source, build) in [("f.c", c, "cc -o f f.c"), ("f.rs", rust, "rustc f.rs")] {
+        let subject = format!("command = ['env', '-i', './f', '{{0}}'], build = '{build}', sources = ['{file}']");
+        let project = on_digits(&format!("subject.f = {{ {subject} }}"), LINE).file(file, source);
+        project.mutate(&["--operator", "LOR"]).exits(0).says("there is no coverage").finds("killed", &[">> 1"]);
+    }
+}
+
 const LAZY: &str = "
     def f(n):
         if n > 50:

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::Fatal;
 use super::ledger::{Ledger, Standing, holds};
 use crate::outline::Shape;
 use crate::seed::Switch;
@@ -49,10 +50,19 @@ pub fn stepped(name: &str, mutated: &Source, probe_total: usize) -> String {
     with_prelude(name, &woven.text, "mutant", probe_total)
 }
 
-pub fn fatal(source: &Source, number: usize) -> String {
-    let (guard, text) = (format!("MORPHCHECK_FATAL_{number}"), &source.text);
-    let trap = format!("__attribute__((constructor)) static void morphcheck_{number}(void) {{ __builtin_trap(); }}");
-    format!("{text}\n\n#ifndef {guard}\n#define {guard}\n{trap}\n#endif\n")
+pub fn fatal(source: &Source, number: usize, when: Fatal) -> String {
+    let condition = if when == Fatal::Always { "1" } else { r#"!morphcheck_variable("MORPHCHECK_BOARD")"# };
+    format!(
+        r#"{}
+
+#ifndef MORPHCHECK_FATAL_{number}
+#define MORPHCHECK_FATAL_{number}
+extern char *morphcheck_variable(const char *) __asm__("getenv");
+__attribute__((constructor)) static void morphcheck_{number}(void) {{ if ({condition}) __builtin_trap(); }}
+#endif
+"#,
+        source.text
+    )
 }
 
 impl Writer {

@@ -42,12 +42,19 @@ pub fn stepped(source: &Source, mutation: &Mutation, probe_total: usize) -> Stri
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fatal {
+    Always,
+    /// Only if the program is not told where the switches are, as when its environment is cleared.
+    WithoutSwitches,
+}
+
 /// A text for the file that ends any program that is made from it, as that starts. `number` is the file's own.
-pub fn fatal(source: &Source, number: usize) -> String {
+pub fn fatal(source: &Source, number: usize, when: Fatal) -> String {
     match source.language {
         Language::Python => "not a program )\n".into(),
-        Language::Rust => rust::fatal(source, number),
-        Language::C | Language::Cpp => c::fatal(source, number),
+        Language::Rust => rust::fatal(source, number, when),
+        Language::C | Language::Cpp => c::fatal(source, number, when),
     }
 }
 

@@ -20,7 +20,7 @@ use crate::{Mutation, Outline, Source};
 use complaints::Complaint;
 use functions::{Function, names};
 pub(super) use runtime::fatal;
-pub use runtime::relaxed;
+pub use runtime::{relaxed, relaxed_manifest};
 use sites::Sites;
 
 /// A call of a function that isn't `const`, where a constant is needed.
@@ -97,10 +97,11 @@ pub(super) fn stepped(mutated: &Source, probe_total: usize) -> String {
     relaxed(&woven.text) + &runtime::module(module, probe_total, None, "".as_ref())
 }
 
-/// The file with a panic at the start of this body. If it compiles to the same program, the function is not in it.
-pub fn with_panic(source: &Source, body: &Range<usize>) -> String {
+/// The file with an endless loop at the start of this body. If it compiles to the same program, the function is not
+/// in it. A panic would leave its message there.
+pub fn with_hang(source: &Source, body: &Range<usize>) -> String {
     let (head, tail) = source.text.split_at(body.start + 1);
-    format!("{head}assert!(line!() == 0);{tail}")
+    format!("{head}while line!() > 0 {{}}{tail}")
 }
 
 /// The least that has to be replaced, and by what.

@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::Source;
+use crate::switch::Fatal;
 
 /// `debug_probe` is passed if the build has debug assertions, and `note` is made if the code runs outside a session.
 pub fn module(name: &str, probe_total: usize, debug_probe: Option<usize>, note: &Path) -> String {
@@ -15,25 +16,34 @@ pub fn module(name: &str, probe_total: usize, debug_probe: Option<usize>, note: 
         .replace("$NOTE", &note.as_os_str().as_bytes().escape_ascii().to_string())
 }
 
-pub fn fatal(source: &Source, number: usize) -> String {
-    let start =
-        "#[used] #[unsafe(link_section = \".init_array\")] static START: unsafe extern \"C\" fn() -> ! = abort;";
-    let module = format!("mod morphcheck_{number} {{ unsafe extern \"C\" {{ fn abort() -> !; }} {start} }}");
-    relaxed(&format!("{}\n#[allow(warnings, unsafe_code)] {module}\n", source.text))
+pub fn fatal(source: &Source, number: usize, when: Fatal) -> String {
+    let condition = if when == Fatal::Always { "true" } else { r#"getenv(b"MORPHCHECK_BOARD\0".as_ptr()).is_null()"# };
+    let module = format!(
+        r#"#[allow(warnings, unused, unsafe_code, unsafe_op_in_unsafe_fn)]
+mod morphcheck_{number} {{
+    unsafe extern "C" {{ fn abort() -> !; fn getenv(name: *const u8) -> *const u8; }}
+    unsafe extern "C" fn start() {{ if {condition} {{ abort() }} }}
+    #[used] #[unsafe(link_section = ".init_array")] static START: unsafe extern "C" fn() = start;
+}}"#
+    );
+    format!("{}\n{module}\n", relaxed(&source.text))
 }
 
-/// A Rust file or a Cargo.toml that denies the lints which it forbade. The same code builds, but for an `allow`.
+/// A Rust file that denies the lints which it forbade. The same code builds, and so does an `allow`.
 pub fn relaxed(text: &str) -> String {
-    let relax = |line: &str| {
-        let is_lint = line.split_once('=').is_some_and(|(key, _)| {
-            key.trim().chars().all(|letter| letter.is_ascii_lowercase() || "_-.".contains(letter))
-        });
-        match line.trim_start() {
-            start if ["#![", "#[", "forbid("].iter().any(|it| start.starts_with(it)) => {
-                line.replace("forbid(", "deny(")
-            }
-            _ if is_lint && !line.contains(';') => line.replace("\"forbid\"", "\"deny\"").replace("'forbid'", "'deny'"),
-            _ => line.into(),
+    let is_attribute = |line: &str| ["#![", "#[", "forbid("].iter().any(|it| line.trim_start().starts_with(it));
+    let relax = |line: &str| if is_attribute(line) { line.replace("forbid(", "deny(") } else { line.into() };
+    text.split_inclusive('\n').map(relax).collect()
+}
+
+/// The same for a Cargo.toml.
+pub fn relaxed_manifest(text: &str) -> String {
+    let mut table = "";
+    let relax = |line| {
+        table = Some(line).filter(|it: &&str| it.trim_start().starts_with('[')).unwrap_or(table);
+        match table.contains("lints") || line.contains("lints") {
+            true => line.replace("\"forbid\"", "\"deny\"").replace("'forbid'", "'deny'"),
+            false => line.into(),
         }
     };
     text.split_inclusive('\n').map(relax).collect()
