@@ -13,7 +13,7 @@ use tree_sitter::Node;
 use super::functions::{Function, names};
 use crate::outline::{Visit, fits_in_block, parts};
 use crate::switch::ledger::holds;
-use crate::{Mutation, Outline, Source};
+use crate::{Mutation, Operator, Outline, Source};
 
 const ASSIGNMENTS: [&str; 3] = ["let_declaration", "assignment_expression", "compound_assignment_expr"];
 
@@ -139,7 +139,9 @@ impl<'a> Sites<'a> {
                 && names(&self.source.text[site.clone()]).any(|name| name == it.name)
         };
         let is_followed = self.constants.iter().any(|it| holds(&it.range, &mutation.range) || is_forgotten(it));
-        (holds(body, site) && !is_followed && dropped(self.source, mutation).is_empty()).then(|| site.clone())
+        // Many iterators can't be reversed, and finding that out beside the statement first would cost a build.
+        let is_doubtful = mutation.operator == Operator::Ril || !dropped(self.source, mutation).is_empty();
+        (holds(body, site) && !is_followed && !is_doubtful).then(|| site.clone())
     }
 
     /// Whether the mutant may leave a function, a field, an import or the `mut` of `self` unused, which no copy in the
