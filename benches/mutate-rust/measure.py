@@ -1,4 +1,4 @@
-"""One whole run of `morphcheck mutate` on the crate strsim, and one of cargo-mutants with the same relations as tests."""
+"""Whole runs of `morphcheck mutate` on the crate strsim, and of cargo-mutants with the same relations as tests."""
 
 import argparse
 import json

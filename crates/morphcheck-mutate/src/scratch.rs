@@ -74,7 +74,10 @@ impl Scratch {
     /// Where one of the user's files is here, if it is.
     pub fn moved(&self, path: &Path) -> PathBuf {
         let real = path.canonicalize().unwrap_or(path.into());
+        // A link to a build folder is a folder here.
+        let folder = self.inside(path).parent().and_then(|it| it.canonicalize().ok()).unwrap_or_default();
         match &self.style {
+            Style::Copy(root) if !real.starts_with(root) && folder.starts_with(self.inside(root)) => self.inside(path),
             Style::Copy(root) if !real.starts_with(root) => real,
             _ => self.inside(&real),
         }

@@ -56,6 +56,16 @@ fn a_cmake_build_folder_is_used_with_its_options_and_left_alone() {
 }
 
 #[test]
+fn a_link_to_a_cmake_build_folder_is_not_built_through() {
+    let outside = tempfile::tempdir().unwrap();
+    let configure = format!("ln -s {:?} build && cmake -B build -G Ninja", outside.path());
+    let Some(project) = cmake(&configure, "build/libf.so", "cmake --build build") else { return };
+    let before = times(outside.path());
+    project.mutate(&["--no-triage", "--operator", "CRP"]).succeeds().finds("killed", &["+ 1"]);
+    assert_eq!(times(outside.path()), before);
+}
+
+#[test]
 fn a_message_that_sets_the_copy_against_the_original_keeps_both_paths() {
     let project =
         on_digits(&library("libf.so", "sh build.sh", "'f.c'"), LINE).file("f.c", "int f(int n) { return n + n; }");

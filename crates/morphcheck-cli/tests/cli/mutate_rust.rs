@@ -75,8 +75,13 @@ fn denied_warnings_refuse_the_same_mutants_and_no_others() {
         #![forbid(unsafe_code, warnings)]
         struct Sum(i64);
         impl Sum {
-            fn close(mut self, (extra, _): (i64, u8)) -> i64 {
+            fn raised(mut self) -> Self {
+                self.0 += 0;
+                self
+            }
+            fn close(mut self, (extra, ref more): (i64, i64)) -> i64 {
                 self.0 += extra;
+                self.0 += extra * *more;
                 self.0
             }
         }
@@ -86,12 +91,12 @@ fn denied_warnings_refuse_the_same_mutants_and_no_others() {
             let mut total = n;
             only_once(&mut total);
             total += n;
-            Sum(total).close((n, 0))
+            Sum(total).raised().close((n, 0))
         }
     ";
     let run = agreed(source, "f(n) == 6 * n + 1", "true", "SDL");
     let statuses = Vec::from_iter(run.mutants().iter().map(|it| &it["status"]));
-    assert_eq!(statuses, ["invalid", "invalid", "invalid", "killed"]);
+    assert_eq!(statuses, ["invalid", "killed", "invalid", "invalid", "invalid", "killed"]);
 }
 
 #[test]

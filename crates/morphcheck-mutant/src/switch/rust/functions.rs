@@ -32,7 +32,8 @@ fn bound(source: &Source, pattern: Node) -> Vec<(String, bool)> {
         "identifier" | "shorthand_field_identifier" if !name.starts_with(char::is_uppercase) => {
             vec![(name.into(), pattern.prev_sibling().is_some_and(|it| it.kind() == "mutable_specifier"))]
         }
-        "scoped_identifier" | "scoped_type_identifier" | "ref_pattern" => Vec::new(),
+        "scoped_identifier" | "scoped_type_identifier" => Vec::new(),
+        "ref_pattern" => Vec::from_iter(names(name).last().map(|it| (it.into(), false))),
         _ => parts(pattern).into_iter().flat_map(|it| bound(source, it)).collect(),
     }
 }
