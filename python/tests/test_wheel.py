@@ -21,7 +21,7 @@ def wheel(tmp_path_factory):
     out = tmp_path_factory.mktemp("wheels")
     flags = ["--profile", "dev", "--strip", "false", "--out", out]
     # With the features that the Rust tests were built with, nothing has to be compiled again.
-    flags += ["--features", "morphcheck/worker,morphcheck-cli/fuzzing"]
+    flags += ["--features", "morphcheck/derive,morphcheck/pattern,morphcheck/worker,morphcheck-cli/fuzzing"]
     run(sys.executable, "-m", "maturin", "build", *flags, cwd=REPOSITORY, timeout=3600)
     [built] = out.glob("*.whl")
     return built

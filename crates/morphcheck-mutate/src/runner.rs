@@ -103,7 +103,7 @@ fn run<T>(
 
 /// The first error that a compiler printed, without its place.
 fn first_error(problem: &Problem) -> String {
-    let message = switch::without_colours(&problem.message);
+    let message = &problem.message;
     let line = message.lines().find_map(|line| Some(line.split_once("error")?.1.split_once(": ")?.1));
     line.or(message.lines().last()).unwrap_or_default().into()
 }

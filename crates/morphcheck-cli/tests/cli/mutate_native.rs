@@ -139,7 +139,9 @@ fn a_library_is_made_in_a_copy_with_warnings_as_errors() {
         .exits(0)
         .finds("killed", &["* 0"])
         .says("covered f.c");
-    assert_eq!(project.list(""), ["Makefile", "f.c", "f.h", "report.json", "test.morph.toml"]);
+    // A slow run also writes its journal.
+    let files = Vec::from_iter(project.list("").into_iter().filter(|it| it != ".morphcheck"));
+    assert_eq!(files, ["Makefile", "f.c", "f.h", "report.json", "test.morph.toml"]);
 }
 
 #[test]

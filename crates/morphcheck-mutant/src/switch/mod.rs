@@ -58,13 +58,6 @@ pub fn fatal(source: &Source, number: usize, when: Fatal) -> String {
     }
 }
 
-pub fn without_colours(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let plain = parts.map(|part| part.trim_start_matches(|it: char| !it.is_ascii_alphabetic()).get(1..).unwrap_or(""));
-    [first].into_iter().chain(plain).collect()
-}
-
 impl<'a> Switched<'a> {
     pub fn new(
         path: &Path,
@@ -132,7 +125,7 @@ impl<'a> Switched<'a> {
         match &mut self.writer {
             _ if self.ledger.is_given_up() => false,
             Writer::C(writer) => writer.learn(&mut self.ledger, printed),
-            Writer::Rust(writer) => writer.learn(&mut self.ledger, &without_colours(printed)),
+            Writer::Rust(writer) => writer.learn(&mut self.ledger, printed),
         }
     }
 
