@@ -56,10 +56,10 @@ def show(name: str, statuses: Counter[str], unbuildable: str, timing: Timing) ->
     return judged / timing.cpu
 
 
-def morphcheck(program: str, folder: Path) -> float:
-    timing = timed([[program, "mutate", "strsim.morph.toml", "--json=report.json"]], folder)
+def morphcheck(program: str, folder: Path, flags: list[str]) -> float:
+    timing = timed([[program, "mutate", "strsim.morph.toml", "--json=report.json", *flags]], folder)
     mutants = json.loads((folder / "report.json").read_text())["suites"][0]["mutants"]
-    return show("morphcheck", Counter(it["status"] for it in mutants), "invalid", timing)
+    return show("first kills" if flags else "morphcheck", Counter(it["status"] for it in mutants), "invalid", timing)
 
 
 def cargo_mutants(program: str, folder: Path) -> float:
@@ -81,8 +81,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs = Path(scratch, "ours"), Path(scratch, "theirs")
         prepare(options.version, ours, theirs)
-        print(f"strsim {options.version}: mutants judged per CPU-second, with default settings")
-        print(f"  {'ratio':16}{morphcheck(options.morphcheck, ours) / cargo_mutants(peer, theirs):.1f}")
+        print(f"strsim {options.version}: mutants judged per CPU-second")
+        whole, peers = morphcheck(options.morphcheck, ours, []), cargo_mutants(peer, theirs)
+        # All that cargo-mutants says of a mutant is whether it was caught.
+        first = morphcheck(options.morphcheck, ours, ["--fail-fast", "--no-triage"])
+        print(f"  {'ratio':16}{whole / peers:.1f} with default settings, {first / peers:.1f} for first kills")
 
 
 if __name__ == "__main__":
