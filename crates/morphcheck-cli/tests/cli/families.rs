@@ -106,7 +106,8 @@ fn sobel_assumes_no_border_gain_rounding_or_saturation() {
     let variants = "zero wrap mirror blank cropped rounded truncated faint saturated clipped_float to_255 stretched by_unit_floats";
     let names = Vec::from_iter(variants.split(' ').map(|variant| format!("sobel_{variant}")));
     let uses = bound("sobel", &Vec::from_iter(names.iter().map(String::as_str)));
-    let Some(run) = passes(&uses, &images(SIDES), "100") else { return };
+    let cases = if crate::environment::is_full_size() { "100" } else { "30" };
+    let Some(run) = passes(&uses, &images(SIDES), cases) else { return };
     assert!(inapplicable(&run).is_empty(), "{run}");
     passes(&bound("sobel", &["sobel_to_255"]), &images(&format!("dtype = 'float64', {SIDES}")), "300");
 }

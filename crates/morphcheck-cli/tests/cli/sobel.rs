@@ -106,9 +106,12 @@ fn image_magicks_edges_hold_on_every_file() {
     let subject = format!("{{ command = [{words}], format = 'png' }}");
     let Some(project) = on_files(Project::new(), &subject, &format!("files = '{IMAGES}', as = 'gray'")) else { return };
     project.edit("test.morph.toml", "use = ['symmetry']", "use = ['flip-lr']");
-    project.check(&[]).holds(IMAGE_COUNT);
-    project.edit("test.morph.toml", "'-edge', '1'", "'-roll', '+1+0'");
+    if crate::environment::is_full_size() {
+        project.check(&[]).holds(IMAGE_COUNT);
+    }
     project.edit("test.morph.toml", IMAGES, "images/mri_epi_8bit_94.png");
+    project.check(&[]).holds(1);
+    project.edit("test.morph.toml", "'-edge', '1'", "'-roll', '+1+0'");
     let run = project.check(&[]).exits(1);
     assert_eq!(run.failure("violation")["inputs"]["x"]["shape"], json!([1, 3]), "{run}");
 }

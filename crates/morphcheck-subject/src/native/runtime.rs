@@ -22,7 +22,9 @@ pub fn preload(runtimes: &[PathBuf]) -> io::Result<()> {
         }
     } else if !runtimes.is_empty() {
         let own = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-        let all = runtimes.iter().cloned().chain(std::env::split_paths(&own));
+        // Two runtimes for one sanitizer refuse to start.
+        let others = std::env::split_paths(&own).filter(|it| !crate::sanitizer::is_runtime(it));
+        let all = runtimes.iter().cloned().chain(others);
         let mut again = std::process::Command::new(crate::linux::own_program());
         again.arg(super::ROLE).env("LD_PRELOAD", std::env::join_paths(all).map_err(io::Error::other)?);
         return Err(again.env(PRELOADED, own).exec());
