@@ -74,6 +74,20 @@ fn find_program(program: &str, folder: &Path) -> Option<PathBuf> {
     std::env::split_paths(&path).map(|place| folder.join(place).join(program)).find(|it| it.is_file())
 }
 
+/// For what the user's own build has made.
+fn verify_sanitizers(subject: &Subject, folder: &Path) -> Result<(), Problem> {
+    let file = match &subject.form {
+        Form::Native(program) => program.library().map(PathBuf::from),
+        Form::Worker(program) => program.words.first().and_then(|it| find_program(it, folder)),
+        form => form.program().and_then(|it| find_program(it, folder)),
+    };
+    let is_own = |name: &str| {
+        let is_near = ["", "src"].iter().any(|it| folder.join(it).join(name).is_file());
+        native::kind_of(name.as_ref()).is_some() && (is_near || subject.sources.iter().any(|it| it.ends_with(name)))
+    };
+    file.map_or(Ok(()), |it| sanitizer::verify(&it, &subject.sanitize, is_own))
+}
+
 impl Subjects {
     /// Builds what needs building. `folder` is absolute.
     pub fn prepare(
@@ -117,15 +131,9 @@ impl Subjects {
             let overrides = sanitizer::build_variables(&subject.sanitize);
             builder.run(Launch { surroundings, overrides, ..Launch::new(words, folder) }, "the `build` command")?;
         }
-        if subject.is_program() && !subject.sanitize.is_empty() {
-            let name = if let Form::Worker(it) = &subject.form {
-                it.words.first().map(String::as_str)
-            } else {
-                subject.form.program()
-            };
-            // A confined build's files are not to be seen from here.
-            let file = name.and_then(|it| find_program(it, folder)).filter(|_| builder.view.is_none());
-            file.map(|it| sanitizer::built_into(&it, &subject.sanitize)).transpose()?;
+        // A confined build's files are not to be seen from here.
+        if builder.view.is_none() && !subject.sanitize.is_empty() {
+            verify_sanitizers(subject, folder)?;
         }
         match &subject.form {
             Form::Native(program) => {

@@ -105,6 +105,8 @@ fn a_program_may_speak_of_runtime_errors_itself() {
 fn a_build_that_ignores_the_sanitizer_is_refused() {
     let subject = format!("command = ['./f', '{{0}}'], build = 'cc -DMAIN -o f f.c', {BOTH}");
     project(&subject, "int = [0, 9]").check(&[]).refuses(&["not built with -fsanitize=address", "$CFLAGS"]);
+    let only_linked = subject.replace("cc -DMAIN -o f f.c", "cc -DMAIN -c f.c && cc -o f f.o $LDFLAGS");
+    project(&only_linked, "int = [0, 9]").check(&[]).refuses(&["f.c in f was not built with"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ impl Program {
         let mut runtimes = known.map(|it| it.setup.runtimes.clone()).unwrap_or_default();
         let mut program = self.clone();
         if self.language == Language::Library {
-            program.sanitize = sanitizer::built_into(&self.file, &self.sanitize)?;
+            program.sanitize = sanitizer::built_into(&self.file);
             // The shim brings the runtime for a library that doesn't name its own, as clang's don't.
             if let own @ [_, ..] = &compile::runtimes(&self.file, folder)?[..] {
                 (runtimes, program.sanitize) = (own.into(), Vec::new());

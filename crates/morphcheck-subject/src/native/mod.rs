@@ -181,6 +181,10 @@ impl Program {
         &self.file
     }
 
+    pub fn library(&self) -> Option<&Path> {
+        (self.language == Language::Library).then_some(&self.file)
+    }
+
     pub fn flags(&self) -> &[String] {
         &self.flags
     }

@@ -1,11 +1,13 @@
 //! Sanitizers: turning them on, and the options under which a program runs that may have one.
 
+mod binary;
 mod report;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+pub use binary::{built_into, verify};
 use morphcheck_formula::keys::names;
 use morphcheck_formula::{Key, Problem, Setting, Takes};
 pub use report::{examine, has_report, report_start};
@@ -74,20 +76,6 @@ pub fn build_variables(sanitizers: &[Sanitizer]) -> Vec<(&'static str, Option<Os
 pub fn is_runtime(library: &Path) -> bool {
     let name = library.file_name().unwrap_or_default().to_str().unwrap_or_default();
     ["libasan.", "libubsan.", "libtsan.", "liblsan.", "libclang_rt."].iter().any(|it| name.starts_with(it))
-}
-
-/// Those in a program or a library. It is an error if one that is `wanted` is missing, or if that can't be told.
-pub fn built_into(file: &Path, wanted: &[Sanitizer]) -> Result<Vec<Sanitizer>, Problem> {
-    let bytes = std::fs::read(file).unwrap_or_default();
-    let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
-    // Code in which nothing can be undefined has no call, only the library.
-    let found = Vec::from_iter(ALL.into_iter().filter(|it| has(it.mark) || (*it == ALL[1] && has("libubsan.so"))));
-    let Some(missing) = wanted.iter().find(|it| !found.contains(it)) else { return Ok(found) };
-    let name = file.file_name().unwrap_or_default().display();
-    Err(Problem::new(format!("{name} was not built with -fsanitize={}", missing.name)).help(
-        "`sanitize` gives a `build` command $CFLAGS, $CXXFLAGS and $LDFLAGS; see that it uses them, and builds everything again. \
-         Without the key, a sanitizer that you turn on yourself counts all the same",
-    ))
 }
 
 /// The variables for a program, with `more` options in front of the user's.

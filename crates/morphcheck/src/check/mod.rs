@@ -13,6 +13,7 @@ mod step;
 mod sweep;
 mod text;
 mod tolerance;
+mod variety;
 mod watchdog;
 mod when;
 

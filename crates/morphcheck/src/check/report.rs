@@ -21,6 +21,8 @@ pub struct Report<C> {
     pub(super) largest_size: Option<usize>,
     /// The run ended before it had done what was asked.
     pub(super) cut_short: bool,
+    /// How many of the samples differed, if that was too few.
+    pub(super) few_distinct: Option<usize>,
     pub(super) replayed: u64,
     pub(super) stale: Vec<String>,
     pub(super) time: Duration,
@@ -39,7 +41,7 @@ pub struct Counts {
 }
 
 impl<C> Report<C> {
-    /// Whether every relation checked a case and none failed, in a run that wasn't cut short.
+    /// Whether every relation checked a case and none failed, in a run that wasn't cut short and whose samples varied.
     pub fn passed(&self) -> bool {
         self.counts.iter().all(|(name, counts)| self.verdict(name, counts) == Verdict::Held)
     }
@@ -82,7 +84,7 @@ impl<C> Report<C> {
     pub(super) fn verdict(&self, relation: &str, counts: &Counts) -> Verdict {
         match counts {
             _ if self.failures.iter().any(|failure| failure.relation == relation) => Verdict::Failed,
-            _ if self.cut_short => Verdict::Inconclusive,
+            _ if self.cut_short || self.few_distinct.is_some() => Verdict::Inconclusive,
             Counts { checked: 0, .. } => Verdict::Vacuous,
             _ => Verdict::Held,
         }
@@ -102,6 +104,7 @@ impl Report<AnyCase> {
             exhaustive: self.exhaustive,
             largest_size: self.largest_size,
             cut_short: self.cut_short,
+            few_distinct: self.few_distinct,
             replayed: self.replayed,
             stale: self.stale,
             time: self.time,

@@ -118,7 +118,9 @@ pub fn run(
         }
     }
     let exhaustive = !sampled && u128::from(swept.end) == total;
+    let may_pass = sampled && failures.is_empty();
     Report {
+        few_distinct: may_pass.then(|| super::variety::too_few(&job, swept.end)).flatten(),
         counts,
         failures,
         cases: swept.end - rejected,

@@ -90,6 +90,12 @@ impl<C: Debug> Display for Report<C> {
             let cases = counted(*checked, "case");
             let (label, words) = match self.verdict(name, counts) {
                 Verdict::Held => ("held", cases),
+                Verdict::Inconclusive if let Some(count) = self.few_distinct => (
+                    "open",
+                    format!(
+                        "{cases}, of which only {count} differed: make the cases with `map`, in place of a selective filter"
+                    ),
+                ),
                 Verdict::Failed if *failed == 0 => ("failed", format!("a saved case, and none of {cases}")),
                 Verdict::Failed => ("failed", format!("{} of {cases}", grouped(*failed))),
                 Verdict::Vacuous => ("VACUOUS", "it checked no case".into()),

@@ -103,3 +103,13 @@ fn all_of_too_many_is_refused() {
 fn a_check_without_a_relation_is_refused() {
     check(bools()).run();
 }
+
+#[test]
+fn a_filter_that_lets_only_an_edge_value_through_proves_nothing() {
+    let multiples = |end: i32, step: i32| check(ints(0..end).filter(move |x| x % step == 0));
+    let report = multiples(100_000_000, 100_000).relation("any", |_| true).run();
+    assert!(!report.passed() && report.to_string().contains("differed"), "{report}");
+    assert!(multiples(100_000_000, 3).relation("any", |_| true).run().passed());
+    // Here the few are all there is.
+    assert!(multiples(2000, 200).relation("any", |_| true).run().passed());
+}
