@@ -35,6 +35,7 @@ const C: &str = r#"
     void words(uint32_t *p, int w, int h) { for (int i = 0; i < w * h; i++) p[i] = ~p[i]; }
     void opaque(const pixel *in, pixel *out, int w, int h) { for (int i = 0; i < w * h; i++) out[i] = in[i], out[i].a = 255; }
     void grown(const uint8_t *in, uint8_t *out, int w, int h, int factor) {}
+    long double third(long double x) { return x / 3; }
     double half(double x) { return x / 2; }
     int first(int *items, int n) { return items[0]; }
     int deep(struct { int *p; } s) { return 0; }
@@ -80,6 +81,7 @@ fn c_takes_structs_strings_enums_and_packed_pixels_as_its_prototypes_say() {
         twice = { c = "f.c:twice", args = ["input", { output = "out", shape = "2 * length + 1" }] }
         pairs = { c = "f.c:pairs", args = ["input", { output = "y", shape = "n // 2 + 1" }, "length"] }
         dot = "f.c:dot"
+        third = "f.c:third"
         squared = { c = "f.c:SQUARED", args = ["input"] }
         invert = "f.c:invert"
         words = "f.c:words"
@@ -90,7 +92,7 @@ fn c_takes_structs_strings_enums_and_packed_pixels_as_its_prototypes_say() {
         "across([(n, 0) for n in v]) == sum(v)",
         "copy(t) == t and twice(t) == t + t",
         "len(pairs(a)) == len(a) // 2 + 1",
-        "dot([k, 1], [2, 3]) == 2 * k + 3 and squared([k, 0]) == k * k",
+        "dot([k, 1], [2, 3]) == 2 * k + 3 and squared([k, 0]) == k * k and third(3 * k) == k",
         "invert(x) == 255 - x and words(x) == 255 - x",
         "opaque(x)[:, :, 3] == 255",
     ];

@@ -15,6 +15,8 @@ use super::types::{Declaration, Passing, Prototype, Type};
 pub struct Known<'a> {
     pub function: &'a str,
     pub prototype: Option<&'a Prototype>,
+    /// There the compiler is left to say whether the parameters that `args` leaves out have defaults.
+    pub is_cpp: bool,
 }
 
 pub fn scalar_type(setting: &Setting) -> Result<DType, Problem> {
@@ -63,6 +65,7 @@ impl Known<'_> {
         let count = list.list()?.len();
         let Some(Prototype { parameters, .. }) = self.prototype else { return Ok(count) };
         let least = parameters.iter().rposition(|it| !it.has_default).map_or(0, |last| last + 1);
+        let least = if self.is_cpp && !is_inferred { 0 } else { least };
         if !(least..=parameters.len()).contains(&count) {
             let own = morphcheck::words::counted(parameters.len() as u64, "parameter");
             let help = inference::args(self.prototype.expect("it was just read"), self.function)

@@ -7,7 +7,7 @@ use gimli::{AttributeValue, DwTag, EndianSlice, NativeEndian};
 use morphcheck_value::DType;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
-use super::types::{Declaration, Field, Passing, Prototype, Type};
+use super::types::{Declaration, Field, LONG_DOUBLE, Passing, Prototype, Type};
 
 /// A type that is nested deeper than this holds itself.
 const MOST_DEPTH: usize = 12;
@@ -175,6 +175,7 @@ impl Entries {
         let found = match entry.tag {
             _ if depth > MOST_DEPTH => Some(Type::Other("a type that holds itself".into())),
             gimli::DW_TAG_base_type if entry.name == "char" => Some(Type::Char),
+            gimli::DW_TAG_base_type if entry.name == LONG_DOUBLE => Some(Type::Other(LONG_DOUBLE.into())),
             gimli::DW_TAG_base_type => entry.dtype().map(Type::Number),
             gimli::DW_TAG_enumeration_type => self.enumeration(entry),
             gimli::DW_TAG_array_type if entry.number(gimli::DW_AT_GNU_vector).is_none() => self.array(entry, depth),

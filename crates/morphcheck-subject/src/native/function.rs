@@ -279,7 +279,10 @@ impl Function {
                 likeness.unpack_each(&mut memory, &object.kind, shape[0])
             }
             (_, Parameter::Object(object)) if object.is_in_place() => likeness.unpack(&mut memory, &object.kind),
-            (_, Parameter::Object(object)) => likeness.unpack(packed, &object.kind).map(|it| likeness.shaped(it)),
+            (_, Parameter::Object(object)) => {
+                let is_image = object.data.is_read || self.signature.is_image(&object.kind);
+                likeness.unpack(packed, &object.kind).map(|it| if is_image { likeness.shaped(it) } else { it })
+            }
             _ => None,
         }
     }
@@ -297,7 +300,10 @@ impl Function {
                 match returns {
                     // SAFETY: every bit pattern is an integer and a float.
                     Returns::Number(dtype) => unsafe { returned(*dtype, slot.integer, slot.real) },
-                    Returns::Packed(kind) => likeness.shaped(likeness.unpack(&mut packed, kind)?),
+                    Returns::Packed(kind) if self.signature.is_image(kind) => {
+                        likeness.shaped(likeness.unpack(&mut packed, kind)?)
+                    }
+                    Returns::Packed(kind) => likeness.unpack(&mut packed, kind)?,
                     Returns::Pointer(_) if packed.is_empty() => Value::None,
                     Returns::Pointer(kind) => likeness.unpack(&mut packed, kind)?,
                 },

@@ -157,7 +157,7 @@ impl Program {
             table
                 .get("args")
                 .ok_or_else(|| target.problem("a library doesn't say what its function takes").help(help))?;
-            let signature = declared::Known { function, prototype: None }.signature(table)?;
+            let signature = declared::Known { function, ..Default::default() }.signature(table)?;
             returns::returns(table, function, None, &signature)?;
         }
         let text = |key| table.optional(key, |it| it.text().map(String::from));

@@ -179,7 +179,8 @@ impl Compilation<'_> {
         if prototype.is_none() && table.get("args").is_none() {
             return Err(self.refusal().into());
         }
-        let mut signature = Known { function: program.name(), prototype: prototype.as_ref() }.signature(table)?;
+        let mut signature = Known { function: program.name(), prototype: prototype.as_ref(), is_cpp: program.is_cpp() }
+            .signature(table)?;
         let mut result = prototype.as_ref().map(|it| it.result.clone());
         if is_compiled && prototype.is_none() {
             self.learn_dtypes(&mut signature)?;

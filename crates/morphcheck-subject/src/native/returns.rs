@@ -23,7 +23,7 @@ pub fn returns(
     let writes = signature.data().any(|(_, data)| data.is_written);
     let is_wanted = !writes || signature.inferred.is_some();
     let own = real.and_then(|real| match (real.passing, &real.kind) {
-        (_, kind) if kind.obstacle().is_some() => None,
+        (_, kind) if kind.obstacle().is_some() => real.scalar().map(Returns::Number),
         (Passing::Pointer, Type::Char) => Some(Returns::Pointer(Type::String)),
         (Passing::Pointer, kind) => kind.dtype().is_none().then(|| Returns::Pointer(kind.clone())),
         (Passing::Span(_), Type::Char) => Some(Returns::Packed(Type::String)),

@@ -193,6 +193,16 @@ impl Signature {
         self.parameters.iter().any(|it| matches!(it, Parameter::Size(size, _) if size.mentions(array, measures)))
     }
 
+    /// Whether a vector of this type is an image like the first input, as far as its length allows. Its length alone
+    /// would make an image of a histogram now and then.
+    pub fn is_image(&self, kind: &Type) -> bool {
+        let first = self.first_input().filter(|&it| self.passes_measure(it, &[Measure::Width]));
+        first.is_some_and(|at| match &self.parameters[at] {
+            Parameter::Array(it) => it.dtype.is_some_and(|dtype| *kind == Type::Vector(Type::Number(dtype).into())),
+            other => matches!(other, Parameter::Object(it) if it.kind == *kind),
+        })
+    }
+
     /// Where arrays start.
     pub fn alignment(&self) -> usize {
         self.align.unwrap_or(1).max(self.row_align.filter(|it| it.is_power_of_two()).unwrap_or(1))

@@ -5,6 +5,9 @@ use std::fmt;
 use morphcheck_value::DType;
 use serde::{Deserialize, Serialize};
 
+/// It has no dtype, but a single one is passed and returned as a `double`.
+pub const LONG_DOUBLE: &str = "long double";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Type {
     Void,
@@ -110,7 +113,11 @@ impl Declaration {
     /// The dtype of a real number that the function gets a copy of.
     pub fn scalar(&self) -> Option<DType> {
         let is_copy = matches!(self.passing, Passing::Value | Passing::Reference) && !self.is_writable;
-        let dtype = if self.kind == Type::Char { Some(DType::I8) } else { self.kind.dtype() };
+        let dtype = match &self.kind {
+            Type::Char => Some(DType::I8),
+            Type::Other(name) if name == LONG_DOUBLE => Some(DType::F64),
+            kind => kind.dtype(),
+        };
         dtype.filter(|it| is_copy && !it.is_complex())
     }
 
