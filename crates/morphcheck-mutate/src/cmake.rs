@@ -4,26 +4,20 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-const CACHE: &str = "CMakeCache.txt";
+use morphcheck_subject::CMakeCache;
+
 /// What CMake writes among the user's own files, outside `CMakeFiles`.
-const GENERATED: [&str; 5] = [CACHE, "Makefile", ".ninja", ".cmake", "compile_commands.json"];
+const GENERATED: [&str; 5] = [CMakeCache::FILE, "Makefile", ".ninja", ".cmake", "compile_commands.json"];
 /// The build tools' records of what is current, and what they would reuse. The rest is linked from these.
 const STALE: [&str; 6] = [".o", ".obj", ".gch", ".pch", ".ninja_deps", ".ninja_log"];
 
 pub fn is_build_folder(folder: &Path) -> bool {
-    folder.join(CACHE).is_file()
-}
-
-/// A path in the cache of a build folder, as it is spelled there.
-fn cached(folder: &Path, key: &str) -> Option<PathBuf> {
-    let cache = fs::read(folder.join(CACHE)).ok()?;
-    let value = |line: &str| Some(line.strip_prefix(key)?.strip_prefix(":INTERNAL=")?.into());
-    String::from_utf8_lossy(&cache).lines().find_map(value)
+    folder.join(CMakeCache::FILE).is_file()
 }
 
 /// Where the project's top `CMakeLists.txt` is.
 pub fn source_folder(build_folder: &Path) -> Option<PathBuf> {
-    cached(build_folder, "CMAKE_HOME_DIRECTORY")
+    CMakeCache::read(build_folder).source_folder().map(PathBuf::from)
 }
 
 /// Each path that is one of the first of `moves`, or lies in one, gets the second instead. The longest wins.
@@ -46,7 +40,8 @@ fn with_moves(text: &[u8], moves: &[(String, String)]) -> Vec<u8> {
 
 /// Points the copy of a build folder at the copy of `root`. `moved` says where a file of the user's now is.
 pub fn relocate(copy: &Path, root: &Path, moved: impl Fn(&Path) -> PathBuf) -> io::Result<()> {
-    let (own, sources) = (cached(copy, "CMAKE_CACHEFILE_DIR"), source_folder(copy));
+    let cache = CMakeCache::read(copy);
+    let [own, sources] = [cache.own_folder(), cache.source_folder()].map(|it| it.map(PathBuf::from));
     let is_in_source = own == sources;
     // The cache may know a folder by a name with a link in it.
     let others = sources.into_iter().chain([root.into()]).map(|it| (moved(&it), it));

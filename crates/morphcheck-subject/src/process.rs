@@ -255,7 +255,7 @@ impl Process {
         command.current_dir(launch.folder).envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
         command.env_remove(caller::CALLER).env_remove(PROBE_MEMORY).envs(probe_memory.map(|path| (PROBE_MEMORY, path)));
         // Any subject may have loaded code with a sanitizer in it. A tool's run is no call.
-        if !launch.merges_errors || !launch.private.is_empty() {
+        if !launch.merges_errors {
             command.envs(sanitizer::variables(""));
         }
         for (name, value) in &launch.overrides {

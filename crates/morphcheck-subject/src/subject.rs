@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use morphcheck_formula::keys::names;
-use morphcheck_formula::problem::nearest;
 use morphcheck_formula::{Halt, Key, Problem, Setting, Span, Takes, Vocabulary};
-use morphcheck_value::ARRAY_KINDS;
 
+use crate::forms::{ARRAYS, array_kind, forms, takes_lists};
 use crate::native::Folders;
-use crate::native::keys::{ALIGN, ARGS, CHANNELS, CMAKE, CMAKE_FLAGS, FLAGS, FREE, RETURNS, ROW_ALIGN, SETUP};
-use crate::sanitizer::{self, KEY as SANITIZE, Sanitizer};
+use crate::sanitizer::{self, Sanitizer};
+use crate::target::{interpreter, python_place, source_files, split_native, split_target};
 use crate::{Revision, command, native, outside, python, worker};
 
 #[derive(Clone, Debug)]
@@ -65,58 +63,6 @@ pub enum Making {
     Run,
     /// Not at all: a library that nothing builds.
     Fixed,
-}
-
-const ARRAY_FORMS: [(&str, bool); 2] = [("arrays", false), ("lists", true)];
-
-const WORDS: Takes = Takes::List(&Takes::Text);
-const TEXTS: Takes = Takes::OneOrMore(&Takes::Text);
-const SOURCES: Key =
-    Key::new("sources", TEXTS, "Globs of the files that mutate may change; C and C++ ones are linked in");
-const BUILD: Key = Key::new("build", TEXTS, "A shell line, or a list of words, to run first");
-const REVISION: Key = Key::new("revision", Takes::Text, "The subject as it was at this git revision, such as \"v1.2\"");
-const LISTS: Key =
-    Key::new("arrays", Takes::Choice(|_| names(ARRAY_FORMS)), "With \"lists\", arrays go as nested lists");
-const ARRAYS: Key =
-    Key::new("arrays", Takes::Choice(|_| names(python_array_forms())), "What arrays go as, if not as NumPy's");
-const C: Key = Key::required("c", Subject::TARGET, "A function in a C source, as \"file.c:function\"");
-const CPP: Key = Key::required("cpp", Subject::TARGET, "A function in a C++ source, as \"file.cpp:function\"");
-const LIBRARY: Key =
-    Key::required("library", Subject::TARGET, "A function in a shared or static library, as \"lib.so:function\"");
-const FORMS: &[&[Key]] = &[
-    &[
-        Key::required("python", Subject::TARGET, "\"file.py:function\" or \"module:function\""),
-        Key::new("interpreter", Takes::Text, "This subject's own Python, such as \"old/bin/python\""),
-        SOURCES,
-    ],
-    &[C, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, CMAKE_FLAGS, SANITIZE, BUILD, SOURCES],
-    &[CPP, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, SETUP, FREE, FLAGS, CMAKE, CMAKE_FLAGS, SANITIZE, BUILD, SOURCES],
-    &[LIBRARY, ARGS, RETURNS, ALIGN, ROW_ALIGN, CHANNELS, FLAGS, SANITIZE, BUILD, SOURCES],
-    &[
-        Key::required("command", WORDS, "A program and its arguments, with {input}, {output}, {1} or {name}"),
-        Key::new("format", command::FORMAT, "The format of the files that it is given"),
-        Key::new("output-format", command::FORMAT, "The format of its result, if that differs"),
-        LISTS,
-        SANITIZE,
-        BUILD,
-        SOURCES,
-    ],
-    &[
-        Key::required("worker", WORDS, "A program and its arguments; it stays alive and answers in lines of JSON"),
-        Key::new("function", Takes::Text, "The name that the worker is asked for. Default: the subject's"),
-        LISTS,
-        SANITIZE,
-        BUILD,
-        SOURCES,
-    ],
-];
-
-/// Ours, and then those that the domains add.
-fn forms(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
-    let outside = vocabulary.drivers().flat_map(|it| it.outside).map(|it| [it.keys, &[BUILD, SOURCES]].concat());
-    let python = Vec::from_iter(FORMS[0].iter().copied().chain(Subject::class_keys(vocabulary)));
-    let own = [python].into_iter().chain(FORMS[1..].iter().map(|it| it.to_vec()));
-    own.chain(outside).map(|keys| [&keys[..], &[REVISION]].concat()).collect()
 }
 
 impl Subject {
@@ -175,7 +121,7 @@ impl Subject {
     fn parse_in(setting: &Setting, folders: Folders, vocabulary: Vocabulary) -> Result<Self, Problem> {
         let Folders { own: folder, suite, .. } = folders;
         if let Some(text) = setting.as_text() {
-            let place = native::split_target(text).map(|it| folder.join(it.0)).filter(|it| it.is_file());
+            let place = split_native(text).map(|it| folder.join(it.0)).filter(|it| it.is_file());
             if let Some(kind) = place.and_then(|it| native::kind_of(&it)) {
                 let program = native::Program::parse(kind, [setting; 2], folders, Vec::new(), vocabulary)?;
                 return Ok(Self::new(Form::Native(program.into()), setting));
@@ -414,68 +360,6 @@ impl Subject {
     }
 }
 
-/// Each with the kind of object that it stands for.
-fn python_array_forms() -> Vec<(&'static str, Option<&'static str>)> {
-    let kinds = ARRAY_KINDS.map(|(kind, _)| (kind, Some(kind)));
-    ARRAY_FORMS.map(|(name, _)| (name, None)).into_iter().chain(kinds).collect()
-}
-
-fn array_kind(table: &Setting) -> Result<Option<&'static str>, Problem> {
-    Ok(table.optional("arrays", |it| it.choice("form of array", &python_array_forms()))?.flatten())
-}
-
-fn takes_lists(table: &Setting) -> Result<bool, Problem> {
-    if table.get("python").is_some() && array_kind(table)?.is_some() {
-        return Ok(false);
-    }
-    Ok(table.optional("arrays", |it| it.choice("form of array", &ARRAY_FORMS))?.unwrap_or(false))
-}
-
-/// Splits "place:name".
-pub(crate) fn split_target<'a>(setting: &'a Setting, example: &str) -> Result<(&'a str, &'a str), Problem> {
-    let text = setting.text()?;
-    // The name may hold a C++ namespace, and the place a colon of its own.
-    let is_lone_colon = |&(at, _): &(usize, &str)| !text[..at].ends_with(':') && !text[at + 1..].starts_with(':');
-    let parts = text.rmatch_indices(':').find(is_lone_colon).map(|(at, _)| (&text[..at], &text[at + 1..]));
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter));
-    parts
-        .filter(|(place, name)| !place.is_empty() && is_name(name))
-        .ok_or_else(|| setting.expected(&format!("a place and a function, as in \"{example}\"")))
-}
-
-pub(crate) fn existing_file(name: &str, folder: &Path, span: &Span) -> Result<PathBuf, Problem> {
-    let path: PathBuf = folder.join(name).components().collect();
-    if path.is_file() {
-        return Ok(path);
-    }
-    let entries = path.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
-    let neighbours: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    let near = nearest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours.iter().map(String::as_str));
-    let help = near.map_or("paths are relative to the suite file".into(), |near| format!("did you mean `{near}`?"));
-    Err(Problem::new(format!("there is no file {name}")).at(span).help(help))
-}
-
-/// The path of a file, or else the name of a module.
-fn python_place(name: &str, folder: &Path, span: &Span) -> Result<String, Problem> {
-    match name.rsplit_once('.') {
-        Some((_, "py")) => Ok(existing_file(name, folder, span)?.to_string_lossy().into()),
-        Some((stem, "PY" | "Py" | "pY")) if folder.join(name).is_file() => {
-            Err(Problem::new(format!("Python doesn't import {name}")).at(span).help(format!("rename it to {stem}.py")))
-        }
-        _ => Ok(name.into()),
-    }
-}
-
-/// A bare name is left to the PATH. Links stay as they are, since a virtual environment's Python is one.
-fn interpreter(setting: &Setting, folder: &Path) -> Result<PathBuf, Problem> {
-    match setting.text()? {
-        "" => Err(setting.expected("the path of a Python, as in \"old/bin/python\"")),
-        name if name.contains('/') => existing_file(name, folder, &setting.span),
-        name => Ok(name.into()),
-    }
-}
-
 /// `setting` is the target, and `table` has the keys beside it.
 fn python_function(
     setting: &Setting,
@@ -493,12 +377,4 @@ fn python_function(
     }
     let (name, arrays, builders) = (name.into(), array_kind(table)?, vocabulary.python());
     Ok(Form::Python(python::Function { place, name, arrays, libraries, builders, interpreter, ..Default::default() }))
-}
-
-fn source_files(patterns: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Problem> {
-    let mut files = Vec::new();
-    for pattern in patterns.one_or_more()? {
-        files.extend(morphcheck_formula::paths::matching(pattern, folder)?);
-    }
-    Ok(files)
 }

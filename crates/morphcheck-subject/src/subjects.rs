@@ -131,7 +131,7 @@ impl Subjects {
             let overrides = sanitizer::build_variables(&subject.sanitize);
             builder.run(Launch { surroundings, overrides, ..Launch::new(words, folder) }, "the `build` command")?;
         }
-        // A confined build's files are not to be seen from here.
+        // Not for mutants: one may have lost the only code that a sanitizer checks.
         if builder.view.is_none() && !subject.sanitize.is_empty() {
             verify_sanitizers(subject, folder)?;
         }

@@ -17,7 +17,7 @@ fn library(file: &str, build: &str, sources: &str) -> String {
     format!("subject.f = {{ library = '{file}:f', {signature}, build = '{build}', sources = [{sources}] }}")
 }
 
-fn shell(project: &Project, line: &str) -> bool {
+pub fn shell(project: &Project, line: &str) -> bool {
     Command::new("sh").args(["-c", line]).current_dir(project.path("")).output().unwrap().status.success()
 }
 

@@ -1,8 +1,7 @@
 //! `cmake = "TARGET"` under `check`, `mutate` and `compare`.
 
-use std::process::Command;
-
 use crate::environment::cmake;
+use crate::mutate_builds::shell;
 use crate::project::Project;
 
 const LISTS: &str = r#"
@@ -50,16 +49,11 @@ fn project() -> Option<Project> {
     ))
 }
 
-fn run(project: &Project, line: &str) {
-    let output = Command::new("sh").args(["-c", line]).current_dir(project.path("")).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-}
-
 #[test]
 fn a_target_is_checked_with_the_options_of_the_build_folder() {
     let Some(project) = project() else { return };
     project.check(&[]).holds(30);
-    run(&project, "cmake -B build -DBIASED=ON");
+    assert!(shell(&project, "cmake -B build -DBIASED=ON"));
     let before = project.list("build");
     project.check(&[]).exits(1).failure("violation");
     assert_eq!(project.list("build"), before);
@@ -77,10 +71,13 @@ fn the_sources_of_a_target_are_mutated() {
 #[test]
 fn a_change_to_a_library_that_the_target_uses_or_to_its_flags_is_compared() {
     let Some(project) = project() else { return };
-    run(&project, "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first");
+    assert!(shell(
+        &project,
+        "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first"
+    ));
     project.edit("add.c", "a + b", "a + (b < 9 ? b : 8)");
     project.run(&["compare", "--against", "HEAD", "--cases", "100"]).exits(1).says("values = [9]");
-    run(&project, "git checkout -q add.c");
+    assert!(shell(&project, "git checkout -q add.c"));
     project.edit("CMakeLists.txt", "a b", "a bc");
     project.run(&["compare", "--against", "HEAD", "--cases", "100"]).exits(1);
 }

@@ -45,6 +45,16 @@ pub fn named_compiler(is_cpp: bool) -> Option<Vec<OsString>> {
     Some(named.split_whitespace().map(Into::into).collect())
 }
 
+/// That, or else the one that a project has chosen, or else the system's.
+pub fn compiler(is_cpp: bool, chosen: Option<&str>) -> Vec<OsString> {
+    named_compiler(is_cpp).unwrap_or_else(|| vec![chosen.unwrap_or(if is_cpp { "c++" } else { "cc" }).into()])
+}
+
+/// Not `-Wl,`, which would split a path at its commas.
+fn run_path(folder: PathBuf) -> [OsString; 4] {
+    ["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), folder.into()]
+}
+
 /// Those of the flags that a compiler takes when it compiles one file and doesn't link.
 pub fn for_compiling(flags: &[String]) -> Vec<OsString> {
     let (mut kept, mut flags) = (Vec::new(), flags.iter());
@@ -85,8 +95,7 @@ impl<'a> Compilation<'a> {
 
     pub fn compiler(&self) -> Vec<OsString> {
         let is_cpp = self.program.is_cpp();
-        let usual = || vec![if is_cpp { "c++" } else { "cc" }.into()];
-        self.program.cmake.as_ref().map(|it| it.compiler(is_cpp)).or(named_compiler(is_cpp)).unwrap_or_else(usual)
+        self.program.cmake.as_ref().map_or_else(|| compiler(is_cpp, None), |it| it.compiler(is_cpp))
     }
 
     fn project_flags(&self) -> Vec<OsString> {
@@ -132,7 +141,7 @@ impl<'a> Compilation<'a> {
     fn overrides(&self, flags: &[&str]) -> Vec<OsString> {
         // -gdwarf-4: with version 5, addr2line may name the shim in place of the user's file.
         // -fno-builtin: the compiler must not answer for a `sqrt` of the user's.
-        let named = format!("-fno-builtin-{}", self.program.name().rsplit("::").next().unwrap_or_default());
+        let named = format!("-fno-builtin-{}", self.program.bare_name());
         let own = ["-fPIC", "-g", "-gdwarf-4", &named]
             .map(String::from)
             .into_iter()
@@ -156,13 +165,8 @@ impl<'a> Compilation<'a> {
                     .help("install its runtime libraries: on Debian and Ubuntu, libclang-rt-dev")
                     .into());
             }
-            words.extend([
-                "-shared-libsan".into(),
-                "-Xlinker".into(),
-                "-rpath".into(),
-                "-Xlinker".into(),
-                folder.into(),
-            ]);
+            words.push("-shared-libsan".into());
+            words.extend(run_path(folder));
         }
         Ok(words)
     }
@@ -177,8 +181,7 @@ impl<'a> Compilation<'a> {
                 Path::new(flag).parent().filter(|_| !flag.starts_with('-') && flag.contains(".so")).map(PathBuf::from)
             }
         };
-        let words = |it: PathBuf| ["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), self.folder.join(it).into()];
-        flags.iter().enumerate().filter_map(folder).flat_map(words).collect()
+        flags.iter().enumerate().filter_map(folder).flat_map(|it| run_path(self.folder.join(it))).collect()
     }
 
     /// Builds `code` and all that it needs into a shared object. The suite's flags override `flags`, and `last` overrides those.

@@ -23,6 +23,11 @@ pub fn scalar_type(setting: &Setting) -> Result<DType, Problem> {
     setting.choice("type", &types())
 }
 
+/// A parameter as a message names it.
+fn label(position: usize, own: &Declaration) -> String {
+    if own.name.is_empty() { (position + 1).to_string() } else { format!("`{}`", own.name) }
+}
+
 impl Known<'_> {
     /// All but what it returns. `table` is the subject's.
     pub fn signature(self, table: &Setting) -> Result<Signature, Problem> {
@@ -77,7 +82,7 @@ impl Known<'_> {
 
     fn contradiction(self, position: usize, arg: &Setting, says: &str) -> Problem {
         let Some(own) = self.declaration(position) else { return arg.problem(format!("`args` can't say {says}")) };
-        let name = if own.name.is_empty() { (position + 1).to_string() } else { format!("`{}`", own.name) };
+        let name = label(position, own);
         arg.problem(format!("parameter {name} of `{}` is {own}, and `args` says {says}", self.function))
     }
 
@@ -173,7 +178,7 @@ impl Known<'_> {
         if let Some(obstacle) = own.kind.obstacle() {
             let help = "numbers, enums, strings, vectors, spans, arrays, tuples and structs of those can be passed. For \
                         a pointer, state a `dtype` in `args` to pass an array all the same, or { value = 0 } for null";
-            let name = if own.name.is_empty() { (position + 1).to_string() } else { format!("`{}`", own.name) };
+            let name = label(position, own);
             let problem = format!("parameter {name} of `{}` can't be passed: it needs {obstacle}", self.function);
             return Err(arg.problem(problem).help(help));
         }

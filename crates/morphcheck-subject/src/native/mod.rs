@@ -36,14 +36,14 @@ use std::path::{Path, PathBuf};
 
 pub use built::Built;
 use built::Setup;
-pub use cmake::Folders;
+pub use cmake::{Cache as CMakeCache, Folders};
 use morphcheck_formula::driver::Driver;
 use morphcheck_formula::{Problem, Setting, Vocabulary};
 pub use sample::Given;
 pub use serve::{ROLE, serve};
 
 use crate::sanitizer::{self, Sanitizer};
-use crate::subject::existing_file;
+use crate::target::{existing_file, split_native};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Language {
@@ -89,16 +89,11 @@ pub fn kind_of(path: &Path) -> Option<&'static str> {
     kinds.into_iter().find(|it| has_extension(path, it.1)).map(|it| it.0)
 }
 
-/// Splits "place:function", where C++ may go on with `<double>` or `(int)`.
-pub fn split_target(text: &str) -> Option<(&str, &str)> {
-    let is_lone_colon = |&(at, _): &(usize, &str)| !text[..at].ends_with(':') && !text[at + 1..].starts_with(':');
-    let (at, _) = text.rmatch_indices(':').find(is_lone_colon)?;
-    let (place, function) = (&text[..at], &text[at + 1..]);
-    let name = function.split(['<', '(']).next()?;
-    let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter));
-    let is_types =
-        function[name.len()..].chars().all(|letter| letter.is_alphanumeric() || "_:<>(),*& []".contains(letter));
-    (!place.is_empty() && is_name && is_types).then_some((place, function))
+/// A header that the compiler would find in one of the project's own include folders.
+fn included(file: &Path, flags: &[String], cmake: Option<&cmake::Target>, folder: &Path) -> Option<PathBuf> {
+    let named = flags.iter().filter_map(|it| it.strip_prefix("-I")).filter(|it| !it.starts_with('/'));
+    let folders = named.map(|it| folder.join(it)).chain(cmake.into_iter().flat_map(cmake::Target::include_folders));
+    folders.map(|it| it.join(file)).find(|it| it.is_file())
 }
 
 impl Program {
@@ -115,7 +110,7 @@ impl Program {
             "cpp" => (Language::Cpp, "sobel.cpp:sobel"),
             _ => (Language::Library, "libedges.so:sobel"),
         };
-        let parts = split_target(target.text()?).filter(|it| language == Language::Cpp || !it.1.contains(['<', '(']));
+        let parts = split_native(target.text()?).filter(|it| language == Language::Cpp || !it.1.contains(['<', '(']));
         let (place, function) =
             parts.ok_or_else(|| target.expected(&format!("a place and a function, as in \"{example}\"")))?;
         let (folder, is_header) = (folders.own, has_extension(place.as_ref(), &["h", "hh", "hpp", "hxx"]));
@@ -131,14 +126,8 @@ impl Program {
         let cmake = table
             .optional("cmake", |it| cmake::Target::find(it, &options, &file, language == Language::Cpp, folders))?;
         let flags = table.optional("flags", Setting::texts)?.unwrap_or_default();
-        let named = flags
-            .iter()
-            .filter_map(|it| it.strip_prefix("-I"))
-            .filter(|it| !it.starts_with('/'))
-            .map(|it| folder.join(it));
-        let mut included = named.chain(cmake.iter().flat_map(cmake::Target::include_folders)).map(|it| it.join(&file));
-        let file = included.find(|it| it.is_file() && language != Language::Library).unwrap_or(file.clone());
-        drop(included);
+        let file =
+            included(&file, &flags, cmake.as_ref(), folder).filter(|_| language != Language::Library).unwrap_or(file);
         let is_other = |path: &PathBuf| {
             let real = path.canonicalize().ok();
             let is_in_target = cmake.iter().flat_map(|it| &it.units).any(|it| Some(&it.file) == real.as_ref());
@@ -200,6 +189,11 @@ impl Program {
 
     fn name(&self) -> &str {
         self.callee().split('<').next().unwrap_or_default()
+    }
+
+    /// Without its namespace.
+    fn bare_name(&self) -> &str {
+        self.name().rsplit("::").next().unwrap_or_default()
     }
 
     /// The source file and the function, unless it is a library's.

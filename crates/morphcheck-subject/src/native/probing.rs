@@ -87,12 +87,7 @@ impl Compilation<'_> {
             prototype = self.described(&self.program.pointer_type(), "-O2")?;
         }
         if let Some((prototype, source)) = prototype.as_mut().zip(std::fs::read(output).ok()) {
-            let name = self.program.name();
-            names::fill_in(
-                &mut prototype.parameters,
-                &String::from_utf8_lossy(&source),
-                name.rsplit("::").next().unwrap_or(name),
-            );
+            names::fill_in(&mut prototype.parameters, &String::from_utf8_lossy(&source), self.program.bare_name());
         }
         Ok(prototype)
     }

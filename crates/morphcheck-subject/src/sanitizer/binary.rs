@@ -15,16 +15,19 @@ fn refusal(what: &str, sanitizer: &Sanitizer) -> Problem {
 }
 
 pub fn built_into(file: &Path) -> Vec<Sanitizer> {
-    let bytes = std::fs::read(file).unwrap_or_default();
-    let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
+    found_in(&std::fs::read(file).unwrap_or_default())
+}
+
+fn found_in(bytes: &[u8]) -> Vec<Sanitizer> {
+    let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
     // Code in which nothing can be undefined has no call, only the library.
     ALL.into_iter().filter(|it| has(it.mark) || (*it == ALL[1] && has("libubsan.so"))).collect()
 }
 
 /// The source files in the symbol table that lack the constructor which "address" and "thread" give each.
-fn plain_sources(file: &Path) -> Option<Vec<String>> {
-    let (bytes, mut plain, mut is_open) = (std::fs::read(file).ok()?, Vec::new(), false);
-    for symbol in object::File::parse(&*bytes).ok()?.symbols() {
+fn plain_sources(bytes: &[u8]) -> Option<Vec<String>> {
+    let (mut plain, mut is_open) = (Vec::new(), false);
+    for symbol in object::File::parse(bytes).ok()?.symbols() {
         let name = symbol.name().unwrap_or_default();
         if symbol.kind() == SymbolKind::File {
             plain.push(name.rsplit('/').next().unwrap_or(name).to_owned());
@@ -39,11 +42,12 @@ fn plain_sources(file: &Path) -> Option<Vec<String>> {
 
 /// Refuses a file that lacks one of these, or that holds an old object of a source whose name `is_own`.
 pub fn verify(file: &Path, wanted: &[Sanitizer], is_own: impl Fn(&str) -> bool) -> Result<(), Problem> {
-    let (found, name) = (built_into(file), file.file_name().unwrap_or_default().to_string_lossy());
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let (found, name) = (found_in(&bytes), file.file_name().unwrap_or_default().to_string_lossy());
     if let Some(missing) = wanted.iter().find(|it| !found.contains(it)) {
         return Err(refusal(&name, missing));
     }
-    let stale = || plain_sources(file)?.into_iter().find(|it| is_own(it));
+    let stale = || plain_sources(&bytes)?.into_iter().find(|it| is_own(it));
     match wanted.iter().find(|it| **it != ALL[1]).and_then(|it| Some((it, stale()?))) {
         Some((missing, source)) => Err(refusal(&format!("{source} in {name}"), missing)),
         None => Ok(()),

@@ -8,6 +8,7 @@ use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Halt, Problem};
 use tempfile::TempDir;
 
+use super::cache::{Cache, Entry};
 use super::model::{self, Model};
 use super::objects::Objects;
 use crate::native::compile::named_compiler;
@@ -38,44 +39,24 @@ pub struct Configured {
     pub objects: Objects,
 }
 
-struct Entry {
-    name: String,
-    kind: String,
-    value: String,
-}
-
-fn cache(folder: &Path) -> Vec<Entry> {
-    let text = fs::read(folder.join("CMakeCache.txt")).unwrap_or_default();
-    let entry = |line: &str| {
-        let (key, value) = line.split_once('=').filter(|_| !line.starts_with(['#', '/']))?;
-        let (name, kind) = key.rsplit_once(':')?;
-        Some(Entry { name: name.into(), kind: kind.into(), value: value.into() })
-    };
-    String::from_utf8_lossy(&text).lines().filter_map(entry).collect()
-}
-
-fn value<'a>(cache: &'a [Entry], name: &str) -> Option<&'a str> {
-    cache.iter().find(|it| it.name == name).map(|it| it.value.as_str())
-}
-
 /// `build` if that is one of the project's, or else the one that was configured last.
 fn build_folder(root: &Path) -> Option<PathBuf> {
     let below = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
     let usual =
         [root.to_owned(), root.join("build"), root.join("out/build")].into_iter().flat_map(below).chain([root.into()]);
     let is_ours = |folder: &PathBuf| {
-        let home = value(&cache(folder), "CMAKE_HOME_DIRECTORY").and_then(|it| Path::new(it).canonicalize().ok());
+        let home = Cache::read(folder).source_folder().and_then(|it| Path::new(it).canonicalize().ok());
         home.is_some() && home == root.canonicalize().ok()
     };
-    let changed = |folder: &Path| fs::metadata(folder.join("CMakeCache.txt")).and_then(|it| it.modified()).ok();
+    let changed = |folder: &Path| fs::metadata(folder.join(Cache::FILE)).and_then(|it| it.modified()).ok();
     usual.filter(is_ours).max_by_key(|it| (*it == root.join("build"), changed(it)))
 }
 
 /// `-D` words that repeat the choices in the checkout's build folder.
 fn options(checkout: &Path, root: &Path) -> Vec<OsString> {
     let Some(build) = build_folder(checkout) else { return Vec::new() };
-    let all = cache(&build);
-    let [home, own] = ["CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"].map(|name| value(&all, name).unwrap_or("\0"));
+    let cache = Cache::read(&build);
+    let [home, own] = [cache.source_folder(), cache.own_folder()].map(|it| it.unwrap_or("\0"));
     let is_chosen = |it: &&Entry| {
         let is_replaced =
             it.name.ends_with("_COMPILER") && [false, true].iter().any(|&cpp| named_compiler(cpp).is_some());
@@ -96,7 +77,7 @@ fn options(checkout: &Path, root: &Path) -> Vec<OsString> {
     };
     let word = |it: &Entry| format!("-D{}:{}={}", it.name, it.kind, moved(&it.value));
     let is_set = |it: &&Entry| !(it.name.starts_with("FETCHCONTENT_SOURCE_DIR_") && it.value.is_empty());
-    fetched.chain(all.iter().filter(is_chosen).filter(is_set).map(word)).map(OsString::from).collect()
+    fetched.chain(cache.0.iter().filter(is_chosen).filter(is_set).map(word)).map(OsString::from).collect()
 }
 
 impl Configured {
@@ -141,8 +122,8 @@ impl Configured {
             let problem = Problem::new(format!("the CMake project generates {} among its sources", file.display()));
             return Err(problem.help("build it once yourself; morphcheck doesn't write there").into());
         }
-        let configured = cache(&build);
-        let compilers = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].map(|it| value(&configured, it).map(String::from));
+        let configured = Cache::read(&build);
+        let compilers = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].map(|it| configured.value(it).map(String::from));
         Ok(Self { root: root.into(), folder, model, compilers, objects: Objects::default() })
     }
 }

@@ -1,6 +1,7 @@
 //! A CMake target as sources, flags and libraries. CMake only configures it, in a scratch folder; we compile it, so that
 //! sanitizers, switches and traces get in as they do for any source, and the user's build folder is only read.
 
+mod cache;
 mod configure;
 mod model;
 mod objects;
@@ -9,10 +10,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+pub use cache::Cache;
 use configure::Configured;
 use morphcheck_formula::{Halt, Problem, Setting};
 
-use super::compile::named_compiler;
+use super::compile::compiler;
 
 #[derive(Clone, Debug, Default)]
 pub struct Flags {
@@ -133,8 +135,7 @@ impl Target {
     }
 
     pub fn compiler(&self, is_cpp: bool) -> Vec<OsString> {
-        let chosen = || Some(vec![self.project.compilers[usize::from(is_cpp)].clone()?.into()]);
-        named_compiler(is_cpp).or_else(chosen).unwrap_or(vec![if is_cpp { "c++" } else { "cc" }.into()])
+        compiler(is_cpp, self.project.compilers[usize::from(is_cpp)].as_deref())
     }
 
     fn is_written_by_hand(&self, file: &Path) -> bool {
