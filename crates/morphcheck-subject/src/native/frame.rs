@@ -167,6 +167,7 @@ impl Frame<'_> {
                     Measure::Depth => extent.depth,
                     Measure::Channels => extent.channels,
                     Measure::Length => shape.iter().product(),
+                    Measure::LengthBytes => shape.iter().product::<usize>() * bytes?,
                     Measure::Stride => extent.width * extent.channels,
                     Measure::StrideBytes => extent.width * extent.channels * bytes?,
                 } as i128)
@@ -256,7 +257,7 @@ impl Frame<'_> {
         let dtype = buffer.dtype.filter(|_| !is_word).unwrap_or(array.dtype());
         let unfit = |_| Answer::Declined(format!("takes {dtype}, which the {} values don't fit", array.dtype()));
         let array = array.cast(dtype).map_err(unfit)?;
-        let is_flat = passes(Measure::Length) || !passes(Measure::Width);
+        let is_flat = passes(Measure::Length) || passes(Measure::LengthBytes) || !passes(Measure::Width);
         if extent.channels > 1 && !is_flat && !is_packed && !passes(Measure::Channels) {
             let reason = "was given an image with channels, and its `args` pass no \"channels\"";
             return Err(Answer::Declined(format!("{reason}; if its pixels are packed, state `channels`")));

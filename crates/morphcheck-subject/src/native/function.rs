@@ -97,10 +97,11 @@ impl Argument {
     }
 
     /// For the bytes between its end and the next aligned address, which no guard can cover. The two runs of a call
-    /// have different ones.
-    fn slack(&self, flush: Flush) -> impl Iterator<Item = u8> {
+    /// have different ones, and so have the arguments of the first: else a copy from one gap to another wouldn't show.
+    fn slack(&self, position: usize, signature: &Signature, flush: Flush) -> impl Iterator<Item = u8> + use<> {
         let dtype = if let Self::Rows(rows) = self { rows.array.dtype() } else { DType::U8 };
-        let other = if dtype == DType::Bool { 1 } else { 0xbe };
+        let is_read = signature.parameters[position].data().is_none_or(|it| it.is_read);
+        let other = if dtype == DType::Bool { is_read.into() } else { 0xbe ^ position as u8 };
         (0..).map(move |at| poison(dtype, 0, at) ^ if flush == Flush::End { 0 } else { other })
     }
 }
@@ -223,13 +224,14 @@ impl Function {
                 (Argument::Int(number), _) => Slot { integer: *number as i64 },
                 (Argument::Float(number), _) => Slot { real: *number },
                 (_, bytes) => {
+                    let poison = argument.slack(position, &self.signature, flush);
                     let (memory, slack) = self.place(position, bytes.unwrap_or(0), flush)?;
                     match argument {
                         Argument::Rows(rows) => rows.store(memory),
                         Argument::Packed(bytes, _) => memory.copy_from_slice(bytes),
                         _ => {}
                     }
-                    slack.iter_mut().zip(argument.slack(flush)).for_each(|(byte, poison)| *byte = poison);
+                    slack.iter_mut().zip(poison).for_each(|(byte, poison)| *byte = poison);
                     crash::watch(position, memory);
                     Slot { pointer: memory.as_mut_ptr().cast() }
                 }
@@ -253,8 +255,9 @@ impl Function {
         let has_slack = self.signature.alignment() > 1;
         for (position, argument) in arguments.all.iter().enumerate().filter(|_| has_slack) {
             let Some(bytes) = argument.bytes() else { continue };
+            let poison = argument.slack(position, &self.signature, flush);
             let slack = self.place(position, bytes, flush)?.1;
-            if let Some(at) = slack.iter().zip(argument.slack(flush)).position(|(&byte, poison)| byte != poison) {
+            if let Some(at) = slack.iter().zip(poison).position(|(&byte, poison)| byte != poison) {
                 let name = self.signature.parameters[position].passed().data().map_or("", |it| &it.name);
                 let message = format!("wrote {} past the end of `{name}`", counted(at as u64 + 1, "byte"));
                 return Err(crashed(format!("past the end of {name}"), message));

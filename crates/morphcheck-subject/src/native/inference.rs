@@ -22,10 +22,14 @@ const MEASURE_WORDS: [(&str, &[&str]); 7] = [
     ("length", &["length", "len", "size", "count", "n", "num", "nbytes"]),
 ];
 /// These don't change which size a name means.
-const FILLERS: [&str; 15] = [
-    "n", "num", "of", "bytes", "image", "img", "elements", "items", "samples", "values", "points", "data", "buf",
-    "buffer", "row",
+const FILLERS: [&str; 16] = [
+    "n", "num", "of", "byte", "bytes", "image", "img", "elements", "items", "samples", "values", "points", "data",
+    "buf", "buffer", "row",
 ];
+
+const BYTES: [&str; 3] = ["byte", "bytes", "nbytes"];
+/// With one of these beside it, the length of a `void *` may count elements.
+const ELEMENT_WORDS: [&str; 6] = ["size", "elemsize", "itemsize", "nmemb", "type", "dtype"];
 
 /// A function with one of these in its name seldom writes as many elements as it reads: for any array, and for an image.
 const RESIZING: [&str; 26] = [
@@ -181,10 +185,45 @@ impl Inference<'_> {
         self.roles.iter().position(|it| matches!(it, Role::Size(of, own) if *of == array && *own == measure))
     }
 
+    /// The words that say which size this is: `srclen` has two, and `size_in_bytes` says nothing of an input.
+    fn size_words(&self, at: usize) -> Vec<String> {
+        let mut own = words(&self.parameters[at].name);
+        if own.ends_with(&["in".into(), "bytes".into()]) && own.len() > 2 {
+            own.truncate(own.len() - 2);
+        }
+        let is_array = |name: &&str| {
+            INPUTS.contains(name)
+                || OUTPUTS.contains(name)
+                || self.parameters.iter().any(|it| is_raw(it) && it.name == *name)
+        };
+        let array = |word: &str| {
+            let prefix = ["len", "length", "size"].iter().filter_map(|it| word.strip_suffix(it)).find(is_array);
+            prefix.filter(|it| !it.is_empty()).map(String::from)
+        };
+        match &own[..] {
+            [word] if let Some(array) = array(word) => vec![array, "length".into()],
+            _ => own,
+        }
+    }
+
+    /// Whether the length at this position counts the bytes of its array.
+    fn counts_bytes(&mut self, at: usize, array: usize) -> bool {
+        if has_word(&self.name(at), &BYTES) {
+            return true;
+        }
+        let is_untyped = self.parameters[array].kind == Type::Void;
+        let is_element_size =
+            |other: usize| self.roles[other] == Role::Scalar && has_word(&self.name(other), &ELEMENT_WORDS);
+        if is_untyped && (0..self.roles.len()).any(is_element_size) {
+            self.doubts.push(format!("whether `{}` counts bytes, or elements as \"length\" does", self.name(at)));
+        }
+        is_untyped
+    }
+
     fn size(&self, at: usize) -> Option<Role> {
         let own = &self.parameters[at];
         let dtype = own.scalar().filter(|it| !it.is_float() && it.size() > 1 && matches!(own.kind, Type::Number(_)))?;
-        let mut rest = words(&own.name);
+        let mut rest = self.size_words(at);
         let named = MEASURE_WORDS.iter().find(|(_, own)| rest.iter().any(|it| own.contains(&it.as_str())));
         let previous =
             at.checked_sub(1).filter(|&it| is_raw(&self.parameters[it]) && self.parameters[it].extents.is_empty());
@@ -194,16 +233,14 @@ impl Inference<'_> {
                 let is_its_count = own.name == format!("n{}", self.parameters[array].name) || own.name == "m";
                 let is_numbers = is_numbers(&self.parameters[array]) && self.parameters[array].kind != Type::Char;
                 let is_unmeasured = self.parameters[at + 1..].iter().all(|it| !has_word(&it.name, MEASURE_WORDS[6].1));
-                is_its_count || ((dtype.size() == 8 || own.name.is_empty()) && is_numbers && is_unmeasured)
+                // After a text, it is as often a position.
+                let may_be = is_numbers || own.name.ends_with("len");
+                is_its_count || ((dtype.size() == 8 || own.name.is_empty()) && may_be && is_unmeasured)
             };
             return previous.filter(|&it| self.is_read(it)).filter(is_length).map(|array| Role::Size(array, "length"));
         };
-        if measure == "stride" && rest.iter().any(|it| it == "bytes") {
+        if measure == "stride" && has_word(&own.name, &BYTES) {
             measure = "stride-bytes";
-            rest.retain({
-                let mut is_first = true;
-                move |it| std::mem::take(&mut is_first) || it != "in"
-            });
         }
         rest.retain(|it| !spellings.contains(&it.as_str()));
         let is_flat = |it: &Declaration| {
@@ -286,6 +323,8 @@ impl Inference<'_> {
         let first = (0..self.roles.len()).find(|&it| self.is_read(it) && is_sequence(&self.parameters[it]));
         let role = match self.roles[at] {
             Role::Size(array, measure) if self.is_read(array) || measure.starts_with("stride") => {
+                let measure =
+                    if measure == "length" && self.counts_bytes(at, array) { "length-bytes" } else { measure };
                 return json!(if Some(array) == first {
                     measure.into()
                 } else {

@@ -45,6 +45,7 @@ impl Rows {
             Measure::Depth => self.extent.depth,
             Measure::Channels => self.extent.channels,
             Measure::Length => self.array.len() / self.per_pointee - usize::from(self.is_terminated),
+            Measure::LengthBytes => self.array.bytes().len() - usize::from(self.is_terminated),
             Measure::Stride => self.stride / self.per_pointee,
             Measure::StrideBytes => self.row_bytes().1,
         }

@@ -11,16 +11,18 @@ pub enum Measure {
     Depth,
     Channels,
     Length,
+    LengthBytes,
     Stride,
     StrideBytes,
 }
 
-pub const MEASURES: [(&str, Measure); 7] = [
+pub const MEASURES: [(&str, Measure); 8] = [
     ("width", Measure::Width),
     ("height", Measure::Height),
     ("depth", Measure::Depth),
     ("channels", Measure::Channels),
     ("length", Measure::Length),
+    ("length-bytes", Measure::LengthBytes),
     ("stride", Measure::Stride),
     ("stride-bytes", Measure::StrideBytes),
 ];
@@ -56,7 +58,8 @@ impl Size {
         if let Some(Ok(size)) = text.rsplit_once('.').map(|(array, name)| lookup(Some(array), name)) {
             return Ok(size);
         }
-        let parsed = ruff_python_parser::parse_expression(text.replace("stride-bytes", "stride_bytes").trim());
+        let python = MEASURES.iter().fold(text.to_owned(), |text, it| text.replace(it.0, &identifier(it.0)));
+        let parsed = ruff_python_parser::parse_expression(python.trim());
         let size = parsed.map_err(|_| unfit()).and_then(|it| Self::of(it.expr(), lookup));
         size.map_err(|problem| problem.at(&setting.span))
     }
@@ -65,7 +68,9 @@ impl Size {
         let computed = |operation, [left, right]: [&Expr; 2]| {
             Ok(Self::Computed(operation, Box::new([Self::of(left, lookup)?, Self::of(right, lookup)?])))
         };
-        let named = |array, name: &str| lookup(array, if name == "stride_bytes" { "stride-bytes" } else { name });
+        let named = |array, name: &str| {
+            lookup(array, MEASURES.iter().find(|it| identifier(it.0) == name).map_or(name, |it| it.0))
+        };
         match expression {
             Expr::NumberLiteral(it) if let Number::Int(count) = &it.value => {
                 count.as_i64().map(Self::Fixed).ok_or_else(unfit)
@@ -121,6 +126,11 @@ impl Size {
             _ => false,
         }
     }
+}
+
+/// A measure's word as Python can parse it.
+fn identifier(measure: &str) -> String {
+    measure.replace('-', "_")
 }
 
 fn unfit() -> Problem {

@@ -38,6 +38,7 @@ fn size(signature: &Signature, size: &Size, given: usize) -> Option<String> {
             Measure::Depth => "depth",
             Measure::Channels => "channels",
             Measure::Length => "np.size(x)",
+            Measure::LengthBytes => "np.size(x) * a.itemsize",
             Measure::Stride => "stride",
             Measure::StrideBytes => "stride * a.itemsize",
         })),
@@ -69,7 +70,9 @@ fn lay_out(signature: &Signature, given: usize, dtype: Option<DType>) -> (Vec<St
     let stated = dtype.map(|it| format!(", \"{it}\"")).unwrap_or_default();
     let mut lines = vec![format!("a = np.array(x{stated}, order=\"C\")")];
     let is_plane = passes_measure(Measure::Width)
-        && ![Measure::Depth, Measure::Channels, Measure::Length].map(passes_measure).contains(&true);
+        && ![Measure::Depth, Measure::Channels, Measure::Length, Measure::LengthBytes]
+            .map(passes_measure)
+            .contains(&true);
     let has_channels = match (passes_measure(Measure::Channels), passes_measure(Measure::Depth)) {
         (true, false) => "a.ndim == 3",
         (false, true) => "a.ndim == 4",
