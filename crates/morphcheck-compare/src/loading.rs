@@ -36,12 +36,13 @@ pub fn subjects(module: &Module) -> (Vec<(String, Subject)>, Vec<Versions>) {
         .flat_map(|suite| suite.callees.iter().map(|it| it.name.clone()).zip(suite.subjects.clone()));
     let is_driven = module.suite.iter().flat_map(|it| &it.relations).any(|it| it.formula.is_driven);
     let mut all = Vec::from_iter(own);
-    let mut version = |name: &str, subject: &Subject| {
+    let mut version = |name: &str, subject: &Subject, has_two_revisions: bool| {
         let mut add = |subject| {
             all.push((name.to_owned(), subject));
             all.len() - 1
         };
-        let callee = add(subject.observed());
+        // Another function, such as a Python reference, may well lack the status that this one returns.
+        let callee = add(if has_two_revisions { subject.observed().with_return_value() } else { subject.observed() });
         let describer = subject.observed().describer().map(|it| Describer(add(it)));
         let bare = if is_driven && describer.is_some() { add(subject.clone()) } else { callee };
         let (signature, suffix, classes, origin) =
@@ -63,7 +64,11 @@ pub fn subjects(module: &Module) -> (Vec<(String, Subject)>, Vec<Versions>) {
     let versions = module
         .functions
         .iter()
-        .map(|it| it.subjects.each_ref().map(|own| Some(version(&it.name, own.as_ref()?))))
+        .map(|it| {
+            let has_two_revisions = it.subjects.iter().flatten().any(|own| own.revision().is_some())
+                && it.subjects.iter().flatten().all(|own| own.python_place().is_none());
+            it.subjects.each_ref().map(|own| Some(version(&it.name, own.as_ref()?, has_two_revisions)))
+        })
         .collect();
     (all, versions)
 }

@@ -1,9 +1,10 @@
 //! The changed places of a function, the probes that stand for them, and whether a call has passed those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use morphcheck_formula::Halt;
+use morphcheck_mutant::definitions::{Role, Token};
 use morphcheck_report::SourceLine;
 use morphcheck_subject::{Place, Probe};
 
@@ -12,8 +13,10 @@ use crate::hunt::{Hunt, Watched};
 use crate::pair::Pair;
 use crate::request::{NEW, OLD, Plan};
 
-/// A place in a file of one version.
-pub type Key = (usize, PathBuf, Place);
+/// A place in a file of one version, and in C which of the ways through it.
+pub type Key = (usize, PathBuf, Place, usize);
+
+const BRANCHING: [&str; 6] = ["if", "for", "while", "?", "&&", "||"];
 
 /// A changed place that can be run.
 #[derive(Clone)]
@@ -43,7 +46,27 @@ fn probes_at(probes: &[&Probe], place: Place) -> Vec<u64> {
     around().filter(|it| Some((it.start, std::cmp::Reverse(it.end))) == innermost).map(|it| it.number).collect()
 }
 
-/// In C a line with no probe has no code. In Python it has code that can't be traced.
+/// For a place in C, whose probes know only lines: sets of them, of each of which a call has to pass one. Where the line
+/// branches, any of its blocks may hold the place. A line with no code, as a constant may be, goes by its statement.
+fn ways_through(probes: &[&Probe], tokens: &[Token], place: Place) -> Vec<Vec<u64>> {
+    let on_lines = |tokens: &[&Token]| {
+        Vec::from_iter(probes.iter().filter(|probe| tokens.iter().any(|it| it.place.0 == probe.start.0)))
+    };
+    let mut near = Vec::from_iter(tokens.iter().filter(|it| it.place.0 == place.0));
+    if on_lines(&near).is_empty() {
+        let statements = tokens.chunk_by(|_, next| next.role != Role::Start);
+        near = statements.filter(|own| own.iter().any(|it| it.place == place)).flatten().collect();
+    }
+    let (own, mut ways) = (on_lines(&near), BTreeMap::<_, Vec<_>>::new());
+    let is_split = near.iter().any(|it| it.role == Role::Other && BRANCHING.contains(&it.text.as_str()))
+        && own.iter().any(|it| it.branch.is_some());
+    for probe in own.into_iter().filter(|it| !is_split || it.branch.is_some()) {
+        ways.entry(is_split.then_some((probe.start, probe.branch))).or_default().push(probe.number);
+    }
+    ways.into_values().collect()
+}
+
+/// In C a statement with no probe has no code. In Python it has code that can't be traced.
 pub fn spots(plan: &Plan, changes: &[Change], pair: &mut Pair) -> Result<Vec<Spot>, Halt> {
     let (mut spots, mut all) = (Vec::<Spot>::new(), Vec::new());
     for side in [OLD, NEW] {
@@ -60,9 +83,12 @@ pub fn spots(plan: &Plan, changes: &[Change], pair: &mut Pair) -> Result<Vec<Spo
             Vec::from_iter(file.source.text.lines()),
         );
         for &(place, is_echo) in places {
-            let probes = probes_at(&own, place);
-            let has_no_code = probes.is_empty() && file.source.language.is_c_family() && !all[*side].is_empty();
-            if !has_no_code && !spots[first..].iter().any(|it| it.probes == probes && it.line.line == place.0) {
+            let is_by_line = file.source.language.is_c_family() && !all[*side].is_empty();
+            let ways = if is_by_line { ways_through(&own, &item.tokens, place) } else { vec![probes_at(&own, place)] };
+            for (way, probes) in ways.into_iter().enumerate() {
+                if spots[first..].iter().any(|it| it.probes == probes && it.line.line == place.0) {
+                    continue;
+                }
                 let text = format!("{:.120}", lines.get(place.0 - 1).unwrap_or(&"").trim());
                 let line = SourceLine {
                     file: plan.shown(&file.path),
@@ -70,7 +96,7 @@ pub fn spots(plan: &Plan, changes: &[Change], pair: &mut Pair) -> Result<Vec<Spo
                     text,
                     old: *side == OLD && plan.is_one_function,
                 };
-                let key = (*side, file.path.clone(), place);
+                let key = (*side, file.path.clone(), place, way);
                 spots.push(Spot { key, line, is_echo, is_required: *is_reachable, is_reached: false, probes, change });
             }
         }

@@ -304,14 +304,17 @@ impl Subject {
         all.chain(self.sources.iter().cloned()).chain(self.origin().map(|it| it.0.into())).collect()
     }
 
-    /// What the words of its `build` and `flags` would name, if they were relative paths; and where CMake looks for headers.
+    /// What the words of its `build` and `flags` would name, if they were the project's paths; and where CMake looks for headers.
     pub fn mentions(&self, folder: &Path) -> Vec<PathBuf> {
         let flags = if let Form::Native(program) = &self.form { program.flags() } else { &[] };
         let target = if let Form::Native(program) = &self.form { program.cmake() } else { None };
         let included = target.into_iter().flat_map(|it| it.include_folders());
         let words = self.build.iter().flatten().chain(flags).flat_map(|it| it.split([' ', '=', ';', '\'', '"']));
         let paths = words.map(|it| Path::new(it.strip_prefix("-I").unwrap_or(it)));
-        paths.filter(|it| it.is_relative() && *it != Path::new("")).map(|it| folder.join(it)).chain(included).collect()
+        let checkout = || folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(folder);
+        let top = self.revision().map_or_else(checkout, |it| &it.tree);
+        let is_own = |it: &&Path| (it.is_relative() && *it != Path::new("")) || it.starts_with(top);
+        paths.filter(is_own).map(|it| folder.join(it)).chain(included).collect()
     }
 
     /// A native function that is told of no channels gets images of so many packed.
@@ -319,6 +322,14 @@ impl Subject {
         if let Form::Native(program) = &mut self.form {
             program.implied_channels = Some(count);
         }
+    }
+
+    /// A native function whose return value is part of its result, unless the suite says that it is ignored.
+    pub fn with_return_value(mut self) -> Self {
+        if let Form::Native(program) = &mut self.form {
+            program.is_return_wanted = true;
+        }
+        self
     }
 
     pub fn is_cpp(&self) -> bool {

@@ -24,7 +24,7 @@ const CORE: &str = "
             return type(self)(self.count)
 ";
 
-fn committed(project: Project) -> Project {
+pub fn committed(project: Project) -> Project {
     ["init --quiet", "add --all", "commit --quiet --message=first"].iter().for_each(|words| git(&project, words));
     project
 }
@@ -34,7 +34,7 @@ fn package() -> Project {
     committed(project.source("pkg/core.py", CORE).file(".gitignore", "report.json\n"))
 }
 
-fn since(project: &Project, flags: &[&str]) -> Run {
+pub fn since(project: &Project, flags: &[&str]) -> Run {
     project.compare(&[&["--against", "HEAD", "--cases", "200"], flags].concat())
 }
 

@@ -14,6 +14,7 @@ mod classes;
 mod combinations;
 mod commands;
 mod compare;
+mod compare_native;
 mod compare_revisions;
 mod diffusion;
 mod discover;

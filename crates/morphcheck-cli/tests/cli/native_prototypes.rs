@@ -191,6 +191,40 @@ fn aligned_code_is_not_blamed_and_its_overruns_are() {
 }
 
 #[test]
+fn a_copy_from_one_gap_to_another_is_an_overrun() {
+    let source = "
+        #include <string.h>
+        void copy(const float *in, float *out, int n) { memcpy(out, in, 4 * n); }
+    ";
+    let project = project("f = { c = 's.c:copy', align = 16 }", &["f(a) == a"]).source("s.c", source);
+    project.check(&[]).holds(30);
+    project.edit("s.c", "4 * n", "(n + 3) / 4 * 16");
+    assert!(text(&project.check(&[]).exits(1).failure("crash")["message"]).contains("past the end of `out`"));
+}
+
+#[test]
+fn sizes_in_bytes_and_joined_names_are_read_as_they_are_meant() {
+    let source = "
+        #include <string.h>
+        void any(const void *src, void *dst, size_t size) { memcpy(dst, src, size); }
+        void floats(const float *src, float *dst, int size_in_bytes) { memcpy(dst, src, size_in_bytes); }
+        void head(const char *s, size_t slen, unsigned char *out, size_t outlen) { memset(out, slen > 0, outlen); }
+        const unsigned char *same(const char *s) { return (const unsigned char *)s; }
+        int sorted(const void *base, size_t count, size_t elem_size) { return 1; }
+    ";
+    let subjects = "
+        whole = 's.c:any'
+        floats = 's.c:floats'
+        head = 's.c:head'
+        same = { c = 's.c:same', returns = 'string' }
+    ";
+    let relations =
+        ["whole(a) == a", "floats(a) == a", "sum(head(t + 'a', 3)) == 3", "same(t) == t", "whole(a) == 2 * a"];
+    assert_eq!(failed(&project(subjects, &relations).source("s.c", source)), ["r4"]);
+    project("f = 's.c:sorted'", &["f(a, 4) == 1"]).source("s.c", source).check(&[]).refuses(&["counts bytes"]);
+}
+
+#[test]
 fn a_static_library_is_linked_in_and_a_setup_runs_first() {
     let subjects = r#"
         f = { library = "libf.a:half", args = ["double"], returns = "double", build = "cc -fPIC -c f.c && ar rc libf.a f.o" }

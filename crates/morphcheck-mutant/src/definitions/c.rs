@@ -33,6 +33,20 @@ fn declared<'a>(source: &'a Source, declaration: Node<'a>) -> (Vec<&'a str>, Vec
     (names, functions)
 }
 
+/// The macros, tables and enums within a function. Their own lines have no code, so their uses stand for them.
+fn inner_constants<'a>(source: &Source, function: Node<'a>) -> Vec<Node<'a>> {
+    let (mut found, mut waiting) = (Vec::new(), parts(function));
+    while let Some(node) = waiting.pop() {
+        let is_constant = match node.kind() {
+            "preproc_def" | "preproc_function_def" | "enum_specifier" => true,
+            "declaration" => parts(node).into_iter().any(|it| ["static", "constexpr"].contains(&source.of(it))),
+            _ => false,
+        };
+        if is_constant { found.push(node) } else { waiting.extend(parts(node)) }
+    }
+    found
+}
+
 pub(super) fn read(source: &Source, container: Node, found: &mut Definitions) {
     let mut waiting = Vec::from_iter(parts(container).into_iter().rev());
     while let Some(node) = waiting.pop() {
@@ -45,7 +59,10 @@ pub(super) fn read(source: &Source, container: Node, found: &mut Definitions) {
             (tokens(source, node, |it| it.kind() == "function_definition"), declared(source, node));
         let is_prototype = own.iter().any(|it| it.text == "function_declarator") && own.iter().all(|it| it.text != "=");
         match node.kind() {
-            "function_definition" => found.add(names.last().unwrap_or(&""), Kind::Function, own),
+            "function_definition" => {
+                found.add(names.last().unwrap_or(&""), Kind::Function, own);
+                waiting.extend(inner_constants(source, node));
+            }
             "declaration" if is_prototype => {}
             _ if own.iter().any(|it| it.role == Role::Name) => {
                 names.iter().for_each(|it| found.add(it, Kind::Value, own.clone()))

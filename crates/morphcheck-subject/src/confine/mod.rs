@@ -203,6 +203,12 @@ impl View {
         self.settled = self.stamps();
     }
 
+    /// What a program in here has written to one of the user's files. None if it has deleted that.
+    pub(crate) fn read_written(&self, path: &Path) -> Option<Vec<u8>> {
+        let own = self.layers().into_iter().find_map(|(own, real)| Some(own.join(path.strip_prefix(real).ok()?)));
+        std::fs::read(own.filter(|it| it.is_file())?).ok()
+    }
+
     /// What has been made, changed or deleted since then, by real path.
     pub(crate) fn written(&self) -> Vec<PathBuf> {
         let now = self.stamps();

@@ -1,6 +1,6 @@
 //! A second build of a C or C++ subject, for tracing: how it is compiled, its constants, and the lines of its probes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -9,6 +9,7 @@ use morphcheck_formula::Halt;
 use morphcheck_value::Value;
 use regex::bytes::Regex;
 
+use super::blocks::{self, Block};
 use super::compile::Compilation;
 use super::shim::Shim;
 use super::{Built, Program};
@@ -89,40 +90,18 @@ impl Program {
 }
 
 impl Built {
-    /// One for each block of the instrumented build and each line that has code in it. A block begins with its call of
-    /// the tracer, and goes by the address that this returns to.
+    /// One for each block of the instrumented build and each line that has code in it.
     pub fn probes(&self, folder: &Path) -> Result<Vec<Probe>, Halt> {
         let Some(Ok(Some(shim))) = self.instrumented.get() else { return Ok(Vec::new()) };
         let words = ["objdump", "--disassemble", "--line-numbers", "--no-show-raw-insn"].map(OsStr::new);
         let listing = output_of(&[&words[..], &[shim.as_os_str()]].concat(), folder)?;
         let listing = String::from_utf8_lossy(&listing);
-        let (mut found, mut waiting) = (BTreeSet::new(), Vec::new());
-        let (mut place, mut block, mut is_starting) = (None, None, false);
-        for line in listing.lines() {
-            let instruction = line.split_once(":\t").filter(|_| line.starts_with(' '));
-            if let Some((address, text)) = instruction {
-                if std::mem::take(&mut is_starting) {
-                    block = u64::from_str_radix(address.trim(), 16).ok();
-                }
-                is_starting = text.ends_with("<__sanitizer_cov_trace_pc>");
-                if !is_starting && !waiting.contains(&place) {
-                    waiting.push(place);
-                }
-                if let Some(block) = block {
-                    found.extend(waiting.drain(..).flatten().map(|place| (place, block)));
-                }
-            } else if line.ends_with(">:") {
-                (place, block, waiting) = Default::default();
-            } else if let Some((file, number)) = line.rsplit_once(':').filter(|_| line.contains('/')) {
-                place = number.split(' ').next().and_then(|it| it.parse::<usize>().ok()).map(|number| (file, number));
-            }
-        }
         let mut real = BTreeMap::new();
-        let probe = |((file, line), number): ((&str, usize), u64)| {
-            let file = real.entry(file.to_owned()).or_insert_with(|| folder.join(file).canonicalize().ok()).clone()?;
-            Some(Probe { number, file, start: (line, 0), end: (line, usize::MAX) })
+        let probe = |Block { line: (file, line), address, branch }| {
+            let file = real.entry(file).or_insert_with(|| folder.join(file).canonicalize().ok()).clone()?;
+            Some(Probe { number: address, file, start: (line, 0), end: (line, usize::MAX), branch })
         };
-        Ok(found.into_iter().filter_map(probe).collect())
+        Ok(blocks::read(&listing).into_iter().filter_map(probe).collect())
     }
 }
 

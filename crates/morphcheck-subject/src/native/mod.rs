@@ -3,6 +3,7 @@
 //! The compiler is asked for the function's prototype, and a generated shim makes the call. The host that loads the shim
 //! is this same program in another process.
 
+mod blocks;
 mod buffer;
 mod built;
 mod cmake;
@@ -70,6 +71,8 @@ pub struct Program {
     free: Option<String>,
     /// Those of the suite's images, where it says that they are RGBA.
     pub implied_channels: Option<usize>,
+    /// Its return value is part of its result also beside the outputs of stated `args`.
+    pub is_return_wanted: bool,
     /// It is a step function of this.
     pub driver: Option<&'static Driver>,
 }
@@ -94,6 +97,17 @@ fn included(file: &Path, flags: &[String], cmake: Option<&cmake::Target>, folder
     let named = flags.iter().filter_map(|it| it.strip_prefix("-I")).filter(|it| !it.starts_with('/'));
     let folders = named.map(|it| folder.join(it)).chain(cmake.into_iter().flat_map(cmake::Target::include_folders));
     folders.map(|it| it.join(file)).find(|it| it.is_file())
+}
+
+/// A flag that names one of the project's paths in full. What has no copy, as a build's own files, stays where it is.
+fn relocate_flag(flag: &mut String, moved: &dyn Fn(&Path) -> PathBuf) {
+    let Some((option, _)) = flag.split_once('/') else { return };
+    if ["", "-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"].contains(&option) {
+        let there = moved(flag[option.len()..].as_ref());
+        if there.exists() {
+            *flag = format!("{option}{}", there.display());
+        }
+    }
 }
 
 impl Program {
@@ -125,6 +139,7 @@ impl Program {
         let options = table.optional("cmake-flags", Setting::texts)?.unwrap_or_default();
         let cmake = table
             .optional("cmake", |it| cmake::Target::find(it, &options, &file, language == Language::Cpp, folders))?;
+        let language = if cmake.as_ref().is_some_and(|it| it.is_own_cpp) { Language::Cpp } else { language };
         let flags = table.optional("flags", Setting::texts)?.unwrap_or_default();
         let file =
             included(&file, &flags, cmake.as_ref(), folder).filter(|_| language != Language::Library).unwrap_or(file);
@@ -147,7 +162,7 @@ impl Program {
                 .get("args")
                 .ok_or_else(|| target.problem("a library doesn't say what its function takes").help(help))?;
             let signature = declared::Known { function, ..Default::default() }.signature(table)?;
-            returns::returns(table, function, None, &signature)?;
+            returns::returns(table, function, None, &signature, false)?;
         }
         let text = |key| table.optional(key, |it| it.text().map(String::from));
         Ok(Self {
@@ -162,6 +177,7 @@ impl Program {
             setup: text("setup")?,
             free: text("free")?,
             implied_channels: None,
+            is_return_wanted: false,
             driver,
         })
     }
@@ -222,6 +238,7 @@ impl Program {
         for path in self.sources.iter_mut().chain([&mut self.file]).filter(|path| path.is_absolute()) {
             *path = moved(path);
         }
+        self.flags.iter_mut().for_each(|flag| relocate_flag(flag, moved));
         self.cmake.iter_mut().for_each(|it| it.relocate(moved));
     }
 }

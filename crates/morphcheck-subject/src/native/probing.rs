@@ -196,7 +196,7 @@ impl Compilation<'_> {
                 self.check_call(&signature)?;
             }
         }
-        signature.returns = returns(table, program.name(), result.as_ref(), &signature)?;
+        signature.returns = returns(table, program.name(), result.as_ref(), &signature, program.is_return_wanted)?;
         if signature.channels.is_none() && program.implied_channels.is_some() {
             (signature.channels, signature.are_channels_implied) = (program.implied_channels, true);
         }

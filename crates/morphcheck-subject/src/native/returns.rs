@@ -13,15 +13,22 @@ fn holds(wide: DType, narrow: DType) -> bool {
     wide.int_range().zip(narrow.int_range()).is_some_and(|(wide, narrow)| wide.0 <= narrow.0 && narrow.1 <= wide.1)
 }
 
-/// `real` is the prototype's result, if known. Beside the outputs of stated `args`, it counts only if `returns` is stated.
+/// Such as `unsigned char *`, which may or may not be a text.
+fn is_byte_pointer(real: &Declaration) -> bool {
+    real.passing == Passing::Pointer && matches!(real.kind, Type::Number(DType::U8 | DType::I8))
+}
+
+/// `real` is the prototype's result, if known. Beside the outputs of stated `args`, it counts only if `returns` is stated,
+/// or with `is_wanted`.
 pub fn returns(
     table: &Setting,
     function: &str,
     real: Option<&Declaration>,
     signature: &Signature,
+    is_wanted: bool,
 ) -> Result<Option<Returns>, Problem> {
     let writes = signature.data().any(|(_, data)| data.is_written);
-    let is_wanted = !writes || signature.inferred.is_some();
+    let is_wanted = is_wanted || !writes || signature.inferred.is_some();
     let own = real.and_then(|real| match (real.passing, &real.kind) {
         (_, kind) if kind.obstacle().is_some() => real.scalar().map(Returns::Number),
         (Passing::Pointer, Type::Char) => Some(Returns::Pointer(Type::String)),
@@ -56,6 +63,7 @@ pub fn returns(
                 (Returns::Pointer(_), Some(own @ (Returns::Pointer(Type::String) | Returns::Packed(Type::String)))) => {
                     own
                 }
+                (said @ Returns::Pointer(_), None) if is_byte_pointer(real) => said,
                 _ => {
                     let problem = stated.problem(format!("`{function}` returns {real}, and `returns` says {stated}"));
                     let word = real.scalar().map_or(STRING, DType::name);
@@ -72,6 +80,9 @@ pub fn returns(
     }
     let place = table.get("args").unwrap_or(table);
     Err(match real.filter(|it| it.kind != Type::Void && table.get("returns").is_none()) {
+        Some(real) if is_byte_pointer(real) => place
+            .problem(format!("`{function}` returns {real}, of no known length"))
+            .help("if that is a text that ends in a NUL, state `returns = \"string\"`"),
         Some(real) => place
             .problem(format!("`{function}` returns {real}, of which no value can be made"))
             .help("it can return numbers, enums, strings, vectors, spans, arrays, tuples and structs of those"),

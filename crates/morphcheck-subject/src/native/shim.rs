@@ -187,9 +187,10 @@ impl Shim<'_> {
                 (format!("{keep} morphcheck_r = {call}; "), transfer("morphcheck_r", kind, false, 0))
             }
             Some(Returns::Pointer(kind)) => {
-                let is_chars = self.prototype.is_none_or(|it| it.result.kind == Type::Char) && *kind == Type::String;
+                let is_chars =
+                    self.prototype.is_none_or(|it| it.result.kind.dtype().is_some()) && *kind == Type::String;
                 let packed = if is_chars {
-                    "morphcheck_put_string(morphcheck_to, morphcheck_r); ".into()
+                    "morphcheck_put_string(morphcheck_to, (const char *)morphcheck_r); ".into()
                 } else {
                     transfer("(*morphcheck_r)", kind, false, 0)
                 };

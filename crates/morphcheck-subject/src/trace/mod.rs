@@ -35,6 +35,8 @@ pub struct Probe {
     pub file: PathBuf,
     pub start: Place,
     pub end: Place,
+    /// C's probes span whole lines, and this tells one line's blocks apart. Those that only an exception reaches have none.
+    pub branch: Option<usize>,
 }
 
 /// Tells a program's probes and sites from those of the others.
@@ -125,7 +127,13 @@ impl Session<'_> {
             let numbers = Vec::from_iter(spans.parts().filter_map(|it| it.count().ok()));
             for (probe, &[line, column, last, end]) in (0..).zip(numbers.as_chunks().0) {
                 let number = index << FILE_SHIFT | probe;
-                probes.push(Probe { number, file: file.clone(), start: (line, column), end: (last, end) });
+                probes.push(Probe {
+                    number,
+                    file: file.clone(),
+                    start: (line, column),
+                    end: (last, end),
+                    branch: None,
+                });
             }
         }
         probes.iter_mut().for_each(|it| it.number |= (program as u64) << PROGRAM_SHIFT);

@@ -11,8 +11,9 @@ use tempfile::TempDir;
 use super::cache::{Cache, Entry};
 use super::model::{self, Model};
 use super::objects::Objects;
+use crate::confine::View;
 use crate::native::compile::named_compiler;
-use crate::native::kind_of;
+use crate::native::{has_extension, kind_of};
 use crate::process::{Launch, system_error};
 use crate::{Builder, Confinement};
 
@@ -80,9 +81,49 @@ fn options(checkout: &Path, root: &Path) -> Vec<OsString> {
     fetched.chain(cache.0.iter().filter(is_chosen).filter(is_set).map(word)).map(OsString::from).collect()
 }
 
+/// Whether two texts agree, but for the lines in which the fresh one names our build folder.
+fn is_current(old: &[u8], fresh: &[u8], scratch: &Path) -> bool {
+    let ([old, fresh], scratch) = ([old, fresh].map(String::from_utf8_lossy), scratch.to_string_lossy());
+    old.lines().count() == fresh.lines().count()
+        && old.lines().zip(fresh.lines()).all(|(old, fresh)| old == fresh || fresh.contains(&*scratch))
+}
+
+/// Code that the project has generated among its sources is compiled from there. A revision's folder is ours, and gets
+/// it; in the user's, it has to be current.
+fn settle_generated(view: &View, root: &Path, scratch: &Path, is_revision: bool) -> Result<(), Halt> {
+    let is_code =
+        |it: &PathBuf| kind_of(it).is_some_and(|kind| kind != "library") || has_extension(it, &["inc", "inl"]);
+    for file in view.written().into_iter().filter(|it| it.starts_with(root) && is_code(it)) {
+        let Some(fresh) = view.read_written(&file) else { continue };
+        if is_revision {
+            fs::create_dir_all(file.parent().unwrap_or(root))
+                .and_then(|()| fs::write(&file, fresh))
+                .map_err(system_error)?;
+            continue;
+        }
+        let state = match fs::read(&file) {
+            Ok(old) if is_current(&old, &fresh, scratch) => continue,
+            Ok(_) => "out of date",
+            Err(_) => "missing",
+        };
+        let problem = format!("the CMake project generates {} among its sources, where it is {state}", file.display());
+        let help = "build the project yourself; morphcheck doesn't write there. If each build gives another text, write the \
+                    subject as a `library` with a `build` command";
+        return Err(Problem::new(problem).help(help).into());
+    }
+    Ok(())
+}
+
 impl Configured {
-    /// `language` is the subject's, as CMake names it.
-    pub fn new(root: &Path, target: &str, language: &str, checkout: &Path, flags: &[String]) -> Result<Self, Halt> {
+    /// `language` is the subject's, as CMake names it. With `is_revision`, `root` is in a copy of an earlier commit.
+    pub fn new(
+        root: &Path,
+        target: &str,
+        language: &str,
+        checkout: &Path,
+        flags: &[String],
+        is_revision: bool,
+    ) -> Result<Self, Halt> {
         let temporary = std::env::temp_dir().canonicalize().map_err(system_error)?;
         let folder = tempfile::Builder::new().prefix("morphcheck-").tempdir_in(temporary).map_err(system_error)?;
         let (build, script) = (folder.path().join("build"), folder.path().join("probe.cmake"));
@@ -116,11 +157,8 @@ impl Configured {
                 "making the CMake target's generated files",
             )?;
         }
-        let is_missing =
-            |it: &PathBuf| it.starts_with(root) && !it.exists() && kind_of(it).is_some_and(|kind| kind != "library");
-        if let Some(file) = view.iter().flat_map(|it| it.written()).find(is_missing) {
-            let problem = Problem::new(format!("the CMake project generates {} among its sources", file.display()));
-            return Err(problem.help("build it once yourself; morphcheck doesn't write there").into());
+        if let Some(view) = &view {
+            settle_generated(view, root, folder.path(), is_revision)?;
         }
         let configured = Cache::read(&build);
         let compilers = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].map(|it| configured.value(it).map(String::from));

@@ -30,7 +30,7 @@ pub struct Unit {
     flags: Flags,
     /// It is of a static library, so it is linked only if something needs it.
     is_archived: bool,
-    /// It is the named target's, and not that of a library which this uses.
+    /// It is the named target's or one of its objects, and not that of a library which this uses.
     is_own: bool,
 }
 
@@ -41,6 +41,8 @@ pub struct Target {
     pub units: Vec<Unit>,
     /// For that file.
     pub own: Flags,
+    /// The project compiles that file as C++, whatever its name.
+    pub is_own_cpp: bool,
     /// The suite's, to which its `flags` are relative.
     folder: PathBuf,
 }
@@ -85,6 +87,7 @@ fn configured(
     languages: &str,
     checkout: &Path,
     flags: &[String],
+    is_revision: bool,
 ) -> Result<Arc<Configured>, Halt> {
     static KNOWN: Mutex<Vec<(String, Weak<Configured>)>> = Mutex::new(Vec::new());
     let (mut known, key) =
@@ -92,7 +95,7 @@ fn configured(
     if let Some(found) = known.iter().filter(|it| it.0 == key).find_map(|it| it.1.upgrade()) {
         return Ok(found);
     }
-    let fresh = Arc::new(Configured::new(root, name, languages, checkout, flags)?);
+    let fresh = Arc::new(Configured::new(root, name, languages, checkout, flags, is_revision)?);
     known.push((key, Arc::downgrade(&fresh)));
     Ok(fresh)
 }
@@ -115,12 +118,13 @@ impl Target {
         for root in all {
             let up = folders.own.ancestors().position(|it| it.canonicalize().is_ok_and(|real| real == root));
             let checkout = up.and_then(|up| folders.suite.ancestors().nth(up)).unwrap_or(&root);
-            match configured(&root, name, if is_cpp { "CXX" } else { "C" }, checkout, flags) {
+            match configured(&root, name, if is_cpp { "CXX" } else { "C" }, checkout, flags, folders.top.is_some()) {
                 Ok(project) => {
                     let (own, units): (Vec<_>, Vec<_>) =
                         project.model.units.iter().cloned().partition(|it| it.file == file);
+                    let is_own_cpp = own.first().is_some_and(|it| it.is_cpp);
                     let own = own.first().map_or(&project.model.usage, |it| &it.flags).clone();
-                    return Ok(Self { project, units, own, folder: folders.own.into() });
+                    return Ok(Self { project, units, own, is_own_cpp, folder: folders.own.into() });
                 }
                 Err(Halt::Broken(problem)) => _ = refusal.get_or_insert(problem),
                 Err(Halt::Interrupted) => return Err(setting.problem("interrupted")),

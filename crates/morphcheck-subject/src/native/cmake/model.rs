@@ -10,6 +10,22 @@ use serde::de::DeserializeOwned;
 use super::{Flags, Unit};
 
 const PROBE: &str = "morphcheck_probe";
+/// Warnings are no errors here, since the project didn't write the shim or the mutants; and each is linked anew.
+const STRICT_FLAGS: [&str; 3] = ["-Werror", "-pedantic-errors", "-flto"];
+/// With these, the compiler or the program leaves files in the user's folder.
+const WRITING_FLAGS: [&str; 11] = [
+    "-gsplit-dwarf",
+    "--coverage",
+    "-coverage",
+    "-ftest-coverage",
+    "-fprofile-arcs",
+    "-fprofile-generate",
+    "-fprofile-instr-generate",
+    "-fcoverage-mapping",
+    "-fstack-usage",
+    "-ftime-trace",
+    "-save-temps",
+];
 
 #[derive(Debug, Default)]
 pub struct Model {
@@ -69,10 +85,8 @@ fn words(fragments: &[Node]) -> impl Iterator<Item = String> {
     fragments.iter().flat_map(|it| shlex::split(&it.fragment).unwrap_or_default())
 }
 
-/// Warnings are no errors here, since the project didn't write the shim or the mutants.
 fn flags(group: &Node) -> Flags {
-    let is_kept =
-        |word: &String| !word.starts_with("-Werror") && !word.starts_with("-flto") && word != "-pedantic-errors";
+    let is_kept = |word: &String| !STRICT_FLAGS.iter().chain(&WRITING_FLAGS).any(|it| word.starts_with(it));
     let defines = group.defines.iter().map(|it| format!("-D{}", it.define));
     let includes = group.includes.iter().map(|it| (it.path.canonicalize().unwrap_or(it.path.clone()), it.is_system));
     Flags {
@@ -132,6 +146,8 @@ pub fn read(build: &Path, wanted: &str) -> Result<Model, Problem> {
         model.link.extend(
             link.filter(|it| is_library(it) && !is_ours(it) && (it.starts_with('-') || Path::new(it).is_absolute())),
         );
+        let is_listed = |object: &Node| own.iter().flat_map(|it| &it.sources).any(|it| it.path.ends_with(&object.path));
+        let is_own = target.name == name || (target.kind == "OBJECT_LIBRARY" && target.artifacts.iter().any(is_listed));
         for source in target.sources.iter().filter(|_| target.name != PROBE) {
             model.has_generated_files |= source.is_generated && source.path.extension().is_none_or(|it| it != "o");
             let Some(group) = source.compile_group_index.and_then(|it| target.compile_groups.get(it)) else { continue };
@@ -141,8 +157,8 @@ pub fn read(build: &Path, wanted: &str) -> Result<Model, Problem> {
             }
             let file = root.join(&source.path);
             let file = file.canonicalize().unwrap_or(file);
-            let (is_cpp, is_archived, is_own) =
-                (group.language == "CXX", target.kind != "SHARED_LIBRARY" && is_linkable(target), target.name == name);
+            let (is_cpp, is_archived) =
+                (group.language == "CXX", target.kind != "SHARED_LIBRARY" && is_linkable(target));
             if model.units.iter().all(|it| it.file != file) {
                 model.units.push(Unit { file, is_cpp, flags: flags(group), is_archived, is_own });
             }
