@@ -42,8 +42,15 @@ pub struct Changes<'a> {
     /// Where to look for a definition that is not at its place in the other version; and two that stand for each other.
     pub others: [Vec<Item>; 2],
     pub entries: [Option<Item>; 2],
-    /// By definition: whether anything that it can reach has changed.
-    pub known: RefCell<HashMap<(usize, PathBuf, usize), bool>>,
+    pub known: RefCell<HashMap<(Question, usize, PathBuf, usize), bool>>,
+}
+
+/// What is asked of a definition so often that the answer is kept.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Question {
+    ReachesAChange,
+    /// With how far constants are followed.
+    IsChangedWithin(usize),
 }
 
 pub fn texts(tokens: &[Token]) -> Vec<&str> {
@@ -114,14 +121,18 @@ impl Changes<'_> {
         self.counterpart(side, item).is_none_or(|other| texts(&other.tokens) != texts(&item.tokens))
     }
 
-    /// Whether it, or anything that it can reach, has changed.
-    pub fn reaches_a_change(&self, side: usize, item: &Item) -> bool {
-        let key = (side, item.0.path.clone(), item.1);
+    fn once(&self, question: Question, side: usize, item: &Item, find: impl FnOnce() -> bool) -> bool {
+        let key = (question, side, item.0.path.clone(), item.1);
         let known = self.known.borrow().get(&key).copied();
-        let answer =
-            known.unwrap_or_else(|| self.scopes[side].reach(item, true).iter().any(|it| self.differs(side, it)));
+        let answer = known.unwrap_or_else(find);
         self.known.borrow_mut().insert(key, answer);
         answer
+    }
+
+    /// Whether it, or anything that it can reach, has changed.
+    pub fn reaches_a_change(&self, side: usize, item: &Item) -> bool {
+        let find = || self.scopes[side].reach(item, true).iter().any(|it| self.differs(side, it));
+        self.once(Question::ReachesAChange, side, item, find)
     }
 
     /// Whether a line that uses it counts as changed. A function's own lines stand for its changes, unless it has
@@ -131,7 +142,7 @@ impl Changes<'_> {
     }
 
     fn is_changed_within(&self, side: usize, item: &Item, depth: usize) -> bool {
-        match item.kind {
+        self.once(Question::IsChangedWithin(depth), side, item, || match item.kind {
             Kind::Function => false,
             Kind::Value if depth == 0 || item.tokens.iter().any(|it| it.text == "argument_list") => {
                 self.reaches_a_change(side, item) || self.is_worked_on(side, item)
@@ -145,7 +156,7 @@ impl Changes<'_> {
                     || used.any(|it| self.is_changed_within(side, &it, depth - 1))
             }
             Kind::Class | Kind::Import(..) => self.counterpart(side, item).is_some() && self.differs(side, item),
-        }
+        })
     }
 
     /// Whether statements of its module that have changed may alter it.

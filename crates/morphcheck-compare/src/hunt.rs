@@ -112,7 +112,12 @@ impl Hunt {
             && judgement.differences.is_empty()
         {
             self.complaint.get_or_insert_with(|| format!("it {}", morphcheck_discover::what_it_did(old)));
-            if old.message != new.message && !old.traceback.is_empty() && !(is_accident(old) && is_accident(new)) {
+            if old.overran_guess || new.overran_guess {
+                let words =
+                    "it writes past an output that is taken to be as large as the input; give that a `shape` in `args`";
+                self.open.get_or_insert_with(|| words.into());
+            } else if old.message != new.message && !old.traceback.is_empty() && !(is_accident(old) && is_accident(new))
+            {
                 self.rewording.get_or_insert_with(|| [old.message.clone(), new.message.clone()]);
             }
         }

@@ -226,7 +226,7 @@ fn of_python(
         let back = Binding::between(&versions[1 - lead].signature, &own.signature);
         starts = starts.iter().filter_map(|it| fitted(it, &own.signature, &binding, native)).collect();
         starts.extend(
-            of_native(native, plan.seed)
+            of_native(native, hints.literals, plan.seed)
                 .iter()
                 .filter(|_| takes_arrays || starts.is_empty())
                 .filter_map(|it| back.apply(it, &own.signature))
@@ -255,7 +255,7 @@ pub fn calls(pair: &mut Pair, plan: &Plan, given: Given, hints: Hints) -> Result
     }
     let native = |side: usize| Some((side, pair.sessions[side].subjects().native_parameters(versions[side].callee)?));
     let (lead, starts) = match native(OLD).or(native(NEW)) {
-        Some((side, native)) => (side, of_native(&native, plan.seed)),
+        Some((side, native)) => (side, of_native(&native, hints.literals, plan.seed)),
         None => match infer_data(&for_callee(plan, versions[OLD].callee), &mut pair.sessions[OLD])? {
             Ok(values) => (OLD, values.into_iter().map(|it| vec![Some(it)]).collect()),
             Err(complaint) => return Ok(Err(complaint)),

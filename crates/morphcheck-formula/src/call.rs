@@ -72,11 +72,14 @@ pub struct Fault {
     pub raised: Option<String>,
     /// The signal that killed the subject.
     pub signal: Option<i32>,
+    /// It ran past an output whose size was only guessed.
+    pub overran_guess: bool,
 }
 
 impl Fault {
     pub fn new(kind: FailureKind, site: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { kind, site: site.into(), message: message.into(), traceback: String::new(), raised: None, signal: None }
+        let (site, message) = (site.into(), message.into());
+        Self { kind, site, message, traceback: String::new(), raised: None, signal: None, overran_guess: false }
     }
 }
 

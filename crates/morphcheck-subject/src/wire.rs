@@ -297,7 +297,7 @@ impl<'a> Reader<'a> {
                 let [kind, site, message, traceback, raised] = parts.try_into().ok()?;
                 let kind = FailureKind::ALL.into_iter().find(|other| other.name() == kind)?;
                 let raised = Some(raised).filter(|name| !name.is_empty());
-                Answer::Failed(Box::new(Fault { kind, site, message, traceback, raised, signal: None }))
+                Answer::Failed(Box::new(Fault { traceback, raised, ..Fault::new(kind, site, message) }))
             }
             _ => return None,
         };

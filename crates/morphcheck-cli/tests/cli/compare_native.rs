@@ -54,3 +54,22 @@ fn a_return_value_beside_an_output_and_a_header_named_in_full_are_compared() {
     since(&project, &[&format!("{{ {keys} }}")]).exits(1).says("returned");
     since(&project, &[&format!("{{ {keys}, returns = 'ignored' }}")]).exits(0).says("its changed line was reached");
 }
+
+#[test]
+fn a_changed_block_length_is_tried_and_a_guessed_output_that_is_too_small_is_open() {
+    let source = "
+        #include <string.h>
+        #define BLOCK 200
+        int total(const unsigned char *in, int n) {
+            unsigned short sum = 0;
+            for (int i = 0; i < n; i++) sum = (i % BLOCK ? sum : sum % 251) + in[i];
+            return sum % 251;
+        }
+        void digest(const void *key, int len, void *out) { memset(out, len * 2, 8); }
+    ";
+    let project = committed(Project::new().source("f.c", source));
+    project.edit("f.c", "200", "2000");
+    project.edit("f.c", "len * 2", "len + len");
+    project.compare(&["--against", "HEAD", "--budget", "6s", "f.c:total"]).exits(1);
+    since(&project, &["f.c:digest"]).exits(3).says("give that a `shape`");
+}

@@ -191,6 +191,17 @@ fn aligned_code_is_not_blamed_and_its_overruns_are() {
 }
 
 #[test]
+fn no_flag_is_lost_in_a_text_of_several() {
+    let with = |flags: &str| {
+        project(&format!("f = {{ c = 's.c:f', flags = {flags} }}"), &["f(k) == k"])
+            .file("s.c", "int f(int k) {\n#ifdef FAST\nk++;\n#endif\nreturn k;\n}\n")
+    };
+    with("'-DNDEBUG -DSLOW'").check(&[]).holds(30);
+    with("'-DNDEBUG -DFAST'").check(&[]).exits(1);
+    with("['-DNDEBUG -DFAST']").check(&[]).refuses(&["several flags"]);
+}
+
+#[test]
 fn a_copy_from_one_gap_to_another_is_an_overrun() {
     let source = "
         #include <string.h>

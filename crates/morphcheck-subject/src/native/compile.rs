@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use morphcheck_formula::{Halt, Problem};
 
+use super::flags::for_compiling;
 use super::{Language, Program};
 use crate::process::{Launch, system_error};
 use crate::{Builder, sanitizer};
@@ -53,23 +54,6 @@ pub fn compiler(is_cpp: bool, chosen: Option<&str>) -> Vec<OsString> {
 /// Not `-Wl,`, which would split a path at its commas.
 fn run_path(folder: PathBuf) -> [OsString; 4] {
     ["-Xlinker".into(), "-rpath".into(), "-Xlinker".into(), folder.into()]
-}
-
-/// Those of the flags that a compiler takes when it compiles one file and doesn't link.
-pub fn for_compiling(flags: &[String]) -> Vec<OsString> {
-    let (mut kept, mut flags) = (Vec::new(), flags.iter());
-    while let Some(flag) = flags.next() {
-        let is_file = !flag.starts_with(['-', '@'])
-            && (super::is_unit(flag.as_ref()) || flag.contains(".so") || flag.ends_with(".a") || flag.ends_with(".o"));
-        if ["-Xlinker", "-L", "-l"].contains(&flag.as_str()) {
-            flags.next();
-        } else if ["-include", "-I", "-isystem", "-iquote", "-D"].contains(&flag.as_str()) {
-            kept.extend([flag].into_iter().chain(flags.next()).map(OsString::from));
-        } else if !is_file && flag != "-s" && !["-l", "-L", "-Wl,"].iter().any(|it| flag.starts_with(it)) {
-            kept.push(flag.into());
-        }
-    }
-    kept
 }
 
 impl<'a> Compilation<'a> {

@@ -139,8 +139,8 @@ pub fn annotate(mut fault: Fault, notes: &str, signature: &Signature, places: &P
     match guard {
         // One indexing bug in a loop shows at many lines, so the array and its side are the site.
         Some((side, Data { name, is_read, shape, .. }, bytes)) => {
-            let is_assumed = signature.inferred.is_some() && !is_read && shape.is_none();
-            let which = if is_assumed { ", which is taken to be as large as the input" } else { "" };
+            fault.overran_guess = signature.inferred.is_some() && !is_read && shape.is_none();
+            let which = if fault.overran_guess { ", which is taken to be as large as the input" } else { "" };
             fault.site += &format!(" {side} of {name}");
             fault.message =
                 format!("reached {} {side} of `{name}`{which}, and {}", counted(bytes, "byte"), fault.message);

@@ -11,6 +11,7 @@ mod compile;
 mod crash;
 mod declared;
 mod dwarf;
+mod flags;
 mod frame;
 mod function;
 mod inference;
@@ -99,17 +100,6 @@ fn included(file: &Path, flags: &[String], cmake: Option<&cmake::Target>, folder
     folders.map(|it| it.join(file)).find(|it| it.is_file())
 }
 
-/// A flag that names one of the project's paths in full. What has no copy, as a build's own files, stays where it is.
-fn relocate_flag(flag: &mut String, moved: &dyn Fn(&Path) -> PathBuf) {
-    let Some((option, _)) = flag.split_once('/') else { return };
-    if ["", "-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"].contains(&option) {
-        let there = moved(flag[option.len()..].as_ref());
-        if there.exists() {
-            *flag = format!("{option}{}", there.display());
-        }
-    }
-}
-
 impl Program {
     /// `target` is the value of the key `kind` of `table`.
     pub fn parse(
@@ -136,11 +126,11 @@ impl Program {
             _ if is_elsewhere && !folder.join(place).exists() => place.into(),
             _ => existing_file(place, folder, &target.span)?,
         };
-        let options = table.optional("cmake-flags", Setting::texts)?.unwrap_or_default();
+        let options = table.optional("cmake-flags", flags::words)?.unwrap_or_default();
         let cmake = table
             .optional("cmake", |it| cmake::Target::find(it, &options, &file, language == Language::Cpp, folders))?;
         let language = if cmake.as_ref().is_some_and(|it| it.is_own_cpp) { Language::Cpp } else { language };
-        let flags = table.optional("flags", Setting::texts)?.unwrap_or_default();
+        let flags = table.optional("flags", flags::parse)?.unwrap_or_default();
         let file =
             included(&file, &flags, cmake.as_ref(), folder).filter(|_| language != Language::Library).unwrap_or(file);
         let is_other = |path: &PathBuf| {
@@ -238,7 +228,7 @@ impl Program {
         for path in self.sources.iter_mut().chain([&mut self.file]).filter(|path| path.is_absolute()) {
             *path = moved(path);
         }
-        self.flags.iter_mut().for_each(|flag| relocate_flag(flag, moved));
+        self.flags.iter_mut().for_each(|flag| flags::relocate(flag, moved));
         self.cmake.iter_mut().for_each(|it| it.relocate(moved));
     }
 }
