@@ -123,8 +123,10 @@ impl Changes<'_> {
 
     fn once(&self, question: Question, side: usize, item: &Item, find: impl FnOnce() -> bool) -> bool {
         let key = (question, side, item.0.path.clone(), item.1);
-        let known = self.known.borrow().get(&key).copied();
-        let answer = known.unwrap_or_else(find);
+        if let Some(&known) = self.known.borrow().get(&key) {
+            return known;
+        }
+        let answer = find();
         self.known.borrow_mut().insert(key, answer);
         answer
     }

@@ -50,14 +50,17 @@ fn probes_at(probes: &[&Probe], place: Place) -> Vec<u64> {
 /// branches, any of its blocks may hold the place. A line with no code, as a constant may be, goes by its statement.
 fn ways_through(probes: &[&Probe], tokens: &[Token], place: Place) -> Vec<Vec<u64>> {
     let on_lines = |tokens: &[&Token]| {
-        Vec::from_iter(probes.iter().filter(|probe| tokens.iter().any(|it| it.place.0 == probe.start.0)))
+        let lines = BTreeSet::from_iter(tokens.iter().map(|it| it.place.0));
+        Vec::from_iter(probes.iter().filter(|it| lines.contains(&it.start.0)))
     };
     let mut near = Vec::from_iter(tokens.iter().filter(|it| it.place.0 == place.0));
-    if on_lines(&near).is_empty() {
+    let mut own = on_lines(&near);
+    if own.is_empty() {
         let statements = tokens.chunk_by(|_, next| next.role != Role::Start);
         near = statements.filter(|own| own.iter().any(|it| it.place == place)).flatten().collect();
+        own = on_lines(&near);
     }
-    let (own, mut ways) = (on_lines(&near), BTreeMap::<_, Vec<_>>::new());
+    let mut ways = BTreeMap::<_, Vec<_>>::new();
     let is_split = near.iter().any(|it| it.role == Role::Other && BRANCHING.contains(&it.text.as_str()))
         && own.iter().any(|it| it.branch.is_some());
     for probe in own.into_iter().filter(|it| !is_split || it.branch.is_some()) {

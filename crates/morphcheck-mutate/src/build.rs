@@ -52,7 +52,7 @@ fn roots(folder: &Path, files: &[&Path]) -> Vec<PathBuf> {
     let near = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).chain([folder.into()]);
     let projects = Vec::from_iter(near.filter_map(|it| cmake::source_folder(&it)?.canonicalize().ok()));
     let common = common.ancestors().filter(|above| projects.iter().any(|it| it == above)).last().unwrap_or(common);
-    let repository = common.ancestors().find(|above| above.join(".git").exists()).filter(|&it| it != common);
+    let repository = morphcheck_subject::checkout_around(common).filter(|&it| it != common);
     [common].into_iter().chain(repository).map(PathBuf::from).collect()
 }
 

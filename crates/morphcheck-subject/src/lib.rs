@@ -62,7 +62,7 @@ pub use processor::Processor;
 pub use python::find_interpreter;
 pub use record::{CallFile, Recorded, RecordedCall, Recorder, read_calls};
 pub use reply::find_reply;
-pub use revision::Revision;
+pub use revision::{Revision, checkout_around};
 pub use session::Session;
 pub use subject::{Making, Subject};
 pub use subjects::Subjects;

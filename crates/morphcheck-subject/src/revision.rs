@@ -111,6 +111,11 @@ fn files(repository: &Path, commit: &str) -> Result<Vec<PathBuf>, Halt> {
     Ok(all)
 }
 
+/// The nearest folder at or above this one that has a `.git`. It needs no git to be installed.
+pub fn checkout_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|it| it.join(".git").exists())
+}
+
 impl Revision {
     /// `folder` lies in the repository. The files go into `store`, under the commit's name, unless they are there.
     pub fn export(name: &str, folder: &Path, store: &Path) -> Result<Self, Halt> {

@@ -9,7 +9,7 @@ use crate::forms::{ARRAYS, array_kind, forms, takes_lists};
 use crate::native::Folders;
 use crate::sanitizer::{self, Sanitizer};
 use crate::target::{interpreter, python_place, source_files, split_native, split_target};
-use crate::{Revision, command, native, outside, python, worker};
+use crate::{Revision, checkout_around, command, native, outside, python, worker};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -311,8 +311,7 @@ impl Subject {
         let included = target.into_iter().flat_map(|it| it.include_folders());
         let words = self.build.iter().flatten().chain(flags).flat_map(|it| it.split([' ', '=', ';', '\'', '"']));
         let paths = words.map(|it| Path::new(it.strip_prefix("-I").unwrap_or(it)));
-        let checkout = || folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(folder);
-        let top = self.revision().map_or_else(checkout, |it| &it.tree);
+        let top = self.revision().map_or_else(|| checkout_around(folder).unwrap_or(folder), |it| &it.tree);
         let is_own = |it: &&Path| (it.is_relative() && *it != Path::new("")) || it.starts_with(top);
         paths.filter(is_own).map(|it| folder.join(it)).chain(included).collect()
     }

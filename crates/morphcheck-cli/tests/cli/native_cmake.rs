@@ -1,5 +1,6 @@
 //! `cmake = "TARGET"` under `check`, `mutate` and `compare`.
 
+use crate::compare_revisions::committed;
 use crate::environment::cmake;
 use crate::mutate_builds::shell;
 use crate::project::Project;
@@ -27,8 +28,6 @@ const TOTAL: &str = r#"
         return sum;
     }
 "#;
-
-const COMMIT: &str = "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first";
 
 fn project() -> Option<Project> {
     cmake()?;
@@ -101,7 +100,8 @@ fn code_that_is_generated_among_the_sources_is_never_taken_stale() {
     let Some(project) = small("configure_file(v.h.in ${CMAKE_SOURCE_DIR}/v.h)\nadd_library(lib f.c)") else { return };
     let project = project.file("f.c", "#include \"v.h\"\nint f(int k) { return V * k; }\n");
     let project = project.file("v.h.in", "// ${CMAKE_BINARY_DIR}\n#define V 3\n");
-    assert!(shell(&project, &format!("{COMMIT} && cmake -B build")));
+    let project = committed(project);
+    assert!(shell(&project, "cmake -B build"));
     project.check(&[]).holds(10);
     project.edit("v.h.in", "V 3", "V 4");
     // Without overlays, configuring writes the header itself.
@@ -117,8 +117,7 @@ fn code_that_is_generated_among_the_sources_is_never_taken_stale() {
 
 #[test]
 fn a_change_to_a_library_that_the_target_uses_or_to_its_flags_is_compared() {
-    let Some(project) = project() else { return };
-    assert!(shell(&project, COMMIT));
+    let Some(project) = project().map(committed) else { return };
     project.edit("add.c", "a + b", "a + (b < 9 ? b : 8)");
     project.run(&["compare", "--against", "HEAD", "--cases", "100"]).exits(1).says("values = [9]");
     assert!(shell(&project, "git checkout -q add.c"));

@@ -43,7 +43,7 @@ pub fn saved_failures(suite: &Suite) -> Result<(Found, Vec<String>), Problem> {
         return Ok((found, notes));
     }
     let here = std::env::current_dir().unwrap_or_default();
-    let repository = suite.file.folder.ancestors().find(|it| it.join(".git").exists());
+    let repository = morphcheck_subject::checkout_around(&suite.file.folder);
     let is_near = |it: &Path| {
         it == suite.file.folder || it.starts_with(&here) || repository.is_some_and(|top| it.starts_with(top))
     };
