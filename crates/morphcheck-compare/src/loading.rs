@@ -66,7 +66,7 @@ pub fn subjects(module: &Module) -> (Vec<(String, Subject)>, Vec<Versions>) {
         .iter()
         .map(|it| {
             let has_two_revisions = it.subjects.iter().flatten().any(|own| own.revision().is_some())
-                && it.subjects.iter().flatten().all(|own| own.python_place().is_none());
+                && it.subjects.iter().flatten().all(|own| own.python_place().is_none() && !own.is_program());
             it.subjects.each_ref().map(|own| Some(version(&it.name, own.as_ref()?, has_two_revisions)))
         })
         .collect();

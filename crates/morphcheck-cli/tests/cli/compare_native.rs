@@ -73,3 +73,11 @@ fn a_changed_block_length_is_tried_and_a_guessed_output_that_is_too_small_is_ope
     project.compare(&["--against", "HEAD", "--budget", "6s", "f.c:total"]).exits(1);
     since(&project, &["f.c:digest"]).exits(3).says("give that a `shape`");
 }
+
+#[test]
+fn a_status_is_not_held_against_a_command_that_has_none() {
+    let source = "int f(const double *in, double *out, int n) { while (n--) out[n] = in[n]; return 0; }\n";
+    let project = committed(Project::new().file("f.c", source));
+    let old = "{ c = 'f.c:f', args = ['input', 'output', 'length'], revision = 'HEAD' }";
+    project.compare(&[old, "{ command = ['cat'] }", "--cases", "20"]).exits(0);
+}
