@@ -1,5 +1,7 @@
 """Two-phase commit: a model written directly for Stateright, beside morphcheck with Rust nodes and with Python nodes.
 
+The last row adds one relation of each kind that speaks of fair runs, and is set beside the row without them.
+
 Each figure is a whole run, with its start and all its child processes. Every search is breadth first, on one thread.
 """
 
@@ -20,8 +22,21 @@ from timing import ENVIRONMENT, MORPHCHECK, ROOT, Timing, spread, timed
 BINARY = os.environ.get("MORPHCHECK_BINARY", MORPHCHECK)
 HERE, EXAMPLE = ROOT / "benches/network", ROOT / "examples/two-phase-commit"
 PLAIN = "Stateright"
-# The suite, and the most times the plain model's time that it should take.
-CONTENDERS = {"Rust nodes": ("rust", 2), "Python nodes": ("python", 5)}
+
+
+@dataclass(frozen=True)
+class Contender:
+    suite: str
+    peer: str
+    # The most times its peer's time that it should take.
+    target: int
+
+
+CONTENDERS = {
+    "Rust nodes": Contender("rust", PLAIN, 2),
+    "Python nodes": Contender("python", PLAIN, 5),
+    "Python nodes, with liveness": Contender("liveness", "Python nodes", 2),
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +47,11 @@ class Footprint:
 
 def commands(folder: Path, resources: int) -> dict[str, list[str]]:
     found = {PLAIN: [str(HERE / "target/release/plain-stateright"), str(resources)]}
-    for name, (language, _) in CONTENDERS.items():
-        suite = (EXAMPLE / f"{language}.morph.toml").read_text().replace("resource = 5", f"resource = {resources}")
+    for name, contender in CONTENDERS.items():
+        suite = (EXAMPLE / f"{contender.suite}.morph.toml").read_text()
+        suite = suite.replace("resource = 5", f"resource = {resources}")
         # The plain model's time has no call of Cargo in it either.
-        path = folder / f"{language}-{resources}.morph.toml"
+        path = folder / f"{contender.suite}-{resources}.morph.toml"
         path.write_text(suite.replace(', build = "cargo build --release --locked"', ""))
         found[name] = [BINARY, "check", path.name, "--jobs", "1", "--python", sys.executable, "--json", "report.json"]
     return found
@@ -75,14 +91,16 @@ def footprint(command: list[str], folder: Path) -> Footprint:
     return Footprint(suite["network"]["states"], sum(peaks.values()))
 
 
-def show(name: str, own: list[Timing], plain: list[Timing], memory: Footprint) -> None:
-    cells = [name, spread([it.wall for it in own], ".2f"), spread([it.cpu for it in own], ".2f"), "", ""]
+def show(name: str, rounds: list[dict[str, Timing]], footprints: dict[str, Footprint]) -> None:
+    own, memory = [it[name] for it in rounds], footprints[name]
+    cells = [name, spread([it.wall for it in own], ".2f"), spread([it.cpu for it in own], ".2f"), "", "", ""]
     if name in CONTENDERS:
-        walls = [ours.wall / theirs.wall for ours, theirs in zip(own, plain, strict=True)]
-        cpus = [ours.cpu / theirs.cpu for ours, theirs in zip(own, plain, strict=True)]
-        target = CONTENDERS[name][1]
+        peer, target = CONTENDERS[name].peer, CONTENDERS[name].target
+        walls = [it[name].wall / it[peer].wall for it in rounds]
+        cpus = [it[name].cpu / it[peer].cpu for it in rounds]
         verdict = "meets" if max(statistics.median(walls), statistics.median(cpus)) <= target else "MISSES"
         cells[3:] = [spread(walls, ".2f"), f"{spread(cpus, '.2f')}; {verdict} {target}"]
+        cells.append(f"{memory.peak / footprints[peer].peak:.2f}")
     print("|", " | ".join([*cells, f"{memory.peak / 2**20:.1f}", f"{memory.peak / memory.states:.0f}"]), "|")
 
 
@@ -105,10 +123,10 @@ def main() -> None:
     print(
         f"{options.resources} resource managers, {memory[PLAIN].states:,} states, {options.runs} interleaved rounds\n"
     )
-    print("| | wall, s | CPU, s | ratio of wall | ratio of CPU | peak, MiB | bytes for each state |")
-    print("|---|---|---|---|---|---|---|")
+    print("| | wall, s | CPU, s | ratio of wall | ratio of CPU | ratio of peak | peak, MiB | bytes for each state |")
+    print("|---|---|---|---|---|---|---|---|")
     for name in contenders:
-        show(name, [it[name] for it in rounds], [it[PLAIN] for it in rounds], memory[name])
+        show(name, rounds, memory)
 
 
 if __name__ == "__main__":

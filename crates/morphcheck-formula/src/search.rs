@@ -11,6 +11,9 @@ pub trait Search: std::fmt::Debug + Send + Sync {
 
     /// What the result says of its claim with this number.
     fn judge(&self, claim: usize, result: &Value) -> Judgement;
+
+    /// How a mutant's result differs from the original's, in lines for a reader.
+    fn narrate(&self, original: &Value, changed: &Value) -> Vec<String>;
 }
 
 #[derive(Clone, Debug)]

@@ -239,7 +239,10 @@ impl Triage<'_> {
         let (case, Witness(call, before, after)) =
             smallest.unwrap_or((start, Witness(known.call.clone(), known.reply.clone(), reply)));
         let (original, mutant) = (describe::result(&before), describe::result(&after));
+        let results = original.as_ref().ok().zip(mutant.as_ref().ok());
+        let narrative = call.search.as_ref().zip(results).map(|(search, (old, new))| search.0.narrate(old, new));
         Ok(Difference {
+            narrative: narrative.unwrap_or_default(),
             inputs: describe::inputs(suite, relation, &case),
             subject: suite.callees[call.callee].name.clone(),
             arguments: describe::arguments(Some(&self.build.subjects), &call),

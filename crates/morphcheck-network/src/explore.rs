@@ -1,25 +1,23 @@
 //! One exploration from start to end: the prefix, the search, the traces, and whether the nodes can be believed.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Instant;
 
 use morphcheck_formula::{Call, Caller, Evidence, Fault, Halt, Problem};
 use morphcheck_value::Value;
 
 use crate::flakiness::find_flakiness;
 use crate::network::Network;
-use crate::nodes::{Ask, Nodes, Question};
+use crate::nodes::Question;
 use crate::oracle::Oracle;
-use crate::script::StepSpec;
-use crate::search::{Explorer, MOST_ORACLES, search};
+use crate::script::Script;
+use crate::search::{Explorer, Way};
+use crate::state::State;
 use crate::trace::Trace;
-use crate::world::{State, Step, World};
+use crate::world::World;
 
 const MOST_OFFERED: usize = 12;
-/// Formulas nest deeply.
-const STACK_BYTES: usize = 16 << 20;
+const MOST_TWINS: u8 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
@@ -30,7 +28,7 @@ pub struct Plan {
     /// The oracles whose failure ends it; one past the last stands for a node that fails.
     pub stops_at: Vec<usize>,
     /// Only these steps are taken, in place of the prefix and the search.
-    pub only: Option<Vec<Value>>,
+    pub only: Option<Script>,
     /// Whether to make sure that the nodes are deterministic.
     pub checks_flakiness: bool,
     /// How many of the first questions to give back, with their answers.
@@ -51,9 +49,23 @@ pub enum Ending {
 
 #[derive(Clone, Debug)]
 pub enum Trouble {
-    Broke { oracle: usize, evidence: Evidence },
-    Failed { node: String, call: Call, fault: Fault, printed: String },
-    Flaky { node: String, call: Call, answers: [Value; 2] },
+    /// `end` says how the run ends up, for an oracle that speaks of that.
+    Broke {
+        oracle: usize,
+        evidence: Evidence,
+        end: Option<&'static str>,
+    },
+    Failed {
+        node: String,
+        call: Call,
+        fault: Fault,
+        printed: String,
+    },
+    Flaky {
+        node: String,
+        call: Call,
+        answers: [Value; 2],
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -63,11 +75,20 @@ pub struct Counterexample {
 }
 
 #[derive(Clone, Debug)]
+pub enum Unjudged {
+    Vacuous(String),
+    /// The bounds don't decide it.
+    Open(String),
+}
+
+#[derive(Clone, Debug)]
 pub struct Exploration {
     pub counterexamples: Vec<Counterexample>,
-    /// By oracle: why it was vacuous, if it was.
-    pub idle: Vec<Option<&'static str>>,
+    /// By oracle: why it did not hold, though nothing broke it.
+    pub unjudged: Vec<Option<Unjudged>>,
     pub ending: Ending,
+    /// If a limit ended it: what seems to make states without end.
+    pub advice: Option<String>,
     pub states: u64,
     pub transitions: u64,
     pub depth: u32,
@@ -81,58 +102,6 @@ pub struct Exploration {
     pub answers: Vec<[Value; 3]>,
 }
 
-impl Oracle {
-    pub const MOST: usize = MOST_ORACLES;
-}
-
-/// `progress` is told the number of states now and then.
-pub fn explore(
-    network: &Arc<Network>,
-    oracles: &Arc<[Oracle]>,
-    plan: Plan,
-    caller: &mut dyn Caller,
-    progress: &dyn Fn(u64),
-) -> Result<Exploration, Halt> {
-    // Stateright owns its model and its thread, so the calls come back to this one, which has the workers.
-    let ((to_caller, calls), (to_search, replies)) = (mpsc::channel::<Vec<Arc<Call>>>(), mpsc::channel());
-    let ask: Ask = Box::new(move |batch| {
-        to_caller.send(batch).ok().and_then(|()| replies.recv().ok()).unwrap_or(Err(Halt::Interrupted))
-    });
-    let states = Arc::new(AtomicU64::new(0));
-    let world = World::new(network.clone(), oracles.clone(), Nodes::new(network.clone(), ask));
-    let explorer = Explorer::new(world, plan.clone(), states.clone());
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(explorer, &plan));
-    let thread = thread.map_err(morphcheck_subject::system_error)?;
-    let mut told = 0;
-    loop {
-        match calls.recv_timeout(Duration::from_millis(100)) {
-            Ok(batch) => _ = to_search.send(caller.call(&batch)),
-            Err(mpsc::RecvTimeoutError::Timeout) => {}
-            Err(mpsc::RecvTimeoutError::Disconnected) => break,
-        }
-        if std::mem::replace(&mut told, states.load(Relaxed)) != told {
-            progress(told);
-        }
-    }
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-/// For each broken property, its index and the steps that first broke it.
-type Ways = Vec<(usize, Vec<Step>)>;
-
-/// Takes the scripted steps for as long as it can, and judges each state that it leaves.
-fn follow(explorer: &mut Explorer, specs: &[StepSpec], steps: &mut Vec<Step>, ways: &mut Ways) -> Result<State, Halt> {
-    let mut state = explorer.world.start()?;
-    for spec in specs {
-        ways.extend(explorer.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
-        let world = &mut explorer.world;
-        let Some(step) = world.find_step(&state, spec) else { break };
-        state = world.take(&state, step)?;
-        steps.push(step);
-    }
-    Ok(state)
-}
-
 fn impossible(world: &World, state: &State, number: usize) -> Problem {
     let mut offered =
         Vec::from_iter(world.steps(state).into_iter().map(|it| format!("\n  {}", world.describe(state, it).0)));
@@ -142,34 +111,83 @@ fn impossible(world: &World, state: &State, number: usize) -> Problem {
     Problem::new("this step can't be taken here").at(&world.network.prefix[number].1).help(help)
 }
 
-fn run(mut explorer: Explorer, plan: &Plan) -> Result<Exploration, Halt> {
-    let network = explorer.world.network.clone();
-    let specs = match &plan.only {
-        Some(steps) => {
-            let read: Option<_> = steps.iter().map(StepSpec::read).collect();
-            read.ok_or(Problem::new("the saved trace has something that is no step"))?
+fn search_after_prefix(explorer: &mut Explorer) -> Result<Ending, Halt> {
+    let specs = Vec::from_iter(explorer.world.network.prefix.iter().map(|it| it.0.clone()));
+    let mut walk = explorer.begin()?;
+    match explorer.follow(&mut walk, &specs)? {
+        _ if walk.end().failed.is_some() => {
+            explorer.counts.states = walk.steps.len() as u64 + 1;
+            explorer.judge_end(&walk).map(|()| Ending::Settled)
         }
-        None => Vec::from_iter(network.prefix.iter().map(|it| it.0.clone())),
-    };
-    let (mut steps, mut ways) = (Vec::new(), Ways::new());
-    let state = follow(&mut explorer, &specs, &mut steps, &mut ways)?;
-    let blocked = (steps.len() < specs.len()).then_some(steps.len());
-    if plan.only.is_some() || state.failed.is_some() {
-        ways.extend(explorer.judge(&state)?.into_iter().map(|place| (place, steps.clone())));
-        let otherwise = blocked.map_or(Ending::Complete, |it| Ending::Blocked(it + 1));
-        explorer.ending = Some(if state.failed.is_some() { Ending::Settled } else { otherwise });
-        explorer.counts.states = steps.len() as u64 + 1;
-    } else if let Some(number) = blocked {
-        return Err(impossible(&explorer.world, &state, number).into());
-    } else {
-        let found;
-        (explorer, found) = search(explorer, &state);
-        ways.extend(found.into_iter().map(|(place, own)| (place, [&steps[..], &own].concat())));
+        Some(number) => Err(impossible(&explorer.world, walk.end(), number).into()),
+        None => match explorer.search(walk.steps.clone(), walk.end()) {
+            Err(Halt::Broken(problem)) => Ok(Ending::Halted(with_trace(explorer, problem)?.into())),
+            ending => Ok(ending.unwrap_or_else(Ending::Halted)),
+        },
     }
-    let mut ending = explorer.ending.take().unwrap_or(Ending::Complete);
+}
+
+/// A formula may be in error only because the nodes have gone wrong, so its error says how they came there.
+fn with_trace(explorer: &mut Explorer, mut problem: Problem) -> Result<Problem, Halt> {
+    if let Some(id) = explorer.watch.erred_in.take().and_then(|it| explorer.states.find(&it)).filter(|&it| it > 0) {
+        let way = Way { steps: explorer.steps_to(id, true)?, ..Way::default() };
+        problem.message += &format!("\nafter these steps:\n{}", explorer.world.trace(&way)?.0.lines.join("\n"));
+    }
+    Ok(problem)
+}
+
+/// With unlimited duplicates, equal messages that are on their way together count as one, which keeps the states few.
+/// That hides no failure, but may make one up. If it has, the search starts again, and counts one more of them.
+fn search_until_exact<'a>(mut explorer: Explorer<'a>) -> Result<(Explorer<'a>, Ending), Halt> {
+    loop {
+        let ending = search_after_prefix(&mut explorer)?;
+        let mut is_exact = true;
+        for (way, _) in explorer.ways.iter().zip(&*explorer.world.oracles.clone()).filter(|it| it.1.is_liveness()) {
+            is_exact &= way.as_ref().map_or(Ok(None), |it| explorer.world.uncounted_message(it))?.is_none();
+        }
+        if is_exact || explorer.world.most_twins == MOST_TWINS || !matches!(ending, Ending::Complete | Ending::Settled)
+        {
+            return Ok((explorer, ending));
+        }
+        explorer.world.most_twins += 1;
+        explorer = explorer.afresh();
+    }
+}
+
+fn unjudged(explorer: &Explorer, oracle: usize) -> Option<Unjudged> {
+    let Explorer { world, watch, doubts, .. } = explorer;
+    let vacuous = || watch.vacuity(world, oracle).map(|it| Unjudged::Vacuous(it.into()));
+    // A slip in a `when` would otherwise turn the fault off, and let everything hold.
+    let unused = || {
+        let reason = format!("the `when` of `{}` is true of no message that was sent", world.unused_fault()?.plural());
+        Some(Unjudged::Vacuous(reason))
+    };
+    doubts[oracle].clone().or_else(|| watch.doubt(world, oracle)).map(Unjudged::Open).or_else(vacuous).or_else(unused)
+}
+
+/// `progress` is told the number of states now and then.
+pub fn explore(
+    network: &Arc<Network>,
+    oracles: &Arc<[Oracle]>,
+    plan: &Plan,
+    caller: &mut dyn Caller,
+    progress: &dyn Fn(u64),
+) -> Result<Exploration, Halt> {
+    let mut explorer = Explorer::new(World::new(network.clone(), oracles.clone(), caller), plan, progress);
+    let mut ending;
+    if let Some(script) = &plan.only {
+        explorer.world.most_twins = MOST_TWINS;
+        ending = explorer.replay(script)?;
+    } else {
+        (explorer, ending) = search_until_exact(explorer)?;
+    }
     let mut counterexamples = Vec::new();
-    for (place, steps) in ways {
-        counterexamples.push(counterexample(&mut explorer, place, &steps, plan.checks_flakiness)?);
+    for (place, way) in std::mem::take(&mut explorer.ways).into_iter().enumerate() {
+        let Some(way) = way else { continue };
+        match oracles.get(place).filter(|it| it.is_liveness()).map_or(Ok(None), |_| explorer.world.objection(&way))? {
+            Some(objection) => explorer.doubts[place] = Some(objection),
+            None => counterexamples.push(counterexample(&mut explorer, place, &way, plan.checks_flakiness)?),
+        }
     }
     if plan.checks_flakiness && !matches!(ending, Ending::Halted(_)) {
         let early = explorer.flakiness.take();
@@ -184,15 +202,13 @@ fn run(mut explorer: Explorer, plan: &Plan) -> Result<Exploration, Halt> {
             Err(halt) => ending = Ending::Halted(halt),
         }
     }
-    let Explorer { world, watch, counts, .. } = explorer;
-    let idle = (0..world.oracles.len()).map(|oracle| watch.vacuity(&world, oracle)).collect();
-    let nodes = &world.nodes;
+    let (nodes, counts) = (&explorer.world.nodes, &explorer.counts);
     let answer = |&it: &Question| nodes.with_answer(it, nodes.answer(nodes.response(it)));
-    let answers = nodes.asked.iter().take(plan.kept_answers).map(answer).collect();
     Ok(Exploration {
-        answers,
+        answers: nodes.asked.iter().take(plan.kept_answers).map(answer).collect(),
         counterexamples,
-        idle,
+        unjudged: (0..oracles.len()).map(|oracle| unjudged(&explorer, oracle)).collect(),
+        advice: matches!(ending, Ending::OutOfTime | Ending::OutOfMemory).then(|| explorer.advice()).flatten(),
         ending,
         states: counts.states,
         transitions: counts.transitions,
@@ -207,13 +223,19 @@ fn run(mut explorer: Explorer, plan: &Plan) -> Result<Exploration, Halt> {
 fn counterexample(
     explorer: &mut Explorer,
     place: usize,
-    steps: &[Step],
+    way: &Way,
     wants_prints: bool,
 ) -> Result<Counterexample, Halt> {
     let world = &mut explorer.world;
-    let (trace, state) = world.trace(steps)?;
+    let (trace, state) = world.trace(way)?;
     let trouble = match world.fault(&state).filter(|_| place == world.oracles.len()) {
-        None => Trouble::Broke { oracle: place, evidence: explorer.violations[place].take().unwrap_or_default() },
+        None => {
+            let end = world.oracles[place].is_liveness().then_some(match way.cycle.is_empty() {
+                true => "deadlock: nothing more can happen",
+                false => "livelock: the cycle can go on for ever",
+            });
+            Trouble::Broke { oracle: place, evidence: explorer.watch.evidence(world, &state, place, way)?, end }
+        }
         Some((question, fault)) => {
             let fault = fault.clone();
             // Prints are known only for a call that goes alone.

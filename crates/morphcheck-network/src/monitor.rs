@@ -1,5 +1,7 @@
 //! Patterns in the history of messages. A monitor keeps only the matches that have begun, so states still merge.
 
+use std::collections::hash_map::Entry;
+
 use morphcheck_formula::{Expression, Problem};
 use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
@@ -18,6 +20,19 @@ pub enum EventKind {
     Received,
     Dropped,
     Overflowed,
+    Cut,
+}
+
+impl EventKind {
+    /// Why the message was lost, if it was.
+    fn reason(self) -> Option<&'static str> {
+        match self {
+            Self::Sent | Self::Received => None,
+            Self::Dropped => Some("dropped"),
+            Self::Overflowed => Some("full"),
+            Self::Cut => Some("partition"),
+        }
+    }
 }
 
 pub type Event = (EventKind, Id);
@@ -37,15 +52,23 @@ pub struct Monitor {
     pub unless: Option<Pattern>,
     /// If so, the first pattern must be followed by the second. If not, the whole sequence must never happen.
     pub needs_answer: bool,
+    /// The answer is the default one, which goes by `msg_id`.
+    pub is_reply: bool,
 }
 
 /// A partial match: the envelopes that have matched the first patterns.
 type Begun = Vec<Id>;
 
+pub struct Move {
+    pub next: Id,
+    /// The requests that it answers or calls off.
+    pub closed: Box<[Id]>,
+}
+
 /// One monitor's states and the moves between them, as far as they are known.
 pub struct Automaton {
     states: Table<Vec<Begun>>,
-    moves: FxHashMap<(Id, Event), Id>,
+    moves: FxHashMap<(Id, Event), Move>,
     pub has_begun: bool,
 }
 
@@ -55,9 +78,9 @@ impl Pattern {
             return Ok(false);
         }
         let mut values = [const { Value::None }; EVENT_NAMES.len()];
-        values[self.kind] = match (&envelopes[envelope].value, kind) {
-            (Value::Record(record), EventKind::Dropped | EventKind::Overflowed) => {
-                let reason = ["reason", if kind == EventKind::Dropped { "dropped" } else { "full" }].map(Value::text);
+        values[self.kind] = match (&envelopes[envelope].value, kind.reason()) {
+            (Value::Record(record), Some(reason)) => {
+                let reason = ["reason", reason].map(Value::text);
                 Value::dict(record.fields.iter().cloned().chain([reason.into()]).collect())
             }
             (value, _) => value.clone(),
@@ -81,43 +104,73 @@ impl Default for Automaton {
 }
 
 impl Automaton {
-    pub fn next(
+    pub fn advance(
         &mut self,
         monitor: &Monitor,
         state: Id,
         event: Event,
         envelopes: &Table<Envelope>,
-    ) -> Result<Id, Problem> {
-        if let Some(&known) = self.moves.get(&(state, event)) {
-            return Ok(known);
-        }
-        let next = if state == MATCHED { MATCHED } else { self.work_out(monitor, state, event, envelopes)? };
-        self.moves.insert((state, event), next);
-        Ok(next)
+    ) -> Result<&Move, Problem> {
+        Ok(match self.moves.entry((state, event)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) if state == MATCHED => place.insert(Move { next: MATCHED, closed: [].into() }),
+            Entry::Vacant(place) => {
+                let own = monitor.work_out(&mut self.states, state, event, envelopes)?;
+                self.has_begun |= own.next != IDLE;
+                place.insert(own)
+            }
+        })
     }
 
+    /// The requests that these events close, which it has been shown from this state before.
+    pub fn closed_by(&self, mut state: Id, events: &[Event]) -> impl Iterator<Item = Id> {
+        events.iter().flat_map(move |&event| {
+            let own = &self.moves[&(state, event)];
+            state = own.next;
+            own.closed.iter().copied()
+        })
+    }
+
+    /// The first envelopes of what has begun.
+    pub fn waiting(&self, state: Id) -> impl Iterator<Item = Id> {
+        let begun = if state == MATCHED { &[][..] } else { &self.states[state] };
+        begun.iter().map(|it| it[0])
+    }
+}
+
+impl Monitor {
     fn work_out(
-        &mut self,
-        monitor: &Monitor,
+        &self,
+        states: &mut Table<Vec<Begun>>,
         state: Id,
         event: Event,
         envelopes: &Table<Envelope>,
-    ) -> Result<Id, Problem> {
-        let Monitor { patterns, unless, needs_answer } = monitor;
+    ) -> Result<Move, Problem> {
+        let Self { patterns, unless, needs_answer, is_reply } = self;
         // Which envelope it was is kept only if something will ask.
         let remembers = *needs_answer || patterns.iter().chain(unless).any(|it| it.looks_back);
-        let mut all = Vec::new();
-        for begun in self.states[state].iter().chain([&Begun::new()]) {
+        let (mut all, mut closed) = (Vec::new(), Vec::new());
+        // Any node may reply for another. But where one id went to several, each replies only for itself.
+        let is_addressee = |begun: &Begun| envelopes[begun[0]].dest == envelopes[event.1].src;
+        let mut is_own_reply = false;
+        for begun in states[state].iter().filter(|it| *is_reply && is_addressee(it)) {
+            is_own_reply |= patterns[1].fits(event, begun, envelopes)?;
+        }
+        for begun in states[state].iter().chain([&Begun::new()]) {
             let fits = |pattern: &Pattern| pattern.fits(event, begun, envelopes);
-            if !begun.is_empty() && unless.as_ref().map_or(Ok(false), fits)? {
+            let is_called_off = !begun.is_empty() && unless.as_ref().map_or(Ok(false), fits)?;
+            let is_for_another = is_own_reply && !begun.is_empty() && !is_addressee(begun);
+            let goes_on = !is_called_off && !is_for_another && fits(&patterns[begun.len()])?;
+            let is_complete = goes_on && begun.len() + 1 == patterns.len();
+            if is_complete && !needs_answer {
+                return Ok(Move { next: MATCHED, closed: [].into() });
+            }
+            if is_complete || is_called_off {
+                closed.push(begun[0]);
                 continue;
             }
-            let goes_on = fits(&patterns[begun.len()])?;
-            match goes_on && begun.len() + 1 == patterns.len() {
-                true if *needs_answer => continue,
-                true => return Ok(MATCHED),
-                false if goes_on => all.push([&begun[..], &[if remembers { event.1 } else { 0 }]].concat()),
-                false => {}
+            if goes_on {
+                all.push([&begun[..], &[if remembers { event.1 } else { 0 }]].concat());
             }
             if !begun.is_empty() {
                 all.push(begun.clone());
@@ -125,13 +178,7 @@ impl Automaton {
         }
         all.sort_unstable();
         all.dedup();
-        self.has_begun |= !all.is_empty();
         let key = all.iter().flat_map(|it| it.iter().chain([&Id::MAX])).flat_map(|it| it.to_le_bytes()).collect();
-        Ok(self.states.enter(key, || all))
-    }
-
-    /// The first envelopes of what has begun.
-    pub fn waiting(&self, state: Id) -> impl Iterator<Item = Id> {
-        self.states[state].iter().map(|it| it[0])
+        Ok(Move { next: states.enter(key, || all), closed: closed.into() })
     }
 }

@@ -2,14 +2,14 @@
 
 use morphcheck::words::counted;
 use morphcheck_formula::keys::names;
-use morphcheck_formula::{Callee, Key, Problem, Setting, Span, Takes};
+use morphcheck_formula::{Callee, Key, Problem, Setting, Span, Takes, Vocabulary};
 use morphcheck_subject::Subject;
 use morphcheck_value::Value;
 
+use crate::faults::{self, FaultBound, FaultKind, MOST_FAULTS, UNLIMITED};
 use crate::script::{self, StepSpec};
 
 const MOST_NODES: u64 = 64;
-const MOST_FAULTS: u64 = 1000;
 pub const MOST_TICKS: u64 = 1_000_000;
 /// Each wait is a step of its own, so a wider range would only fill memory.
 const WIDEST_DELAY: u64 = 1000;
@@ -23,14 +23,14 @@ const ROLE: &[Key] = &[
     Key::new("durable", Takes::List(&Takes::Text), "The fields of its state that outlive a crash. Default: none"),
     Key::new("replay", Takes::Choice(|_| names(REPLAYS)), "It gets its whole history; what makes two states equal"),
 ];
-const BUDGET: Takes = Takes::Either(&[Takes::Count(0, MOST_FAULTS), Takes::Choice(|_| vec!["unlimited"])]);
 const TABLE: Takes = Takes::Named(&Takes::Anything);
 pub const KEYS: &[Key] = &[
     Key::required("nodes", Takes::Named(&Takes::Either(&[COUNT, Takes::Table(ROLE)])), "How many run each subject"),
     Key::new("delay", Takes::Range(&Takes::Count(0, MOST_TICKS)), "The ticks that a message takes. Default: any time"),
-    Key::new("drops", BUDGET, "How many messages may be lost. Default: 0"),
-    Key::new("duplicates", BUDGET, "How many messages may arrive once more. Default: 0"),
-    Key::new("crashes", BUDGET, "How often a node may lose its state and start again. Default: 0"),
+    Key::new("drops", faults::OF_MESSAGES, "How many messages may be lost. Default: 0"),
+    Key::new("duplicates", faults::OF_MESSAGES, "How many messages may arrive once more. Default: 0"),
+    Key::new("crashes", faults::CRASHES, "How often a node may lose its state and start again. Default: 0"),
+    Key::new("partitions", faults::PARTITIONS, "How often the nodes may be split in two, and joined again. Default: 0"),
     Key::new("capacity", Takes::Count(1, MOST_FAULTS), "The messages that may be on their way to one node"),
     Key::new("ordered", Takes::Flag, "Messages from one node to another keep their order. Default: false"),
     Key::new("depth", Takes::Count(0, MOST_TICKS), "The most steps after the prefix. Default: no limit"),
@@ -65,17 +65,13 @@ pub struct Node {
     pub start: Option<Value>,
 }
 
-/// How often a fault may happen.
-pub type Budget = u32;
-pub const UNLIMITED: Budget = u32::MAX;
-
 #[derive(Debug)]
 pub struct Network {
     pub(crate) roles: Vec<Role>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) delay: Option<(u32, u32)>,
-    /// Drops, duplicates and crashes.
-    pub(crate) budgets: [Budget; 3],
+    /// One for each kind.
+    pub(crate) faults: Vec<FaultBound>,
     pub(crate) capacity: Option<usize>,
     pub(crate) is_ordered: bool,
     pub(crate) depth: Option<u32>,
@@ -100,7 +96,7 @@ fn roles(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<(V
             return Err(durable.problem("a node that is replayed decides for itself what outlives a crash"));
         }
         let durable = own.optional("durable", Setting::texts)?.unwrap_or_default();
-        let sees_order = subjects[callee].python_place().is_some();
+        let sees_order = subjects.get(callee).is_some_and(|it| it.python_place().is_some());
         roles.push(Role { name: name.clone(), callee, nodes: first..nodes.len(), durable, replay, sees_order });
     }
     let all = Vec::from_iter(roles.iter().map(|it| it.name.as_str()).chain(nodes.iter().map(|it| it.id.as_str())));
@@ -110,13 +106,6 @@ fn roles(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<(V
         }
         None if !(1..=MOST_NODES).contains(&(nodes.len() as u64)) => Err(table.expected("from 1 to 64 nodes")),
         None => Ok((roles, nodes)),
-    }
-}
-
-fn budget(setting: &Setting) -> Result<Budget, Problem> {
-    match setting.as_text() {
-        Some(_) => setting.choice("bound", &[("unlimited", UNLIMITED)]),
-        None => setting.count(0, MOST_FAULTS).map(|it| it as Budget),
     }
 }
 
@@ -130,16 +119,21 @@ fn delay(setting: &Setting) -> Result<(u32, u32), Problem> {
 }
 
 impl Network {
-    pub fn parse(table: &Setting, callees: &[Callee], subjects: &[Subject]) -> Result<Self, Problem> {
+    pub fn parse(
+        table: &Setting,
+        callees: &[Callee],
+        subjects: &[Subject],
+        vocabulary: Vocabulary,
+    ) -> Result<Self, Problem> {
         let (roles, nodes) = roles(table.within(KEYS)?.require("nodes")?, callees, subjects)?;
-        let fault = |key| table.optional(key, budget).map(Option::unwrap_or_default);
+        let faults = FaultKind::ALL.map(|kind| FaultBound::parse(kind, table, &roles, &nodes, vocabulary));
         let listed = |key| table.optional(key, Setting::list).map(Option::unwrap_or_default);
         let spec = |it: &Setting| Ok((StepSpec::parse(it)?, it.span.clone()));
         let mut network = Self {
             roles,
             nodes,
             delay: table.optional("delay", delay)?,
-            budgets: [fault("drops")?, fault("duplicates")?, fault("crashes")?],
+            faults: faults.into_iter().collect::<Result<_, _>>()?,
             capacity: table.optional("capacity", |it| it.count(1, MOST_FAULTS))?.map(|it| it as usize),
             is_ordered: table.optional("ordered", Setting::flag)?.unwrap_or(false),
             depth: table.optional("depth", |it| it.count(0, MOST_TICKS))?.map(|it| it as u32),
@@ -171,7 +165,11 @@ impl Network {
 
     /// With unlimited duplicates, the network is the set of all that was ever sent.
     pub(crate) fn keeps_messages(&self) -> bool {
-        self.budgets[1] == UNLIMITED
+        self.fault(FaultKind::Duplicate).count == UNLIMITED
+    }
+
+    pub(crate) fn fault(&self, kind: FaultKind) -> &FaultBound {
+        &self.faults[kind as usize]
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
@@ -199,15 +197,7 @@ impl Network {
             None => "any delay".into(),
         });
         parts.push(if self.is_ordered { "ordered links" } else { "unordered links" }.into());
-        let nouns = [["drop", "drops"], ["duplicate", "duplicates"], ["crash", "crashes"]];
-        for (budget, [one, many]) in self.budgets.into_iter().zip(nouns) {
-            parts.push(match budget {
-                0 => format!("no {many}"),
-                1 => format!("1 {one}"),
-                UNLIMITED => format!("unlimited {many}"),
-                count => format!("{count} {many}"),
-            });
-        }
+        parts.extend(self.faults.iter().map(|it| it.words(&self.nodes)));
         parts.extend(self.capacity.map(|it| format!("queues of {it}")));
         parts.extend(self.depth.map(|it| format!("depth {it}")));
         if !self.messages.is_empty() || self.nodes.iter().any(|it| it.start.is_some()) {

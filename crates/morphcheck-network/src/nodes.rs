@@ -5,7 +5,7 @@ use std::sync::Arc;
 use morphcheck::random::stable_hash;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::problem::nearest;
-use morphcheck_formula::{Answer, Call, Fault, Halt, Problem, Reply};
+use morphcheck_formula::{Answer, Call, Caller, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,6 @@ const MESSAGE_KEYS: [&str; 5] = ["src", "dest", "body", "after", "id"];
 /// The state of a node before its `init`.
 pub const FRESH: Id = 0;
 
-pub type Ask = Box<dyn FnMut(Vec<Arc<Call>>) -> Result<Vec<Reply>, Halt> + Send>;
 /// A node's state, and an envelope to it.
 pub type Question = (Id, Id);
 /// An envelope, and for a timer its ticks.
@@ -47,9 +46,9 @@ pub enum Response {
     Failed(Arc<Fault>),
 }
 
-pub struct Nodes {
+pub struct Nodes<'a> {
     network: Arc<Network>,
-    ask: Ask,
+    caller: &'a mut dyn Caller,
     /// By the number that an envelope has for them.
     pub names: Vec<String>,
     pub envelopes: Table<Envelope>,
@@ -62,8 +61,8 @@ pub struct Nodes {
     pub digest: u64,
 }
 
-impl Nodes {
-    pub fn new(network: Arc<Network>, ask: Ask) -> Self {
+impl<'a> Nodes<'a> {
+    pub fn new(network: Arc<Network>, caller: &'a mut dyn Caller) -> Self {
         let mut names = Vec::from_iter(network.ids().map(String::from));
         for src in network.messages.iter().filter_map(|(it, _)| it.field("src")?.as_text()) {
             if !names.iter().any(|it| it == src) {
@@ -71,7 +70,7 @@ impl Nodes {
             }
         }
         let (envelopes, locals, responses, asked) = Default::default();
-        let mut nodes = Self { network, ask, names, envelopes, locals, responses, asked, calls: 0, digest: 0 };
+        let mut nodes = Self { network, caller, names, envelopes, locals, responses, asked, calls: 0, digest: 0 };
         nodes.local(0, Value::None);
         nodes
     }
@@ -182,7 +181,18 @@ impl Nodes {
     /// Asks, whether or not it has asked before. After a slow failure the rest go unanswered.
     pub fn inquire(&mut self, questions: &[Question]) -> Result<Vec<(Reply, Response)>, Halt> {
         let calls = Vec::from_iter(questions.iter().map(|&it| Arc::new(self.call(it))));
-        let replies = (self.ask)(calls)?;
+        self.ask(questions, &calls)
+    }
+
+    /// What a replayed node answers after these envelopes, which needn't be those that first led to its state.
+    pub fn response_to_history(&mut self, question: Question, history: &[Id]) -> Result<Response, Halt> {
+        let events = Value::list(history.iter().map(|&it| self.envelopes[it].value.clone()));
+        let call = Call { args: vec![events], ..self.call(question) };
+        Ok(self.ask(&[question], &[Arc::new(call)])?.remove(0).1)
+    }
+
+    fn ask(&mut self, questions: &[Question], calls: &[Arc<Call>]) -> Result<Vec<(Reply, Response)>, Halt> {
+        let replies = self.caller.call(calls)?;
         self.calls += replies.len() as u64;
         let understand = |(&question, reply): (&Question, Reply)| {
             let response = match &reply.answer {
@@ -240,8 +250,14 @@ impl Nodes {
     pub fn answer(&self, response: &Response) -> Value {
         match response {
             Response::Next(state, postings) => {
-                let messages = postings.iter().map(|&(envelope, _)| self.envelopes[envelope].value.clone());
-                Value::tuple([self.locals[*state].value.clone(), Value::list(messages)])
+                let message = |&(envelope, after): &Posting| match (&self.envelopes[envelope].value, after) {
+                    (Value::Record(record), Some(ticks)) => {
+                        let after = (Value::text("after"), Value::Int(ticks.into()));
+                        Value::dict(record.fields.iter().cloned().chain([after]).collect())
+                    }
+                    (value, _) => value.clone(),
+                };
+                Value::tuple([self.locals[*state].value.clone(), Value::list(postings.iter().map(message))])
             }
             Response::Failed(fault) => Value::text(&fault.message),
         }

@@ -4,6 +4,7 @@ use morphcheck_formula::{Expression, Formula, Problem, Scope, Setting, Source, T
 
 use crate::monitor::{EVENT_NAMES, Monitor, Pattern};
 use crate::network::Network;
+use crate::words::one_line;
 
 const REPLY: &str = "received.dest == seen[0].src and 'in_reply_to' in received.body and received.body.in_reply_to == seen[0].body.msg_id";
 
@@ -11,11 +12,13 @@ const REPLY: &str = "received.dest == seen[0].src and 'in_reply_to' in received.
 pub(crate) enum Claim {
     Always(Formula),
     AtRest(Formula),
+    Eventually(Formula),
     Watched(Monitor),
 }
 
 #[derive(Debug)]
 pub struct Oracle {
+    pub(crate) name: String,
     /// As a reader should see it.
     pub text: String,
     pub(crate) claim: Claim,
@@ -36,10 +39,6 @@ pub(crate) fn meanings(network: &Network) -> Vec<(&str, Meaning)> {
     nodes.chain(roles).chain([("nodes", Meaning::Nodes), ("in_flight", Meaning::InFlight)]).collect()
 }
 
-fn one_line(source: &Source) -> String {
-    Vec::from_iter(source.text.split_whitespace()).join(" ")
-}
-
 fn pattern(source: &Source, setting: &Setting, is_first: bool, vocabulary: Vocabulary) -> Result<Pattern, Problem> {
     let test = Expression::compile_claim(source, &EVENT_NAMES, vocabulary)?;
     let (kind, looks_back) = match *test.inputs() {
@@ -55,14 +54,15 @@ fn pattern(source: &Source, setting: &Setting, is_first: bool, vocabulary: Vocab
 }
 
 impl Oracle {
-    /// `kind` is the key that says what sort it is, and `body` that key's value.
+    /// `kind` is the key of `table` that says what sort it is. A bare formula has none.
     pub fn parse(
+        name: &str,
         kind: &str,
-        body: &Setting,
         table: &Setting,
         network: &Network,
         vocabulary: Vocabulary,
     ) -> Result<Self, Problem> {
+        let body = table.get(kind).unwrap_or(table);
         let unless = table.optional("unless", |it| Ok((it, Source::of(it)?)))?;
         let but = unless.as_ref().map(|(_, it)| format!(", unless {}", one_line(it))).unwrap_or_default();
         let unless = unless.map(|(setting, it)| pattern(&it, setting, false, vocabulary)).transpose()?;
@@ -89,17 +89,40 @@ impl Oracle {
         let (text, claim) = match (kind, &texts[..]) {
             ("never", _) => (
                 format!("never {}{but}", texts.join(", then ")),
-                Claim::Watched(Monitor { patterns, unless, needs_answer: false }),
+                Claim::Watched(Monitor { patterns, unless, needs_answer: false, is_reply: false }),
             ),
             ("request", [request, answer @ ..]) => {
                 let text =
                     format!("{request} is followed by {}{but}", answer.first().map_or("its reply", String::as_str));
-                (text, Claim::Watched(Monitor { patterns, unless, needs_answer: true }))
+                (text, Claim::Watched(Monitor { patterns, unless, needs_answer: true, is_reply: answer.is_empty() }))
             }
             ("at-rest", _) => formula().map(|(text, it)| (format!("at rest, {text}"), Claim::AtRest(it)))?,
+            ("eventually", _) => formula().map(|(text, it)| (format!("eventually, {text}"), Claim::Eventually(it)))?,
             _ => formula().map(|(text, it)| (text, Claim::Always(it)))?,
         };
-        Ok(Self { text, claim })
+        Ok(Self { name: name.into(), text, claim })
+    }
+
+    pub(crate) fn formula(&self) -> Option<&Formula> {
+        match &self.claim {
+            Claim::Always(formula) | Claim::AtRest(formula) | Claim::Eventually(formula) => Some(formula),
+            Claim::Watched(_) => None,
+        }
+    }
+
+    /// Whether its formula speaks of `in_flight`.
+    pub(crate) fn sees_flights(&self, network: &Network) -> bool {
+        let meanings = meanings(network);
+        self.formula().is_some_and(|it| it.inputs.iter().any(|&input| matches!(meanings[input].1, Meaning::InFlight)))
+    }
+
+    pub(crate) fn is_request(&self) -> bool {
+        self.monitor().is_some_and(|it| it.needs_answer)
+    }
+
+    /// It speaks of where fair runs end up, and not of each state on the way.
+    pub(crate) fn is_liveness(&self) -> bool {
+        matches!(self.claim, Claim::AtRest(_) | Claim::Eventually(_)) || self.is_request()
     }
 
     pub(crate) fn monitor(&self) -> Option<&Monitor> {

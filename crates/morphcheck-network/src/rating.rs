@@ -3,11 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use morphcheck::results::FailureKind;
+use morphcheck::words::{counted, grouped, listed};
 use morphcheck_formula::{Answer, Caller, Evidence, Fault, Halt, Judgement, Margin, Reply, Search};
 use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
-use crate::explore::{Ending, Plan, Trouble, explore};
+use crate::contrast::changed_answer;
+use crate::explore::{Ending, Plan, Trouble, Unjudged, explore};
 use crate::network::Network;
 use crate::oracle::Oracle;
 use crate::table::canonical_bytes;
@@ -37,6 +39,11 @@ fn key([state, event, _]: &[Value; 3]) -> Vec<u8> {
     canonical_bytes(&[], &Value::tuple([state.clone(), event.clone()]), false)
 }
 
+/// Whether a result has this oracle in the list of that name.
+fn lists(result: &Value, name: &str, oracle: usize) -> bool {
+    result.field(name).is_some_and(|it| it.parts().any(|own| *own == Value::from(oracle)))
+}
+
 impl Rating {
     pub fn new(network: Network, oracles: Vec<Oracle>, memory: Option<u64>) -> Self {
         Self { network: Arc::new(network), oracles: oracles.into(), memory, baseline: OnceLock::new() }
@@ -47,7 +54,7 @@ impl Search for Rating {
     fn run(&self, caller: &mut dyn Caller) -> Result<Reply, Halt> {
         let most_states = self.baseline.get().map(|it| GROWTH * it.states + LEEWAY);
         let plan = Plan { memory: self.memory, most_states, kept_answers: KEPT_ANSWERS, ..Plan::default() };
-        let found = explore(&self.network, &self.oracles, plan, caller, &|_| {})?;
+        let found = explore(&self.network, &self.oracles, &plan, caller, &|_| {})?;
         let baseline = self.baseline.get_or_init(|| Baseline {
             states: found.states,
             answers: found.answers.iter().map(|it| (key(it), it[2].clone())).collect(),
@@ -84,8 +91,15 @@ impl Search for Rating {
             _ => {}
         }
         fields.extend(fault);
-        let idle = Vec::from_iter((0..found.idle.len()).filter(|&it| found.idle[it].is_some()).map(Value::from));
-        for (name, oracles) in [("broken", broken), ("idle", idle)] {
+        let (mut idle, mut open) = (Vec::new(), Vec::new());
+        for (oracle, unjudged) in found.unjudged.iter().enumerate() {
+            match unjudged {
+                Some(Unjudged::Vacuous(_)) => idle.push(Value::from(oracle)),
+                Some(Unjudged::Open(_)) => open.push(Value::from(oracle)),
+                None => {}
+            }
+        }
+        for (name, oracles) in [("broken", broken), ("idle", idle), ("open", open)] {
             if !oracles.is_empty() {
                 fields.push((name, Value::list(oracles)));
             }
@@ -94,7 +108,7 @@ impl Search for Rating {
     }
 
     fn judge(&self, oracle: usize, result: &Value) -> Judgement {
-        let lists = |name| result.field(name).is_some_and(|it| it.parts().any(|own| *own == Value::from(oracle)));
+        let lists = |name| lists(result, name, oracle);
         let fault = || {
             let [callee, kind, site, message] = result.field("fault")?.as_sequence()? else { return None };
             let kind = FailureKind::ALL.into_iter().find(|it| Some(it.name()) == kind.as_text())?;
@@ -108,7 +122,36 @@ impl Search for Rating {
             Some(fault) => fault,
             None if result.field("unfinished").is_some() => Judgement::Skipped("the search ran out of memory".into()),
             None if lists("idle") => Judgement::Skipped("it had nothing to judge".into()),
+            None if lists("open") => Judgement::Skipped("the bounds leave it open".into()),
             None => Judgement::Held(Margin::default()),
         }
+    }
+
+    fn narrate(&self, original: &Value, changed: &Value) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let [Some(state), Some(event), Some(answer), Some(instead_of)] =
+            ["state", "event", "answer", "instead_of"].map(|it| changed.field(it))
+        {
+            lines.extend(changed_answer(state, event, [instead_of, answer]));
+        }
+        let states = |result: &Value| result.field("states").and_then(Value::as_int).unwrap_or_default() as u64;
+        let [before, after] = [original, changed].map(states);
+        if changed.field("unfinished").is_some() {
+            lines.push(format!(
+                "its search was cut short after {}; the original has {}",
+                counted(after, "state"),
+                grouped(before)
+            ));
+            return lines;
+        }
+        if before != after || lines.is_empty() {
+            lines.push(format!("it has {}, and the original {}", counted(after, "state"), grouped(before)));
+        }
+        for (name, words) in [("idle", "nothing to judge"), ("open", "no verdict within the bounds")] {
+            let is_new = |&oracle: &usize| lists(changed, name, oracle) && !lists(original, name, oracle);
+            let names = listed((0..self.oracles.len()).filter(is_new).map(|it| &self.oracles[it].name), "and");
+            lines.extend((!names.is_empty()).then(|| format!("it leaves {names} with {words}")));
+        }
+        lines
     }
 }

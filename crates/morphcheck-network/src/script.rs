@@ -13,27 +13,64 @@ pub const KINDS: &[&[Key]] = &[
     &[Key::required("duplicate", MESSAGE, "Some fields of a message that arrives, and stays on its way"), WAIT, SKIP],
     &[Key::required("drop", MESSAGE, "Some fields of a message that is lost"), SKIP],
     &[Key::required("crash", Takes::Text, "The node that starts again"), WAIT],
+    &[Key::required("partition", Takes::List(&Takes::Text), "The nodes that are split from the others")],
+    &[
+        Key::required("cut", MESSAGE, "Some fields of a message that comes due, and is lost in the partition"),
+        WAIT,
+        SKIP,
+    ],
+    &[Key::required("heal", Takes::Flag, "The partition ends")],
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     Deliver,
     Duplicate,
     Drop,
     Crash,
+    Partition,
+    Cut,
+    Heal,
 }
 
-const ACTIONS: [Action; 4] = [Action::Deliver, Action::Duplicate, Action::Drop, Action::Crash];
+const ACTIONS: [Action; 7] =
+    [Action::Deliver, Action::Duplicate, Action::Drop, Action::Crash, Action::Partition, Action::Cut, Action::Heal];
+/// A saved livelock's last item has the steps of its cycle under this key.
+pub const CYCLE: &str = "cycle";
 
 /// A step that is asked for.
 #[derive(Clone, Debug)]
 pub struct StepSpec {
     pub action: Action,
-    /// Part of a message, or a node's id.
+    /// Part of a message, a node's id, or the ids on one side of a partition.
     pub object: Value,
     pub wait: Option<u32>,
     /// Equal messages may differ in when they are due, or in their place in a queue.
     pub skip: usize,
+}
+
+/// A saved failure's steps, and then those of its cycle.
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub(crate) steps: Vec<StepSpec>,
+    pub(crate) cycle: Vec<StepSpec>,
+}
+
+impl Script {
+    /// The error is the item that is no step.
+    pub fn read(items: &[Value]) -> Result<Self, &Value> {
+        let (steps, cycle) = match items {
+            [steps @ .., last] if let Some(cycle @ [_, ..]) = last.field(CYCLE).and_then(Value::as_sequence) => {
+                (steps, cycle)
+            }
+            _ => (items, &[][..]),
+        };
+        let step = |item| StepSpec::read(item).ok_or(item);
+        Ok(Self {
+            steps: steps.iter().map(step).collect::<Result<_, _>>()?,
+            cycle: cycle.iter().map(step).collect::<Result<_, _>>()?,
+        })
+    }
 }
 
 /// A saved value has been through JSON, and a suite's through TOML, where a tuple is a list.
@@ -56,7 +93,12 @@ impl StepSpec {
             table.optional(key, |it| it.count(0, MOST_TICKS))?;
         }
         let object = table.require(kind)?;
-        if kind == "crash" { object.text().map(|_| ()) } else { object.only(&["src", "dest", "body"]).map(|_| ()) }?;
+        match kind {
+            "crash" => _ = object.text()?,
+            "partition" => _ = object.texts()?,
+            "heal" => _ = object.flag()?,
+            _ => _ = object.only(&["src", "dest", "body"])?,
+        }
         Self::read(&table.to_value()).ok_or_else(|| table.expected("a step"))
     }
 

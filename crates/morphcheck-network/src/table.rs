@@ -67,6 +67,10 @@ impl<T> Table<T> {
             (self.items.len() - 1) as Id
         })
     }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.items.iter()
+    }
 }
 
 impl<T> std::ops::Index<Id> for Table<T> {

@@ -1,54 +1,68 @@
 //! A way through the network's states, in words, as a chart, and as steps that can be taken again.
 
+use std::collections::BTreeSet;
+
+use morphcheck::words::{counted, listed};
 use morphcheck_formula::Halt;
 use morphcheck_formula::figure::{Figure, Message};
 use morphcheck_value::Value;
 
-use crate::monitor::EventKind;
+use crate::faults::FaultKind;
+use crate::monitor::{Event, EventKind};
 use crate::nodes::{Question, Response};
-use crate::script::{Action, StepSpec};
+use crate::script::{Action, CYCLE, StepSpec};
+use crate::search::Way;
+use crate::state::State;
+use crate::steps::Step;
 use crate::table::Id;
-use crate::world::{State, Step, World};
+use crate::world::World;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// As a `prefix` would list them.
-    pub steps: Vec<Value>,
-    /// One for the start, and one for each step.
+    steps: Vec<Value>,
+    /// How many of them come before the cycle, if there is one.
+    cycle: Option<usize>,
+    /// One for the start, one for each step, and one before the cycle.
     pub lines: Vec<String>,
     /// By node, at the end.
     pub states: Vec<(String, Value)>,
+    pub has_overflowed: bool,
     messages: Vec<Message>,
     pub(crate) questions: Vec<Question>,
 }
 
-/// `grant(lock=1)` for a body with a `type`.
-fn label(message: &Value) -> String {
-    let body = message.field("body").unwrap_or(message);
-    let (Value::Record(record), Some(kind)) = (body, body.field("type").and_then(Value::as_text)) else {
-        return format!("{body:#}");
-    };
-    let others = record.fields.iter().filter(|(key, _)| key.as_text() != Some("type"));
-    let entry =
-        |(key, own): &(Value, Value)| format!("{}={own:#}", key.as_text().map_or(key.to_string(), String::from));
-    match Vec::from_iter(others.map(entry)).join(", ") {
-        fields if fields.is_empty() => kind.into(),
-        fields => format!("{kind}({fields})"),
+impl World<'_> {
+    /// The ids on each side of a partition, the smaller side first.
+    fn sides(&self, sides: usize) -> [Vec<&str>; 2] {
+        let mut both = [Vec::new(), Vec::new()];
+        for (bit, &node) in self.network.fault(FaultKind::Partition).nodes.iter().enumerate() {
+            both[1 - (sides >> bit & 1)].push(self.nodes.names[node].as_str());
+        }
+        both.sort_by_key(Vec::len);
+        both
     }
-}
 
-impl World {
-    fn plain_spec(&self, state: &State, Step { action, at, wait }: Step) -> StepSpec {
-        let object = match action {
-            Action::Crash => Value::text(&self.nodes.names[at]),
-            _ => self.nodes.envelopes[state.flights[at].envelope].value.clone(),
+    fn plain_spec(&self, state: &State, step @ Step { action, at, wait }: Step) -> StepSpec {
+        let object = match (action, step.flight(state)) {
+            (_, Some(flight)) => self.nodes.envelopes[flight.envelope].value.clone(),
+            (Action::Crash, _) => Value::text(&self.nodes.names[at]),
+            (Action::Partition, _) => Value::list(self.sides(at)[0].iter().map(|it| Value::text(it))),
+            _ => Value::Bool(true),
         };
-        StepSpec { action, object, wait: self.network.delay.filter(|_| action != Action::Drop).map(|_| wait), skip: 0 }
+        StepSpec { action, object, wait: self.network.delay.filter(|_| step.takes_time()).map(|_| wait), skip: 0 }
     }
 
     /// The steps that match `spec` exactly, or if there are none, those that match the fields that it gives.
     fn fitting(&self, state: &State, spec: &StepSpec) -> Vec<Step> {
         let mut steps = self.steps(state);
+        if spec.action == Action::Partition {
+            // Either side may be named, in any order.
+            let named = BTreeSet::from_iter(spec.object.parts().filter_map(Value::as_text));
+            let is_named = |side: Vec<&str>| BTreeSet::from_iter(side) == named;
+            steps.retain(|it| it.action == spec.action && self.sides(it.at).into_iter().any(is_named));
+            return steps;
+        }
         steps.retain(|&it| spec.is_met_by(&self.plain_spec(state, it)));
         // Where no wait is asked for, a message has a step for each.
         steps.dedup_by_key(|it| it.at);
@@ -67,23 +81,35 @@ impl World {
 
     /// What happens in a step, before its node answers.
     pub fn describe(&self, state: &State, step: Step) -> (String, Message) {
-        let names = &self.nodes.names;
         let arrow =
             |from: &str, to: &str, label| Message { from: from.into(), to: to.into(), label, lost: false, sent: None };
-        if step.action == Action::Crash {
-            let node = &names[step.at];
-            return (format!("{node} crashes and starts again"), arrow(node, node, "crash and restart".into()));
-        }
-        let envelope = &self.nodes.envelopes[state.flights[step.at].envelope];
-        let (from, to, label) = (&names[envelope.src], &names[envelope.dest], label(&envelope.value));
+        let across = |words: String| (words.clone(), arrow("", "", words));
+        let Some(flight) = step.flight(state) else {
+            return match step.action {
+                Action::Crash => {
+                    let node = &self.nodes.names[step.at];
+                    (format!("{node} crashes and starts again"), arrow(node, node, "crash and restart".into()))
+                }
+                Action::Partition => {
+                    let [few, others] = self.sides(step.at).map(|side| listed(side, "and"));
+                    across(format!("a partition cuts {few} off from {others}"))
+                }
+                _ => across("the partition heals".into()),
+            };
+        };
+        let (from, to, label) = self.parts(flight.envelope);
         match step.action {
-            _ if envelope.is_timer => {
+            _ if self.link(&flight).is_none() => {
                 (format!("{to}'s timer {label} fires"), arrow(from, to, format!("timer {label}")))
             }
-            Action::Drop => {
-                (format!("{label} from {from} to {to} is lost"), Message { lost: true, ..arrow(from, to, label) })
+            Action::Drop | Action::Cut => {
+                let place = if step.action == Action::Cut { " in the partition" } else { "" };
+                (
+                    format!("{label} from {from} to {to} is lost{place}"),
+                    Message { lost: true, ..arrow(from, to, label) },
+                )
             }
-            Action::Duplicate => {
+            _ if step.action == Action::Duplicate || flight.is_copy => {
                 (format!("{to} receives a copy of {label} from {from}"), arrow(from, to, label + ", a copy"))
             }
             _ => (format!("{to} receives {label} from {from}"), arrow(from, to, label)),
@@ -93,38 +119,54 @@ impl World {
     /// What the latest step sent.
     fn sent_messages(&self, names_senders: bool) -> Vec<String> {
         let words = |(at, &(kind, id)): (usize, &(EventKind, Id))| {
-            let (envelope, names) = (&self.nodes.envelopes[id], &self.nodes.names);
-            let sender = if names_senders { format!(" from {}", names[envelope.src]) } else { String::new() };
+            let (from, to, label) = self.parts(id);
+            let sender = if names_senders { format!(" from {from}") } else { String::new() };
             let has_overflowed = self.events.get(at + 1) == Some(&(EventKind::Overflowed, id));
             let full = if has_overflowed { " (lost: its queue is full)" } else { "" };
-            (kind == EventKind::Sent)
-                .then(|| format!("{}{sender} to {}{full}", label(&envelope.value), names[envelope.dest]))
+            (kind == EventKind::Sent).then(|| format!("{label}{sender} to {to}{full}"))
         };
         Vec::from_iter(self.events.iter().enumerate().filter_map(words))
     }
 
-    /// Takes the steps again from the start.
-    pub fn trace(&mut self, steps: &[Step]) -> Result<(Trace, State), Halt> {
-        let (mut state, mut trace, mut clock) = (self.start()?, Trace::default(), 0);
+    /// Takes the steps again from the start, and goes once round the cycle.
+    pub fn trace(&mut self, way: &Way) -> Result<(Trace, State), Halt> {
+        let (mut state, mut clock) = (self.start()?, 0);
+        let mut trace = Trace { cycle: (!way.cycle.is_empty()).then_some(way.steps.len()), ..Trace::default() };
+        let overflows = |events: &[Event]| events.iter().any(|it| it.0 == EventKind::Overflowed);
+        trace.has_overflowed = overflows(&self.events);
         let sent = self.sent_messages(true);
         if !sent.is_empty() {
             trace.lines.push(format!("at the start: {}", sent.join("\n              ")));
         }
         // Each message on its way, with the number of the step that sent it.
         let mut posted = Vec::from_iter(self.events.iter().filter(|it| it.0 == EventKind::Sent).map(|it| (it.1, 0)));
-        for (number, &step) in (1..).zip(steps) {
+        for (number, &step) in (1..).zip(way.steps.iter().chain(&way.cycle)) {
+            if trace.cycle == Some(number - 1) {
+                let ticks: u64 = way.cycle.iter().map(|it| u64::from(it.wait)).sum();
+                let period = match ticks {
+                    _ if self.network.delay.is_none() => String::new(),
+                    0 => ", while no time passes".into(),
+                    _ => format!(", every {}", counted(ticks, "tick")),
+                };
+                let then = if trace.lines.is_empty() { "" } else { "and then " };
+                trace.lines.push(format!("{then}again and again{period}:"));
+            }
             let (words, mut message) = self.describe(&state, step);
-            let envelope = state.flights.get(step.at).filter(|_| step.action != Action::Crash).map(|it| it.envelope);
+            let envelope = step.flight(&state).map(|it| it.envelope);
             if let Some(at) = posted.iter().position(|it| Some(it.0) == envelope) {
-                let stays = step.action == Action::Duplicate || self.network.keeps_messages();
+                let stays = step.action == Action::Duplicate || self.is_kept(posted[at].0);
                 message.sent = Some(if stays { posted[at] } else { posted.remove(at) }.1);
             }
             trace.steps.push(self.spec(&state, step).value());
             trace.questions.extend(self.question(&state, step)?.map(|it| it.1));
             (state, clock) = (self.take(&state, step)?, clock + u64::from(step.wait));
+            trace.has_overflowed |= overflows(&self.events);
             for &(kind, envelope) in &self.events {
                 match kind {
-                    EventKind::Sent => posted.push((envelope, number)),
+                    EventKind::Sent => {
+                        posted.retain(|it| it.0 != envelope || !self.is_kept(envelope));
+                        posted.push((envelope, number));
+                    }
                     EventKind::Overflowed => _ = posted.pop(),
                     _ => {}
                 }
@@ -135,6 +177,15 @@ impl World {
             trace.lines.push(format!("{number}. {time}{words}{sends}{}", sent.join(", ")));
             message.label = format!("{number}. {}", message.label);
             trace.messages.push(message);
+        }
+        // What the cycle sends last is what starts it again.
+        let is_pending = |&(envelope, number): &(Id, usize)| {
+            number > way.steps.len() && state.flights.iter().any(|it| it.envelope == envelope && !it.is_copy)
+        };
+        for (envelope, number) in posted.into_iter().filter(is_pending) {
+            let (from, to, label) = self.parts(envelope);
+            let label = format!("next time round: {label}");
+            trace.messages.push(Message { from: from.into(), to: to.into(), label, lost: false, sent: Some(number) });
         }
         let local = |(node, id): (usize, &str)| (id.into(), self.nodes.locals[state.words[node]].value.clone());
         trace.states = self.network.ids().enumerate().map(local).collect();
@@ -148,8 +199,25 @@ impl World {
 }
 
 impl Trace {
+    /// As it is saved.
+    pub fn value(&self) -> Value {
+        let (steps, cycle) = self.steps.split_at(self.cycle.unwrap_or(self.steps.len()));
+        let cycle = self.cycle.map(|_| Value::record([(CYCLE, Value::list(cycle.iter().cloned()))]));
+        Value::list(steps.iter().cloned().chain(cycle))
+    }
+
+    pub fn length(&self) -> String {
+        let steps = |count: usize| counted(count as u64, "step");
+        match self.cycle {
+            Some(before) => {
+                format!("a way in of {}, and a cycle of {}", steps(before), steps(self.steps.len() - before))
+            }
+            None => format!("a shortest trace, of {}", steps(self.steps.len())),
+        }
+    }
+
     pub fn figure(&self) -> Option<Figure> {
-        (!self.messages.is_empty())
-            .then(|| Figure::Sequence { title: "The trace".into(), messages: self.messages.clone() })
+        let (title, messages, cycle) = ("The trace".into(), self.messages.clone(), self.cycle.map(|it| it + 1));
+        (!messages.is_empty()).then_some(Figure::Sequence { title, messages, cycle })
     }
 }

@@ -1,18 +1,22 @@
 //! Checks the oracles against one state.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use morphcheck_formula::formula::batch::judge_one;
+use morphcheck_formula::stop::SkipReason;
 use morphcheck_formula::{Call, Caller, Evidence, Formula, Halt, Judgement, Problem, Reply};
 use morphcheck_value::Value;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::monitor::{IDLE, MATCHED};
-use crate::oracle::{Claim, Meaning, meanings};
+use crate::oracle::{Claim, Meaning, Oracle, meanings};
+use crate::state::{State, States};
 use crate::table::Id;
-use crate::world::{State, World};
+use crate::words::fields;
+use crate::world::World;
 
-/// An oracle's cache of passed states is emptied when it has this many.
+/// An oracle's cache of judged states is emptied when it has this many.
 const MOST_REMEMBERED: usize = 1 << 18;
 
 struct NoSubjects;
@@ -28,38 +32,54 @@ struct Memory {
     /// The nodes that the formula speaks of, and whether it speaks of messages.
     nodes: Vec<usize>,
     sees_flights: bool,
-    /// What it did not fail on.
-    passed: FxHashSet<Box<[Id]>>,
+    /// By what it speaks of.
+    is_false: FxHashMap<Box<[Id]>, bool>,
     was_checked: bool,
+    /// It was true somewhere only because there was nothing to compare.
+    was_empty: bool,
+    /// Why it was neither true nor false in some state.
+    undefined: Option<String>,
 }
 
 pub struct Watch {
     meanings: Vec<Meaning>,
     memories: Vec<Memory>,
     key: Vec<Id>,
-    has_rested: bool,
+    /// The latest state in which a formula was in error.
+    pub erred_in: Option<State>,
+}
+
+/// The messages that an oracle sees on their way. Duplicates end, so where a run ends up they don't count.
+fn in_flight(world: &World, state: &State, oracle: usize) -> impl Iterator<Item = Id> {
+    let sees_copies = !world.oracles[oracle].is_liveness();
+    state
+        .flights
+        .iter()
+        .filter(move |it| world.link(it).is_some() && (sees_copies || !it.is_copy))
+        .map(|it| it.envelope)
 }
 
 impl Watch {
     pub fn new(world: &World) -> Self {
         let network = &world.network;
         let meanings = Vec::from_iter(meanings(network).into_iter().map(|it| it.1));
-        let memory = |claim: &Claim| {
-            let (Claim::Always(formula) | Claim::AtRest(formula)) = claim else { return Memory::default() };
+        let memory = |oracle: &Oracle| {
+            let Some(formula) = oracle.formula() else { return Memory::default() };
             let nodes = |&input: &usize| match meanings[input] {
                 Meaning::Node(node) => node..node + 1,
                 Meaning::Role(role) => network.roles[role].nodes.clone(),
                 Meaning::Nodes => 0..network.nodes.len(),
                 Meaning::InFlight => 0..0,
             };
-            let sees_flights = formula.inputs.iter().any(|&it| matches!(meanings[it], Meaning::InFlight));
-            Memory { nodes: formula.inputs.iter().flat_map(nodes).collect(), sees_flights, ..Memory::default() }
+            let sees_flights = oracle.sees_flights(network);
+            let nodes = BTreeSet::from_iter(formula.inputs.iter().flat_map(nodes));
+            Memory { nodes: nodes.into_iter().collect(), sees_flights, ..Memory::default() }
         };
-        let memories = world.oracles.iter().map(|it| memory(&it.claim)).collect();
-        Self { meanings, memories, key: Vec::new(), has_rested: false }
+        let memories = world.oracles.iter().map(memory).collect();
+        Self { meanings, memories, key: Vec::new(), erred_in: None }
     }
 
-    fn values(&self, world: &World, state: &State, formula: &Formula) -> Vec<Value> {
+    fn values(&self, world: &World, state: &State, oracle: usize, formula: &Formula) -> Vec<Value> {
         let local = |node: usize| world.nodes.locals[state.words[node]].value.clone();
         let mut values = vec![Value::None; self.meanings.len()];
         for &input in &formula.inputs {
@@ -68,85 +88,104 @@ impl Watch {
                 Meaning::Role(role) => Value::list(world.network.roles[role].nodes.clone().map(local)),
                 Meaning::Nodes => Value::record(world.network.ids().enumerate().map(|(at, id)| (id, local(at)))),
                 Meaning::InFlight => {
-                    let envelopes = state.flights.iter().map(|it| &world.nodes.envelopes[it.envelope]);
-                    Value::list(envelopes.filter(|it| !it.is_timer).map(|it| it.value.clone()))
+                    Value::list(in_flight(world, state, oracle).map(|it| world.nodes.envelopes[it].value.clone()))
                 }
             };
         }
         values
     }
 
-    fn judge(
-        &mut self,
-        world: &World,
-        state: &State,
-        oracle: usize,
-        formula: &Formula,
-    ) -> Result<Option<Evidence>, Halt> {
-        let memory = &self.memories[oracle];
-        self.key.clear();
-        self.key.extend(memory.nodes.iter().map(|&node| state.words[node]));
-        self.key.extend(state.flights.iter().filter(|_| memory.sees_flights).map(|it| it.envelope));
-        if memory.passed.contains(&self.key[..]) {
-            return Ok(None);
-        }
-        let values = self.values(world, state, formula);
-        let memory = &mut self.memories[oracle];
+    /// The nodes that an oracle's formula speaks of.
+    pub fn nodes_of(&self, oracle: usize) -> &[usize] {
+        &self.memories[oracle].nodes
+    }
+
+    fn judge(&self, world: &World, state: &State, oracle: usize) -> Result<Judgement, Halt> {
+        let formula = world.oracles[oracle].formula().expect("only a formula is true or false of a state");
+        let values = self.values(world, state, oracle, formula);
         match judge_one((formula, &values), &[], &mut NoSubjects)?.judgement {
-            Judgement::Violated(evidence) => return Ok(Some(*evidence)),
             Judgement::Error(problem) => {
                 let names = meanings(&world.network);
                 let binding = |&it: &usize| format!("\nwhere {} = {:#}", names[it].0, values[it]);
                 let given = String::from_iter(formula.inputs.iter().map(binding));
-                return Err(Problem { message: format!("{}{given}", problem.message.trim_end()), ..*problem }.into());
+                Err(Problem { message: format!("{}{given}", problem.message.trim_end()), ..*problem }.into())
             }
-            other => memory.was_checked |= matches!(other, Judgement::Held(_)),
+            judgement => Ok(judgement),
         }
-        if memory.passed.len() == MOST_REMEMBERED {
-            memory.passed.clear();
-        }
-        memory.passed.insert(self.key[..].into());
-        Ok(None)
     }
 
-    /// How the state breaks the oracle, if it does.
-    pub fn violation(
-        &mut self,
-        world: &World,
-        state: &State,
-        oracle: usize,
-        is_at_rest: bool,
-    ) -> Result<Option<Evidence>, Halt> {
-        self.has_rested |= is_at_rest;
-        let said = |summary: String| Evidence { summary, ..Evidence::default() };
+    /// How an oracle's formula is false in a state, if it is.
+    pub fn violation(&self, world: &World, state: &State, oracle: usize) -> Result<Option<Evidence>, Halt> {
+        Ok(if let Judgement::Violated(evidence) = self.judge(world, state, oracle)? { Some(*evidence) } else { None })
+    }
+
+    pub fn is_false(&mut self, world: &World, state: &State, oracle: usize) -> Result<bool, Halt> {
+        let memory = &self.memories[oracle];
+        self.key.clear();
+        self.key.extend(memory.nodes.iter().map(|&node| state.words[node]));
+        if memory.sees_flights {
+            self.key.extend(in_flight(world, state, oracle));
+        }
+        if let Some(&known) = memory.is_false.get(&self.key[..]) {
+            return Ok(known);
+        }
+        let judgement = self.judge(world, state, oracle).inspect_err(|_| self.erred_in = Some(state.clone()))?;
+        let (memory, is_false) = (&mut self.memories[oracle], matches!(judgement, Judgement::Violated(_)));
+        memory.was_checked |= matches!(judgement, Judgement::Held(_));
+        memory.was_empty |= matches!(judgement, Judgement::Skipped(SkipReason::NothingCompared));
+        if let (Judgement::Skipped(SkipReason::Other(reason)), None) = (&judgement, &memory.undefined) {
+            let held = |&it: &usize| {
+                format!("\n{}: {}", world.nodes.names[it], fields(&world.nodes.locals[state.words[it]].value))
+            };
+            memory.undefined = Some(reason.clone() + &String::from_iter(memory.nodes.iter().map(held)));
+        }
+        if memory.is_false.len() == MOST_REMEMBERED {
+            memory.is_false.clear();
+        }
+        memory.is_false.insert(self.key[..].into(), is_false);
+        Ok(is_false)
+    }
+
+    /// Whether a state breaks an oracle by itself, with no cycle.
+    pub fn is_broken(&mut self, world: &World, state: &State, is_at_rest: bool, oracle: usize) -> Result<bool, Halt> {
         let word = state.words[world.monitor_word(oracle)];
         Ok(match &world.oracles[oracle].claim {
-            Claim::Watched(_) if word == MATCHED => Some(said("the last step completes the pattern".into())),
-            _ if state.failed.is_some() => None,
-            Claim::Always(formula) => self.judge(world, state, oracle, formula)?,
-            Claim::AtRest(formula) if is_at_rest => self.judge(world, state, oracle, formula)?.map(|evidence| {
-                Evidence { summary: format!("deadlock: nothing more can happen, and {}", evidence.summary), ..evidence }
-            }),
-            Claim::Watched(monitor) if monitor.needs_answer && is_at_rest && word != IDLE => {
-                let unanswered = |id| ("unanswered".into(), world.nodes.envelopes[id].value.clone());
-                let variables = world.automata[oracle].waiting(word).map(unanswered).collect();
-                Some(Evidence { variables, ..said("nothing more can happen, and no answer has come".into()) })
-            }
-            _ => None,
+            Claim::Watched(monitor) if monitor.needs_answer => is_at_rest && word != IDLE,
+            Claim::Watched(_) => word == MATCHED,
+            Claim::Always(_) => state.failed.is_none() && self.is_false(world, state, oracle)?,
+            Claim::AtRest(_) | Claim::Eventually(_) => is_at_rest && self.is_false(world, state, oracle)?,
         })
+    }
+
+    /// A formula such as `7 not in n1.pending` compares nothing where runs end up. It has still checked something, if it
+    /// compared something on the way there, where it needn't be true or even make sense.
+    pub fn look_on_the_way(&mut self, world: &World, states: &States, oracle: usize) {
+        let undefined = self.memories[oracle].undefined.clone();
+        for id in 0..states.len() {
+            if self.memories[oracle].was_checked || !self.memories[oracle].was_empty {
+                break;
+            }
+            if self.is_false(world, &states.get(id), oracle).unwrap_or(false) {
+                self.memories[oracle].was_checked = true;
+            }
+        }
+        self.memories[oracle].undefined = undefined;
+    }
+
+    /// Why it can't be told whether a run ends up well, if it can't.
+    pub fn doubt(&self, world: &World, oracle: usize) -> Option<String> {
+        let reason = self.memories[oracle].undefined.as_ref().filter(|_| world.oracles[oracle].is_liveness())?;
+        Some(format!("a run ends up where it is neither true nor false, because {reason}"))
     }
 
     /// Why an oracle that was not broken was vacuous, if it was.
     pub fn vacuity(&self, world: &World, oracle: usize) -> Option<&'static str> {
-        let restless = (!self.has_rested).then_some("the network never came to rest within the bounds");
-        let unchecked = (!self.memories[oracle].was_checked)
-            .then_some("it had nothing to compare, or `when` was false, in every state");
-        let unbegun = (!world.automata[oracle].has_begun).then_some("its first event never happened");
         match &world.oracles[oracle].claim {
-            Claim::Always(_) => unchecked,
-            Claim::AtRest(_) => restless.or(unchecked),
-            Claim::Watched(monitor) if monitor.needs_answer => unbegun.or(restless),
-            Claim::Watched(monitor) => unbegun.filter(|_| monitor.patterns.len() > 1),
+            Claim::Watched(monitor) => (monitor.patterns.len() > 1 && !world.automata[oracle].has_begun)
+                .then_some("its first event never happened"),
+            _ if self.memories[oracle].was_checked => None,
+            Claim::Always(_) => Some("it had nothing to compare, or `when` was false, in every state"),
+            _ => Some("it had nothing to compare, or `when` was false, wherever a run ends up"),
         }
     }
 }

@@ -1,76 +1,58 @@
-//! A state of the whole network, and the steps that lead from it.
+//! Takes a step: from one state of the whole network to the next.
 
-use std::hash::{Hash, Hasher};
+use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::sync::Arc;
 
-use morphcheck_formula::{Halt, Problem};
+use morphcheck_formula::{Caller, Halt, Problem};
+use rustc_hash::FxHashMap;
 
+use crate::faults::{FaultKind, UNLIMITED};
 use crate::monitor::{Automaton, Event, EventKind, IDLE, MATCHED};
-use crate::network::{Network, UNLIMITED};
+use crate::network::Network;
 use crate::nodes::{FRESH, Nodes, Posting, Question, Response};
 use crate::oracle::Oracle;
 use crate::script::Action;
+use crate::state::{Flight, State};
+use crate::steps::Step;
 use crate::table::Id;
 
-/// A message on its way, or a timer that is set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Flight {
-    pub envelope: Id,
-    /// The ticks until it has to arrive; 0 where time isn't counted.
-    pub left: u32,
-}
-
-#[derive(Clone, Debug)]
-pub struct State {
-    /// Each node's state, each oracle's monitor, and then what is left of the three budgets.
-    pub words: Box<[Id]>,
-    pub flights: Vec<Flight>,
-    /// The step that led here failed, and nothing follows.
-    pub failed: Option<Question>,
-    /// Of the first way here, which is a shortest one. It doesn't tell states apart.
-    pub depth: u32,
-}
-
-impl PartialEq for State {
-    fn eq(&self, other: &Self) -> bool {
-        self.words == other.words && self.flights == other.flights && self.failed == other.failed
-    }
-}
-
-impl Hash for State {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.words, self.failed).hash(hasher);
-        self.flights.iter().for_each(|it| hasher.write_u64(u64::from(it.envelope) << 32 | u64::from(it.left)));
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
-    pub action: Action,
-    /// Among the flights, or for a crash among the nodes.
-    pub at: usize,
-    pub wait: u32,
-}
-
-pub struct World {
+pub struct World<'a> {
     pub network: Arc<Network>,
     pub oracles: Arc<[Oracle]>,
-    pub nodes: Nodes,
+    pub nodes: Nodes<'a>,
     pub automata: Vec<Automaton>,
-    /// What happened to messages in the latest step.
+    /// What happened to messages in the latest step, and the timers that it set again before they had fired.
     pub events: Vec<Event>,
-    has_monitors: bool,
+    pub restarted: Vec<Id>,
+    /// With unlimited duplicates, a state counts only so many of a message's twins. The latest step sent these beyond that.
+    pub most_twins: u8,
+    pub uncounted: Vec<Id>,
+    pub has_monitors: bool,
+    pub has_liveness: bool,
+    /// Whether messages that change nothing may arrive at once. Not so if a formula could tell.
+    pub absorbs: bool,
+    /// For each fault with a `when`, and each message that was sent: whether it may be affected.
+    affected: FxHashMap<(FaultKind, Id), bool>,
 }
 
-impl World {
-    pub fn new(network: Arc<Network>, oracles: Arc<[Oracle]>, nodes: Nodes) -> Self {
+impl<'a> World<'a> {
+    pub fn new(network: Arc<Network>, oracles: Arc<[Oracle]>, caller: &'a mut dyn Caller) -> Self {
+        let mut live = oracles.iter().filter(|it| it.is_liveness()).peekable();
+        let has_liveness = live.peek().is_some();
         Self {
+            absorbs: has_liveness && network.keeps_messages() && !live.any(|it| it.sees_flights(&network)),
             has_monitors: oracles.iter().any(|it| it.monitor().is_some()),
+            has_liveness,
+            nodes: Nodes::new(network.clone(), caller),
             network,
             automata: oracles.iter().map(|_| Automaton::default()).collect(),
             oracles,
-            nodes,
             events: Vec::new(),
+            restarted: Vec::new(),
+            most_twins: 0,
+            uncounted: Vec::new(),
+            affected: FxHashMap::default(),
         }
     }
 
@@ -78,9 +60,29 @@ impl World {
         self.network.nodes.len() + oracle
     }
 
-    fn budget_word(&self, action: Action) -> Option<usize> {
-        let at = [Action::Drop, Action::Duplicate, Action::Crash].iter().position(|it| *it == action)?;
-        Some(self.monitor_word(self.oracles.len()) + at)
+    pub fn monitor_words(&self) -> Range<usize> {
+        self.monitor_word(0)..self.monitor_word(self.oracles.len())
+    }
+
+    pub fn budget_word(&self, kind: FaultKind) -> usize {
+        self.monitor_words().end + kind as usize
+    }
+
+    pub fn may_affect(&self, kind: FaultKind, message: Id) -> bool {
+        !self.network.fault(kind).has_when() || self.affected[&(kind, message)]
+    }
+
+    /// Whether it stays on its way when it has arrived.
+    pub fn is_kept(&self, envelope: Id) -> bool {
+        self.network.keeps_messages()
+            && !self.nodes.envelopes[envelope].is_timer
+            && self.may_affect(FaultKind::Duplicate, envelope)
+    }
+
+    /// A fault that is allowed, and whose `when` has been true of no message.
+    pub fn unused_fault(&self) -> Option<FaultKind> {
+        let is_used = |kind| self.affected.iter().any(|(key, &may)| key.0 == kind && may);
+        self.network.faults.iter().find(|it| it.count > 0 && it.has_when() && !is_used(it.kind)).map(|it| it.kind)
     }
 
     /// Every node has had its `init`, or has its preset state.
@@ -88,18 +90,19 @@ impl World {
         let network = self.network.clone();
         let preset = |node: usize| network.nodes[node].start.clone().map_or(FRESH, |it| self.nodes.local(node, it));
         let presets = (0..network.nodes.len()).map(preset);
-        let words = presets.chain(self.oracles.iter().map(|_| IDLE)).chain(network.budgets).collect();
-        let mut state = State { words, flights: Vec::new(), failed: None, depth: 0 };
-        self.events.clear();
+        let budgets = network.faults.iter().map(|it| it.count);
+        let words = presets.chain(self.oracles.iter().map(|_| IDLE)).chain(budgets).chain([0]).collect();
+        let mut state = State { words, flights: Vec::new(), failed: None };
+        self.forget_step();
         for (message, span) in &network.messages {
             let flawed = |flaw| Problem::new(format!("this is a message {flaw}")).at(span);
             let posting = self.nodes.posting(None, message).map_err(flawed)?;
-            self.post(&mut state, posting);
+            self.post(&mut state, posting)?;
         }
         for node in (0..network.nodes.len()).filter(|&it| network.nodes[it].start.is_none()) {
             let question = (FRESH, self.nodes.init(node, false));
             self.nodes.learn([question].into_iter())?;
-            self.respond(&mut state, node, question);
+            self.respond(&mut state, node, question)?;
             if state.failed.is_some() {
                 break;
             }
@@ -107,115 +110,45 @@ impl World {
         self.settle(state)
     }
 
-    /// Timers have no link, and come last.
-    fn link(&self, flight: &Flight) -> Option<(usize, usize)> {
-        Some(&self.nodes.envelopes[flight.envelope]).filter(|it| !it.is_timer).map(|it| (it.src, it.dest))
+    fn forget_step(&mut self) {
+        self.events.clear();
+        self.restarted.clear();
+        self.uncounted.clear();
     }
 
-    /// In a fixed order: arrivals, the shortest wait first, and then faults.
-    pub fn steps(&self, state: &State) -> Vec<Step> {
-        let network = &*self.network;
-        let may = |action| self.budget_word(action).is_some_and(|word| state.words[word] > 0);
-        let longest = state.flights.iter().map(|it| it.left).min().unwrap_or(0);
-        let spread = network.delay.map_or(0, |(least, most)| most - least);
-        let (mut steps, mut faults) = (Vec::with_capacity(state.flights.len()), Vec::new());
-        for (at, flight) in state.flights.iter().enumerate().filter(|_| state.failed.is_none()) {
-            let (link, before) = (self.link(flight), at.checked_sub(1).map(|it| &state.flights[it]));
-            if before == Some(flight) && !network.is_ordered {
-                continue;
-            }
-            if link.is_some() && may(Action::Drop) {
-                faults.push(Step { action: Action::Drop, at, wait: 0 });
-            }
-            if network.is_ordered && link.is_some() && before.is_some_and(|it| self.link(it) == link) {
-                continue;
-            }
-            let waits = flight.left.saturating_sub(if link.is_some() { spread } else { 0 })..=longest;
-            steps.extend(waits.clone().map(|wait| Step { action: Action::Deliver, at, wait }));
-            if link.is_some() && may(Action::Duplicate) && !network.keeps_messages() {
-                faults.extend(waits.map(|wait| Step { action: Action::Duplicate, at, wait }));
-            }
-        }
-        for at in (0..network.nodes.len()).filter(|_| may(Action::Crash) && state.failed.is_none()) {
-            faults.extend((0..=longest).map(|wait| Step { action: Action::Crash, at, wait }));
-        }
-        steps.append(&mut faults);
-        steps
+    /// Timers have no link, and come last.
+    pub fn link(&self, flight: &Flight) -> Option<(usize, usize)> {
+        Some(&self.nodes.envelopes[flight.envelope]).filter(|it| !it.is_timer).map(|it| (it.src, it.dest))
     }
 
     /// What a step asks of which node, unless it reaches none.
     pub fn question(&mut self, state: &State, step: Step) -> Result<Option<(usize, Question)>, Problem> {
-        if step.action == Action::Crash {
-            let kept = self.nodes.durable(step.at, state.words[step.at])?;
-            return Ok(Some((step.at, (kept, self.nodes.init(step.at, true)))));
-        }
-        let envelope = state.flights[step.at].envelope;
-        let node = Some(self.nodes.envelopes[envelope].dest)
-            .filter(|&it| step.action != Action::Drop && it < self.network.nodes.len());
-        Ok(node.map(|node| (node, (state.words[node], envelope))))
+        Ok(match step.action {
+            Action::Crash => {
+                let kept = self.nodes.durable(step.at, state.words[step.at])?;
+                Some((step.at, (kept, self.nodes.init(step.at, true))))
+            }
+            Action::Deliver | Action::Duplicate => {
+                let envelope = state.flights[step.at].envelope;
+                let node = self.nodes.envelopes[envelope].dest;
+                (node < self.network.nodes.len()).then(|| (node, (state.words[node], envelope)))
+            }
+            _ => None,
+        })
     }
 
-    /// Whether a step is known to change nothing. Where timers come round and messages stay, most are such, and this
-    /// spares making their states.
-    fn is_idle(&self, state: &State, step: Step, (node, question @ (_, envelope)): (usize, Question)) -> bool {
-        if step.action != Action::Deliver || self.network.delay.is_some() || self.has_monitors {
-            return false;
-        }
-        let Some(Response::Next(local, postings)) = self.nodes.known(question) else { return false };
-        let keeps = self.network.keeps_messages();
-        let is_there = |&(envelope, after): &Posting| {
-            (keeps || after.is_some()) && state.flights.iter().any(|it| it.envelope == envelope)
-        };
-        let stays =
-            || if self.nodes.envelopes[envelope].is_timer { postings.iter().any(|it| it.0 == envelope) } else { keeps };
-        *local == state.words[node] && stays() && postings.iter().all(is_there)
-    }
-
+    /// Without the steps that are known to be idle. One that leads back to the same state in another way is among them.
     pub fn successors(&mut self, state: &State) -> Result<Vec<(Step, State)>, Halt> {
-        let steps = self.steps(state);
+        let steps = self.telling_steps(state);
         let mut open = Vec::with_capacity(steps.len());
         for step in steps {
             let question = self.question(state, step)?;
-            if !question.is_some_and(|it| self.is_idle(state, step, it)) {
+            if !question.map_or(Ok(false), |it| self.is_idle(state, step, it))? {
                 open.push((step, question));
             }
         }
         self.nodes.learn(open.iter().filter_map(|it| Some(it.1?.1)))?;
-        let mut all = Vec::with_capacity(open.len());
-        for (step, question) in open {
-            let next = self.follow(state, step, question)?;
-            if next != *state {
-                all.push((step, next));
-            }
-        }
-        Ok(all)
-    }
-
-    /// Whether no arrival and no timer would change a node or what is on its way. Clocks and monitors don't count, and
-    /// faults needn't happen, so they keep nothing going.
-    pub fn is_at_rest(&mut self, state: &State, successors: &[(Step, State)]) -> Result<bool, Halt> {
-        let nodes = ..self.network.nodes.len();
-        let is_alike = |next: &State| {
-            next.failed.is_none()
-                && next.words[nodes] == state.words[nodes]
-                && next.flights.iter().map(|it| it.envelope).eq(state.flights.iter().map(|it| it.envelope))
-        };
-        if state.failed.is_some()
-            || successors.iter().any(|(step, next)| step.action == Action::Deliver && !is_alike(next))
-        {
-            return Ok(false);
-        }
-        // What is not yet due has no step. The earliest comes first, so that no node is asked what it never would be.
-        let mut later = Vec::from_iter((0..state.flights.len()).filter(|_| self.network.delay.is_some()));
-        later.sort_by_key(|&at| state.flights[at].left);
-        for at in later {
-            if self.link(&state.flights[at]).is_some()
-                || !is_alike(&self.take(state, Step { action: Action::Deliver, at, wait: 0 })?)
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        open.into_iter().map(|(step, question)| Ok((step, self.follow(state, step, question)?))).collect()
     }
 
     pub fn take(&mut self, state: &State, step: Step) -> Result<State, Halt> {
@@ -227,58 +160,85 @@ impl World {
     fn follow(&mut self, state: &State, step: Step, question: Option<(usize, Question)>) -> Result<State, Halt> {
         let mut flights = Vec::with_capacity(state.flights.len() + 2);
         flights.extend(state.flights.iter().map(|it| Flight { left: it.left - step.wait, ..*it }));
-        let mut next = State { words: state.words.clone(), flights, failed: None, depth: state.depth + 1 };
-        self.events.clear();
+        let mut next = State { words: state.words.clone(), flights, failed: None };
+        self.forget_step();
         // A match is a fault of the step that made it. Its monitor starts again, so that it adds no states.
-        let monitors = self.monitor_word(0)..self.monitor_word(self.oracles.len());
-        next.words[monitors].iter_mut().filter(|it| **it == MATCHED).for_each(|it| *it = IDLE);
-        if let Some(word) = self.budget_word(step.action).filter(|&word| next.words[word] != UNLIMITED) {
+        next.words[self.monitor_words()].iter_mut().filter(|it| **it == MATCHED).for_each(|it| *it = IDLE);
+        if let Some(word) = step.fault().map(|it| self.budget_word(it)).filter(|&it| next.words[it] != UNLIMITED) {
             next.words[word] -= 1;
         }
-        if step.action == Action::Crash {
-            next.flights.retain(|it| self.link(it).is_some() || self.nodes.envelopes[it.envelope].dest != step.at);
-        } else {
-            let flight = state.flights[step.at];
-            let (is_message, is_dropped) = (self.link(&flight).is_some(), step.action == Action::Drop);
-            if is_message {
-                self.events.push((if is_dropped { EventKind::Dropped } else { EventKind::Received }, flight.envelope));
+        match step.action {
+            Action::Crash => {
+                next.flights.retain(|it| self.link(it).is_some() || self.nodes.envelopes[it.envelope].dest != step.at);
             }
-            if is_dropped || !(step.action == Action::Duplicate || (is_message && self.network.keeps_messages())) {
-                next.flights.remove(step.at);
+            Action::Partition => next.set_partition(step.at as u32),
+            Action::Heal => next.set_partition(0),
+            Action::Duplicate => self.events.push((EventKind::Received, state.flights[step.at].envelope)),
+            Action::Deliver | Action::Drop | Action::Cut => {
+                let flight = state.flights[step.at];
+                let kind = match step.action {
+                    Action::Drop => EventKind::Dropped,
+                    Action::Cut => EventKind::Cut,
+                    _ => EventKind::Received,
+                };
+                self.events.extend(self.link(&flight).map(|_| (kind, flight.envelope)));
+                if flight.twins > 0 {
+                    next.flights[step.at].twins -= 1;
+                } else if step.action == Action::Deliver && self.is_kept(flight.envelope) {
+                    next.flights[step.at].is_copy = self.has_liveness;
+                } else {
+                    next.flights.remove(step.at);
+                }
             }
         }
         if let Some((node, question)) = question {
-            self.respond(&mut next, node, question);
+            self.respond(&mut next, node, question)?;
         }
         self.settle(next)
     }
 
-    fn respond(&mut self, state: &mut State, node: usize, question: Question) {
+    fn respond(&mut self, state: &mut State, node: usize, question: Question) -> Result<(), Problem> {
         match self.nodes.response(question) {
             Response::Next(local, postings) if postings.is_empty() => state.words[node] = *local,
             Response::Next(local, postings) => {
                 state.words[node] = *local;
-                postings.clone().iter().for_each(|&posting| self.post(state, posting));
+                postings.clone().iter().try_for_each(|&posting| self.post(state, posting))?;
             }
             Response::Failed(_) => state.failed = Some(question),
         }
+        Ok(())
     }
 
-    fn post(&mut self, state: &mut State, (envelope, after): Posting) {
+    fn post(&mut self, state: &mut State, (envelope, after): Posting) -> Result<(), Problem> {
         let network = &*self.network;
-        // Setting a timer again restarts it.
-        if after.is_some() || network.keeps_messages() {
-            state.flights.retain(|it| it.envelope != envelope);
-        }
         if after.is_none() {
+            for bound in network.faults.iter().filter(|it| it.has_when()) {
+                if let Entry::Vacant(place) = self.affected.entry((bound.kind, envelope)) {
+                    place.insert(bound.may_affect(&self.nodes.envelopes[envelope].value)?);
+                }
+            }
             self.events.push((EventKind::Sent, envelope));
             let dest = self.nodes.envelopes[envelope].dest;
             let queued = || state.flights.iter().filter(|it| self.link(it).is_some_and(|link| link.1 == dest)).count();
             if network.capacity.is_some_and(|most| queued() >= most) {
-                return self.events.push((EventKind::Overflowed, envelope));
+                self.events.push((EventKind::Overflowed, envelope));
+                return Ok(());
             }
         }
-        state.flights.push(Flight { envelope, left: network.delay.map_or(0, |(_, most)| after.unwrap_or(most)) });
+        let left = network.delay.map_or(0, |(_, most)| after.unwrap_or(most));
+        let merges = after.is_some() || self.is_kept(envelope);
+        match state.flights.iter_mut().take_while(|_| merges).find(|it| it.envelope == envelope) {
+            None => state.flights.push(Flight { envelope, left, is_copy: false, twins: 0 }),
+            // Setting a timer again restarts it.
+            Some(timer) if after.is_some() => {
+                timer.left = left;
+                self.restarted.push(envelope);
+            }
+            Some(message) if message.is_copy || !self.has_liveness => message.is_copy = false,
+            Some(message) if message.twins < self.most_twins => message.twins += 1,
+            Some(_) => self.uncounted.push(envelope),
+        }
+        Ok(())
     }
 
     /// Shows the events to the monitors, and puts the flights in the one order that equal states share.
@@ -286,12 +246,12 @@ impl World {
         for (at, monitor) in self.oracles.iter().enumerate().filter_map(|(at, it)| Some((at, it.monitor()?))) {
             let word = &mut state.words[self.network.nodes.len() + at];
             for &event in &self.events {
-                *word = self.automata[at].next(monitor, *word, event, &self.nodes.envelopes)?;
+                *word = self.automata[at].advance(monitor, *word, event, &self.nodes.envelopes)?.next;
             }
         }
         match self.network.is_ordered {
             true => state.flights.sort_by_key(|it| self.link(it).ok_or(*it)),
-            false => state.flights.sort_unstable(),
+            false => state.flights.sort_unstable_by_key(|it| u64::from(it.envelope) << 32 | u64::from(it.left)),
         }
         Ok(state)
     }

@@ -100,6 +100,9 @@ pub struct Difference {
     /// Its answer, unless `failure` says what it did instead.
     pub mutant: Value,
     pub failure: Option<String>,
+    /// For a network, the two answers in words. They are shown in place of the values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub narrative: Vec<String>,
 }
 
 /// A percentage, with what it was worked out from.

@@ -75,7 +75,11 @@ const UNLESS: Key = Key::new("unless", Takes::Text, "An event that calls off wha
 pub const ORACLES: &[&[Key]] = &[
     &[FORMULA[0], WHEN, TOLERANCE, EXPECT],
     &[
-        Key::required("at-rest", Takes::Text, "What must be true of a network in which nothing more happens"),
+        Key::required(
+            "at-rest",
+            Takes::Text,
+            "What must be true where nothing more happens, and somewhere on each fair cycle",
+        ),
         WHEN,
         TOLERANCE,
         EXPECT,
@@ -86,15 +90,21 @@ pub const ORACLES: &[&[Key]] = &[
         EXPECT,
     ],
     &[
-        Key::required("request", Takes::Text, "An event that must be answered before the network comes to rest"),
+        Key::required("request", Takes::Text, "An event that every fair run must answer"),
         Key::new("answer", Takes::Text, "The event that answers it. Default: its sender receives an `in_reply_to`"),
         UNLESS,
+        EXPECT,
+    ],
+    &[
+        Key::required("eventually", Takes::Text, "What must come true on every fair run, and stay so"),
+        WHEN,
+        TOLERANCE,
         EXPECT,
     ],
 ];
 
 fn relation(vocabulary: Vocabulary) -> Vec<Vec<Key>> {
-    [FORMULA, &script(vocabulary), LEAK, ORACLES[1], ORACLES[2], ORACLES[3]].map(<[Key]>::to_vec).into()
+    [FORMULA, &script(vocabulary), LEAK].iter().chain(&ORACLES[1..]).map(|it| it.to_vec()).collect()
 }
 
 /// Of an item of `use`, beside its name and the keys that the catalog adds.

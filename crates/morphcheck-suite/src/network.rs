@@ -27,20 +27,20 @@ pub(crate) fn parse(
         return Err(problem.at(&idle.key_span).help("its table sets the bounds, and everything within them is tried"));
     }
     let table = root.require("network")?;
-    let network = Network::parse(table, callees, subjects)?;
+    let network = Network::parse(table, callees, subjects, vocabulary)?;
     let oracle = |entry: &'_ Entry| {
         let own = &entry.value;
         let kind = if own.entries().is_ok() { own.kind("oracle", keys::ORACLES)? } else { "" };
-        Oracle::parse(kind, own.get(kind).unwrap_or(own), own, &network, vocabulary)
+        Oracle::parse(&entry.key, kind, own, &network, vocabulary)
     };
     let entries = root.optional("relations", Setting::entries)?.unwrap_or_default();
     let mut all = entries.iter().map(|entry| Ok((entry, oracle(entry)?))).collect::<Result<Vec<_>, Problem>>()?;
     chosen(parse_only(root)?, &mut all, |it| &it.0.key)?;
     let count = all.len();
     chosen(only, &mut all, |it| &it.0.key)?;
-    if !(1..=Oracle::MOST).contains(&all.len()) {
+    if all.is_empty() {
         let help = "add a [relations] table, with an invariant such as \"sum(c.holds for c in client) <= 1\"";
-        return Err(table.problem(format!("a network needs from 1 to {} relations", Oracle::MOST)).help(help));
+        return Err(table.problem("a network needs a relation").help(help));
     }
     let ((entries, oracles), nodes): ((Vec<_>, _), _) = (all.into_iter().unzip(), network.callees());
     let rating = Arc::new(Rating::new(network, oracles, memory));

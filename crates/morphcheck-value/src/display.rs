@@ -75,6 +75,14 @@ pub fn shape_text(shape: &[usize]) -> String {
     format!("({}{})", lengths.join(", "), if shape.len() == 1 { "," } else { "" })
 }
 
+impl Value {
+    /// Whether this source text is just the value, apart from its spaces and its kind of quotes.
+    pub fn is_written_as(&self, source: &str) -> bool {
+        let plain = |text: &str| text.replace(' ', "").replace('\'', "\"");
+        plain(source) == plain(&self.to_string())
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let is_source = out.sign_plus();

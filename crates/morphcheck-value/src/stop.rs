@@ -31,6 +31,7 @@ impl Stop {
 pub enum SkipReason {
     /// The index has no case, since an input's `where` is false of it.
     Filtered,
+    WhenFalse,
     NothingCompared,
     /// A relation in Python came to its end without one.
     NoAssertion,
@@ -41,6 +42,7 @@ impl fmt::Display for SkipReason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::Filtered => "`where` shut the case out",
+            Self::WhenFalse => "`when` was false",
             Self::NothingCompared => "there was nothing to compare",
             Self::NoAssertion => "no assertion ran",
             Self::Other(reason) => reason,

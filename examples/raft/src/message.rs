@@ -33,9 +33,14 @@ pub enum Body {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Params {
     /// No peer stands for a later term than this.
-    pub terms: u64,
+    pub terms: Option<u64>,
     #[serde(default)]
     pub forgets_vote: bool,
+    /// By peer, the ticks of its election timeout. Without, an election may begin at any moment.
+    pub timeouts: Option<[u32; 3]>,
+    /// Views and messages tell only whether a term is odd or even.
+    #[serde(default)]
+    pub wraps: bool,
 }
 
 /// Those that are zero are left out, as on the crate's own wire.
@@ -62,6 +67,13 @@ pub struct Fields {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+impl Params {
+    /// A term as others see it. If terms wrap, they go 0, 1, 2, 1, 2 and so on.
+    pub fn shown(self, term: u64) -> u64 {
+        if self.wraps && term > 0 { 2 - term % 2 } else { term }
+    }
 }
 
 /// `peer2` is 2 to the crate.
@@ -98,8 +110,8 @@ impl Body {
 }
 
 impl Message {
-    pub fn timer(id: u64) -> Self {
-        Self { dest: format!("peer{id}"), body: Body::Timeout, after: Some(1) }
+    pub fn timer(id: u64, ticks: u32) -> Self {
+        Self { dest: format!("peer{id}"), body: Body::Timeout, after: Some(ticks) }
     }
 
     pub fn from_raft(message: eraftpb::Message) -> Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use raft::storage::MemStorage;
-use raft::{Config, INVALID_ID, RawNode, StateRole};
+use raft::{Config, INVALID_ID, RawNode, StateRole, eraftpb};
 
 use crate::message::{Body, Event, Message, Params, id};
 
@@ -11,7 +11,7 @@ pub struct Peer {
     pub node: RawNode<MemStorage>,
     /// The terms that it has led, across crashes. Only the oracle reads it.
     pub led: BTreeSet<u64>,
-    params: Params,
+    pub params: Params,
 }
 
 fn boot(id: u64, disk: MemStorage) -> RawNode<MemStorage> {
@@ -27,20 +27,45 @@ impl Peer {
 
     pub fn step(&mut self, event: &Event) -> Vec<Message> {
         let own = self.node.raft.id;
+        // The crate sets this to 0 whenever its election timeout starts again.
+        self.node.raft.election_elapsed = 1;
         match &event.body {
             Body::Init { restart: true, .. } => self.restart(),
             // This is where `tick` leads after a random number of calls. Here the search chooses the moment.
-            Body::Timeout if self.node.raft.term < self.params.terms => self.node.campaign().unwrap(),
+            Body::Timeout if self.may_stand() => self.node.campaign().unwrap(),
             Body::Init { .. } | Body::Timeout => {}
-            body => self.node.step(body.to_raft(id(&event.src), own)).unwrap(),
+            body => self.receive(body.to_raft(id(&event.src), own)),
         }
         if self.node.raft.state == StateRole::Leader {
             self.led.insert(self.node.raft.term);
         }
         let mut messages = self.save_and_send();
-        // The timer is always set, so it tells no states apart.
-        messages.extend(matches!(event.body, Body::Init { .. } | Body::Timeout).then(|| Message::timer(own)));
+        // The timer is always set, so where ticks aren't counted it tells no states apart.
+        let timeout = self.params.timeouts.map(|it| it[own as usize - 1]);
+        let starts_again = timeout.is_some() && self.node.raft.election_elapsed == 0;
+        if starts_again || matches!(event.body, Body::Init { .. } | Body::Timeout) {
+            messages.push(Message::timer(own, timeout.unwrap_or(1)));
+        }
         messages
+    }
+
+    /// There are no heartbeats, so with timeouts a peer trusts a leader for as long as it knows of one.
+    fn may_stand(&self) -> bool {
+        let raft = &self.node.raft;
+        self.params.terms.is_none_or(|last| raft.term < last)
+            && (self.params.timeouts.is_none() || raft.leader_id == INVALID_ID)
+    }
+
+    fn receive(&mut self, mut message: eraftpb::Message) {
+        if self.params.wraps {
+            let term = self.node.raft.term;
+            assert!(
+                message.term == self.params.shown(term) && self.led.is_empty(),
+                "terms wrap only among candidates in step"
+            );
+            message.term = term;
+        }
+        self.node.step(message).unwrap();
     }
 
     fn restart(&mut self) {
@@ -68,6 +93,7 @@ impl Peer {
             sent.extend(rest.take_messages());
             self.node.advance_apply();
         }
+        sent.iter_mut().for_each(|it| it.term = self.params.shown(it.term));
         sent.into_iter().map(Message::from_raft).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! All that affects a peer between two steps.
 //!
 //! The rest of a `RawNode` is constant in this harness, which never ticks, proposes, reads or changes the membership.
-//! Only `tick` reads the random election timeout.
+//! Only `tick` reads the random election timeout, and the ticks that have passed.
 
 use std::collections::BTreeSet;
 
@@ -53,7 +53,7 @@ impl View {
         Self {
             id: raft.id,
             role: format!("{:?}", raft.state).to_lowercase(),
-            term: raft.term,
+            term: peer.params.shown(raft.term),
             vote: raft.vote,
             leader: raft.leader_id,
             led: peer.led.clone(),
@@ -62,7 +62,7 @@ impl View {
             persisted: log.persisted,
             applied: log.applied,
             pending_conf_index: raft.pending_conf_index,
-            saved: [saved.term, saved.vote, saved.commit],
+            saved: [peer.params.shown(saved.term), saved.vote, saved.commit],
             votes: raft.prs().votes().iter().map(|(&id, &is_granted)| (id, is_granted)).collect(),
             progress: (1..).map_while(|id| raft.prs().get(id)).map(progress).collect(),
         }

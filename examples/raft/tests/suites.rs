@@ -46,3 +46,31 @@ fn a_forgotten_vote_is_caught_in_seven_steps_however_states_merge() {
 fn histories_with_equal_views_answer_alike() {
     assert_eq!(check("histories", &[])["network"]["states"], 69_041);
 }
+
+#[test]
+fn a_leader_is_elected_if_timeouts_differ() {
+    assert_eq!(check("elects", &[])["network"]["states"], 200_048);
+    assert_eq!(check("elects", &[("crashes = 2", "drops = 1")])["network"]["states"], 8_633);
+}
+
+#[test]
+fn a_peer_with_an_old_log_and_the_shortest_timeout_keeps_the_others_from_standing() {
+    let edits = [
+        ("crashes = 2", "crashes = 1\ndrops = 1"),
+        ("20] }", "20], terms = 12 }"),
+        ("peer)\" }", "peer)\", expect = 'fail' }"),
+    ];
+    let report = check("elects", &edits);
+    let trace = report["failures"][0]["written"]["trace"].as_str().unwrap();
+    assert!(
+        (2..=12).all(|term| trace.contains(&format!("peer1's timer timeout fires; sends vote(term={term})"))),
+        "{trace}"
+    );
+}
+
+#[test]
+fn equal_timeouts_split_the_votes_for_ever() {
+    let report = check("split-votes", &[]);
+    assert_eq!(report["network"]["states"], 273);
+    assert_eq!(report["failures"][0]["origin"], "a way in of 3 steps, and a cycle of 30 steps");
+}

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use morphcheck::results::FailureKind;
-use morphcheck::words::counted;
 use morphcheck_formula::Call;
-use morphcheck_network::{Counterexample, Trouble};
+use morphcheck_network::{Counterexample, Trouble, fields};
 use morphcheck_report::{Failure, Named};
 use morphcheck_suite::Suite;
 use morphcheck_value::Value;
@@ -36,24 +35,22 @@ pub fn describe(suite: &Suite, Counterexample { trouble, trace }: &Counterexampl
             || (!blamed.is_empty() && blamed.iter().all(|&it| suite.expects(it, kind))),
         relations: blamed.iter().map(|&it| suite.relations[it].name.clone()).collect(),
         formula: blamed.first().map(|&it| suite.relations[it].text.clone()),
-        inputs: BTreeMap::from([(TRACE.into(), Value::list(trace.steps.clone()))]),
-        origin: format!("a shortest trace, of {}", counted(trace.steps.len() as u64, "step")),
+        inputs: BTreeMap::from([(TRACE.into(), trace.value())]),
+        origin: trace.length(),
         figures: trace.figure().into_iter().collect(),
         written: BTreeMap::from([(TRACE.into(), steps)]),
         ..Failure::new(kind)
     };
     match trouble {
-        Trouble::Broke { evidence, .. } => {
-            // A variable that holds a node's state needn't repeat it.
-            let brief = |(name, value): &(String, Value)| {
-                let node = trace.states.iter().find(|it| it.1 == *value && value.weight() > 1);
-                (name.clone(), node.map_or(value.clone(), |it| Value::text(&format!("as {}", it.0))))
-            };
-            let variables = Vec::from_iter(evidence.variables.iter().map(brief));
-            let states = trace.states.iter().filter(|it| !evidence.sides.contains(it));
-            failure.shown = named(states.chain(&variables).chain(&evidence.sides));
-            (failure.message, failure.sides) = (evidence.summary.clone(), evidence.sides.len());
-            failure.comparison = evidence.comparison;
+        Trouble::Broke { evidence, end, .. } => {
+            let states = Vec::from_iter(trace.states.iter().filter(|it| !evidence.sides.contains(it)));
+            failure.written.extend(states.iter().map(|(node, state)| (node.clone(), fields(state))));
+            failure.shown = named(states.into_iter().chain(&evidence.variables).chain(&evidence.sides));
+            failure.message = end.map(|it| format!("{it}, and ")).unwrap_or_default() + &evidence.summary;
+            if end.is_some() && trace.has_overflowed {
+                failure.narrative.push("a full queue lost a message; if real ones are longer, raise `capacity`".into());
+            }
+            (failure.sides, failure.comparison) = (evidence.sides.len(), evidence.comparison);
         }
         Trouble::Failed { node, call, fault, printed } => {
             (failure.message, failure.shown) = (format!("{node} {}", fault.message), arguments(node, call));

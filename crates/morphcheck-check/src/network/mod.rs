@@ -9,7 +9,7 @@ use std::time::Instant;
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{counted, grouped};
 use morphcheck_formula::{Halt, Problem};
-use morphcheck_network::{Counterexample, Ending, Exploration, Plan, Rating, Trouble, explore};
+use morphcheck_network::{Counterexample, Ending, Exploration, Plan, Rating, Script, Trouble, Unjudged, explore};
 use morphcheck_report::{Explored, Extent, Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_run::describe::empty_report;
 use morphcheck_run::store::files::shown;
@@ -29,12 +29,18 @@ fn failures(suite: &Suite, counterexamples: &[Counterexample]) -> Vec<Failure> {
     let is_unbroken = |&oracle: &usize| counterexamples.iter().all(|it| broken(it) != Some(oracle));
     let others = Vec::from_iter((0..suite.relations.len()).filter(is_unbroken));
     let mut failures: Vec<Failure> = Vec::new();
-    for failure in counterexamples.iter().map(|it| describe(suite, it, &others)) {
+    for counterexample in counterexamples {
+        let failure = describe(suite, counterexample, &others);
         // One trace is one bug, however many oracles it breaks.
         let is_same =
             |it: &&mut Failure| (it.kind, it.expected, &it.inputs) == (failure.kind, failure.expected, &failure.inputs);
         match failures.iter_mut().find(is_same) {
-            Some(earlier) => earlier.relations.extend(failure.relations),
+            Some(earlier) => {
+                if let Trouble::Broke { evidence, .. } = &counterexample.trouble {
+                    earlier.narrative.push(format!("{}: {}", failure.relations.concat(), evidence.summary));
+                }
+                earlier.relations.extend(failure.relations);
+            }
             None => failures.push(failure),
         }
     }
@@ -45,8 +51,9 @@ fn failures(suite: &Suite, counterexamples: &[Counterexample]) -> Vec<Failure> {
 fn retrace(rating: &Rating, path: &Path, saved: &Saved, session: &mut Session) -> Result<Exploration, Halt> {
     let lacking = || Problem::new(format!("{} has no trace, so it is not of this suite's [network]", shown(path)));
     let steps = saved.inputs.get(TRACE).and_then(|it| it.as_sequence()).ok_or_else(lacking)?;
-    let plan = Plan { only: Some(steps.into()), checks_flakiness: true, ..Plan::default() };
-    explore(&rating.network, &rating.oracles, plan, session, &|_| {})
+    let damaged = |item| Problem::new(format!("{} is damaged: its trace has {item:#}, which is no step", shown(path)));
+    let plan = Plan { only: Some(Script::read(steps).map_err(damaged)?), checks_flakiness: true, ..Plan::default() };
+    explore(&rating.network, &rating.oracles, &plan, session, &|_| {})
 }
 
 fn mark_saved(failure: &mut Failure, path: &Path) {
@@ -76,7 +83,7 @@ pub(crate) fn check(
     );
     let plan = Plan { deadline, memory: suite.limits.memory, stops_at, checks_flakiness: true, ..Plan::default() };
     let found =
-        explore(&rating.network, &rating.oracles, plan, &mut session, &|states| watch(Progress::States(states)))?;
+        explore(&rating.network, &rating.oracles, &plan, &mut session, &|states| watch(Progress::States(states)))?;
     let mut failures = failures(suite, &found.counterexamples);
     for failure in failures.iter_mut().filter(|it| it.kind != FailureKind::Flaky && suite.file.given.is_none()) {
         let written = Saved::new(suite, failure, &[]).write(&saved::folder(&suite.file));
@@ -95,14 +102,13 @@ pub(crate) fn check(
     }
     let mut report = report(suite, &found, failures);
     notes.extend((found.ending != Ending::Complete).then(|| format!("the bounds were {}", rating.network.bounds())));
+    notes.extend(found.advice.clone());
     if found.ending == Ending::Complete && report.failures.iter().all(|it| it.kind != FailureKind::Flaky) {
         report.scope = vec![scope(rating, &found, &report)];
         report.unmet = unmet(&SuiteSummary::of(suite), &report.relations, &report.failures);
         notes.extend((found.unfollowed > 0).then(|| {
             let states = counted(found.unfollowed, "state");
-            format!(
-                "{states} at the depth limit could go on; what would follow is undecided, and a request that is open there is no violation"
-            )
+            format!("{states} at the depth limit could go on; what would follow is undecided")
         }));
     }
     report.status = if report.unmet.is_empty() { report.status } else { Status::Failed };
@@ -120,13 +126,19 @@ pub(crate) fn replay(suite: &Suite, rating: &Rating, path: &Path, saved: &Saved)
     };
     let mut report = SuiteReport { exhaustive: false, stopped: None, ..report(suite, &found, failures) };
     report.relations.retain(|it| it.verdict == Verdict::Failed || saved.relations.contains(&it.name));
+    let is_open = |relation: &RelationReport| {
+        let mut all = suite.relations.iter().zip(&found.unjudged);
+        all.any(|(own, unjudged)| own.name == relation.name && matches!(unjudged, Some(Unjudged::Open(_))))
+    };
     for relation in &mut report.relations {
         relation.exhaustive = false;
-        if relation.verdict != Verdict::Failed && report.failures.is_empty() {
+        if relation.verdict != Verdict::Failed && report.failures.is_empty() && !is_open(relation) {
             (relation.verdict, relation.reason) = (Verdict::Held, Some(reason.clone()));
         }
     }
-    report.status = if report.status == Status::Inconclusive { Status::Passed } else { report.status };
+    if report.status == Status::Inconclusive && !report.relations.iter().any(is_open) {
+        report.status = Status::Passed;
+    }
     Ok(report)
 }
 
@@ -141,18 +153,19 @@ fn report(suite: &Suite, found: &Exploration, failures: Vec<Failure>) -> SuiteRe
     };
     let (states, is_flaky) = (counted(found.states, "state"), failures.iter().any(|it| it.kind == FailureKind::Flaky));
     let relation = |(at, own): (usize, &Relation)| {
-        let (verdict, reason) = match found.idle[at] {
+        let (verdict, reason) = match &found.unjudged[at] {
             _ if failures.iter().any(|it| it.relations.contains(&own.name)) => (Verdict::Failed, None),
             _ if is_flaky => (Verdict::Inconclusive, Some("can't be judged while a node is flaky".into())),
+            Some(Unjudged::Open(reason)) => (Verdict::Inconclusive, Some(reason.clone())),
             _ if cause.is_some() => {
                 let sure = counted(found.depth.saturating_sub(1).into(), "step");
                 (Verdict::Inconclusive, Some(format!("no failure within {sure}, but the search ended early")))
             }
-            Some(reason) => (Verdict::Vacuous, Some(format!("checked nothing: {reason}"))),
+            Some(Unjudged::Vacuous(reason)) => (Verdict::Vacuous, Some(format!("checked nothing: {reason}"))),
             None => (Verdict::Held, None),
         };
         RelationReport {
-            exhaustive: cause.is_none(),
+            exhaustive: cause.is_none() && verdict != Verdict::Inconclusive,
             checked: (verdict != Verdict::Vacuous).into(),
             failed: (verdict == Verdict::Failed).into(),
             skipped: (verdict == Verdict::Vacuous).into(),

@@ -116,10 +116,3 @@ fn endless_output_is_cut_off() {
     let loud = suite("'s.py:f'", ONE, "f(x) == x").file("s.py", "def f(x):\n    print('a' * 10 ** 8)\n    return 0");
     assert!(check(&loud).says("bytes left out").exits(1).stdout.len() < 20_000);
 }
-
-#[test]
-fn endless_states_end_at_the_memory_limit() {
-    let node = "def n(state, event):\n    return (state or 0) + 1, [{'dest': event['dest'], 'body': 0, 'after': 1}]";
-    let suite = "memory = '64MiB'\nsubject.n = 'n.py:n'\nnetwork.nodes.n = 8\nrelations.r = 'n1 > 0'";
-    check(&Project::new().file("n.py", node).suite(suite)).says("reached the suite's `memory`").exits(3);
-}

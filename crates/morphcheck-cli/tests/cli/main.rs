@@ -68,6 +68,8 @@ mod native_prototypes;
 mod native_sanitizers;
 mod network;
 mod network_examples;
+mod network_faults;
+mod network_liveness;
 mod objects;
 mod overwriting;
 mod python;

@@ -107,9 +107,14 @@ fn a_failure_to_send_and_a_deadlock_are_told() {
 
 #[test]
 fn a_request_in_flight_at_the_depth_limit_is_undecided() {
-    check("depth = 2", ANSWERED).says("never came to rest").exits(3);
-    let short = check("depth = 4\nduplicates = 1", ANSWERED);
-    short.says("at the depth limit could go on").holds(1);
+    check("depth = 2", ANSWERED).says("reaches the depth limit while a1 is waiting").exits(3);
+    check("depth = 4\nduplicates = 1", "{ at-rest = 'a1.acks >= 2' }").says("raise `depth`").exits(3);
+    let endless = "nodes = { a = 1, b = 1, e = 1 }\ndelay = 1\ndepth = 9";
+    check(endless, ANSWERED).says("raise `depth`").exits(3);
+    check(endless, "'a1.acks <= 2'").says("at the depth limit could go on").holds(1);
+    // Every run is at rest by then, and only a fault would lead on.
+    let resting = "nodes = { a = 1, b = 1 }\nparams.count = 0\ncrashes = 1\ndepth = 0";
+    check(resting, "{ at-rest = 'a1.acks == 0' }").says("at the depth limit could go on").holds(1);
 }
 
 #[test]
@@ -175,9 +180,9 @@ fn a_node_that_fails_gets_a_trace() {
 
 #[test]
 fn endless_states_are_inconclusive_at_the_limit_of_memory_or_time() {
-    let project = project("nodes = { e = 6 }", "r = 'e1 > 0'");
+    let project = project("nodes = { e = 40 }", "r = 'e1 > 0'");
     project.check(&["--budget", "0.3s"]).says("the budget ran out").exits(3);
-    project.edit("test.morph.toml", "subject =", "memory = '32MiB'\nsubject =");
+    project.edit("test.morph.toml", "subject =", "memory = '16MiB'\nsubject =");
     project.check(&[]).says("reached the suite's `memory`").exits(3);
 }
 
@@ -221,7 +226,7 @@ fn timers_that_only_come_round_hide_no_deadlock_and_make_none() {
     beating(3, "", &format!("r = {ANSWERED}")).holds(1);
     beating(3, "drops = 1", &format!("r = {ANSWERED}")).says("no answer has come").exits(1);
     // A timer of no ticks stops the clock, but the messages are still on their way.
-    beating(0, "", &format!("r = {ANSWERED}")).says("never came to rest").exits(3);
+    beating(0, "", &format!("r = {ANSWERED}")).says("never comes due").exits(3);
 }
 
 #[test]

@@ -70,10 +70,10 @@ fn two_phase_commit_has_the_states_of_a_model_written_for_stateright() {
             let output = Command::new(plain).arg(resources.to_string()).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{count}\n"), "{output:?}");
         }
-        for language in ["python", "rust"] {
-            let suite = project.read(&format!("{language}.morph.toml"));
+        for name in ["python", "rust", "liveness"] {
+            let suite = project.read(&format!("{name}.morph.toml"));
             project.write("test.morph.toml", suite.replace("resource = 5", &format!("resource = {resources}")));
-            assert_eq!(states(&check(&project, "test").holds(1)), count, "{language}");
+            assert_eq!(states(&check(&project, "test").holds(1)), count, "{name}");
         }
     }
 }

@@ -45,7 +45,13 @@ pub enum Figure {
         highlights: Vec<Series>,
     },
     /// Messages in order of time. The actors stand in the order in which they first appear.
-    Sequence { title: String, messages: Vec<Message> },
+    Sequence {
+        title: String,
+        messages: Vec<Message>,
+        /// The message with this number, from 1, and all after it repeat for ever.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cycle: Option<usize>,
+    },
     Table {
         title: String,
         columns: Vec<String>,
@@ -108,6 +114,7 @@ pub struct Mark {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Message {
+    /// Empty for an event that concerns all actors.
     pub from: String,
     /// The same as `from` for an event within one actor.
     pub to: String,

@@ -11,7 +11,7 @@ use super::tolerance::{Margin, Tolerance};
 use super::truth::Decisive;
 use super::{Formula, Judgement};
 use crate::functions::Function;
-use crate::stop::{Outcome, SkipReason, Stop, error, skip};
+use crate::stop::{Outcome, SkipReason, Stop, error};
 use crate::{Call, Callee, Kind};
 use morphcheck_value::index::{attribute, index};
 use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
@@ -145,7 +145,7 @@ impl<'a> Evaluation<'a> {
             self.undecided = undecided;
             self.driven.truncate(before);
             if !is_met? {
-                return skip("`when` was false");
+                return Err(Stop::Skip(SkipReason::WhenFalse));
             }
         }
         if let Some(script) = &self.formula.script {

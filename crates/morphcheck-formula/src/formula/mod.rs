@@ -130,6 +130,8 @@ pub struct Evidence {
     pub comparison: Option<Comparison>,
     /// The variables of the comprehensions around it.
     pub variables: Vec<(String, Value)>,
+    /// The `any` or `all` that it was the last turn of, as written, if every turn had a part in the verdict.
+    pub last_of: Option<String>,
     pub summary: String,
     /// How far the sides are apart, if they hold numbers that could be set side by side.
     pub distance: Option<Distance>,

@@ -39,6 +39,8 @@ pub(super) struct Decisive<'a> {
     sides: [Option<Side<'a>>; 2],
     comparison: Comparison,
     difference: Difference,
+    /// The `any` or `all` that it was the last turn of, if no turn settled that.
+    last_of: Option<&'a Expr>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -105,9 +107,10 @@ impl<'a> Evaluation<'a> {
                         self.turning.truncate(outer);
                         if truth.absorb(*all, self.truth(claim).await?) {
                             self.turning.splice(outer..outer, loops.iter().flat_map(|each| each.target.slots()));
-                            break;
+                            return Ok(truth);
                         }
                     }
+                    self.decisive.iter_mut().for_each(|it| it.last_of = Some(expr));
                     Ok(truth)
                 }
                 // `all` says that there may be no elements.
@@ -146,7 +149,8 @@ impl<'a> Evaluation<'a> {
         let holds = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())).unwrap_or(holds);
         self.note_truth(holds, None);
         let sides = [Some((expr, value)), None];
-        self.decisive = Some(Decisive { sides, comparison: Comparison::Equal, difference: Difference::default() });
+        self.decisive =
+            Some(Decisive { sides, comparison: Comparison::Equal, difference: Difference::default(), last_of: None });
         Ok(Truth { holds, compared: !flags.is_empty() })
     }
 
@@ -206,13 +210,17 @@ impl<'a> Evaluation<'a> {
         let holds = difference.holds(self.tolerance) != is_negative;
         // A NaN is unequal to everything, which must not pass for a difference.
         let by_nan = comparison == Comparison::NotEqual && holds && (left.1.has_nan() || right.1.has_nan());
-        let truth = Truth { holds: holds && !by_nan, compared: difference.compared > 0 };
+        // `x == []` claims that there is nothing, so finding nothing bears it out.
+        let is_empty_literal = |side: &Expr| matches!(&side.node, Node::Collect(_, items) if items.is_empty());
+        let claims_emptiness = comparison == Comparison::Equal && is_empty_literal(left.0) != is_empty_literal(right.0);
+        let compared = difference.compared > 0 || claims_emptiness;
+        let truth = Truth { holds: holds && !by_nan, compared };
         self.nan_failures += u64::from(difference.has_nan && !comparison.matches_nan() && !truth.holds);
         self.note_truth(truth.holds, None);
         if truth.holds && !is_negative {
             self.margin.widen(difference.margin);
         }
-        self.decisive = Some(Decisive { sides: [Some(left), Some(right)], comparison, difference });
+        self.decisive = Some(Decisive { sides: [Some(left), Some(right)], comparison, difference, last_of: None });
         Ok(truth)
     }
 
@@ -248,7 +256,7 @@ impl<'a> Evaluation<'a> {
     pub fn evidence(&mut self) -> Evidence {
         let variables =
             self.turning.iter().map(|&slot| (self.formula.locals[slot].clone(), self.locals[slot].clone())).collect();
-        let Some(Decisive { sides, comparison, difference }) = self.decisive.take() else {
+        let Some(Decisive { sides, comparison, difference, last_of }) = self.decisive.take() else {
             return Evidence { summary: "there was nothing for `any` to find".into(), ..Evidence::default() };
         };
         let sides: Vec<_> =
@@ -258,14 +266,18 @@ impl<'a> Evaluation<'a> {
                 "a NaN fails every comparison".into()
             }
             Comparison::NotEqual => "they are equal".into(),
-            Comparison::NotIn => "the first is in the second".into(),
+            Comparison::NotIn if let [(item, _), (container, _)] = &sides[..] => format!("{item} is in {container}"),
+            Comparison::In if let ([(item, _), (container, _)], Some(_)) = (&sides[..], &difference.mismatch) => {
+                format!("{item} is not in {container}")
+            }
             _ => difference.summary(comparison),
         };
         self.first_difference.clone_from(&difference.first);
         let comparison = (!summary.is_empty()).then_some(comparison);
         let summary = if summary.is_empty() { plain_words(&sides) } else { summary };
         let distance = difference.distance();
-        Evidence { sides, comparison, variables, summary, distance, spread: Vec::new(), driven: self.driven.clone() }
+        let (last_of, driven) = (last_of.map(|it| it.text.clone()), self.driven.clone());
+        Evidence { sides, comparison, variables, last_of, summary, distance, spread: Vec::new(), driven }
     }
 }
 

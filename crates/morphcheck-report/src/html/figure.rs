@@ -14,6 +14,8 @@ const MOST_MARKERS: usize = 60;
 const ARROW_SPACING: f64 = 110.0;
 const MOST_ARROWS: f64 = 8.0;
 const MOST_MESSAGES: usize = 500;
+/// Of a message's label. Its tooltip has the rest.
+const MOST_LETTERS: usize = 48;
 
 pub fn view(figure: &Figure) -> View {
     let drawing = match figure {
@@ -21,7 +23,7 @@ pub fn view(figure: &Figure) -> View {
         Figure::Paths { paths, outlines, marks, labels, highlights, .. } => {
             chart(paths, &Scenery { outlines, marks, labels, highlights }, true)
         }
-        Figure::Sequence { messages, .. } => sequence(messages),
+        Figure::Sequence { messages, cycle, .. } => sequence(messages, *cycle),
         Figure::Table { .. } => context! {},
         Figure::Graph { nodes, edges, directed, .. } => super::graph::drawing(nodes, edges, *directed),
     };
@@ -143,26 +145,36 @@ fn labelled(scenery: &Scenery, place: impl Fn(&[f64; 2]) -> [f64; 2]) -> View {
     scenery.marks.iter().map(|it| (it, true)).chain(scenery.labels.iter().map(|it| (it, false))).map(label).collect()
 }
 
-fn sequence(messages: &[Message]) -> View {
+fn sequence(messages: &[Message], cycle: Option<usize>) -> View {
     // The end of a trace is where it fails.
     let (earlier, shown) = messages.split_at(messages.len().saturating_sub(MOST_MESSAGES));
-    let actors = Vec::from_iter(shown.iter().flat_map(|it| [it.from.as_str(), &it.to]).unique());
-    let letters = shown.iter().map(|it| it.label.chars().count()).max().unwrap_or(0);
-    let lane = (7 * letters + 70).clamp(140, 320);
+    let (across, between): (Vec<_>, Vec<_>) = shown.iter().partition(|it| it.from.is_empty());
+    let actors = Vec::from_iter(between.iter().flat_map(|it| [it.from.as_str(), &it.to]).unique());
+    let room = |messages: &[&Message]| 7 * messages.iter().map(|it| it.label.chars().count()).max().unwrap_or(0) + 70;
+    let lane = room(&between).clamp(140, 320);
+    // The cycle has a row of its own for its heading.
+    let cycle = cycle.filter(|it| (1..=messages.len()).contains(it)).map(|it| (it - 1).saturating_sub(earlier.len()));
+    let level = |row: usize| 64 + 34 * (row + usize::from(cycle.is_some_and(|first| row >= first)));
     let place = |name: &str| 70 + lane * actors.iter().position(|it| *it == name).unwrap_or(0);
     let arrow = |(row, it): (usize, &Message)| {
-        let y = 64 + 34 * row;
-        let sent_y = it.sent.map_or(y, |number| (34 + 34 * number.saturating_sub(earlier.len())).min(y));
+        let y = level(row);
+        let sent_y = it
+            .sent
+            .map_or(y, |number| number.checked_sub(earlier.len() + 1).map_or(34, |it| level(it.min(row)) + 4).min(y));
         let (start, end) = (place(&it.from), place(&it.to));
         let degrees = ((y - sent_y) as f64).atan2(end as f64 - start as f64).to_degrees().round();
-        context! { start, end, y, sent_y, degrees, ..View::from_serialize(it) }
+        let cut = it.label.char_indices().nth(MOST_LETTERS).filter(|_| !it.from.is_empty());
+        let short = cut.map_or(it.label.clone(), |(at, _)| format!("{}…", &it.label[..at]));
+        context! { start, end, y, sent_y, degrees, short, ..View::from_serialize(it) }
     };
-    let has_loop_last = shown.iter().any(|it| it.from == it.to && actors.last() == Some(&it.to.as_str()));
+    let last_loops =
+        Vec::from_iter(between.iter().copied().filter(|it| it.from == it.to && actors.last() == Some(&&*it.to)));
     context! {
         actors => View::from_iter(actors.iter().map(|name| context! { name, x => place(name) })),
         arrows => View::from_iter(shown.iter().enumerate().map(arrow)),
         earlier => earlier.len(),
-        width => 140 + lane * (actors.len().saturating_sub(1) + usize::from(has_loop_last)),
-        height => 56 + 34 * shown.len(),
+        cycle_y => cycle.map(|first| level(first) - 48),
+        width => (70 + lane * actors.len().saturating_sub(1) + room(&last_loops)).max(room(&across)),
+        height => level(shown.len()) - 8,
     }
 }

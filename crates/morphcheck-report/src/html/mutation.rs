@@ -97,7 +97,11 @@ fn gist(change: &Change) -> [String; 4] {
 }
 
 fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> View {
-    let tiles = mutant.difference.as_ref().filter(|_| drawn <= MOST_DRAWN).map(|it| tiles(it, gallery));
+    let tiles = mutant
+        .difference
+        .as_ref()
+        .filter(|it| drawn <= MOST_DRAWN && it.narrative.is_empty())
+        .map(|it| tiles(it, gallery));
     let words = mutant.difference.as_ref().filter(|_| tiles.is_none()).map(in_words);
     let Mutant { change: Change { operator, file, line, .. }, reached, compared, suggestion, .. } = mutant;
     context! {
@@ -110,7 +114,10 @@ fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> 
     }
 }
 
-fn in_words(Difference { arguments, subject, original, mutant, failure, .. }: &Difference) -> String {
+fn in_words(Difference { arguments, subject, original, mutant, failure, narrative, .. }: &Difference) -> String {
+    if !narrative.is_empty() {
+        return narrative.join("\n");
+    }
     let mut lines = Vec::from_iter(arguments.iter().map(|it| format!("{} = {:#}", it.name, it.value)));
     lines.push(format!("original {subject} = {original:#}"));
     lines.extend(failure.is_none().then(|| format!("mutant = {mutant:#}")));

@@ -73,8 +73,8 @@ impl Page {
         let gap = if failure.relations.is_empty() { "" } else { "    " };
         self.item(style, label, &format!("{}{gap}{title}", failure.relations.join(", ")));
         let inputs = failure.inputs.iter().map(|(name, value)| Named { name: name.clone(), value: value.clone() });
-        let is_new =
-            |shown: &&Named| !failure.inputs.contains_key(&shown.name) && shown.name != shown.value.to_string();
+        let is_literal = |shown: &Named| shown.value.is_written_as(&shown.name);
+        let is_new = |shown: &&Named| !failure.inputs.contains_key(&shown.name) && !is_literal(shown);
         let all = inputs.chain(failure.shown.iter().filter(is_new).cloned());
         let (written, plain): (Vec<_>, Vec<_>) = all.partition(|it| failure.written.contains_key(&it.name));
         for Named { name, .. } in &written {

@@ -67,7 +67,10 @@ impl Page {
         let mut values = difference.arguments.clone();
         values.push(named(&format!("original {}", difference.subject), &unlike(original, changed)));
         values.extend(difference.failure.is_none().then(|| named("mutant", &unlike(changed, original))));
-        self.values(&values);
+        match &difference.narrative[..] {
+            [] => self.values(&values),
+            lines => self.lines("", &lines.join("\n")),
+        }
         difference.failure.iter().for_each(|failure| self.lines("the mutant ", failure));
         mutant.suggestion.iter().for_each(|item| self.lines("would be killed by ", item));
         self.0.push('\n');

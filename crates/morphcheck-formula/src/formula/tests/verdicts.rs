@@ -254,6 +254,7 @@ fn joined_claims_hold_only_on_what_was_compared() {
         DEFAULT,
         &[
             "[] == [] or 1 == 1",
+            "[1][1:] == []",
             "1 == 2 or 1 == 1",
             "not 1 == 2",
             "not (1 == 2 or [] != [])",
