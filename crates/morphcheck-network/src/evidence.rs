@@ -93,7 +93,7 @@ impl Watch {
             Claim::Watched(monitor) if monitor.needs_answer => {
                 let open = world.automata[oracle].waiting(state.words[world.monitor_word(oracle)]);
                 let requests = open.filter(|&it| way.request.is_none_or(|own| own == it));
-                let waiters = Vec::from_iter(requests.map(|it| waiting(world, it)));
+                let waiters = Vec::from_iter(requests.map(|it| waiting(world, oracle, it)));
                 said(format!("no answer has come: {}", waiters.join("; ")))
             }
             Claim::Watched(_) => said("the last step completes the pattern".into()),

@@ -49,5 +49,5 @@ pub fn advice(world: &World, latest: impl Iterator<Item = State>) -> Option<Stri
     let most = fields.iter().map(|it| it.1).max()?;
     fields.retain(|it| 4 * it.1 >= most);
     let names = listed(BTreeSet::from_iter(fields.iter().map(|it| format!("`{}`", it.0))), "and");
-    Some(format!("there are ever more values of {names}; a counter needs a cap, or has to wrap round"))
+    Some(format!("the states differ most in {names}; if that grows without end, cap it or let it wrap round"))
 }

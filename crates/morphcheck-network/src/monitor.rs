@@ -52,8 +52,8 @@ pub struct Monitor {
     pub unless: Option<Pattern>,
     /// If so, the first pattern must be followed by the second. If not, the whole sequence must never happen.
     pub needs_answer: bool,
-    /// The answer is the default one, which goes by `msg_id`.
-    pub is_reply: bool,
+    /// As written. Without one, a request is answered by a reply to its `msg_id`.
+    pub answer: Option<String>,
 }
 
 /// A partial match: the envelopes that have matched the first patterns.
@@ -146,14 +146,14 @@ impl Monitor {
         event: Event,
         envelopes: &Table<Envelope>,
     ) -> Result<Move, Problem> {
-        let Self { patterns, unless, needs_answer, is_reply } = self;
+        let Self { patterns, unless, needs_answer, answer } = self;
         // Which envelope it was is kept only if something will ask.
         let remembers = *needs_answer || patterns.iter().chain(unless).any(|it| it.looks_back);
         let (mut all, mut closed) = (Vec::new(), Vec::new());
         // Any node may reply for another. But where one id went to several, each replies only for itself.
         let is_addressee = |begun: &Begun| envelopes[begun[0]].dest == envelopes[event.1].src;
         let mut is_own_reply = false;
-        for begun in states[state].iter().filter(|it| *is_reply && is_addressee(it)) {
+        for begun in states[state].iter().filter(|it| *needs_answer && answer.is_none() && is_addressee(it)) {
             is_own_reply |= patterns[1].fits(event, begun, envelopes)?;
         }
         for begun in states[state].iter().chain([&Begun::new()]) {

@@ -89,12 +89,15 @@ impl Oracle {
         let (text, claim) = match (kind, &texts[..]) {
             ("never", _) => (
                 format!("never {}{but}", texts.join(", then ")),
-                Claim::Watched(Monitor { patterns, unless, needs_answer: false, is_reply: false }),
+                Claim::Watched(Monitor { patterns, unless, needs_answer: false, answer: None }),
             ),
             ("request", [request, answer @ ..]) => {
                 let text =
                     format!("{request} is followed by {}{but}", answer.first().map_or("its reply", String::as_str));
-                (text, Claim::Watched(Monitor { patterns, unless, needs_answer: true, is_reply: answer.is_empty() }))
+                (
+                    text,
+                    Claim::Watched(Monitor { patterns, unless, needs_answer: true, answer: answer.first().cloned() }),
+                )
             }
             ("at-rest", _) => formula().map(|(text, it)| (format!("at rest, {text}"), Claim::AtRest(it)))?,
             ("eventually", _) => formula().map(|(text, it)| (format!("eventually, {text}"), Claim::Eventually(it)))?,

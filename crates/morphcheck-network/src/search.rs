@@ -166,14 +166,6 @@ impl<'a> Explorer<'a> {
             || self.plan.stops_at.iter().any(|&place| self.ways[place].is_some())
     }
 
-    /// A fair run goes on from this state, beyond the depth limit.
-    fn leave_open(&mut self, state: &State) {
-        for oracle in self.live_oracles() {
-            let request = self.world.automata[oracle].waiting(state.words[self.world.monitor_word(oracle)]).next();
-            self.doubts[oracle].get_or_insert_with(|| words::beyond_depth(&self.world, request));
-        }
-    }
-
     /// Judges a state and adds those that follow it. It returns a state in which a node has crashed or hung, if any is new.
     fn visit(&mut self, id: Id) -> Result<Option<Id>, Halt> {
         let state = self.states.get(id);
@@ -213,7 +205,9 @@ impl<'a> Explorer<'a> {
             self.graph.add_vertex();
         }
         if goes_on && self.world.has_liveness && !self.world.is_at_rest(&state)? {
-            self.leave_open(&state);
+            for oracle in self.live_oracles() {
+                self.doubts[oracle].get_or_insert_with(|| words::beyond_depth(&self.world, &state, oracle));
+            }
         }
         self.counts.states += u64::from(state.failed.is_none());
         match is_last {

@@ -9,7 +9,7 @@ use crate::nodes::Question;
 use crate::table::Id;
 
 /// A message on its way, or a timer that is set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
     pub envelope: Id,
     /// The ticks until it has to arrive; 0 where time isn't counted.
@@ -30,6 +30,16 @@ pub struct State {
     pub failed: Option<Question>,
 }
 
+/// Writes a number in as few bytes as it needs, seven bits to each, and returns where it ends.
+fn put(room: &mut [u8], mut at: usize, mut number: u64) -> usize {
+    while number >= 0x80 {
+        room[at] = number as u8 | 0x80;
+        (at, number) = (at + 1, number >> 7);
+    }
+    room[at] = number as u8;
+    at + 1
+}
+
 impl State {
     /// A bit for each node that may be split off, set for those on one side. It is 0 while the network is whole.
     pub fn partition(&self) -> u32 {
@@ -40,29 +50,25 @@ impl State {
         self.words[self.words.len() - 1] = sides;
     }
 
-    /// Most numbers are small, so each takes as few bytes as it needs.
     fn pack(&self, bytes: &mut Vec<u8>) {
         // Pushing byte by byte takes several times as long.
         let mut end = bytes.len();
         bytes.resize(end + 5 * (self.words.len() + 3 + 3 * self.flights.len()), 0);
         let room = &mut bytes[..];
-        let mut put = |mut number: u64| {
-            while number >= 0x80 {
-                room[end] = number as u8 | 0x80;
-                (end, number) = (end + 1, number >> 7);
-            }
-            room[end] = number as u8;
-            end += 1;
-        };
-        // The largest word, which an unlimited budget has, becomes the smallest.
-        self.words.iter().for_each(|word| put(word.wrapping_add(1).into()));
-        put(self.failed.is_some().into());
-        self.failed.iter().flat_map(|&(state, envelope)| [state, envelope]).for_each(|it| put(it.into()));
+        for word in &self.words {
+            // The largest word, which an unlimited budget has, becomes the smallest.
+            end = put(room, end, word.wrapping_add(1).into());
+        }
+        end = put(room, end, self.failed.is_some().into());
+        for number in self.failed.iter().flat_map(|&(state, envelope)| [state, envelope]) {
+            end = put(room, end, number.into());
+        }
         for flight in &self.flights {
             let rest = u64::from(flight.left) | u64::from(flight.twins) << 32;
-            put(u64::from(flight.envelope) << 2 | u64::from(flight.is_copy) << 1 | u64::from(rest > 0));
+            end =
+                put(room, end, u64::from(flight.envelope) << 2 | u64::from(flight.is_copy) << 1 | u64::from(rest > 0));
             if rest > 0 {
-                put(rest);
+                end = put(room, end, rest);
             }
         }
         bytes.truncate(end);

@@ -4,6 +4,7 @@ use morphcheck_formula::Source;
 use morphcheck_value::Value;
 
 use crate::fairness::Doubt;
+use crate::state::State;
 use crate::table::Id;
 use crate::world::World;
 
@@ -61,16 +62,20 @@ pub fn named(world: &World, envelope: Id) -> String {
     }
 }
 
-pub fn waiting(world: &World, request: Id) -> String {
+pub fn waiting(world: &World, oracle: usize, request: Id) -> String {
     let (from, to, label) = world.parts(request);
-    format!("{from} is waiting for an answer to {label}, which it sent to {to}")
+    match world.oracles[oracle].monitor().and_then(|it| it.answer.as_ref()) {
+        // It needn't be the sender who gets such an answer.
+        Some(answer) => format!("{from}'s {label} to {to} is waiting for a step in which {answer}"),
+        None => format!("{from} is waiting for a reply to {label}, which it sent to {to}"),
+    }
 }
 
-pub fn beyond_depth(world: &World, request: Option<Id>) -> String {
-    match request {
-        Some(request) => format!("a run reaches the depth limit while {}; raise `depth`", waiting(world, request)),
-        None => "a run reaches the depth limit before it comes to rest or repeats; raise `depth`".into(),
-    }
+pub fn beyond_depth(world: &World, state: &State, oracle: usize) -> String {
+    let request = world.automata[oracle].waiting(state.words[world.monitor_word(oracle)]).next();
+    let when = request
+        .map_or("before it comes to rest or repeats".into(), |it| format!("while {}", waiting(world, oracle, it)));
+    format!("a run reaches the depth limit {when}; raise `depth`")
 }
 
 pub fn doubt(world: &World, doubt: Doubt) -> String {

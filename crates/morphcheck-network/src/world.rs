@@ -107,7 +107,7 @@ impl<'a> World<'a> {
                 break;
             }
         }
-        self.settle(state)
+        self.watched(state)
     }
 
     fn forget_step(&mut self) {
@@ -194,7 +194,7 @@ impl<'a> World<'a> {
         if let Some((node, question)) = question {
             self.respond(&mut next, node, question)?;
         }
-        self.settle(next)
+        self.watched(next)
     }
 
     fn respond(&mut self, state: &mut State, node: usize, question: Question) -> Result<(), Problem> {
@@ -228,7 +228,12 @@ impl<'a> World<'a> {
         let left = network.delay.map_or(0, |(_, most)| after.unwrap_or(most));
         let merges = after.is_some() || self.is_kept(envelope);
         match state.flights.iter_mut().take_while(|_| merges).find(|it| it.envelope == envelope) {
-            None => state.flights.push(Flight { envelope, left, is_copy: false, twins: 0 }),
+            None => {
+                // Equal states have their flights in one order. Only on an ordered link does it matter which came first.
+                let flight = Flight { envelope, left, is_copy: false, twins: 0 };
+                let rank = |it: &Flight| self.link(it).filter(|_| network.is_ordered).ok_or((it.envelope, it.left));
+                state.flights.insert(state.flights.partition_point(|it| rank(it) <= rank(&flight)), flight);
+            }
             // Setting a timer again restarts it.
             Some(timer) if after.is_some() => {
                 timer.left = left;
@@ -241,17 +246,13 @@ impl<'a> World<'a> {
         Ok(())
     }
 
-    /// Shows the events to the monitors, and puts the flights in the one order that equal states share.
-    fn settle(&mut self, mut state: State) -> Result<State, Halt> {
+    /// Shows the events to the monitors.
+    fn watched(&mut self, mut state: State) -> Result<State, Halt> {
         for (at, monitor) in self.oracles.iter().enumerate().filter_map(|(at, it)| Some((at, it.monitor()?))) {
             let word = &mut state.words[self.network.nodes.len() + at];
             for &event in &self.events {
                 *word = self.automata[at].advance(monitor, *word, event, &self.nodes.envelopes)?.next;
             }
-        }
-        match self.network.is_ordered {
-            true => state.flights.sort_by_key(|it| self.link(it).ok_or(*it)),
-            false => state.flights.sort_unstable_by_key(|it| u64::from(it.envelope) << 32 | u64::from(it.left)),
         }
         Ok(state)
     }

@@ -80,7 +80,10 @@ fn a_retry_to_the_wrong_peer_is_printed_drawn_saved_and_replayed() {
 fn a_receiver_that_thanks_only_once_keeps_the_sender_waiting() {
     let project = project(PARCELS, DELIVERED);
     project.edit("n.py", "[message(event['src'], 'thanks')]", "[message(event['src'], 'thanks')][state['has']:]");
-    let run = project.check(&[]).says("a1 is waiting for an answer to parcel, which it sent to b").exits(1);
+    let run = project
+        .check(&[])
+        .says("a1's parcel to b2 is waiting for a step in which received.src == seen[0].dest")
+        .exits(1);
     assert_eq!(verdicts(&run), ["failed", "held", "failed"]);
 }
 
@@ -181,7 +184,7 @@ fn a_counter_that_keeps_states_from_repeating_is_named() {
     let project = project(ELECTION, "r = { eventually = 'e1.leader == e2.leader' }");
     project.edit("n.py", "{'least': me,", "{'least': me, 'epoch': state['epoch'] + 1 if state else 0,");
     project.edit("test.morph.toml", "subject =", "memory = '16MiB'\nsubject =");
-    project.check(&[]).says("ever more values of `epoch`").exits(3);
+    project.check(&[]).says("differ most in `epoch`;").exits(3);
 }
 
 #[test]
@@ -274,7 +277,7 @@ def b(state, event): return 0, [{{'dest': 'a1', 'body': {{'in_reply_to': 1}}}}] 
         project.file("n.py", format!("{NODES}{nodes}")).check(&[])
     };
     replies("True").holds(1);
-    replies("event['dest'] == 'b1'").says("which it sent to b2").exits(1);
+    replies("event['dest'] == 'b1'").says("a1 is waiting for a reply to {\"msg_id\": 1}, which it sent to b2").exits(1);
 }
 
 #[test]
