@@ -121,19 +121,21 @@ fn search_after_prefix(explorer: &mut Explorer) -> Result<Ending, Halt> {
         }
         Some(number) => Err(impossible(&explorer.world, walk.end(), number).into()),
         None => match explorer.search(walk.steps.clone(), walk.end()) {
-            Err(Halt::Broken(problem)) => Ok(Ending::Halted(with_trace(explorer, problem)?.into())),
+            // A formula may be in error only because the nodes have gone wrong.
+            Err(Halt::Broken(mut problem)) if let Some(state) = explorer.watch.erred_in.take() => {
+                problem.message += &after_steps(explorer, &state)?;
+                Ok(Ending::Halted(problem.into()))
+            }
             ending => Ok(ending.unwrap_or_else(Ending::Halted)),
         },
     }
 }
 
-/// A formula may be in error only because the nodes have gone wrong, so its error says how they came there.
-fn with_trace(explorer: &mut Explorer, mut problem: Problem) -> Result<Problem, Halt> {
-    if let Some(id) = explorer.watch.erred_in.take().and_then(|it| explorer.states.find(&it)).filter(|&it| it > 0) {
-        let way = Way { steps: explorer.steps_to(id, true)?, ..Way::default() };
-        problem.message += &format!("\nafter these steps:\n{}", explorer.world.trace(&way)?.0.lines.join("\n"));
-    }
-    Ok(problem)
+/// The steps that lead to a state, as the end of a sentence.
+fn after_steps(explorer: &mut Explorer, state: &State) -> Result<String, Halt> {
+    let Some(id) = explorer.states.find(state).filter(|&it| it > 0) else { return Ok(String::new()) };
+    let way = Way { steps: explorer.steps_to(id, true)?, ..Way::default() };
+    Ok(format!("\nafter these steps:\n{}", explorer.world.trace(&way)?.0.lines.join("\n")))
 }
 
 /// With unlimited duplicates, equal messages that are on their way together count as one, which keeps the states few.
@@ -157,12 +159,12 @@ fn search_until_exact<'a>(mut explorer: Explorer<'a>) -> Result<(Explorer<'a>, E
 fn unjudged(explorer: &Explorer, oracle: usize) -> Option<Unjudged> {
     let Explorer { world, watch, doubts, .. } = explorer;
     let vacuous = || watch.vacuity(world, oracle).map(|it| Unjudged::Vacuous(it.into()));
-    // A slip in a `when` would otherwise turn the fault off, and let everything hold.
+    // A slip in a `when` or in `nodes` would otherwise turn the fault off, and let everything hold.
     let unused = || {
-        let reason = format!("the `when` of `{}` is true of no message that was sent", world.unused_fault()?.plural());
+        let reason = format!("`{}` is so limited that it affects no message", world.unused_fault()?.plural());
         Some(Unjudged::Vacuous(reason))
     };
-    doubts[oracle].clone().or_else(|| watch.doubt(world, oracle)).map(Unjudged::Open).or_else(vacuous).or_else(unused)
+    doubts[oracle].clone().map(Unjudged::Open).or_else(vacuous).or_else(unused)
 }
 
 /// `progress` is told the number of states now and then.
@@ -187,6 +189,13 @@ pub fn explore(
         match oracles.get(place).filter(|it| it.is_liveness()).map_or(Ok(None), |_| explorer.world.objection(&way))? {
             Some(objection) => explorer.doubts[place] = Some(objection),
             None => counterexamples.push(counterexample(&mut explorer, place, &way, plan.checks_flakiness)?),
+        }
+    }
+    for oracle in (0..oracles.len()).filter(|&it| oracles[it].is_liveness()) {
+        if let Some((state, reason)) = explorer.watch.undefined(oracle) {
+            let steps = after_steps(&mut explorer, &state)?;
+            explorer.doubts[oracle] =
+                Some(format!("a run ends up where it is neither true nor false, because {reason}{steps}"));
         }
     }
     if plan.checks_flakiness && !matches!(ending, Ending::Halted(_)) {

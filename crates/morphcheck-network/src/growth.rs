@@ -37,11 +37,12 @@ pub fn advice(world: &World, latest: impl Iterator<Item = State>) -> Option<Stri
     if let Some((_, message)) = latest.filter_map(largest_pile).max().filter(|it| it.0 >= PILE)
         && world.network.capacity.is_none()
     {
-        let remedy = if world.network.delay.is_none() { "a `delay` or a `capacity`" } else { "a `capacity`" };
-        return Some(format!(
-            "{} is sent faster than it has to arrive; give the network {remedy}",
-            named(world, message)
-        ));
+        let remedy = match world.network.delay {
+            _ if world.network.keeps_messages() => "`duplicates` a number, or no `when`",
+            None => "the network a `delay` or a `capacity`",
+            Some(_) => "the network a `capacity`",
+        };
+        return Some(format!("{} is sent faster than it has to arrive; give {remedy}", named(world, message)));
     }
     let in_states = counters(world.nodes.locals.iter().map(|it| &it.value));
     let in_messages = counters(world.nodes.envelopes.iter().filter_map(|it| it.value.field("body")));

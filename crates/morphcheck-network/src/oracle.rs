@@ -84,7 +84,10 @@ impl Oracle {
             let scope = Scope { vocabulary, inputs: &names, callees: &[], bindings: &[] };
             let tolerance = table.optional("tolerance", Tolerance::parse)?.unwrap_or_default();
             let (source, when) = (Source::of(body)?, table.optional("when", Source::of)?);
-            Ok::<_, Problem>((one_line(&source), Formula::compile(&source, when.as_slice(), tolerance, scope)?))
+            Ok::<_, Problem>((
+                one_line(&source),
+                Formula::compile(&source, when.as_slice(), tolerance, scope)?.of_results(),
+            ))
         };
         let (text, claim) = match (kind, &texts[..]) {
             ("never", _) => (

@@ -2,19 +2,18 @@
 
 use morphcheck_formula::Halt;
 
-use crate::monitor::{EventKind, MATCHED};
+use crate::monitor::{Event, EventKind, MATCHED};
 use crate::nodes::{Posting, Question, Response};
 use crate::script::Action;
 use crate::state::{Flight, State};
 use crate::steps::Step;
-use crate::table::Id;
 use crate::world::World;
 
 impl World<'_> {
-    /// Whether every monitor would let this message arrive unnoticed.
-    fn goes_unnoticed(&mut self, state: &State, envelope: Id) -> Result<bool, Halt> {
+    /// Whether no monitor would be moved by this event.
+    fn goes_unnoticed(&mut self, state: &State, event: Event) -> Result<bool, Halt> {
         for (at, monitor) in self.oracles.iter().enumerate().filter_map(|(at, it)| Some((at, it.monitor()?))) {
-            let (word, event) = (state.words[self.network.nodes.len() + at], (EventKind::Received, envelope));
+            let word = state.words[self.network.nodes.len() + at];
             let own = self.automata[at].advance(monitor, word, event, &self.nodes.envelopes)?;
             if own.next != word || !own.closed.is_empty() {
                 return Ok(false);
@@ -49,32 +48,64 @@ impl World<'_> {
         }
         Ok(!self.has_monitors
             || (!state.words[self.monitor_words()].contains(&MATCHED)
-                && (is_timer || self.goes_unnoticed(state, flight.envelope)?)))
+                && (is_timer || self.goes_unnoticed(state, (EventKind::Received, flight.envelope))?)))
     }
 
-    /// With unlimited duplicates: lets each message arrive that a fair run still has to bring, and that would change
-    /// nothing. Whatever could follow without these steps can follow with them, by a duplicate. So no failure is lost,
-    /// and states don't multiply by which of such messages have arrived.
+    /// Whether the arrival of a message that is kept, and of all that it sends again, would change no node and no
+    /// monitor, and leave no more to arrive. It adds the flights that would arrive to `chain`.
+    fn is_futile(&mut self, state: &State, at: usize, chain: &mut Vec<usize>) -> Result<bool, Halt> {
+        let flight = state.flights[at];
+        if !self.is_kept(flight.envelope) || self.is_cut(state.partition(), &flight) {
+            return Ok(false);
+        }
+        chain.push(at);
+        if let Some((node, question)) = self.question(state, Step { action: Action::Deliver, at, wait: 0 })? {
+            self.nodes.learn([question].into_iter())?;
+            let postings = match self.nodes.response(question) {
+                Response::Next(local, postings) if *local == state.words[node] => postings.clone(),
+                _ => return Ok(false),
+            };
+            let mut copies = Vec::new();
+            for &(envelope, _) in &*postings {
+                let is_own = |it: &Flight| it.envelope == envelope && self.is_kept(envelope);
+                let Some(own) = state.flights.iter().position(is_own).filter(|it| !chain.contains(it)) else {
+                    return Ok(false);
+                };
+                let Flight { is_copy, twins, .. } = state.flights[own];
+                if !(is_copy || twins == self.most_twins) || !self.goes_unnoticed(state, (EventKind::Sent, envelope))? {
+                    return Ok(false);
+                }
+                copies.extend(is_copy.then_some(own));
+            }
+            for own in copies {
+                if chain.contains(&own) || !self.is_futile(state, own, chain)? {
+                    return Ok(false);
+                }
+            }
+        }
+        self.goes_unnoticed(state, (EventKind::Received, flight.envelope))
+    }
+
+    /// With unlimited duplicates: lets each message arrive that a fair run still has to bring, and that is futile.
+    /// Whatever could follow without these steps can follow with them, by a duplicate. So no failure is lost, and
+    /// states don't multiply by which of such messages have arrived.
     pub fn absorb(&mut self, state: &mut State) -> Result<Vec<Step>, Halt> {
-        let mut steps = Vec::new();
+        let (mut steps, mut chain) = (Vec::new(), Vec::new());
         if !self.absorbs || state.failed.is_some() {
             return Ok(steps);
         }
-        for at in 0..state.flights.len() {
-            let (flight, step) = (state.flights[at], Step { action: Action::Deliver, at, wait: 0 });
-            if flight.is_copy || !self.is_kept(flight.envelope) || self.is_cut(state.partition(), &flight) {
+        let mut at = 0;
+        while let Some(&flight) = state.flights.get(at) {
+            chain.clear();
+            if flight.is_copy || !self.is_futile(state, at, &mut chain)? {
+                at += 1;
                 continue;
             }
-            let question = self.question(state, step)?;
-            self.nodes.learn(question.iter().map(|it| it.1))?;
-            let is_ignored = |(node, question): (usize, Question)| {
-                matches!(self.nodes.response(question),
-                    Response::Next(local, postings) if *local == state.words[node] && postings.is_empty())
-            };
-            if question.is_none_or(is_ignored) && self.goes_unnoticed(state, flight.envelope)? {
-                state.flights[at] = Flight { is_copy: true, twins: 0, ..flight };
-                steps.extend(std::iter::repeat_n(step, usize::from(flight.twins) + 1));
-            }
+            state.flights[at] = Flight { is_copy: true, twins: 0, ..flight };
+            let arrivals = chain.repeat(usize::from(flight.twins) + 1);
+            steps.extend(arrivals.into_iter().map(|at| Step { action: Action::Deliver, at, wait: 0 }));
+            // That may have made an earlier one futile, and the search counts on none being left.
+            at = 0;
         }
         Ok(steps)
     }

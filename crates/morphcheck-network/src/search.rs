@@ -133,15 +133,16 @@ impl<'a> Explorer<'a> {
     pub fn steps_to(&mut self, id: Id, has_absorbed: bool) -> Result<Vec<Step>, Halt> {
         let chain = Vec::from_iter(std::iter::successors(Some(id), |&it| (it > 0).then(|| self.parents[it as usize])));
         let mut steps = self.prefix.clone();
-        for pair in chain.windows(2).rev() {
+        'pairs: for pair in chain.windows(2).rev() {
             for (step, mut next) in self.world.successors(&self.states.get(pair[1]))? {
                 let (found, absorbed) = self.locate(&mut next)?;
                 if found == Some(pair[0]) {
                     steps.push(step);
                     steps.extend(absorbed.into_iter().filter(|_| has_absorbed));
-                    break;
+                    continue 'pairs;
                 }
             }
+            unreachable!("a step leads to a state from its parent");
         }
         Ok(steps)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use morphcheck_formula::formula::batch::judge_one;
+use morphcheck_formula::formula::batch::{Ruling, judge_one};
 use morphcheck_formula::stop::SkipReason;
 use morphcheck_formula::{Call, Caller, Evidence, Formula, Halt, Judgement, Problem, Reply};
 use morphcheck_value::Value;
@@ -13,7 +13,6 @@ use crate::monitor::{IDLE, MATCHED};
 use crate::oracle::{Claim, Meaning, Oracle, meanings};
 use crate::state::{State, States};
 use crate::table::Id;
-use crate::words::fields;
 use crate::world::World;
 
 /// An oracle's cache of judged states is emptied when it has this many.
@@ -37,8 +36,8 @@ struct Memory {
     was_checked: bool,
     /// It was true somewhere only because there was nothing to compare.
     was_empty: bool,
-    /// Why it was neither true nor false in some state.
-    undefined: Option<String>,
+    /// The first state in which it was neither true nor false, and why.
+    undefined: Option<(State, String)>,
 }
 
 pub struct Watch {
@@ -100,23 +99,28 @@ impl Watch {
         &self.memories[oracle].nodes
     }
 
-    fn judge(&self, world: &World, state: &State, oracle: usize) -> Result<Judgement, Halt> {
+    fn judge(&self, world: &World, state: &State, oracle: usize) -> Result<Ruling, Halt> {
         let formula = world.oracles[oracle].formula().expect("only a formula is true or false of a state");
         let values = self.values(world, state, oracle, formula);
-        match judge_one((formula, &values), &[], &mut NoSubjects)?.judgement {
+        let ruling = judge_one((formula, &values), &[], &mut NoSubjects)?;
+        match ruling.judgement {
             Judgement::Error(problem) => {
                 let names = meanings(&world.network);
                 let binding = |&it: &usize| format!("\nwhere {} = {:#}", names[it].0, values[it]);
                 let given = String::from_iter(formula.inputs.iter().map(binding));
                 Err(Problem { message: format!("{}{given}", problem.message.trim_end()), ..*problem }.into())
             }
-            judgement => Ok(judgement),
+            _ => Ok(ruling),
         }
     }
 
     /// How an oracle's formula is false in a state, if it is.
     pub fn violation(&self, world: &World, state: &State, oracle: usize) -> Result<Option<Evidence>, Halt> {
-        Ok(if let Judgement::Violated(evidence) = self.judge(world, state, oracle)? { Some(*evidence) } else { None })
+        Ok(if let Judgement::Violated(evidence) = self.judge(world, state, oracle)?.judgement {
+            Some(*evidence)
+        } else {
+            None
+        })
     }
 
     pub fn is_false(&mut self, world: &World, state: &State, oracle: usize) -> Result<bool, Halt> {
@@ -129,16 +133,16 @@ impl Watch {
         if let Some(&known) = memory.is_false.get(&self.key[..]) {
             return Ok(known);
         }
-        let judgement = self.judge(world, state, oracle).inspect_err(|_| self.erred_in = Some(state.clone()))?;
+        let Ruling { judgement, undecided, .. } =
+            self.judge(world, state, oracle).inspect_err(|_| self.erred_in = Some(state.clone()))?;
         let (memory, is_false) = (&mut self.memories[oracle], matches!(judgement, Judgement::Violated(_)));
         memory.was_checked |= matches!(judgement, Judgement::Held(_));
         memory.was_empty |= matches!(judgement, Judgement::Skipped(SkipReason::NothingCompared));
-        if let (Judgement::Skipped(SkipReason::Other(reason)), None) = (&judgement, &memory.undefined) {
-            let held = |&it: &usize| {
-                format!("\n{}: {}", world.nodes.names[it], fields(&world.nodes.locals[state.words[it]].value))
-            };
-            memory.undefined = Some(reason.clone() + &String::from_iter(memory.nodes.iter().map(held)));
-        }
+        let reason = match judgement {
+            Judgement::Skipped(SkipReason::Other(reason)) => Some(reason),
+            _ => undecided.filter(|_| !is_false),
+        };
+        memory.undefined = memory.undefined.take().or_else(|| reason.map(|it| (state.clone(), it)));
         if memory.is_false.len() == MOST_REMEMBERED {
             memory.is_false.clear();
         }
@@ -172,10 +176,9 @@ impl Watch {
         self.memories[oracle].undefined = undefined;
     }
 
-    /// Why it can't be told whether a run ends up well, if it can't.
-    pub fn doubt(&self, world: &World, oracle: usize) -> Option<String> {
-        let reason = self.memories[oracle].undefined.as_ref().filter(|_| world.oracles[oracle].is_liveness())?;
-        Some(format!("a run ends up where it is neither true nor false, because {reason}"))
+    /// A state that it was put to, in which an oracle's formula is neither true nor false, and why.
+    pub fn undefined(&self, oracle: usize) -> Option<(State, String)> {
+        self.memories[oracle].undefined.clone()
     }
 
     /// Why an oracle that was not broken was vacuous, if it was.

@@ -4,6 +4,7 @@ use morphcheck_formula::Source;
 use morphcheck_value::Value;
 
 use crate::fairness::Doubt;
+use crate::network::Replay;
 use crate::state::State;
 use crate::table::Id;
 use crate::world::World;
@@ -75,7 +76,10 @@ pub fn beyond_depth(world: &World, state: &State, oracle: usize) -> String {
     let request = world.automata[oracle].waiting(state.words[world.monitor_word(oracle)]).next();
     let when = request
         .map_or("before it comes to rest or repeats".into(), |it| format!("while {}", waiting(world, oracle, it)));
-    format!("a run reaches the depth limit {when}; raise `depth`")
+    let has_histories = world.network.roles.iter().any(|it| it.replay == Some(Replay::Histories));
+    let views =
+        if has_histories { ", or if it never rests, merge by \"views\", since histories never repeat" } else { "" };
+    format!("a run reaches the depth limit {when}; raise `depth`{views}")
 }
 
 pub fn doubt(world: &World, doubt: Doubt) -> String {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use morphcheck_formula::{Caller, Halt, Problem};
 use rustc_hash::FxHashMap;
 
-use crate::faults::{FaultKind, UNLIMITED};
+use crate::faults::{FaultBound, FaultKind, UNLIMITED};
 use crate::monitor::{Automaton, Event, EventKind, IDLE, MATCHED};
 use crate::network::Network;
 use crate::nodes::{FRESH, Nodes, Posting, Question, Response};
@@ -34,6 +34,7 @@ pub struct World<'a> {
     pub absorbs: bool,
     /// For each fault with a `when`, and each message that was sent: whether it may be affected.
     affected: FxHashMap<(FaultKind, Id), bool>,
+    has_cut: bool,
 }
 
 impl<'a> World<'a> {
@@ -53,6 +54,7 @@ impl<'a> World<'a> {
             most_twins: 0,
             uncounted: Vec::new(),
             affected: FxHashMap::default(),
+            has_cut: false,
         }
     }
 
@@ -79,10 +81,13 @@ impl<'a> World<'a> {
             && self.may_affect(FaultKind::Duplicate, envelope)
     }
 
-    /// A fault that is allowed, and whose `when` has been true of no message.
+    /// A fault that is allowed, but whose limits have let it affect no message.
     pub fn unused_fault(&self) -> Option<FaultKind> {
-        let is_used = |kind| self.affected.iter().any(|(key, &may)| key.0 == kind && may);
-        self.network.faults.iter().find(|it| it.count > 0 && it.has_when() && !is_used(it.kind)).map(|it| it.kind)
+        let is_unused = |bound: &&FaultBound| match bound.kind {
+            FaultKind::Partition => !self.has_cut && (bound.has_when() || bound.nodes.len() < self.network.nodes.len()),
+            kind => bound.has_when() && !self.affected.iter().any(|(key, &may)| key.0 == kind && may),
+        };
+        self.network.faults.iter().filter(|it| it.count > 0).find(is_unused).map(|it| it.kind)
     }
 
     /// Every node has had its `init`, or has its preset state.
@@ -162,6 +167,7 @@ impl<'a> World<'a> {
         flights.extend(state.flights.iter().map(|it| Flight { left: it.left - step.wait, ..*it }));
         let mut next = State { words: state.words.clone(), flights, failed: None };
         self.forget_step();
+        self.has_cut |= step.action == Action::Cut;
         // A match is a fault of the step that made it. Its monitor starts again, so that it adds no states.
         next.words[self.monitor_words()].iter_mut().filter(|it| **it == MATCHED).for_each(|it| *it = IDLE);
         if let Some(word) = step.fault().map(|it| self.budget_word(it)).filter(|&it| next.words[it] != UNLIMITED) {

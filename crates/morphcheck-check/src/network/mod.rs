@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use morphcheck::results::{FailureKind, Verdict};
-use morphcheck::words::{counted, grouped};
+use morphcheck::words::counted;
 use morphcheck_formula::{Halt, Problem};
 use morphcheck_network::{Counterexample, Ending, Exploration, Plan, Rating, Script, Trouble, Unjudged, explore};
 use morphcheck_report::{Explored, Extent, Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
@@ -199,7 +199,7 @@ fn report(suite: &Suite, found: &Exploration, failures: Vec<Failure>) -> SuiteRe
 }
 
 fn scope(rating: &Rating, found: &Exploration, report: &SuiteReport) -> Scope {
-    let (states, steps) = (counted(found.states, "state"), grouped(found.transitions));
+    let (states, steps) = (counted(found.states, "state"), counted(found.transitions, "step"));
     let extent = Extent {
         inputs: BTreeMap::from([("network".into(), rating.network.bounds())]),
         size: Some("1".into()),
@@ -208,7 +208,7 @@ fn scope(rating: &Rating, found: &Exploration, report: &SuiteReport) -> Scope {
         cases: 1,
         reached: if found.unfollowed > 0 { Reached::Bound } else { Reached::All },
         bound: (found.unfollowed > 0).then_some(found.depth.into()),
-        words: format!("all {states} and {steps} steps between them, to depth {}", found.depth),
+        words: format!("all {states} and {steps} between them, to depth {}", found.depth),
     };
     let held = report.relations.iter().filter(|it| it.verdict == Verdict::Held);
     let held = held.map(|it| Held { relation: it.name.clone(), cases: 1 }).collect();

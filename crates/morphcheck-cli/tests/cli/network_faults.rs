@@ -66,7 +66,8 @@ fn each_limit_on_a_fault_decides_a_verdict() {
 #[test]
 fn a_fault_that_affects_no_message_lets_nothing_hold() {
     let run = check("drops = { count = 1, when = \"message.body.type == 'cpy'\" }", REPLICATED);
-    run.says("the `when` of `drops` is true of no message").exits(3);
+    run.says("`drops` is so limited that it affects no message").exits(3);
+    check("partitions = { count = 1, nodes = ['r2', 'r3'] }", REPLICATED).says("`partitions` is so limited").exits(3);
 }
 
 #[test]

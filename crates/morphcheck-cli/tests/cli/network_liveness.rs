@@ -248,6 +248,8 @@ fn a_formula_without_a_value_where_a_run_ends_does_not_hold() {
     let step = "\nreturn ([], send('put')) if kind == 'init' else ([3], [])";
     alone(step, "", "{ eventually = 'max(a1) == 3' }").holds(1);
     alone(step, "drops = 1", "{ eventually = 'max(a1) == 3' }").says("neither true nor false").exits(3);
+    alone(step, "drops = 1", "{ eventually = 'a1 == 3' }").says("1. put from a1 to a1 is lost").exits(3);
+    alone(step, "drops = 1", "{ eventually = 'all(a1 == 3)' }").holds(1);
     alone(step, "drops = 1", "{ at-rest = 'a1[0] == 3' }").refuses(&["1. put from a1 to a1 is lost"]);
 }
 
@@ -290,4 +292,13 @@ fn a_false_formula_is_told_with_the_names_of_its_nodes() {
     ] {
         project(ELECTION, &format!("r = {{ at-rest = \"{formula}\" }}")).check(&[]).says(words).exits(1);
     }
+}
+
+#[test]
+fn with_unlimited_duplicates_retries_that_change_nothing_add_no_states() {
+    let states = |relation: &str| {
+        let project = project("nodes = { a = 1, b = 2 }\nduplicates = 'unlimited'", &format!("r = {relation}"));
+        project.check(&[]).holds(1).suite()["network"]["states"].clone()
+    };
+    assert_eq!(states("{ eventually = 'a1.owed == []' }"), states("'len(a1.owed) <= 2'"));
 }

@@ -138,6 +138,7 @@ impl<'a> Compiler<'a> {
             is_driven: self.is_driven,
             is_from_catalog: self.source.is_from_catalog,
             may_refuse: false,
+            has_results_as_inputs: false,
             vocabulary: self.scope.vocabulary,
             repeats: None,
             when,

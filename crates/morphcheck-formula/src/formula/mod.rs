@@ -59,6 +59,8 @@ pub struct Formula {
     is_from_catalog: bool,
     /// A subject that raises has refused what the relation gives it, and has not failed.
     may_refuse: bool,
+    /// Its inputs are what subjects have made, as the states of a network's nodes are.
+    has_results_as_inputs: bool,
     vocabulary: Vocabulary,
     pub repeats: Option<Repeats>,
     pub tolerance: Tolerance,
@@ -81,6 +83,10 @@ impl Formula {
 
     pub fn refusable(self, may_refuse: bool) -> Self {
         Self { may_refuse, ..self }
+    }
+
+    pub fn of_results(self) -> Self {
+        Self { has_results_as_inputs: true, ..self }
     }
 
     /// Its claim as it was written, before any names were bound.

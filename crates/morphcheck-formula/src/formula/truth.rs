@@ -200,10 +200,9 @@ impl<'a> Evaluation<'a> {
             if spread.is_nested && !comparison.is_order() && self.is_from_subject(number) {
                 difference.mismatch.get_or_insert("one has a single number where the other has several".into());
             }
-            if spread.met_nothing
-                && (self.has_empty_answer() || self.has_blank_mask())
-                && self.is_from_subject(elements)
-            {
+            let is_empty_result =
+                || (self.has_empty_answer() || self.has_blank_mask()) && self.is_from_subject(elements);
+            if spread.met_nothing && (self.formula.has_results_as_inputs || is_empty_result()) {
                 self.undecided = Some(format!("`{}` had no element to compare", elements.text));
             }
         }

@@ -14,6 +14,8 @@ use brute_force::Runs;
 use protocol::Protocol;
 
 const NETWORKS: u64 = 1500;
+/// The seed of a network in which absorbing one message makes an earlier one futile.
+const ABSORBS_IN_TURN: u64 = 2698;
 const RELATIONS: &str = r#"
 [relations]
 at-rest.at-rest = "n1 <= n2"
@@ -33,7 +35,7 @@ fn parse(protocol: &Protocol) -> (Arc<Network>, Arc<[Oracle]>) {
 #[test]
 fn fair_cycles_are_those_that_brute_force_finds() {
     let mut counts: BTreeMap<(&str, usize), u64> = BTreeMap::new();
-    for seed in 0..NETWORKS {
+    for seed in (0..NETWORKS).chain([ABSORBS_IN_TURN]) {
         let protocol = Protocol::random(&mut Stream::new(23).at(seed));
         let Some(runs) = Runs::of(&protocol) else { continue };
         let (network, oracles) = parse(&protocol);
