@@ -26,15 +26,23 @@ impl World<'_> {
 
     /// A node that is merged by its views, and answers otherwise when it has really had these steps, lap after lap.
     fn misleading_view(&mut self, way: &Way) -> Result<Option<usize>, Halt> {
-        let (trace, end) = self.trace(&Way { steps: way.steps.clone(), ..Way::default() })?;
-        let mut lap = self.trace(way)?.0.questions.split_off(trace.questions.len());
+        if self.network.roles.iter().all(|it| it.replay != Some(Replay::Views)) {
+            return Ok(None);
+        }
+        let (mut end, mut way_in, mut lap) = (self.start()?, Vec::new(), Vec::new());
+        for (steps, questions) in [(&way.steps, &mut way_in), (&way.cycle, &mut lap)] {
+            for &step in steps {
+                questions.extend(self.question(&end, step)?.map(|it| it.1));
+                end = self.take(&end, step)?;
+            }
+        }
         if way.cycle.is_empty() {
             // At rest, the timers still come round.
             let timers = end.flights.iter().filter(|it| self.link(it).is_none());
             lap.extend(timers.map(|it| (end.words[self.nodes.envelopes[it.envelope].dest], it.envelope)));
         }
         let mut histories = Vec::from_iter((0..self.network.nodes.len()).map(|it| vec![self.nodes.init(it, false)]));
-        for question in trace.questions.into_iter().chain(lap.repeat(MOST_LAPS)) {
+        for question in way_in.into_iter().chain(lap.repeat(MOST_LAPS)) {
             let node = self.nodes.envelopes[question.1].dest;
             if self.network.role(node).replay == Some(Replay::Views) {
                 histories[node].push(question.1);

@@ -109,11 +109,6 @@ impl Component {
         states.get(self.states[vertex as usize])
     }
 
-    /// Whether any cycle here could be in doubt.
-    pub fn is_doubtful(&self) -> bool {
-        self.effects.iter().any(|it| it.is_fault() || !it.restarted.is_empty())
-    }
-
     fn inner_edges(&self, part: &[Id], open: &[bool]) -> Vec<usize> {
         let edges = part.iter().flat_map(|&it| self.graph.edges(it));
         edges.filter(|&it| open[it] && part.binary_search(&self.graph.targets[it]).is_ok()).collect()
@@ -149,6 +144,9 @@ impl Component {
 
     /// The parts with a cycle that is fair if it has the benefit of a doubt.
     pub fn doubtful_parts(&self, states: &States, mut open: Vec<bool>) -> Vec<(Part, Doubt)> {
+        if self.effects.iter().all(|it| !it.is_fault() && it.restarted.is_empty()) {
+            return Vec::new();
+        }
         let parts = loop {
             let parts = self.graph.cyclic_components(|edge| open[edge]);
             let closed = Vec::from_iter(parts.iter().flat_map(|it| self.impossible(&self.inner_edges(it, &open))));

@@ -5,7 +5,7 @@ use morphcheck_formula::{Expression, Key, Problem, Setting, Source, Takes, Vocab
 use morphcheck_value::Value;
 
 use crate::network::{Node, Role};
-use crate::words::one_line;
+use crate::words::{one_line, with_values};
 
 pub const MOST_FAULTS: u64 = 1000;
 pub const UNLIMITED: u32 = u32::MAX;
@@ -113,10 +113,7 @@ impl FaultBound {
 
     pub fn may_affect(&self, message: &Value) -> Result<bool, Problem> {
         let Some((when, _)) = &self.when else { return Ok(true) };
-        when.is_true(std::slice::from_ref(message)).map_err(|problem| Problem {
-            message: format!("{}\nwhere message = {message:#}", problem.message.trim_end()),
-            ..problem
-        })
+        when.is_true(std::slice::from_ref(message)).map_err(|problem| with_values(problem, [("message", message)]))
     }
 
     pub fn words(&self, nodes: &[Node]) -> String {

@@ -45,11 +45,9 @@ impl<'a> Liveness<'a> {
     pub fn new(component: &'a Component, states: &'a States) -> Self {
         let all = vec![true; component.graph.targets.len()];
         let mut recurring = component.fair_parts(states, &mut all.clone()).concat();
-        if component.is_doubtful() {
-            recurring.extend(component.doubtful_parts(states, all).into_iter().flat_map(|it| it.0));
-            recurring.sort_unstable();
-            recurring.dedup();
-        }
+        recurring.extend(component.doubtful_parts(states, all).into_iter().flat_map(|it| it.0));
+        recurring.sort_unstable();
+        recurring.dedup();
         Self { component, states, recurring }
     }
 
@@ -103,7 +101,7 @@ impl<'a> Liveness<'a> {
             let cycle = component.cycle(states, part, &faultless, start);
             return Outcome::Broken(Livelock { entry: component.states[start as usize], cycle, request });
         }
-        let doubtful = if component.is_doubtful() { component.doubtful_parts(states, open) } else { Vec::new() };
+        let doubtful = component.doubtful_parts(states, open);
         doubtful.iter().find(|it| first_bad(&it.0).is_some()).map_or(Outcome::Sound, |it| Outcome::Doubtful(it.1))
     }
 

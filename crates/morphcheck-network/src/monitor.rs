@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::nodes::Envelope;
 use crate::table::{Id, Table};
+use crate::words::with_values;
 
 pub const EVENT_NAMES: [&str; 4] = ["sent", "received", "lost", "seen"];
 /// The state with no partial match, and the one in which the last pattern has just matched.
@@ -88,10 +89,7 @@ impl Pattern {
         if self.looks_back {
             values[3] = Value::list(begun.iter().map(|&it| envelopes[it].value.clone()));
         }
-        self.test.is_true(&values).map_err(|problem| {
-            let (name, value) = (EVENT_NAMES[self.kind], &values[self.kind]);
-            Problem { message: format!("{}\nwhere {name} = {value:#}", problem.message.trim_end()), ..problem }
-        })
+        self.test.is_true(&values).map_err(|it| with_values(it, [(EVENT_NAMES[self.kind], &values[self.kind])]))
     }
 }
 

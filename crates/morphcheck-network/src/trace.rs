@@ -15,6 +15,7 @@ use crate::search::Way;
 use crate::state::State;
 use crate::steps::Step;
 use crate::table::Id;
+use crate::words::named;
 use crate::world::World;
 
 #[derive(Clone, Debug, Default)]
@@ -100,12 +101,12 @@ impl World<'_> {
         let (from, to, label) = self.parts(flight.envelope);
         match step.action {
             _ if self.link(&flight).is_none() => {
-                (format!("{to}'s timer {label} fires"), arrow(from, to, format!("timer {label}")))
+                (format!("{} fires", named(self, flight.envelope)), arrow(from, to, format!("timer {label}")))
             }
             Action::Drop | Action::Cut => {
                 let place = if step.action == Action::Cut { " in the partition" } else { "" };
                 (
-                    format!("{label} from {from} to {to} is lost{place}"),
+                    format!("{} is lost{place}", named(self, flight.envelope)),
                     Message { lost: true, ..arrow(from, to, label) },
                 )
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use morphcheck_formula::formula::batch::{Ruling, judge_one};
 use morphcheck_formula::stop::SkipReason;
-use morphcheck_formula::{Call, Caller, Evidence, Formula, Halt, Judgement, Problem, Reply};
+use morphcheck_formula::{Call, Caller, Evidence, Formula, Halt, Judgement, Reply};
 use morphcheck_value::Value;
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,7 @@ use crate::monitor::{IDLE, MATCHED};
 use crate::oracle::{Claim, Meaning, Oracle, meanings};
 use crate::state::{State, States};
 use crate::table::Id;
+use crate::words::with_values;
 use crate::world::World;
 
 /// An oracle's cache of judged states is emptied when it has this many.
@@ -106,9 +107,7 @@ impl Watch {
         match ruling.judgement {
             Judgement::Error(problem) => {
                 let names = meanings(&world.network);
-                let binding = |&it: &usize| format!("\nwhere {} = {:#}", names[it].0, values[it]);
-                let given = String::from_iter(formula.inputs.iter().map(binding));
-                Err(Problem { message: format!("{}{given}", problem.message.trim_end()), ..*problem }.into())
+                Err(with_values(*problem, formula.inputs.iter().map(|&it| (names[it].0, &values[it]))).into())
             }
             _ => Ok(ruling),
         }

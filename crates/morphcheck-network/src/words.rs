@@ -1,6 +1,6 @@
 //! Messages, states and doubts, as a reader should see them.
 
-use morphcheck_formula::Source;
+use morphcheck_formula::{Problem, Source};
 use morphcheck_value::Value;
 
 use crate::fairness::Doubt;
@@ -11,6 +11,12 @@ use crate::world::World;
 
 pub fn one_line(source: &Source) -> String {
     Vec::from_iter(source.text.split_whitespace()).join(" ")
+}
+
+/// A formula's error, with the values that its names had.
+pub fn with_values<'a>(problem: Problem, values: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Problem {
+    let given = String::from_iter(values.into_iter().map(|(name, value)| format!("\nwhere {name} = {value:#}")));
+    Problem { message: format!("{}{given}", problem.message.trim_end()), ..problem }
 }
 
 pub fn key_name(key: &Value) -> String {

@@ -39,10 +39,10 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     pub fn new(network: Arc<Network>, oracles: Arc<[Oracle]>, caller: &'a mut dyn Caller) -> Self {
-        let mut live = oracles.iter().filter(|it| it.is_liveness()).peekable();
-        let has_liveness = live.peek().is_some();
+        let has_liveness = oracles.iter().any(Oracle::is_liveness);
+        let would_tell = oracles.iter().any(|it| it.is_liveness() && it.sees_flights(&network));
         Self {
-            absorbs: has_liveness && network.keeps_messages() && !live.any(|it| it.sees_flights(&network)),
+            absorbs: has_liveness && network.keeps_messages() && !would_tell,
             has_monitors: oracles.iter().any(|it| it.monitor().is_some()),
             has_liveness,
             nodes: Nodes::new(network.clone(), caller),

@@ -10,6 +10,11 @@ pub fn inert(text: &str) -> String {
     text.replace("\r\n", "\n").chars().map(escaped).collect()
 }
 
+/// At most so many letters, and an ellipsis for the rest.
+pub(crate) fn shortened(text: &str, letters: usize) -> String {
+    text.char_indices().nth(letters).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// A path as one word of a shell command, which is not taken for a flag.
 pub fn shell_word(path: &str) -> String {
     let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };

@@ -5,6 +5,8 @@ use minijinja::{Value as View, context};
 use morphcheck::words::brief;
 use morphcheck_formula::figure::{Figure, Mark, Message, Series};
 
+use crate::text::shortened;
+
 /// The frame of a chart, as `figure.html` draws it: its corner at the least x and y, and its size from there.
 const CORNER: [f64; 2] = [64.0, 264.0];
 const SIZE: [f64; 2] = [480.0, -252.0];
@@ -163,8 +165,7 @@ fn sequence(messages: &[Message], cycle: Option<usize>) -> View {
             .map_or(y, |number| number.checked_sub(earlier.len() + 1).map_or(34, |it| level(it.min(row)) + 4).min(y));
         let (start, end) = (place(&it.from), place(&it.to));
         let degrees = ((y - sent_y) as f64).atan2(end as f64 - start as f64).to_degrees().round();
-        let cut = it.label.char_indices().nth(MOST_LETTERS).filter(|_| !it.from.is_empty());
-        let short = cut.map_or(it.label.clone(), |(at, _)| format!("{}…", &it.label[..at]));
+        let short = if it.from.is_empty() { it.label.clone() } else { shortened(&it.label, MOST_LETTERS) };
         context! { start, end, y, sent_y, degrees, short, ..View::from_serialize(it) }
     };
     let last_loops =

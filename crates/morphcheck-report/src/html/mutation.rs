@@ -8,6 +8,7 @@ use minijinja::{Value as View, context};
 use super::picture::Gallery;
 use super::tiles::Canvas;
 use crate::mutation::{Change, Difference, Mutant, SourceFile, suggestions};
+use crate::text::shortened;
 use crate::{Exhibit, SuiteReport};
 
 /// Survivors past this many have their values as text.
@@ -87,13 +88,9 @@ fn diff(Change { before, after, .. }: &Change) -> [&str; 4] {
 
 /// The same four parts, cut to fit on a line.
 fn gist(change: &Change) -> [String; 4] {
-    let start = |text: &str, most: usize| match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    };
     let [head, old, new, tail] = diff(change);
     let head = head.char_indices().nth_back(16).map_or(head.into(), |(at, _)| format!("…{}", &head[at..]));
-    [head, start(old, 24), start(new, 24), start(tail, 16)]
+    [head, shortened(old, 24), shortened(new, 24), shortened(tail, 16)]
 }
 
 fn card(number: usize, mutant: &Mutant, drawn: usize, gallery: &mut Gallery) -> View {
