@@ -3,6 +3,7 @@
 //! This crate is internal to morphcheck and may change in any release.
 
 pub mod definitions;
+mod interpolation;
 mod language;
 pub mod matrix;
 mod operator;

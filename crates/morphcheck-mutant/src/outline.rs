@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+use crate::interpolation::{interpolations, shows_its_text};
 use crate::preprocessor::{Splice, is_macro_name, readable};
 use crate::{Language, Source};
 
@@ -156,7 +157,9 @@ impl Outline {
             outline.enter(source, &mut visit);
             visits.push(visit);
             let (mut cursor, first) = (visit.node.walk(), waiting.len());
-            let mut has_next = !is_leaf(visit.node) && cursor.goto_first_child();
+            let in_braces = |node| Visit { node, parent: visit.node, field: "", ..visit };
+            waiting.extend(interpolations(visit.node).into_iter().map(in_braces));
+            let mut has_next = !is_text(visit.node) && cursor.goto_first_child();
             while has_next {
                 if cursor.node().is_error() || cursor.node().is_missing() {
                     outline.guessed.insert(cursor.node().start_position().row + 1);
@@ -205,6 +208,7 @@ impl Outline {
         visit.is_spared = (visit.is_spared && !(visit.parent.is_error() && grammar.functions.contains(&node.kind())))
             || node.is_error()
             || is_message(source, visit);
+        visit.is_fixed |= shows_its_text(node);
         let shape = match source.language {
             Language::Python => python_shape(visit),
             Language::Rust => rust_shape(visit),
@@ -263,7 +267,7 @@ pub(crate) fn is_async(node: Node) -> bool {
     node.child(0).is_some_and(|first| first.kind() == "async")
 }
 
-fn is_leaf(node: Node) -> bool {
+fn is_text(node: Node) -> bool {
     ["string", "concatenated_string", "string_literal", "user_defined_literal"].contains(&node.kind())
 }
 
@@ -325,7 +329,7 @@ fn is_inert(source: &Source, Visit { node, parent, field, .. }: &Visit) -> bool 
         || source.language.grammar().inert.contains(&node.kind())
         || match (source.language, node.kind()) {
             (Language::Python, "expression_statement") => {
-                matches!(parts(*node)[..], [only] if is_leaf(only) || only.kind() == "ellipsis")
+                matches!(parts(*node)[..], [only] if is_text(only) || only.kind() == "ellipsis")
                     || source.of(*node).starts_with("__all__")
             }
             // The grammar takes Python 3.15's `lazy` for a stray word, and nothing may come between the two.

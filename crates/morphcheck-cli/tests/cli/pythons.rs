@@ -28,3 +28,15 @@ fn large_objects_that_are_kept_are_a_leak() {
     let run = project(source, "{ leak = 'f(x)' }").check(&[]).exits(1);
     assert!(text(&run.failure("leak")["message"]).contains("0,000 bytes"), "{run}");
 }
+
+#[test]
+fn expressions_in_f_strings_are_mutated_as_if_by_an_edit() {
+    let source = r#"def f(x):
+    return (f"{x - 1:>{x + 2}} {'a' if x else ''!r}" "{x + 1}" f'{x if x else 7=} {x:=3}{x == 2}{not {x} & {1}}')"#;
+    let expected = "def g(x):\n    return \"%*d %r{x + 1}x if x else 7=%d %3d%s%s\" % \
+        (x + 2, x - 1, 'a'[:x], x or 7, x, x == 2, x != 1)";
+    let project = project(source, "'f(x) == g(x)'\nhelpers.g = 'g.py:g'").file("g.py", expected);
+    let mutated = project.mutate(&["--no-triage", "--operator", "AOR,ROR,COD,COI"]).succeeds();
+    assert_eq!(mutated.each("status"), ["killed"], "{mutated}");
+    project.confirms(mutated).finds("killed", &[":>{x * 2}}", "{x != 2}", "{ {x} & {1}}", "{x if not x else 7=}"]);
+}

@@ -100,6 +100,8 @@ impl Seeder<'_> {
         let is_sign = |letter: char| "+-*/%&|^<>".contains(letter);
         let gap = |left: Option<char>, right: Option<char>| match left.zip(right) {
             Some((a, b)) if (is_word(a) && is_word(b)) || (is_sign(a) && is_sign(b)) => " ",
+            // In an f-string, two would stand for a brace.
+            Some(('{', '{')) if self.source.language == Language::Python => " ",
             _ => "",
         };
         let before = gap(self.source.text[..range.start].chars().next_back(), text.chars().next());

@@ -138,3 +138,29 @@ fn functions_have_their_full_names() {
     assert_eq!(names(Language::Cpp, "namespace n { int *S::f() {} int &g() {} }"), ["n::S::f", "n::g"]);
     assert_eq!(names(Language::Rust, "impl S { fn f() {} }"), ["S::f"]);
 }
+
+fn in_python(value: &str, operator: Operator) -> Vec<String> {
+    mutants(Language::Python, &format!("s = {value}"), operator).iter().map(|it| it[4..].into()).collect()
+}
+
+#[test]
+fn an_f_string_has_mutants_in_its_braces_and_nowhere_else() {
+    assert_eq!(
+        in_python("f'1 {{2}} {0!r:3.{0}f}'", Operator::Crp),
+        ["f'1 {{2}} {1!r:3.{0}f}'", "f'1 {{2}} {0!r:3.{1}f}'"]
+    );
+    assert_eq!(in_python("'{0}' f'{0}' 'a'", Operator::Crp), ["'{0}' f'{1}' 'a'"]);
+    assert_eq!(in_python(r#"f"{d['k']}""#, Operator::Crp), [r#"f"{d['XXk']}""#]);
+    assert_eq!(in_python("f'{a==b}{a!=b!s}'", Operator::Ror), ["f'{a!=b}{a!=b!s}'", "f'{a==b}{a==b!s}'"]);
+    assert_eq!(in_python("f'{(lambda: 0)()}'", Operator::Crp), ["f'{(lambda: 1)()}'"]);
+    assert_eq!(in_python("f'{a:=0}{(a:=0)}'", Operator::Crp), ["f'{a:=0}{(a:=1)}'"]);
+    assert_eq!(in_python("f'{not {a}}'", Operator::Cod), ["f'{ {a}}'"]);
+    assert_eq!(mutants(Language::Python, "print(f'{0}')\nraise E(f'{0}')", Operator::Crp), [""; 0]);
+}
+
+#[test]
+fn braces_that_show_their_text_get_no_probes() {
+    let source = Source::new(Language::Python, "s = f'{a if b else c}{[a for a in b if a] = }'".into());
+    let probed = crate::python::probed(&source, &seed(&source).outline, 0);
+    assert!(probed.ends_with("f'{a if  _morphcheck_branch(1, (b)) else c}{[a for a in b if a] = }'"), "{probed}");
+}
