@@ -1,6 +1,7 @@
 //! The batch loop. A source gives cases by position, their calls travel together, and each position is settled in order.
 
 use std::ops::{ControlFlow, Range};
+use std::time::Duration;
 
 use morphcheck::runner::{self, Deliver, Schedule};
 use morphcheck_formula::formula::batch;
@@ -14,6 +15,8 @@ use crate::failure::Symptom;
 use crate::worker::Worker;
 
 const LARGEST_CHUNK: u64 = 256;
+/// Only the flights of one chunk share their round trips to the subject, and one flight may take a tenth of this.
+const DRIVEN_CHUNK_TIME: Duration = Duration::from_secs(1);
 /// A batch takes no more cases once its inputs hold this many values.
 const BATCH_WEIGHT: usize = 1 << 16;
 
@@ -132,7 +135,10 @@ pub fn run<W: Worker, T: Send>(
         }
     };
     let mut ending = Ok(());
-    let schedule = Schedule { indices: positions, largest_chunk: LARGEST_CHUNK, is_late: &|| deadline.is_past() };
+    let is_driven = suite.relations.iter().any(|it| it.formula.is_driven);
+    let chunk_time = if is_driven { DRIVEN_CHUNK_TIME } else { runner::CHUNK_TIME };
+    let schedule =
+        Schedule { indices: positions, largest_chunk: LARGEST_CHUNK, chunk_time, is_late: &|| deadline.is_past() };
     runner::run(&schedule, workers, work, |_, results| match results {
         Ok(results) => absorb(results),
         Err(halt) => {

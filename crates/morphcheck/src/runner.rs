@@ -13,13 +13,14 @@ use std::time::{Duration, Instant};
 /// A run that its deadline ends before so many cases has shown too little for a pass.
 pub const FEWEST_CASES: u64 = 30;
 /// Long enough to hide the cost of a hand-over, short enough to end promptly.
-const CHUNK_TIME: Duration = Duration::from_millis(20);
+pub const CHUNK_TIME: Duration = Duration::from_millis(20);
 /// How many finished chunks per thread may wait behind a slow one. This bounds the memory.
 const WAITING_PER_THREAD: usize = 8;
 
 pub struct Schedule<'a> {
     pub indices: Range<u64>,
     pub largest_chunk: u64,
+    pub chunk_time: Duration,
     /// Once this is true no chunk starts, but for the first.
     pub is_late: &'a (dyn Fn() -> bool + Sync),
 }
@@ -114,7 +115,7 @@ pub fn run<W: Send, T: Send>(
                 shared.advanced.notify_all();
                 if progress.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
-            let fitting = wanted as f64 * CHUNK_TIME.as_secs_f64() / began.elapsed().as_secs_f64();
+            let fitting = wanted as f64 * schedule.chunk_time.as_secs_f64() / began.elapsed().as_secs_f64();
             wanted = (fitting as u64).clamp(1, (wanted * 2).min(schedule.largest_chunk));
         }
     };
@@ -147,7 +148,7 @@ mod tests {
 
     fn absorbed(threads: usize, stop_at: u64, give_up_at: u64, is_late: bool) -> Vec<u64> {
         let mut seen = Vec::new();
-        let schedule = Schedule { indices: 0..5000, largest_chunk: 64, is_late: &|| is_late };
+        let schedule = Schedule { indices: 0..5000, largest_chunk: 64, chunk_time: CHUNK_TIME, is_late: &|| is_late };
         let end = run(
             &schedule,
             &mut vec![(); threads],

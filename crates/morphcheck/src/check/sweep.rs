@@ -109,7 +109,7 @@ pub fn sweep(job: &Arc<Job>, count: u64, threads: usize, deadline: Option<Instan
         // The clock is read between chunks, and a long one could overrun a budget if its cases turn slow.
         let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let largest_chunk = if deadline.is_some() { 1 << 12 } else { 1 << 20 };
-        let schedule = Schedule { indices: 0..count, largest_chunk, is_late: &is_late };
+        let schedule = Schedule { indices: 0..count, largest_chunk, chunk_time: runner::CHUNK_TIME, is_late: &is_late };
         runner::run(
             &schedule,
             &mut markers.iter().collect::<Vec<_>>(),
