@@ -5,6 +5,8 @@ pub enum Progress<'a> {
     Starting,
     /// Something that the user should hear at once.
     Notice(&'a str),
+    /// Where this run keeps its progress, and its budget.
+    Journal(&'a std::path::Path, Option<std::time::Duration>),
     /// The total is unknown when only the budget ends the run.
     Cases {
         done: u64,

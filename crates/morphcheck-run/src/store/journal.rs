@@ -99,6 +99,7 @@ impl<'a> Journal<'a> {
         let name = format!("{command}-{}.json", identity::digest(key));
         let is_kept = suite.options.journals && suite.file.given.is_none();
         let path = is_kept.then(|| suite.file.folder.join(".morphcheck").join(name));
+        path.iter().for_each(|path| watch(Progress::Journal(path, suite.options.budget)));
         let mut journal = Self {
             suite,
             subjects,
