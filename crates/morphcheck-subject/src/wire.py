@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import itertools
+import marshal
 import mmap
 import os
 import struct
@@ -22,7 +23,7 @@ MARKER, CALLS, REPLIES, CAPACITY, PULSE, TRACED = range(6)
 MOST_NESTING = 40
 # An object that reaches more than this, counting each as often as it is reached, is written as a table.
 MOST_OBJECTS_IN_A_TREE = 20_000
-KEPT_RUN_BYTES, MOST_KEPT_RUNS = range(512, 32768), 32
+MOST_KEPT_RUNS = 32
 DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
 
@@ -89,7 +90,7 @@ class Mailbox:
         self.read_heads: dict[bytes, tuple[Any, tuple[int, ...], Any, int]] = {}
         self.written_heads: dict[tuple[Any, tuple[int, ...]], bytes] = {}
         self.flat_calls: dict[bytes, tuple[int, Any, tuple[int, ...], Any, int]] = {}
-        # A scan's angles come with every step, and copying a list is quicker than making its floats.
+        # A scan's angles come with every step, and copying a list is quicker than making its floats. See marshal.rs.
         self.runs: dict[bytes, list[Any]] = {}
         self.ndarray: Any = None
         # By callee, the function and the libraries that it states; and the callee whose arguments are being read.
@@ -120,6 +121,14 @@ class Mailbox:
             if not shape:
                 return array[()]
             return laid_out(array, head[2]) if head[2] else array
+        if tag == b"m":
+            end = start + 4 + LENGTH.unpack_from(memory, start)[0]
+            value, lasting = marshal.loads(memory[start + 4 : end])
+            for key, digest, length in lasting:
+                value[key] = (self.runs.get(digest) or self.keep_run(digest, memory[end : end + length])).copy()
+                end += length
+            self.position = end
+            return value
         if tag == b"G":
             _, code, height, width = GRID_HEAD.unpack_from(memory, start - 1)
             start += GRID_HEAD.size - 1
@@ -144,7 +153,7 @@ class Mailbox:
         self.position = start = start + 4
         if tag in b"IF":
             self.position += 8 * length
-            return self.read_run(memory[start : self.position], "q" if tag == b"I" else "d")
+            return memoryview(memory[start : self.position]).cast("q" if tag == b"I" else "d").tolist()
         if tag in b"sbBop":
             self.position += length
             raw = memory[start : start + length]
@@ -176,14 +185,11 @@ class Mailbox:
             self.refusals.append(UnsendableError(b"M", f"can't be given a {kind}: {type(error).__name__}: {error}"))
         return None
 
-    def read_run(self, raw: bytes, code: Any) -> list[Any]:
-        if code == "q" or len(raw) not in KEPT_RUN_BYTES:
-            return memoryview(raw).cast(code).tolist()
-        if raw not in self.runs:
-            if len(self.runs) == MOST_KEPT_RUNS:
-                self.runs.clear()
-            self.runs[raw] = memoryview(raw).cast(code).tolist()
-        return self.runs[raw].copy()
+    def keep_run(self, digest: bytes, raw: bytes) -> list[float]:
+        if len(self.runs) == MOST_KEPT_RUNS:
+            self.runs.clear()
+        self.runs[digest] = marshal.loads(raw)
+        return self.runs[digest]
 
     def read_head(self, head: bytes) -> tuple[Any, tuple[int, ...], Any, int]:
         np = numpy()

@@ -9,6 +9,7 @@ use morphcheck_formula::{Answer, Call, Fault, Reply, Trace};
 use morphcheck_value::{Array, Complex, DType, Equality, MOST_NESTING, Object, Record, Value, checked_len};
 
 use crate::mailbox::Mailbox;
+use crate::marshal;
 
 fn write_tagged(out: &mut Mailbox, tag: u8, length: usize) {
     out.write(&[tag]);
@@ -83,6 +84,7 @@ pub fn write_value(out: &mut Mailbox, value: &Value) {
             out.write(b"c");
             out.write([number.re, number.im].map(f64::to_ne_bytes).as_flattened());
         }
+        Value::Object(object) if object.kind == marshal::KIND => marshal::write(out, object),
         Value::Object(object) if object.is_built() => {
             out.write(b"U");
             [&object.kind, &object.form].iter().for_each(|it| write_bytes(out, b's', it.as_bytes()));
