@@ -33,7 +33,7 @@ CONTROLLERS = {
 # The simulator, the controller, the flights in a run, and the target.
 CONTENDERS = [
     ("embedded", "C", 400, 5000),
-    ("embedded", "Python", 100, 1000),
+    ("embedded", "Python", 100, 2000),
     ("embedded", "ROS 1, C++", 5, 50),
     ("embedded", "ROS 1, Python", 5, None),
     ("embedded", "ROS 2, Python", 2, None),

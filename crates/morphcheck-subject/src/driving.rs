@@ -7,6 +7,7 @@ use morphcheck_formula::driver::{Drive, Filler, Manner, Outside, Start};
 use morphcheck_formula::{Answer, Call, Caller, Fault, Halt, Reply, SharedSearch};
 use morphcheck_value::Value;
 
+use crate::marshal::Marshaller;
 use crate::probe_memory::Word;
 use crate::session::{Session, is_slow};
 use crate::subject::Form;
@@ -23,6 +24,8 @@ struct Run {
     /// By actor.
     states: Vec<Value>,
     printed: String,
+    /// If the subject is Python.
+    marshaller: Option<Marshaller>,
 }
 
 /// A step's fault, with the moment in which it came.
@@ -109,7 +112,8 @@ impl Session<'_> {
         while begun < replies.len() || !runs.is_empty() {
             while begun < replies.len() && runs.len() < if is_simulator_slow { 1 } else { WIDTH } {
                 let drive = (calls[begun].1.driver.expect("these calls are driven").begin)(&start(begun))?;
-                runs.push(Run { place: begun, drive, states: Vec::new(), printed: String::new() });
+                let marshaller = subjects.position_in_python(program).map(|_| Marshaller::default());
+                runs.push(Run { place: begun, drive, states: Vec::new(), printed: String::new(), marshaller });
                 begun += 1;
             }
             self.step(program, calls, &mut runs, &mut replies)?;
@@ -142,7 +146,11 @@ impl Session<'_> {
             }
             for (actor, event) in events {
                 run.states.resize(run.states.len().max(actor + 1), Value::None);
-                let args = vec![std::mem::take(&mut run.states[actor]), event];
+                let state = std::mem::take(&mut run.states[actor]);
+                let args = match &mut run.marshaller {
+                    Some(marshaller) => marshaller.arguments(state, event),
+                    None => vec![state, event],
+                };
                 steps.push((at, actor, Call { callee: calls[run.place].1.callee, args, ..Call::default() }));
             }
         }

@@ -19,6 +19,7 @@ mod linux;
 mod loaded;
 mod lockstep;
 mod mailbox;
+mod marshal;
 mod native;
 mod network;
 mod outside;

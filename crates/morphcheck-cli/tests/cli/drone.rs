@@ -223,3 +223,19 @@ fn mutants_of_a_python_controller_are_killed() {
     let has = |line: u64, status: &str| mutants.iter().any(|it| it["line"] == line && it["status"] == status);
     assert!(has(3, "killed") && has(5, "untriaged"), "{run}");
 }
+
+#[test]
+fn each_step_gets_an_event_of_its_own_and_its_state_as_it_was() {
+    let change = "assert [*event][-3:] == ['ranges', 'angles', 'elevations'] and event['params']['influence'][1] == 10
+    assert event['angles'][16] == math.pi / 2 and event['elevations'] == [0.0] * 64 and len(event['ranges']) == 64
+    assert event['ranges'][16] < 30 and event['ranges'][40:] == [math.inf] * 24
+    for key in ('angles', 'elevations', 'ranges'): event[key].clear()
+    event['params']['influence'].clear()
+    plain = [None, True, -2**31, 'é', b'\\xff', (0.0, -0.0, -0.0, 1.5, 1.5, 1), {1: math.nan}, [[]]]
+    states = [plain, [2**31, plain], {frozenset([1])}]
+    step = round(10 * event['time'])
+    assert repr(state) == repr(states[(step - 1) % 3] if step else None)
+    state = states[step % 3]";
+    let mission = "{ route = [[0, 0], [3, 0]], lidar = { rays = 64 }, obstacles = [{ box = [20, 1], at = [0, 5] }] }";
+    check(change, mission, "use = 'arrival'").holds(1);
+}
