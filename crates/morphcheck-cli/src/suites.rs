@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use morphcheck::awake;
 use morphcheck_suite::{Suite, SuiteFile};
 
 /// Every suite is read before any runs, so that a slip in the last doesn't wait for the first.
@@ -23,5 +24,5 @@ pub fn title(suite: &Suite, all: &[Suite]) -> String {
 
 /// What is left of the budget, for each of the suites that are left.
 pub fn share_of(budget: Option<Duration>, began: Instant, suites: usize) -> Option<Duration> {
-    budget.map(|budget| budget.saturating_sub(began.elapsed()) / suites as u32)
+    budget.map(|budget| budget.saturating_sub(awake::since(began)) / suites as u32)
 }

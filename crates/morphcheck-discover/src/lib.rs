@@ -38,6 +38,7 @@ use destination::Destination;
 pub use examine::{Examined, examine};
 pub use import::python_import;
 pub use import::relative;
+use morphcheck::awake;
 use morphcheck_formula::discovery::{Guess, Narrowing};
 use morphcheck_formula::{Halt, Problem};
 use morphcheck_report::{Command, Level, Status, SuiteReport, diagnostic};
@@ -156,7 +157,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
     let mut found = Found { is_many: target.is_module || target.functions.len() > 1, ..Found::default() };
     let mut origins = Vec::new();
     for (function, (entrances, describer)) in target.functions.iter().zip(entrances) {
-        let began = if found.is_many { Instant::now() } else { began };
+        let began = if found.is_many { awake::now() } else { began };
         let assumes_bytes = function.subject.is_untyped() && request.narrowing.dtypes.is_empty() && examples.is_empty();
         let dtypes = if assumes_bytes { vec![DType::U8] } else { request.narrowing.dtypes.clone() };
         let annotation = subjects.annotation(entrances.arrays.or(entrances.lists).unwrap_or(0));
@@ -178,7 +179,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
             seed: target.options.seed.unwrap_or(0),
             limits: target.limits,
             // A slow import or build leaves at least half of the time.
-            budget: request.budget.saturating_sub(began.elapsed()).max(request.budget / 2),
+            budget: request.budget.saturating_sub(awake::since(began)).max(request.budget / 2),
             clock: SYSTEM_CLOCK,
             announce: &|stage| watch(Progress::Discovering { function: &function.name, stage }),
         };
@@ -214,7 +215,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
         };
         let bytes = "a library doesn't say what its pointers hold, so it got uint8; --dtype names another";
         report.notes.extend(assumes_bytes.then(|| bytes.into()).into_iter().chain(unread.clone()));
-        let (status, name, seconds) = (report.status, function.name.clone(), began.elapsed().as_secs_f64());
+        let (status, name, seconds) = (report.status, function.name.clone(), awake::since(began).as_secs_f64());
         found.reports.push(SuiteReport { name, command: Command::Discover, seed: plan.seed, seconds, ..report });
         origins.push(own_origins);
         if status == Status::Interrupted || (status == Status::Failed && target.options.fail_fast) {
@@ -232,7 +233,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
 
 /// The error is ready to print.
 pub fn discover(request: &Request, watch: Watcher) -> Result<Found, String> {
-    let began = Instant::now();
+    let began = awake::now();
     watch(Progress::Starting);
     morphcheck_subject::confine_all_subjects();
     let target = Target::read(request)?;

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use morphcheck::awake;
 use morphcheck::random::Stream;
 use morphcheck_formula::Halt;
 
@@ -36,7 +37,7 @@ pub fn ask_again(
 ) -> Result<Option<Trouble>, Halt> {
     let nodes = &mut world.nodes;
     questions.retain(|&it| !matches!(nodes.response(it), Response::Failed(fault) if fault.kind.is_slow()));
-    for batch in questions.chunks(BATCH).take_while(|_| deadline.is_none_or(|it| Instant::now() < it)) {
+    for batch in questions.chunks(BATCH).take_while(|_| deadline.is_none_or(|it| awake::now() < it)) {
         for (&question, (_, again)) in batch.iter().zip(nodes.inquire(batch)?) {
             let first = nodes.response(question);
             if !matches!((first, &again), (Response::Failed(_), Response::Failed(_))) && *first != again {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::Halt;
 use morphcheck_subject::{interrupt, own_resident_bytes};
@@ -89,7 +90,7 @@ impl<'a> Explorer<'a> {
             next_recheck: FIRST_RECHECK,
             resident_before: own_resident_bytes(),
             progress,
-            last_progress: Instant::now(),
+            last_progress: awake::now(),
         }
     }
 
@@ -148,7 +149,7 @@ impl<'a> Explorer<'a> {
     }
 
     pub fn limit(&mut self) -> Result<Option<Ending>, Halt> {
-        let now = Instant::now();
+        let now = awake::now();
         if now > self.last_progress + PROGRESS_PERIOD {
             self.last_progress = now;
             (self.progress)(self.counts.states);
@@ -231,7 +232,7 @@ impl<'a> Explorer<'a> {
 
     /// Searches from the state to which `prefix` leads. In a replay, it takes only the steps that change nothing.
     pub fn search(&mut self, prefix: Vec<Step>, start: &State) -> Result<Ending, Halt> {
-        let began = Instant::now();
+        let began = awake::now();
         self.prefix = prefix;
         self.parents.push(self.states.add(start));
         let (mut id, mut level_end, mut next_cycle_search) = (0, 1, FIRST_CYCLE_SEARCH);
@@ -267,7 +268,7 @@ impl<'a> Explorer<'a> {
             };
             if ending == Some(Ending::OutOfTime) {
                 // Slow nodes may never reach the next search for cycles, so one more gets a little time of its own.
-                self.deadline = Some(Instant::now() + began.elapsed() / 10);
+                self.deadline = Some(awake::now() + awake::since(began) / 10);
                 self.search_cycles()?;
             }
             if let Some(ending) = ending {

@@ -1,10 +1,12 @@
-//! The time, as a run sees it.
+//! The time, as a run sees it. A suspension takes nothing from a budget.
 
 use std::time::{Duration, Instant};
 
+use morphcheck::awake;
+
 pub type Clock = &'static (dyn Fn() -> Instant + Sync);
 
-pub const SYSTEM_CLOCK: Clock = &Instant::now;
+pub const SYSTEM_CLOCK: Clock = &awake::now;
 
 #[derive(Clone, Copy)]
 pub struct Deadline {

@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::{Call, Fault, Halt, Problem, Reply};
 use morphcheck_value::Value;
@@ -85,7 +86,7 @@ impl Host {
     /// The wait begins again whenever the marker moves.
     fn next_event(&mut self, in_call: Duration, between_calls: Duration) -> Result<Event, Halt> {
         let progress = |mailbox: &Mailbox| (mailbox.get(Counter::Marker), mailbox.get(Counter::Pulse));
-        let (mut marker, mut since) = (progress(&self.mailbox), Instant::now());
+        let (mut marker, mut since) = (progress(&self.mailbox), awake::now());
         loop {
             if let Some(&[tag, ref number @ ..]) = self.process.received.first_chunk::<FRAME_BYTES>() {
                 let number = i64::from_ne_bytes(*number);
@@ -98,8 +99,8 @@ impl Host {
             }
             let now = progress(&self.mailbox);
             if now != marker {
-                (marker, since) = (now, Instant::now());
-            } else if since.elapsed() >= if marker.0 % 2 == 1 { in_call } else { between_calls } {
+                (marker, since) = (now, awake::now());
+            } else if awake::since(since) >= if marker.0 % 2 == 1 { in_call } else { between_calls } {
                 return Ok(Event::Silence);
             }
             self.process.step()?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use morphcheck::results::FailureKind;
 use morphcheck_formula::{Fault, Halt};
-use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM, SIGTSTP};
 
 const SIGNALS_APART: Duration = Duration::from_millis(100);
 
@@ -16,6 +16,11 @@ pub fn listen() -> std::io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_conditional_shutdown(signal, 130, INTERRUPTED.clone())?;
         signal_hook::flag::register(signal, INTERRUPTED.clone())?;
+    }
+    // Slurm suspends a job with SIGTSTP, and SIGSTOP seconds later. The first stops subjects, but the kernel spares an
+    // orphaned group, as a batch job's own is, and we would go on timing their calls. At a terminal it must spare us.
+    if std::fs::File::open("/dev/tty").is_err() {
+        signal_hook::flag::register_conditional_default(SIGTSTP, Arc::new(true.into()))?;
     }
     crate::caller::listen(|| INTERRUPTED.store(true, Ordering::Relaxed))
 }

@@ -2,8 +2,9 @@
 //!
 //! The call is repeated in windows that double. A leak grows in each, at an even rate; anything else comes to a stop.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck::words::grouped;
 use morphcheck_formula::{Fault, Halt};
@@ -53,7 +54,7 @@ impl Trial<'_> {
     /// `repeat` makes so many calls and gives the bytes in use then, or `None` if a call failed. The inner result is the
     /// fault, and the bytes that were lost.
     fn run(self, mut repeat: impl FnMut(u64) -> Result<Option<u64>, Halt>) -> Result<Option<(Fault, u64)>, Halt> {
-        let began = Instant::now();
+        let began = awake::now();
         let Some(first) = repeat(self.calls)? else { return Ok(None) };
         let (mut used, mut rate) = (first, 0.0);
         let (mut early_rate, mut is_known) = (0.0, false);
@@ -66,7 +67,7 @@ impl Trial<'_> {
                 return Ok(None);
             }
             (used, rate) = (now, new_rate);
-            let is_costly = used - first >= MOST_BYTES || began.elapsed() >= LONGEST;
+            let is_costly = used - first >= MOST_BYTES || awake::since(began) >= LONGEST;
             if window < FEW_WINDOWS {
                 early_rate = rate;
             }

@@ -8,8 +8,9 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Blame, Fault, Halt, Problem};
@@ -290,9 +291,9 @@ impl Process {
 
     /// Runs a program to its end, or until the timeout leaves `exit` empty.
     pub fn run(launch: Launch, input: &[u8], timeout: Duration) -> Result<Self, Halt> {
-        let (mut process, began) = (Self::start(launch)?, Instant::now());
+        let (mut process, began) = (Self::start(launch)?, awake::now());
         process.send(input);
-        while process.exit.is_none() && began.elapsed() < timeout && process.received.len() <= MOST_REPLY_BYTES {
+        while process.exit.is_none() && awake::since(began) < timeout && process.received.len() <= MOST_REPLY_BYTES {
             if process.unsent.is_empty() {
                 process.input = None;
             }

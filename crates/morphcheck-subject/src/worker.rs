@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Answer, Call, Halt, Problem, Reply, Setting};
 use morphcheck_value::json;
@@ -111,7 +112,7 @@ impl Worker {
 
     /// What `find` makes of the next line that it wants; whatever else comes is the subject's printing.
     fn receive<T>(&mut self, find: impl Fn(&[u8]) -> Option<(usize, T)>, timeout: Duration) -> Result<Option<T>, Halt> {
-        let began = Instant::now();
+        let began = awake::now();
         loop {
             while let Some(end) = self.process.received[self.searched..].iter().position(|&byte| byte == b'\n') {
                 let line: Vec<_> = self.process.received.drain(..=self.searched + end).collect();
@@ -123,7 +124,7 @@ impl Worker {
                 }
             }
             self.searched = self.process.received.len();
-            if self.process.exit.is_some() || began.elapsed() >= timeout || self.searched > MOST_REPLY_BYTES {
+            if self.process.exit.is_some() || awake::since(began) >= timeout || self.searched > MOST_REPLY_BYTES {
                 let rest = std::mem::take(&mut self.process.received);
                 self.process.print(&rest);
                 self.is_broken = true;

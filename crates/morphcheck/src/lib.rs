@@ -30,6 +30,8 @@
 //! The hidden items are that command's engine, and may change in any release.
 
 #[doc(hidden)]
+pub mod awake;
+#[doc(hidden)]
 pub mod combination;
 #[doc(hidden)]
 pub mod condition;

@@ -92,3 +92,4 @@ mod sobel;
 mod stored;
 mod strength;
 mod surveys;
+mod suspension;

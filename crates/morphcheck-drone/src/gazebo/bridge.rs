@@ -3,8 +3,9 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck_formula::driver::Surroundings;
 use morphcheck_formula::{Halt, Problem};
 use morphcheck_subject::{Launch, Network, Process, system_error};
@@ -56,7 +57,7 @@ impl Bridge {
     pub fn ask(&mut self, line: &impl Serialize, count: usize, timeout: Duration) -> Result<Vec<f64>, Halt> {
         let line = serde_json::to_string(line).expect("plain data makes JSON") + "\n";
         self.process.send(line.as_bytes());
-        let (began, bytes) = (Instant::now(), count * size_of::<f64>());
+        let (began, bytes) = (awake::now(), count * size_of::<f64>());
         while self.process.received.len() < bytes {
             if let Some(exit) = self.process.exit {
                 // An installation that lacks something ends in Python, with a status.
@@ -68,7 +69,7 @@ impl Bridge {
                 };
                 return Err(self.failure(&exit.describe(), help));
             }
-            if began.elapsed() > timeout {
+            if awake::since(began) > timeout {
                 let help = "on a slow or busy machine, lower --jobs or raise the suite's `timeout`";
                 return Err(self.failure(&format!("did not answer within {} s", timeout.as_secs()), help.into()));
             }

@@ -1,9 +1,10 @@
 //! Flies programs that speak MAVLink, one for each drone, by the real clock.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mavlink::MessageData;
 use mavlink::dialects::ardupilotmega::*;
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
 use morphcheck_formula::driver::{Outside, Start};
@@ -66,12 +67,12 @@ pub fn fly(
 }
 
 fn keep_pace(fleet: &mut Fleet, clients: &mut [Client], speedup: f64, startup: Duration) -> Result<(), Abort> {
-    let (began, pause) = (Instant::now(), Duration::from_secs_f64(1.0 / fleet.flight.mission.settings.rate / speedup));
+    let (began, pause) = (awake::now(), Duration::from_secs_f64(1.0 / fleet.flight.mission.settings.rate / speedup));
     let mut next = began;
     while !(0..clients.len()).all(|at| fleet.is_done(at)) {
         // After a delay it doesn't hurry, since the program would get no time to answer.
-        next = (next + pause).max(Instant::now() + pause / 2);
-        while let Some(left) = next.checked_duration_since(Instant::now()) {
+        next = (next + pause).max(awake::now() + pause / 2);
+        while let Some(left) = next.checked_duration_since(awake::now()) {
             interrupt::check()?;
             std::thread::sleep(left.min(Duration::from_millis(50)));
         }
@@ -80,7 +81,7 @@ fn keep_pace(fleet: &mut Fleet, clients: &mut [Client], speedup: f64, startup: D
             link.receive().into_iter().for_each(|packet| fleet.members[at].vehicle.receive(packet));
             let missing_step = if link.was_used { fleet.missing_step(at) } else { Some("connect to its vehicle") };
             pilot.check_ending(fleet, missing_step)?;
-            if let Some(step) = missing_step.filter(|_| began.elapsed() > startup) {
+            if let Some(step) = missing_step.filter(|_| awake::since(began) > startup) {
                 let message = format!("did not {step} within {} s", brief(startup.as_secs_f64()));
                 return Err(pilot.fault(fleet, FailureKind::Timeout, step, message).into());
             }

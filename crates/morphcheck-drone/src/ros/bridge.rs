@@ -5,6 +5,7 @@ use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use morphcheck::awake;
 use morphcheck_formula::Problem;
 use morphcheck_subject::{Launch, Lockstep, Network, Process};
 use serde::Deserialize;
@@ -106,7 +107,7 @@ impl Bridge {
                 (self.subscribed, self.is_surveying) = (subscribed, false);
                 self.unsettled_surveys = if is_settled { 0 } else { self.unsettled_surveys + 1 };
                 self.next_survey =
-                    (1..MOST_SURVEYS).contains(&self.unsettled_surveys).then(|| Instant::now() + DISCOVERY);
+                    (1..MOST_SURVEYS).contains(&self.unsettled_surveys).then(|| awake::now() + DISCOVERY);
                 None
             }
         })
@@ -136,7 +137,7 @@ impl Graph for Bridge {
                 events.extend(self.read(line)?);
             }
         }
-        if self.next_survey.take_if(|it| *it <= Instant::now()).is_some() {
+        if self.next_survey.take_if(|it| *it <= awake::now()).is_some() {
             self.survey();
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! The programs of one flight, in lockstep: each is told one thing at a time, and has rested before it hears the next.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
 use morphcheck_subject::{Limits, Lockstep, interrupt};
@@ -65,14 +66,14 @@ impl Crew {
     }
 
     fn await_rest(&mut self, fleet: &Fleet) -> Result<(), Abort> {
-        let began = Instant::now();
+        let began = awake::now();
         // To load a large library takes long, and is no spinning.
         let spin = if self.nodes.iter().all(|it| it.has_had_clock) { self.spin } else { self.limits.startup() };
         self.lockstep.begin_turn();
         loop {
             std::thread::yield_now();
             let is_connecting = self.nodes.iter().any(|it| it.graph.is_connecting() && it.pilot.process.exit.is_none());
-            let (is_at_rest, waited) = (!is_connecting && self.lockstep.is_at_rest(), began.elapsed());
+            let (is_at_rest, waited) = (!is_connecting && self.lockstep.is_at_rest(), awake::since(began));
             let has_come =
                 self.exchange(fleet, if is_at_rest { Duration::ZERO } else { (waited / 4).min(LONGEST_PAUSE) })?;
             if (is_at_rest && !has_come)
@@ -115,8 +116,8 @@ impl Crew {
 
     /// Lets real time pass, and no simulated time.
     pub fn idle(&mut self, fleet: &Fleet, length: Duration) -> Result<(), Abort> {
-        let began = Instant::now();
-        while let Some(left) = length.checked_sub(began.elapsed()) {
+        let began = awake::now();
+        while let Some(left) = length.checked_sub(awake::since(began)) {
             self.exchange(fleet, left.min(LONGEST_PAUSE))?;
         }
         self.settle(fleet)
@@ -124,7 +125,7 @@ impl Crew {
 
     /// Time stands still while a program has yet to follow the clock, or has let go of it to end.
     pub fn await_programs(&mut self, fleet: &Fleet, needs_clock: bool) -> Result<(), Abort> {
-        let began = Instant::now();
+        let began = awake::now();
         loop {
             if fleet.steps == 0 || self.version == Version::Ros2 {
                 self.nodes.iter_mut().for_each(|it| it.graph.survey());
@@ -140,7 +141,7 @@ impl Crew {
                 return Ok(());
             };
             let seconds = brief(self.limits.startup().as_secs_f64());
-            if began.elapsed() > self.limits.startup() {
+            if awake::since(began) > self.limits.startup() {
                 return Err(match (late.has_had_clock, late.uses.is_empty(), self.version) {
                     (true, ..) => self.hang(fleet, "left ROS, and did not end", self.limits.startup()),
                     (_, true, Version::Ros1) => Abort::misused(format!(

@@ -1,8 +1,9 @@
 //! A flight of ROS nodes from start to end, and whether what went wrong is theirs or the suite's.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
 use morphcheck_formula::Answer;
@@ -108,14 +109,14 @@ fn check_for_real_clock(fleet: &Fleet, crew: &mut Crew, options: &Options) -> Re
 
 fn keep_step(fleet: &mut Fleet, crew: &mut Crew, options: &Options) -> Result<(), Abort> {
     let step = 1.0 / fleet.flight.mission.settings.rate;
-    let (mut commands, mut last_sign_of_life) = (0, Instant::now());
+    let (mut commands, mut last_sign_of_life) = (0, awake::now());
     // Only a node that uses MAVROS has anything to do after its last waypoint.
     let is_done = |fleet: &Fleet, (at, node): (usize, &Node)| {
         fleet.is_done(at) || (node.mavros.is_none() && fleet.members[at].phase == Phase::Released)
     };
     while !crew.nodes.iter().enumerate().all(|it| is_done(fleet, it)) {
         crew.await_programs(fleet, options.speedup.is_none())?;
-        let began = Instant::now();
+        let began = awake::now();
         for (at, node) in crew.nodes.iter_mut().enumerate() {
             watch_start(fleet, node, at, options)?;
             node.talk(fleet);
@@ -124,15 +125,15 @@ fn keep_step(fleet: &mut Fleet, crew: &mut Crew, options: &Options) -> Result<()
         crew.nodes.iter().try_for_each(|it| it.check_for_exception(fleet))?;
         match options.speedup {
             Some(speedup) => {
-                crew.idle(fleet, Duration::from_secs_f64(step / speedup).saturating_sub(began.elapsed()))?
+                crew.idle(fleet, Duration::from_secs_f64(step / speedup).saturating_sub(awake::since(began)))?
             }
             None => check_for_real_clock(fleet, crew, options)?,
         }
         // A loop that never waits is sound if it polls, and hangs if nothing comes of it.
         let before = std::mem::replace(&mut commands, crew.commands());
         if commands > before || !crew.lockstep.has_spun() {
-            last_sign_of_life = Instant::now();
-        } else if last_sign_of_life.elapsed() > crew.limits.timeout
+            last_sign_of_life = awake::now();
+        } else if awake::since(last_sign_of_life) > crew.limits.timeout
             && fleet.members.iter().all(|it| it.vehicle.status().is_idle)
         {
             let message = format!(

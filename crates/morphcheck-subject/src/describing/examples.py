@@ -10,6 +10,7 @@ import importlib
 import io
 import signal
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     Call = tuple[list[Any], dict[str, Any]]
 
 MOST_EXAMPLES = 8
+TICKS = 20
 SPY, TAG = "_morphcheck_spy", "_morphcheck_source"
 
 
@@ -105,8 +107,15 @@ def docstring_calls(docstring: str, name: str, names: dict[str, Any], function: 
 
         return noting if callee is function else callee
 
+    ticks, began = 0, time.process_time()
+
     def stop(*_: Any) -> None:
-        raise Overdue
+        # The ticks of a suspension come as one. So do those of a long call of C, which the processor's time shows.
+        nonlocal ticks
+        ticks += 1
+        if ticks >= TICKS or time.process_time() - began >= seconds:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise Overdue
 
     def with_tag(text: str, made: Any) -> Any:
         setattr(made, TAG, text)
@@ -115,7 +124,7 @@ def docstring_calls(docstring: str, name: str, names: dict[str, Any], function: 
     names = {**names, SPY: spy, TAG: lambda text: lambda made: with_tag(text, made)}
     seed_generators()
     handler = signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds / TICKS, seconds / TICKS)
     try:
         for statement in leading_to(name, statements(docstring)):
             if isinstance(statement, ast.FunctionDef):

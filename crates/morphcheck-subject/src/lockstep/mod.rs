@@ -7,6 +7,7 @@ mod threads;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
+use morphcheck::awake;
 use morphcheck_formula::{Blame, Halt, Problem};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
@@ -138,14 +139,14 @@ impl Lockstep {
 
     /// Waits until each thread that polls the clock has looked again, and says whether there was one.
     pub fn await_pollers(&self) -> bool {
-        let (began, mut awaited) = (Instant::now(), Vec::new());
+        let (began, mut awaited) = (awake::now(), Vec::new());
         for thread in self.threads.iter() {
             let (before, left) = (thread.progress(), thread.call().and_then(|call| sleeps::timeout(thread.id, call)));
             awaited.extend(before.zip(left.filter(|it| *it <= POLLING)).map(|it| (thread, it)));
         }
         for &(thread, (before, left)) in &awaited {
-            while thread.progress() == Some(before) && began.elapsed() < LONGEST_POLL {
-                std::thread::sleep(left.saturating_sub(began.elapsed()).max(PAUSE));
+            while thread.progress() == Some(before) && awake::since(began) < LONGEST_POLL {
+                std::thread::sleep(left.saturating_sub(awake::since(began)).max(PAUSE));
             }
         }
         !awaited.is_empty()

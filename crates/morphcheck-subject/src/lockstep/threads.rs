@@ -65,10 +65,10 @@ impl Thread {
         })
     }
 
-    /// Running, ready to run, or waiting for the disk.
+    /// Running, ready to run, waiting for the disk, or stopped: a suspended job's processes go on in any order.
     fn is_busy(&self) -> bool {
         let state = |bytes: &[u8]| bytes.get(bytes.iter().rposition(|&it| it == b')')? + 2).copied();
-        matches!(read(&self.stat, state), Some(b'R' | b'D'))
+        matches!(read(&self.stat, state), Some(b'R' | b'D' | b'T'))
     }
 
     /// The system call that it waits in, with the first four arguments.

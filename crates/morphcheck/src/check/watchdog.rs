@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{panic, thread};
+
+use crate::awake;
 
 const IDLE: u64 = u64::MAX;
 
@@ -56,7 +58,7 @@ pub fn watch(threads: usize, timeout: Duration, job: impl FnOnce(&[Marker]) + Se
         job(&shared);
         _ = done.send(());
     });
-    let (mut last, mut since) = (None, Instant::now());
+    let (mut last, mut since) = (None, awake::now());
     loop {
         match finished.recv_timeout((timeout / 8).clamp(Duration::from_millis(1), Duration::from_secs(1))) {
             Ok(()) => return Ok(()),
@@ -66,8 +68,8 @@ pub fn watch(threads: usize, timeout: Duration, job: impl FnOnce(&[Marker]) + Se
         // Only the lowest is timed, so that the first case that hangs is the one named.
         let lowest = markers.iter().map(Marker::position).filter(|it| it.index != IDLE).min();
         match lowest {
-            _ if lowest != last => (last, since) = (lowest, Instant::now()),
-            Some(position) if since.elapsed() >= timeout => return Err(position),
+            _ if lowest != last => (last, since) = (lowest, awake::now()),
+            Some(position) if awake::since(since) >= timeout => return Err(position),
             _ => {}
         }
     }

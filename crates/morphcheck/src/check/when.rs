@@ -16,6 +16,7 @@ use super::job::Job;
 use super::shown::{Show, Shown};
 use super::sweep::Symptom;
 use super::watchdog::{Marker, watch};
+use crate::awake;
 use crate::condition::{Condition, Measure, Test, passes};
 use crate::explain::{Observation, Split, explain_all};
 use crate::panics::catch;
@@ -63,7 +64,7 @@ pub fn explain(
     show: Show,
 ) -> Option<When> {
     let (shared, (tell, found)) = (Arc::clone(job), channel());
-    let deadline = Instant::now().checked_add(job.timeout);
+    let deadline = awake::now().checked_add(job.timeout);
     // A probe that hangs costs the condition, and nothing else.
     _ = watch(1, job.timeout, move |markers| {
         let probe = Probe { job: &shared, relation, symptom, show, marker: &markers[0], deadline };
@@ -153,11 +154,11 @@ impl Probe<'_> {
             }
         }
         if !self.is_whole(run) {
-            let (began, mut text) = (Instant::now(), 0);
+            let (began, mut text) = (awake::now(), 0);
             for point in self.landmarks(&smallest).chain(self.samples(ROUNDS + 1, MOST_FURTHER)) {
                 let Some(length) = try_out(point)? else { return Ok(None) };
                 text += length;
-                if text > FURTHER_TEXT || began.elapsed() > self.job.timeout / FURTHER_SHARE {
+                if text > FURTHER_TEXT || awake::since(began) > self.job.timeout / FURTHER_SHARE {
                     break;
                 }
             }
@@ -216,7 +217,7 @@ impl Probe<'_> {
     }
 
     fn fails(&self, point: &AnyPoint) -> Result<bool, GaveUp> {
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self.deadline.is_some_and(|deadline| awake::now() >= deadline) {
             return Err(GaveUp);
         }
         self.marker.advance();

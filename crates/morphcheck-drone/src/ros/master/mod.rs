@@ -13,6 +13,7 @@ use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
+use morphcheck::awake;
 use morphcheck_subject::Network;
 
 use super::graph::{Event, Graph, Role, Use};
@@ -106,7 +107,7 @@ impl Master {
                 must_wait = true;
             }
             if must_wait || used.role == Role::Subscribes {
-                self.awaited.push((used.role, link, Instant::now()));
+                self.awaited.push((used.role, link, awake::now()));
             }
             events.push(Event::Use(used));
         }
@@ -239,7 +240,7 @@ impl Graph for Master {
             self.peers.extend(peer.connection.is_open.then_some(peer));
         }
         let is_registered = |role, link: &Link| self.registry.find(role, &link.topic).any(|it| it.node == link.node);
-        self.awaited.retain(|(role, link, since)| since.elapsed() < PATIENCE && is_registered(*role, link));
+        self.awaited.retain(|(role, link, since)| awake::since(*since) < PATIENCE && is_registered(*role, link));
         Ok(())
     }
 

@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::net::UdpSocket;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use morphcheck::awake;
 use morphcheck::results::FailureKind;
 use morphcheck::words::brief;
 use morphcheck_formula::Fault;
@@ -70,7 +71,7 @@ impl Physics {
                 return Ok(());
             }
             self.listen()?;
-            if silent_since.get_or_insert_with(Instant::now).elapsed() > self.patience {
+            if awake::since(*silent_since.get_or_insert_with(awake::now)) > self.patience {
                 let message = format!("has firmware that sent no frame for {} s", brief(self.patience.as_secs_f64()));
                 return Err(Fault::new(FailureKind::Timeout, "firmware", message).into());
             }
