@@ -58,6 +58,7 @@ impl Bar {
                 let note = format!("note: {}: {}", bar.prefix(), inert(text));
                 return bar.suspend(|| error(&note));
             }
+            Progress::Journal(path, budget) => return crate::slurm::journals::add_to_list(path, budget),
             _ if bar.is_hidden() => return,
             Progress::Starting => ("starting".into(), None),
             Progress::Shards { done, running, total } => {

@@ -78,3 +78,71 @@ fn what_sbatch_refuses_is_told() {
     let Some(ran) = on_cluster(&project, "check", "on_slurm --sbatch=--partition=none") else { return };
     ran.refuses(&["`sbatch` failed", "partition"]);
 }
+
+/// Two shards of eight cases, whose calls begin with these lines.
+fn small(timeout: &str, lines: &str) -> Project {
+    let suite =
+        format!("timeout = '{timeout}'\nsubject.f = 's.py:f'\ninputs.n.int = [1, 16]\nrelations.r = 'f(n) == n'");
+    let head = "import os, time\ncalls = []\nshard = os.environ['SLURM_ARRAY_TASK_ID']\n\
+        task = os.environ['SLURM_ARRAY_JOB_ID'] + '_' + shard\n\
+        def f(n):\n    calls.append(n)\n    print(n, file=open('calls', 'a'))";
+    Project::new().suite(&suite).file("s.py", format!("{head}\n    {lines}\n    return n\n"))
+}
+
+const LIST_JOBS: &str = "squeue --noheader --states=all --format=%F | sort -u > jobs";
+
+#[test]
+fn a_job_that_was_accepted_without_an_answer_is_not_submitted_again() {
+    let script = format!(
+        r#"controller=$(cat "${{SLURM_CONF%/*}}/slurmctld.pid"); kill -STOP $controller
+        (cat "$SLURM_CONF"; echo MessageTimeout=2) > impatient.conf
+        SLURM_CONF=$PWD/impatient.conf on_slurm --shards 2 --sbatch=--job-name=mine 2> notes &
+        until grep -q 'looking for its job' notes; do sleep 0.1; done
+        kill -CONT $controller; wait $!; code=$?; {LIST_JOBS}; cat notes >&2; exit $code"#
+    );
+    let project = small("60s", "pass");
+    let Some(ran) = on_cluster(&project, "check", &script) else { return };
+    assert_eq!((project.read("jobs").lines().count(), project.read("calls").lines().count()), (1, 16), "{ran}");
+    ran.holds(16);
+}
+
+#[test]
+fn a_job_that_is_accepted_after_its_replacement_does_nothing() {
+    // The first request is held up until the second has been made, and its tasks have run before that returns.
+    let sbatch = r#"#!/bin/bash
+        PATH=${PATH#*:}
+        if [ ! -e late ]; then
+            printf '%q ' sbatch --wait "$@" > late; cp .morphcheck/slurm-*/task-1.sh kept.sh
+            echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2; exit 1
+        fi
+        sed -i 's|[^ ]*task-1.sh|kept.sh|' late; bash late > /dev/null; exec sbatch "$@""#;
+    let script =
+        format!("chmod +x bin/sbatch; (PATH=$PWD/bin:$PATH on_slurm --shards 2); code=$?; {LIST_JOBS}; exit $code");
+    let project = small("60s", "pass").file("bin/sbatch", sbatch);
+    let Some(ran) = on_cluster(&project, "check", &script) else { return };
+    assert_eq!((project.read("jobs").lines().count(), project.read("calls").lines().count()), (2, 16), "{ran}");
+    ran.holds(16);
+}
+
+#[test]
+fn a_shard_is_submitted_again_for_as_long_as_it_advances() {
+    // Calls as slow as these are made one by one.
+    let lines = "time.sleep(0.03)\n    if shard == '2' or len(calls) == 3: os.system(f'scancel {task}; sleep 600')";
+    let Some(ran) = on_cluster(&small("600s", lines), "check", "on_slurm --shards 2") else { return };
+    assert_eq!(ran.stderr.matches("shard 1 was lost, and goes on").count(), 3, "{ran}");
+    assert!(ran.stderr.contains("shard 2 made no progress in 3 tries"), "{ran}");
+    ran.exits(3).says("shard 2 of 2 is missing");
+}
+
+#[test]
+fn a_suspended_task_is_neither_lost_nor_timed_out() {
+    // Slurm sends SIGSTOP two seconds after SIGTSTP, so the timeout is less than that.
+    let lines = "if n == 1 and not os.path.exists('go'): os.system(f'scontrol suspend {task}')\n    \
+        while n == 1 and not os.path.exists('go'): time.sleep(0.01)";
+    let script = r#"on_slurm --shards 2 &
+        until task=$(squeue --noheader --states=SUSPENDED --format=%i) && [ "$task" ]; do sleep 0.2; done
+        sleep 4; scontrol resume $task; touch go; wait $!"#;
+    let Some(ran) = on_cluster(&small("1800ms", lines), "check", script) else { return };
+    assert!(!ran.stderr.contains("was lost"), "{ran}");
+    ran.holds(16);
+}
