@@ -9,15 +9,19 @@ use crate::outline::parts;
 
 /// The pairs of braces in a string, or in strings that stand side by side.
 pub fn interpolations(string: Node) -> Vec<Node> {
-    // Without brackets, the `:=` of `{x:=5}` begins a format, which the grammar takes for an assignment.
-    let is_misread = |it: &Node| it.child_by_field_name("expression").is_none_or(|it| it.kind() == "named_expression");
     match string.kind() {
         "concatenated_string" => parts(string).into_iter().flat_map(interpolations).collect(),
         "string" if !string.has_error() => {
-            parts(string).into_iter().filter(|it| it.kind() == "interpolation" && !is_misread(it)).collect()
+            parts(string).into_iter().filter(|it| it.kind() == "interpolation" && !is_misread(*it)).collect()
         }
         _ => Vec::new(),
     }
+}
+
+/// Outside brackets, the `:=` of `{x:=5}` begins a format, which the grammar takes for an assignment.
+fn is_misread(interpolation: Node) -> bool {
+    let expression = interpolation.child_by_field_name("expression");
+    std::iter::successors(expression, |it| it.children(&mut it.walk()).last()).any(|it| it.kind() == "named_expression")
 }
 
 /// `{x=}` prints its own text, so a probe in it would change the original's answer.

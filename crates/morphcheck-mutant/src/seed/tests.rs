@@ -153,7 +153,7 @@ fn an_f_string_has_mutants_in_its_braces_and_nowhere_else() {
     assert_eq!(in_python(r#"f"{d['k']}""#, Operator::Crp), [r#"f"{d['XXk']}""#]);
     assert_eq!(in_python("f'{a==b}{a!=b!s}'", Operator::Ror), ["f'{a!=b}{a!=b!s}'", "f'{a==b}{a==b!s}'"]);
     assert_eq!(in_python("f'{(lambda: 0)()}'", Operator::Crp), ["f'{(lambda: 1)()}'"]);
-    assert_eq!(in_python("f'{a:=0}{(a:=0)}'", Operator::Crp), ["f'{a:=0}{(a:=1)}'"]);
+    assert_eq!(in_python("f'{a:=0}{not a:=0}{(a:=0)}'", Operator::Crp), ["f'{a:=0}{not a:=0}{(a:=1)}'"]);
     assert_eq!(in_python("f'{not {a}}'", Operator::Cod), ["f'{ {a}}'"]);
     assert_eq!(mutants(Language::Python, "print(f'{0}')\nraise E(f'{0}')", Operator::Crp), [""; 0]);
 }
