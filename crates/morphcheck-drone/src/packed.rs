@@ -1,5 +1,7 @@
 //! Events and outputs as the structs of `morphcheck_drone.h`, whose fields all take eight bytes.
 
+use std::sync::Arc;
+
 use morphcheck_value::Value;
 
 use crate::flight::{Flight, Steering};
@@ -44,7 +46,7 @@ impl Fixed {
         let inbox_at = EVENT_BYTES + params.len();
         let angles_at = inbox_at + inbox.len() * MESSAGE_BYTES;
         let (ranges_at, scan_bytes) = (angles_at + self.rays.len(), self.rays.len() / 2);
-        let mut bytes = Vec::with_capacity(ranges_at + scan_bytes);
+        let mut bytes = Vec::with_capacity(angles_at);
         bytes.extend(i64::from(own.id).to_ne_bytes());
         let rest = [body.yaw, own.speed, own.influence[0], own.influence[1], flight.mission.settings.tolerance];
         let numbers = [&[flight.time()][..], &body.position, &body.velocity, &flight.goal(drone), &rest];
@@ -61,9 +63,15 @@ impl Fixed {
                 bytes.extend(&**message);
             }
         }
-        bytes.extend(&self.rays);
-        bytes.extend(flight.scan(drone).iter().flat_map(|range| range.to_ne_bytes()));
-        Value::Bytes(bytes.into())
+        // The rays are written in place. A copy between two blocks of one size can take a third of a flight's time.
+        let mut event: Arc<[u8]> = Arc::from_iter(std::iter::repeat_n(0, ranges_at + scan_bytes));
+        let (head, ranges) = Arc::get_mut(&mut event).expect("it is new").split_at_mut(ranges_at);
+        head[..bytes.len()].copy_from_slice(&bytes);
+        head[angles_at..].copy_from_slice(&self.rays);
+        for (place, range) in ranges.as_chunks_mut().0.iter_mut().zip(flight.scan(drone)) {
+            *place = range.to_ne_bytes();
+        }
+        Value::Bytes(event)
     }
 }
 
