@@ -270,6 +270,9 @@ pub struct Mutate {
     /// Don't look into the mutants that no relation detects
     #[arg(long)]
     pub no_triage: bool,
+    /// Find only the score and the survivors: stop each mutant at its first violation or crash
+    #[arg(long, conflicts_with_all = ["per_input", "compare", "list"])]
+    pub first_kill: bool,
     /// Try every mutant on every input, and show what each input reveals
     #[arg(long)]
     pub per_input: bool,

@@ -44,6 +44,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         selection,
         triages: !flags.no_triage,
         is_per_input: flags.per_input,
+        is_first_kill: flags.first_kill,
         compared: flags.compare.clone(),
         fail_under: flags.fail_under,
     };

@@ -14,15 +14,15 @@ pub struct Unit {
     pub text: String,
 }
 
-fn step_wraps(outline: &Outline) -> Vec<Wrap<()>> {
+fn step_wraps(iterables: &[Range<usize>], turns: &[Range<usize>]) -> Vec<Wrap<()>> {
     let iterable = |range| Wrap::new(range, " _morphcheck_each((", "), _morphcheck_steps)");
     let condition = |range| Wrap::new(range, " _morphcheck_next(_morphcheck_steps) and (", ")");
-    outline.iterables.iter().map(iterable).chain(outline.turns.iter().map(condition)).collect()
+    iterables.iter().map(iterable).chain(turns.iter().map(condition)).collect()
 }
 
 /// Every line stays where it is.
 pub fn stepped(source: &Source, outline: &Outline) -> String {
-    weave(&source.text, step_wraps(outline)).text
+    weave(&source.text, step_wraps(&outline.iterables, &outline.turns)).text
 }
 
 /// `first` is the number of the file's first probe.
@@ -35,11 +35,35 @@ pub fn probed(source: &Source, outline: &Outline, first: usize) -> String {
         };
         wraps.push(Wrap::new(&statement.range, format!("_morphcheck_hits[{probe}] = 1{gap}"), ""));
     }
-    wraps.extend(step_wraps(outline));
+    wraps.extend(step_wraps(&outline.iterables, &outline.turns));
     for (probe, decision) in (first + outline.statements.len()..).step_by(2).zip(&outline.decisions) {
         wraps.push(Wrap::new(decision, format!(" _morphcheck_branch({probe}, ("), "))"));
     }
     weave(&source.text, wraps).text
+}
+
+/// Where those of the file's `ranges` that are in `unit` lie in its mutated text. None if the change reaches over one.
+fn moved(ranges: &[Range<usize>], unit: &Range<usize>, mutation: &Mutation) -> Option<Vec<Range<usize>>> {
+    let Range { start, end } = mutation.range;
+    let place = |offset: usize| match offset > start {
+        true => offset + mutation.replacement.len() - (end - start) - unit.start,
+        false => offset - unit.start,
+    };
+    let is_clear = |it: &Range<usize>| it.end < start || end < it.start || (it.start < start && end < it.end);
+    let own = ranges.iter().filter(|it| unit.contains(&it.start));
+    own.map(|it| is_clear(it).then(|| place(it.start)..place(it.end))).collect()
+}
+
+/// Parsing it again would take as long as it takes to kill most mutants, and few of them add or remove a loop.
+fn stepped_unit(mutated: String, unit: &Range<usize>, outline: &Outline, mutation: &Mutation) -> String {
+    let may_add_loop = ["for", "while"].iter().any(|it| mutation.replacement.contains(it));
+    match [&outline.iterables, &outline.turns].map(|ranges| moved(ranges, unit, mutation)) {
+        [Some(iterables), Some(turns)] if !may_add_loop => weave(&mutated, step_wraps(&iterables, &turns)).text,
+        _ => {
+            let mutated = Source::new(Language::Python, mutated);
+            stepped(&mutated, &Outline::of(&mutated))
+        }
+    }
 }
 
 pub fn unit(source: &Source, outline: &Outline, mutation: &Mutation, counts_steps: bool) -> Unit {
@@ -47,6 +71,6 @@ pub fn unit(source: &Source, outline: &Outline, mutation: &Mutation, counts_step
     let range = outline.units.iter().find(holds).cloned().unwrap_or(0..source.text.len());
     let first = source.line(range.start) - 1;
     let lines = first..first + source.text[range.clone()].split_inclusive('\n').count();
-    let mutated = Source::new(Language::Python, mutation.apply(source, range));
-    Unit { lines, text: if counts_steps { stepped(&mutated, &Outline::of(&mutated)) } else { mutated.text } }
+    let mutated = mutation.apply(source, range.clone());
+    Unit { lines, text: if counts_steps { stepped_unit(mutated, &range, outline, mutation) } else { mutated } }
 }

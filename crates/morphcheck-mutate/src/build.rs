@@ -9,6 +9,7 @@ use morphcheck_mutant::{Language, python};
 use morphcheck_subject::{Builder, Confinement, Making, Package, Session, Subjects, system_error};
 
 use crate::cmake;
+use crate::recording::Recording;
 use crate::scratch::{Scratch, Style};
 use crate::side_effects::SideEffects;
 use crate::targets::{Candidate, Target, Targets};
@@ -262,6 +263,11 @@ impl<'a> MutantBuild<'a> {
         let (file, mutation) = self.targets.get(mutant);
         let probe = file.first_probe + mutation.statement?;
         (self.has_probe[probe] && self.side_effects.allows_skipping()).then_some(probe as u32)
+    }
+
+    /// Whether the unmutated subject has given one answer to each call, in whatever order they came.
+    pub fn is_steady(&self, baseline: &Recording) -> bool {
+        !self.side_effects.keeps_state && !baseline.is_flaky()
     }
 
     /// What a Python host imports: with probes for a recording, and otherwise only counting steps.

@@ -29,12 +29,15 @@ use morphcheck_run::{Deadline, Journal, Progress, Watcher};
 const RELOAD_CALLS: usize = 32;
 const NO_RELOAD: &str =
     "the subject's modules can't be run twice, so each mutant of import-time code gets an interpreter";
+const FIRST_KILL: &str = "with --first-kill each mutant stops at its first violation or crash, so there are no tables";
+const FAIL_FAST: &str = "with fail-fast each mutant stops at its first violation, so there are no tables";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub selection: Selection,
     pub triages: bool,
     pub is_per_input: bool,
+    pub is_first_kill: bool,
     /// None, or two lists of relations.
     pub compared: Vec<String>,
     pub fail_under: Option<f64>,
@@ -95,9 +98,14 @@ impl Campaign<'_> {
     }
 
     fn depth(&self) -> Depth {
-        match (self.request.is_per_input, self.build.suite.options.fail_fast) {
-            (true, _) => Depth::Input,
-            (_, true) if self.request.compared.is_empty() => Depth::FirstKill,
+        match self.request {
+            Request { is_per_input: true, .. } => Depth::Input,
+            Request { is_first_kill: true, .. } => {
+                Depth::FirstKill { may_reorder: self.build.is_steady(self.baseline) }
+            }
+            Request { compared, .. } if compared.is_empty() && self.build.suite.options.fail_fast => {
+                Depth::FirstViolation
+            }
             _ => Depth::Relation,
         }
     }
@@ -175,7 +183,10 @@ impl Campaign<'_> {
         let Self { build, baseline, relations, .. } = *self;
         let equivalence = Equivalence::new(build, baseline);
         let triage = Triage { build, baseline, relations, equivalence, corpus: Default::default() };
-        let examine = |(runner, original): &mut Workers, mutant| triage.examine(runner, original, mutant);
+        let examine = |(runner, original): &mut Workers, mutant| {
+            let is_unchanged = lock(progress).table.entries[&mutant].is_unchanged;
+            triage.examine(runner, original, mutant, is_unchanged)
+        };
         let untriaged = lock(progress).table.with(MutantStatus::Untriaged);
         self.each((workers, progress), "triaging", &untriaged, examine, |table, at, triaged| {
             let searched = triage.corpus.get().and_then(|it| it.as_ref().ok()).map(|corpus| corpus.bound.clone());
@@ -241,11 +252,16 @@ impl Campaign<'_> {
         if is_unreached {
             notes.push("no call ran any of the mutated code".into());
         }
-        if baseline.known.iter().any(|it| it.is_flaky) {
+        if baseline.is_flaky() {
             notes.push("the subject gave two answers to one call, so a verdict may be down to chance".into());
         }
         if !can_reload {
             notes.push(NO_RELOAD.into());
+        }
+        match self.depth() {
+            Depth::FirstKill { .. } => notes.push(FIRST_KILL.into()),
+            Depth::FirstViolation => notes.push(FAIL_FAST.into()),
+            Depth::Relation | Depth::Input => {}
         }
         notes
     }
@@ -263,9 +279,10 @@ impl Campaign<'_> {
 
     /// What tells this campaign from others on the same suite.
     fn purpose(&self) -> String {
-        let Request { selection, triages, is_per_input, compared, .. } = self.request;
+        let Request { selection, triages, is_per_input, is_first_kill, compared, .. } = self.request;
         let Selection { operators, files, functions, since, .. } = selection;
-        format!("{:?}", (operators, files, functions, since, triages, is_per_input, compared))
+        let flags = (operators, files, functions, since, triages, is_per_input, compared);
+        format!("{flags:?}{}", if *is_first_kill { " first-kill" } else { "" })
     }
 
     pub fn run(&self, compared: Vec<(String, Vec<usize>)>, report: SuiteReport) -> Result<SuiteReport, Halt> {
@@ -285,17 +302,13 @@ impl Campaign<'_> {
         let mut workers = (0..jobs).map(own).collect::<Result<Vec<Workers>, Halt>>()?;
         let can_reload = self.can_reload(&mut workers[0].0)?;
         workers.iter_mut().for_each(|(runner, _)| runner.can_reload = can_reload);
-        let (mut notes, has_tables) = (report.notes.clone(), self.depth() != Depth::FirstKill);
-        notes.extend(self.notes(can_reload));
-        notes.extend(
-            (!has_tables)
-                .then(|| "with fail-fast each mutant stops at its first violation, so there are no tables".into()),
-        );
+        let notes = [report.notes.clone(), self.notes(can_reload)].concat();
 
         let progress = Mutex::new(SharedProgress { table, journal, halt: None });
         let row = |(runner, _): &mut Workers, mutant| {
             let row = self.row(runner, mutant)?;
-            Ok(Entry { mutant: self.describe(mutant, &row), calls: row.map_or(0, |it| it.calls), killers: None })
+            let (calls, is_unchanged) = row.as_ref().map_or((0, false), |it| (it.calls, it.is_unchanged));
+            Ok(Entry { mutant: self.describe(mutant, &row), calls, is_unchanged, killers: None })
         };
         self.each((&mut workers, &progress), "running", &open, row, |table, at, entry| {
             _ = table.entries.insert(at, entry)
@@ -316,7 +329,8 @@ impl Campaign<'_> {
             relations: self.relations.iter().map(|&it| suite.relations[it].name.clone()).collect(),
             compared,
             inputs: self.inputs(),
-            has_tables,
+            has_tables: matches!(self.depth(), Depth::Relation | Depth::Input),
+            is_first_kill: self.request.is_first_kill,
             triages: self.request.triages,
             required: self.request.fail_under,
             confirmed: advice.unwrap_or_default(),

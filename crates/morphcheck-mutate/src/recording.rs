@@ -32,6 +32,13 @@ pub struct Known {
     pub is_flaky: bool,
 }
 
+impl Known {
+    /// Bit for bit.
+    pub fn is_answered_by(&self, reply: &Reply) -> bool {
+        self.reply.answer == reply.answer && self.reply.args_after == reply.args_after
+    }
+}
+
 /// One group's case, and the relations that it was put to.
 pub struct RecordedPart {
     pub group: usize,
@@ -321,6 +328,28 @@ impl Recording {
     pub fn affected(&self, probe: Option<u32>) -> Vec<bool> {
         let probe = probe.filter(|_| !self.reaches_every_call(probe));
         self.reaches.iter().map(|probes| probe.is_none_or(|probe| probes.binary_search(&probe).is_ok())).collect()
+    }
+
+    /// The calls by which a mutant that affects these reaches can be told from the original, with their positions.
+    pub fn telling<'a>(&'a self, affected: &[bool]) -> impl Iterator<Item = (usize, &'a Known)> {
+        self.known.iter().enumerate().filter(|(_, it)| {
+            let has_raised = it.call.inspected && it.reply.fault().is_some_and(|fault| fault.raised.is_some());
+            affected[it.reach] && !it.is_flaky && it.relation.is_some() && (has_raised || it.reply.result().is_some())
+        })
+    }
+
+    /// Those that made calls: first the ones that pass the inputs as they are, and of those the ones with fewest calls.
+    pub fn plainest_first(&self, relations: &[usize]) -> Vec<usize> {
+        let mut ranked = Vec::from_iter(relations.iter().copied().filter(|&it| self.outcomes[it].calls > 0));
+        ranked.sort_by_key(|&it| {
+            let RelationRecord { checked, calls, direct, .. } = self.outcomes[it];
+            (direct == 0 || direct != checked, calls / checked.max(1))
+        });
+        ranked
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.known.iter().any(|it| it.is_flaky)
     }
 
     /// Every probe that was passed.

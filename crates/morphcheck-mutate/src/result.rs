@@ -18,6 +18,9 @@ const MOST_ADVISED: usize = 1 << 20;
 pub struct Entry {
     pub mutant: Mutant,
     pub calls: u64,
+    /// As its row has found it.
+    #[serde(default)]
+    pub is_unchanged: bool,
     /// Of a survivor, the catalog's relations that kill it, once they have been tried.
     pub killers: Option<Vec<usize>>,
 }
@@ -60,6 +63,9 @@ pub struct MutationResult {
     pub compared: Vec<(String, Vec<usize>)>,
     pub inputs: Option<Vec<String>>,
     pub has_tables: bool,
+    /// A mutant that crashed was tried no further.
+    #[serde(default)]
+    pub is_first_kill: bool,
     pub triages: bool,
     pub required: Option<f64>,
     /// The killers that hold on all the cases of the original, each as an item for `use`.
@@ -110,6 +116,7 @@ impl MutationResult {
         let (is_all, total) = (share == Share::WHOLE, share.count(self.total));
         let mut mutation = tables::scores(&mutants);
         (mutation.searched, mutation.required) = (self.table.searched.clone(), self.required.filter(|_| is_all));
+        mutation.by_violation = mutation.by_violation.filter(|_| !self.is_first_kill);
         let names = Vec::from_iter(self.relations.iter().map(String::as_str));
         mutation.tables =
             self.has_tables.then(|| tables::tables(&mutants, &names, &self.compared, self.inputs.clone()));

@@ -18,7 +18,7 @@ pub fn scores(mutants: &[Mutant]) -> Mutation {
         counts: MutantStatus::ALL.into_iter().map(|status| (status, count(&|other| other == status))).collect(),
         score: Rate::new(detected, scored),
         without_indistinct: Rate::new(detected, count(&MutantStatus::may_differ)),
-        by_violation: Rate::new(count(&|status| status == MutantStatus::Killed), scored),
+        by_violation: Some(Rate::new(count(&|status| status == MutantStatus::Killed), scored)),
         required: None,
         searched: None,
         tables: None,

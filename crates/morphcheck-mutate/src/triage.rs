@@ -61,11 +61,7 @@ pub fn first_difference<'a>(
     most: usize,
     compared: &mut u64,
 ) -> Result<Option<(&'a Known, Reply)>, Halt> {
-    let is_telling = |it: &&Known| {
-        let has_raised = it.call.inspected && it.reply.fault().is_some_and(|fault| fault.raised.is_some());
-        affected[it.reach] && !it.is_flaky && it.relation.is_some() && (has_raised || it.reply.result().is_some())
-    };
-    let mut telling: Vec<_> = recording.known.iter().filter(is_telling).take(most).collect();
+    let mut telling: Vec<_> = recording.telling(affected).map(|(_, known)| known).take(most).collect();
     telling.sort_by_key(|it| !it.is_direct);
     let (mut left, mut width) = (&telling[..], 1);
     while !left.is_empty() {
@@ -89,9 +85,7 @@ impl Triage<'_> {
     /// as they are, and then any that reaches more of the code.
     fn callers(&self) -> Vec<usize> {
         let (suite, outcomes) = (self.build.suite, &self.baseline.outcomes);
-        let mut ranked: Vec<_> = self.relations.iter().copied().filter(|&it| outcomes[it].calls > 0).collect();
-        let is_direct = |it: usize| outcomes[it].direct > 0 && outcomes[it].direct == outcomes[it].checked;
-        ranked.sort_by_key(|&it| (!is_direct(it), outcomes[it].calls / outcomes[it].checked.max(1)));
+        let mut ranked = self.baseline.plainest_first(self.relations);
         let (mut called, mut reached): (BTreeSet<usize>, BTreeSet<u32>) = Default::default();
         ranked.retain(|&it| {
             let before = (called.len(), reached.len());
@@ -156,9 +150,16 @@ impl Triage<'_> {
         Ok(Corpus { recording: recorder.recording, bound: bounds.join("; ") })
     }
 
-    /// `original` is an unmutated session of this thread's.
-    pub fn examine(&self, runner: &mut MutantRunner, original: &mut Session, mutant: usize) -> Result<Triaged, Halt> {
-        let mut compared = 0;
+    /// `original` is an unmutated session of this thread's. `is_unchanged` is as the mutant's row has found it.
+    pub fn examine(
+        &self,
+        runner: &mut MutantRunner,
+        original: &mut Session,
+        mutant: usize,
+        is_unchanged: bool,
+    ) -> Result<Triaged, Halt> {
+        let affected = self.baseline.affected(self.build.probe(mutant));
+        let mut compared = if is_unchanged { self.baseline.telling(&affected).count() as u64 } else { 0 };
         let mut search = |runner: &mut MutantRunner, recording: &Recording| -> Result<_, Halt> {
             let (suite, affected) = (self.build.suite, recording.affected(self.build.probe(mutant)));
             if !affected.contains(&true) {
@@ -171,7 +172,7 @@ impl Triage<'_> {
             })?;
             Ok(found.unwrap_or_else(|cause| Some(Triaged::Invalid(cause))))
         };
-        if let Some(triaged) = search(runner, self.baseline)? {
+        if !is_unchanged && let Some(triaged) = search(runner, self.baseline)? {
             return Ok(triaged);
         }
         let compare = |runner: &mut MutantRunner| -> Result<_, Halt> {

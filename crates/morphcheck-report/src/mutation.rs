@@ -59,7 +59,7 @@ pub struct Mutant {
     #[serde(flatten)]
     pub change: Change,
     pub status: MutantStatus,
-    /// The relations that it violated.
+    /// The relations that it violated. Without `tables`, only the one that stopped it.
     pub killed_by: Vec<String>,
     /// Those under which it only crashed, raised or timed out.
     pub crashed_by: Vec<String>,
@@ -125,13 +125,26 @@ pub struct Mutation {
     pub counts: BTreeMap<MutantStatus, usize>,
     pub score: Rate,
     pub without_indistinct: Rate,
-    pub by_violation: Rate,
+    /// Null with `--first-kill`, where `killed` and `crashed` say only which came first.
+    pub by_violation: Option<Rate>,
     /// The score that `--fail-under` asked for.
     pub required: Option<f64>,
     /// What triage tried beyond the suite's own cases.
     pub searched: Option<String>,
-    /// Absent when rows were cut short by `--fail-fast`.
+    /// Absent when rows were cut short by `--fail-fast` or `--first-kill`.
     pub tables: Option<Tables>,
+}
+
+impl Mutation {
+    /// The statuses that occur, with their counts. Where a crash ended a row, the killed can't be told from the crashed.
+    pub(crate) fn shown_counts(&self) -> Vec<(String, usize)> {
+        let name = |status: &MutantStatus| match status.is_detected() && self.by_violation.is_none() {
+            true => "detected".into(),
+            false => status.name(),
+        };
+        let named = self.counts.iter().filter(|it| *it.1 > 0).map(|(status, &count)| (name(status), count));
+        named.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }).collect()
+    }
 }
 
 /// Every rate here leaves out the indistinct mutants, as the papers do.

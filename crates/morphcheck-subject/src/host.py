@@ -274,6 +274,7 @@ def extension(*sources: str, name: str = "_morphcheck") -> Any:
 def objects() -> Any:
     """Pickles name what is in it, so its name is part of the stored formats."""
     module = extension(*OBJECTS["sources"], name="morphcheck_objects")
+    NEEDS_OBJECTS[0] = 1
     while OBJECTS["neighbours"]:
         module.NEIGHBOURS.append(types.MethodType(import_neighbour, neighbour := OBJECTS["neighbours"].pop()))
         module.NEIGHBOURS_FOLDERS.extend(neighbour[1][:1] if neighbour[1] else ())
@@ -435,8 +436,6 @@ def main() -> None:
         ]
     loaded = load(targets, functions, mailbox)
     if mutating:
-        # Or each mutant's worker would load it again.
-        objects()
         harness.adopt(functions, lambda fresh: load(targets, fresh, mailbox))
     # The last, where a call's index of -1 finds it.
     functions.append(lambda *operation: objects().operate(*operation))
@@ -459,6 +458,9 @@ def main() -> None:
             os.waitpid(worker, 0)
         elif not is_single_threaded():
             work()
+        if mutating and NEEDS_OBJECTS[0]:
+            # Or each mutant's worker would load it again.
+            objects()
         worker = os.fork()
         if not worker:
             os.setpgid(0, 0)
@@ -476,6 +478,8 @@ HEAP_READERS: list[Any] = []
 TRACERS: list[Any] = []
 EXTENSIONS: dict[str, types.ModuleType] = {}
 OBJECTS: dict[str, Any] = {}
+# Shared with the workers.
+NEEDS_OBJECTS = mmap.mmap(-1, 1)
 FAILURES: dict[Any, tuple[bytes, Any]] = {}
 # Given up when memory runs out, in case the subject keeps hold of the rest. It is never touched, so it costs none.
 HEADROOM = [mmap.mmap(-1, 32 << 20, flags=mmap.MAP_PRIVATE)]

@@ -37,7 +37,7 @@ pub fn view(suite: &SuiteReport, gallery: &mut Gallery) -> View {
         sources,
         unplaced => View::from_iter(cards.into_values().flatten()),
         summary => suite.mutation,
-        counts => suite.mutation.as_ref().map(|it| Vec::from_iter(it.counts.iter().filter(|(_, count)| **count > 0))),
+        counts => suite.mutation.as_ref().map(|it| it.shown_counts()),
         coverage => suite.coverage,
         advice => suggestions(&suite.mutants),
         names => Vec::from_iter(suite.relations.iter().map(|it| &it.name)),

@@ -112,12 +112,13 @@ impl Page {
     }
 
     fn score(&mut self, mutation: &Mutation, has_failed: bool) {
-        let counts = mutation.counts.iter().filter(|&(_, &count)| count > 0);
-        let counts: Vec<_> = counts.map(|(status, count)| format!("{} {}", grouped(count), status.name())).collect();
+        let counts = mutation.shown_counts().into_iter();
+        let counts: Vec<_> = counts.map(|(status, count)| format!("{} {status}", grouped(count))).collect();
         self.item(BOLD, "mutants", &counts.join(", "));
         mutation.searched.iter().for_each(|bound| self.lines("searched for a difference: ", bound));
-        let [score, rest, violated] = [mutation.score, mutation.without_indistinct, mutation.by_violation].map(share);
-        self.item(BOLD, "score", &format!("{score}; without the indistinct {rest}; by a violation {violated}"));
+        let [score, rest] = [mutation.score, mutation.without_indistinct].map(share);
+        let violated = mutation.by_violation.map(|it| format!("; by a violation {}", share(it))).unwrap_or_default();
+        self.item(BOLD, "score", &format!("{score}; without the indistinct {rest}{violated}"));
         if let (Some(required), true) = (mutation.required, has_failed) {
             self.item(RED, "FAILED", &format!("the score is under {required} %"));
         }

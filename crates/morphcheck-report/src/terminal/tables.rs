@@ -38,7 +38,10 @@ impl Page {
         let each = relations.iter().enumerate().map(|(at, it)| {
             row([&numbered(at)], power(it.detected, it.violated).into_iter().chain([grouped(it.alone)]))
         });
-        let combined = row(["   combined"], power(all, mutation.by_violation.count).into_iter().chain([String::new()]));
+        let combined = row(
+            ["   combined"],
+            power(all, mutation.by_violation.map_or(0, |it| it.count)).into_iter().chain([String::new()]),
+        );
         let title = format!("Detection by relation, of {} (the indistinct left out)", counted(all.of as u64, "mutant"));
         self.table(&title, row(["   relation", "detected", "rate", "violated", "alone"], []), each.chain([combined]));
         let cells = |rate: Rate| [grouped(rate.count), percent(rate)];
