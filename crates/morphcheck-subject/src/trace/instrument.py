@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +61,14 @@ class Instrumenter(ast.NodeTransformer):
         call = self.call(name, at, probe)
         return ast.copy_location(ast.Expr(call), call)
 
+    def hit(self, at: Any, probe: int) -> ast.stmt:
+        """Counts in place, since a call would take longer than most statements."""
+        call = self.call("counts", at, probe)
+        count = ast.copy_location(ast.Subscript(call.func, call.args[0], ast.Store()), call)
+        if sys.version_info < (3, 9):
+            count.slice = ast.Index(count.slice)
+        return ast.copy_location(ast.AugAssign(count, ast.Add(), ast.copy_location(ast.Constant(1), call)), call)
+
     def probed(self, node: Any) -> Any:
         if not self.depth or isinstance(node, ast.Starred):
             return node
@@ -75,7 +84,7 @@ class Instrumenter(ast.NodeTransformer):
         for statement in statements:
             is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
             if self.depth and not is_text:
-                found.append(self.statement("hit", statement, self.probe(statement)))
+                found.append(self.hit(statement, self.probe(statement)))
             found.append(statement if is_text else self.visit(statement))
         return found
 
@@ -124,13 +133,13 @@ class Instrumenter(ast.NodeTransformer):
     def visit_If(self, node: Any) -> Any:
         self.generic_visit(node)
         if self.depth and not node.orelse:
-            node.orelse = [self.statement("hit", node, self.probe(None))]
+            node.orelse = [self.hit(node, self.probe(None))]
         return node
 
     def visit_ExceptHandler(self, node: Any) -> Any:
         self.generic_visit(node)
         if self.depth:
-            node.body.insert(0, self.statement("hit", node, self.probe(node)))
+            node.body.insert(0, self.hit(node, self.probe(node)))
         return node
 
     def visit_For(self, node: Any) -> Any:

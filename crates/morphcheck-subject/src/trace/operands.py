@@ -46,7 +46,7 @@ class Site:
         self.more: list[Any] = []
 
     def value(self, a: Any, b: Any) -> None:
-        if type(a) is not int or type(b) is not int or max(a.bit_length(), b.bit_length()) > 119:
+        if type(a) is not int or type(b) is not int or a.bit_length() > 119 or b.bit_length() > 119:
             if type(a).__name__ == "ndarray" or type(b).__name__ == "ndarray":
                 return self.elements(a, b) if type(a).__name__ == "ndarray" else self.elements(b, a)
             a, b = simple(a), simple(b)

@@ -176,6 +176,7 @@ class Tracer:
             return value
 
         vars(builtins).update({f"_morphcheck_{it.__name__}": it for it in (hit, turn, enter, left, right, among)})
+        vars(builtins)["_morphcheck_counts"] = hits
 
     def switched(self, is_on: bool) -> Tracer | None:
         """Before each batch. Returns itself if the batch is traced."""
