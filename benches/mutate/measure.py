@@ -1,10 +1,11 @@
-"""Whole runs of `morphcheck mutate --no-triage` beside mutmut, and beside compiling each C mutant, interleaved."""
+"""Whole runs of `morphcheck mutate`, interleaved: beside mutmut, beside compiling each C mutant, and with triage."""
 
 import argparse
 import json
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ also_copy=
 COMPILE_EACH = (
     'for file in each/*.c; do cc -O2 -shared -fPIC -w "$file" -lm -o each/mutant.so 2>/dev/null || true; done'
 )
+EXAMPLES = ["sobel/sobel.morph.toml", "sobel/loops.morph.toml", "morphology/morphology.morph.toml"]
 
 # Makes one whole run in the folder, and returns its mutants per CPU-second.
 Contender = Callable[[Path], float]
@@ -35,18 +37,13 @@ def mutants(folder: Path) -> list[dict[str, Any]]:
     return found
 
 
-def ours(suite: str) -> Contender:
+def mutate(suite: str, *flags: str) -> list[str]:
+    return [MORPHCHECK, "mutate", suite, *flags, "--jobs=1", f"--python={sys.executable}", "--json=report.json"]
+
+
+def ours(suite: str, *flags: str) -> Contender:
     def run(folder: Path) -> float:
-        words = [
-            MORPHCHECK,
-            "mutate",
-            suite,
-            "--no-triage",
-            "--jobs=1",
-            f"--python={sys.executable}",
-            "--json=report.json",
-        ]
-        seconds = timed([words], folder).cpu
+        seconds = timed([mutate(suite, "--no-triage", *flags)], folder).cpu
         return len(mutants(folder)) / seconds
 
     return run
@@ -86,23 +83,65 @@ def prepare(folder: Path) -> None:
         (folder / "each" / f"{number}.c").write_text(text[:start] + mutant["replacement"] + text[end:])
 
 
+def compare_rates(folder: Path, rounds: int) -> None:
+    studies = {
+        "Python": (
+            {"whole matrix": ours("python.toml"), "--first-kill": ours("python.toml", "--first-kill")},
+            "mutmut",
+            mutmut,
+        ),
+        "C": ({"whole matrix": ours("c.toml")}, "compiling each", compile_each),
+    }
+    print(f"mutants per CPU-second, and the ratio to the peer's: median and range of {rounds} rounds")
+    for language, (own, peer_name, peer) in studies.items():
+        rates: dict[str, list[float]] = {name: [] for name in [*own, peer_name]}
+        detected = set()
+        for _ in range(rounds):
+            for name, contender in own.items():
+                rates[name].append(contender(folder))
+                detected.add(tuple(it["status"] in ("killed", "crashed") for it in mutants(folder)))
+            rates[peer_name].append(peer(folder))
+        if len(detected) > 1:
+            raise SystemExit("two runs detected different mutants")
+        print(f"  {language}, {len(mutants(folder))} mutants")
+        for name in own:
+            ratios = [a / b for a, b in zip(rates[name], rates[peer_name], strict=True)]
+            print(f"    {name:16}{spread(rates[name], ',.1f'):28}{spread(ratios, '.1f')}")
+        print(f"    {peer_name:16}{spread(rates[peer_name], ',.1f')}", flush=True)
+
+
+def time_triage(folder: Path, rounds: int, cases: int) -> None:
+    print(f"CPU seconds with --no-triage, with triage, and their ratio: median and range of {rounds} rounds")
+    for example in EXAMPLES:
+        suite = Path(
+            shutil.copytree((ROOT / "examples" / example).parent, folder / Path(example).stem), Path(example).name
+        )
+        words = mutate(str(suite), *([f"--cases={cases}"] if cases else []))
+        pairs = [[timed([[*words, *flags]], folder).cpu for flags in (["--no-triage"], [])] for _ in range(rounds)]
+        without, with_triage = (spread(seconds, ".1f") for seconds in zip(*pairs, strict=True))
+        counts = Counter(it["status"] for it in mutants(folder))
+        print(
+            f"  {example}, {cases or 'its own number of'} cases: {', '.join(f'{n} {it}' for it, n in counts.items())}"
+        )
+        print(f"    {without:24}{with_triage:24}{spread([b / a for a, b in pairs], '.2f')}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["rates", "triage"])
     parser.add_argument("--rounds", type=int, default=5)
+    # Triage's search is of a fixed size, so its share is larger with few cases. The suites' own take minutes a run.
+    parser.add_argument("--cases", type=int, default=30, help="for triage; 0 leaves each suite its own number")
     options = parser.parse_args()
-    pairs = {"Python": (ours("python.toml"), "mutmut", mutmut), "C": (ours("c.toml"), "compiling each", compile_each)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(
             shutil.copytree(Path(__file__).parent, Path(scratch, "job"), ignore=shutil.ignore_patterns("measure.py"))
         )
-        prepare(folder)
-        print(f"mutants per CPU-second: median and range of {options.rounds} rounds")
-        for language, (own, peer_name, peer) in pairs.items():
-            rates = [(own(folder), peer(folder)) for _ in range(options.rounds)]
-            print(f"  {language}, {len(mutants(folder))} mutants")
-            print(f"    {'morphcheck':16}{spread([a for a, _ in rates], ',.1f')}")
-            print(f"    {peer_name:16}{spread([b for _, b in rates], ',.1f')}")
-            print(f"    {'ratio':16}{spread([a / b for a, b in rates], '.1f')}", flush=True)
+        if options.only != "triage":
+            prepare(folder)
+            compare_rates(folder, options.rounds)
+        if options.only != "rates":
+            time_triage(Path(scratch), options.rounds, options.cases)
 
 
 if __name__ == "__main__":
