@@ -74,3 +74,22 @@ pub fn unit(source: &Source, outline: &Outline, mutation: &Mutation, counts_step
     let mutated = mutation.apply(source, range.clone());
     Unit { lines, text: if counts_steps { stepped_unit(mutated, &range, outline, mutation) } else { mutated } }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mutant_counts_the_steps_that_it_would_if_it_were_parsed_again() {
+        let text = "LIMIT = 3\n\ndef f(n, rows):\n    total = -n + 10\n    for row in rows[1:n + 1]:\n        \
+                    while total < n and not any(it > 2 for it in row[:n - 1]):\n            total += 100\n    \
+                    return [it * 2 for it in range(total - 1)] + [1]\n";
+        let source = Source::new(Language::Python, text.into());
+        let crate::Seeded { outline, mutations } = crate::seed(&source);
+        assert!(mutations.len() > 40);
+        for mutation in &mutations {
+            let plain = Source::new(Language::Python, unit(&source, &outline, mutation, false).text);
+            assert_eq!(unit(&source, &outline, mutation, true).text, stepped(&plain, &Outline::of(&plain)));
+        }
+    }
+}

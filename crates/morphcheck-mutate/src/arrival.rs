@@ -23,7 +23,7 @@ fn are_in_program(build: &MutantBuild, baseline: &Recording, files: &[&Target], 
     let (texts, affected) = (fatal_texts(build, files, when), baseline.affected(None));
     let answers_alike = |mutated: &mut Mutated| {
         let mut compared = 0;
-        let difference = first_difference(build.suite, baseline, &affected, mutated, usize::MAX, &mut compared)?;
+        let difference = first_difference(build.suite, baseline, &affected, mutated, usize::MAX, &mut compared, None)?;
         Ok(difference.is_none() && compared > 0)
     };
     let mut runner = MutantRunner::new(build, baseline)?;

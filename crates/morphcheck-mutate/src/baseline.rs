@@ -4,13 +4,15 @@ use morphcheck::results::Verdict;
 use morphcheck_formula::{Blame, Halt, Judgement};
 use morphcheck_report::{RelationReport, Status, SuiteReport};
 use morphcheck_run::describe::empty_report;
-use morphcheck_run::{Deadline, Watcher};
+use morphcheck_run::{Deadline, Progress, Watcher};
 use morphcheck_suite::Suite;
 
 use crate::build::MutantBuild;
 use crate::campaign::{Campaign, Request};
 use crate::recording::{Recorder, Recording};
+use crate::sharing::{Found, SharedRecording, Visit};
 use crate::side_effects::{self, SideEffects};
+use crate::tape::Tape;
 use crate::targets::Targets;
 use crate::{arrival, caches, coverage, tables};
 
@@ -21,23 +23,23 @@ fn record<'a>(
     relations: &[usize],
     is_probed: bool,
     deadline: Deadline,
-) -> Result<(MutantBuild<'a>, Recording), Halt> {
+    watch: Watcher,
+) -> Result<(MutantBuild<'a>, Recording, Option<Visit>), Halt> {
     let mut build = MutantBuild::open(suite, targets, is_probed)?;
-    let mut recording;
-    (recording, build.side_effects) = record_in(&build, relations, deadline)?;
+    let (mut recording, mut visit);
+    (recording, build.side_effects, visit) = record_in(&build, relations, deadline, watch)?;
     if !has_failed(&recording) && !recording.is_cut_short {
         build.confinement.hidden = caches::find(&mut build, relations, &recording)?;
     }
     if !build.confinement.hidden.is_empty() {
-        (recording, build.side_effects) = record_in(&build, relations, deadline)?;
+        (recording, build.side_effects, visit) = record_in(&build, relations, deadline, watch)?;
     }
-    Ok((build, recording))
+    Ok((build, recording, visit))
 }
 
 /// It ends at the first failure, or at the deadline.
-fn record_in(build: &MutantBuild, relations: &[usize], deadline: Deadline) -> Result<(Recording, SideEffects), Halt> {
-    let (suite, mut session) = (build.suite, build.session(true)?);
-    let mut recorder = Recorder::begin(suite, relations.into(), &mut session)?;
+fn add_cases(suite: &Suite, recorder: &mut Recorder, deadline: Deadline) -> Result<(), Halt> {
+    let relations = recorder.relations.clone();
     for index in 0..relations.iter().map(|&it| suite.group_of(it).plan.count).max().unwrap_or(0) {
         if deadline.is_past() {
             recorder.recording.is_cut_short = true;
@@ -48,12 +50,64 @@ fn record_in(build: &MutantBuild, relations: &[usize], deadline: Deadline) -> Re
             break;
         }
     }
-    let recording = recorder.recording;
+    Ok(())
+}
+
+/// The recording that another shard's tape gives, if the subject bears it out.
+fn play(
+    suite: &Suite,
+    mut recorder: Recorder,
+    keeps_state: bool,
+    deadline: Deadline,
+) -> Result<Option<Recording>, Halt> {
+    let is_sound = match add_cases(suite, &mut recorder, deadline) {
+        Err(Halt::Broken(_)) => false,
+        played => played.map(|()| !has_failed(&recorder.recording))? && recorder.confirms_tape(keeps_state)?,
+    };
+    Ok(is_sound.then_some(recorder.recording))
+}
+
+fn record_in(
+    build: &MutantBuild,
+    relations: &[usize],
+    deadline: Deadline,
+    watch: Watcher,
+) -> Result<(Recording, SideEffects, Option<Visit>), Halt> {
+    let (suite, mut session) = (build.suite, build.session(true)?);
+    session.load()?;
+    let shared = SharedRecording::open(build);
+    let draft = match shared.as_ref().map_or(Ok(Found::Nothing(None)), |it| it.find(deadline, watch))? {
+        Found::Nothing(draft) => draft,
+        Found::Tape(tape, side_effects, footprint) => {
+            let mut recorder = Recorder::begin(suite, relations.into(), &mut session)?;
+            recorder.tape = Tape::Playing(tape);
+            if let Some(recording) = play(suite, recorder, side_effects.keeps_state, deadline)? {
+                watch(Progress::Notice("the recording of the unmutated subject is another shard's"));
+                let own = SideEffects::of(&session, build.targets, build.home.as_ref());
+                return Ok((recording, side_effects.joined(own), shared.map(|it| it.leave(footprint))));
+            }
+            watch(Progress::Notice(
+                "another shard's recording doesn't fit the subject here, so this one makes its own",
+            ));
+            session = build.session(true)?;
+            None
+        }
+    };
+    let mut recorder = Recorder::begin(suite, relations.into(), &mut session)?;
+    recorder.tape = draft.map_or(Tape::None, Tape::Writing);
+    add_cases(suite, &mut recorder, deadline)?;
+    let Recorder { recording, tape, .. } = recorder;
     let mut side_effects = SideEffects::of(&session, build.targets, build.home.as_ref());
-    if build.has_probe.contains(&true) && !has_failed(&recording) && !recording.is_cut_short {
-        side_effects.keeps_state = side_effects::keeps_state(suite, &recording, &mut session)?;
+    // A failure may be this machine's, so it is not shared.
+    if !has_failed(&recording) && !recording.is_cut_short {
+        if build.has_probe.contains(&true) {
+            side_effects.keeps_state = side_effects::keeps_state(suite, &recording, &mut session)?;
+        }
+        if let (Some(shared), Tape::Writing(draft)) = (&shared, tape) {
+            shared.publish(draft, &side_effects);
+        }
     }
-    Ok((recording, side_effects))
+    Ok((recording, side_effects, shared.map(|it| it.leave(Default::default()))))
 }
 
 fn has_failed(recording: &Recording) -> bool {
@@ -97,17 +151,17 @@ pub fn run(
     }
 
     // Probes are not for every program: one may read its own source, clear its environment, or hand its functions to a compiler.
-    let (build, baseline) = match record(suite, targets, &relations, true, deadline) {
-        Ok((build, recording)) if !has_failed(&recording) && !arrival::misses_switches(&build, &recording)? => {
-            (build, recording)
+    let (build, baseline, visit) = match record(suite, targets, &relations, true, deadline, watch) {
+        Ok((build, recording, visit)) if !has_failed(&recording) && !arrival::misses_switches(&build, &recording)? => {
+            (build, recording, visit)
         }
         Err(Halt::Interrupted) => return Err(Halt::Interrupted),
         Err(Halt::Broken(problem)) if problem.blame == Blame::System => return Err(problem.into()),
         _ => {
-            let (mut build, recording) = record(suite, targets, &relations, false, deadline)?;
+            let (mut build, recording, visit) = record(suite, targets, &relations, false, deadline, watch)?;
             let note = "the subject fails with probes in it, so there is no coverage, every case runs, and only the clock ends a loop";
             build.notes.extend((!has_failed(&recording)).then(|| note.into()));
-            (build, recording)
+            (build, recording, visit)
         }
     };
     report.notes.extend(build.notes.iter().cloned());
@@ -131,7 +185,8 @@ pub fn run(
     }
     arrival::check(&build, &baseline)?;
     report.coverage = coverage::coverage(&build, &baseline.covered());
-    Campaign { build: &build, baseline: &baseline, relations: &relations, request, deadline, watch }
+    let footprint = visit.as_ref().map(|it| &it.footprint);
+    Campaign { build: &build, baseline: &baseline, footprint, relations: &relations, request, deadline, watch }
         .run(compared, report)
 }
 

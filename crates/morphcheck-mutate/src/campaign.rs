@@ -20,6 +20,7 @@ use crate::row::{self, Depth, Row};
 use crate::runner::{MutantRunner, Valid};
 use crate::targets::Selection;
 use crate::triage::{Triage, Triaged, first_difference};
+use morphcheck_run::store::footprint::Footprint;
 use morphcheck_run::store::identity::digest;
 use morphcheck_run::store::journal::misfit;
 use morphcheck_run::store::shard::{Part, as_shard};
@@ -46,6 +47,8 @@ pub struct Request {
 pub struct Campaign<'a> {
     pub build: &'a MutantBuild<'a>,
     pub baseline: &'a Recording,
+    /// What the subject loaded in the shard that recorded it.
+    pub footprint: Option<&'a Footprint>,
     pub relations: &'a [usize],
     pub request: &'a Request,
     pub deadline: Deadline,
@@ -120,7 +123,7 @@ impl Campaign<'_> {
         let path = build.targets.get(mutant).0.path.clone();
         let nothing = Patch { path, lines: 0..0, text: Vec::new(), runs_on_import: true };
         let same = runner.with_patch(nothing, |it| {
-            Ok(first_difference(self.build.suite, self.baseline, &affected, it, RELOAD_CALLS, &mut 0)?.is_none())
+            Ok(first_difference(self.build.suite, self.baseline, &affected, it, RELOAD_CALLS, &mut 0, None)?.is_none())
         })?;
         Ok(same == Ok(true))
     }
@@ -291,6 +294,7 @@ impl Campaign<'_> {
         let mut journal = Journal::open(suite, &self.build.subjects, "mutate", &self.purpose(), self.watch)?;
         let mutants = format!("{:?} {}", self.build.targets.mutants, self.purpose());
         journal.own_parts.insert("the mutants".into(), digest(mutants));
+        journal.footprint = self.footprint.cloned().unwrap_or_default();
         let table: MutantTable = journal.resume(|_, _| Default::default())?.unwrap_or_default();
         let own = (0..share.count(total)).map(|position| share.index(position) as usize);
         if table.entries.keys().any(|&it| it as u64 >= total) {

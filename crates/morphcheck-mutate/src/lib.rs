@@ -12,15 +12,18 @@ mod changes;
 mod cmake;
 mod coverage;
 mod equivalence;
+mod observation;
 mod rare;
 mod recording;
 mod result;
 mod row;
 mod runner;
 mod scratch;
+mod sharing;
 mod side_effects;
 mod small;
 mod tables;
+mod tape;
 mod targets;
 mod triage;
 

@@ -1,20 +1,25 @@
 //! The unmutated subject on a run of cases: what each call returned, which probes it passed, and how long it took.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use morphcheck_formula::formula::agree;
-use morphcheck_formula::{Answer, Call, Caller, Case, Halt, Judgement, Reply, Tolerance};
+use morphcheck_formula::{Answer, Call, Caller, Case, Halt, Judgement, Problem, Reply, Tolerance};
 use morphcheck_run::batch::{self, Part, own_cases};
-use morphcheck_subject::{ProbeMemory, Session, Word};
+use morphcheck_subject::{Session, Word};
 use morphcheck_value::Value;
 
+use crate::observation::{Observation, attempt, probe_memory};
+use crate::tape::Tape;
 use morphcheck_suite::Suite;
 
 /// Past this, cases are built again when they are needed, and calls are made again.
 const MOST_KEPT_BYTES: usize = 512 << 20;
+/// Of the calls that are taken on trust, one in this many is made again.
+const REPEAT_INTERVAL: usize = 16;
+const MOST_CONFIRMED: usize = 64;
 
 /// The number of a set of probes.
 pub type Reach = usize;
@@ -129,50 +134,57 @@ fn strictest(suite: &Suite, callee: usize) -> Tolerance {
     stated.reduce(least).unwrap_or_default()
 }
 
-pub fn probe_memory<'a>(session: &'a Session) -> &'a ProbeMemory {
-    &session.watch.as_ref().expect("`mutate` has only watched sessions").probe_memory
-}
-
-/// Makes each call on its own, so that the probes that were hit are its own, and then again.
-struct Twice<'a, 'b> {
-    suite: &'a Suite,
-    recording: &'a mut Recording,
-    session: &'a mut Session<'b>,
+/// Observes each new call, and enters it in the recording.
+struct Observer<'a, 'b, 'c> {
+    recorder: &'a mut Recorder<'b, 'c>,
     /// By the address of the call.
     reaches: HashMap<*const Call, Reach>,
     steps: u64,
-    known_steps: &'a mut Vec<u64>,
 }
 
-impl Twice<'_, '_> {
-    fn attempt(&mut self, call: &Arc<Call>) -> Result<(Reply, Vec<u32>, u64), Halt> {
-        self.session.load()?;
-        let began = Instant::now();
-        let reply = self.session.call(std::slice::from_ref(call))?.remove(0);
-        if reply.fault().is_none() {
-            self.recording.slowest = self.recording.slowest.max(began.elapsed());
+impl Recorder<'_, '_> {
+    /// A second try shows an answer that varies, and probes that fill a cache.
+    fn observe(&mut self, call: &Arc<Call>) -> Result<Observation, Halt> {
+        let (reply, mut effort) = attempt(self.session, call)?;
+        let is_trusted = self.steady_ways.as_ref().is_some_and(|ways| ways.contains(&effort.hits))
+            && !self.recording.known.len().is_multiple_of(REPEAT_INTERVAL);
+        if is_trusted || reply.fault().is_some_and(|fault| fault.raised.is_none()) {
+            return Ok(Observation { reply, effort, is_flaky: false });
         }
-        Ok((reply, probe_memory(self.session).take_hits(), probe_memory(self.session).get(Word::Steps)))
+        let (again, warm) = attempt(self.session, call)?;
+        let is_flaky = !are_alike(self.suite, call, [&reply, &again], self.session)?;
+        probe_memory(self.session).take_hits();
+        match &mut self.steady_ways {
+            Some(ways) if !is_flaky && warm.hits == effort.hits => _ = ways.insert(warm.hits.clone()),
+            ways => *ways = None,
+        }
+        effort.lasting = effort.hits.iter().copied().filter(|it| warm.hits.binary_search(it).is_err()).collect();
+        (effort.warm_up, effort.time) = (effort.steps.saturating_sub(warm.steps), effort.time.max(warm.time));
+        effort.hits = Vec::from_iter(BTreeSet::from_iter(effort.hits.into_iter().chain(warm.hits)));
+        Ok(Observation { reply, effort, is_flaky })
     }
 
     fn learn(&mut self, call: &Arc<Call>) -> Result<(Reply, Reach, u64), Halt> {
         if let Some(at) = self.recording.find(call).filter(|&at| !self.recording.known[at].is_flaky) {
             return Ok((self.recording.known[at].reply.clone(), self.recording.known[at].reach, self.known_steps[at]));
         }
-        let (mut reply, mut hits, steps) = self.attempt(call)?;
-        let mut is_flaky = false;
-        if reply.fault().is_none_or(|fault| fault.raised.is_some()) {
-            let (again, warm_hits, warm_steps) = self.attempt(call)?;
-            self.recording.lasting.extend(hits.iter().filter(|it| warm_hits.binary_search(it).is_err()));
-            self.recording.warm_up = self.recording.warm_up.max(steps.saturating_sub(warm_steps));
-            is_flaky = !are_alike(self.suite, call, [&reply, &again], self.session)?;
-            probe_memory(self.session).take_hits();
-            hits = Vec::from_iter(BTreeSet::from_iter(hits.into_iter().chain(warm_hits)));
+        let digest = digest(call);
+        let observation = match &mut self.tape {
+            Tape::Playing(tape) => tape.answer(digest).ok_or_else(|| Problem::new("the tape has other calls"))?,
+            _ => self.observe(call)?,
+        };
+        if let Tape::Writing(writer) = &mut self.tape
+            && writer.add(digest, &observation).is_none()
+        {
+            self.tape = Tape::None;
         }
-        reply.printed.clear();
-        let (reach, recording) = (self.recording.reach_of(hits), &mut *self.recording);
+        let (Observation { reply, effort, is_flaky }, recording) = (observation, &mut self.recording);
+        let (reach, steps) = (recording.reach_of(effort.hits), effort.steps);
+        recording.lasting.extend(effort.lasting);
+        (recording.warm_up, recording.slowest) =
+            (recording.warm_up.max(effort.warm_up), recording.slowest.max(effort.time));
         if recording.has_room_for(bytes(call.values().chain(reply.result()))) {
-            recording.by_digest.entry(digest(call)).or_default().push(recording.known.len());
+            recording.by_digest.entry(digest).or_default().push(recording.known.len());
             recording.known.push(Known {
                 call: call.clone(),
                 reply: reply.clone(),
@@ -186,13 +198,34 @@ impl Twice<'_, '_> {
         }
         Ok((reply, reach, steps))
     }
+
+    /// Whether the subject answers a sample of a tape's calls as the tape does, and passes no other probes. Another
+    /// machine may round otherwise, or lack a cache.
+    pub fn confirms_tape(&mut self, keeps_state: bool) -> Result<bool, Halt> {
+        let Recording { known, reaches, lasting, slowest, .. } = &mut self.recording;
+        let count = (known.len() / REPEAT_INTERVAL).clamp(1, MOST_CONFIRMED);
+        let stride = if keeps_state { 1 } else { (known.len() / count).max(1) };
+        for known in known.iter().step_by(stride).take(count).filter(|it| !it.is_flaky) {
+            let (reply, effort) = attempt(self.session, &known.call)?;
+            // A fault's words may name a scratch folder.
+            let is_same = match known.reply.fault().zip(reply.fault()) {
+                Some((old, new)) => (old.kind, &old.raised) == (new.kind, &new.raised),
+                None => known.is_answered_by(&reply),
+            };
+            if !is_same || !effort.hits.iter().all(|it| reaches[known.reach].contains(it) || lasting.contains(it)) {
+                return Ok(false);
+            }
+            *slowest = effort.time.max(*slowest);
+        }
+        Ok(true)
+    }
 }
 
-impl Caller for Twice<'_, '_> {
+impl Caller for Observer<'_, '_, '_> {
     fn call(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
         let mut replies = Vec::new();
         for call in calls {
-            let (reply, reach, steps) = self.learn(call)?;
+            let (reply, reach, steps) = self.recorder.learn(call)?;
             self.reaches.insert(Arc::as_ptr(call), reach);
             self.steps = self.steps.max(steps);
             replies.push(reply);
@@ -208,7 +241,10 @@ pub struct Recorder<'a, 'b> {
     /// Those that have not failed.
     pub relations: Vec<usize>,
     pub recording: Recording,
+    pub tape: Tape,
     known_steps: Vec<u64>,
+    /// If second tries may be spared: the sets of probes that one has confirmed. None once any has shown a change.
+    steady_ways: Option<HashSet<Vec<u32>>>,
 }
 
 impl<'a, 'b> Recorder<'a, 'b> {
@@ -221,7 +257,12 @@ impl<'a, 'b> Recorder<'a, 'b> {
             outcomes: vec![RelationRecord::default(); suite.relations.len()],
             ..Recording::default()
         };
-        Ok(Self { suite, session, relations, recording, known_steps: Vec::new() })
+        Ok(Self { suite, session, relations, recording, tape: Tape::None, known_steps: Vec::new(), steady_ways: None })
+    }
+
+    /// For a subject that is known to be steady: most calls that take a known way through the code are made only once.
+    pub fn spare_repeats(&mut self) {
+        self.steady_ways = Some(HashSet::new());
     }
 
     /// Keeps only the probes, for a run that is all about those.
@@ -251,11 +292,10 @@ impl<'a, 'b> Recorder<'a, 'b> {
     /// Cases that aren't the suite's own can't be built again, and a failure on them stops no relation.
     pub fn add(&mut self, index: u64, mut parts: Vec<Part>, is_own: bool) -> Result<(), Halt> {
         parts.retain(|part| !part.relations.is_empty());
-        let (suite, recording) = (self.suite, &mut self.recording);
-        let (session, known_steps) = (&mut *self.session, &mut self.known_steps);
-        let mut twice = Twice { suite, recording, session, reaches: HashMap::new(), steps: 0, known_steps };
-        let mut rulings = batch::judge(suite, &mut twice, &parts)?.into_iter();
-        let Twice { reaches, steps, .. } = twice;
+        let (suite, mut observer) = (self.suite, Observer { recorder: self, reaches: HashMap::new(), steps: 0 });
+        let mut rulings = batch::judge(suite, &mut observer, &parts)?.into_iter();
+        let Observer { reaches, steps, .. } = observer;
+        let recording = &mut self.recording;
 
         let mut round = Round { index, parts: Vec::new(), steps, weight: 0 };
         for Part { case, relations } in parts {

@@ -11,7 +11,8 @@ use morphcheck_mutant::{Language, python, switch};
 use morphcheck_subject::{Builder, Making, Patch, Session, Subjects, Watch, Word, system_error};
 
 use crate::build::{self, MutantBuild, Route};
-use crate::recording::{Recording, probe_memory};
+use crate::observation::probe_memory;
+use crate::recording::Recording;
 use crate::scratch::Scratch;
 use morphcheck_run::store::code::Code;
 

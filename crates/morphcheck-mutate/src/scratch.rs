@@ -121,8 +121,9 @@ impl Scratch {
             // The temporary folder may lie within what is copied.
             let is_scratch = path.parent() == self.root().parent() && name.to_string_lossy().starts_with("morphcheck-");
             // Cargo tags its folder only if it made that itself.
-            let is_cache =
-                path.join("CACHEDIR.TAG").exists() || (name == "target" && path.with_file_name("Cargo.toml").exists());
+            let is_cache = path.join("CACHEDIR.TAG").exists()
+                || path.ends_with(".morphcheck/recordings")
+                || (name == "target" && path.with_file_name("Cargo.toml").exists());
             // CMake would build the user's sources in the user's folder, through the link.
             let is_build_link = metadata.is_symlink()
                 && cmake::is_build_folder(&path)

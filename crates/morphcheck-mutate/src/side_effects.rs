@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use morphcheck_formula::{Call, Caller, Halt};
 use morphcheck_subject::{Making, Session};
+use serde::{Deserialize, Serialize};
 
 use crate::recording::{Known, Recording, are_alike};
 use crate::scratch::Scratch;
@@ -14,7 +15,7 @@ use morphcheck_suite::Suite;
 /// How many calls are made again to learn whether the subject keeps state.
 const MOST_REPEATED: usize = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SideEffects {
     /// By the user's own paths. Only Python functions say what they read.
     pub read: BTreeSet<PathBuf>,
@@ -48,6 +49,19 @@ impl SideEffects {
             writes_in_calls: !in_calls.is_empty(),
             keeps_state: false,
             read,
+        }
+    }
+
+    /// What either has shown.
+    pub fn joined(self, other: Self) -> Self {
+        Self {
+            read: &self.read | &other.read,
+            written: &self.written | &other.written,
+            spawns: self.spawns || other.spawns,
+            keeps_state: self.keeps_state || other.keeps_state,
+            reads_its_source: self.reads_its_source || other.reads_its_source,
+            writes_on_load: self.writes_on_load || other.writes_on_load,
+            writes_in_calls: self.writes_in_calls || other.writes_in_calls,
         }
     }
 

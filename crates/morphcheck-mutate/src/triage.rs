@@ -37,6 +37,8 @@ pub enum Triaged {
 /// Cases beyond the suite's, and words for them.
 pub struct Corpus {
     recording: Recording,
+    /// Some of its calls were made only once.
+    spares_repeats: bool,
     pub bound: String,
 }
 
@@ -53,6 +55,7 @@ pub struct Triage<'a> {
 struct Witness(Arc<Call>, Reply, Reply);
 
 /// The first of the recorded calls that the mutant answers differently. `compared` counts those that it doesn't.
+/// `original` is asked again about a difference, in case the call was recorded only once.
 pub fn first_difference<'a>(
     suite: &Suite,
     recording: &'a Recording,
@@ -60,6 +63,7 @@ pub fn first_difference<'a>(
     mutated: &mut Mutated,
     most: usize,
     compared: &mut u64,
+    mut original: Option<&mut Session>,
 ) -> Result<Option<(&'a Known, Reply)>, Halt> {
     let mut telling: Vec<_> = recording.telling(affected).map(|(_, known)| known).take(most).collect();
     telling.sort_by_key(|it| !it.is_direct);
@@ -72,9 +76,16 @@ pub fn first_difference<'a>(
         (left, width, *compared) =
             (&left[replies.len()..], WIDEST_BATCH.min(2 * width), *compared + replies.len() as u64);
         for (known, reply) in batch.iter().zip(replies) {
-            if !are_alike(suite, &known.call, [&known.reply, &reply], mutated)? {
-                return Ok(Some((known, reply)));
+            if are_alike(suite, &known.call, [&known.reply, &reply], mutated)? {
+                continue;
             }
+            if let Some(original) = original.as_deref_mut() {
+                let again = original.call(std::slice::from_ref(&known.call))?.remove(0);
+                if !are_alike(suite, &known.call, [&known.reply, &again], original)? {
+                    continue;
+                }
+            }
+            return Ok(Some((known, reply)));
         }
     }
     Ok(None)
@@ -104,6 +115,10 @@ impl Triage<'_> {
             .collect();
         let mut session = self.build.session(true)?;
         let mut recorder = Recorder::begin(suite, relations, &mut session)?;
+        let spares_repeats = self.build.is_steady(self.baseline);
+        if spares_repeats {
+            recorder.spare_repeats();
+        }
         let (mut bounds, mut open) = (Vec::new(), Vec::new());
         for &group in &groups {
             let (cases, plan) = (&suite.groups[group].cases, suite.groups[group].plan);
@@ -147,7 +162,7 @@ impl Triage<'_> {
         if recorder.relations.len() < self.callers().len() {
             bounds.push("cut short where the original timed out".into());
         }
-        Ok(Corpus { recording: recorder.recording, bound: bounds.join("; ") })
+        Ok(Corpus { recording: recorder.recording, spares_repeats, bound: bounds.join("; ") })
     }
 
     /// `original` is an unmutated session of this thread's. `is_unchanged` is as the mutant's row has found it.
@@ -160,19 +175,20 @@ impl Triage<'_> {
     ) -> Result<Triaged, Halt> {
         let affected = self.baseline.affected(self.build.probe(mutant));
         let mut compared = if is_unchanged { self.baseline.telling(&affected).count() as u64 } else { 0 };
-        let mut search = |runner: &mut MutantRunner, recording: &Recording| -> Result<_, Halt> {
+        let mut search = |runner: &mut MutantRunner, recording: &Recording, asks_again: bool| -> Result<_, Halt> {
             let (suite, affected) = (self.build.suite, recording.affected(self.build.probe(mutant)));
             if !affected.contains(&true) {
                 return Ok(None);
             }
             let found = runner.with_mutant(mutant, |mutated| {
-                let found = first_difference(suite, recording, &affected, mutated, usize::MAX, &mut compared)?;
+                let again = asks_again.then_some(&mut *original);
+                let found = first_difference(suite, recording, &affected, mutated, usize::MAX, &mut compared, again)?;
                 let found = found.map(|(known, reply)| self.shrunk(recording, known, reply, mutated, original));
                 Ok(found.transpose()?.map(|difference| Triaged::Differs(Box::new(difference))))
             })?;
             Ok(found.unwrap_or_else(|cause| Some(Triaged::Invalid(cause))))
         };
-        if !is_unchanged && let Some(triaged) = search(runner, self.baseline)? {
+        if !is_unchanged && let Some(triaged) = search(runner, self.baseline, false)? {
             return Ok(triaged);
         }
         let compare = |runner: &mut MutantRunner| -> Result<_, Halt> {
@@ -188,7 +204,7 @@ impl Triage<'_> {
             return Ok(triaged);
         }
         let corpus = self.corpus.get_or_init(|| self.record()).as_ref().map_err(Halt::clone)?;
-        let triaged = match search(runner, &corpus.recording)? {
+        let triaged = match search(runner, &corpus.recording, corpus.spares_repeats)? {
             None if searches_first => compare(runner)?,
             found => found,
         };

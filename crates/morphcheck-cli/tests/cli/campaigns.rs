@@ -55,7 +55,7 @@ pub fn run(project: &Project, args: &[&str]) -> Run {
     project.finish(project.reporting(args).spawn().unwrap())
 }
 
-fn shards(project: &Project, args: &[&str], count: usize) -> Vec<String> {
+pub fn shards(project: &Project, args: &[&str], count: usize) -> Vec<String> {
     let shard = |number: usize| {
         let (name, part) = (format!("{number}.json"), format!("{number}/{count}"));
         let ran = run(project, &[args, &["--shard", &part]].concat());
@@ -66,7 +66,7 @@ fn shards(project: &Project, args: &[&str], count: usize) -> Vec<String> {
     (1..=count).map(shard).collect()
 }
 
-fn merge(project: &Project, files: &[String]) -> Run {
+pub fn merge(project: &Project, files: &[String]) -> Run {
     project.run(&[vec!["merge", "--json", "report.json"], files.iter().map(String::as_str).collect()].concat())
 }
 

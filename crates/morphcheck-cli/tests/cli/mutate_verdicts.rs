@@ -150,3 +150,17 @@ fn the_report_is_the_same_for_any_number_of_jobs() {
     let report = |jobs| project.mutate(&["--cases", "30", "--per-input", "-j", jobs]).exits(0).steady_report();
     assert_eq!(report("1"), report("3"));
 }
+
+#[test]
+fn an_answer_that_varies_only_beyond_the_suites_cases_is_no_difference() {
+    let source = "
+        import os
+        def f(n):
+            noise = os.urandom(8) * (n % 97 == 40)  # morphcheck: skip
+            return n + 0, noise
+    ";
+    let project = python(source, "same = 'f(n)[0] == n'");
+    project.edit("test.morph.toml", "[0, 9]", "[0, 999]");
+    let run = project.mutate(&["--cases", "3", "--operator", "AOR"]).exits(0);
+    assert_eq!(run.mutant("n - 0")["status"], "indistinct");
+}

@@ -57,9 +57,9 @@ pub struct Journal<'a> {
     lock: Option<File>,
     /// It is worked out when it is first needed, since a short run never needs it.
     identity: Option<Identity>,
-    footprint: Footprint,
     /// The parts of it that the campaign adds.
     pub own_parts: Identity,
+    pub footprint: Footprint,
     began: (Instant, SystemTime),
     /// What the runs before this one took.
     pub earlier_seconds: f64,

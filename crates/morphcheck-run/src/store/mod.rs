@@ -2,7 +2,7 @@
 
 pub mod code;
 pub mod files;
-mod footprint;
+pub mod footprint;
 pub mod identity;
 pub mod journal;
 pub mod orphans;

@@ -62,6 +62,7 @@ pub struct Tree {
 /// Installed packages and the like, which subjects only read.
 fn is_foreign(folder: &Path) -> bool {
     [".git", "node_modules", "site-packages", "dist-packages"].iter().any(|name| folder.iter().any(|it| it == *name))
+        || folder.ends_with(".morphcheck/recordings")
         || ["pyvenv.cfg", "conda-meta", ".rustc_info.json"].iter().any(|mark| folder.join(mark).exists())
         || overlay::SYSTEM_FOLDERS.iter().any(|name| folder == Path::new("/").join(name))
 }
