@@ -43,7 +43,8 @@ pub fn identity_of<'a>(saved: impl Iterator<Item = &'a (PathBuf, Saved)>) -> Ide
 }
 
 impl Checkpoint {
-    pub fn of(tally: &Tally, saved: &[(PathBuf, Saved)]) -> Self {
+    /// `calls` have been made since the tally was begun or restored.
+    pub fn of(tally: &Tally, saved: &[(PathBuf, Saved)], calls: u64) -> Self {
         let mark = |RawFailure { relation, symptom, origin, ruling, .. }: &RawFailure| {
             let Origin::Index(index) = *origin else { return None };
             let message = match &ruling.judgement {
@@ -56,7 +57,7 @@ impl Checkpoint {
         Self {
             saved: saved.iter().map(|it| file_name(&it.0)).collect(),
             provisional: Vec::new(),
-            counts: tally.counts.clone(),
+            counts: Counts { calls: tally.counts.calls + calls, ..tally.counts.clone() },
             marks: tally.failures.iter().filter_map(mark).collect(),
             bugs: BTreeMap::new(),
         }

@@ -30,6 +30,9 @@ pub fn relation_notes(suite: &SuiteSummary, tally: &Counts) -> Vec<String> {
         if own.slowness >= 1.0 {
             remarks.push(format!("stopped after {ran}, since each of these failures is slow to show"));
         }
+        if own.has_failed_enough {
+            remarks.push(format!("stopped after {ran}, since so many of them failed"));
+        }
         if relation.callees.iter().all(|&it| suite.callees[it].is_helper && !suite.callees[it].is_relation) {
             remarks.push("calls no subject".into());
         }

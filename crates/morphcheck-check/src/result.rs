@@ -1,6 +1,6 @@
 //! All that a run of `check` has learnt, as plain data. One run, or all shards together, make one report from it.
 
-use morphcheck_run::{Bug, Counts, SuiteSummary, grouping};
+use morphcheck_run::{Bug, Counts, SuiteSummary, grouping, milestones};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ impl RunResult {
     /// None unless there is at least one, and all are alike in shape.
     pub fn join(shards: Vec<Self>, is_complete: bool) -> Option<Self> {
         let shape = |it: &Self| (it.suite.relations.len(), it.suite.callees.len());
+        let stopped = milestones::stopped(&Vec::from_iter(shards.iter().map(|it| &it.counts)));
         let mut shards = shards.into_iter();
         let mut whole = shards.next().filter(Self::is_sound)?;
         let mut bugs = vec![std::mem::take(&mut whole.bugs)];
@@ -44,6 +45,9 @@ impl RunResult {
             whole.is_over &= shard.is_over;
             whole.is_interrupted |= shard.is_interrupted;
             whole.is_halted |= shard.is_halted;
+        }
+        for (relation, tally) in stopped {
+            *whole.counts.relations.get_mut(relation)? = tally;
         }
         whole.errors.dedup();
         // What a missing shard would have seen is unknown, as after a halt.

@@ -12,7 +12,7 @@ use morphcheck_run::store::files::own_folder;
 use morphcheck_run::store::shard::{Part, as_shard, stamped};
 use morphcheck_run::store::{orphans, saved};
 use morphcheck_run::{
-    Bug, Deadline, Investigator, Journal, Progress, SuiteSummary, Tally, Watcher, guided, pipeline, sweep,
+    Announcer, Bug, Deadline, Investigator, Journal, Progress, SuiteSummary, Tally, Watcher, guided, pipeline, sweep,
 };
 use morphcheck_subject::interrupt;
 use morphcheck_suite::{Share, Suite};
@@ -20,6 +20,9 @@ use morphcheck_suite::{Share, Suite};
 use crate::checkpoint::{Checkpoint, file_name, identity_of};
 use crate::result::RunResult;
 use crate::summary::Saving;
+
+/// However few the cases, so many workers may shrink a failure together.
+const MOST_IDLE_JOBS: u64 = 64;
 
 pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch: Watcher) -> Result<SuiteReport, Halt> {
     let share = suite.options.share();
@@ -33,7 +36,8 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
     let (mut saved, orphan_notes) = orphans::saved_failures(suite)?;
     let subjects = suite.prepare()?;
     let total = share.count(suite.most_cases());
-    let jobs = suite.options.job_count().min(usize::try_from(total).unwrap_or(usize::MAX)).max(1);
+    // A session starts no process until it is called, and one with no case of its own may help to shrink.
+    let jobs = (suite.options.job_count() as u64).clamp(1, total.max(MOST_IDLE_JOBS));
     let mut sessions: Vec<_> = (0..jobs).map(|_| subjects.session()).collect();
     if suite.options.resume || suite.options.shard.is_some() {
         sessions[0].load()?;
@@ -63,11 +67,14 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
         let half = Deadline::after(deadline.clock, deadline.at.map(|_| deadline.left() / 2));
         guided::guide(suite, &mut sessions, half, &suite.options.corpus.clone().unwrap_or_else(usual), &mut tally)?;
     }
-    sweep::sweep(suite, &mut sessions, deadline, &mut tally, |tally| {
+    let announcer = Announcer::new(suite, &subjects, watch);
+    let investigator =
+        Investigator { on_confirmed: &|found| announcer.announce(found), ..Investigator::new(suite, Some(&subjects)) };
+    sweep::announcing(&investigator, &mut sessions, deadline, &mut tally, |tally| {
         let (done, failed) = (tally.counts.done, tally.counts.failed_cases);
         watch(Progress::Cases { done, total: (total < u64::MAX).then_some(total), failed });
         if journal.is_due() {
-            journal.write(&Checkpoint::of(tally, &saved), false);
+            journal.write(&Checkpoint::of(tally, &saved, subjects.calls()), false);
         }
     });
     if let (0, Some(halt), true) = (tally.counts.done, &tally.halt, tally.failures.is_empty()) {
@@ -75,14 +82,14 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
     }
 
     watch(Progress::Shrinking);
-    let mut checkpoint = Checkpoint::of(&tally, &saved);
+    let mut checkpoint = Checkpoint::of(&tally, &saved, subjects.calls());
     checkpoint.bugs = earlier.filter(|it| it.done() == checkpoint.done()).map(|it| it.bugs).unwrap_or_default();
     if journal.is_begun {
         journal.write(&checkpoint, false);
     }
     let slowest = sessions.iter().map(|session| session.slowest).max().unwrap_or_default();
     let deadline = Deadline::after(deadline.clock, overtime);
-    let investigator = Investigator { suite, subjects: Some(&subjects), slowest, deadline };
+    let investigator = Investigator { slowest, deadline, ..investigator };
     let (known, progress) = (checkpoint.bugs.clone(), Mutex::new((&mut journal, &mut checkpoint)));
     let (bugs, halts) = pipeline::bugs(&investigator, &mut sessions, &mut tally, &known, |at, bug| {
         let (journal, checkpoint) = &mut *progress.lock().unwrap_or_else(PoisonError::into_inner);
@@ -91,6 +98,7 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
             journal.write(checkpoint, false);
         }
     });
+    tally.counts.calls += subjects.calls();
     let mut result = result(suite, tally, bugs, halts);
 
     let is_finished = result.is_over && !result.is_interrupted && result.errors.is_empty();

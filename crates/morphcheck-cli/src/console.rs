@@ -6,8 +6,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use morphcheck::words::{counted, grouped};
 use morphcheck_formula::Problem;
+use morphcheck_report::terminal;
 use morphcheck_report::text::inert;
-use morphcheck_run::Progress;
+use morphcheck_run::{Progress, SHORT_RUN};
 
 static LOSS: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
@@ -59,6 +60,11 @@ impl Bar {
                 return bar.suspend(|| error(&note));
             }
             Progress::Journal(path, budget) => return crate::slurm::journals::add_to_list(path, budget),
+            Progress::Failure(failure) => {
+                let heading =
+                    format!("note: {}: a failure is confirmed, and will be shrunk for the report", bar.prefix());
+                return self.tell_unless_over(format!("{heading}\n{}", terminal::failure(failure)));
+            }
             _ if bar.is_hidden() => return,
             Progress::Starting => ("starting".into(), None),
             Progress::Shards { done, running, total } => {
@@ -81,6 +87,18 @@ impl Bar {
         }
         bar.set_style(style(share.is_some()));
         bar.set_message(message);
+    }
+
+    /// Holds the text back until the run is no short one.
+    fn tell_unless_over(&self, text: String) {
+        let (bar, wait) = (self.0.clone(), SHORT_RUN.saturating_sub(self.0.elapsed()));
+        let tell = move || {
+            std::thread::sleep(wait);
+            if !bar.is_finished() {
+                bar.suspend(|| _ = anstream::stderr().write_all(text.as_bytes()));
+            }
+        };
+        if wait.is_zero() { tell() } else { _ = std::thread::spawn(tell) }
     }
 }
 

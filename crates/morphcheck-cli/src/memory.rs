@@ -1,7 +1,7 @@
 //! The allocator, and what the command says when it runs out of memory.
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -39,25 +39,48 @@ fn granted(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-// SAFETY: each call goes to mimalloc unchanged, and so does its answer.
+/// mimalloc keeps a freed block for a while, and a few of this size would be most of a run's memory.
+fn is_huge(size: usize) -> bool {
+    size > 100 << 20
+}
+
+// SAFETY: a block's size alone says which of the two allocators has it. Calls go there unchanged, and so do answers.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let size = layout.size();
         // SAFETY: the caller's duties are the same.
-        granted(unsafe { MiMalloc.alloc(layout) }, layout.size())
+        granted(unsafe { if is_huge(size) { System.alloc(layout) } else { MiMalloc.alloc(layout) } }, size)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        let size = layout.size();
         // SAFETY: the caller's duties are the same.
-        granted(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size())
+        granted(
+            unsafe { if is_huge(size) { System.alloc_zeroed(layout) } else { MiMalloc.alloc_zeroed(layout) } },
+            size,
+        )
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's duties are the same.
-        granted(unsafe { MiMalloc.realloc(block, layout, size) }, size)
+        // SAFETY: the caller's duties are the same, and they make the new layout a valid one.
+        unsafe {
+            match (is_huge(layout.size()), is_huge(size)) {
+                (false, false) => granted(MiMalloc.realloc(block, layout, size), size),
+                (true, true) => granted(System.realloc(block, layout, size), size),
+                _ => {
+                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                }
+            }
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's duties are the same.
-        unsafe { MiMalloc.dealloc(block, layout) }
+        unsafe { if is_huge(layout.size()) { System.dealloc(block, layout) } else { MiMalloc.dealloc(block, layout) } }
     }
 }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use morphcheck::random::{Rng, Stream};
 use morphcheck_formula::{Answer, Call, Caller, Case, Fault, Halt, Judgement, Reply, Ruling};
-use morphcheck_run::batch::{self, Judged, Part};
+use morphcheck_run::batch::{self, Part};
+use morphcheck_run::threads::{self, Digest, Pace};
 use morphcheck_run::{Deadline, Worker};
 use morphcheck_subject::Limits;
 use morphcheck_suite::Suite;
@@ -208,20 +209,22 @@ impl<'a> Runner<'a> {
     ) -> Result<Vec<Vec<Option<T>>>, Halt> {
         let (last, mut all) = (self.allow_last_calls(), Vec::new());
         let source = |at: u64| Ok(sets[at as usize].clone());
-        let digest = |judged: Judged| {
-            let read = |(at, it)| (!was_cut(it, last)).then(|| digest(judged.position as usize, at, it));
-            Vec::from_iter(judged.rulings.iter().enumerate().map(read))
+        let digest = Digest {
+            start: |position, _: &[Part]| (position as usize, Vec::new()),
+            add: |(position, read): &mut (usize, Vec<_>), _, _: &Case, ruling: Ruling| {
+                read.push((!was_cut(&ruling, last)).then(|| digest(*position, read.len(), &ruling)));
+            },
         };
         let jobs = self.workers.len().min(sets.len());
-        let absorb = |more| {
-            all.extend(more);
+        let absorb = |more: Vec<(usize, _)>| {
+            all.extend(more.into_iter().map(|(_, read)| read));
             ControlFlow::Continue(())
         };
-        batch::run(
+        threads::run(
             &self.suite,
             &mut self.workers[..jobs],
             0..sets.len() as u64,
-            self.deadline,
+            Pace { deadline: self.deadline, is_paused: &|| false },
             source,
             digest,
             absorb,

@@ -152,6 +152,11 @@ pub trait Caller {
         false
     }
 
+    /// Whether to leave the cases that are being judged unsettled. A long evaluation asks now and then.
+    fn is_out_of_time(&self) -> bool {
+        false
+    }
+
     /// What one call returns, if it does.
     fn result(&mut self, call: Call) -> Result<Option<Value>, Halt> {
         let answer = self.call(&[Arc::new(call)])?.pop().map(|reply| reply.answer);

@@ -88,12 +88,10 @@ pub fn contents(value: &Value) -> Measures {
     let Some(array) = value.array().ok().filter(|array| !array.shape().is_empty() && !array.is_empty()) else {
         return found;
     };
-    let numbers = array.floats();
     flag("a NaN", array.has_nan());
-    flag("an infinity", numbers.iter().any(|number| number.is_infinite()));
-    flag("a zero", numbers.contains(&0.0));
-    let (low, high) =
-        numbers.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &n| (low.min(n), high.max(n)));
+    let [low, high] = array.elements().range();
+    flag("an infinity", low == f64::NEG_INFINITY || high == f64::INFINITY);
+    flag("a zero", array.elements().blocks::<f64>().any(|block| block.contains(&0.0)));
     flag("one value throughout", low == high);
     let measure =
         |number: f64| if array.dtype().is_float() { Measure::Float(number) } else { Measure::Int(number as i128) };

@@ -12,6 +12,7 @@ pub mod figure;
 pub mod formula;
 pub mod functions;
 pub mod inputs;
+pub mod interrupt;
 pub mod keys;
 pub mod paths;
 pub mod search;

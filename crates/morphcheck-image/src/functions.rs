@@ -74,8 +74,7 @@ pub const FUNCTIONS: &[F] = &[
         if a[1].array()?.dtype() != DType::Bool {
             return Ok(a[0].clone());
         }
-        let flags = image.floats().into_iter().map(|level| level != 0.0);
-        Ok(Array::from_bools(image.shape().to_vec(), flags).derived_from(&image).into())
+        Ok(image.mask(|level| level != 0.0).derived_from(&image).into())
     }),
     F::new("impulse(shape)", "a boolean pattern with only its centre set; one number gives a square", |a| {
         let mut shape = shape_of(&a[0])?;
@@ -118,13 +117,15 @@ pub fn cropped(image: &Array, kept: impl Fn(usize) -> std::ops::Range<usize>) ->
 
 fn mask(args: &[Value]) -> Outcome<Value> {
     let image = args[0].array()?;
-    let levels = image.floats();
-    let (low, high) =
-        levels.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &level| (low.min(level), high.max(level)));
+    let [low, high] = image.elements().range();
     let on = if high > 0.0 { high } else { 1.0 };
     let is_on = |level: f64| if low < high { level > image.dtype().round(low / 2.0 + high / 2.0) } else { level > 0.0 };
-    let levels: Vec<_> = levels.into_iter().map(|level| if is_on(level) { on } else { 0.0 }).collect();
-    Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
+    with_levels(&image, |level| if is_on(level) { on } else { 0.0 })
+}
+
+fn with_levels(image: &Array, level: impl Fn(f64) -> f64) -> Outcome<Value> {
+    let block = |positions| Ok(image.elements().block(positions).into_iter().map(&level).collect());
+    Ok(Array::from_blocks::<f64>(image.dtype(), image.shape().to_vec(), block)?.derived_from(image).into())
 }
 
 fn soften(args: &[Value]) -> Outcome<Value> {
@@ -132,10 +133,8 @@ fn soften(args: &[Value]) -> Outcome<Value> {
     if ![DType::U8, DType::U16].contains(&image.dtype()) {
         return Ok(args[0].clone());
     }
-    let levels = image.floats();
-    let lift = levels.iter().copied().fold(0.0, f64::max) / 4.0;
-    let levels: Vec<_> = levels.into_iter().map(|level| (level / 2.0 + lift).round()).collect();
-    Ok(Array::from_floats(image.dtype(), image.shape().to_vec(), &levels)?.derived_from(&image).into())
+    let lift = image.elements().magnitude() / 4.0;
+    with_levels(&image, |level| (level / 2.0 + lift).round())
 }
 
 /// Integer levels are a whole multiple of the pattern's, so that its proportions are exact.
@@ -148,7 +147,7 @@ fn paint(args: &[Value]) -> Outcome<Value> {
         return error("a pattern has two axes");
     }
     let least = if white.dtype().is_float() { f64::MIN_POSITIVE } else { 1.0 };
-    let top = white.floats().into_iter().fold(0.0, f64::max).max(least);
+    let top = white.elements().range()[1].max(least);
     let level = |value: f64| match value {
         _ if white.dtype().is_float() => Ok(value * top / 255.0),
         _ if top >= 255.0 => Ok(value * (top / 255.0).floor()),

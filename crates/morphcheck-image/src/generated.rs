@@ -136,7 +136,7 @@ impl Images {
         shape
     }
 
-    fn paint(&self, kind: &Arrays, mut shape: Vec<usize>, draw: &mut Draw) -> Value {
+    fn paint(&self, kind: &Arrays, shape: Vec<usize>, draw: &mut Draw) -> Value {
         let all = NAMED.map(|(_, content)| content);
         let choices = if self.contents.is_empty() { &all[..] } else { &self.contents };
         let weighted = || choices.iter().map(|&content| (content, content.weight()));
@@ -149,18 +149,16 @@ impl Images {
         let size = [shape[..shape.len() - 2].iter().product(), shape[shape.len() - 2], shape[shape.len() - 1]];
         let axis = self.layout.as_ref().map_or(Some(shape.len()), |layout| layout.find('C'));
         let channels = axis.and_then(|axis| kind.lengths().get(axis)).map(|count| count.most());
-        let mut planes: Vec<_> = (0..channels.unwrap_or(1)).map(|_| content.paint(size, &mut draw.rng)).collect();
-        let shares = match channels {
-            None => planes.remove(0),
-            Some(_) => (0..planes[0].len()).flat_map(|at| planes.iter().map(move |plane| plane[at])).collect(),
+        let mut plane = || kind.from_shares(shape.clone(), content.paint(size, &mut draw.rng));
+        let image = match channels {
+            None => plane(),
+            Some(count) => interleaved(&Vec::from_iter((0..count).map(|_| plane()))),
         };
-        shape.extend(channels);
         // Any header format holds these exactly.
         let step = |(low, high): (f64, f64), share: f64| {
             (((low + (high - low) * share) * 64.0).round() / 64.0).clamp(low, high)
         };
         let spacing = self.spacing.map(|range| self.sides.iter().map(|_| step(range, draw.rng.f64())).collect());
-        let image = kind.from_shares(shape, shares);
         let Some(layout) = &self.layout else { return self.labelled(image, spacing) };
         let mut selection = Selection::whole(&image);
         let axis = |letter| match letter {
@@ -182,6 +180,19 @@ impl Images {
         let image = array.with_header(spacing.map(Header::upright).or(plain).map(Arc::new));
         if let Some(layout) = &self.layout { image.with_layout(layout) } else { image }.into()
     }
+}
+
+/// Planes as the channels of one image.
+fn interleaved(planes: &[Array]) -> Array {
+    let (first, size) = (&planes[0], planes[0].dtype().size());
+    let mut bytes = vec![0; first.bytes().len() * planes.len()];
+    for (channel, plane) in planes.iter().enumerate() {
+        for (byte, offset) in (0..size).map(|byte| (byte, channel * size + byte)) {
+            let places = bytes.iter_mut().skip(offset).step_by(size * planes.len());
+            places.zip(plane.bytes().iter().skip(byte).step_by(size)).for_each(|(place, byte)| *place = *byte);
+        }
+    }
+    first.with_bytes([first.shape(), &[planes.len()]].concat(), bytes)
 }
 
 /// Where D, H or W stands among the sides.

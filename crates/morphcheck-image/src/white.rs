@@ -8,6 +8,16 @@ use morphcheck_formula::{Context, Draw, Extent, Input, Made, Outline, Parsed, Pr
 use morphcheck_value::{Array, DType, Value};
 
 const SAMPLES: u64 = 96;
+/// Large images take long to make, so sampling ends once so many of them in a row have been of known kinds.
+const LARGE_SAMPLES: u64 = 20;
+
+/// The greatest finite level, or 0 if that is less.
+fn brightest(image: &Array) -> f64 {
+    match image.elements().range()[1] {
+        f64::INFINITY => image.floats().into_iter().filter(|level| level.is_finite()).fold(0.0, f64::max),
+        greatest => greatest.max(0.0),
+    }
+}
 
 pub fn parse(setting: &Setting, context: &Context) -> Parsed {
     let name = setting.text()?;
@@ -20,6 +30,7 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
     let model = Context { declared: &sized, ..*context }.parse(declared)?;
     let sizes = vec![Value::Int(1); context.declared.iter().map(|&(index, ..)| index + 1).max().unwrap_or(0)];
     let mut kinds: Vec<(Array, f64)> = Vec::new();
+    let mut large = 0;
     for index in 0..SAMPLES {
         let scale = if index % 2 == 0 { 0.001 } else { 1.0 };
         let rng = Stream::new(0).at(index);
@@ -27,7 +38,8 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
         let Some(image) = sample.array().ok().filter(|image| image.shape().len() >= 2 && !image.is_empty()) else {
             continue;
         };
-        let brightest = image.floats().into_iter().filter(|level| level.is_finite()).fold(0.0, f64::max);
+        let brightest = brightest(&image);
+        large = if sample.is_large() { large + 1 } else { 0 };
         let kind = |image: &Array| (image.dtype(), spatial_axes(image), Extent::stated(image).channels);
         match kinds.iter_mut().find(|(other, _)| kind(other) == kind(&image)) {
             Some((smallest, level)) => {
@@ -36,7 +48,13 @@ pub fn parse(setting: &Setting, context: &Context) -> Parsed {
                     *smallest = Array::clone(&image);
                 }
             }
-            None => kinds.push((Array::clone(&image), brightest)),
+            None => {
+                kinds.push((Array::clone(&image), brightest));
+                large = 0;
+            }
+        }
+        if large == LARGE_SAMPLES {
+            break;
         }
     }
     kinds.sort_by_key(|(image, _)| (image.dtype(), image.len()));

@@ -1,5 +1,7 @@
 //! What generated arrays show, as shares from 0 to 1 of the range of values.
 
+use std::ops::Range;
+
 use morphcheck::random::Rng;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,31 @@ fn squared_distance(a: Point, b: Point) -> f64 {
     (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum()
 }
 
+/// Gives the shares at some positions, which are asked for once and in order. A large image is never held as floats.
+pub type Shares<'a> = Box<dyn FnMut(Range<usize>) -> Vec<f64> + 'a>;
+
+fn drawn<'a>(rng: &'a mut Rng, share: impl Fn(&mut Rng) -> f64 + 'a) -> Shares<'a> {
+    Box::new(move |positions| {
+        // A copy stays in a register.
+        let mut own = Rng::with_seed(rng.get_seed());
+        let shares = positions.map(|_| share(&mut own)).collect();
+        rng.seed(own.get_seed());
+        shares
+    })
+}
+
+fn by_point<'a>([_, height, width]: [usize; 3], share: impl Fn(Point) -> f64 + 'a) -> Shares<'a> {
+    Box::new(move |positions| {
+        let mut shares = Vec::with_capacity(positions.len());
+        for row in positions.start / width.max(1)..positions.end.div_ceil(width.max(1)) {
+            let columns = positions.start.saturating_sub(row * width)..width.min(positions.end - row * width);
+            let [slice, row] = [row / height, row % height].map(|index| index as f64);
+            shares.extend(columns.map(|column| share([slice, row, f64::from(column as u32)])));
+        }
+        shares
+    })
+}
+
 impl Content {
     /// Noise shows most faults, so it has the largest share.
     pub fn weight(self) -> u128 {
@@ -51,12 +78,9 @@ impl Content {
     }
 
     /// One channel of an image of this depth, height and width.
-    pub fn paint(self, size: [usize; 3], rng: &mut Rng) -> Vec<f64> {
-        let [_, height, width] = size;
+    pub fn paint(self, size: [usize; 3], rng: &mut Rng) -> Shares<'_> {
         let count: usize = size.iter().product();
         let longest = size.into_iter().max().unwrap_or(1) as f64;
-        let points =
-            (0..count).map(|at| [at / (height * width), at / width % height, at % width].map(|index| index as f64));
         let somewhere = |rng: &mut Rng| size.map(|length| rng.usize(..length) as f64);
         let level = |rng: &mut Rng| [0.0, 1.0, rng.f64(), rng.f64()][rng.usize(..4)];
         // Each has a centre, a radius and a level.
@@ -66,35 +90,36 @@ impl Content {
                 .collect()
         };
         match self {
-            Self::Noise => (0..count).map(|_| rng.f64()).collect(),
-            Self::Constant => vec![level(rng); count],
+            Self::Noise => drawn(rng, Rng::f64),
+            Self::Constant => {
+                let level = level(rng);
+                Box::new(move |positions| vec![level; positions.len()])
+            }
             Self::Random => {
                 let density = 0.05 + 0.9 * rng.f64();
-                (0..count).map(|_| f64::from(rng.f64() < density)).collect()
+                drawn(rng, move |rng| f64::from(rng.f64() < density))
             }
-            Self::Extremes => (0..count).map(|_| [0.0, 0.0, 1.0, 1.0, 0.005, 0.995][rng.usize(..6)]).collect(),
+            Self::Extremes => drawn(rng, |rng| [0.0, 0.0, 1.0, 1.0, 0.005, 0.995][rng.usize(..6)]),
             Self::Impulse => {
-                let mut pixels = vec![if rng.u8(..4) == 0 { level(rng) } else { 0.0 }; count];
-                (0..rng.u8(1..=3)).for_each(|_| pixels[rng.usize(..count)] = level(rng).max(0.05));
-                pixels
+                let ground = if rng.u8(..4) == 0 { level(rng) } else { 0.0 };
+                let spots = Vec::from_iter((0..rng.u8(1..=3)).map(|_| (level(rng).max(0.05), rng.usize(..count))));
+                let share = move |at| spots.iter().rfind(|spot| spot.1 == at).map_or(ground, |spot| spot.0);
+                Box::new(move |positions| positions.map(&share).collect())
             }
             Self::Boolean | Self::Labels => {
                 let discs = discs(rng);
-                let cover = |point| {
-                    discs.iter().find(|&&(centre, radius, _)| squared_distance(point, centre) <= radius * radius)
-                };
-                points
-                    .map(|point| {
-                        cover(point).map_or(0.0, |&(_, _, level)| if self == Self::Labels { level } else { 1.0 })
-                    })
-                    .collect()
+                by_point(size, move |point| {
+                    let cover =
+                        discs.iter().find(|&&(centre, radius, _)| squared_distance(point, centre) <= radius * radius);
+                    cover.map_or(0.0, |&(_, _, level)| if self == Self::Labels { level } else { 1.0 })
+                })
             }
             Self::Blobs => {
                 let discs = discs(rng);
                 let bump = |point, &(centre, radius, level): &(Point, f64, f64)| {
                     level / (1.0 + squared_distance(point, centre) / (radius * radius)).powi(2)
                 };
-                points.map(|point| discs.iter().map(|disc| bump(point, disc)).sum::<f64>().min(1.0)).collect()
+                by_point(size, move |point| discs.iter().map(|disc| bump(point, disc)).sum::<f64>().min(1.0))
             }
             Self::Step | Self::Ramp => {
                 // Half of them run along an axis or a diagonal.
@@ -106,15 +131,15 @@ impl Content {
                 }
                 let (centre, dark, light) = (somewhere(rng), 0.45 * level(rng), 1.0 - 0.45 * level(rng));
                 let along =
-                    |point: Point| (0..3).map(|axis| (point[axis] - centre[axis]) * direction[axis]).sum::<f64>();
-                let share = |point| {
+                    move |point: Point| (0..3).map(|axis| (point[axis] - centre[axis]) * direction[axis]).sum::<f64>();
+                let share = move |point| {
                     if self == Self::Step {
                         f64::from(along(point) >= 0.0)
                     } else {
                         (0.5 + along(point) / longest).clamp(0.0, 1.0)
                     }
                 };
-                points.map(|point| dark + (light - dark) * share(point)).collect()
+                by_point(size, move |point| dark + (light - dark) * share(point))
             }
         }
     }

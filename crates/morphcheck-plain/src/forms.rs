@@ -181,7 +181,8 @@ pub fn painted(guess: &Guess, shape: &[usize], content: &str, rng: &mut Rng) -> 
         _ => (low + (high - low) * share).min(high),
     };
     let (painter, (&width, rows)) = (NAMED.iter().find(|it| it.0 == input_content(content))?.1, shape.split_last()?);
-    let mut part = || Vec::from_iter(painter.paint([1, rows.iter().product(), width], rng).into_iter().map(number));
+    let height = rows.iter().product();
+    let mut part = || Vec::from_iter(painter.paint([1, height, width], rng)(0..height * width).into_iter().map(number));
     if guess.dtype.is_complex() {
         let numbers = Vec::from_iter(part().into_iter().zip(part()).map(|(re, im)| Complex::new(re, im)));
         return Array::from_complexes(guess.dtype, shape.into(), &numbers).ok();

@@ -12,12 +12,14 @@ mod offset;
 pub mod results;
 pub mod rounding;
 mod smallest;
+mod snap;
 
 pub use inputs::Arrays;
 use morphcheck_formula::Domain;
 
 pub const DOMAIN: Domain = Domain {
     input_kinds: inputs::KINDS,
+    functions: snap::FUNCTIONS,
     catalog: &[
         include_str!("../catalog/pure.toml"),
         include_str!("../catalog/numbers.toml"),

@@ -1,22 +1,13 @@
 //! The batch loop. A source gives cases by position, their calls travel together, and each position is settled in order.
 
 use std::ops::{ControlFlow, Range};
-use std::time::Duration;
 
-use morphcheck::runner::{self, Deliver, Schedule};
 use morphcheck_formula::formula::batch;
 use morphcheck_formula::{Caller, Case, Halt, Memo, Question, Ruling};
 use morphcheck_subject::interrupt;
 use morphcheck_suite::Suite;
 use morphcheck_value::Value;
 
-use crate::clock::Deadline;
-use crate::failure::Symptom;
-use crate::worker::Worker;
-
-const LARGEST_CHUNK: u64 = 256;
-/// Only the flights of one chunk share their round trips to the subject, and one flight may take a tenth of this.
-const DRIVEN_CHUNK_TIME: Duration = Duration::from_secs(1);
 /// A batch takes no more cases once its inputs hold this many values.
 const BATCH_WEIGHT: usize = 1 << 16;
 
@@ -71,18 +62,15 @@ pub fn judge(suite: &Suite, caller: &mut dyn Caller, parts: &[Part]) -> Result<V
     batch::judge_set(questions(suite, parts), &suite.callees, caller)
 }
 
-/// Judges up to `width` of the first positions that have parts, and takes those that were settled off the range.
-pub fn run_batch(
-    suite: &Suite,
-    caller: &mut dyn Caller,
-    positions: &mut Range<u64>,
+/// The parts of up to `width` of the first positions that have any, and of those between them.
+pub(crate) fn gather(
+    positions: Range<u64>,
     width: usize,
     mut source: impl FnMut(u64) -> Parts,
-    mut settle: impl FnMut(Judged) -> ControlFlow<()>,
-) -> Result<(), Halt> {
+) -> Result<Vec<Vec<Part>>, Halt> {
     interrupt::check()?;
     let (mut all, mut weight, mut taken) = (Vec::new(), 0, 0);
-    for position in positions.clone() {
+    for position in positions {
         let parts = match source(position) {
             Ok(parts) => parts,
             Err(halt) if all.is_empty() => return Err(halt),
@@ -96,6 +84,17 @@ pub fn run_batch(
             break;
         }
     }
+    Ok(all)
+}
+
+/// Takes the positions that were settled off the range.
+pub(crate) fn judge_all(
+    suite: &Suite,
+    caller: &mut dyn Caller,
+    positions: &mut Range<u64>,
+    all: &[Vec<Part>],
+    mut settle: impl FnMut(Judged) -> ControlFlow<()>,
+) -> Result<(), Halt> {
     let sets = Vec::from_iter(all.iter().map(|parts| questions(suite, parts)));
     batch::judge(&sets, &suite.callees, caller, |at, rulings, memo| {
         positions.start += 1;
@@ -103,48 +102,15 @@ pub fn run_batch(
     })
 }
 
-/// Runs positions on all the workers. `digest` reads each on its own thread, and `absorb` gets what it makes of them
-/// in order, so that nothing depends on the number of workers.
-pub fn run<W: Worker, T: Send>(
+/// Judges up to `width` of the first positions that have parts, and takes those that were settled off the range.
+pub fn run_batch(
     suite: &Suite,
-    workers: &mut [W],
-    positions: Range<u64>,
-    deadline: Deadline,
-    source: impl Fn(u64) -> Parts + Sync,
-    digest: impl Fn(Judged) -> T + Sync,
-    mut absorb: impl FnMut(Vec<T>) -> ControlFlow<()> + Send,
+    caller: &mut dyn Caller,
+    positions: &mut Range<u64>,
+    width: usize,
+    source: impl FnMut(u64) -> Parts,
+    settle: impl FnMut(Judged) -> ControlFlow<()>,
 ) -> Result<(), Halt> {
-    let work = |worker: &mut W, mut chunk: Range<u64>, deliver: &mut Deliver<Result<Vec<T>, Halt>>| {
-        while !chunk.is_empty() {
-            let mut results = Vec::new();
-            let settle = |judged: Judged| {
-                // A slow failure may stop its relation, which the rest of the chunk should hear of first.
-                let is_slow = judged.rulings.iter().filter_map(Symptom::of).any(|it| it.kind.is_slow());
-                results.push(digest(judged));
-                if is_slow { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            let ending = worker.load().and_then(|()| run_batch(suite, worker, &mut chunk, usize::MAX, &source, settle));
-            if !results.is_empty() && deliver(results.len() as u64, Ok(results)).is_break() {
-                return;
-            }
-            if let Err(halt) = ending {
-                // It stands for the rest of the chunk: a gap would stop the run before the error's turn came.
-                _ = deliver((chunk.end - chunk.start).max(1), Err(halt));
-                return;
-            }
-        }
-    };
-    let mut ending = Ok(());
-    let is_driven = suite.relations.iter().any(|it| it.formula.is_driven);
-    let chunk_time = if is_driven { DRIVEN_CHUNK_TIME } else { runner::CHUNK_TIME };
-    let schedule =
-        Schedule { indices: positions, largest_chunk: LARGEST_CHUNK, chunk_time, is_late: &|| deadline.is_past() };
-    runner::run(&schedule, workers, work, |_, results| match results {
-        Ok(results) => absorb(results),
-        Err(halt) => {
-            ending = Err(halt);
-            ControlFlow::Break(())
-        }
-    });
-    ending
+    let all = gather(positions.clone(), width, source)?;
+    judge_all(suite, caller, positions, &all, settle)
 }

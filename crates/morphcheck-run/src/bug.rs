@@ -129,22 +129,36 @@ impl Bug {
         self.failure.kind
     }
 
+    /// Whether a violation of that relation might be this bug.
+    fn is_kin(&self, suite: &Suite, relation: usize) -> bool {
+        let [own, other] = [self.relation, relation].map(|it| &suite.relations[it].formula);
+        let is_alike = (&other.callees, &other.inputs) == (&own.callees, &own.inputs);
+        self.kind() == FailureKind::Violation && is_alike && !suite.is_slow(relation)
+    }
+
+    fn is_breaking(&self, investigator: &Investigator, worker: &mut dyn Worker, relation: usize) -> bool {
+        investigator.judge_afresh(worker, relation, &self.case, &[]).is_ok_and(|it| self.symptom.shows_in(&it))
+    }
+
+    /// Whether its case shows that failure too, which then needs no shrinking of its own.
+    pub fn stands_for(&self, investigator: &Investigator, worker: &mut dyn Worker, other: &RawFailure) -> bool {
+        let suite = investigator.suite;
+        self.is_kin(suite, other.relation)
+            && other.symptom == self.symptom
+            && suite.expects(other.relation, other.symptom.kind) == self.failure.expected
+            && [self.relation, other.relation].iter().all(|&it| suite.relations[it].may_fail.is_none())
+            && self.is_breaking(investigator, worker, other.relation)
+    }
+
     /// Makes the calls by which it is compared with violations of these relations, where one has no condition.
     pub fn compare(&mut self, investigator: &Investigator, worker: &mut dyn Worker, others: &[usize]) {
         let suite = investigator.suite;
         let own = &suite.relations[self.relation].formula;
-        let is_kin = |other: &usize| {
-            let formula = &suite.relations[*other].formula;
-            (&formula.callees, &formula.inputs) == (&own.callees, &own.inputs) && !suite.is_slow(*other)
-        };
-        let kin = Vec::from_iter(others.iter().copied().filter(is_kin));
-        if self.kind() != FailureKind::Violation || kin.is_empty() {
+        let kin = Vec::from_iter(others.iter().copied().filter(|&it| self.is_kin(suite, it)));
+        if kin.is_empty() {
             return;
         }
-        let breaks = |&other: &usize| {
-            investigator.judge_afresh(worker, other, &self.case, &[]).is_ok_and(|it| self.symptom.shows_in(&it))
-        };
-        self.breaks = kin.into_iter().filter(breaks).collect();
+        self.breaks = kin.into_iter().filter(|&it| self.is_breaking(investigator, worker, it)).collect();
         let stream = Stream::new(suite.seed()).named("grouping");
         let fails = |index| {
             let case = suite.group_of(self.relation).cases.probe(stream, index, None).ok()?;
@@ -152,6 +166,7 @@ impl Bug {
             let failed = self.symptom.shows_in(&ruling);
             ((failed || matches!(ruling.judgement, Judgement::Held(_))) && !is_own_follow_up(&ruling)).then_some(failed)
         };
-        self.pattern = (0..PROBES).take_while(|_| !own.is_driven && !investigator.is_late()).map(fails).collect();
+        let is_wanted = !own.is_driven && !suite.options.fail_fast;
+        self.pattern = (0..PROBES).take_while(|_| is_wanted && !investigator.is_late()).map(fails).collect();
     }
 }

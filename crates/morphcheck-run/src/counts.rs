@@ -62,6 +62,8 @@ pub struct RelationTally {
     pub error: Option<FormulaError>,
     /// The share of its patience that slow failures have used.
     pub slowness: f64,
+    #[serde(default)]
+    pub has_failed_enough: bool,
 }
 
 /// A tolerance may be infinite, which JSON can't say.
@@ -93,10 +95,10 @@ impl RelationTally {
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.error.is_some() || self.slowness >= 1.0
+        self.error.is_some() || self.slowness >= 1.0 || self.has_failed_enough
     }
 
-    fn join(&mut self, other: Self) {
+    pub(crate) fn join(&mut self, other: Self) {
         add(&mut self.checked, other.checked);
         add(&mut self.failed, other.failed);
         add(&mut self.skipped, other.skipped);
@@ -155,6 +157,9 @@ pub struct Counts {
     pub failed_fast: bool,
     #[serde(default)]
     pub guided: Guided,
+    /// One for each that it has passed. A shard notes there the relations that might be stopped, with their counts.
+    #[serde(default)]
+    pub milestones: Vec<Vec<(usize, RelationTally)>>,
 }
 
 impl Counts {

@@ -1,5 +1,6 @@
 //! Confirms a failure in a fresh worker, rules out a flaky subject, shrinks the case, and explains it.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use morphcheck::results::FailureKind;
@@ -7,22 +8,38 @@ use morphcheck_formula::formula::batch::judge_one;
 use morphcheck_formula::{Case, Halt, Ruling};
 use morphcheck_subject::Limits;
 
+use morphcheck_value::Value;
+
 use crate::failure::{Investigation, RawFailure, Symptom};
 use crate::flakiness::{self, Flakiness};
 use crate::investigator::Investigator;
-use crate::shrink::Shrinker;
+use crate::shrink::{Next, Shrinker, Shrunk};
 use crate::worker::Worker;
 use crate::{explain, history};
 
 const SHRINK_STEPS: usize = 3000;
 const SLOW_SHRINKS: usize = 40;
-/// How often the calls of a failure are repeated to see whether their answers change.
-const REPEATS: usize = 2;
-const REPEATS_WHEN_SHRUNK: usize = 8;
+/// Cases that passed are remembered if they weigh no more than this.
+const MOST_REMEMBERED: usize = 4096;
+
+struct Thoroughness {
+    /// How often the calls of a failure are repeated to see whether their answers change.
+    repeats: usize,
+    repeats_when_shrunk: usize,
+    /// As in `Effort`.
+    patience: usize,
+}
+
+const THOROUGH: Thoroughness = Thoroughness { repeats: 2, repeats_when_shrunk: 8, patience: 500 };
+const FAIL_FAST: Thoroughness = Thoroughness { repeats: 1, repeats_when_shrunk: 1, patience: 40 };
 
 impl Investigator<'_> {
     fn is_noisy(&self, relation: usize) -> bool {
         self.suite.relations[relation].formula.repeats.is_some()
+    }
+
+    fn thoroughness(&self) -> Thoroughness {
+        if self.suite.options.fail_fast { FAIL_FAST } else { THOROUGH }
     }
 
     pub fn investigate(&self, worker: &mut dyn Worker, mut found: Investigation) -> Investigation {
@@ -31,24 +48,36 @@ impl Investigator<'_> {
         found
     }
 
+    /// Runs the case in a fresh worker, and its calls again. Returns that worker's ruling if it doesn't fail there.
+    pub(crate) fn confirm(&self, worker: &mut dyn Worker, found: &mut Investigation) -> Result<Option<Ruling>, Halt> {
+        let RawFailure { relation, case, .. } = &found.first;
+        if !self.suite.is_slow(*relation) {
+            let fresh = self.judge_afresh(worker, *relation, case, &[])?;
+            // A failure that the suite expects can't stand for one that it doesn't.
+            let is_expected = |it: &Symptom| self.suite.expects(*relation, it.kind);
+            let Some(symptom) = Symptom::of(&fresh).filter(|it| !is_expected(it) || is_expected(&found.first.symptom))
+            else {
+                return Ok(Some(fresh));
+            };
+            found.smallest = RawFailure { symptom, ruling: fresh, history: Vec::new(), ..found.first.clone() };
+            found.flakiness = self.flakiness(worker, &found.smallest, self.thoroughness().repeats)?;
+        }
+        (self.on_confirmed)(found);
+        Ok(None)
+    }
+
     /// Leaves `found` fit to report at every step, since any may be interrupted.
     fn pursue(&self, worker: &mut dyn Worker, found: &mut Investigation) -> Result<(), Halt> {
-        let RawFailure { relation, case, .. } = &found.first;
-        if self.suite.is_slow(*relation) || self.suite.relations[*relation].tolerates(found.first.symptom.kind) {
+        let (relation, kind) = (found.first.relation, found.first.symptom.kind);
+        if self.suite.relations[relation].tolerates(kind) {
             return Ok(());
         }
-        let fresh = self.judge_afresh(worker, *relation, case, &[])?;
-        // A failure that the suite expects can't stand for one that it doesn't.
-        let is_expected = |it: &Symptom| self.suite.expects(*relation, it.kind);
-        let Some(symptom) = Symptom::of(&fresh).filter(|it| !is_expected(it) || is_expected(&found.first.symptom))
-        else {
+        if let Some(fresh) = self.confirm(worker, found)? {
             // What a noisy subject did once needn't happen again, and has been weighed already.
-            let is_weighed = self.is_noisy(*relation) && found.first.symptom.kind == FailureKind::Violation;
+            let is_weighed = self.is_noisy(relation) && kind == FailureKind::Violation;
             return if is_weighed { Ok(()) } else { self.pursue_history(worker, found, &fresh) };
-        };
-        found.smallest = RawFailure { symptom, ruling: fresh, history: Vec::new(), ..found.first.clone() };
-        found.flakiness = self.flakiness(worker, &found.smallest, REPEATS)?;
-        if !self.suite.relations[found.first.relation].shrinks() {
+        }
+        if self.suite.is_slow(relation) || !self.suite.relations[relation].shrinks() {
             return Ok(());
         }
         if found.flakiness.is_some() {
@@ -56,8 +85,8 @@ impl Investigator<'_> {
         }
         self.shrink_claim(worker, found)?;
         self.shrink(worker, found)?;
-        found.flakiness = self.flakiness(worker, &found.smallest, REPEATS_WHEN_SHRUNK)?;
-        if found.flakiness.is_none() && found.interaction.is_none() {
+        found.flakiness = self.flakiness(worker, &found.smallest, self.thoroughness().repeats_when_shrunk)?;
+        if found.flakiness.is_none() && found.interaction.is_none() && !self.suite.options.fail_fast {
             worker.set_limits(self.hasty_limits(found.kind()));
             found.explanation = explain::explain(self, worker, found)?;
         }
@@ -112,14 +141,13 @@ impl Investigator<'_> {
         Limits { timeout, memory }
     }
 
-    fn smallest<T>(
-        &self,
-        start: &RawFailure,
-        test: impl FnMut(&Case) -> Result<Option<T>, Halt>,
-    ) -> (Option<(Case, T)>, Result<(), Halt>) {
-        let shrinker = Shrinker { steps: SHRINK_STEPS, slow_failures: SLOW_SHRINKS, deadline: self.deadline };
+    fn shrinker(&self) -> Shrinker {
+        Shrinker { steps: SHRINK_STEPS, slow_failures: SLOW_SHRINKS, deadline: self.deadline }
+    }
+
+    fn smallest<T>(&self, start: &RawFailure, test: impl FnMut(&Case) -> Result<Option<T>, Halt>) -> Shrunk<Case, T> {
         let cases = &self.suite.group_of(start.relation).cases;
-        shrinker.shrink(cases, start.case.clone(), test, |_| start.symptom.kind.is_slow())
+        self.shrinker().shrink(cases, start.case.clone(), test, |_| start.symptom.kind.is_slow())
     }
 
     /// A head start where calls are slow: `when` may make many more of them than the claim, so it is asked only at the end.
@@ -148,13 +176,37 @@ impl Investigator<'_> {
     fn shrink(&self, worker: &mut dyn Worker, found: &mut Investigation) -> Result<(), Halt> {
         let start = found.smallest.clone();
         worker.set_limits(self.hasty_limits(start.symptom.kind));
-        let (smallest, ending) = self.smallest(&start, |case| {
-            // It must not slip into another bug of the same relation.
-            if found.interaction.as_ref().is_some_and(|it| !it.owns(&self.suite.group_of(start.relation).cases, case)) {
-                return Ok(None);
-            }
-            Ok(Some(self.judge(worker, start.relation, case)?).filter(|ruling| start.symptom.shows_in(ruling)))
-        });
+        let (cases, mut passed) = (&self.suite.group_of(start.relation).cases, Vec::new());
+        // It must not slip into another bug of the same relation.
+        let is_own = |case: &Case| found.interaction.as_ref().is_none_or(|it| it.owns(cases, case));
+        let test = |next: Next<Case>| {
+            let is_open = |(_, case): &(usize, Case)| is_own(case) && !passed.contains(case);
+            // Those that run into a limit are no quicker side by side.
+            let breadth = if start.symptom.kind.is_slow() { 1 } else { worker.breadth() };
+            let (tried, mut first) =
+                (Vec::from_iter(std::iter::from_fn(next).enumerate().filter(is_open).take(breadth)), None);
+            let mut open = tried.iter();
+            self.probe(
+                worker,
+                start.relation,
+                tried.len() as u64,
+                |at| Ok(tried[at as usize].1.clone()),
+                |case, ruling| {
+                    let place = open.next().map_or(0, |it| it.0);
+                    if start.symptom.shows_in(ruling) {
+                        first = Some((place, case.clone(), ruling.clone()));
+                        return ControlFlow::Break(());
+                    }
+                    if case.iter().map(Value::weight).sum::<usize>() <= MOST_REMEMBERED {
+                        passed.push(case.clone());
+                    }
+                    ControlFlow::Continue(())
+                },
+            )?;
+            Ok(first)
+        };
+        let (patience, is_slow) = (self.thoroughness().patience, |_: &Ruling| start.symptom.kind.is_slow());
+        let (smallest, ending) = self.shrinker().shrink_ahead(cases, start.case.clone(), patience, test, is_slow);
         worker.set_limits(self.suite.limits);
         let Some((case, ruling)) = smallest else { return ending };
         if ending.is_ok() || !start.symptom.kind.is_slow() {
@@ -175,7 +227,7 @@ impl Investigator<'_> {
                 return Ok(None);
             }
             let raw = RawFailure { case: case.clone(), ruling, ..found.smallest.clone() };
-            Ok(self.flakiness(worker, &raw, REPEATS)?.map(|flakiness| (raw, flakiness)))
+            Ok(self.flakiness(worker, &raw, THOROUGH.repeats)?.map(|flakiness| (raw, flakiness)))
         });
         if let Some((_, (raw, flakiness))) = smallest {
             (found.smallest, found.flakiness) = (raw, Some(flakiness));

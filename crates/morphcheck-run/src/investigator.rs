@@ -11,6 +11,8 @@ use morphcheck_suite::Suite;
 
 use crate::batch::{Part, run_batch};
 use crate::clock::Deadline;
+use crate::failure::Investigation;
+use crate::team::Apart;
 use crate::worker::Worker;
 
 /// The clock is read after so many probes.
@@ -24,6 +26,7 @@ pub struct Investigator<'a> {
     /// No call that returned has taken longer.
     pub slowest: Duration,
     pub deadline: Deadline,
+    pub on_confirmed: &'a (dyn Fn(&Investigation) + Sync),
 }
 
 /// Sends calls singly, so that each one's prints are its own.
@@ -47,7 +50,7 @@ pub fn restore(worker: &mut dyn Worker, mut history: &[Arc<Call>]) -> Result<(),
 impl<'a> Investigator<'a> {
     /// With no deadline.
     pub fn new(suite: &'a Suite, subjects: Option<&'a Subjects>) -> Self {
-        Self { suite, subjects, slowest: Duration::ZERO, deadline: Deadline::NEVER }
+        Self { suite, subjects, slowest: Duration::ZERO, deadline: Deadline::NEVER, on_confirmed: &|_| {} }
     }
 
     pub fn is_late(&self) -> bool {
@@ -81,7 +84,8 @@ impl<'a> Investigator<'a> {
         let (mut positions, mut flow) = (0..count, ControlFlow::Continue(()));
         while !positions.is_empty() && flow.is_continue() && !self.is_late() {
             let source = |position| Part::one(case(position)?, relation);
-            run_batch(self.suite, worker, &mut positions, PROBES_AT_ONCE, source, |judged| {
+            let width = PROBES_AT_ONCE.max(worker.breadth());
+            run_batch(self.suite, &mut Apart(worker), &mut positions, width, source, |judged| {
                 flow = observe(&judged.parts[0].case, &judged.rulings[0]);
                 if self.is_late() { ControlFlow::Break(()) } else { flow }
             })?;

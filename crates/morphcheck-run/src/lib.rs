@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod announcer;
 pub mod batch;
 pub mod bug;
 mod clock;
@@ -19,6 +20,8 @@ mod history;
 pub mod interactions;
 mod investigate;
 mod investigator;
+mod large;
+pub mod milestones;
 pub mod option_table;
 pub mod pipeline;
 mod progress;
@@ -28,14 +31,17 @@ pub mod store;
 pub mod suite_summary;
 pub mod sweep;
 pub mod tally;
+mod team;
+pub mod threads;
 mod worker;
 
+pub use announcer::Announcer;
 pub use bug::{Bug, Storage};
 pub use clock::{Clock, Deadline, SYSTEM_CLOCK};
 pub use counts::{Counts, RelationTally, Standing, Undecided};
 pub use failure::{Investigation, Origin, RawFailure, Symptom};
 pub use investigator::Investigator;
-pub use progress::{Progress, Watcher};
+pub use progress::{Progress, SHORT_RUN, Watcher};
 pub use store::journal::{Entry, Journal};
 pub use store::saved::Saved;
 pub use suite_summary::SuiteSummary;

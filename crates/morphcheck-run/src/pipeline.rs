@@ -15,6 +15,7 @@ use crate::failure::{Investigation, Origin};
 use crate::investigator::Investigator;
 use crate::option_table::OptionTable;
 use crate::tally::Tally;
+use crate::team::Team;
 use crate::worker::Worker;
 use crate::{grouping, interactions, sweep};
 
@@ -54,7 +55,8 @@ fn distinct(
     let whole = whole_tally(investigator.suite, workers, tally);
     let distinct = grouping::distinct(investigator.suite, std::mem::take(&mut tally.failures));
     let split = runner::map(workers, &distinct, |worker, (source, failure)| {
-        if investigator.suite.relations[failure.first.relation].tolerates(failure.first.symptom.kind) {
+        let suite = investigator.suite;
+        if suite.options.fail_fast || suite.relations[failure.first.relation].tolerates(failure.first.symptom.kind) {
             return vec![(source.clone(), failure.clone())];
         }
         let [whole, own] = [&whole.counts, &tally.counts].map(|it| &it.relations[failure.first.relation]);
@@ -79,7 +81,7 @@ pub fn bugs(
         return Default::default();
     }
     let failures = Vec::from_iter(distinct(investigator, workers, tally).into_iter().enumerate());
-    let found = runner::map(workers, &failures, |worker, (at, (source, failure))| {
+    let examine = |worker: &mut dyn Worker, (at, (source, failure)): &(usize, (FirstSeen, Investigation))| {
         if let Some(bug) = known.get(at).filter(|it| it.source.key == source.key) {
             return (bug.clone(), None);
         }
@@ -89,7 +91,20 @@ pub fn bugs(
             finished(*at, &bug);
         }
         (bug, found.halt)
-    });
+    };
+    let found = match investigator.suite.options.fail_fast {
+        false => runner::map(&mut Team::divide(workers, failures.len()), &failures, |team, it| examine(team, it)),
+        true => {
+            let (mut found, team) = (Vec::<(Bug, _)>::new(), &mut Team::divide(workers, 1)[0]);
+            for each @ (_, (_, failure)) in &failures {
+                match found.iter_mut().find(|(bug, _)| bug.stands_for(investigator, team, &failure.first)) {
+                    Some((bug, _)) => bug.relations.push(failure.first.relation),
+                    None => found.push(examine(team, each)),
+                }
+            }
+            found
+        }
+    };
     let (bugs, halts): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     let compared = runner::map(workers, &bugs, |worker, bug| {
         let needs_calls = |other: &&Bug| {

@@ -1,5 +1,10 @@
 //! What a campaign tells of itself while it runs.
 
+use std::time::Duration;
+
+/// A run that is over so soon needs to say nothing before its report.
+pub const SHORT_RUN: Duration = Duration::from_secs(2);
+
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
     Starting,
@@ -7,6 +12,8 @@ pub enum Progress<'a> {
     Notice(&'a str),
     /// Where this run keeps its progress, and its budget.
     Journal(&'a std::path::Path, Option<std::time::Duration>),
+    /// It is confirmed, and not yet shrunk.
+    Failure(&'a morphcheck_report::Failure),
     /// The total is unknown when only the budget ends the run.
     Cases {
         done: u64,

@@ -2,10 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use morphcheck::shrink::Shrink;
+use morphcheck::shrink::{Effort, Shrink, shrink_ahead};
 use morphcheck_formula::Halt;
 
 use crate::clock::Deadline;
+
+pub type Shrunk<C, T> = (Option<(C, T)>, Result<(), Halt>);
+pub type Next<'a, C> = &'a mut dyn FnMut() -> Option<C>;
 
 pub struct Shrinker {
     /// The most cases to test.
@@ -24,18 +27,34 @@ impl Shrinker {
         start: C,
         mut test: impl FnMut(&C) -> Result<Option<T>, Halt>,
         is_slow: impl Fn(&T) -> bool,
-    ) -> (Option<(C, T)>, Result<(), Halt>) {
+    ) -> Shrunk<C, T> {
+        let test_next = |next: Next<C>| {
+            let Some(case) = next() else { return Ok(None) };
+            Ok(test(&case)?.map(|found| (0, case, found)))
+        };
+        self.shrink_ahead(space, start, usize::MAX, test_next, is_slow)
+    }
+
+    /// `test` takes as many cases as it likes, and gives the first in which it finds something, with its place.
+    pub fn shrink_ahead<C, T>(
+        &self,
+        space: &impl Shrink<C>,
+        start: C,
+        patience: usize,
+        mut test: impl FnMut(Next<C>) -> Result<Option<(usize, C, T)>, Halt>,
+        is_slow: impl Fn(&T) -> bool,
+    ) -> Shrunk<C, T> {
         let (mut latest, mut ending, mut slow) = (None, Ok(()), 0);
-        let case = morphcheck::shrink::shrink(space, start, self.steps, |case| {
+        let case = shrink_ahead(space, start, Effort { steps: self.steps, patience }, |next| {
             if self.deadline.is_past() || slow >= self.slow_failures {
                 return ControlFlow::Break(());
             }
-            match test(case) {
-                Ok(None) => ControlFlow::Continue(false),
-                Ok(Some(found)) => {
+            match test(next) {
+                Ok(None) => ControlFlow::Continue(None),
+                Ok(Some((place, case, found))) => {
                     slow += usize::from(is_slow(&found));
                     latest = Some(found);
-                    ControlFlow::Continue(true)
+                    ControlFlow::Continue(Some((place, case)))
                 }
                 Err(halt) => {
                     ending = Err(halt);

@@ -3,17 +3,19 @@
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use morphcheck_formula::{Halt, Problem};
+use morphcheck_formula::{Case, Halt, Problem, Ruling};
 use morphcheck_suite::Suite;
 
-use crate::batch::{self, Judged, Part, asked, own_cases};
+use crate::batch::{self, Part, asked, own_cases};
 use crate::clock::Deadline;
 use crate::failure::{Origin, RawFailure};
-use crate::investigator::restore;
+use crate::investigator::{Investigator, restore};
 use crate::option_table::OptionTable;
+use crate::progress::SHORT_RUN;
 use crate::store::files::shown;
 use crate::store::saved::Saved;
 use crate::tally::{CaseOutcome, CaseResult, Tally};
+use crate::threads::{self, Digest, Pace};
 use crate::worker::Worker;
 use crate::{constant, coverage};
 
@@ -71,22 +73,51 @@ pub fn sweep(
         let row = || OptionTable::suits(cases).then(|| cases.row(case)).flatten();
         (!cases.is_filtered_out(case)).then(|| (group, coverage::outlines(cases, case), row()))
     };
-    let digest = |judged: Judged| {
-        let index = share.index(judged.position);
-        let outcome =
-            |((relation, case), ruling)| (relation, CaseOutcome::of(relation, ruling, case, Origin::Index(index)));
-        let is_refuted = |callee: usize, fill: usize| signals.refuted[callee][fill].load(Relaxed);
-        CaseResult {
-            calls: judged.memo.call_count() as u64,
-            outlines: judged.parts.iter().filter_map(outline).collect(),
-            constants: constant::try_constants(suite, index, &judged, is_refuted),
-            seen: asked(judged.parts).zip(judged.rulings).map(outcome).collect(),
-        }
+    let start = |position, parts: &[Part]| CaseResult {
+        index: share.index(position),
+        outlines: parts.iter().filter_map(outline).collect(),
+        constants: Vec::new(),
+        seen: Vec::with_capacity(suite.relations.len()),
     };
-    let ending = batch::run(suite, workers, positions, deadline, source, digest, |results| {
+    let add = |result: &mut CaseResult, relation: usize, case: &Case, ruling: Ruling| {
+        let is_refuted = |callee: usize, fill: usize| signals.refuted[callee][fill].load(Relaxed);
+        let question = (&suite.relations[relation].formula, &case[..]);
+        constant::try_constants(suite, result.index, question, &ruling, is_refuted, &mut result.constants);
+        result.seen.push((relation, CaseOutcome::of(relation, ruling, case, Origin::Index(result.index))));
+    };
+    let pace = Pace { deadline, is_paused: &|| signals.is_paused.load(Relaxed) };
+    let ending = threads::run(suite, workers, positions, pace, source, Digest { start, add }, |results| {
         let flow = results.into_iter().try_for_each(|result| tally.absorb(result));
         observe(tally);
         flow
     });
     tally.halt = ending.err();
+}
+
+/// The same, but a run that is not over at once pauses for each new failure, to confirm and announce it.
+pub fn announcing(
+    investigator: &Investigator,
+    workers: &mut [impl Worker],
+    deadline: Deadline,
+    tally: &mut Tally,
+    mut observe: impl FnMut(&Tally) + Send,
+) {
+    let (short_run, mut known) = (Deadline::after(deadline.clock, Some(SHORT_RUN)), 0);
+    loop {
+        sweep(investigator.suite, workers, deadline, tally, |tally| {
+            tally.signals.is_paused.fetch_or(tally.failures.len() > known && short_run.is_past(), Relaxed);
+            observe(tally);
+        });
+        if !tally.signals.is_paused.swap(false, Relaxed)
+            || tally.halt.is_some()
+            || tally.is_over()
+            || deadline.is_past()
+        {
+            return;
+        }
+        if let Err(halt) = investigator.confirm_new(&mut workers[0], &tally.failures, known) {
+            return tally.halt = Some(halt);
+        }
+        known = tally.failures.len();
+    }
 }

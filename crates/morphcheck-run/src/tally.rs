@@ -15,6 +15,7 @@ use crate::constant::Trial;
 use crate::counts::{Counts, FILLS, FormulaError, MOST_NAMED, RelationTally, Standing, Undecided};
 use crate::describe;
 use crate::failure::{Origin, RawFailure, Symptom};
+use crate::milestones::{ENOUGH_FAILURES, may_stop, milestone};
 
 const MOST_SYMPTOMS: usize = 12;
 const MOST_REASONS: usize = 8;
@@ -59,8 +60,8 @@ impl CaseOutcome {
 
 /// Everything about one index.
 pub struct CaseResult {
+    pub index: u64,
     pub seen: Vec<(usize, CaseOutcome)>,
-    pub calls: u64,
     /// By group: the measures of each input, and the row of options.
     pub outlines: Vec<(usize, Vec<Measures>, Option<Row>)>,
     pub constants: Vec<Trial>,
@@ -71,6 +72,8 @@ pub struct Signals {
     pub stopped: Vec<AtomicBool>,
     /// By callee and fill.
     pub refuted: Vec<[AtomicBool; FILLS]>,
+    /// Whoever observes a sweep may set it. The sweep then returns once the cases that have begun are counted.
+    pub is_paused: AtomicBool,
 }
 
 pub struct Tally<'a> {
@@ -105,8 +108,8 @@ impl<'a> Tally<'a> {
         let relations = vec![RelationTally::default(); suite.relations.len()];
         let counts =
             Counts { relations, constants: vec![Default::default(); suite.callees.len()], ..Counts::default() };
-        let signals =
-            Arc::new(Signals { stopped, refuted: suite.callees.iter().map(|_| Default::default()).collect() });
+        let refuted = suite.callees.iter().map(|_| Default::default()).collect();
+        let signals = Arc::new(Signals { stopped, refuted, is_paused: AtomicBool::default() });
         Self { suite, share, counts, failures: Vec::new(), signals, halt: None, notes: Vec::new() }
     }
 
@@ -161,10 +164,24 @@ impl<'a> Tally<'a> {
         self.counts.failed_fast || self.signals.stopped.iter().enumerate().all(has_ended)
     }
 
+    /// Stops each relation that has failed often enough, at each milestone that comes before the next index.
+    fn pass_milestones(&mut self) {
+        let next = self.share.index(self.counts.done);
+        while let Some(index) = milestone(self.counts.milestones.len()).filter(|&index| index <= next) {
+            let mut noted = Vec::new();
+            for (relation, tally) in self.counts.relations.iter_mut().enumerate() {
+                let may_stop = may_stop(self.suite, relation, index);
+                tally.has_failed_enough |= may_stop && tally.failed >= ENOUGH_FAILURES;
+                self.signals.stopped[relation].fetch_or(tally.is_stopped(), Relaxed);
+                noted.extend((may_stop && self.share != Share::WHOLE).then(|| (relation, tally.clone())));
+            }
+            self.counts.milestones.push(noted);
+        }
+    }
+
     pub fn absorb(&mut self, result: CaseResult) -> ControlFlow<()> {
-        let index = self.share.index(self.counts.done);
+        let index = result.index;
         self.counts.done += 1;
-        self.counts.calls += result.calls;
         let mut has_failed = false;
         for (relation, seen) in result.seen {
             if self.signals.stopped[relation].load(Relaxed) {
@@ -231,6 +248,7 @@ impl<'a> Tally<'a> {
             *standing = (*standing).max(if passed { Standing::Passing } else { Standing::Refuted });
             self.signals.refuted[callee][fill].fetch_or(!passed, Relaxed);
         }
+        self.pass_milestones();
         if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -22,6 +22,16 @@ pub trait Worker: Caller + Send {
     fn slowest(&self) -> Duration {
         Duration::ZERO
     }
+
+    /// How many calls are worth making side by side.
+    fn breadth(&self) -> usize {
+        1
+    }
+
+    /// As `call`, where it doesn't matter which process makes each.
+    fn call_apart(&mut self, calls: &[Arc<Call>]) -> Result<Vec<Reply>, Halt> {
+        self.call(calls)
+    }
 }
 
 impl Worker for Session<'_> {

@@ -185,7 +185,7 @@ def answer_batch(mailbox: Mailbox, functions: list[Callable[..., Any]]) -> None:
                     write((*parts, *alias_of(result, parts, mailbox.ndarray)))
                 else:
                     write(None)
-            result = None
+            result = array = None
             if tracer:
                 write(tracer.take())
         except BaseException as error:

@@ -29,6 +29,8 @@ pub const WORKER_STARTED: u8 = b's';
 pub const BATCH_DONE: u8 = b'd';
 pub const WORKER_ENDED: u8 = b'x';
 const FRAME_BYTES: usize = 9;
+/// A batch ends with the call that takes it past so many bytes. Larger ones save no time, and cost memory.
+const LARGE_BATCH: usize = 1 << 19;
 
 /// Adds to a crash or a timeout what the worker noted as it died.
 pub type Annotate<'a> = &'a dyn Fn(Fault, &str) -> Reply;
@@ -149,20 +151,26 @@ impl Host {
         String::from_utf8_lossy(&notes).into()
     }
 
-    /// Replies to the calls up to the first that ends the worker. Each comes with its function's position in the host.
+    /// Replies to some of the first calls, up to one that ends the worker. Each comes with its function's position in the host.
     pub fn call(&mut self, calls: &[(usize, &Call)], limits: &Limits, annotate: Annotate) -> Result<Vec<Reply>, Halt> {
         if self.worker.is_none() {
             self.start_worker(limits)?;
         }
         self.process.take_prints();
         self.mailbox.end = BODY;
-        calls.iter().for_each(|&(function, call)| write_call(&mut self.mailbox, function, call));
+        let is_last = |&(function, call): &(usize, &Call)| {
+            write_call(&mut self.mailbox, function, call);
+            self.mailbox.end > LARGE_BATCH
+        };
+        let calls = calls.iter().position(is_last).map_or(calls, |last| &calls[..=last]);
         self.mailbox.finish().map_err(system_error)?;
+        // A lone call has been read before its reply is written, so the reply may take its place.
+        let start = if calls.len() == 1 { BODY } else { self.mailbox.end };
         let is_traced = calls[0].1.traced && self.tracing.as_ref().is_some_and(|it| !it.is_none());
         self.mailbox.set(Counter::Traced, is_traced.into());
         self.mailbox.set(Counter::Marker, 0);
         self.mailbox.set(Counter::Calls, calls.len() as u64);
-        self.mailbox.set(Counter::Replies, self.mailbox.end as u64);
+        self.mailbox.set(Counter::Replies, start as u64);
         self.process.send(&[BATCH_READY]);
 
         let event = self.next_event(limits.timeout, limits.startup())?;
@@ -175,10 +183,11 @@ impl Host {
             }
             Event::Silence => self.ask_where().map(|()| Some(limits.timed_out()))?,
         };
-        let start = self.mailbox.end;
         let mut reader = Reader(self.mailbox.read(start).map_err(system_error)?);
         let mut replies: Vec<_> =
             (0..finished).map_while(|_| if is_traced { reader.traced_reply() } else { reader.reply() }).collect();
+        let unread = reader.0.len();
+        self.mailbox.shed(unread);
         let has_died = fault.is_some();
         let notes = if has_died { self.take_notes() } else { String::new() };
         if replies.len() < finished || (finished == 0 && fault.is_none()) {

@@ -1,16 +1,16 @@
 //! Ctrl-C. The first ends the work and leaves time to report; a second ends the program.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use morphcheck::results::FailureKind;
+use morphcheck_formula::interrupt::INTERRUPTED;
+pub use morphcheck_formula::interrupt::check;
 use morphcheck_formula::{Fault, Halt};
 use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM, SIGTSTP};
 
 const SIGNALS_APART: Duration = Duration::from_millis(100);
-
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn listen() -> std::io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
@@ -23,10 +23,6 @@ pub fn listen() -> std::io::Result<()> {
         signal_hook::flag::register_conditional_default(SIGTSTP, Arc::new(true.into()))?;
     }
     crate::caller::listen(|| INTERRUPTED.store(true, Ordering::Relaxed))
-}
-
-pub fn check() -> Result<(), Halt> {
-    if INTERRUPTED.load(Ordering::Relaxed) { Err(Halt::Interrupted) } else { Ok(()) }
 }
 
 /// A scheduler or a shutdown signals every process, in any order. A worker that goes first has not crashed.

@@ -162,3 +162,9 @@ pub fn data_limit(bytes: u64) -> rustix::process::Rlimit {
     let maximum = rustix::process::getrlimit(rustix::process::Resource::Data).maximum;
     rustix::process::Rlimit { current: Some(bytes.min(maximum.unwrap_or(u64::MAX))), maximum }
 }
+
+/// Frees the memory behind a part of an anonymous file, which then reads as zeros. Failing only leaves it in use.
+pub fn discard(file: &File, bytes: std::ops::Range<u64>) {
+    let mode = rustix::fs::FallocateFlags::PUNCH_HOLE | rustix::fs::FallocateFlags::KEEP_SIZE;
+    _ = rustix::fs::fallocate(file, mode, bytes.start, bytes.end - bytes.start);
+}

@@ -9,6 +9,7 @@ use memmap2::MmapMut;
 
 /// Where the requests begin.
 pub const BODY: usize = 64;
+const FIRST_CAPACITY: u64 = 1 << 20;
 
 /// The header's words. `wire.py` has the same.
 #[derive(Clone, Copy)]
@@ -41,7 +42,6 @@ fn map(file: &File) -> io::Result<MmapMut> {
 
 impl Mailbox {
     pub fn create() -> io::Result<Self> {
-        const FIRST_CAPACITY: u64 = 1 << 20;
         let file = crate::linux::anonymous_file()?;
         file.set_len(FIRST_CAPACITY)?;
         let mailbox = Self::open(file)?;
@@ -72,6 +72,14 @@ impl Mailbox {
             self.map = map(&self.file)?;
         }
         Ok(self.map.get(start..).unwrap_or_default())
+    }
+
+    /// Gives its pages back to the system if a reply, which ended so many bytes before its end, has taken very many.
+    pub fn shed(&self, unused: usize) {
+        const MOST_KEPT: usize = 100 << 20;
+        if self.map.len() - unused > MOST_KEPT {
+            crate::linux::discard(&self.file, FIRST_CAPACITY..self.map.len() as u64);
+        }
     }
 
     /// A failure is kept for `finish`.

@@ -197,6 +197,7 @@ impl<'a> Session<'a> {
                 let batch = (0..left.min(calls)).map(|at| (position, if at + 1 == left { call } else { &plain }));
                 let mut replies = self.send(program, &Vec::from_iter(batch))?;
                 left -= replies.len() as u64;
+                self.subjects.count_calls(replies.len());
                 let failed = replies.iter().position(|it| it.result().is_none());
                 last = failed.map(|at| replies.remove(at)).or(replies.pop());
                 if last.as_ref().and_then(Reply::result).is_none() {
@@ -316,6 +317,9 @@ impl Caller for Session<'_> {
                 Call { repeated: true, .. } => vec![self.repeat(program, batch[0])?],
                 _ => self.send(program, &batch)?,
             };
+            subjects.count_calls(
+                batch[..answered.len()].iter().filter(|it| it.1.operation.is_none() && !it.1.repeated).count(),
+            );
             let was_slow = answered.iter().any(is_slow);
             for (at, reply) in places.into_iter().zip(answered) {
                 replies[at] = Some(received(reply, &calls[at], subject(&calls[at]).takes_lists));
@@ -380,6 +384,11 @@ fn refusal(call: &Call, subject: &Subject) -> Option<Answer> {
 
 /// Makes arrays of a list-taker's lists, and gives a result the geometry and layout of the first argument.
 fn received(mut reply: Reply, call: &Call, takes_lists: bool) -> Reply {
+    for (after, before) in reply.args_after.iter_mut().flatten().zip(call.values()) {
+        if let (Value::Array(after), Value::Array(before)) = (after, before) {
+            Arc::make_mut(after).share_with(before);
+        }
+    }
     let (Answer::Returned(result), None) = (&mut reply.answer, call.operation) else { return reply };
     let first = call.args.first().and_then(Value::as_array);
     if takes_lists

@@ -1,6 +1,7 @@
 //! A suite's subjects, built and ready to be started.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 
 use morphcheck_formula::driver::{Simulator, Surroundings};
@@ -38,6 +39,7 @@ pub struct Subjects {
     pub(crate) simulator: Option<Simulator>,
     /// If even plain sessions are confined.
     pub(crate) confinement: Option<Confinement>,
+    calls: AtomicU64,
 }
 
 /// The Python functions that have one home.
@@ -114,11 +116,21 @@ impl Subjects {
             places: Places::default(),
             limits,
             simulator,
+            calls: AtomicU64::default(),
         };
         let built = (0..ready.subjects.len())
             .map(|callee| ready.build(callee, builder).map_err(|halt| located(halt, &ready.subjects[callee].1.span)));
         ready.built = built.collect::<Result<_, _>>()?;
         Ok(ready)
+    }
+
+    /// How many calls its sessions have made.
+    pub fn calls(&self) -> u64 {
+        self.calls.load(Relaxed)
+    }
+
+    pub(crate) fn count_calls(&self, count: usize) {
+        self.calls.fetch_add(count as u64, Relaxed);
     }
 
     fn build(&self, callee: usize, builder: &mut Builder) -> Result<Option<native::Built>, Halt> {

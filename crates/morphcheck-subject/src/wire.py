@@ -24,6 +24,7 @@ MOST_NESTING = 40
 # An object that reaches more than this, counting each as often as it is reached, is written as a table.
 MOST_OBJECTS_IN_A_TREE = 20_000
 MOST_KEPT_RUNS = 32
+LARGE = 1 << 20
 DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16"]
 FORTRAN, STRIDED, REVERSED, BYTE_SWAPPED, READ_ONLY = range(1, 6)
 
@@ -59,9 +60,12 @@ def laid_out(array: Any, layout: int) -> Any:
         return np.asfortranarray(array)
     if layout == STRIDED:
         # The gaps hold other values, so that code which ignores the strides gives another answer.
-        wide = np.ones([2 * length for length in array.shape], array.dtype)
+        # A large array has them only between columns and after each axis, or it would take eight times the room.
+        steps = [2 if array.size < LARGE else 1] * (array.ndim - 1) + [2]
+        spare = int(array.size >= LARGE)
+        wide = np.empty([step * length + spare for step, length in zip(steps, array.shape)], array.dtype)
         wide.view("u1")[...] = 1 if array.dtype == bool else 0x55
-        view = wide[(slice(None, None, 2),) * array.ndim]
+        view = wide[tuple(slice(None, step * length, step) for step, length in zip(steps, array.shape))]
         view[...] = array
         return view
     if layout == REVERSED:

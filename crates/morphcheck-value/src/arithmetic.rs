@@ -1,7 +1,10 @@
 //! Operators, with NumPy's broadcasting and without its wrapping.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::kernels::{holding, try_zip};
+use super::number::Number;
 use super::promotion::operands;
 use super::selection::broadcast_shape;
 use super::{Array, Complex, DType, Value};
@@ -31,7 +34,7 @@ pub fn overflow() -> Stop {
 }
 
 impl Operator {
-    fn on_ints(self, a: i128, b: i128) -> Outcome<i128> {
+    pub(crate) fn on_ints(self, a: i128, b: i128) -> Outcome<i128> {
         let rounds_down = || a.wrapping_rem(b) != 0 && (a < 0) != (b < 0);
         let result = match self {
             Self::FloorDivide | Self::Modulo if b == 0 => return skip("the formula divided by zero"),
@@ -55,7 +58,7 @@ impl Operator {
         result.ok_or_else(overflow)
     }
 
-    fn on_floats(self, a: f64, b: f64) -> Outcome<f64> {
+    pub(crate) fn on_floats(self, a: f64, b: f64) -> Outcome<f64> {
         let rounds_down = || a % b != 0.0 && (a < 0.0) != (b < 0.0);
         Ok(match self {
             Self::Divide | Self::FloorDivide | Self::Modulo if b == 0.0 => return skip("the formula divided by zero"),
@@ -116,23 +119,20 @@ impl Operator {
 
     fn on_arrays(self, a: &Value, b: &Value) -> Outcome<Value> {
         let ([a, b], dtype) = operands(a, b)?;
-        let shape = broadcast_shape(a.shape(), b.shape())?;
+        let pair = Pair::new(&a, &b)?;
         if a.dtype().is_complex() || b.dtype().is_complex() {
-            let values = pairwise(&shape, [&a, &b], Array::complexes, |a, b| self.on_complexes(a, b))?;
-            let mut result = Array::rounded_complexes(dtype, shape, &values)?.derived_from(leading(&a, &b));
+            let block = |positions| try_zip(&pair.block(positions), |a, b| self.on_complexes(a, b));
+            let mut result = Array::rounded_blocks(dtype, &pair.shape, block)?.derived_from(leading(&a, &b));
             result.home = result.home.map(DType::complex);
             return Ok(result.into());
         }
-        let result = if self == Self::Divide || a.dtype().is_float() || b.dtype().is_float() {
-            let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| self.on_floats(a, b))?;
-            Array::rounded(dtype, shape, &values)?
-        } else {
-            let values = pairwise(&shape, [&a, &b], Array::ints, |a, b| self.on_ints(a, b))?;
-            match dtype == DType::Bool && (self.keeps_booleans() || matches!(self, Self::Add | Self::Multiply)) {
-                true => Array::from_bools(shape, values.into_iter().map(|value| value != 0)),
-                false => Array::from_wide_ints(shape, &values)?,
+        let result = match dtype {
+            _ if self == Self::Divide || a.dtype().is_float() || b.dtype().is_float() => {
+                self.on_float_arrays(&pair, dtype)
             }
-        };
+            DType::Bool if let Some(mask) = self.on_masks(&pair) => mask,
+            _ => self.on_int_arrays(&pair, leading(&a, &b).home),
+        }?;
         let mut result = result.derived_from(leading(&a, &b));
         if a.home.and(b.home).is_some() && result.home.is_some_and(DType::is_float) {
             result.home =
@@ -167,8 +167,7 @@ impl Operator {
                 Value::set(kept.cloned().collect())
             }
             (Self::Or, Value::Record(a), Value::Record(b)) => {
-                let updated = a.fields.iter().map(|(key, value)| (key.clone(), b.get(key).unwrap_or(value).clone()));
-                Value::dict(updated.chain(b.fields.iter().filter(|(key, _)| a.get(key).is_none()).cloned()).collect())
+                Value::dict_of_latest([&a.fields[..], &b.fields].concat())
             }
             _ => {
                 let problem = Problem::new(format!("this operator doesn't apply to {} and {}", a.kind(), b.kind()));
@@ -190,57 +189,88 @@ pub fn leading<'a>(a: &'a Array, b: &'a Array) -> &'a Array {
     if claim(b) > claim(a) { b } else { a }
 }
 
-/// Combines the elements of two arrays, broadcast to `shape` and read by `read`.
-pub fn pairwise<T: Copy, R>(
-    shape: &[usize],
-    operands: [&Arc<Array>; 2],
-    read: fn(&Array) -> Vec<T>,
-    combine: impl Fn(T, T) -> Outcome<R>,
-) -> Outcome<Vec<R>> {
-    let [a, b] = operands.map(|array| match array.shape() == shape || array.len() == 1 {
-        true => read(array),
-        false => read(&array.broadcast(shape)),
-    });
-    a.iter().cycle().zip(b.iter().cycle()).take(shape.iter().product()).map(|(&a, &b)| combine(a, b)).collect()
+/// Two arrays that are combined element by element.
+pub struct Pair {
+    pub shape: Vec<usize>,
+    /// Each has that shape, or a single element.
+    pub sides: [Arc<Array>; 2],
+}
+
+impl Pair {
+    pub fn new(a: &Arc<Array>, b: &Arc<Array>) -> Outcome<Self> {
+        let shape = broadcast_shape(a.shape(), b.shape())?;
+        let spread = |side: &Arc<Array>| match side.shape() == shape || side.len() == 1 {
+            true => side.clone(),
+            false => Arc::new(side.broadcast(&shape)),
+        };
+        Ok(Self { sides: [a, b].map(spread), shape })
+    }
+
+    pub fn block<T: Number>(&self, positions: Range<usize>) -> [Vec<T>; 2] {
+        self.sides.each_ref().map(|side| side.elements().block(positions.clone()))
+    }
+
+    /// The narrowest of 16, 64 and 128 bits in which both sides' integers can be read.
+    pub fn int_bits(&self) -> u32 {
+        let bits = |side: &Arc<Array>| match side.dtype() {
+            _ if side.len() == 1 && side.reach() <= i16::MAX.into() => 16,
+            DType::Bool | DType::U8 | DType::I8 | DType::I16 => 16,
+            DType::U64 => 128,
+            _ => 64,
+        };
+        bits(&self.sides[0]).max(bits(&self.sides[1]))
+    }
 }
 
 /// Applies a function to each number. Without `on_int`, integers become floats first.
-pub fn map(
-    value: &Value,
-    on_int: Option<&dyn Fn(i128) -> Option<i128>>,
-    on_float: &dyn Fn(f64) -> f64,
-) -> Outcome<Value> {
+pub fn map(value: &Value, on_int: Option<OnInt>, on_float: impl Fn(f64) -> f64) -> Outcome<Value> {
     match (value.plain(), on_int) {
         (Value::Bool(_) | Value::Int(_), Some(on_int)) => on_int(value.int()?).map(Value::Int).ok_or_else(overflow),
         (Value::Bool(_) | Value::Int(_) | Value::Float(_), _) => Ok(Value::Float(on_float(value.float()?))),
         _ => {
             let array = value.array()?;
-            let shape = array.shape().to_vec();
+            let floats = |positions| Ok(array.elements().block(positions).into_iter().map(&on_float).collect());
             let mapped = match on_int.filter(|_| !array.dtype().is_float()) {
-                Some(on_int) => {
-                    let values = array.ints().into_iter().map(on_int).collect::<Option<Vec<_>>>();
-                    Array::from_wide_ints(shape, &values.ok_or_else(overflow)?)?
-                }
-                None => {
-                    Array::rounded(array.dtype(), shape, &array.floats().into_iter().map(on_float).collect::<Vec<_>>())?
-                }
+                Some(on_int) => map_ints(&array, on_int)?,
+                None => Array::rounded_blocks::<f64>(array.dtype(), array.shape(), floats)?,
             };
             Ok(mapped.derived_from(&array).into())
         }
     }
 }
 
+/// It gives None if the result overflows.
+type OnInt<'a> = &'a dyn Fn(i128) -> Option<i128>;
+
+fn map_ints(array: &Array, on_int: OnInt) -> Outcome<Array> {
+    let mapped = |numbers: Vec<i128>| numbers.into_iter().map(on_int).collect::<Option<Vec<_>>>().ok_or_else(overflow);
+    let elements = array.elements();
+    // An image has far fewer levels than pixels, so each level is worked out once.
+    if let Some([Value::Int(low), Value::Int(high)]) = elements.extremes()
+        && high - low < array.len() as i128 / 4
+        && let Ok(low) = i64::try_from(low).and_then(|low| i64::try_from(high).map(|_| low))
+        && let Ok(levels) = mapped(Vec::from_iter(low.into()..=high))
+        && let Some(dtype) =
+            holding(levels.iter().map(|it| it.saturating_abs()).max().unwrap_or(0), array.len(), array.home)
+    {
+        let level = |number: i64| levels[(number - low) as usize] as i64;
+        let block = |positions| Ok(elements.block(positions).into_iter().map(level).collect());
+        return Array::from_blocks(dtype, array.shape().into(), block);
+    }
+    Array::from_wide_blocks(array.shape(), |positions| mapped(elements.block(positions)))
+}
+
 pub fn map_complexes(value: &Value, change: &dyn Fn(Complex) -> Complex) -> Outcome<Value> {
     let array = value.numbers()?;
-    let values = Vec::from_iter(array.complexes().into_iter().map(change));
-    Ok(Array::rounded_complexes(array.dtype(), array.shape().to_vec(), &values)?.derived_from(&array).into())
+    let block = |positions| Ok(array.elements().block(positions).into_iter().map(change).collect());
+    Ok(Array::rounded_blocks(array.dtype(), array.shape(), block)?.derived_from(&array).into())
 }
 
 pub fn negate(value: &Value) -> Outcome<Value> {
     if value.is_complex() {
         return map_complexes(value, &|number| -number);
     }
-    map(value, Some(&i128::checked_neg), &|number| -number)
+    map(value, Some(&i128::checked_neg), |number| -number)
 }
 
 /// `~`: as in NumPy, a boolean is negated and an unsigned integer is taken from its dtype's maximum.
@@ -254,5 +284,5 @@ pub fn invert(value: &Value) -> Outcome<Value> {
     }
     let ones = array.nominal().int_range().map_or(-1, |(low, high)| low + high);
     let ones = if value.as_int().is_some() { -1 } else { ones };
-    map(value, Some(&|number| ones.checked_sub(number)), &|number| number)
+    map(value, Some(&|number| ones.checked_sub(number)), |number| number)
 }

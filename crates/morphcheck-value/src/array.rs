@@ -1,17 +1,17 @@
 //! Typed n-dimensional arrays, always stored in row-major order.
 
+use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Arc;
 
-use half::f16;
-
-use super::complex::complexes;
-use super::{Complex, DType, Header, Value};
+use super::elements::blocks;
+use super::number::Number;
+use super::{Complex, DType, Elements, Header, Value};
 use crate::stop::{Outcome, error, skip};
 
 /// The most elements that an array may have.
 pub const MOST_ELEMENTS: usize = 1 << 30;
 const MOST_AXES: usize = 32;
-const BLOCK: usize = 4096;
 
 /// How an array lies in memory when it reaches a Python subject.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,25 +43,16 @@ impl Layout {
 pub struct Array {
     dtype: DType,
     shape: Vec<usize>,
-    bytes: Vec<u8>,
+    /// Shared with its clones, and with the same elements in another shape.
+    bytes: Arc<Vec<u8>>,
     /// Arithmetic widens; this is the dtype in which the result reaches a subject. Constants have none.
     pub home: Option<DType>,
     pub layout: Layout,
     pub header: Option<Arc<Header>>,
 }
 
-/// Runs `$body` with `$T` as the Rust type of an integer dtype, or `$float` for the others.
-macro_rules! with_int_type {
-    ($dtype:expr, $T:ident => $body:expr, $float:expr) => {
-        with_int_type!(@ $dtype, $T, $body, $float; Bool u8, U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64)
-    };
-    (@ $dtype:expr, $T:ident, $body:expr, $float:expr; $($variant:ident $type:ty),*) => {
-        match $dtype {
-            $(DType::$variant => { type $T = $type; $body })*
-            DType::F16 | DType::F32 | DType::F64 | DType::C64 | DType::C128 => $float,
-        }
-    };
-}
+/// Appends the elements at some positions, and says whether they fit.
+type Write<'a> = dyn FnMut(Range<usize>, &mut Vec<u8>) -> Outcome<bool> + 'a;
 
 /// The number of elements in an array of this shape, if it is within the limits.
 pub fn checked_len(shape: &[usize]) -> Outcome<usize> {
@@ -80,7 +71,7 @@ impl Array {
         if dtype == DType::Bool {
             bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }
-        Self { dtype, shape, bytes, home: Some(dtype), layout: Layout::Plain, header: None }
+        Self { dtype, shape, bytes: Arc::new(bytes), home: Some(dtype), layout: Layout::Plain, header: None }
     }
 
     pub fn from_bools(shape: Vec<usize>, flags: impl IntoIterator<Item = bool>) -> Self {
@@ -92,39 +83,45 @@ impl Array {
         Ok(Self::from_bytes(dtype, shape, bytes))
     }
 
-    /// Skips the case if a value doesn't fit.
+    /// Asks for its elements in order, a block at a time, and rounds them to a float dtype. Skips the case if one
+    /// overflows the dtype, or isn't a whole number of an integer dtype.
+    pub fn from_blocks<T: Number>(
+        dtype: DType,
+        shape: Vec<usize>,
+        mut block: impl FnMut(Range<usize>) -> Outcome<Vec<T>>,
+    ) -> Outcome<Self> {
+        Self::written(dtype, shape, &mut |positions, bytes| Ok(T::write(&block(positions)?, dtype, bytes)))
+    }
+
+    fn written(dtype: DType, shape: Vec<usize>, write: &mut Write) -> Outcome<Self> {
+        let length = shape.iter().product();
+        let mut bytes = Vec::with_capacity(length * dtype.size());
+        for positions in blocks(length) {
+            if !write(positions, &mut bytes)? {
+                return skip(format!("a value doesn't fit {dtype}"));
+            }
+        }
+        Ok(Self::from_bytes(dtype, shape, bytes))
+    }
+
+    /// Under the same rules, as are the next three.
     pub fn from_ints(dtype: DType, shape: Vec<usize>, values: &[i128]) -> Outcome<Self> {
-        if dtype.int_range().is_some_and(|(low, high)| values.iter().any(|value| !(low..=high).contains(value))) {
-            return skip(format!("a value doesn't fit {dtype}"));
-        }
-        let bytes = with_int_type!(dtype, T => values.iter().flat_map(|&value| (value as T).to_ne_bytes()).collect(), {
-            return Self::from_floats(dtype, shape, &values.iter().map(|&value| value as f64).collect::<Vec<_>>());
-        });
-        Ok(Self::from_bytes(dtype, shape, bytes))
+        Self::from_numbers(dtype, shape, values)
     }
 
-    /// Rounds to a float dtype. Skips the case if a value overflows it, or isn't a whole number of an integer dtype.
     pub fn from_floats(dtype: DType, shape: Vec<usize>, values: &[f64]) -> Outcome<Self> {
-        if dtype.is_complex() {
-            return Self::from_complexes(dtype, shape, &Vec::from_iter(values.iter().map(Complex::from)));
-        }
-        let fits = |value: &f64| match dtype.is_float() {
-            true => !value.is_finite() || dtype.round(*value).is_finite(),
-            false => value.fract() == 0.0,
-        };
-        if dtype != DType::F64 && !values.iter().all(fits) {
-            return skip(format!("a value doesn't fit {dtype}"));
-        }
-        let bytes = match dtype {
-            DType::F16 => values.iter().flat_map(|&value| f16::from_f64(value).to_ne_bytes()).collect(),
-            DType::F32 => values.iter().flat_map(|&value| (value as f32).to_ne_bytes()).collect(),
-            DType::F64 => values.iter().flat_map(|value| value.to_ne_bytes()).collect(),
-            _ => return Self::from_ints(dtype, shape, &values.iter().map(|&value| value as i128).collect::<Vec<_>>()),
-        };
-        Ok(Self::from_bytes(dtype, shape, bytes))
+        Self::from_numbers(dtype, shape, values)
     }
 
-    /// From scalars, under the same rules.
+    pub fn from_complexes(dtype: DType, shape: Vec<usize>, values: &[Complex]) -> Outcome<Self> {
+        Self::from_numbers(dtype, shape, values)
+    }
+
+    pub fn from_numbers<T: Number>(dtype: DType, shape: Vec<usize>, values: &[T]) -> Outcome<Self> {
+        assert_eq!(values.len(), shape.iter().product::<usize>(), "the values must fill the shape");
+        Self::written(dtype, shape, &mut |positions, bytes| Ok(T::write(&values[positions], dtype, bytes)))
+    }
+
     pub fn from_scalars(dtype: DType, shape: Vec<usize>, values: &[Value]) -> Outcome<Self> {
         if dtype.is_complex() {
             let number = |value: &Value| value.as_complex().map_or_else(|| value.expected("a number"), Ok);
@@ -138,8 +135,16 @@ impl Array {
 
     /// Whole numbers in the widest dtype that holds them.
     pub fn from_wide_ints(shape: Vec<usize>, values: &[i128]) -> Outcome<Self> {
-        let large = values.iter().any(|&value| value > i64::MAX.into());
-        Self::from_ints(if large { DType::U64 } else { DType::I64 }, shape, values)
+        Self::from_wide_blocks(&shape, |positions| Ok(values[positions].to_vec()))
+    }
+
+    pub fn from_wide_blocks(shape: &[usize], block: impl Fn(Range<usize>) -> Outcome<Vec<i128>>) -> Outcome<Self> {
+        let is_large = Cell::new(false);
+        let note = |numbers: &Vec<i128>| is_large.set(numbers.iter().any(|&number| number > i64::MAX.into()));
+        match Self::from_blocks(DType::I64, shape.into(), |positions| block(positions).inspect(note)) {
+            Err(_) if is_large.get() => Self::from_blocks(DType::U64, shape.into(), block),
+            signed => signed,
+        }
     }
 
     pub fn dtype(&self) -> DType {
@@ -162,67 +167,68 @@ impl Array {
         self.bytes.is_empty()
     }
 
-    /// The elements; floats are truncated.
+    pub fn elements(&self) -> Elements<'_> {
+        Elements { dtype: self.dtype, bytes: &self.bytes }
+    }
+
+    /// The elements; floats are truncated. A large array is better read in `elements().blocks()`.
     pub fn ints(&self) -> Vec<i128> {
-        ints(self.dtype, &self.bytes)
-    }
-
-    /// The same a block at a time, since a large image in 128 bits would be many times its own size.
-    pub fn int_blocks(&self) -> impl Iterator<Item = Vec<i128>> {
-        self.bytes.chunks(BLOCK * self.dtype.size()).map(|bytes| ints(self.dtype, bytes))
-    }
-
-    pub fn float_blocks(&self) -> impl Iterator<Item = Vec<f64>> {
-        self.bytes.chunks(BLOCK * self.dtype.size()).map(|bytes| floats(self.dtype, bytes))
+        self.elements().read()
     }
 
     /// The elements; of complex numbers, the moduli.
     pub fn floats(&self) -> Vec<f64> {
-        floats(self.dtype, &self.bytes)
+        self.elements().read()
     }
 
     pub fn has_nan(&self) -> bool {
-        // Without an early exit the loops vectorise.
-        match self.dtype {
-            DType::F64 => self.bytes.as_chunks().0.iter().fold(false, |nan, &b| nan | f64::from_ne_bytes(b).is_nan()),
-            DType::F32 => self.bytes.as_chunks().0.iter().fold(false, |nan, &b| nan | f32::from_ne_bytes(b).is_nan()),
-            DType::F16 => self.floats().iter().any(|value| value.is_nan()),
-            DType::C64 | DType::C128 => self.complexes().iter().any(|value| value.is_nan()),
-            _ => false,
-        }
+        self.elements().has_nan()
     }
 
     /// The element at a position in row-major order, as a plain scalar.
     pub fn item(&self, position: usize) -> Value {
-        let bytes = &self.bytes[position * self.dtype.size()..][..self.dtype.size()];
-        match self.dtype {
-            DType::Bool => Value::Bool(bytes[0] != 0),
-            DType::C64 | DType::C128 => Value::Complex(complexes(self.dtype, bytes)[0]),
-            dtype => with_int_type!(
-                dtype,
-                T => Value::Int(T::from_ne_bytes(bytes.as_chunks().0[0]).into()),
-                Value::Float(floats(dtype, bytes)[0])
-            ),
-        }
+        self.elements().item(position)
     }
 
     pub fn items(&self) -> impl Iterator<Item = Value> {
-        (0..self.len()).map(|position| self.item(position))
+        self.elements().items()
+    }
+
+    /// Whether the two have the same bytes, which is quick to tell if they share them.
+    pub fn has_bytes_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.bytes, &other.bytes) || self.bytes == other.bytes
+    }
+
+    /// Lets go of its own bytes, if the other's are the same.
+    pub fn share_with(&mut self, other: &Self) {
+        if self.has_bytes_of(other) {
+            self.bytes = other.bytes.clone();
+        }
     }
 
     /// The same values in another dtype; skips the case if one doesn't fit.
     pub fn cast(&self, dtype: DType) -> Outcome<Self> {
+        fn through<T: Number>(array: &Array, dtype: DType) -> Outcome<Array> {
+            Array::from_blocks::<T>(dtype, array.shape.clone(), |positions| Ok(array.elements().block(positions)))
+        }
         let cast = match self.dtype {
-            same if same == dtype => Self::from_bytes(dtype, self.shape.clone(), self.bytes.clone()),
-            _ if dtype.is_complex() => Self::from_complexes(dtype, self.shape.clone(), &self.complexes())?,
-            from if from.is_complex() => match self.complexes().iter().all(|value| value.im == 0.0) {
-                true => self.real()?.cast(dtype)?,
-                false => return skip(format!("a value doesn't fit {dtype}")),
-            },
-            from if from.is_float() => Self::from_floats(dtype, self.shape.clone(), &self.floats())?,
-            _ => Self::from_ints(dtype, self.shape.clone(), &self.ints())?,
+            same if same == dtype => Self { home: Some(dtype), ..self.clone() },
+            from if from.is_complex() => through::<Complex>(self, dtype)?,
+            from if from.is_float() || dtype.is_inexact() => through::<f64>(self, dtype)?,
+            DType::U64 => through::<i128>(self, dtype)?,
+            DType::U32 | DType::I64 => through::<i64>(self, dtype)?,
+            _ => through::<i32>(self, dtype)?,
         };
         Ok(Self { layout: self.layout, header: self.header.clone(), ..cast })
+    }
+
+    /// Which of its elements pass a test, as floats.
+    pub fn mask(&self, test: impl Fn(f64) -> bool) -> Self {
+        let mut flags = Vec::with_capacity(self.len());
+        for block in self.elements().blocks() {
+            flags.extend(block.iter().map(|&number| u8::from(test(number))));
+        }
+        Self::from_bytes(DType::Bool, self.shape.clone(), flags)
     }
 
     /// Other elements of the same dtype and home.
@@ -231,7 +237,8 @@ impl Array {
     }
 
     pub fn reshaped(&self, shape: Vec<usize>) -> Self {
-        self.with_bytes(shape, self.bytes.clone())
+        assert_eq!(self.len(), shape.iter().product::<usize>(), "the elements must fill the shape");
+        Self { shape, layout: Layout::Plain, header: None, ..self.clone() }
     }
 
     /// Takes the home of the array that this one was computed from, and its header if the shapes agree.
@@ -248,25 +255,4 @@ impl Array {
     pub fn constant(self) -> Self {
         Self { home: None, ..self }
     }
-}
-
-fn ints(dtype: DType, bytes: &[u8]) -> Vec<i128> {
-    with_int_type!(
-        dtype,
-        T => bytes.as_chunks().0.iter().map(|&bytes| T::from_ne_bytes(bytes).into()).collect(),
-        floats(dtype, bytes).into_iter().map(|value| value as i128).collect()
-    )
-}
-
-pub(super) fn floats(dtype: DType, bytes: &[u8]) -> Vec<f64> {
-    with_int_type!(
-        dtype,
-        T => bytes.as_chunks().0.iter().map(|&bytes| T::from_ne_bytes(bytes) as f64).collect(),
-        match dtype {
-            DType::F16 => bytes.as_chunks().0.iter().map(|&bytes| f16::from_ne_bytes(bytes).to_f64()).collect(),
-            DType::F32 => bytes.as_chunks().0.iter().map(|&bytes| f32::from_ne_bytes(bytes).into()).collect(),
-            DType::C64 | DType::C128 => complexes(dtype, bytes).into_iter().map(Complex::norm).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes)).collect(),
-        }
-    )
 }

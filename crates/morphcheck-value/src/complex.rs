@@ -6,18 +6,9 @@ use super::{Array, DType, Value};
 use crate::stop::Outcome;
 
 impl Array {
-    /// Rounds to a complex dtype. Skips the case if a value overflows it.
-    pub fn from_complexes(dtype: DType, shape: Vec<usize>, values: &[Complex]) -> Outcome<Self> {
-        let parts = Vec::from_iter(values.iter().flat_map(|value| [value.re, value.im]));
-        Ok(Self::from_bytes(dtype, shape, Self::from_floats(dtype.real(), vec![parts.len()], &parts)?.bytes().into()))
-    }
-
     /// The elements, of any dtype.
     pub fn complexes(&self) -> Vec<Complex> {
-        match self.dtype().is_complex() {
-            true => complexes(self.dtype(), self.bytes()),
-            false => self.floats().into_iter().map(Complex::from).collect(),
-        }
+        self.elements().read()
     }
 
     pub fn real(&self) -> Outcome<Self> {
@@ -30,15 +21,11 @@ impl Array {
 
     /// A real number from each element, such as its modulus.
     pub fn part(&self, take: impl Fn(Complex) -> f64) -> Outcome<Self> {
-        let values = Vec::from_iter(self.complexes().into_iter().map(take));
-        let mut part = Self::from_floats(self.dtype().real(), self.shape().to_vec(), &values)?.derived_from(self);
+        let block = |positions| Ok(self.elements().block(positions).into_iter().map(&take).collect());
+        let mut part = Self::from_blocks(self.dtype().real(), self.shape().to_vec(), block)?.derived_from(self);
         part.home = self.home.map(DType::real);
         Ok(part)
     }
-}
-
-pub(super) fn complexes(dtype: DType, bytes: &[u8]) -> Vec<Complex> {
-    super::array::floats(dtype.real(), bytes).as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)).collect()
 }
 
 impl Value {

@@ -79,7 +79,7 @@ impl Value {
     /// Whether this source text is just the value, apart from its spaces and its kind of quotes.
     pub fn is_written_as(&self, source: &str) -> bool {
         let plain = |text: &str| text.replace(' ', "").replace('\'', "\"");
-        plain(source) == plain(&self.to_string())
+        !self.has_array(&|array| array.len() > source.len()) && plain(source) == plain(&self.to_string())
     }
 }
 

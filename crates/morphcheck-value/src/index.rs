@@ -1,9 +1,10 @@
 //! Subscripts and attributes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::axes::is_spatial;
-use super::selection::{Axis, Selection, broadcast_shape, strides, unravel};
+use super::selection::{Axis, Selection, broadcast_shape, strides};
 use super::{Array, DType, Header, Value};
 use crate::problem::Problem;
 use crate::stop::{Outcome, error};
@@ -60,8 +61,8 @@ pub fn index(value: &Value, subscripts: &[Subscript]) -> Outcome<Value> {
             index(value, &[Subscript::At(Value::Tuple(subscripts.iter().map(part).collect::<Outcome<_>>()?))])
         }
         (Value::Record(record), [Subscript::At(key)]) if record.class.is_none() || key.as_text().is_some() => {
-            let keys: Vec<_> = record.fields.iter().map(|(key, _)| plain_text(key)).collect();
-            let unknown = || Problem::unknown("field", &plain_text(key), keys.iter().map(String::as_str)).into();
+            let keys = || Vec::from_iter(record.fields.iter().map(|(key, _)| plain_text(key)));
+            let unknown = || Problem::unknown("field", &plain_text(key), keys().iter().map(String::as_str)).into();
             record.get(key).cloned().ok_or_else(unknown)
         }
         (Value::Set(_), _) => error("a set has no order; index sorted(...) instead"),
@@ -131,14 +132,23 @@ fn index_lists(indices: &Array, lengths: &[usize]) -> Outcome<Vec<Array>> {
 
 /// For each axis, the indices of the elements that aren't zero.
 pub fn nonzero(array: &Array) -> Outcome<Vec<Array>> {
-    let chosen = array.floats().into_iter().enumerate().filter(|&(_, value)| value != 0.0);
-    let places: Vec<_> = chosen.map(|(position, _)| unravel(position, array.shape())).collect();
-    let along = |axis: usize| places.iter().map(|place| place[axis] as i128).collect::<Vec<_>>();
-    let indices = |axis| Array::from_wide_ints(vec![places.len()], &along(axis)).map(Array::constant);
-    (0..array.shape().len()).map(indices).collect()
+    let mask = array.mask(|number| number != 0.0);
+    let places = Vec::from_iter((0..mask.len()).filter(|&position| mask.bytes()[position] != 0));
+    let indices = |(stride, length): (usize, &usize)| {
+        let block = |at: Range<usize>| Ok(places[at].iter().map(|place| (place / stride % length) as i64).collect());
+        Array::from_blocks(DType::I64, vec![places.len()], block).map(Array::constant)
+    };
+    strides(array.shape()).into_iter().zip(array.shape()).map(indices).collect()
 }
 
 fn index_array(array: &Array, subscripts: &[Subscript]) -> Outcome<Value> {
+    if let [Subscript::At(Value::Array(mask))] = subscripts
+        && mask.dtype() == DType::Bool
+        && mask.shape().len() > usize::from(array.stated_layout().is_some())
+        && array.shape().starts_with(mask.shape())
+    {
+        return Ok(array.masked(mask).into());
+    }
     let consumed = |subscript: &Subscript| match subscript {
         Subscript::Ellipsis | Subscript::At(Value::None) => 0,
         Subscript::At(at @ (Value::Array(_) | Value::List(_) | Value::Tuple(_))) => {

@@ -8,10 +8,13 @@ pub mod axes;
 mod complex;
 mod display;
 mod dtype;
+pub mod elements;
 mod header;
 pub mod index;
 pub mod json;
+pub mod kernels;
 mod meaning;
+pub mod number;
 mod object;
 mod order;
 pub mod problem;
@@ -29,6 +32,7 @@ pub use array::{Array, Layout, MOST_ELEMENTS, checked_len};
 pub use complex::Complex;
 pub use display::shape_text;
 pub use dtype::DType;
+pub use elements::Elements;
 pub use header::Header;
 pub use index::Subscript;
 pub use meaning::{Levels, Meaning, World};
@@ -39,6 +43,8 @@ use selection::Selection;
 
 /// How deep values may nest.
 pub const MOST_NESTING: usize = 40;
+/// The elements of an image of 512×512.
+const LARGE: usize = 1 << 18;
 
 /// `==` on values is identity, bit for bit: two calls with equal arguments may share one result.
 #[derive(Clone, Debug, Default)]
@@ -128,6 +134,16 @@ impl Value {
         Self::Record(Arc::new(Record { class: None, is_tuple: false, fields }))
     }
 
+    /// As in Python, a key that comes again keeps its first place and takes its last value.
+    pub fn dict_of_latest(pairs: Vec<(Self, Self)>) -> Self {
+        let by_key = |&a: &usize, &b: &usize| pairs[a].0.order(&pairs[b].0);
+        let mut positions = Vec::from_iter(0..pairs.len());
+        positions.sort_by(by_key);
+        let mut kept = Vec::from_iter(positions.chunk_by(|a, b| by_key(a, b).is_eq()));
+        kept.sort_unstable();
+        Self::dict(kept.iter().map(|run| (pairs[run[0]].0.clone(), pairs[run[run.len() - 1]].1.clone())).collect())
+    }
+
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::dict(fields.into_iter().map(|(name, value)| (Self::text(name), value)).collect())
     }
@@ -183,7 +199,7 @@ impl Value {
     pub fn as_float(&self) -> Option<f64> {
         match self.plain() {
             Self::Float(number) => Some(*number),
-            Self::Array(array) if array.shape().is_empty() && !array.dtype().is_complex() => Some(array.floats()[0]),
+            Self::Array(array) if array.shape().is_empty() && !array.dtype().is_complex() => array.item(0).as_float(),
             _ => self.as_int().map(|number| number as f64),
         }
     }
@@ -306,6 +322,11 @@ impl Value {
         })
     }
 
+    /// Whether it holds an array that is worth letting go of early.
+    pub fn is_large(&self) -> bool {
+        self.has_array(&|array| array.len() >= LARGE)
+    }
+
     /// Whether any array in this value passes `test`.
     pub fn has_array(&self, test: &impl Fn(&Array) -> bool) -> bool {
         match self {
@@ -378,5 +399,6 @@ fn stack(items: &[Value]) -> Outcome<Array> {
 
 /// The largest that is finite, whatever its sign.
 pub fn magnitude(numbers: &[f64]) -> f64 {
-    numbers.iter().filter(|it| it.is_finite()).fold(0.0, |most, it| most.max(it.abs()))
+    let size = |number: f64| if number.abs() < f64::INFINITY { number.abs() } else { 0.0 };
+    elements::extremes(numbers, size, [0.0; 2])[1]
 }

@@ -9,21 +9,20 @@ use super::{Object, Value};
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
+            _ if self.is(other) => true,
             (Self::None, Self::None) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
             (Self::Complex(a), Self::Complex(b)) => [a.re, a.im].map(Self::Float) == [b.re, b.im].map(Self::Float),
-            (Self::Object(a), Self::Object(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Self::Object(a), Self::Object(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
-            (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) | (Self::Set(a), Self::Set(b)) => {
-                Arc::ptr_eq(a, b) || a == b
-            }
-            (Self::Record(a), Self::Record(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) | (Self::Set(a), Self::Set(b)) => a == b,
+            (Self::Record(a), Self::Record(b)) => a == b,
             (Self::Array(a), Self::Array(b)) => {
                 let alike = (a.dtype(), a.shape(), a.layout, &a.header) == (b.dtype(), b.shape(), b.layout, &b.header);
-                Arc::ptr_eq(a, b) || (alike && a.bytes() == b.bytes())
+                alike && a.has_bytes_of(b)
             }
             _ => false,
         }
@@ -31,6 +30,19 @@ impl PartialEq for Value {
 }
 
 impl Value {
+    /// Whether the two are one collection or array in memory, which is quick to tell however large it is.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(a), Self::List(b)) | (Self::Tuple(a), Self::Tuple(b)) | (Self::Set(a), Self::Set(b)) => {
+                Arc::ptr_eq(a, b)
+            }
+            (Self::Record(a), Self::Record(b)) => Arc::ptr_eq(a, b),
+            (Self::Array(a), Self::Array(b)) => Arc::ptr_eq(a, b),
+            (Self::Object(a), Self::Object(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
     /// Numbers by value with NaN last, sequences item by item, and unlike kinds by kind.
     pub fn order(&self, other: &Self) -> Ordering {
         if self.as_object().or(other.as_object()).is_some() {

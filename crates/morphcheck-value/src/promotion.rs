@@ -1,5 +1,8 @@
 //! The precision in which NumPy would compute.
 
+use std::ops::Range;
+
+use super::number::Number;
 use super::{Array, Complex, DType, Value};
 use crate::stop::Outcome;
 
@@ -40,15 +43,41 @@ impl Array {
         self.home.filter(|&home| is_integer(home) && is_integer(self.dtype())).unwrap_or(self.dtype())
     }
 
-    /// Computed floats in the precision of `dtype`. They stay wide rather than overflow it.
-    pub fn rounded(dtype: DType, shape: Vec<usize>, values: &[f64]) -> Outcome<Self> {
-        let narrow = dtype.is_narrow().then(|| Self::from_floats(dtype.real(), shape.clone(), values).ok());
-        narrow.flatten().map_or_else(|| Self::from_floats(DType::F64, shape, values), Ok)
+    /// Computed integers in the dtype that a small array would have them in, for whatever goes by their dtype.
+    pub fn widened(&self) -> Outcome<Self> {
+        let is_narrowed = self.nominal() != self.dtype() && self.dtype().size() < 8;
+        Ok(if is_narrowed { self.cast(DType::I64)?.derived_from(self) } else { self.clone() })
     }
 
-    pub fn rounded_complexes(dtype: DType, shape: Vec<usize>, values: &[Complex]) -> Outcome<Self> {
-        let narrow = dtype.is_narrow().then(|| Self::from_complexes(DType::C64, shape.clone(), values).ok());
-        narrow.flatten().map_or_else(|| Self::from_complexes(DType::C128, shape, values), Ok)
+    /// Computed floats or complex numbers in the precision of `dtype`. They stay wide rather than overflow it.
+    pub fn rounded_blocks<T: Inexact>(
+        dtype: DType,
+        shape: &[usize],
+        block: impl Fn(Range<usize>) -> Outcome<Vec<T>>,
+    ) -> Outcome<Self> {
+        let within = |dtype| Self::from_blocks(T::dtype(dtype), shape.into(), &block);
+        if dtype.is_narrow() { within(dtype).or_else(|_| within(DType::F64)) } else { within(DType::F64) }
+    }
+
+    pub fn rounded<T: Inexact>(dtype: DType, shape: &[usize], values: &[T]) -> Outcome<Self> {
+        Self::rounded_blocks(dtype, shape, |positions| Ok(values[positions].to_vec()))
+    }
+}
+
+pub trait Inexact: Number {
+    /// The one of its own kind that is as precise as this.
+    fn dtype(precision: DType) -> DType;
+}
+
+impl Inexact for f64 {
+    fn dtype(precision: DType) -> DType {
+        precision.real()
+    }
+}
+
+impl Inexact for Complex {
+    fn dtype(precision: DType) -> DType {
+        precision.complex()
     }
 }
 

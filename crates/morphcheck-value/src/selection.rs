@@ -119,12 +119,14 @@ impl Array {
         let inner: usize = shape[axis + 1..].iter().product();
         let block = inner * self.dtype().size();
         let mut bytes = Vec::with_capacity(checked_len(&shape)? * self.dtype().size());
-        let gap = filler.repeat(inner);
+        // Neighbours are copied in one go.
+        let runs = Vec::from_iter(positions.chunk_by(|a, b| a.map(|at| at + 1) == *b));
+        let gap =
+            filler.repeat(inner * runs.iter().filter(|run| run[0].is_none()).map(|run| run.len()).max().unwrap_or(0));
         for outer in 0..shape[..axis].iter().product() {
-            for position in positions {
-                bytes.extend_from_slice(
-                    position.map_or(&gap, |at| &self.bytes()[(outer * length + at) * block..][..block]),
-                );
+            for run in &runs {
+                let source = run[0].map_or(&gap[..], |at| &self.bytes()[(outer * length + at) * block..]);
+                bytes.extend_from_slice(&source[..run.len() * block]);
             }
         }
         Ok(self.with_bytes(shape, bytes).with_header(self.header.clone()))
@@ -132,6 +134,32 @@ impl Array {
 
     pub fn gather(&self, axis: usize, positions: impl IntoIterator<Item = usize>) -> Outcome<Self> {
         self.take(axis, &positions.into_iter().map(Some).collect::<Vec<_>>(), &[])
+    }
+
+    /// What a mask over its first axes selects, along one axis in their place.
+    pub fn masked(&self, mask: &Self) -> Self {
+        let rest = &self.shape()[mask.shape().len()..];
+        let (block, mut start) = (rest.iter().product::<usize>() * self.dtype().size(), 0);
+        let count = mask.bytes().iter().map(|&flag| usize::from(flag)).sum();
+        let mut bytes = Vec::with_capacity(count * block);
+        for run in mask.bytes().chunk_by(|a, b| a == b) {
+            bytes.extend_from_slice(&self.bytes()[start..][..usize::from(run[0]) * run.len() * block]);
+            start += run.len() * block;
+        }
+        self.with_bytes([&[count], rest].concat(), bytes)
+    }
+
+    /// Elements of `yes` where it is true, and else of `no`. The two have one dtype, and its shape or a single element.
+    pub fn choose(&self, yes: &Self, no: &Self) -> Self {
+        let (flags, sides) = (self.bytes(), [no.bytes(), yes.bytes()]);
+        let bytes = match yes.dtype().size() {
+            1 => chosen::<1>(flags, sides),
+            2 => chosen::<2>(flags, sides),
+            4 => chosen::<4>(flags, sides),
+            8 => chosen::<8>(flags, sides),
+            _ => chosen::<16>(flags, sides),
+        };
+        Self::from_bytes(yes.dtype(), self.shape().into(), bytes)
     }
 
     pub fn concatenate(parts: &[Arc<Self>], axis: usize) -> Outcome<Self> {
@@ -160,6 +188,15 @@ impl Array {
     }
 }
 
+fn chosen<const N: usize>(flags: &[u8], sides: [&[u8]; 2]) -> Vec<u8> {
+    let sides = sides.map(|side| side.as_chunks::<N>().0);
+    let element = |(at, &flag): (usize, &u8)| {
+        let side = sides[usize::from(flag & 1)];
+        side[at.min(side.len() - 1)]
+    };
+    Vec::from_iter(flags.iter().enumerate().map(element)).into_flattened()
+}
+
 /// The elements of `N` bytes that a walk meets; `walk` has each axis's length and step.
 fn walked<const N: usize>(source: &[u8], start: isize, walk: &[(usize, isize)]) -> Vec<u8> {
     let count = walk.iter().map(|&(length, _)| length).product();
@@ -177,6 +214,7 @@ fn append<const N: usize>(source: &[[u8; N]], start: isize, walk: &[(usize, isiz
     match *walk {
         [] => target.push(source[at]),
         [(length, 1)] => target.extend_from_slice(&source[at..at + length]),
+        [(length, 0)] => target.resize(target.len() + length, source[at]),
         [(length, -1)] => target.extend(source[at + 1 - length..=at].iter().rev()),
         [(length, step)] => target.extend((0..length as isize).map(|n| source[(start + n * step) as usize])),
         [(height, down @ (1 | -1)), (width, across)] if height >= TILE && across.abs() > 1 => {

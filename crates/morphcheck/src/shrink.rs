@@ -56,29 +56,54 @@ pub fn towards(value: i128, target: i128) -> Vec<i128> {
 /// simpler values often free more of the size.
 pub fn shrink<T>(
     space: &impl Shrink<T>,
-    mut case: T,
-    mut steps: usize,
+    case: T,
+    steps: usize,
     mut fails: impl FnMut(&T) -> ControlFlow<(), bool>,
+) -> T {
+    shrink_ahead(space, case, Effort { steps, patience: usize::MAX }, |next| {
+        let Some(candidate) = next() else { return ControlFlow::Continue(None) };
+        ControlFlow::Continue(fails(&candidate)?.then_some((0, candidate)))
+    })
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The most cases to test.
+    pub steps: usize,
+    /// A sweep of values ends once so many in a row have gained nothing. Its largest cuts have come first.
+    pub patience: usize,
+}
+
+/// The same where several cases can be tested at once. `first_failing` takes as many as it likes, and gives the first
+/// of those that fails, with its place among them. The result doesn't depend on how many it takes.
+pub fn shrink_ahead<T>(
+    space: &impl Shrink<T>,
+    mut case: T,
+    Effort { mut steps, patience }: Effort,
+    mut first_failing: impl FnMut(&mut dyn FnMut() -> Option<T>) -> ControlFlow<(), Option<(usize, T)>>,
 ) -> T {
     let mut sweep = |case: &mut T, stage| {
         let (mut position, mut progressed) = (0, false);
         loop {
-            let mut found = None;
-            for edit in space.edits(case, stage).skip(position) {
-                if let Some(candidate) = edit() {
-                    if steps == 0 {
-                        return ControlFlow::Break(());
-                    }
-                    steps -= 1;
-                    if fails(&candidate)? {
-                        found = Some(candidate);
-                        break;
-                    }
+            let most = if stage == Stage::Values { steps.min(patience) } else { steps };
+            let edits = space.edits(case, stage).enumerate().skip(position);
+            let mut candidates = edits.filter_map(|(at, edit)| Some((at, edit()?))).take(most).fuse();
+            let found = loop {
+                let mut taken = Vec::new();
+                let found = first_failing(&mut || {
+                    candidates.next().map(|(at, it)| {
+                        taken.push(at);
+                        it
+                    })
+                })?;
+                steps -= found.as_ref().map_or(taken.len(), |(place, _)| place + 1);
+                if found.is_some() || taken.is_empty() {
+                    break found.map(|(place, smaller)| (taken[place], smaller));
                 }
-                position += 1;
-            }
-            let Some(smaller) = found else { return ControlFlow::Continue(progressed) };
-            (*case, progressed) = (smaller, true);
+            };
+            drop(candidates);
+            let Some((at, smaller)) = found else { return ControlFlow::Continue(progressed) };
+            (*case, position, progressed) = (smaller, at, true);
         }
     };
     let mut search = || {
@@ -122,6 +147,19 @@ mod tests {
     #[test]
     fn a_remainder_does_not_stall_the_search() {
         assert_eq!(smallest(&[7005], 1000, |list| list.iter().any(|&item| item % 7 == 5)), [5]);
+    }
+
+    #[test]
+    fn trying_cases_ahead_changes_nothing() {
+        let fails = |list: &[i128]| list.iter().sum::<i128>() % 11 == 7 && list.len() > 1;
+        for (width, steps) in [2, 3, 50].into_iter().flat_map(|width| [3, 17, 1000].map(|steps| (width, steps))) {
+            let start = vec![900, 31, -5, 77, 5];
+            let ahead = shrink_ahead(&Lists, start.clone(), Effort { steps, patience: usize::MAX }, |next| {
+                let taken = Vec::from_iter(std::iter::from_fn(next).take(width));
+                ControlFlow::Continue(taken.into_iter().enumerate().find(|(_, case)| fails(case)))
+            });
+            assert_eq!(ahead, smallest(&start, steps, fails));
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::project::{Project, Run, wait_until};
+use crate::project::{Project, Run, signal, wait_until};
 
 const SUBJECT: &str = "
 import os, time
@@ -148,19 +148,15 @@ fn held_run(project: &Project) -> Child {
     child
 }
 
-fn signal(child: &Child, name: &str) {
-    assert!(std::process::Command::new("kill").args([name, &child.id().to_string()]).status().unwrap().success());
-}
-
 #[test]
 fn a_resumed_run_repeats_little_and_ends_with_the_same_report() {
     let suite = format!("    timeout = '60s'{CHECKED}");
     let single = project(&suite).check(&[]);
-    for name in ["-KILL", "-INT"] {
+    for name in ["KILL", "INT"] {
         let project = project(&suite);
         let child = held_run(&project);
         project.check(&["--resume"]).refuses(&["still going on"]);
-        signal(&child, name);
+        signal(child.id(), name);
         project.finish(child);
         ["hold", "calls"].iter().for_each(|file| std::fs::remove_file(project.path(file)).unwrap());
         assert_same(&project.check(&["--resume", "--jobs", "1"]), &single);
@@ -176,7 +172,7 @@ fn a_change_since_the_journal_is_named_and_never_mixed_in() {
     let suite = format!("    timeout = '60s'{CHECKED}\n    [inputs.t]\n    files = '*.txt'");
     let project = project(&suite).file("a.txt", "a").file("helper.py", "x = 1");
     let child = held_run(&project);
-    signal(&child, "-KILL");
+    signal(child.id(), "KILL");
     project.finish(child);
     std::fs::remove_file(project.path("hold")).unwrap();
     for (file, words) in

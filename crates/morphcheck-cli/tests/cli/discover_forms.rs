@@ -1,7 +1,5 @@
 //! `discover` on lists, numbers and every form of subject; its reports; and what it refuses.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::discover::gallery;
@@ -158,7 +156,7 @@ fn ctrl_c_writes_a_report_that_says_so() {
     let project = python(&source.replace("NAME", &name));
     let child = project.reporting(&["discover", "subject.py", "--budget=20m", "-j1"]).spawn().unwrap();
     wait_until("the function is called", || std::fs::read_dir("/proc").unwrap().flatten().any(is_named));
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    crate::project::signal(child.id(), "INT");
     let run = project.finish(child).exits(130).says("interrupted");
     assert_eq!(text(&run.report["status"]), "interrupted");
 }

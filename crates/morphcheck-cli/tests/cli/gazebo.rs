@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command};
 
 use crate::environment::{asked_for, plain_python, repository};
-use crate::project::{Project, Run, text, wait_until};
+use crate::project::{Project, Run, signal, text, wait_until};
 use crate::{drone_mavros, drone_ros};
 
 const BLIND: &str = r#"
@@ -269,10 +269,6 @@ fn start_flying(project: &Project) -> (Child, String) {
     wait_until("the drone flies", || project.path("flying").exists());
     let is_gazebo = |(_, words): &(_, String)| words.contains("TestFixture") && !words.starts_with("supervisor");
     (child, processes(project).into_iter().find(is_gazebo).unwrap().0)
-}
-
-fn signal(id: impl std::fmt::Display, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status().unwrap().success());
 }
 
 fn nothing_is_left(project: &Project) {

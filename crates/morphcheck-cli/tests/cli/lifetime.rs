@@ -1,9 +1,9 @@
 //! No process outlives a run, however it ends.
 
 use std::fs;
-use std::process::{Child, Command};
+use std::process::Child;
 
-use crate::project::{Project, wait_until};
+use crate::project::{Project, signal, wait_until};
 
 /// From case 50 on, it leaves a grandchild in a session of its own, writes down every process id, and does `then`.
 fn leaving_a_daemon(then: &str) -> Project {
@@ -38,10 +38,6 @@ fn start_until_stuck(project: &Project) -> Child {
     wait_until("the subject is stuck", || project.path("ids").exists());
     assert!(project.read("ids").split_whitespace().all(is_running));
     child
-}
-
-fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
 }
 
 fn wait_until_all_are_gone(project: &Project) {
@@ -79,7 +75,7 @@ fn a_killed_run_leaves_nothing_of_a_command() {
 fn ctrl_c_reports_the_cases_so_far_and_calls_nothing_held() {
     let project = leaving_a_daemon("time.sleep(600)");
     let child = start_until_stuck(&project);
-    signal(&child, "INT");
+    signal(child.id(), "INT");
     let run = project.finish(child).exits(130).says("interrupted");
     assert_eq!(run.relation("same")["verdict"], "inconclusive");
     assert!((1..=50).contains(&run.relation("same")["checked"].as_u64().unwrap()), "{run}");
@@ -91,7 +87,7 @@ fn ctrl_c_reports_and_saves_a_failure_that_was_already_found() {
     let project = leaving_a_daemon("time.sleep(600)");
     project.edit("subject.py", "return n", "return n or -1");
     let child = start_until_stuck(&project);
-    signal(&child, "INT");
+    signal(child.id(), "INT");
     let run = project.finish(child).exits(130);
     assert_eq!(run.failure("violation")["inputs"]["n"], 0);
     project.replay(run.failure("violation")).exits(1);

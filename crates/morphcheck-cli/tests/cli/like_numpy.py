@@ -23,7 +23,8 @@ def check(ours, theirs, precision):
         for pair in zip(ours, theirs, strict=True):
             check(*pair, precision)
     elif isinstance(theirs, (float, complex)):
-        assert np.isclose(ours, theirs, precision, precision, equal_nan=True), f"{ours!r} and {theirs!r}"
+        is_close = ours == theirs or np.isclose(ours, theirs, precision, precision, equal_nan=True)
+        assert is_close, f"{ours!r} and {theirs!r}"
     else:
         assert ours == theirs, f"{ours!r} and {theirs!r}"
 
@@ -37,5 +38,6 @@ def agrees(formula, ours, **inputs):
         inputs = {name: it.astype(int) if isinstance(it, np.ndarray) else it for name, it in inputs.items()}
     with np.errstate(all="ignore"):
         theirs = eval(formula, {**NAMES, **inputs})
-    check(ours, theirs, 30 * np.finfo(dtype if dtype.kind in "fc" else float).eps)
+    # A long sum rounds more often.
+    check(ours, theirs, (30 if inputs["x"].size < 1000 else 300) * np.finfo(dtype if dtype.kind in "fc" else float).eps)
     return True

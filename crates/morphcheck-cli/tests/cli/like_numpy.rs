@@ -13,8 +13,15 @@ fn under(word: &str) -> Vec<&'static str> {
     sections.flat_map(|mut lines| lines.next().is_some_and(has_word).then_some(lines)).flatten().collect()
 }
 
+/// The cases, the values of `m` and `n`, and the shapes of `v` and `t`.
+struct Sizes(u64, [&'static str; 4]);
+/// Past 16 rows a transpose goes in tiles.
+const SMALL: Sizes = Sizes(16, ["1, 2, 3, 18", "1, 5", "[1, 6]", "[1, 5], [1, 5], [1, 6]"]);
+/// These take several blocks, and their integers are computed in narrower dtypes.
+const LARGE: Sizes = Sizes(1, ["35", "33, 34", "[1, 6]", "[9, 11], [11, 13], [12, 13]"]);
+
 /// With the inputs that the formulas use, and these relations.
-fn judging(dtype: &str, relations: impl Iterator<Item = String>) -> Option<Project> {
+fn judging(dtype: &str, Sizes(cases, [m, n, v, t]): Sizes, relations: impl Iterator<Item = String>) -> Option<Project> {
     let values = match dtype {
         "bool" => "",
         "uint8" => ", int = [0, 99]",
@@ -22,13 +29,12 @@ fn judging(dtype: &str, relations: impl Iterator<Item = String>) -> Option<Proje
         _ => ", values = [0, 0.1, -0.1, 1, 0.25, -2.5, 2.675, 3, -4.15]",
     };
     let array = |shape: &str| format!("{{ shape = [{shape}], dtype = '{dtype}'{values} }}");
-    // Past 16 rows a transpose goes in tiles.
     let mut suite = format!(
-        "cases = 16\nsubject.agrees = 'oracle.py:agrees'\n[inputs]\nm.values = [1, 2, 3, 18]\nn.int = [1, 5]\n\
+        "cases = {cases}\nsubject.agrees = 'oracle.py:agrees'\n[inputs]\nm.values = [{m}]\nn.int = [{n}]\n\
          k.values = [1, -1, 2, 3, -5]\nv.array = {}\nx.array = {flat}\ny.array = {flat}\nt.array = {}\n\
          xs.list = {{ of = {{ int = [-3, 3] }}, length = [1, 5] }}\ns.text.alphabet = \"aB, \\u001cß\"\n[relations]\n",
-        array("[1, 6]"),
-        array("[1, 5], [1, 5], [1, 6]"),
+        array(v),
+        array(t),
         flat = array("'m', 'n'"),
     );
     suite.extend(relations.enumerate().map(|(at, relation)| format!("r{at} = {relation:?}\n")));
@@ -48,12 +54,16 @@ fn every_function_is_held_to_numpy() {
 #[test]
 fn formulas_give_what_numpy_gives_in_every_dtype() {
     for dtype in ["bool", "uint8", "int64", "float16", "float32", "float64", "complex64", "complex128"] {
-        let formulas = under(dtype);
         let claim = |it: &&str| format!("agrees({it:?}, tolist({it}), v=v, x=x, y=y, t=t, k=k, xs=xs, s=s)");
-        let Some(project) = judging(dtype, formulas.iter().map(claim)) else { return };
-        let run = project.check(&["--jobs", "1"]).exits(0);
-        for (at, formula) in formulas.iter().enumerate() {
-            assert_eq!(run.relation(&format!("r{at}"))["checked"], 16, "{formula} in {dtype}");
+        for sizes @ Sizes(cases, _) in [SMALL, LARGE] {
+            let mut formulas = under(dtype);
+            // NumPy rounds each running total, which adds up over a long array.
+            formulas.retain(|it| cases == SMALL.0 || !it.contains("cumsum"));
+            let Some(project) = judging(dtype, sizes, formulas.iter().map(claim)) else { return };
+            let run = project.check(&["--jobs", "1"]).exits(0);
+            for (at, formula) in formulas.iter().enumerate() {
+                assert_eq!(run.relation(&format!("r{at}"))["checked"], cases, "{formula} in {dtype}");
+            }
         }
     }
 }
@@ -61,14 +71,14 @@ fn formulas_give_what_numpy_gives_in_every_dtype() {
 #[test]
 fn a_formula_that_is_not_numpys_is_told_from_it() {
     let claim = "agrees('np.argsort(x)', tolist(argsort(x, 0)), x=x)".to_owned();
-    let Some(project) = judging("float64", [claim].into_iter()) else { return };
+    let Some(project) = judging("float64", SMALL, [claim].into_iter()) else { return };
     project.check(&[]).exits(1);
 }
 
 #[test]
 fn what_would_mean_something_else_is_refused() {
     for formula in under("refused") {
-        let Some(project) = judging("int64", [formula.to_owned()].into_iter()) else { return };
+        let Some(project) = judging("int64", SMALL, [formula.to_owned()].into_iter()) else { return };
         project.check(&["--jobs", "1"]).refuses(&[formula]);
     }
 }

@@ -278,6 +278,12 @@ pub fn pixels(array: &Value) -> usize {
     array["data"].as_array().unwrap().len()
 }
 
+/// `name` is as in `INT`.
+#[track_caller]
+pub fn signal(id: impl std::fmt::Display, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status().unwrap().success());
+}
+
 /// The deadline only keeps a broken build from hanging the tests.
 #[track_caller]
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {

@@ -149,6 +149,7 @@ fn own_peak_memory(project: &Project, cases: u64) -> u64 {
 fn a_million_cases_take_no_more_memory_than_a_hundred_thousand() {
     // Failing cases must not pile up either.
     let project = identity("[0, 1000000000000]", "n + (n % 8 == 5)");
+    project.edit("test.morph.toml", r#""f(n) == n""#, "{ holds = 'f(n) == n', expect = 'fail' }");
     let [few, many] = [100_000, 1_000_000].map(|cases| own_peak_memory(&project, cases));
     // The allocator takes memory from the system in steps; ten bytes a case would be more than this.
     assert!(many < few + 8 * 1024 && many < 100_000, "{few} KiB, then {many} KiB");

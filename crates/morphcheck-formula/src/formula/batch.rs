@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use super::evaluate::Evaluation;
 use super::memo::{Exchange, Memo};
 use super::{Formula, Judgement};
-use crate::{Callee, Caller, Halt};
+use crate::{Callee, Caller, Halt, interrupt};
 use morphcheck_value::Value;
 
 /// A relation, and a value for each input of the suite that it mentions.
@@ -38,12 +38,22 @@ pub fn judge(
     sets: &[Vec<Question>],
     callees: &[Callee],
     caller: &mut dyn Caller,
+    settle: impl FnMut(usize, Vec<Ruling>, &Memo) -> ControlFlow<()>,
+) -> Result<(), Halt> {
+    judge_with(sets, &Vec::from_iter(sets.iter().map(|_| Memo::default())), callees, caller, settle)
+}
+
+/// The same with a memo for each set, which may know some calls already.
+pub fn judge_with(
+    sets: &[Vec<Question>],
+    memos: &[Memo],
+    callees: &[Callee],
+    caller: &mut dyn Caller,
     mut settle: impl FnMut(usize, Vec<Ruling>, &Memo) -> ControlFlow<()>,
 ) -> Result<(), Halt> {
-    let memos: Vec<_> = sets.iter().map(|_| Memo::default()).collect();
     let start =
         |(&(formula, case), memo)| Task::Running(Box::pin(Evaluation::new(formula, case, memo, callees).rule()));
-    let with_memos = sets.iter().zip(&memos).map(|(set, memo)| set.iter().zip(std::iter::repeat(memo)));
+    let with_memos = sets.iter().zip(memos).map(|(set, memo)| set.iter().zip(std::iter::repeat(memo)));
     let mut tasks = Vec::from_iter(with_memos.map(|set| Vec::from_iter(set.map(start))));
     let mut context = Context::from_waker(Waker::noop());
     let (mut next, mut width) = (0, sets.len());
@@ -78,6 +88,12 @@ pub fn judge(
                 width = 1;
             }
             memos[next..window.end].iter().for_each(|memo| memo.answer(&mut replies));
+        } else if next < window.end {
+            // Nothing waits for a call, so an evaluation has paused.
+            interrupt::check()?;
+            if caller.is_out_of_time() {
+                return Ok(());
+            }
         }
     }
     Ok(())

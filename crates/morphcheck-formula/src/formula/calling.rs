@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::evaluate::Evaluation;
 use super::expr::{CallSite, Expr, Node};
 use super::memo::Exchange;
+use super::rounding::is_whole;
 use crate::stop::{Outcome, Stop, error, skip};
 use crate::{Answer, Call, Callee};
 use morphcheck_value::{Array, DType, Operator, Value};
@@ -17,6 +18,7 @@ impl<'a> Evaluation<'a> {
             rerun.depth -= 1;
             call.values_mut().enumerate().for_each(|(position, value)| *value = rerun.argument(value, position));
         }
+        self.context.involved.release();
         if site.driver.is_some() {
             self.driven.push((self.exchanges.len(), text.into()));
         }
@@ -89,8 +91,7 @@ impl<'a> Evaluation<'a> {
         let Value::Array(array) = &value else { return Ok(value) };
         let was_whole = array.dtype().is_float() && array.home.is_some_and(|home| home.int_range().is_some());
         let is_fraction = || {
-            matches!(expr.node, Node::Binary(Operator::Divide, _))
-                || array.float_blocks().flatten().any(|it| it.fract() != 0.0)
+            matches!(expr.node, Node::Binary(Operator::Divide, _)) || !array.elements().blocks().flatten().all(is_whole)
         };
         if self.formula.is_from_catalog || !was_whole || !is_fraction() {
             return Ok(value);

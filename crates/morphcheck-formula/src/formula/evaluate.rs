@@ -1,5 +1,7 @@
 //! The value of an expression, for one case.
 
+use std::task::Poll;
+
 use super::batch::Ruling;
 use super::blame::is_empty;
 use super::compare::Context;
@@ -18,6 +20,9 @@ use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
 
 /// The most turns that the comprehensions of one relation may take on one case.
 const MOST_TURNS: u64 = 20_000_000;
+/// A turn may search a long list, so it counts for much.
+const EFFORT_OF_A_TURN: usize = 1 << 14;
+const EFFORT_BETWEEN_PAUSES: usize = 1 << 22;
 
 pub(super) struct Evaluation<'a> {
     pub formula: &'a Formula,
@@ -27,6 +32,8 @@ pub(super) struct Evaluation<'a> {
     pub locals: Vec<Value>,
     pub exchanges: Vec<Exchange>,
     turns: u64,
+    /// Since its last pause, in elements of arrays.
+    pub effort: usize,
     /// Within `call(f, ...)` of a formula, every call is inspected.
     pub inspecting: bool,
     pub repeating: bool,
@@ -81,6 +88,7 @@ impl<'a> Evaluation<'a> {
             locals: vec![Value::None; formula.locals.len()],
             exchanges: Vec::new(),
             turns: 0,
+            effort: 0,
             inspecting: false,
             repeating: false,
             run: 0,
@@ -190,7 +198,9 @@ impl<'a> Evaluation<'a> {
     /// A value that is computed with, so that its rounding may reach a comparison.
     async fn operand(&mut self, expr: &'a Expr) -> Outcome<Value> {
         let value = self.value(expr).await?;
+        self.context.involved.release();
         self.context.involved.note(&value);
+        self.effort += value.as_array().map_or(0, |array| array.len());
         Ok(self.rerun.as_mut().map_or(value.clone(), |rerun| rerun.operand(&value)))
     }
 
@@ -391,6 +401,11 @@ impl<'a> Evaluation<'a> {
             if self.turns > MOST_TURNS {
                 return error("the comprehensions of this formula take more than 20,000,000 turns on one case");
             }
+            self.effort += EFFORT_OF_A_TURN;
+            if self.effort >= EFFORT_BETWEEN_PAUSES {
+                self.effort = 0;
+                pause().await;
+            }
             let current = &loops[turns.left.len() - 1];
             self.assign(&current.target, item)?;
             if !self.ordinals.is_empty() {
@@ -425,6 +440,13 @@ impl<'a> Evaluation<'a> {
         }
         Ok(())
     }
+}
+
+/// Gives way once, so that whoever polls can heed Ctrl-C and the budget.
+async fn pause() {
+    let mut has_paused = false;
+    std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
+        .await
 }
 
 fn collect(collection: Collection, items: Vec<Value>) -> Outcome<Value> {

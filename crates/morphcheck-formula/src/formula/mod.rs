@@ -22,6 +22,7 @@ mod script;
 mod sensitivity;
 pub mod syntax;
 mod tolerance;
+mod trace;
 mod truth;
 
 pub use agree::{Mismatch, agree, mismatch};
@@ -92,6 +93,25 @@ impl Formula {
     /// Its claim as it was written, before any names were bound.
     pub fn text(&self) -> &str {
         &self.holds.text
+    }
+
+    /// Whether the two may make the same call on something that they compute.
+    pub fn may_share_calls(&self, other: &Self) -> bool {
+        let own = self.computed_calls();
+        other.computed_calls().iter().any(|text| own.contains(text))
+    }
+
+    /// As they are written.
+    fn computed_calls(&self) -> Vec<&str> {
+        let (mut waiting, mut found) = (Vec::from_iter(self.when.iter().chain([&self.holds])), Vec::new());
+        while let Some(expr) = waiting.pop() {
+            let is_given = |argument: &Expr| matches!(argument.node, Node::Input(_) | Node::Constant(_));
+            if matches!(&expr.node, Node::Call(site) if !site.arguments().all(is_given)) {
+                found.push(&*expr.text);
+            }
+            waiting.extend(expr.children());
+        }
+        found
     }
 
     /// Whether it bounds the mean of a comparison, which says nothing of a smaller case.

@@ -9,7 +9,6 @@ use super::compare::{Difference, trace};
 use super::evaluate::Evaluation;
 use super::expr::{Comparison, Expr};
 use super::nudge::Nudge;
-use super::sensitivity::Trace;
 use super::tolerance::Margin;
 use crate::stop::{Outcome, skip};
 use morphcheck_value::Value;
@@ -26,6 +25,8 @@ const ROUGH: f64 = 0.05;
 const NEGLIGIBLE: f64 = 1e-5;
 /// A gap beyond this share of the results would hide a fault.
 const LOUD: f64 = 0.05;
+
+type Trace = Vec<[f64; 2]>;
 
 fn gap([a, b]: [f64; 2]) -> f64 {
     if a == b || (a.is_nan() && b.is_nan()) { 0.0 } else { a - b }
@@ -83,7 +84,8 @@ impl<'a> Evaluation<'a> {
             base.iter().all(|&pair| gap(pair).is_finite())
                 && found.differing <= base.iter().filter(|&&pair| gap(pair) != 0.0).count() as u64
         };
-        let base = trace(comparison, sides).filter(|it| found.mismatch.is_none() && is_measurable(it));
+        let base =
+            trace(comparison, sides).map(|it| it.pairs()).filter(|it| found.mismatch.is_none() && is_measurable(it));
         let Some(mut noise) = base.filter(|_| !comparison.is_order()).map(Noise::new) else { return Ok(found) };
         for (round, percent) in PERCENTS.into_iter().enumerate() {
             if noise.explains_all() || (round >= FEWEST_ROUNDS && noise.largest_gap > FAR * noise.allowed) {
@@ -92,7 +94,7 @@ impl<'a> Evaluation<'a> {
             let mut traces = Vec::new();
             for percent in [percent, -percent] {
                 let nudge = Nudge { round: round as u64, percent, ..Nudge::default() };
-                let trace = self.nudged_trace(comparison, expr, nudge).await.map(|it| it.0);
+                let trace = self.nudged_trace(comparison, expr, nudge).await.map(|it| it.0.pairs());
                 traces.extend(trace.filter(|it| it.len() == noise.base.len()));
             }
             if let Ok(both) = traces.try_into() {

@@ -132,17 +132,19 @@ impl<'a> Mover<'a> {
     }
 
     fn array(&mut self, array: &Array, least: Precision) -> Option<Array> {
-        let (dtype, shape) = (array.dtype(), array.shape().to_vec());
+        let (dtype, shape, elements) = (array.dtype(), array.shape().to_vec(), array.elements());
         let moved = if dtype.int_range().is_some() {
             let takes = self.moves_integers && self.nudge.takes_finer && dtype != DType::Bool;
-            takes.then(|| Array::from_ints(dtype, shape, &self.integers(array.ints())))?
+            let largest = takes.then(|| array.reach())?;
+            self.moved.largest = self.moved.largest.max(largest as f64);
+            Array::from_blocks(dtype, shape, |at| Ok(self.integers(elements.block(at), largest)))
         } else if !self.takes(Precision::of(array).max(least)) {
             return None;
         } else if dtype.is_complex() {
-            let each = array.complexes().into_iter().map(|z| Complex::new(self.float(z.re), self.float(z.im)));
-            Array::from_complexes(dtype, shape, &Vec::from_iter(each))
+            let mut moved = |z: Complex| Complex::new(self.float(z.re), self.float(z.im));
+            Array::from_blocks(dtype, shape, |at| Ok(elements.block(at).into_iter().map(&mut moved).collect()))
         } else {
-            Array::from_floats(dtype, shape, &Vec::from_iter(array.floats().into_iter().map(|it| self.float(it))))
+            Array::from_blocks(dtype, shape, |at| Ok(elements.block(at).into_iter().map(|it| self.float(it)).collect()))
         };
         let mut moved = moved.ok()?.derived_from(array);
         moved.layout = array.layout;
@@ -150,9 +152,7 @@ impl<'a> Mover<'a> {
     }
 
     /// The fine nudge takes 1 from some of the largest alone, so that what doesn't depend on them shows its noise.
-    fn integers(&mut self, mut numbers: Vec<i128>) -> Vec<i128> {
-        let largest = numbers.iter().map(|it| it.abs()).max().unwrap_or(0);
-        self.moved.largest = self.moved.largest.max(largest as f64);
+    fn integers(&mut self, mut numbers: Vec<i128>, largest: i128) -> Vec<i128> {
         for number in &mut numbers {
             let draw = self.draw(*number as f64);
             let step = match self.nudge.is_fine {

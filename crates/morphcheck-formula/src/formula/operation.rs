@@ -81,6 +81,9 @@ impl Evaluation<'_> {
     /// Python's result, or why it has none. The reason is empty where it wasn't asked, or leaves it to the formula.
     async fn ask(&mut self, operation: &'static str, args: Vec<Value>) -> Outcome<Result<Value, String>> {
         let has_objects = |value: &Value| value.has_object(&|_| true) || value.has_class();
+        let widened =
+            |arg: Value| if let Value::Array(array) = &arg { array.widened().map(Value::from) } else { Ok(arg) };
+        let args = args.into_iter().map(widened).collect::<Outcome<_>>()?;
         // The host that made an object is sure to know its class.
         let maker = self.exchanges.iter().rev().find(|it| it.reply.result().is_some_and(has_objects));
         let Some(callee) = maker.map(|it| it.call.callee).or(self.formula.callees.first().copied()) else {

@@ -2,11 +2,16 @@
 //!
 //! The second evaluation must reach the same comparison, so each claim before it gets the truth that it had.
 
+use std::sync::Arc;
+
 use super::compare::{Difference, Leeway, trace};
 use super::evaluate::Evaluation;
 use super::expr::{Comparison, Expr};
+use super::memo::Exchange;
 use super::nudge::{Moved, Nudge};
-use super::sensitivity::{Measurement, Trace};
+use super::sensitivity::Measurement;
+use super::trace::Trace;
+use crate::Call;
 use crate::stop::Outcome;
 use morphcheck_value::Value;
 
@@ -25,6 +30,7 @@ pub(super) struct Rerun<'a> {
     links: Vec<Link<'a>>,
     moved: Moved,
     operands: u64,
+    is_large: bool,
     /// How many calls are waiting for their arguments.
     pub depth: u32,
 }
@@ -84,18 +90,26 @@ impl<'a> Evaluation<'a> {
         Some((trace(comparison, [a, b]).filter(|_| std::ptr::eq(*other, expr))?, *moved))
     }
 
+    fn has_made(&self, call: &Arc<Call>) -> bool {
+        self.exchanges.iter().any(|it| Arc::ptr_eq(&it.call, call))
+    }
+
     async fn rerun_with(&mut self, nudge: Nudge) -> &Rerun<'a> {
         let truths = &self.truths;
         self.reruns.retain_mut(|it| it.nudge != nudge || it.follows(truths));
         if let Some(at) = self.reruns.iter().position(|it| it.nudge == nudge) {
             return &self.reruns[at];
         }
+        // Large arrays would pile up with each round. The first rounds settle most comparisons, so those are kept.
+        self.reruns.retain(|it| !it.is_large || it.nudge.round < 2);
         let mut again = Evaluation::new(self.formula, self.case, self.memo, self.callees);
         again.run = self.run;
         again.rerun = Some(Box::new(Rerun { nudge, truths: truths.clone(), ..Rerun::default() }));
         // A nudged value may be one that the subject refuses, which is no failure.
         Box::pin(again.once()).await;
-        self.reruns.extend(again.rerun.map(|it| *it));
+        self.memo.forget(|call| again.exchanges.iter().any(|it| Arc::ptr_eq(&it.call, call)) && !self.has_made(call));
+        let is_large = again.exchanges.iter().any(Exchange::is_large);
+        self.reruns.extend(again.rerun.map(|it| Rerun { is_large, ..*it }));
         self.reruns.last().expect("it was just added")
     }
 }

@@ -1,5 +1,7 @@
 //! What the default tolerance can tell from two numbers alone. `sensitivity.rs` settles the rest.
 
+use std::sync::Arc;
+
 use morphcheck_value::{Array, DType, Object, Value};
 
 /// Finer ones come first.
@@ -68,7 +70,7 @@ impl Precision {
     /// The tolerance that two numbers earn by themselves. `size` is the larger magnitude.
     pub fn plain_tolerance(self, a: f64, b: f64, size: f64) -> f64 {
         // Counts and timestamps are often kept in floats, and there a difference of 1 is no rounding.
-        let are_whole = a.fract() == 0.0 && b.fract() == 0.0;
+        let are_whole = is_whole(a) && is_whole(b);
         let own = size * if are_whole { self.few_roundings() } else { self.share() };
         // `cos(t) - 1` is a multiple of the last digit of 1, however small it is: its own last digits are all zero.
         let (finer, coarser) = (grain(a).min(grain(b)), grain(a).max(grain(b)));
@@ -94,6 +96,11 @@ impl Precision {
     }
 }
 
+/// As `fract() == 0.0`, which is a call to the C library on most processors.
+pub(super) fn is_whole(number: f64) -> bool {
+    if number.abs() < 1e18 { number as i64 as f64 == number } else { number.is_finite() }
+}
+
 /// The value of a number's last binary digit that isn't zero.
 fn grain(number: f64) -> f64 {
     let digits = number.to_bits() & ((1 << 52) - 1) | 1 << 52;
@@ -117,7 +124,7 @@ impl Scale {
         let size = |number: f64| if number.is_finite() { number.abs() } else { 0.0 };
         match value {
             Value::Array(array) => {
-                self.magnitude = array.float_blocks().flatten().map(size).fold(self.magnitude, f64::max);
+                self.magnitude = self.magnitude.max(array.elements().magnitude());
                 self.has[Precision::of(array) as usize] = true;
             }
             Value::Object(object) => {
@@ -151,6 +158,8 @@ impl Scale {
 pub(super) struct Involved {
     measured: Scale,
     waiting: Vec<Value>,
+    /// The latest collections that were measured, which a comprehension may use again on every turn.
+    latest: Vec<Value>,
 }
 
 impl Involved {
@@ -158,7 +167,9 @@ impl Involved {
         match value {
             Value::Int(number) => self.measured.has_integer |= *number != 0,
             Value::Float(_) | Value::Complex(_) => self.measured.include(value),
-            Value::Array(_) | Value::List(_) | Value::Tuple(_) | Value::Record(_) | Value::Object(_) => {
+            Value::Array(_) | Value::List(_) | Value::Tuple(_) | Value::Record(_) | Value::Object(_)
+                if !self.waiting.iter().chain(&self.latest).any(|known| known.is(value)) =>
+            {
                 self.waiting.push(value.clone())
             }
             _ => {}
@@ -168,8 +179,17 @@ impl Involved {
         }
     }
 
+    /// Measures the large arrays that nothing else holds any more, so that they are freed.
+    pub fn release(&mut self) {
+        let is_spent =
+            |value: &mut Value| matches!(value, Value::Array(it) if Arc::strong_count(it) == 1) && value.is_large();
+        self.waiting.extract_if(.., is_spent).for_each(|value| self.measured.include(&value));
+    }
+
     pub fn scale(&mut self) -> Scale {
-        self.waiting.drain(..).for_each(|value| self.measured.include(&value));
+        self.waiting.iter().for_each(|value| self.measured.include(value));
+        self.latest.extend(self.waiting.drain(..).filter(|value| !matches!(value, Value::Array(_) | Value::Object(_))));
+        self.latest.drain(..self.latest.len().saturating_sub(64));
         self.measured
     }
 }

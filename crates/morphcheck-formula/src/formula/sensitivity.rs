@@ -17,6 +17,9 @@ use std::ops::Range;
 use super::Tolerance;
 use super::nudge::{FINER, INTEGER_STEP, Moved, Nudge};
 use super::rounding::{Precision, Scale};
+use super::trace::Trace;
+use morphcheck_value::kernels::zip;
+use morphcheck_value::magnitude;
 
 /// Noise may happen to be zero, so a difference that stays in doubt is measured this often.
 const ROUNDS: u64 = 8;
@@ -42,9 +45,6 @@ pub(super) struct Doubt {
     /// The tolerance where the two don't follow the inputs, so that nothing can be measured.
     pub unmeasured: f64,
 }
-
-/// Both sides of each pair of numbers in a comparison, in order.
-pub(super) type Trace = Vec<[f64; 2]>;
 
 /// What the nudges have shown of one doubt.
 #[derive(Clone, Copy, Default)]
@@ -159,7 +159,7 @@ impl Measurement {
             for (side, (count, allowed)) in self.estimates[open].probes.iter_mut().enumerate() {
                 let (mut far, mut noise) = (0.0, 0.0);
                 for at in self.doubts[open].at.clone() {
-                    let shift = |trace: &Trace| trace[at][side] - self.base[at][side];
+                    let shift = |trace: &Trace| trace.at(at, side) - self.base.at(at, side);
                     far += shift(coarse).abs();
                     noise += (shift(fine) - shift(coarse) / FINER).abs();
                 }
@@ -176,10 +176,11 @@ impl Measurement {
     fn weigh(&mut self, nudge: Nudge, coarse: &Trace, fine: Option<&Trace>, moved: Moved) {
         let (step, precision) = (if moved.integers { INTEGER_STEP } else { nudge.step() }, nudge.precision);
         let shift = |trace: &Trace, at: usize, side: usize| {
-            Some(trace[at][side] - self.base[at][side]).filter(|it| it.is_finite()).unwrap_or(0.0)
+            Some(trace.at(at, side) - self.base.at(at, side)).filter(|it| it.is_finite()).unwrap_or(0.0)
         };
         let steepest = |places: Range<usize>| {
-            places.flat_map(|at| [0, 1].map(|side| shift(coarse, at, side).abs())).fold(0.0, f64::max) / step
+            let shifts = coarse.beside(&self.base, places).map(|sides| magnitude(&zip(&sides, |a, b| a - b)));
+            shifts.fold(0.0, f64::max) / step
         };
         let mut reach: Option<(Range<usize>, f64)> = None;
         for open in Vec::from_iter(self.open(nudge)) {

@@ -169,7 +169,8 @@ impl<'a> Evaluation<'a> {
 
     /// Beside a built object, a library's own is compared as one of that kind.
     fn in_common_terms(&self, mut left: Side<'a>, mut right: Side<'a>) -> (Side<'a>, Side<'a>) {
-        if left.1.has_object(&Object::is_built) || right.1.has_object(&Object::is_built) {
+        let has_built = |side: &Value| !self.context.searched.is_plain(side) && side.has_object(&Object::is_built);
+        if has_built(&left.1) || has_built(&right.1) {
             for kind in self.formula.vocabulary.kinds() {
                 (left.1, right.1) = (kind.adopted(&left.1), kind.adopted(&right.1));
             }
@@ -182,6 +183,7 @@ impl<'a> Evaluation<'a> {
             right.1 = self.listed(right.1).await?;
         }
         let (left, right) = self.in_common_terms(left, right);
+        self.effort += left.1.as_array().map_or(0, |array| array.len());
         let (sides, is_negative) = ([&left.1, &right.1], comparison.is_negative());
         if let Some(holds) = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())) {
             self.note_truth(holds, Some((right.0, sides)));

@@ -223,6 +223,7 @@ pub(super) fn pad_axes(array: &Array, along: &[usize], width: &Value, mode: &str
         return error(format!("{width} is no width for {axes} axes: give one number, a pair, or a pair for each axis"));
     }
     let widths = given.broadcast(&[axes, 2]).items().map(|width| width.count()).collect::<Outcome<Vec<_>>>()?;
+    let array = &if filler.as_int() == Some(0) { array.clone() } else { array.widened()? };
     let filler = element(filler, array.dtype())?;
     let (mut padded, mut origin) = (array.clone(), vec![0; array.shape().len()]);
     for (&axis, ends) in along.iter().zip(widths.chunks(2)) {
@@ -277,12 +278,11 @@ fn astype(args: &[Value]) -> Outcome<Value> {
 
 fn converted(array: Arc<Array>, dtype: DType) -> Outcome<Array> {
     if dtype == DType::Bool {
-        let flags = array.floats().into_iter().map(|x| x != 0.0);
-        Array::from_bools(array.shape().to_vec(), flags).derived_from(&array).cast(dtype)
+        array.mask(|x| x != 0.0).derived_from(&array).cast(dtype)
     } else if array.dtype().is_complex() && !dtype.is_complex() {
         error(format!("{dtype} can't hold complex numbers; take abs(z), z.real or z.imag"))
     } else if array.dtype().is_float() && !dtype.is_inexact() {
-        map(&Value::Array(array), None, &f64::trunc)?.array()?.cast(dtype)
+        map(&Value::Array(array), None, f64::trunc)?.array()?.cast(dtype)
     } else {
         array.cast(dtype)
     }

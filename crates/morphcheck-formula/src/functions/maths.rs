@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Function as F;
 use crate::stop::{Outcome, Stop, error};
-use morphcheck_value::arithmetic::{leading, map, map_complexes, pairwise};
+use morphcheck_value::arithmetic::{Pair, leading, map, map_complexes};
+use morphcheck_value::kernels::zip;
 use morphcheck_value::promotion::operands;
 use morphcheck_value::selection::broadcast_shape;
 use morphcheck_value::{Array, Complex, DType, Operator, Value};
@@ -26,7 +27,7 @@ pub const FUNCTIONS: &[F] =
             Ok(Value::Complex(Complex::new(a[0].float()?, a[1].float()?)))
         }),
         F::new("sign(x)", "-1, 0 or 1", |a| {
-            map(&a[0], Some(&|n| Some(n.signum())), &|x| if x == 0.0 { x } else { x.signum() })
+            map(&a[0], Some(&|n| Some(n.signum())), |x| if x == 0.0 { x } else { x.signum() })
         }),
         F::new("sqrt(x)", "square root", |a| analytic(a, f64::sqrt, Complex::sqrt)),
         F::new("exp(x)", "e to the power x", |a| analytic(a, f64::exp, Complex::exp)),
@@ -106,7 +107,7 @@ pub const FUNCTIONS: &[F] =
     ];
 
 fn real(args: &[Value], function: fn(f64) -> f64) -> Outcome<Value> {
-    map(&args[0], None, &function)
+    map(&args[0], None, function)
 }
 
 /// Whether it is a complex number, or an array or list with one.
@@ -121,7 +122,7 @@ fn analytic(args: &[Value], on_real: fn(f64) -> f64, on_complex: fn(Complex) -> 
 pub(super) fn absolute(value: &Value) -> Outcome<Value> {
     match is_complex(value) {
         true => value.numbers()?.part(Complex::norm).map(Value::from),
-        false => map(value, Some(&i128::checked_abs), &f64::abs),
+        false => map(value, Some(&i128::checked_abs), f64::abs),
     }
 }
 
@@ -130,13 +131,14 @@ fn real_pair(args: &[Value], function: fn(f64, f64) -> f64) -> Outcome<Value> {
     if dtype.is_complex() {
         return error("expected real numbers, found complex ones");
     }
-    let shape = broadcast_shape(a.shape(), b.shape())?;
-    let values = pairwise(&shape, [&a, &b], Array::floats, |a, b| Ok(function(a, b)))?;
-    Ok(Array::rounded(dtype, shape, &values)?.derived_from(leading(&a, &b)).into())
+    let pair = Pair::new(&a, &b)?;
+    Ok(Array::rounded_blocks(dtype, &pair.shape, |positions| Ok(zip(&pair.block(positions), function)))?
+        .derived_from(leading(&a, &b))
+        .into())
 }
 
 fn whole(value: &Value, round: fn(f64) -> f64) -> Outcome<Value> {
-    let rounded = map(value, Some(&Some), &round)?;
+    let rounded = map(value, Some(&Some), round)?;
     Ok(match rounded.as_float().filter(|number| rounded.as_int().is_none() && number.abs() < 1e38) {
         Some(number) => Value::Int(number as i128),
         None => rounded,
@@ -169,7 +171,7 @@ pub(super) fn round_elements(value: &Value, decimals: i128) -> Outcome<Value> {
     };
     match is_complex(value) {
         true => map_complexes(value, &|z| Complex::new(on_float(z.re), on_float(z.im))),
-        false => map(value, Some(&on_int), &on_float),
+        false => map(value, Some(&on_int), on_float),
     }
 }
 
@@ -185,12 +187,12 @@ fn arrays(value: &Value) -> Vec<Arc<Array>> {
 
 fn numbers(value: &Value) -> Outcome<Array> {
     let arrays = arrays(value);
-    let length = vec![arrays.iter().map(|array| array.len()).sum()];
-    match arrays.iter().any(|array| array.dtype().is_complex()) {
-        true => {
-            Array::from_complexes(DType::C128, length, &Vec::from_iter(arrays.iter().flat_map(|it| it.complexes())))
-        }
-        false => Array::from_floats(DType::F64, length, &Vec::from_iter(arrays.iter().flat_map(|it| it.floats()))),
+    let dtype = if arrays.iter().any(|array| array.dtype().is_complex()) { DType::C128 } else { DType::F64 };
+    let row = |array: &Array| array.reshaped(vec![array.len()]).cast(dtype);
+    match &arrays[..] {
+        [] => Array::zeros(dtype, vec![0]),
+        [only] => row(only),
+        _ => Array::concatenate(&arrays.iter().map(|it| row(it).map(Arc::new)).collect::<Outcome<Vec<_>>>()?, 0),
     }
 }
 
@@ -199,11 +201,11 @@ fn has_floats(value: &Value) -> bool {
 }
 
 /// Numbers of a regular shape give a mask of that shape; records and ragged lists give one flat mask.
-fn test(value: &Value, on_real: fn(f64) -> bool, on_complex: fn(Complex) -> bool) -> Outcome<Value> {
+fn test(value: &Value, on_real: impl Fn(f64) -> bool, on_complex: fn(Complex) -> bool) -> Outcome<Value> {
     let array = value.numbers().or_else(|_| numbers(value).map(Arc::new))?;
     let mask = match array.dtype().is_complex() {
         true => Array::from_bools(array.shape().to_vec(), array.complexes().into_iter().map(on_complex)),
-        false => Array::from_bools(array.shape().to_vec(), array.floats().into_iter().map(on_real)),
+        false => array.mask(on_real),
     };
     Ok(mask.with_header(array.header.clone()).into())
 }
@@ -211,13 +213,11 @@ fn test(value: &Value, on_real: fn(f64) -> bool, on_complex: fn(Complex) -> bool
 fn choose(args: &[Value]) -> Outcome<Value> {
     let (mask, ([a, b], dtype)) = (args[0].numbers()?, operands(&args[1], &args[2])?);
     let shape = broadcast_shape(mask.shape(), &broadcast_shape(a.shape(), b.shape())?)?;
-    let both = |dtype| Ok((dtype, a.cast(dtype)?.broadcast(&shape), b.cast(dtype)?.broadcast(&shape)));
-    let (dtype, yes, no) = both(dtype).or_else(|_: Stop| both(a.dtype().promote(b.dtype())))?;
-    let pairs = yes.bytes().chunks(dtype.size()).zip(no.bytes().chunks(dtype.size()));
-    let bytes =
-        pairs.zip(mask.broadcast(&shape).floats()).flat_map(|((yes, no), flag)| if flag != 0.0 { yes } else { no });
+    let spread = |side: Array| if side.len() == 1 || side.shape() == shape { side } else { side.broadcast(&shape) };
+    let both = |dtype| Ok((dtype, spread(a.cast(dtype)?), spread(b.cast(dtype)?)));
+    let (dtype, yes, no) = both(dtype).or_else(|_: Stop| both(a.widened()?.dtype().promote(b.widened()?.dtype())))?;
     let source = Some(leading(&a, &b)).filter(|source| source.home.is_some()).unwrap_or(&mask);
-    let mut chosen = Array::from_bytes(dtype, shape, bytes.copied().collect()).derived_from(source);
+    let mut chosen = mask.mask(|flag| flag != 0.0).broadcast(&shape).choose(&yes, &no).derived_from(source);
     chosen.home = chosen.home.map(|home| if dtype.is_complex() { home.complex() } else { home });
     Ok(chosen.into())
 }

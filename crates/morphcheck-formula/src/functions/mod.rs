@@ -3,6 +3,7 @@
 mod arrays;
 mod maths;
 mod numpy;
+mod reducers;
 mod reductions;
 mod sequences;
 mod text;

@@ -20,8 +20,8 @@ pub const FUNCTIONS: &[F] = &[
         let plain = Array::from_ints(DType::I64, vec![], &[a[0].int()?])?.item(0);
         Ok(Object { class, kind, form, equality: Equality::Plain, plain, ..Object::default() }.into())
     }),
-    F::new("np.floor(x)", "round down; a float stays one", |a| map(&a[0], Some(&Some), &f64::floor)),
-    F::new("np.ceil(x)", "round up; a float stays one", |a| map(&a[0], Some(&Some), &f64::ceil)),
+    F::new("np.floor(x)", "round down; a float stays one", |a| map(&a[0], Some(&Some), f64::floor)),
+    F::new("np.ceil(x)", "round up; a float stays one", |a| map(&a[0], Some(&Some), f64::ceil)),
     F::new("np.round|rint(x, decimals=0)", "round to the nearest, halves to even; a float stays one", |a| {
         round_elements(&a[0], a[1].int()?)
     }),

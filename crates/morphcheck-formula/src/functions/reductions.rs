@@ -1,18 +1,21 @@
 //! Functions that sum up many numbers, over everything or along an axis.
 
+use std::sync::Arc;
+
 use super::Function as F;
 use super::maths::absolute;
-use super::sequences::check_orderable;
-use crate::stop::{Outcome, error, skip};
+use super::reducers::{self, Run, best, count_nonzero, fold, mean, median, sum, variance};
+use crate::stop::{Outcome, error};
+use morphcheck_value::elements::blocks;
 use morphcheck_value::index::axis;
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, Complex, DType, Operator, Value};
+use morphcheck_value::{Array, DType, Elements, Operator, Value};
 
 pub const FUNCTIONS: &[F] = &[
     F::new("sum(xs, axis=None)", "the total", |a| match a[0].as_sequence() {
         // Python adds the arrays of a list to each other.
         Some(items) if a[1].is_none() && items.iter().any(|item| item.as_array().is_some()) => {
-            fold(Operator::Add, 0, items)
+            fold(Operator::Add, 0, Run::Items(items))
         }
         Some(_) if a[1].as_sequence().is_some_and(<[Value]>::is_empty) => {
             error("the second argument of `sum` is an axis; join lists with concatenate")
@@ -24,7 +27,7 @@ pub const FUNCTIONS: &[F] = &[
     F::new("max(*xs, axis=None)", "the greatest of one collection, or of several values", |a| extreme(a, greatest)),
     F::new("argmin(xs, axis=None)", "the position of the first least", |a| counts(a, |xs| best(xs, false))),
     F::new("argmax(xs, axis=None)", "the position of the first greatest", |a| counts(a, |xs| best(xs, true))),
-    F::new("mean(xs, axis=None)", "the average", |a| reduce(&a[0], &a[1], &|xs| by_parts(xs, mean))),
+    F::new("mean(xs, axis=None)", "the average", |a| reduce(&a[0], &a[1], &mean)),
     F::new("median(xs, axis=None)", "the middle value", |a| reduce(&a[0], &a[1], &median)),
     F::new("var(xs, axis=None)", "the population variance", |a| {
         reduce(&a[0], &a[1], &|xs| variance(xs).map(Value::Float))
@@ -33,37 +36,48 @@ pub const FUNCTIONS: &[F] = &[
         reduce(&a[0], &a[1], &|xs| Ok(Value::Float(variance(xs)?.sqrt())))
     }),
     F::new("norm(xs, *, ord=None, axis=None)", "the Euclidean length, or another norm", norm),
-    F::new("count_nonzero(xs, axis=None)", "how many are not zero", |a| {
-        counts(a, |xs| Ok(complexes(xs)?.into_iter().filter(|&x| x != Complex::ZERO).count()))
-    }),
+    F::new("count_nonzero(xs, axis=None)", "how many are not zero", |a| counts(a, count_nonzero)),
     F::new("cumsum(xs)", "the running totals", |a| {
         let (array, mut total) = (a[0].numbers()?, Value::Int(0));
-        let totals = array.items().map(|item| Operator::Add.apply(&total, &item).inspect(|next| total = next.clone()));
-        gathered(totals.collect::<Outcome<_>>()?, vec![array.len()], &array).map(Value::from)
+        let next = |at| Operator::Add.apply(&total, &array.item(at)).inspect(|next| total = next.clone());
+        gathered(next, vec![array.len()], &array).map(Value::from)
     }),
     F::new("diff(xs, *, n=1, axis=-1)", "the steps between neighbours, n times over", diff),
     F::new("dot|matmul(a, b)", "the product of vectors or matrices; also a @ b", product),
 ];
 
-type Reducer<'a> = &'a dyn Fn(&[Value]) -> Outcome<Value>;
+type Reducer<'a> = &'a dyn Fn(Run) -> Outcome<Value>;
 
-/// The items to reduce: every number of an array or of nested lists, or the items of anything else.
-fn flat(value: &Value) -> Outcome<Vec<Value>> {
-    match value.numbers() {
-        Ok(array) if !value.parts().any(|part| part.as_complex().is_some()) => Ok(array.items().collect()),
-        _ => value.items(),
+fn of_elements(elements: Elements, reducer: Reducer) -> Outcome<Value> {
+    match elements.dtype.is_complex() {
+        true => reducer(Run::Items(&Vec::from_iter(elements.items()))),
+        false => reducer(Run::Real(elements)),
     }
 }
 
-/// Results that were computed from `source`, in its precision.
-fn gathered(results: Vec<Value>, shape: Vec<usize>, source: &Array) -> Outcome<Array> {
-    let wide = Value::list(results).numbers()?;
-    let mut array = match wide.dtype() {
-        DType::F64 => Array::rounded(source.dtype(), shape, &wide.floats())?,
-        DType::C128 => Array::rounded_complexes(source.dtype(), shape, &wide.complexes())?,
-        _ => wide.reshaped(shape),
+/// Pieces of one result, along its first axis.
+fn joined(mut parts: Vec<Arc<Array>>) -> Outcome<Array> {
+    // Signed and unsigned ones together would become floats.
+    if parts.iter().any(|part| part.dtype() == DType::U64) {
+        let unsigned = |part: &Arc<Array>| Ok(Arc::new(part.cast(DType::U64)?.derived_from(part)));
+        parts = parts.iter().map(unsigned).collect::<Outcome<_>>()?;
     }
-    .derived_from(source);
+    Array::concatenate(&parts, 0)
+}
+
+/// Results that are computed from `source`, each by its position, in the source's precision.
+fn gathered(mut result: impl FnMut(usize) -> Outcome<Value>, shape: Vec<usize>, source: &Array) -> Outcome<Array> {
+    let block = |positions: std::ops::Range<usize>| {
+        let wide = Value::list(positions.map(&mut result).collect::<Outcome<Vec<_>>>()?).numbers()?;
+        Ok(match wide.dtype() {
+            DType::F64 => Arc::new(Array::rounded(source.dtype(), wide.shape(), &wide.floats())?),
+            DType::C128 => Arc::new(Array::rounded(source.dtype(), wide.shape(), &wide.complexes())?),
+            _ => wide,
+        })
+    };
+    let length = shape.iter().product();
+    let parts = blocks(length).chain((length == 0).then_some(0..0)).map(block).collect::<Outcome<Vec<_>>>()?;
+    let mut array = joined(parts)?.reshaped(shape).derived_from(source);
     if !array.dtype().is_complex() {
         array.home = array.home.map(DType::real);
     }
@@ -72,10 +86,18 @@ fn gathered(results: Vec<Value>, shape: Vec<usize>, source: &Array) -> Outcome<A
 
 pub(super) fn reduce(value: &Value, along: &Value, reducer: Reducer) -> Outcome<Value> {
     if along.is_none() {
-        let result = reducer(&flat(value)?)?;
+        // Every number of an array or of nested lists, or the items of anything else.
+        let result = match value.numbers() {
+            Ok(array) if !value.parts().any(|part| part.as_complex().is_some()) => {
+                of_elements(array.elements(), reducer)
+            }
+            _ => reducer(Run::Items(&value.items()?)),
+        };
         return match value.plain() {
-            Value::Array(array) if array.dtype().is_narrow() => gathered(vec![result], vec![], array).map(Value::from),
-            _ => Ok(result),
+            Value::Array(array) if array.dtype().is_narrow() => {
+                gathered(|_| result.clone(), vec![], array).map(Value::from)
+            }
+            _ => result,
         };
     }
     let array = value.numbers()?;
@@ -87,130 +109,53 @@ pub(super) fn reduce(value: &Value, along: &Value, reducer: Reducer) -> Outcome<
     let shape: Vec<_> = selection.axes.iter().map(|axis| axis.length).collect();
     let lane: usize = reduced.iter().map(|axis| axis.length).product();
     selection.axes.extend(reduced.into_iter().rev());
-    let items: Vec<_> = array.select(&selection).items().collect();
-    let results = (0..shape.iter().product()).map(|at: usize| reducer(&items[at * lane..][..lane]));
-    let result = gathered(results.collect::<Outcome<_>>()?, shape, &array)?;
+    let lanes = array.select(&selection);
+    let result = gathered(|at| of_elements(lanes.elements().part(at * lane..(at + 1) * lane), reducer), shape, &array)?;
     let letters = array.stated_layout().unwrap_or_default().chars().enumerate();
     let layout = String::from_iter(letters.filter(|(axis, _)| !axes.contains(axis)).map(|(_, letter)| letter));
     Ok(if layout.len() > 1 { result.with_layout(&layout) } else { result }.into())
 }
 
 /// Positions and counts are not in the dtype of what they count.
-fn counts(args: &[Value], reducer: fn(&[Value]) -> Outcome<usize>) -> Outcome<Value> {
+fn counts(args: &[Value], reducer: fn(Run) -> Outcome<usize>) -> Outcome<Value> {
     let counted = reduce(&args[0], &args[1], &|items| reducer(items).map(Value::from))?;
     Ok(counted.as_array().map_or(counted.clone(), |array| Array::clone(array).constant().into()))
 }
 
-fn extreme(args: &[Value], reducer: fn(&[Value]) -> Outcome<Value>) -> Outcome<Value> {
+fn extreme(args: &[Value], reducer: fn(Run) -> Outcome<Value>) -> Outcome<Value> {
     match args[0].as_sequence().unwrap_or_default() {
         // Python orders lists and tuples as wholes; NumPy looks inside arrays.
-        [only] if args[1].is_none() && only.parts().any(|part| part.as_sequence().is_some()) => reducer(&only.items()?),
+        [only] if args[1].is_none() && only.parts().any(|part| part.as_sequence().is_some()) => {
+            reducer(Run::Items(&only.items()?))
+        }
         [only] => reduce(only, &args[1], &reducer),
         several if !args[1].is_none() || several.iter().any(|value| value.as_array().is_some()) => {
             error("to compare arrays element by element use minimum or maximum; for an axis write axis=0")
         }
-        several => reducer(several),
+        several => reducer(Run::Items(several)),
     }
 }
 
-pub(super) fn least(items: &[Value]) -> Outcome<Value> {
-    Ok(items[best(items, false)?].clone())
+pub(super) fn least(run: Run) -> Outcome<Value> {
+    reducers::extreme(run, false)
 }
 
-pub(super) fn greatest(items: &[Value]) -> Outcome<Value> {
-    Ok(items[best(items, true)?].clone())
-}
-
-fn fold(operator: Operator, start: i128, items: &[Value]) -> Outcome<Value> {
-    items.iter().try_fold(Value::Int(start), |total, item| operator.apply(&total, item))
-}
-
-fn sum(items: &[Value]) -> Outcome<Value> {
-    match items.iter().all(|item| item.as_int().is_some()) {
-        true => fold(Operator::Add, 0, items),
-        false => by_parts(items, |numbers| Ok(total(numbers))),
-    }
-}
-
-/// Summed by halves, so that the formula's own rounding stays far below the tolerance.
-fn total(numbers: &[f64]) -> f64 {
-    let (low, high) = numbers.split_at(numbers.len() / 2);
-    if numbers.len() <= 16 { numbers.iter().sum() } else { total(low) + total(high) }
-}
-
-fn floats(items: &[Value]) -> Outcome<Vec<f64>> {
-    items.iter().map(Value::float).collect()
-}
-
-fn complexes(items: &[Value]) -> Outcome<Vec<Complex>> {
-    items.iter().map(|item| item.as_complex().map_or_else(|| item.expected("a number"), Ok)).collect()
-}
-
-/// Reduces real numbers, or the real and the imaginary parts of complex ones apart.
-fn by_parts(items: &[Value], reducer: fn(&[f64]) -> Outcome<f64>) -> Outcome<Value> {
-    if !items.iter().any(Value::is_complex) {
-        return reducer(&floats(items)?).map(Value::Float);
-    }
-    let (real, imaginary): (Vec<_>, Vec<_>) = complexes(items)?.into_iter().map(|it| (it.re, it.im)).unzip();
-    Ok(Value::Complex(Complex::new(reducer(&real)?, reducer(&imaginary)?)))
-}
-
-fn nothing<T>() -> Outcome<T> {
-    skip("there was nothing to take an extreme or an average of")
-}
-
-fn mean(numbers: &[f64]) -> Outcome<f64> {
-    if numbers.is_empty() { nothing() } else { Ok(total(numbers) / numbers.len() as f64) }
-}
-
-fn variance(items: &[Value]) -> Outcome<f64> {
-    let of_part = |numbers: &[f64]| {
-        let centre = mean(numbers)?;
-        mean(&numbers.iter().map(|number| (number - centre).powi(2)).collect::<Vec<_>>())
-    };
-    Ok(by_parts(items, of_part)?.as_complex().map_or(0.0, |parts| parts.re + parts.im))
-}
-
-fn median(items: &[Value]) -> Outcome<Value> {
-    let mut numbers = floats(items)?;
-    if numbers.iter().any(|number| number.is_nan()) {
-        return Ok(Value::Float(f64::NAN));
-    }
-    numbers.sort_by(f64::total_cmp);
-    let outer = numbers.len().saturating_sub(1) / 2;
-    mean(&numbers[outer..numbers.len() - outer]).map(Value::Float)
-}
-
-/// A NaN wins, as in NumPy, so that it can't hide.
-fn best(items: &[Value], greatest: bool) -> Outcome<usize> {
-    check_orderable(items)?;
-    let better = |&a: &usize, &b: &usize| if greatest { items[b].order(&items[a]) } else { items[a].order(&items[b]) };
-    items.iter().position(Value::has_nan).or_else(|| (0..items.len()).min_by(better)).map_or_else(nothing, Ok)
+pub(super) fn greatest(run: Run) -> Outcome<Value> {
+    reducers::extreme(run, true)
 }
 
 /// Of the values, the order and the axis.
 pub(super) fn norm(args: &[Value]) -> Outcome<Value> {
     let (sizes, order, along) = (absolute(&args[0])?, &args[1], &args[2]);
     let axes = if along.is_none() { sizes.array()?.shape().len() } else { along.one_or_more()?.len() };
-    let of_vector = |items: &[Value], order: f64| {
-        let numbers = floats(items)?;
-        Ok(Value::Float(match order {
-            0.0 => numbers.iter().filter(|&&number| number != 0.0).count() as f64,
-            _ if numbers.iter().any(|number| number.is_nan()) => f64::NAN,
-            2.0 => numbers.into_iter().fold(0.0, f64::hypot),
-            f64::INFINITY => numbers.into_iter().fold(0.0, f64::max),
-            f64::NEG_INFINITY => least(items)?.float()?,
-            _ => total(&Vec::from_iter(numbers.iter().map(|number| number.powf(order)))).powf(1.0 / order),
-        }))
-    };
     match (order.as_float(), axes) {
         _ if order.is_none() || (axes == 2 && order.as_text() == Some("fro")) => {
-            reduce(&sizes, along, &|items| of_vector(items, 2.0))
+            reduce(&sizes, along, &|items| reducers::norm(items, 2.0))
         }
-        (Some(order), 1) => reduce(&sizes, along, &|items| of_vector(items, order)),
+        (Some(order), 1) => reduce(&sizes, along, &|items| reducers::norm(items, order)),
         (Some(order), 2) if along.is_none() && [1.0, f64::INFINITY].contains(&order.abs()) => {
             let sums = reduce(&sizes, &usize::from(order.is_infinite()).into(), &sum)?;
-            reduce(&sums, along, &|items| of_vector(items, f64::INFINITY.copysign(order)))
+            reduce(&sums, along, &|items| reducers::norm(items, f64::INFINITY.copysign(order)))
         }
         _ => error(format!("formulas have no norm of order {order} over {axes} axes")),
     }
@@ -236,10 +181,21 @@ fn product(args: &[Value]) -> Outcome<Value> {
     if !fits {
         return error(format!("can't multiply arrays of shapes {:?} and {:?}", a.shape(), b.shape()));
     }
-    let columns = if b.shape().len() == 2 { a.reshaped([a.shape(), &[1]].concat()) } else { Array::clone(&a) };
-    let (terms, along) = (Operator::Multiply.apply(&columns.into(), &Value::Array(b))?, (a.shape().len() - 1).into());
+    if a.shape().len() == 1 || b.shape().len() == 1 || a.is_empty() {
+        return summed_terms(&a, &b);
+    }
+    // All the terms at once would take memory with the cube of a side.
+    let rows = (0..a.shape()[0])
+        .map(|row| summed_terms(&a.select(&Selection::whole(&a).crop(0, row..row + 1)), &b)?.numbers());
+    joined(rows.collect::<Outcome<_>>()?).map(Value::from)
+}
+
+fn summed_terms(a: &Array, b: &Arc<Array>) -> Outcome<Value> {
+    let columns = if b.shape().len() == 2 { a.reshaped([a.shape(), &[1]].concat()) } else { a.clone() };
+    let terms = Operator::Multiply.apply(&columns.into(), &Value::Array(b.clone()))?;
+    let along = (a.shape().len() - 1).into();
     match terms.numbers()?.dtype() {
-        DType::Bool => reduce(&terms, &along, &|flags| Ok(Value::Bool(flags.contains(&Value::Bool(true))))),
+        DType::Bool => reduce(&terms, &along, &|flags| Ok(Value::Bool(count_nonzero(flags)? > 0))),
         _ => reduce(&terms, &along, &sum),
     }
 }

@@ -4,7 +4,7 @@ use super::Function as F;
 use crate::stop::{Outcome, error};
 use morphcheck_value::index::{axis, like, position};
 use morphcheck_value::selection::Selection;
-use morphcheck_value::{Array, DType, Object, Value};
+use morphcheck_value::{Array, DType, Elements, Object, Value};
 
 const MOST_ITEMS: i128 = 10_000_000;
 
@@ -113,7 +113,12 @@ pub(super) fn check_orderable(items: &[Value]) -> Outcome<()> {
 
 fn unique(args: &[Value]) -> Outcome<Value> {
     if let Value::Array(array) = args[0].plain() {
-        let values = Value::set(array.items().collect()).items()?;
+        let all = in_order(array.elements())?;
+        let size = all.dtype().size();
+        let runs = all.bytes().chunks(size).zip(all.bytes().chunks(size).skip(1)).zip(1..).filter(|((a, b), _)| a != b);
+        let firsts = (0..all.len().min(1)).chain(runs.map(|(_, at)| at));
+        // Both zeros, and all NaNs, are one value in several spellings.
+        let values = Value::set(firsts.map(|at| all.item(at)).collect()).items()?;
         let distinct = Array::from_scalars(array.dtype(), vec![values.len()], &values)?;
         return Ok(distinct.derived_from(array).with_header(None).into());
     }
@@ -129,17 +134,41 @@ fn ranking(items: &[Value], descending: bool) -> Outcome<Vec<usize>> {
     Ok(positions)
 }
 
+/// As `Value::order` has them, in one row.
+fn in_order(run: Elements) -> Outcome<Array> {
+    let shape = vec![run.len()];
+    match run.dtype {
+        DType::U64 | DType::C64 | DType::C128 => {
+            let mut items = Vec::from_iter(run.items());
+            items.sort_by(Value::order);
+            Array::from_scalars(run.dtype, shape, &items)
+        }
+        dtype if dtype.is_float() => {
+            let mut numbers = run.read::<f64>();
+            numbers.sort_by(|a, b| a.partial_cmp(b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan())));
+            Array::from_numbers(dtype, shape, &numbers)
+        }
+        dtype => {
+            let mut numbers = run.read::<i64>();
+            numbers.sort_unstable();
+            Array::from_numbers(dtype, shape, &numbers)
+        }
+    }
+}
+
 /// Gives each run along an axis to `change`, for new elements of `dtype`.
-fn by_runs(array: &Array, along: &Value, dtype: DType, change: fn(&mut [Value])) -> Outcome<Array> {
+fn by_runs(array: &Array, along: &Value, dtype: DType, change: fn(Elements) -> Outcome<Array>) -> Outcome<Array> {
     if along.is_none() {
         return by_runs(&array.reshaped(vec![array.len()]), &Value::Int(0), dtype, change);
     }
     let (axis, last) = (axis(along, array)?, array.shape().len() - 1);
     let turn = |array: &Array| array.select(&Selection::whole(array).swap(axis, last));
     let turned = turn(array);
-    let mut items: Vec<_> = turned.items().collect();
-    items.chunks_mut(turned.shape()[last].max(1)).for_each(change);
-    Ok(turn(&Array::from_scalars(dtype, turned.shape().to_vec(), &items)?).derived_from(array))
+    let (length, mut bytes) = (turned.shape()[last].max(1), Vec::new());
+    for start in (0..turned.len()).step_by(length) {
+        bytes.extend_from_slice(change(turned.elements().part(start..start + length))?.bytes());
+    }
+    Ok(turn(&Array::from_bytes(dtype, turned.shape().to_vec(), bytes)).derived_from(array))
 }
 
 /// A list is sorted item by item, unless another axis is asked for.
@@ -152,7 +181,7 @@ fn sort(args: &[Value]) -> Outcome<Value> {
         return reorder(&args[0], ranking(&args[0].items()?, false)?);
     }
     let array = args[0].numbers()?;
-    let sorted = Value::from(by_runs(&array, &args[1], array.dtype(), |run| run.sort_by(Value::order))?);
+    let sorted = Value::from(by_runs(&array, &args[1], array.dtype(), in_order)?);
     Ok(if args[0].as_array().is_some() { sorted } else { sorted.to_lists() })
 }
 
@@ -160,10 +189,10 @@ fn argsort(args: &[Value]) -> Outcome<Value> {
     if is_by_items(args) {
         return Ok(Value::list(ranking(&args[0].items()?, false)?.into_iter().map(Value::from)));
     }
-    let ranked = |run: &mut [Value]| {
-        let mut positions = Vec::from_iter(0..run.len());
-        positions.sort_by(|&a, &b| run[a].order(&run[b]));
-        run.iter_mut().zip(positions).for_each(|(item, position)| *item = position.into());
+    let ranked = |run: Elements| {
+        let (items, mut positions) = (Vec::from_iter(run.items()), Vec::from_iter(0..run.len() as i64));
+        positions.sort_by(|&a, &b| items[a as usize].order(&items[b as usize]));
+        Array::from_numbers(DType::I64, vec![run.len()], &positions)
     };
     Ok(by_runs(&*args[0].numbers()?, &args[1], DType::I64, ranked)?.constant().into())
 }
@@ -258,15 +287,11 @@ fn zip(args: &[Value]) -> Outcome<Value> {
 }
 
 pub fn dict(pairs: &[Value]) -> Outcome<Value> {
-    let mut fields: Vec<(Value, Value)> = Vec::new();
-    for pair in pairs {
-        let Some([key, value]) = pair.as_sequence() else { return pair.expected("a pair of key and value") };
-        match fields.iter_mut().find(|(other, _)| other.order(key).is_eq()) {
-            Some(field) => field.1 = value.clone(),
-            None => fields.push((key.clone(), value.clone())),
-        }
-    }
-    Ok(Value::dict(fields))
+    let field = |pair: &Value| match pair.as_sequence() {
+        Some([key, value]) => Ok((key.clone(), value.clone())),
+        _ => pair.expected("a pair of key and value"),
+    };
+    pairs.iter().map(field).collect::<Outcome<_>>().map(Value::dict_of_latest)
 }
 
 fn fields(value: &Value, pick: fn(&Value, &Value) -> Value) -> Outcome<Value> {

@@ -110,11 +110,13 @@ impl Floats {
         setting.range(Setting::float).map(|(low, high)| Self { low, high })
     }
 
+    #[inline]
     fn clamp(self, number: f64) -> f64 {
         number.clamp(self.low, self.high) + 0.0
     }
 
     /// The point this share of the way along, without overflow at the largest ranges.
+    #[inline]
     pub fn at(self, share: f64) -> f64 {
         self.clamp(self.low * (1.0 - share) + self.high * share)
     }

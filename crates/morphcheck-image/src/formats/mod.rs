@@ -197,7 +197,8 @@ pub fn with_header(image: Array, change: impl FnOnce(&mut Header)) -> Array {
 fn white(image: &Array) -> u64 {
     let most = image.dtype().int_range().map_or(1, |(_, high)| high as u64);
     let stated = image.header.as_ref().and_then(|header| header.meaning.levels.white);
-    let holds = |white: u64| image.int_blocks().flatten().all(|level| (0..=white.into()).contains(&level));
+    let holds =
+        |white: u64| image.elements().blocks::<i128>().flatten().all(|level| (0..=white.into()).contains(&level));
     stated.filter(|&white| white < most && holds(white)).unwrap_or(most)
 }
 

@@ -8,6 +8,7 @@ use morphcheck::shrink::{Edits, Stage, no_edits, within};
 use morphcheck::space::{locate, take_digit};
 
 use super::complexes::Complexes;
+use crate::content::Shares;
 use morphcheck_formula::inputs::reduce::{array_size_edits, array_value_edits, simpler};
 use morphcheck_formula::inputs::{LAYOUT, MOST_ITEMS, stated_layout};
 use morphcheck_formula::{
@@ -15,6 +16,7 @@ use morphcheck_formula::{
     Values,
 };
 use morphcheck_value::axes::UNTOLD;
+use morphcheck_value::elements::blocks;
 use morphcheck_value::{Array, DType, Value, checked_len};
 
 /// Past this many shapes the arrays are not counted.
@@ -124,24 +126,36 @@ impl Arrays {
     }
 
     /// An array whose elements stand these shares, from 0 to 1, of the way through their range.
-    pub fn from_shares(&self, shape: Vec<usize>, mut shares: Vec<f64>) -> Array {
+    pub fn from_shares(&self, shape: Vec<usize>, mut shares: Shares) -> Array {
         let array = match &self.elements {
             Elements::Listed(Values(values)) => {
-                let pick = |share: f64| values[((share * values.len() as f64) as usize).min(values.len() - 1)].clone();
-                Array::from_scalars(self.dtype, shape, &shares.into_iter().map(pick).collect::<Vec<_>>())
+                Array::from_scalars(self.dtype, vec![values.len()], values).map(|all| {
+                    let (size, mut bytes) = (self.dtype.size(), Vec::new());
+                    for share in blocks(shape.iter().product()).flat_map(shares) {
+                        let at = ((share * values.len() as f64) as usize).min(values.len() - 1);
+                        bytes.extend_from_slice(&all.bytes()[at * size..][..size]);
+                    }
+                    Array::from_bytes(self.dtype, shape, bytes)
+                })
             }
-            Elements::Floats(floats) => {
-                shares.iter_mut().for_each(|share| *share = floats.at(*share));
-                Array::from_floats(self.dtype, shape, &shares)
-            }
+            &Elements::Floats(floats) => Array::from_blocks(self.dtype, shape, |positions| {
+                let mut numbers = shares(positions);
+                numbers.iter_mut().for_each(|share| *share = floats.at(*share));
+                Ok(numbers)
+            }),
             Elements::Complexes(_) => unreachable!("no image is complex"),
             &Elements::Ints(Ints { low, high }) => {
                 // Floats hold whole numbers exactly only this far.
                 let (low, high) = (low.max(high.min(-(1 << 52))), high.min(low.max(1 << 52)));
                 let (count, last) = ((high - low + 1) as f64, (high - low) as i64);
-                let values: Vec<_> =
-                    shares.iter().map(|share| low + i128::from(((share * count) as i64).min(last))).collect();
-                Array::from_ints(self.dtype, shape, &values)
+                let mut steps =
+                    |positions| shares(positions).into_iter().map(move |it| ((it * count) as i64).min(last));
+                match i64::try_from(low).and_then(|low| i64::try_from(high).map(|_| low)) {
+                    Ok(low) => Array::from_blocks(self.dtype, shape, |at| Ok(steps(at).map(|it| low + it).collect())),
+                    Err(_) => Array::from_blocks(self.dtype, shape, |at| {
+                        Ok(steps(at).map(|it| low + i128::from(it)).collect())
+                    }),
+                }
             }
         };
         array.expect("the elements were checked against the dtype")
@@ -314,7 +328,11 @@ impl Input for Arrays {
             _ => self.element().admits(&item, sizes),
         };
         self.shape.iter().zip(array.shape()).all(|(axis, length)| axis.range(sizes).contains(length))
-            && array.items().all(is_element)
+            && match (&self.elements, array.elements().extremes()) {
+                (Elements::Floats(_), Some(ends)) => !array.has_nan() && ends.into_iter().all(is_element),
+                (Elements::Ints(_), Some(ends)) if !self.dtype.is_inexact() => ends.into_iter().all(is_element),
+                _ => array.items().all(is_element),
+            }
     }
 
     fn edits<'a>(&'a self, value: &'a Value, stage: Stage) -> Edits<'a, Value> {

@@ -167,7 +167,7 @@ pub fn suite(suite: &SuiteReport) -> String {
     format!("{}\n", page.0.trim_end())
 }
 
-pub(crate) fn failure(failure: &Failure) -> String {
+pub fn failure(failure: &Failure) -> String {
     let mut page = Page::default();
     page.failure(failure);
     page.0

@@ -1,6 +1,7 @@
 //! Comparing two values, part by part.
 
 mod difference;
+mod members;
 mod numbers;
 pub(super) mod objects;
 mod questions;
@@ -10,7 +11,8 @@ use std::cmp::Ordering;
 use super::Tolerance;
 use super::expr::Comparison;
 use super::rounding::{Involved, Precision, Scale};
-use super::sensitivity::{Doubt, Trace};
+use super::sensitivity::Doubt;
+use super::trace::Trace;
 use crate::stop::{Outcome, error};
 pub(super) use difference::Difference;
 use morphcheck_value::promotion::operands;
@@ -25,6 +27,7 @@ pub(super) struct Context {
     pub questions: questions::Questions,
     /// Rounding has piled up over many steps, which are too slow to take again.
     pub is_driven: bool,
+    pub searched: members::Searched,
 }
 
 /// What the default tolerance allows for cancellation.
@@ -66,7 +69,7 @@ pub(super) fn compare(
 pub(super) fn trace(comparison: Comparison, [a, b]: [&Value; 2]) -> Option<Trace> {
     let (tolerance, mut context) = (Tolerance::default(), Context::default());
     let mut walk = Walk::new(comparison, [a, b], &tolerance, Leeway::None, &mut context);
-    walk.trace = Some(Vec::new());
+    walk.trace = Some(Trace::default());
     walk.values(a, b).ok()?;
     walk.trace.filter(|_| walk.found.mismatch.is_none())
 }
@@ -167,7 +170,12 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     fn exactly<T: PartialOrd>(&self, a: T, b: T) -> bool {
-        if self.comparison.is_order() { self.comparison.exactly(a, b) } else { a == b }
+        self.holding().exactly(a, b)
+    }
+
+    /// What must hold of each pair.
+    fn holding(&self) -> Comparison {
+        if self.comparison.is_order() { self.comparison } else { Comparison::Equal }
     }
 
     fn values(&mut self, a: &'a Value, b: &'a Value) -> Outcome<()> {
@@ -273,55 +281,5 @@ impl<'a, 'c> Walk<'a, 'c> {
         self.path.pop();
         self.lists = lists;
         outcome
-    }
-
-    fn is_among(&mut self, item: &Value, members: &[Value]) -> Outcome<bool> {
-        if members.contains(item) && !item.has_nan() {
-            return Ok(true);
-        }
-        for member in members {
-            if compare(Comparison::Equal, [item, member], self.tolerance, Leeway::Unmeasured, self.context)?
-                .holds(self.tolerance)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn membership(&mut self, item: &Value, container: &Value) -> Outcome<()> {
-        let (is_member, size) = match (item, container.plain()) {
-            (_, Value::Text(text)) => (text.contains(item.str()?), 1),
-            (_, Value::Record(record)) => (record.get(item).is_some(), record.fields.len()),
-            (_, Value::Array(array)) if item.as_complex().is_some() => {
-                (self.is_among(item, &Vec::from_iter(array.items()))?, array.len())
-            }
-            _ => {
-                let members = container.items()?;
-                (self.is_among(item, &members)?, members.len())
-            }
-        };
-        self.found.compared += size as u64;
-        if !is_member {
-            self.found.mismatch = Some("the first is not in the second".into());
-        }
-        Ok(())
-    }
-
-    fn subset(&mut self, part: &Value, whole: &Value) -> Outcome<()> {
-        let (items, mut members) = (part.items()?, whole.items()?);
-        members.sort_by(Value::order);
-        let mut missing = Vec::new();
-        for item in &items {
-            let is_there = members.binary_search_by(|member| member.order(item)).is_ok() && !item.has_nan();
-            if !is_there && !self.is_among(item, &members)? {
-                missing.push(item.clone());
-            }
-        }
-        self.found.compared += items.len() as u64;
-        if missing.len() as f64 > self.tolerance.fraction * items.len() as f64 {
-            self.found.mismatch = Some(format!("missing from the larger side: {:#}", Value::list(missing)));
-        }
-        Ok(())
     }
 }

@@ -85,7 +85,7 @@ fn looked_up(indices: &Array, object: &Object) -> Result<Array, Failure> {
         table(tags::BLUE_PALETTE_COLOR_LOOKUP_TABLE_DATA)?,
     ];
     let mut bytes = Vec::with_capacity(3 * indices.bytes().len());
-    for index in indices.int_blocks().flatten() {
+    for index in indices.elements().blocks::<i128>().flatten() {
         for level in tables.iter().map(|table| table[(index - first).clamp(0, count as i128 - 1) as usize]) {
             if dtype == DType::U8 { bytes.push(level as u8) } else { bytes.extend(level.to_ne_bytes()) }
         }

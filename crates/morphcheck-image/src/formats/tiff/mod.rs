@@ -182,7 +182,7 @@ fn looked_up(page: &Page, indices: &[u8]) -> Result<Vec<u8>, Failure> {
     let count = 1 << page.bits;
     let indices = Array::from_bytes(page.dtype, vec![indices.len() / page.dtype.size()], indices.to_vec());
     let mut pixels = Vec::with_capacity(3 * indices.len());
-    for index in indices.int_blocks().flatten() {
+    for index in indices.elements().blocks::<i128>().flatten() {
         for part in 0..3 {
             pixels
                 .push((page.palette.get(part * count + index as usize).ok_or("its palette is too short")? >> 8) as u8);
