@@ -48,6 +48,7 @@ def contenders(side: int) -> list[Contender]:
     return [
         Contender("bare loop", lambda cases: [peer("exact", cases)]),
         Contender("morphcheck, one job", lambda cases: ours(1, cases)),
+        Contender("the calls alone", lambda cases: [peer("calls", cases)]),
         Contender("bare loop, allclose", lambda cases: [peer("close", cases)]),
         Contender("two bare loops", lambda cases: [peer("exact", cases // 2)] * 2, "two bare loops", by_wall=True),
         Contender("morphcheck, two jobs", lambda cases: ours(2, cases), "two bare loops", by_wall=True),

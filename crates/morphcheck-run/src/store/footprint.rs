@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::code::Code;
 use super::files::{is_installed, shown};
-use super::identity::{DEPTH_ELSEWHERE, digest, is_source, sources_under};
+use super::identity::{DEPTH_ELSEWHERE, digest, file_digest, is_source, sources_under};
 use morphcheck_suite::Suite;
 
 /// Larger files, and installed ones, go by their size and time.
@@ -42,8 +42,8 @@ pub struct Footprint {
 
 fn stamp(path: &Path, own: &Metadata) -> String {
     let is_packaged = is_installed(path) || path.starts_with("/usr") || own.len() > MOST_READ_BYTES;
-    let contents = (!is_packaged).then(|| std::fs::read(path).ok()).flatten();
-    contents.map_or_else(|| format!("{} {}.{}", own.len(), own.mtime(), own.mtime_nsec()), digest)
+    let contents = (!is_packaged).then(|| file_digest(path).ok()).flatten();
+    contents.unwrap_or_else(|| format!("{} {}.{}", own.len(), own.mtime(), own.mtime_nsec()))
 }
 
 /// Whether it outlasts the run.

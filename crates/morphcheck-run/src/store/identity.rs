@@ -33,6 +33,13 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     format!("{:.16x}", Sha256::digest(bytes))
 }
 
+/// The same of a file's contents, which are never held whole.
+pub fn file_digest(path: &Path) -> std::io::Result<String> {
+    let mut hash = Sha256::new();
+    std::io::copy(&mut std::fs::File::open(path)?, &mut hash)?;
+    Ok(format!("{:.16x}", hash.finalize()))
+}
+
 /// Those that both have, and that differ.
 pub fn changes(one: &Identity, other: &Identity) -> Option<String> {
     let differing = one.iter().filter(|(part, own)| other.get(*part).is_some_and(|it| it != *own));
