@@ -27,7 +27,7 @@ pub struct Checkpoint {
     pub saved: Vec<String>,
     /// Those that it saved unshrunk, when it was interrupted.
     pub provisional: Vec<String>,
-    counts: Counts,
+    pub counts: Counts,
     marks: Vec<Mark>,
     /// By the position of their failures.
     pub bugs: BTreeMap<usize, Bug>,

@@ -99,6 +99,7 @@ pub fn run(suite: &Suite, deadline: Deadline, overtime: Option<Duration>, watch:
         }
     });
     tally.counts.calls += subjects.calls();
+    checkpoint.counts.calls = tally.counts.calls;
     let mut result = result(suite, tally, bugs, halts);
 
     let is_finished = result.is_over && !result.is_interrupted && result.errors.is_empty();

@@ -221,10 +221,11 @@ fn relation_report(result: &RunResult, share: Share, bugs: &[Bug], index: usize)
         Some(_) => open("can't be judged while the subject is flaky"),
         None if own.error.is_some() => open("its formula met an error"),
         None if let Some(Undecided { count, reason, inputs, .. }) = &own.undecided => open(&format!(
-            "what the subject returned kept {} of {} from being judged: {reason}\nfirst with {inputs}\n\
+            "what the subject returned kept {} of {} from being judged: {reason}{}\n\
              if those answers are right, leave their cases out with `when`",
             grouped(count),
             counted(ran, "case"),
+            if inputs.is_empty() { String::new() } else { format!("\nfirst with {inputs}") },
         )),
         None if relation.may_fail.is_some() && share != Share::WHOLE => {
             open("its rate is judged when the shards are merged")

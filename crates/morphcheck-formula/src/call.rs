@@ -152,9 +152,9 @@ pub trait Caller {
         false
     }
 
-    /// Whether to leave the cases that are being judged unsettled. A long evaluation asks now and then.
-    fn is_out_of_time(&self) -> bool {
-        false
+    /// How much longer formulas may compute. One that takes longer is broken off, and its case skipped.
+    fn time_to_compute(&self) -> Option<std::time::Duration> {
+        None
     }
 
     /// What one call returns, if it does.

@@ -155,7 +155,7 @@ impl Bug {
         let suite = investigator.suite;
         let own = &suite.relations[self.relation].formula;
         let kin = Vec::from_iter(others.iter().copied().filter(|&it| self.is_kin(suite, it)));
-        if kin.is_empty() {
+        if kin.is_empty() || morphcheck_formula::interrupt::check().is_err() {
             return;
         }
         self.breaks = kin.into_iter().filter(|&it| self.is_breaking(investigator, worker, it)).collect();

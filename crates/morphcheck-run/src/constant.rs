@@ -113,7 +113,7 @@ pub fn try_constants(
 ) {
     let is_small = || case.iter().all(|value| value.weight() <= SMALL_WEIGHT);
     // A blank flight is not what a blank controller would fly.
-    if formula.is_driven || (index >= ALWAYS && (index >= IF_SMALL || !is_small())) {
+    if formula.is_driven || real.is_broken_off() || (index >= ALWAYS && (index >= IF_SMALL || !is_small())) {
         return;
     }
     let thin = LazyCell::new(|| {

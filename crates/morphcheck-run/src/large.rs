@@ -14,13 +14,13 @@ pub fn is_large(parts: &[Part]) -> bool {
     parts.iter().flat_map(|part| &part.case).any(Value::is_large)
 }
 
-/// `take` gets each relation with its case and its ruling. False if the caller's time ran out before the last.
+/// `take` gets each relation with its case and its ruling.
 pub fn judge(
     suite: &Suite,
     caller: &mut dyn Caller,
     parts: &[Part],
     mut take: impl FnMut(usize, &Case, Ruling),
-) -> Result<bool, Halt> {
+) -> Result<(), Halt> {
     let (questions, memo) = (questions(suite, parts), Memo::default());
     let is_given = |value: &Value| !value.is_large() || parts.iter().flat_map(|it| &it.case).any(|it| it.is(value));
     for (at, (relation, case)) in asked(parts).enumerate() {
@@ -29,12 +29,12 @@ pub fn judge(
             ruling = rulings.pop();
             ControlFlow::Continue(())
         })?;
-        let Some(ruling) = ruling else { return Ok(false) };
+        let ruling = ruling.expect("each set is settled");
         let (done, left) = questions.split_at(at + 1);
         if !done.iter().any(|(own, _)| left.iter().any(|(other, _)| own.may_share_calls(other))) {
             memo.forget(|call| call.inspected || !call.values().all(is_given));
         }
         take(relation, case, ruling);
     }
-    Ok(true)
+    Ok(())
 }

@@ -2,13 +2,25 @@
 
 use std::ops::ControlFlow;
 
-use morphcheck::shrink::{Effort, Shrink, shrink_ahead};
-use morphcheck_formula::Halt;
+use morphcheck::shrink::{Edits, Effort, Shrink, Stage, shrink_ahead};
+use morphcheck_formula::{Halt, interrupt};
 
 use crate::clock::Deadline;
 
 pub type Shrunk<C, T> = (Option<(C, T)>, Result<(), Halt>);
 pub type Next<'a, C> = &'a mut dyn FnMut() -> Option<C>;
+
+/// Edits that come to nothing are never tested, and on a large case they still take long.
+struct Heeding<'a, S> {
+    space: &'a S,
+    deadline: Deadline,
+}
+
+impl<C, S: Shrink<C>> Shrink<C> for Heeding<'_, S> {
+    fn edits<'a>(&'a self, case: &'a C, stage: Stage) -> Edits<'a, C> {
+        Box::new(self.space.edits(case, stage).take_while(|_| !self.deadline.is_past() && interrupt::check().is_ok()))
+    }
+}
 
 pub struct Shrinker {
     /// The most cases to test.
@@ -45,23 +57,29 @@ impl Shrinker {
         is_slow: impl Fn(&T) -> bool,
     ) -> Shrunk<C, T> {
         let (mut latest, mut ending, mut slow) = (None, Ok(()), 0);
-        let case = shrink_ahead(space, start, Effort { steps: self.steps, patience }, |next| {
-            if self.deadline.is_past() || slow >= self.slow_failures {
-                return ControlFlow::Break(());
-            }
-            match test(next) {
-                Ok(None) => ControlFlow::Continue(None),
-                Ok(Some((place, case, found))) => {
-                    slow += usize::from(is_slow(&found));
-                    latest = Some(found);
-                    ControlFlow::Continue(Some((place, case)))
+        let case = shrink_ahead(
+            &Heeding { space, deadline: self.deadline },
+            start,
+            Effort { steps: self.steps, patience },
+            |next| {
+                if self.deadline.is_past() || slow >= self.slow_failures {
+                    return ControlFlow::Break(());
                 }
-                Err(halt) => {
-                    ending = Err(halt);
-                    ControlFlow::Break(())
+                match test(next) {
+                    Ok(None) => ControlFlow::Continue(None),
+                    Ok(Some((place, case, found))) => {
+                        slow += usize::from(is_slow(&found));
+                        latest = Some(found);
+                        ControlFlow::Continue(Some((place, case)))
+                    }
+                    Err(halt) => {
+                        ending = Err(halt);
+                        ControlFlow::Break(())
+                    }
                 }
-            }
-        });
+            },
+        );
+        let ending = ending.and_then(|()| interrupt::check());
         (latest.map(|found| (case, found)), ending)
     }
 }

@@ -57,8 +57,27 @@ impl Caller for Timed<'_> {
         self.worker.is_impatient()
     }
 
-    fn is_out_of_time(&self) -> bool {
-        self.deadline.is_past() && self.computing.is_past()
+    fn time_to_compute(&self) -> Option<Duration> {
+        self.deadline.at.map(|_| self.deadline.left().max(self.computing.left()))
+    }
+}
+
+/// What came of one position's relations.
+#[derive(Default)]
+struct Ending {
+    is_broken_off: bool,
+    has_failed: bool,
+}
+
+impl Ending {
+    fn note(&mut self, ruling: &Ruling) {
+        self.is_broken_off |= ruling.is_broken_off();
+        self.has_failed |= Symptom::of(ruling).is_some();
+    }
+
+    /// An unfinished case is left for a resumed run, unless that would hide a failure.
+    fn counts(&self) -> bool {
+        !self.is_broken_off || self.has_failed
     }
 }
 
@@ -73,39 +92,50 @@ pub fn run<W: Worker, T: Send>(
     digest: Digest<impl Fn(u64, &[Part]) -> T + Sync, impl Fn(&mut T, usize, &Case, Ruling) + Sync>,
     mut absorb: impl FnMut(Vec<T>) -> ControlFlow<()> + Send,
 ) -> Result<(), Halt> {
-    let advance = |caller: &mut Timed, chunk: &mut Range<u64>, results: &mut Vec<T>| {
+    // Says whether a formula was broken off.
+    let advance = |caller: &mut Timed, chunk: &Range<u64>, results: &mut Vec<T>| {
         let mut all = gather(
             chunk.clone(),
             if suite.options.fail_fast && chunk.start < SINGLY { 1 } else { usize::MAX },
             &source,
         )?;
         let (large, end) = (all.pop_if(|parts| is_large(parts)), chunk.start + all.len() as u64);
-        let mut is_slow = false;
-        judge_all(suite, caller, chunk, &all, |Judged { position, parts, rulings, .. }| {
+        let (mut is_slow, mut ending) = (false, Ending::default());
+        judge_all(suite, caller, &mut chunk.clone(), &all, |Judged { position, parts, rulings, .. }| {
             // A slow failure may stop its relation, which the rest of the chunk should hear of first.
             is_slow = rulings.iter().filter_map(Symptom::of).any(|it| it.kind.is_slow());
             let mut result = (digest.start)(position, parts);
-            asked(parts).zip(rulings).for_each(|((it, case), ruling)| (digest.add)(&mut result, it, case, ruling));
-            results.push(result);
-            if is_slow { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if let Some(parts) = large.filter(|_| chunk.start == end && !is_slow) {
-            let mut result = (digest.start)(end, &parts);
-            if large::judge(suite, caller, &parts, |it, case, ruling| (digest.add)(&mut result, it, case, ruling))? {
-                results.push(result);
-                chunk.start += 1;
+            ending = Ending::default();
+            for ((relation, case), ruling) in asked(parts).zip(rulings) {
+                ending.note(&ruling);
+                (digest.add)(&mut result, relation, case, ruling);
             }
+            results.extend(ending.counts().then_some(result));
+            if is_slow || ending.is_broken_off { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let is_next = chunk.start + results.len() as u64 == end && !is_slow && !ending.is_broken_off;
+        if let Some(parts) = large.filter(|_| is_next) {
+            let mut result = (digest.start)(end, &parts);
+            ending = Ending::default();
+            large::judge(suite, caller, &parts, |relation, case, ruling| {
+                ending.note(&ruling);
+                (digest.add)(&mut result, relation, case, ruling);
+            })?;
+            results.extend(ending.counts().then_some(result));
         }
-        Ok(())
+        Ok(ending.is_broken_off)
     };
     let work = |worker: &mut W, mut chunk: Range<u64>, deliver: &mut Deliver<Result<Vec<T>, Halt>>| {
         while !chunk.is_empty() {
             let mut results = Vec::new();
             let ending = worker.load().and_then(|()| {
-                advance(&mut Timed { worker, deadline, computing: grace(deadline) }, &mut chunk, &mut results)
+                advance(&mut Timed { worker, deadline, computing: grace(deadline) }, &chunk, &mut results)
             });
-            let is_abandoned = results.is_empty() && ending.is_ok();
-            if is_abandoned || (!results.is_empty() && deliver(results.len() as u64, Ok(results)).is_break()) {
+            chunk.start += results.len() as u64;
+            if !results.is_empty() && deliver(results.len() as u64, Ok(results)).is_break() {
+                return;
+            }
+            if let Ok(true) = ending {
                 return;
             }
             if let Err(halt) = ending {

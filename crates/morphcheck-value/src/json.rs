@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
@@ -25,7 +26,7 @@ pub fn encode(value: &Value) -> Json {
         Value::Tuple(items) => json!({ "$tuple": each(items) }),
         Value::Set(items) => json!({ "$set": each(items) }),
         Value::Record(record) => encode_record(record),
-        Value::Array(array) => encode_array(array),
+        Value::Array(_) => json!(value),
     }
 }
 
@@ -50,19 +51,26 @@ fn encode_record(record: &Record) -> Json {
     }
 }
 
-fn encode_array(array: &Array) -> Json {
-    let data = array.items().map(|item| match item {
-        Value::Float(number) => special_name(number).map_or_else(|| json!(number), |name| json!(name)),
-        other => encode(&other),
-    });
-    let mut object = json!({ "dtype": array.dtype().name(), "shape": array.shape(), "data": data.collect::<Json>() });
-    if let Some(header) = &array.header {
-        object["header"] = json!(**header);
+/// An array's elements, one at a time, since as a tree they take some twenty times the room of their text.
+struct Data<'a>(&'a Array);
+
+impl Serialize for Data<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.items().map(|item| match item {
+            Value::Float(number) => special_name(number).map_or_else(|| json!(number), |name| json!(name)),
+            other => encode(&other),
+        }))
     }
-    if let Some(name) = array.layout.name() {
-        object["view"] = json!(name);
-    }
-    object
+}
+
+fn serialize_array<S: Serializer>(array: &Array, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut object = serializer.serialize_map(None)?;
+    object.serialize_entry("dtype", array.dtype().name())?;
+    object.serialize_entry("shape", array.shape())?;
+    object.serialize_entry("data", &Data(array))?;
+    array.header.iter().try_for_each(|header| object.serialize_entry("header", &**header))?;
+    array.layout.name().iter().try_for_each(|name| object.serialize_entry("view", name))?;
+    object.end()
 }
 
 fn is_array(object: &Map<String, Json>) -> bool {
@@ -211,7 +219,11 @@ pub fn read(text: &str) -> Result<Value, String> {
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        encode(self).serialize(serializer)
+        match self {
+            Self::Array(array) => serialize_array(array, serializer),
+            Self::List(items) => serializer.collect_seq(items.iter()),
+            _ => encode(self).serialize(serializer),
+        }
     }
 }
 

@@ -35,6 +35,8 @@ pub enum SkipReason {
     NothingCompared,
     /// A relation in Python came to its end without one.
     NoAssertion,
+    /// The budget ended while the formula was computing.
+    BrokenOff,
     Other(String),
 }
 
@@ -45,6 +47,7 @@ impl fmt::Display for SkipReason {
             Self::WhenFalse => "`when` was false",
             Self::NothingCompared => "there was nothing to compare",
             Self::NoAssertion => "no assertion ran",
+            Self::BrokenOff => "the budget ended while its formula was computing",
             Self::Other(reason) => reason,
         })
     }

@@ -73,7 +73,34 @@ const ENDLESS: &str = "all(all(all(a + b + c >= 0 for c in x) for b in x) for a 
 
 #[test]
 fn a_long_evaluation_ends_with_the_budget() {
-    on_lists("x", 5000, ENDLESS).check(&["--budget=0.2s"]).exits(3);
+    let product = "sum(ones((2000, 2000)) @ ones((2000, 2000))) > f(x)[0]";
+    let rows = "subset(array(f(x))[:, None] * [1, 97, 9973] % 1 + 0.05, array(x)[:, None] * [1, 97, 9973] % 1)";
+    for (length, formula) in [(5000, ENDLESS), (1, product), (20_000, rows)] {
+        let project = on_lists("x", length, formula);
+        project.edit("test.morph.toml", "shrink = false", "tolerance = { abs = 0.051 }");
+        project.check(&["--budget=0.2s"]).exits(3);
+    }
+}
+
+#[test]
+fn an_evaluation_that_is_broken_off_hides_no_other_failure() {
+    let suite = "subject.f = 's.py:f'\ninputs.k.int = [1, 100]\nrelations.quick = 'f(k) != 40'\n\
+                 relations.slow = 'f(k) != 40 or sum(ones((3000, 3000)) @ ones((3000, 3000))) > 0'";
+    let run = Project::new().file("s.py", "def f(k): return k").suite(suite).check(&["--budget=3s"]).exits(1);
+    assert_eq!(run.relation("quick")["verdict"], "failed");
+}
+
+#[test]
+fn floats_that_cannot_shrink_are_reported_as_they_were_found() {
+    let Some(project) = Project::with_numpy() else { return };
+    let suite = "subject.f = 's.py:f'\ninputs.x.array = { shape = [300, 300], float = [-1, 1] }\n\
+                 relations.r = 'f(x) == x'\ncases = 1";
+    project
+        .file("s.py", "def f(x): return x + 1")
+        .suite(suite)
+        .check(&["--fail-fast"])
+        .exits(1)
+        .says("found in case 0");
 }
 
 #[test]

@@ -7,9 +7,12 @@ use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
+use morphcheck::awake;
+
 use super::evaluate::Evaluation;
 use super::memo::{Exchange, Memo};
 use super::{Formula, Judgement};
+use crate::stop::SkipReason;
 use crate::{Callee, Caller, Halt, interrupt};
 use morphcheck_value::Value;
 
@@ -25,6 +28,17 @@ pub struct Ruling {
     pub undecided: Option<String>,
     /// The claim is true only because the subject returned nothing: `None`, NaN, or something empty.
     pub is_empty_answer: bool,
+}
+
+impl Ruling {
+    fn broken_off() -> Self {
+        let judgement = Judgement::Skipped(SkipReason::BrokenOff);
+        Self { judgement, exchanges: Vec::new(), undecided: None, is_empty_answer: false }
+    }
+
+    pub fn is_broken_off(&self) -> bool {
+        matches!(self.judgement, Judgement::Skipped(SkipReason::BrokenOff))
+    }
 }
 
 enum Task<'a> {
@@ -60,11 +74,13 @@ pub fn judge_with(
     let mut calls = Vec::new();
     while next < sets.len() {
         let window = next..sets.len().min(next + width);
+        let end = caller.time_to_compute().map(|left| awake::now() + left);
         for task in tasks[window.clone()].iter_mut().flatten() {
-            if let Task::Running(future) = task
-                && let Poll::Ready(ruling) = future.as_mut().poll(&mut context)
-            {
-                *task = Task::Done(ruling);
+            let Task::Running(future) = task else { continue };
+            match interrupt::watched(end, || future.as_mut().poll(&mut context)) {
+                Some(Poll::Pending) => {}
+                Some(Poll::Ready(ruling)) => *task = Task::Done(ruling),
+                None => *task = interrupt::check().map(|()| Task::Done(Ruling::broken_off()))?,
             }
         }
         while next < window.end && tasks[next].iter().all(|task| matches!(task, Task::Done(_))) {
@@ -88,12 +104,6 @@ pub fn judge_with(
                 width = 1;
             }
             memos[next..window.end].iter().for_each(|memo| memo.answer(&mut replies));
-        } else if next < window.end {
-            // Nothing waits for a call, so an evaluation has paused.
-            interrupt::check()?;
-            if caller.is_out_of_time() {
-                return Ok(());
-            }
         }
     }
     Ok(())

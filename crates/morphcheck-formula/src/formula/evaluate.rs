@@ -1,7 +1,5 @@
 //! The value of an expression, for one case.
 
-use std::task::Poll;
-
 use super::batch::Ruling;
 use super::blame::is_empty;
 use super::compare::Context;
@@ -14,7 +12,7 @@ use super::truth::Decisive;
 use super::{Formula, Judgement};
 use crate::functions::Function;
 use crate::stop::{Outcome, SkipReason, Stop, error};
-use crate::{Call, Callee, Kind};
+use crate::{Call, Callee, Kind, interrupt};
 use morphcheck_value::index::{attribute, index};
 use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
 
@@ -22,7 +20,7 @@ use morphcheck_value::{Object, Operator, Subscript, Value, arithmetic};
 const MOST_TURNS: u64 = 20_000_000;
 /// A turn may search a long list, so it counts for much.
 const EFFORT_OF_A_TURN: usize = 1 << 14;
-const EFFORT_BETWEEN_PAUSES: usize = 1 << 22;
+const EFFORT_BETWEEN_LOOKS: usize = 1 << 22;
 
 pub(super) struct Evaluation<'a> {
     pub formula: &'a Formula,
@@ -32,8 +30,7 @@ pub(super) struct Evaluation<'a> {
     pub locals: Vec<Value>,
     pub exchanges: Vec<Exchange>,
     turns: u64,
-    /// Since its last pause, in elements of arrays.
-    pub effort: usize,
+    effort: usize,
     /// Within `call(f, ...)` of a formula, every call is inspected.
     pub inspecting: bool,
     pub repeating: bool,
@@ -200,8 +197,18 @@ impl<'a> Evaluation<'a> {
         let value = self.value(expr).await?;
         self.context.involved.release();
         self.context.involved.note(&value);
-        self.effort += value.as_array().map_or(0, |array| array.len());
+        self.exert(value.as_array().map_or(0, |array| array.len()))?;
         Ok(self.rerun.as_mut().map_or(value.clone(), |rerun| rerun.operand(&value)))
+    }
+
+    /// Counts work, in elements of arrays, and now and then looks whether it is still wanted.
+    pub fn exert(&mut self, effort: usize) -> Outcome<()> {
+        self.effort += effort;
+        if self.effort >= EFFORT_BETWEEN_LOOKS {
+            self.effort = 0;
+            interrupt::heed()?;
+        }
+        Ok(())
     }
 
     /// Begins a `Node::Again`, and returns the copy to go back to.
@@ -401,11 +408,7 @@ impl<'a> Evaluation<'a> {
             if self.turns > MOST_TURNS {
                 return error("the comprehensions of this formula take more than 20,000,000 turns on one case");
             }
-            self.effort += EFFORT_OF_A_TURN;
-            if self.effort >= EFFORT_BETWEEN_PAUSES {
-                self.effort = 0;
-                pause().await;
-            }
+            self.exert(EFFORT_OF_A_TURN)?;
             let current = &loops[turns.left.len() - 1];
             self.assign(&current.target, item)?;
             if !self.ordinals.is_empty() {
@@ -440,13 +443,6 @@ impl<'a> Evaluation<'a> {
         }
         Ok(())
     }
-}
-
-/// Gives way once, so that whoever polls can heed Ctrl-C and the budget.
-async fn pause() {
-    let mut has_paused = false;
-    std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
-        .await
 }
 
 fn collect(collection: Collection, items: Vec<Value>) -> Outcome<Value> {

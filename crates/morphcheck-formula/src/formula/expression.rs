@@ -47,15 +47,11 @@ impl Expression {
     }
 }
 
-/// With no subject to wait for, it only pauses.
+/// With no subject to wait for, one poll is enough.
 fn finished<T>(work: impl Future<Output = Outcome<T>>) -> Result<Option<T>, Problem> {
-    let mut work = pin!(work);
-    loop {
-        match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Ok(value)) => return Ok(Some(value)),
-            Poll::Ready(Err(Stop::Error(problem))) => return Err(*problem),
-            Poll::Ready(Err(_)) => return Ok(None),
-            Poll::Pending => {}
-        }
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Ok(value)) => Ok(Some(value)),
+        Poll::Ready(Err(Stop::Error(problem))) => Err(*problem),
+        _ => Ok(None),
     }
 }

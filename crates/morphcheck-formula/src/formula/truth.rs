@@ -183,7 +183,7 @@ impl<'a> Evaluation<'a> {
             right.1 = self.listed(right.1).await?;
         }
         let (left, right) = self.in_common_terms(left, right);
-        self.effort += left.1.as_array().map_or(0, |array| array.len());
+        self.exert(left.1.as_array().map_or(0, |array| array.len()))?;
         let (sides, is_negative) = ([&left.1, &right.1], comparison.is_negative());
         if let Some(holds) = self.rerun.as_ref().and_then(|rerun| rerun.truth(self.is_claiming())) {
             self.note_truth(holds, Some((right.0, sides)));

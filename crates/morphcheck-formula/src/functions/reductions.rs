@@ -185,8 +185,10 @@ fn product(args: &[Value]) -> Outcome<Value> {
         return summed_terms(&a, &b);
     }
     // All the terms at once would take memory with the cube of a side.
-    let rows = (0..a.shape()[0])
-        .map(|row| summed_terms(&a.select(&Selection::whole(&a).crop(0, row..row + 1)), &b)?.numbers());
+    let rows = (0..a.shape()[0]).map(|row| {
+        crate::interrupt::heed()?;
+        summed_terms(&a.select(&Selection::whole(&a).crop(0, row..row + 1)), &b)?.numbers()
+    });
     joined(rows.collect::<Outcome<_>>()?).map(Value::from)
 }
 

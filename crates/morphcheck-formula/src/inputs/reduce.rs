@@ -10,7 +10,7 @@ use morphcheck_value::selection::Selection;
 use morphcheck_value::{Array, Complex, Value};
 
 /// Elements are simplified one by one only in arrays up to this size.
-const FEW_ELEMENTS: usize = 512;
+pub const FEW_ELEMENTS: usize = 512;
 const ANY_INT: Ints = Ints { low: i128::MIN / 2, high: i128::MAX / 2 };
 const ANY_FLOAT: Floats = Floats { low: f64::MIN, high: f64::MAX };
 

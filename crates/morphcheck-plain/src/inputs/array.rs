@@ -9,7 +9,7 @@ use morphcheck::space::{locate, take_digit};
 
 use super::complexes::Complexes;
 use crate::content::Shares;
-use morphcheck_formula::inputs::reduce::{array_size_edits, array_value_edits, simpler};
+use morphcheck_formula::inputs::reduce::{FEW_ELEMENTS, array_size_edits, array_value_edits, simpler};
 use morphcheck_formula::inputs::{LAYOUT, MOST_ITEMS, stated_layout};
 use morphcheck_formula::{
     Context, Count, Draw, Floats, Input, Ints, Key, LaidOut, Length, Made, Parsed, Problem, Setting, Sizes, Takes,
@@ -346,6 +346,8 @@ impl Input for Arrays {
                 let whole = item.as_int().unwrap_or_else(|| item.as_float().unwrap_or(0.0) as i128);
                 simpler(ints, &Value::Int(whole))
             }),
+            // So many are edited only by the stretch, which would make them equal.
+            (Stage::Values, _) if self.keeps_distinct && array.len() > FEW_ELEMENTS => no_edits(),
             (Stage::Values, _) => {
                 let sizes = |array: &Array| {
                     Value::set(array.floats().into_iter().map(|it| Value::Float(it.abs())).collect()).weight()

@@ -4,7 +4,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use morphcheck_formula::Problem;
+use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 
 const MOST_STORED_MIB: u64 = 4096;
 
@@ -43,16 +46,18 @@ pub fn own_folder(parent: &Path) -> io::Result<PathBuf> {
 
 /// Indented, but with each list of scalars on one line, so that an image stays readable in a diff.
 pub fn json_text(value: &impl serde::Serialize) -> String {
-    fn write(json: &serde_json::Value, indent: usize, out: &mut String) {
-        use serde_json::Value as Json;
-        let (brackets, parts): (_, Vec<_>) = match json {
-            Json::Object(fields) if !fields.is_empty() => {
-                ("{}", fields.iter().map(|(key, value)| (format!("{}: ", Json::from(&**key)), value)).collect())
+    // It works on text, since a large array would take twenty times that room as a tree.
+    fn write(json: &RawValue, indent: usize, out: &mut String) {
+        let text = json.get();
+        let fields = || serde_json::from_str::<IndexMap<String, &RawValue>>(text).ok().filter(|it| !it.is_empty());
+        let has_object = |items: &Vec<&RawValue>| items.iter().any(|item| item.get().starts_with('{'));
+        let items = || text.contains('{').then(|| serde_json::from_str(text).ok())?.filter(has_object);
+        let (brackets, parts): (_, Vec<_>) = match (fields(), items()) {
+            (Some(fields), _) => {
+                ("{}", fields.into_iter().map(|(key, value)| (format!("{}: ", json!(key)), value)).collect())
             }
-            Json::Array(items) if items.iter().any(Json::is_object) => {
-                ("[]", items.iter().map(|item| (String::new(), item)).collect())
-            }
-            _ => return out.push_str(&json.to_string()),
+            (_, Some(items)) => ("[]", items.into_iter().map(|item| (String::new(), item)).collect()),
+            _ => return out.push_str(text),
         };
         for (position, (key, part)) in parts.into_iter().enumerate() {
             *out += &format!("{}\n{}{key}", if position == 0 { &brackets[..1] } else { "," }, "  ".repeat(indent + 1));
@@ -61,7 +66,7 @@ pub fn json_text(value: &impl serde::Serialize) -> String {
         *out += &format!("\n{}{}", "  ".repeat(indent), &brackets[1..]);
     }
     let mut text = String::new();
-    write(&serde_json::to_value(value).expect("our formats have only text for keys"), 0, &mut text);
+    write(&to_raw_value(value).expect("our formats have only text for keys"), 0, &mut text);
     text + "\n"
 }
 

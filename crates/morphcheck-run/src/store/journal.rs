@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 use super::files::{own_folder, read_stored, replace, shown};
 use super::footprint::Footprint;
 use super::identity::{self, Identity};
-use super::sealed::{seal, unseal};
+use super::sealed::{Sealed, unseal};
 use crate::progress::{Progress, Watcher};
 use morphcheck_suite::Suite;
 
@@ -26,13 +26,13 @@ const START_AGAIN: &str = "leave out --resume to start again";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct Entry<State = Json> {
     format: u64,
     identity: Identity,
     footprint: Option<Footprint>,
     is_finished: bool,
     seconds: f64,
-    state: Json,
+    state: State,
 }
 
 impl Entry {
@@ -196,7 +196,7 @@ impl<'a> Journal<'a> {
         let seconds = self.earlier_seconds + self.began.0.elapsed().as_secs_f64();
         self.footprint.extend(self.suite, self.subjects, self.began.1);
         let footprint = Some(self.footprint.clone());
-        let entry = Entry { format: FORMAT, identity, footprint, is_finished, seconds, state: seal(state) };
+        let entry = Entry { format: FORMAT, identity, footprint, is_finished, seconds, state: Sealed::new(state) };
         let written = self.take_lock(&path).and_then(|()| replace(&path, &serde_json::to_vec(&entry)?));
         (self.due, self.is_begun) = (Instant::now() + INTERVAL.max(THRIFT * began.elapsed()).min(30 * INTERVAL), true);
         if let (Err(error), false, true) = (written, self.has_complained, self.began.0.elapsed() >= INTERVAL) {

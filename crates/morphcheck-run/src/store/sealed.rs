@@ -6,9 +6,20 @@ use serde_json::{Value as Json, json};
 
 use super::identity::digest;
 
+#[derive(Serialize)]
+pub struct Sealed<'a, T> {
+    digest: String,
+    content: &'a T,
+}
+
+impl<'a, T: Serialize> Sealed<'a, T> {
+    pub fn new(content: &'a T) -> Self {
+        Self { digest: digest(serde_json::to_vec(content).expect("a state is plain data")), content }
+    }
+}
+
 pub fn seal(state: &impl Serialize) -> Json {
-    let content = serde_json::to_value(state).expect("a state is plain data");
-    json!({ "digest": digest(content.to_string()), "content": content })
+    json!(Sealed::new(state))
 }
 
 pub fn unseal<T: DeserializeOwned>(sealed: &Json) -> Result<T, String> {

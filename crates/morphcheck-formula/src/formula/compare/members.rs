@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Leeway, Walk, compare};
 use crate::formula::Tolerance;
 use crate::formula::expr::Comparison;
+use crate::interrupt;
 use crate::stop::Outcome;
 use morphcheck_value::{Array, Value};
 
@@ -13,6 +14,7 @@ use morphcheck_value::{Array, Value};
 const MOST_MISSING: usize = 32;
 /// A number that is not close to any of so many of the nearest is not close to the rest.
 const NEAREST: usize = 16;
+const BETWEEN_LOOKS: usize = 1024;
 /// An array is scanned for so many numbers in a row, before its elements are put in order.
 const MOST_SCANS: usize = 32;
 
@@ -150,7 +152,11 @@ impl Walk<'_, '_> {
         let is_exact = [abs.unwrap_or(0.0), rel, fraction, levels] == [0.0; 4];
         // Such a one can only be equal. A look at a few still shows if it is of a kind that they can't be compared with.
         let is_apart = is_exact && members.discrete == Some(item.rank()) && is_discrete(item);
-        for member in members.around(item).take(if is_number || is_apart { NEAREST } else { usize::MAX }) {
+        let near = members.around(item).take(if is_number || is_apart { NEAREST } else { usize::MAX });
+        for (at, member) in near.enumerate() {
+            if at % BETWEEN_LOOKS == NEAREST {
+                interrupt::heed()?;
+            }
             if self.is_close(item, member)? {
                 return Ok(true);
             }
