@@ -104,7 +104,8 @@ impl Campaign<'_> {
         match self.request {
             Request { is_per_input: true, .. } => Depth::Input,
             Request { is_first_kill: true, .. } => {
-                Depth::FirstKill { may_reorder: self.build.is_steady(self.baseline) }
+                // A mutant may spoil a cache, and then its answers depend on the order.
+                Depth::FirstKill { may_reorder: self.build.is_steady(self.baseline) && !self.baseline.fills_a_cache }
             }
             Request { compared, .. } if compared.is_empty() && self.build.suite.options.fail_fast => {
                 Depth::FirstViolation

@@ -83,6 +83,8 @@ pub struct Recording {
     /// The probes that were passed on loading, or on a first call and not on its repeat. What they leave behind,
     /// such as a table or a cache, may reach any later call.
     lasting: BTreeSet<u32>,
+    /// Some of those were a call's.
+    pub fills_a_cache: bool,
     /// The most steps that such work took.
     pub warm_up: u64,
     pub most_steps: u64,
@@ -180,6 +182,7 @@ impl Recorder<'_, '_> {
         }
         let (Observation { reply, effort, is_flaky }, recording) = (observation, &mut self.recording);
         let (reach, steps) = (recording.reach_of(effort.hits), effort.steps);
+        recording.fills_a_cache |= !effort.lasting.is_empty();
         recording.lasting.extend(effort.lasting);
         (recording.warm_up, recording.slowest) =
             (recording.warm_up.max(effort.warm_up), recording.slowest.max(effort.time));

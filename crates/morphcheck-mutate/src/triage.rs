@@ -25,6 +25,9 @@ use morphcheck_suite::Suite;
 const SEARCHED_CASES: usize = 1000;
 const SHRINKER: Shrinker = Shrinker { steps: 600, slow_failures: 6, deadline: Deadline::NEVER };
 const WIDEST_BATCH: usize = 256;
+/// A difference must come again in a few of so many repeats; in all, if the original has been seen to vary.
+const REPEATS: usize = 12;
+const RECURRENCES: usize = 3;
 
 pub enum Triaged {
     Invalid(String),
@@ -37,8 +40,6 @@ pub enum Triaged {
 /// Cases beyond the suite's, and words for them.
 pub struct Corpus {
     recording: Recording,
-    /// Some of its calls were made only once.
-    spares_repeats: bool,
     pub bound: String,
 }
 
@@ -54,8 +55,31 @@ pub struct Triage<'a> {
 /// A call, and what the original and the mutant made of it.
 struct Witness(Arc<Call>, Reply, Reply);
 
+/// Whether a difference is the mutant's doing, and not that of a subject that is now and then random.
+fn recurs(
+    suite: &Suite,
+    recording: &Recording,
+    known: &Known,
+    mutated: &mut Mutated,
+    original: &mut Session,
+) -> Result<bool, Halt> {
+    let is_as_recorded = |caller: &mut dyn Caller| {
+        let again = caller.call(std::slice::from_ref(&known.call))?.remove(0);
+        are_alike(suite, &known.call, [&known.reply, &again], caller)
+    };
+    let mut wanted = if recording.is_flaky() { REPEATS } else { RECURRENCES };
+    for left in (1..=REPEATS).rev() {
+        if wanted == 0 || wanted > left || !is_as_recorded(original)? {
+            break;
+        }
+        // Behind a cache, the mutant may differ only once.
+        wanted -= usize::from(recording.fills_a_cache || !is_as_recorded(mutated)?);
+    }
+    Ok(wanted == 0)
+}
+
 /// The first of the recorded calls that the mutant answers differently. `compared` counts those that it doesn't.
-/// `original` is asked again about a difference, in case the call was recorded only once.
+/// With `original`, a difference has to recur.
 pub fn first_difference<'a>(
     suite: &Suite,
     recording: &'a Recording,
@@ -79,11 +103,11 @@ pub fn first_difference<'a>(
             if are_alike(suite, &known.call, [&known.reply, &reply], mutated)? {
                 continue;
             }
-            if let Some(original) = original.as_deref_mut() {
-                let again = original.call(std::slice::from_ref(&known.call))?.remove(0);
-                if !are_alike(suite, &known.call, [&known.reply, &again], original)? {
-                    continue;
-                }
+            let is_slow = reply.fault().is_some_and(|fault| fault.kind.is_slow());
+            if let Some(original) = original.as_deref_mut().filter(|_| !is_slow)
+                && !recurs(suite, recording, known, mutated, original)?
+            {
+                continue;
             }
             return Ok(Some((known, reply)));
         }
@@ -115,8 +139,7 @@ impl Triage<'_> {
             .collect();
         let mut session = self.build.session(true)?;
         let mut recorder = Recorder::begin(suite, relations, &mut session)?;
-        let spares_repeats = self.build.is_steady(self.baseline);
-        if spares_repeats {
+        if self.build.is_steady(self.baseline) {
             recorder.spare_repeats();
         }
         let (mut bounds, mut open) = (Vec::new(), Vec::new());
@@ -162,7 +185,7 @@ impl Triage<'_> {
         if recorder.relations.len() < self.callers().len() {
             bounds.push("cut short where the original timed out".into());
         }
-        Ok(Corpus { recording: recorder.recording, spares_repeats, bound: bounds.join("; ") })
+        Ok(Corpus { recording: recorder.recording, bound: bounds.join("; ") })
     }
 
     /// `original` is an unmutated session of this thread's. `is_unchanged` is as the mutant's row has found it.
@@ -175,20 +198,21 @@ impl Triage<'_> {
     ) -> Result<Triaged, Halt> {
         let affected = self.baseline.affected(self.build.probe(mutant));
         let mut compared = if is_unchanged { self.baseline.telling(&affected).count() as u64 } else { 0 };
-        let mut search = |runner: &mut MutantRunner, recording: &Recording, asks_again: bool| -> Result<_, Halt> {
+        let mut search = |runner: &mut MutantRunner, recording: &Recording| -> Result<_, Halt> {
             let (suite, affected) = (self.build.suite, recording.affected(self.build.probe(mutant)));
             if !affected.contains(&true) {
                 return Ok(None);
             }
             let found = runner.with_mutant(mutant, |mutated| {
-                let again = asks_again.then_some(&mut *original);
+                let can_repeat = !self.build.side_effects.keeps_state || recording.is_flaky();
+                let again = can_repeat.then_some(&mut *original);
                 let found = first_difference(suite, recording, &affected, mutated, usize::MAX, &mut compared, again)?;
                 let found = found.map(|(known, reply)| self.shrunk(recording, known, reply, mutated, original));
                 Ok(found.transpose()?.map(|difference| Triaged::Differs(Box::new(difference))))
             })?;
             Ok(found.unwrap_or_else(|cause| Some(Triaged::Invalid(cause))))
         };
-        if !is_unchanged && let Some(triaged) = search(runner, self.baseline, false)? {
+        if !is_unchanged && let Some(triaged) = search(runner, self.baseline)? {
             return Ok(triaged);
         }
         let compare = |runner: &mut MutantRunner| -> Result<_, Halt> {
@@ -204,7 +228,7 @@ impl Triage<'_> {
             return Ok(triaged);
         }
         let corpus = self.corpus.get_or_init(|| self.record()).as_ref().map_err(Halt::clone)?;
-        let triaged = match search(runner, &corpus.recording, corpus.spares_repeats)? {
+        let triaged = match search(runner, &corpus.recording)? {
             None if searches_first => compare(runner)?,
             found => found,
         };

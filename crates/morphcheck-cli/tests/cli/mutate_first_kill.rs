@@ -64,3 +64,17 @@ fn jobs_and_shards_give_one_report_and_a_matrix_is_not_mixed_in() {
     project.write(&files[1], project.mutate(&["--no-triage", "--shard", "2/2"]).report.to_string());
     merge(&project, &files).refuses(&["from another run"]);
 }
+
+#[test]
+fn a_mutant_that_spoils_a_cache_meets_the_calls_in_the_matrixs_order() {
+    let source = "seen = {}\ndef f(a, b):\n    key = (a, b // 1)\n    if key not in seen:\n        seen[key] = a + b\n    \
+                  return seen[key]";
+    for relations in [
+        "two = 'f(n, 0) <= n and f(n, 4) >= 0'\none = 'f(n, 1) <= n + 1'",
+        "two = 'f(n, 1) <= n + 1 and f(n, 0) == n'\none = 'f(n, 0) >= n'",
+    ] {
+        let project = python(source, relations);
+        let [whole, first] = [&FIRST_KILL[1..], &FIRST_KILL].map(|flags| project.mutate(flags).exits(0));
+        assert_eq!(undetected(&whole), undetected(&first));
+    }
+}

@@ -89,6 +89,21 @@ fn a_recording_is_not_taken_once_anything_has_changed() {
 }
 
 #[test]
+fn a_new_file_in_a_listed_folder_and_data_that_c_names_are_changes() {
+    let listing = "import os\nBAD = os.listdir('bad')\ndef f(n):\n    return n + n - 99 * (str(n) in BAD)";
+    let reading = "#include <stdio.h>\nlong f(long n) {\n    FILE *data = fopen(\"bad/0.txt\", \"r\");\n    \
+                   int bad = fgetc(data) - '0';\n    fclose(data);\n    return n == bad ? -1 : n + n;\n}";
+    let native = on_digits("subject.f = 'f.c:f'", "grows = 'f(n) >= n'").file("f.c", reading);
+    for (project, file) in [(python(listing, "grows = 'f(n) >= n'"), "bad/7"), (native, "bad/0.txt")] {
+        project.write("bad/0.txt", "x");
+        shard(&project, "1/3");
+        assert!(shard(&project, "2/3").stderr.contains(SHARED));
+        project.write(file, "7");
+        project.finish(start(&project, "3/3", &[])).exits(3);
+    }
+}
+
+#[test]
 fn a_shard_that_comes_again_records_again_unless_it_resumes() {
     let project = project();
     shard(&project, "1/2");

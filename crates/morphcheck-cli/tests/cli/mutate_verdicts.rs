@@ -164,3 +164,15 @@ fn an_answer_that_varies_only_beyond_the_suites_cases_is_no_difference() {
     let run = project.mutate(&["--cases", "3", "--operator", "AOR"]).exits(0);
     assert_eq!(run.mutant("n - 0")["status"], "indistinct");
 }
+
+#[test]
+fn a_subjects_own_chance_is_no_difference_of_a_mutant() {
+    for chance in [1, 64] {
+        let noise = format!("noise = int(os.urandom(1)[0] < {chance})  # morphcheck: skip");
+        let project =
+            python(&format!("import os\ndef f(n):\n    {noise}\n    return n * 1 + noise"), "r = 'f(n) >= 0'");
+        project.edit("test.morph.toml", "[0, 9]", "[0, 5000]");
+        let run = project.mutate(&["--operator=AOR", "--cases=100"]);
+        assert_eq!(["n // 1", "n + 1"].map(|it| &run.mutant(it)["status"]), ["indistinct", "survived"]);
+    }
+}

@@ -28,7 +28,7 @@ pub struct Footprint {
     /// Modules that were sought, and not there.
     #[serde(default)]
     missing: BTreeSet<String>,
-    /// Of the sources in each folder that a subject listed, or that holds the packages of a program.
+    /// Of what is in each folder that a subject listed, or that holds the packages of a program.
     #[serde(default)]
     folders: BTreeMap<String, String>,
     /// By each of the user's sources, the files that it names. Compiled code may open those unseen.
@@ -78,16 +78,19 @@ fn package_folders(suite: &Suite, code: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     of_node.chain(environments.map(|it| it.join("lib"))).filter(|it| it.is_dir()).collect()
 }
 
-/// Of the names, sizes and times of its sources: in the whole tree if it holds installed packages.
-fn folder_stamp(folder: &Path) -> String {
+/// Of the names, sizes and times of its sources: in the whole tree if it holds installed packages. A folder with none
+/// was listed for its data, unless it is the suite's or above that, where reports go.
+fn folder_stamp(folder: &Path, suite: &Suite) -> String {
     let holds_packages = folder.ends_with("node_modules") || folder.with_file_name("pyvenv.cfg").exists();
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).max_depth((!holds_packages).then_some(1)).sort_by_file_name(Ord::cmp);
-    let line = |entry: ignore::DirEntry| {
-        let own = Some(entry.path()).filter(|it| is_source(it))?.metadata().ok()?;
+    let entries = Vec::from_iter(walk.build().flatten());
+    let is_data = !suite.file.folder.starts_with(folder) && !entries.iter().any(|it| is_source(it.path()));
+    let line = |entry: &ignore::DirEntry| {
+        let own = Some(entry.path()).filter(|it| is_source(it) || (is_data && *it != folder))?.metadata().ok()?;
         Some(format!("{:?} {} {}.{}\n", entry.file_name(), own.len(), own.mtime(), own.mtime_nsec()))
     };
-    digest(String::from_iter(walk.build().flatten().filter_map(line)))
+    digest(String::from_iter(entries.iter().filter_map(line)))
 }
 
 /// What stands in quotes in a source and looks like a file's name, from its own folder and from the suite's.
@@ -116,14 +119,19 @@ impl Footprint {
         }
         self.missing.extend(missing.iter().filter(|it| !it.exists()).map(|it| key(it, suite)));
         for folder in listed.iter().filter(|it| is_lasting(it) && it.is_dir()) {
-            self.folders.entry(key(folder, suite)).or_insert_with(|| folder_stamp(folder));
+            if written.iter().any(|it| it.starts_with(folder)) && !code.iter().any(|it| it.starts_with(folder)) {
+                self.folders.remove(&key(folder, suite));
+            } else {
+                self.folders.entry(key(folder, suite)).or_insert_with(|| folder_stamp(folder, suite));
+            }
         }
         if self.compiled.is_empty() {
             self.compiled = Code::of(subjects, None, began).digests();
         }
         let is_late = |time: std::io::Result<SystemTime>| time.is_ok_and(|it| it > began && it <= SystemTime::now());
         let is_built = suite.subjects.iter().any(|it| it.making() == Making::Built);
-        for source in code.iter().filter(|it| is_source(it) && !is_installed(it)) {
+        let stated = Vec::from_iter(suite.subjects.iter().flat_map(|it| it.files(&suite.file.folder)));
+        for source in code.iter().chain(&stated).filter(|it| is_source(it) && !is_installed(it)) {
             let named = self.named.entry(source.clone()).or_insert_with(|| named_in(source, suite));
             for path in named.iter().filter(|it| !code.contains(*it) && !read.contains(*it) && !is_source(it)) {
                 let name = key(path, suite);
@@ -171,7 +179,9 @@ impl Footprint {
         let file = changed
             .or_else(|| code.into_iter().find(is_new))
             .or_else(|| self.missing.iter().map(whole).find(|it| it.exists()))
-            .or_else(|| self.folders.iter().find(|it| folder_stamp(&whole(it.0)) != *it.1).map(|it| whole(it.0)));
+            .or_else(|| {
+                self.folders.iter().find(|it| folder_stamp(&whole(it.0), suite) != *it.1).map(|it| whole(it.0))
+            });
         let is_rebuilt = self.compiled != Code::of(subjects, None, SystemTime::now()).digests();
         file.map(|it| format!("what the subject loads ({})", shown(&it)))
             .or(is_rebuilt.then(|| "the compiled code".into()))
