@@ -157,7 +157,7 @@ impl<'a> SharedRecording<'a> {
         let tape = PathBuf::from(draft.path().file_name()?);
         let summary = Summary { identity: self.identity.clone(), footprint, side_effects: side_effects.clone(), tape };
         // A path that is not text has no JSON.
-        let text = seal(&summary).to_string();
+        let text = seal(&serde_json::to_value(&summary).ok()?).to_string();
         draft.sync().filter(|()| draft.path().exists())?;
         // First, or a shard could find an old summary after its visit is gone.
         _ = fs::remove_file(self.folder.join(SUMMARY));
