@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import numbers
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -25,6 +26,8 @@ Program = Union[Callable[..., Any], Estimator, str, Mapping[str, Any]]
 Relation = Union[Callable[..., Any], str, Mapping[str, Any]]
 
 FLAGS = ("cases", "seed", "jobs", "budget", "fail_fast", "guided", "only")
+# Flags that the command's messages name, and that are keywords here.
+KEYWORDS = "as|budget|calls|cases|dtype|example|inputs|jobs|only|rounds|seed|set|size|takes|use|values|write"
 TIMES = ("budget", "timeout")
 # Kinds of input that are taken for the name of one when they stand at the top of `inputs`.
 KINDS = ("int", "float", "files", "array", "image", "values", "list", "text", "table", "graph", "dataset")
@@ -61,7 +64,9 @@ def catalog_names(use: Any) -> list[object] | None:
 
 
 def refusal(errors: str, inputs: object) -> SuiteError:
-    message = errors.strip().removeprefix("error: ")
+    message = errors.partition("For more information, try")[0].partition("\nUsage: ")[0].strip().removeprefix("error: ")
+    flag = rf"(?<![\w-])'?--({KEYWORDS})\b(?: <[^>]*>(?:\.\.\.)?')?"
+    message = re.sub(flag, lambda it: f"`{'as_' if it[1] == 'as' else it[1]}`", message)
     named = [key for key in inputs if key in KINDS] if isinstance(inputs, Mapping) and "x" not in inputs else []
     if named and "`x`" in message:
         message += f'\nThe keys of `inputs` are names. For x to be of that kind, write {{"x": {{"{named[0]}": ...}}}}'
@@ -99,6 +104,7 @@ def check(
     arrays: str | None = None,
     tables: str | None = None,
     graphs: str | None = None,
+    verbose: bool = False,
     **keys: Any,
 ) -> Report:
     """Checks relations on a subject. Every call is made in another process, and every failure is shrunk.
@@ -114,6 +120,7 @@ def check(
     helpers: functions that relations may call, and that are not under test.
     arrays: "lists" for code without NumPy; or "torch", "jax" or "pil".
     tables, graphs: the library that they go as, where the subject's annotation doesn't say.
+    verbose: whether the report prints each relation that held, and the scope in full.
     keys: any other key of a suite, such as cases=200, timeout=2, tolerance={"abs": 1} or border="zero".
 
     Raises CheckFailed, an AssertionError, unless everything held; and SuiteError if the check could not be made.
@@ -123,13 +130,13 @@ def check(
     libraries = {"arrays": arrays, "tables": tables, "graphs": graphs}
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
         folder = Path(scratch)
-        words = ["check", *report_flags(folder)]
+        last = [*["--verbose"] * verbose, *_engine.TEST_FLAGS, *report_flags(folder)]
         if is_suite(subject):
             if not os.path.exists(str(subject)) and (use or relations):
                 raise SuiteError(f'{subject} names no function; pass the function itself, or "file.py:function"')
             given = {"use": use, "inputs": inputs, "relations": relations, "helpers": helpers, **libraries}
-            words += flags_for({**keys, **{key: value for key, value in given.items() if value is not None}})
-            code, text, errors = _engine.run([*words, "--", str(subject)], None, folder)
+            words = flags_for({**keys, **{key: value for key, value in given.items() if value is not None}})
+            code, text, errors = _engine.run(["check", *words, *last, "--", str(subject)], None, folder)
         else:
             if use is None and relations is None:
                 raise SuiteError('say what must be true, as in use="symmetry" or relations="f(-x) == -f(x)"')
@@ -142,12 +149,14 @@ def check(
             for name, values in named.items():
                 suite.add_input(name, values)
             suite.add_relations([] if relations is None else relations)
-            uses = catalog_names(use)
-            (folder / "suite.toml").write_text(suite.text({"use": uses, **keys}), "utf-8", "backslashreplace")
-            title = ", ".join(subject) if isinstance(subject, Mapping) else name_of(subject)
-            code, text, errors = _engine.run(
-                [*words, f"--for-caller={title}", str(folder / "suite.toml")], suite.callables, folder
-            )
+            keys = {"use": catalog_names(use), **keys}
+            (folder / "suite.toml").write_text(suite.text(keys), "utf-8", "backslashreplace")
+            if named_text := suite.named_text({key: value for key, value in keys.items() if key not in FLAGS}):
+                (folder / "named.toml").write_text(named_text, "utf-8", "backslashreplace")
+            title = ", ".join(subject) if isinstance(subject, Mapping) else name_of(subject).rpartition(":")[2]
+            words = ["check", *last, f"--for-caller={title.replace('/', '_')}", str(folder / "suite.toml")]
+            code, text, errors = _engine.run(words, suite.callables, folder)
+            errors = suite.in_own_words(errors)
         report = read_report(folder, code, text, errors, inputs)
     if code != 0:
         show_in_notebook(report)

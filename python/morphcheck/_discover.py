@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-import sys
 import tempfile
 import types
 from collections.abc import Iterable, Mapping
@@ -15,18 +14,12 @@ from typing import Any
 from morphcheck import _engine
 from morphcheck._check import Program, read_report, report_flags, with_unit
 from morphcheck._report import Report, SuiteError
-from morphcheck._suite import Suite, is_array, is_program, name_of, toml
+from morphcheck._suite import Suite, found_as, is_array, is_program, name_of, toml
 
 
 def known_as(function: object) -> str:
     """Where another process would find a function, or only its name if none could."""
-    module, name = sys.modules.get(getattr(function, "__module__", None) or ""), name_of(function)
-    file = getattr(module, "__file__", None) or ""
-    if module is None or getattr(module, name, None) is not function:
-        return name.replace(":", " ")
-    if module.__name__ != "__main__" and (not file.endswith(".py") or "-packages" in file):
-        return f"{module.__name__}:{name}"
-    return f"{os.path.abspath(file)}:{name}" if file.endswith(".py") else name
+    return found_as(function, os.path.abspath) or name_of(function).replace(":", " ")
 
 
 def several(given: Any) -> list[Any]:
@@ -58,6 +51,7 @@ def discover(
     budget: float | str | timedelta | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    verbose: bool = False,
 ) -> Report:
     """Finds what holds for a function, and what looks wrong. Every call is made in another process.
 
@@ -71,6 +65,7 @@ def discover(
     takes, dtype, size, values: what to give it, such as takes="colour", dtype="uint8", size=(8, 512), values=(0, 1).
     rounds: how often each special content is tried; 2 by default.
     budget: the most seconds for each function; 30 by default.
+    verbose: whether the report prints each relation that held, and the values that were tried.
 
     Findings are returned in the report's `findings`, not raised. SuiteError is raised if the search could not be made.
     """
@@ -97,4 +92,7 @@ def discover(
             target = toml(function) if isinstance(function, Mapping) else os.fspath(function)
         else:
             raise SuiteError(f"pass a function or a module, not a {type(function).__name__}")
-        return read_report(suite.folder, *_engine.run([*words, "--", target], suite.callables, suite.folder), None)
+        code, text, errors = _engine.run(
+            [*words, *["--verbose"] * verbose, "--", target], suite.callables, suite.folder
+        )
+        return read_report(suite.folder, code, text, suite.in_own_words(errors), None)

@@ -25,12 +25,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from morphcheck import _coverage
 from morphcheck._binary import environment, find_binary
 
 # A host finds the callables as the attributes of a module of this name.
 MODULE = "morphcheck_caller"
 MOST_DESCRIPTORS = 8
 PATIENCE_SECONDS = 10
+
+# What the pytest plugin has been told: the flags of `--morphcheck`, and the folders of `pythonpath`.
+TEST_FLAGS: list[str] = []
+TEST_PATH: list[str] = []
 
 # A host that inherited another thread's descriptors would keep them open. So no fork happens while a thread holds one
 # briefly, under FORK_LOCK, and each fork closes the long-lived sockets to the command, which are in SOCKETS.
@@ -121,12 +126,14 @@ def serve_one(line: socket.socket, callables: Mapping[str, object], keepers: lis
     return True
 
 
-def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def start(
+    words: Sequence[str], mode: str, folder: Path, variables: Mapping[str, str]
+) -> tuple[subprocess.Popen[bytes], socket.socket]:
     # Found now, so that no fork has to import anything for it.
     binary = find_binary()
     # A subject in a file gets a fresh interpreter, which still finds what this process can import.
-    path = "" if mode == "waits" else os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
-    variables = {**environment(), "NO_COLOR": "1", "MORPHCHECK_CALLER_PATH": path}
+    path = os.pathsep.join(map(os.path.abspath, TEST_PATH if mode == "waits" else sys.path))
+    variables = {**environment(), **variables, "NO_COLOR": "1", "MORPHCHECK_CALLER_PATH": path}
     with FORK_LOCK, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
         line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with far_end:
@@ -145,12 +152,10 @@ def start(words: Sequence[str], mode: str, folder: Path) -> tuple[subprocess.Pop
     return process, line
 
 
-def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Path) -> tuple[int, str, str]:
-    """The exit code, the output and the errors. Without `callables`, Python subjects get interpreters of their own."""
-    process, line = start(words, "waits" if callables is None else "forks", folder)
+def serve(process: subprocess.Popen[bytes], line: socket.socket, callables: Mapping[str, object]) -> None:
     keepers: list[int] = []
     try:
-        while serve_one(line, callables or {}, keepers):
+        while serve_one(line, callables, keepers):
             pass
     finally:
         with FORK_LOCK:
@@ -164,5 +169,14 @@ def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Pa
         for keeper in keepers:
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(keeper, 0)
+
+
+def run(words: Sequence[str], callables: Mapping[str, object] | None, folder: Path) -> tuple[int, str, str]:
+    """The exit code, the output and the errors. Without `callables`, Python subjects get interpreters of their own."""
+    with contextlib.ExitStack() as stack:
+        # `discover` makes up its calls, which are no test of the lines that they run.
+        variables = stack.enter_context(_coverage.shared(folder)) if words[0] == "check" else {}
+        process, line = start(words, "waits" if callables is None else "forks", folder, variables)
+        serve(process, line, callables or {})
     output_text, errors_text = ((folder / name).read_text("utf-8", "replace") for name in ("output", "errors"))
     return process.returncode, output_text, errors_text

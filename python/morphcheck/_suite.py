@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import inspect
 import json
 import numbers
 import os
+import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,10 @@ from morphcheck._report import SuiteError
 
 # Since 3.14, reading a signature evaluates its annotations, which may name what only a type checker imports.
 LAZILY: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
+
+
+STANDARD = os.path.join(os.path.dirname(os.__file__), "")
+KEPT = re.compile(rf"(?:{MODULE}:)?(callable_\d+)")
 
 
 def toml(value: object) -> str:
@@ -63,6 +69,19 @@ def name_of(function: object) -> str:
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
 
 
+def found_as(function: object, written: Callable[[str], str]) -> str | None:
+    """Where another process would find a function, if any would. `written` gives the form of a file's path."""
+    module, name = sys.modules.get(getattr(function, "__module__", None) or ""), getattr(function, "__qualname__", None)
+    name = name if isinstance(name, str) else name_of(function)
+    found = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)
+    if module is None or found is not function:
+        return None
+    file = getattr(module, "__file__", None) or ""
+    if module.__name__ != "__main__" and (not file.endswith(".py") or "-packages" in file or file.startswith(STANDARD)):
+        return f"{module.__name__}:{name}"
+    return f"{written(file)}:{name}" if file.endswith(".py") else None
+
+
 def is_array(value: object) -> bool:
     return (hasattr(value, "__array__") or hasattr(value, "__array_interface__")) and getattr(value, "ndim", 1) > 0
 
@@ -86,6 +105,8 @@ class Suite:
         self.tables: dict[str, dict[str, Any]] = {"subject": {}, "helpers": {}, "inputs": {}, "relations": {}}
         # A relation may call a subject by the function's own name.
         self.aliases: dict[str, str] = {}
+        # A saved failure has its own inputs, so these stand in for them in its suite.
+        self.stand_ins: dict[str, str] = {}
 
     def keep(self, function: object) -> str:
         name = f"callable_{len(self.callables)}"
@@ -116,6 +137,7 @@ class Suite:
                 f"the input {name} has dtype {array.dtype}; arrays of booleans, integers and floats are supported"
             )
         numpy.save(path, array)
+        self.stand_ins[str(path)] = f"{name}-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}.npy"
         return path
 
     def with_kept_values(self, kind: Any) -> Any:
@@ -132,7 +154,11 @@ class Suite:
         if not isinstance(values, (list, tuple)):
             return {key: self.with_kept_values(it) for key, it in kind.items()}
         others = {key: it for key, it in kind.items() if key != "values"}
-        return kind if fits_toml(list(values)) else {"python": self.keep(values), **others}
+        if fits_toml(list(values)):
+            return kind
+        kept = self.keep(values)
+        self.stand_ins[kept] = "[None]"
+        return {"python": kept, **others}
 
     def add_input(self, name: str, given: object) -> None:
         if not str(name).isidentifier():
@@ -197,3 +223,23 @@ class Suite:
             if table:
                 lines += [f"[{heading}]", *(f"{toml(name)} = {toml(value)}" for name, value in table.items())]
         return "\n".join(lines) + "\n"
+
+    def named_text(self, keys: Mapping[str, object]) -> str | None:
+        """The suite as `replay` can run it, unless one of its functions lives only in this process."""
+        text = self.text(keys)
+        for own, stand_in in self.stand_ins.items():
+            text = text.replace(toml(own), toml(stand_in))
+        for name, function in self.callables.items():
+            if (own := toml(f"{MODULE}:{name}")) in text:
+                # To load a script's function, `replay` would run the script.
+                place = found_as(function, os.path.relpath)
+                if place is None or getattr(function, "__module__", None) == "__main__":
+                    return None
+                text = text.replace(own, toml(place))
+        # saved.rs knows such a suite by this line.
+        return f"# morphcheck.check\n{text}"
+
+    def in_own_words(self, message: str) -> str:
+        """With the caller's names for what it passed."""
+        named = KEPT.sub(lambda it: name_of(self.callables[it[1]]) if it[1] in self.callables else it[0], message)
+        return re.sub(re.escape(os.path.join(self.folder, "")) + r"(\S+)\.npy", r"\1", named)

@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from html_pages import Folder, array, chromium, figures, stored
+from html_pages import Folder, array, figures, stored
 from PIL import Image
 
 HOSTILE = "</script></title></svg><script>alert(1)</script><img src=x onerror=alert(1)>\"']]>{{x}}\x1b[31m\x00\u202e"
@@ -19,35 +19,10 @@ LOPSIDED = """
 """
 IMAGES = 'inputs.x = { image = { dtype = "uint16", width = [1, 40], height = [1, 40] } }\ncases = 30\n'
 
-browser = pytest.fixture(scope="module")(chromium)
-
 
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
-
-
-@pytest.fixture
-def visit(browser, folder):
-    """Opens the folder's report. No page may log an error, raise a dialog or ask for anything."""
-    complaints, pages = [], []
-
-    def visit(**options):
-        page = browser.new_page(**options)
-        page.set_default_timeout(20_000)
-        pages.append(page)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("dialog", lambda dialog: (complaints.append(dialog), dialog.dismiss()))
-        own = (folder.page.as_uri(), "data:")
-        page.on("request", lambda request: request.url.startswith(own) or complaints.append(request.url))
-        page.goto(folder.page.as_uri())
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert complaints == []
 
 
 def tile(page, role, case=".shrunk"):
@@ -183,8 +158,8 @@ def test_every_figure_is_drawn_in_both_schemes_and_fits_a_phone(folder, visit):
     for scheme in ("light", "dark"):
         page = visit(color_scheme=scheme, viewport={"width": 360, "height": 700})
         assert page.locator(".chart .stroke").count() == 4
-        assert page.locator(".outline").count() == page.locator(".lost").count() == 1
-        assert page.locator(".message[role=listitem]").count() == 4
+        assert page.locator(".outline").count() == page.locator(".lost:visible").count() == 1
+        assert page.locator(".narrow .message[role=listitem]").count() == 4
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         brightness.append(np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("L")).mean())
     assert brightness[0] > 200 > 60 > brightness[1]

@@ -1,5 +1,6 @@
 """The pytest plugin."""
 
+import json
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -93,3 +94,44 @@ def test_any_name_is_a_test():
 def test_flags_reach_the_command():
     assert "invalid value" in session("-k", "good", "--morphcheck=--cases 0", code=1)[1]
     session("-k", "good", "--morphcheck=--cases 3 --jobs 1", code=0)
+
+
+def test_pythonpath_reaches_suites_and_calls():
+    write("pytest.ini", "[pytest]\npythonpath = src")
+    write("src/package/__init__.py", "def f(n): return n")
+    write("own.morph.toml", 'subject.f = "package:f"\ninputs.n.int = [0, 9]\nrelations.same = "f(n) == n"')
+    write("test_own.py", "import morphcheck\ndef test_file(): morphcheck.check('own.morph.toml')")
+    assert session(code=0)[0] == {"same": "pass", "test_file": "pass"}
+
+
+def test_flags_override_the_keys_of_a_call():
+    source = """
+        import morphcheck, own
+        def cases(report): return report.data["suites"][0]["cases"]
+        def test_callable(): assert cases(morphcheck.check(own.f, inputs=range(9), relations="f(x) == x", cases=5)) == 3
+        def test_file(): assert cases(morphcheck.check("own.morph.toml", only="good", cases=5)) == 3
+    """
+    write("test_own.py", source)
+    session("test_own.py", "--morphcheck=--cases 3", code=0)
+    assert set(session("test_own.py", code=1)[0].values()) == {"fail"}
+
+
+@pytest.mark.parametrize("flags", [["--cov=own"], ["--cov=.", "--cov-branch", "-p", "xdist.plugin", "-n", "2"]])
+def test_coverage_has_the_lines_that_subjects_ran_and_no_others(flags):
+    needs(module="pytest_cov")
+    source = """\
+        def f(n):
+            if n > 99:
+                return 0
+            return n
+        def g(n):
+            return -n
+    """
+    write("own.py", source)
+    write("own.morph.toml", HEAD + 'relations.same = "f(n) == n"')
+    write(
+        "test_own.py",
+        "import morphcheck, own\ndef test(): morphcheck.check(own.g, inputs=range(9), relations='f(x) <= 0')",
+    )
+    session("-p", "pytest_cov.plugin", *flags, "--cov-report=json", "-W", "error", code=0)
+    assert json.loads(Path("coverage.json").read_text())["files"]["own.py"]["missing_lines"] == [3]

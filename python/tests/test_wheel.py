@@ -60,3 +60,8 @@ def test_the_command_the_api_and_the_plugin_work_once_it_is_installed(wheel, tmp
     flags = ["loops.morph.toml", "--morphcheck=--cases 20"]
     assert " passed" in run(python, "-m", "pytest", *flags, env=CLEAN)
     run(python, "-m", "pytest", "-p", "no:morphcheck", env=CLEAN, code=pytest.ExitCode.NO_TESTS_COLLECTED)
+
+    run(*pip, "install", "pytest==6.2.5", env=CLEAN, timeout=600)
+    write("test_own.py", "import morphcheck\ndef test(): morphcheck.check(abs, inputs=range(9), relations='f(x) == x')")
+    said = run(python, "-m", "pytest", "--assert=plain", "--morphcheck=--cases 3", env=CLEAN)
+    assert "1 passed" in said and "loops.morph.toml is not collected" in said

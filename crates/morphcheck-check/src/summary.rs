@@ -4,7 +4,7 @@ use std::path::Path;
 
 use morphcheck::results::{FailureKind, Verdict};
 use morphcheck::words::{counted, grouped};
-use morphcheck_report::{Failure, Held, Rate, Reached, RelationReport, Scope, Status, SuiteReport};
+use morphcheck_report::{Failure, Frequency, Held, Rate, Reached, RelationReport, Scope, Status, SuiteReport};
 use morphcheck_run::store::files::shown;
 use morphcheck_run::{Bug, RelationTally, Saved, Storage, SuiteSummary, Undecided, grouping};
 use morphcheck_suite::{Reach, Share};
@@ -36,6 +36,8 @@ impl RunResult {
         if let Some(rate) = self.rate(bug.relation, Share::WHOLE).filter(|_| failure.kind == FailureKind::Violation) {
             failure.narrative.extend(rate.lines());
         }
+        let RelationTally { failed, checked, .. } = self.counts.relations[bug.relation];
+        failure.frequency = Some(Frequency { failed, checked });
         let home = Path::new(&self.suite.folder);
         let write = |saved: &Saved, folder: &Path| {
             let mut saved = saved.clone();
@@ -257,6 +259,7 @@ fn relation_report(result: &RunResult, share: Share, bugs: &[Bug], index: usize)
     RelationReport {
         name: relation.name.clone(),
         formula: relation.text.clone(),
+        when: relation.when.clone(),
         verdict,
         exhaustive: group.cover.as_ref().is_some_and(|it| it.reach == Reach::All && it.done == done),
         checked: own.checked,

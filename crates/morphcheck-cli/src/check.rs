@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use morphcheck_formula::Problem;
-use morphcheck_report::{Status, terminal};
+use morphcheck_report::Status;
+use morphcheck_report::terminal::Reader;
 use morphcheck_run::store::orphans::find_orphans;
 use morphcheck_suite::{Options, Purpose, Suite, SuiteFile, find_suites};
 
@@ -45,6 +46,11 @@ fn suite_files(flags: &Check) -> Result<Vec<SuiteFile>, Problem> {
 pub fn check(flags: &Check) -> Result<Status, String> {
     let began = Instant::now();
     let mut output = Output::of_run(&flags.run, &flags.shared.json, &flags.documents)?;
+    if flags.for_caller.is_some() {
+        output.reader = Reader::Python;
+    } else if !flags.uses.is_empty() {
+        output.reader = Reader::Function;
+    }
     let options = Options {
         orphans: if flags.for_caller.is_some() { Vec::new() } else { find_orphans(&flags.targets) },
         guided: flags.guided.then_some(true),
@@ -56,7 +62,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
     })?;
     output.spare(suites.iter().flat_map(Suite::files))?;
     if let Some(reports) = slurm::run(&flags.run)? {
-        reports.into_iter().for_each(|report| output.add(terminal::suite(&report), report));
+        reports.into_iter().for_each(|report| output.add(report));
         return output.finish();
     }
     for (position, suite) in suites.iter().enumerate() {
@@ -67,7 +73,7 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         };
         report.name = title(suite, &suites);
         let status = report.status;
-        output.add(terminal::suite(&report), report);
+        output.add(report);
         let fails_fast = flags.run.fail_fast && flags.run.shard.is_none();
         if status == Status::Interrupted || (fails_fast && status == Status::Failed) {
             break;
@@ -80,12 +86,13 @@ pub fn replay(flags: &Replay) -> Result<Status, String> {
     let mut output = Output::new(&flags.shared.json, &flags.documents)?.with(Format::Mcap, &flags.mcap)?;
     let replay =
         morphcheck_check::replay::replay(&flags.failure, vocabulary(), &flags.shared.options(), flags.mcap.is_some())?;
+    output.reader = Reader::Replay;
     let mut first = 1;
     for (heading, calls) in &replay.calls {
-        output.print(&terminal::calls(heading, first, calls));
+        output.print(&output.screen.calls(heading, first, calls));
         first += calls.len();
     }
-    output.add(terminal::suite(&replay.report), replay.report);
+    output.add(replay.report);
     let status = output.finish()?;
     match replay.recording {
         Some(recording) => output.write(Format::Mcap, || recording)?,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use morphcheck_compare::{Request, Versions};
 use morphcheck_formula::Problem;
-use morphcheck_report::{Status, terminal};
+use morphcheck_report::Status;
 use morphcheck_suite::{Options, parse_duration};
 
 use crate::console::{Bar, refusal};
@@ -23,7 +23,7 @@ Examples:
   morphcheck compare sobel.py:sobel '{ c = \"sobel.c:sobel\", args = [\"input\", \"output\", \"width\", \"height\"] }'";
 
 #[derive(Args)]
-#[command(mut_arg("simulator", |it| it.hide(true)))]
+#[command(mut_arg("simulator", |it| it.hide(true)), mut_arg("verbose", |it| it.hide(true)))]
 pub struct Compare {
     /// A function as file.py:name or module:name; a file, folder or module; a subject's table; a suite, or suite.morph.toml:subject
     #[arg(value_name = "TARGET|OLD")]
@@ -97,7 +97,7 @@ pub fn compare(flags: &Compare) -> Result<Status, String> {
         let bar = Bar::new("compare");
         morphcheck_compare::compare(&request, &|progress| bar.show(progress))?
     };
-    output.print(&terminal::comparison(&reports));
+    output.print_part(&output.screen.comparison(&reports));
     reports.into_iter().for_each(|report| output.keep(report));
     output.finish()
 }

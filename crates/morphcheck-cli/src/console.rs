@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use morphcheck::words::{counted, grouped};
 use morphcheck_formula::Problem;
-use morphcheck_report::terminal;
+use morphcheck_report::terminal::Screen;
 use morphcheck_report::text::inert;
 use morphcheck_run::{Progress, SHORT_RUN};
 
@@ -23,6 +23,13 @@ fn write(mut output: impl Write, content: impl AsRef<[u8]>) {
 /// Fails if some of the output was lost, as on a full disk.
 pub fn check_output() -> Result<(), String> {
     LOSS.get().cloned().map_or(Ok(()), Err)
+}
+
+/// As wide as `COLUMNS` says, or else as the terminal is.
+pub fn screen(is_verbose: bool) -> Screen {
+    let stated = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok()).filter(|&it| it > 0);
+    let measured = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+    Screen::new(stated.or_else(measured), is_verbose)
 }
 
 pub fn result(text: &str) {
@@ -63,7 +70,7 @@ impl Bar {
             Progress::Failure(failure) => {
                 let heading =
                     format!("note: {}: a failure is confirmed, and will be shrunk for the report", bar.prefix());
-                return self.tell_unless_over(format!("{heading}\n{}", terminal::failure(failure)));
+                return self.tell_unless_over(format!("{heading}\n{}", screen(false).failure(failure)));
             }
             _ if bar.is_hidden() => return,
             Progress::Starting => ("starting".into(), None),

@@ -3,7 +3,8 @@
 use morphcheck_discover::Request;
 use morphcheck_formula::Problem;
 use morphcheck_formula::discovery::Narrowing;
-use morphcheck_report::{Level, Status, terminal};
+use morphcheck_report::terminal::Reader;
+use morphcheck_report::{Level, Status};
 use morphcheck_suite::Options;
 
 use crate::console::{Bar, refusal};
@@ -16,6 +17,9 @@ pub fn discover(flags: &Discover) -> Result<Status, String> {
         return Err(refusal(Problem::new("`discover` flies no missions, so it takes no --simulator")));
     }
     let mut output = Output::new(&flags.shared.json, &flags.documents)?;
+    if flags.known_as.is_some() {
+        output.reader = Reader::Python;
+    }
     let (form, dtypes, jobs) = (flags.takes, flags.dtypes.clone(), flags.jobs.map(usize::from));
     let request = Request {
         target: &flags.target,
@@ -36,15 +40,15 @@ pub fn discover(flags: &Discover) -> Result<Status, String> {
         let bar = Bar::new("discover");
         morphcheck_discover::discover(&request, &|progress| bar.show(progress))?
     };
-    let ranking = found.is_many.then(|| terminal::ranking(&found.reports, &found.left_out));
+    let ranking = found.is_many.then(|| output.screen.ranking(&found.reports, &found.left_out));
     for report in found.reports {
         // Among many functions, the ranking says enough of those that have nothing grave.
         if found.is_many && report.findings.iter().all(|finding| finding.level == Level::Refusal) {
             output.keep(report);
         } else {
-            output.add(terminal::discovery(&report), report);
+            output.add(report);
         }
     }
-    ranking.iter().for_each(|ranking| output.print(&format!("\n{ranking}")));
+    ranking.iter().for_each(|ranking| output.print_part(ranking));
     output.finish()
 }

@@ -127,7 +127,9 @@ pub enum Document {
     Report,
 }
 
+// The last of a repeated flag counts, so that pytest's `--morphcheck` can override a test's own.
 #[derive(Args)]
+#[command(args_override_self = true)]
 pub struct Check {
     /// Suite files, folders of them, or a function as file.py:name [default: this folder]
     #[arg(value_name = "SUITE|DIR")]
@@ -245,6 +247,7 @@ fn parse_sizes(text: &str) -> Result<(usize, usize), String> {
 }
 
 #[derive(Args)]
+#[command(mut_arg("verbose", |it| it.visible_alias("full").help("Show every table, and every mutant that got through")))]
 pub struct Mutate {
     /// Suite files, or folders of them
     #[arg(value_name = "SUITE|DIR", default_value = ".")]
@@ -279,9 +282,6 @@ pub struct Mutate {
     /// Show what each of two sets detects and the other misses; a set is relations or families, with commas
     #[arg(long, value_names = ["SET", "SET"], num_args = 2, action = clap::ArgAction::Set)]
     pub compare: Vec<String>,
-    /// Show every table, and every mutant that got through
-    #[arg(long)]
-    pub full: bool,
     /// Also write the mutants in the mutation-testing-elements format; with -, write only that, to standard output
     #[arg(long, value_name = "FILE")]
     pub elements: Option<PathBuf>,
@@ -366,6 +366,7 @@ pub struct Replay {
 }
 
 #[derive(Args)]
+#[command(mut_arg("verbose", |it| it.visible_alias("full")))]
 pub struct Merge {
     /// What --json wrote, for the shards of a run or for different suites
     #[arg(value_name = "REPORT", required = true)]
@@ -418,6 +419,9 @@ fn parse_simulator(name: &str) -> Result<Simulator, String> {
 
 #[derive(Args)]
 pub struct Documents {
+    /// Also print each relation that held, and the scope in full
+    #[arg(long, short)]
+    pub verbose: bool,
     /// Also write the report as one HTML page that works offline
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,

@@ -32,7 +32,7 @@ pub fn formula(bytes: &[u8]) {
 pub fn suite(bytes: &[u8]) {
     // A glob could walk the whole disk.
     let Some(text) = decode(bytes).ok().filter(|it| !it.contains("files") && !it.contains("sources")) else { return };
-    let file = SuiteFile { name: "fuzz".into(), path: None, given: None, folder: "/nonexistent".into(), text };
+    let file = SuiteFile { name: "fuzz".into(), folder: "/nonexistent".into(), text, ..SuiteFile::default() };
     for group in Suite::load(file, vocabulary(), &Options::default(), Purpose::Check).iter().flat_map(|it| &it.groups) {
         (0..group.plan.count.min(2)).for_each(|index| _ = group.case(index));
     }
@@ -56,7 +56,7 @@ pub fn saved(bytes: &[u8]) {
 pub fn report(bytes: &[u8]) {
     let Ok(report) = decode(bytes).and_then(|text| Report::parse(&text)) else { return };
     for suite in &report.suites {
-        _ = (terminal::suite(suite), terminal::discovery(suite), terminal::mutation(suite, false));
+        _ = [false, true].map(|is_verbose| terminal::Screen::new(Some(0), is_verbose).suite(suite));
         _ = suite.shard.as_ref().map(|_| crate::shards::join(vec![("fuzz.json".into(), suite.clone())]));
     }
     _ = (html::page(&report), junit::document(&report), json_text(&report));

@@ -4,7 +4,7 @@ use morphcheck::words::counted;
 use morphcheck_check::inputs::{survey, write_cases};
 use morphcheck_formula::Halt;
 use morphcheck_mutate::cover;
-use morphcheck_report::{Status, terminal};
+use morphcheck_report::Status;
 use morphcheck_suite::{Options, Purpose, Suite, SuiteFile};
 
 use crate::console::{self, refusal};
@@ -21,7 +21,7 @@ pub fn inputs(flags: &Inputs) -> Result<Status, String> {
     output.print(&report.to_text());
     let to_mutate = || Suite::load(suite.file.clone(), vocabulary(), &options, Purpose::Mutate);
     match flags.cover.then(to_mutate).transpose()?.as_ref().map(cover) {
-        Some(Ok(found)) => output.print(&terminal::cover(report.cover.insert(found))),
+        Some(Ok(found)) => output.print(&output.screen.cover(report.cover.insert(found))),
         Some(Err(Halt::Broken(problem))) => return Err(suite.file.render(&problem)),
         Some(Err(Halt::Interrupted)) => return Ok(Status::Interrupted),
         None => {}

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use morphcheck_formula::Problem;
 use morphcheck_report::text::inert;
-use morphcheck_report::{Command, Report, Status, SuiteReport, terminal};
+use morphcheck_report::{Report, Status, SuiteReport};
 
 use crate::console::refusal;
 use crate::destination::was_meant_to_be_read;
@@ -58,13 +58,7 @@ pub fn merge(flags: &Merge) -> Result<Status, String> {
     }
     for mut suite in suites {
         suite.errors = suite.errors.iter().map(|error| inert(error)).collect();
-        let text = match suite.command {
-            Command::Check => terminal::suite(&suite),
-            Command::Discover => terminal::discovery(&suite),
-            Command::Compare => terminal::comparison(std::slice::from_ref(&suite)),
-            Command::Mutate => terminal::mutation(&suite, false),
-        };
-        output.add(text, suite);
+        output.add(suite);
     }
     output.finish()
 }

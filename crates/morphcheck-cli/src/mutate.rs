@@ -5,7 +5,7 @@ use std::time::Instant;
 use morphcheck_formula::Halt;
 use morphcheck_mutate::{Request, Selection, check_names};
 use morphcheck_report::elements::Elements;
-use morphcheck_report::{FORMAT, Status, SuiteReport, terminal};
+use morphcheck_report::{FORMAT, Status, SuiteReport};
 use morphcheck_run::store::files::json_text;
 use morphcheck_suite::{Purpose, Suite, SuiteFile, find_suites};
 
@@ -38,7 +38,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     };
     check_names(&suites, &selection).map_err(refusal)?;
     if flags.list {
-        return list(&suites, &selection, &output);
+        return list(&suites, &selection, &mut output);
     }
     let request = Request {
         selection,
@@ -69,7 +69,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
         }
         elements.add(&report);
         let status = report.status;
-        output.add(terminal::mutation(&report, flags.full), report);
+        output.add(report);
         if status == Status::Interrupted && runs_here {
             break;
         }
@@ -78,7 +78,7 @@ pub fn mutate(flags: &Mutate) -> Result<Status, String> {
     output.write(Format::Elements, || json_text(&elements.to_json())).and(status)
 }
 
-fn list(suites: &[Suite], selection: &Selection, output: &Output) -> Result<Status, String> {
+fn list(suites: &[Suite], selection: &Selection, output: &mut Output) -> Result<Status, String> {
     let mut listings = Vec::new();
     for suite in suites {
         let listing = match morphcheck_mutate::list(suite, selection) {
@@ -86,7 +86,7 @@ fn list(suites: &[Suite], selection: &Selection, output: &Output) -> Result<Stat
             Err(Halt::Broken(problem)) => return Err(suite.file.render(&problem)),
             Err(Halt::Interrupted) => return Ok(Status::Interrupted),
         };
-        output.print(&format!("{}{}", if listings.is_empty() { "" } else { "\n" }, terminal::listing(&listing)));
+        output.print_part(&output.screen.listing(&listing));
         listings.push(listing);
     }
     output.write_json(&serde_json::json!({ "format": FORMAT, "suites": listings })).map(|()| Status::Passed)

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use morphcheck_formula::Problem;
-use morphcheck_report::{Report, Status, SuiteReport, html, junit, markdown};
+use morphcheck_report::terminal::{Reader, Screen};
+use morphcheck_report::{Command, Report, Status, SuiteReport, html, junit, markdown};
 use morphcheck_run::store::files::{file_id, json_text, write_whole};
 
 use crate::console::{self, refusal};
@@ -13,6 +14,12 @@ use crate::flags::{Documents, Run};
 pub struct Output<'a> {
     files: Vec<(Format, &'a Path)>,
     suites: Vec<SuiteReport>,
+    pub screen: Screen,
+    pub reader: Reader,
+    /// The positions of the suites that are printed last, where the eye lands.
+    held_back: Vec<usize>,
+    /// Whether the last part that was printed had paragraphs; none before the first.
+    was_long: Option<bool>,
 }
 
 fn is_standard_output(path: &Path) -> bool {
@@ -35,11 +42,14 @@ fn spare_other_files(format: Format, path: &Path) -> Result<(), String> {
 
 impl<'a> Output<'a> {
     pub fn json(json: &'a Option<PathBuf>) -> Result<Self, String> {
-        Self { files: Vec::new(), suites: Vec::new() }.with(Format::Json, json)
+        let (files, suites, held_back, was_long) = Default::default();
+        Self { files, suites, screen: console::screen(false), reader: Reader::Shell, held_back, was_long }
+            .with(Format::Json, json)
     }
 
     pub fn new(json: &'a Option<PathBuf>, documents: &'a Documents) -> Result<Self, String> {
-        Self::json(json)?.with(Format::Html, &documents.html)?.with(Format::Junit, &documents.junit)
+        let output = Self { screen: console::screen(documents.verbose), ..Self::json(json)? };
+        output.with(Format::Html, &documents.html)?.with(Format::Junit, &documents.junit)
     }
 
     /// A task of a job array has its parent's flags, and must leave their files alone.
@@ -83,10 +93,19 @@ impl<'a> Output<'a> {
         }
     }
 
-    /// `text` is the report as people read it.
-    pub fn add(&mut self, text: String, suite: SuiteReport) {
-        if !suite.relations.is_empty() || suite.errors.is_empty() {
-            self.print(&format!("{}{text}", if self.suites.is_empty() { "" } else { "\n" }));
+    /// Prints it, with an empty line between it and the part before, unless both are short.
+    pub fn print_part(&mut self, text: &str) {
+        let is_long = text.contains("\n\n");
+        let is_apart = self.was_long.replace(is_long).is_some_and(|was_long| was_long || is_long);
+        self.print(&format!("{}{text}", if is_apart { "\n" } else { "" }));
+    }
+
+    pub fn add(&mut self, suite: SuiteReport) {
+        let is_plain_pass = suite.status == Status::Passed && suite.failures.is_empty();
+        match suite.command {
+            _ if suite.relations.is_empty() && !suite.errors.is_empty() => {}
+            Command::Check if !is_plain_pass => self.held_back.push(self.suites.len()),
+            _ => self.print_part(&self.screen.suite(&suite)),
         }
         self.keep(suite);
     }
@@ -100,13 +119,20 @@ impl<'a> Output<'a> {
     /// Writes every report file, even if an earlier one can't be written.
     pub fn finish(&mut self) -> Result<Status, String> {
         let report = Report::new(std::mem::take(&mut self.suites));
+        let mut last = Vec::from_iter(self.held_back.iter().map(|&at| &report.suites[at]));
+        last.sort_by_key(|suite| (suite.failures.iter().any(|it| !it.expected), suite.status));
+        last.into_iter().for_each(|suite| self.print_part(&self.screen.suite(suite)));
         let written = [
             self.write(Format::Json, || json_text(&report)),
             self.write(Format::Junit, || junit::document(&report)),
             self.write(Format::Html, || html::page(&report)),
             self.write(Format::Markdown, || markdown::summary(&report)),
         ];
-        written.into_iter().collect::<Result<(), _>>().map(|()| report.status)
+        written.into_iter().collect::<Result<(), _>>()?;
+        if self.was_long.is_some() {
+            self.print_part(&self.screen.closing(&report, self.reader));
+        }
+        Ok(report.status)
     }
 
     pub fn write_json(&self, report: &impl serde::Serialize) -> Result<(), String> {

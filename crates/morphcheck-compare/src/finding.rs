@@ -6,7 +6,8 @@ use morphcheck::results::FailureKind;
 use morphcheck::words::{counted, grouped};
 use morphcheck_formula::figure::Scene;
 use morphcheck_formula::{Comparison, Halt, Vocabulary};
-use morphcheck_report::{Failure, Finding, Level, Named};
+use morphcheck_report::{Failure, Finding, Frequency, Level, Named, Place};
+use morphcheck_run::store::files::shown_source;
 use morphcheck_value::Value;
 
 use crate::condition::arguments;
@@ -48,6 +49,20 @@ fn sides(Witness { trial, outcomes, difference }: &Witness) -> Vec<Named> {
         Some(Named { name: format!("{name} {part}{afterwards}"), value: readable(&value) })
     };
     [(OLD, "old"), (NEW, "new")].into_iter().filter_map(side).collect()
+}
+
+/// The old version has a place of its own only if it is another function.
+fn places(pair: &Pair) -> Vec<Place> {
+    let sides = if pair.rules.is_one_function { &[(NEW, "f")][..] } else { &[(OLD, "old"), (NEW, "new")] };
+    let place = |&(side, subject): &(usize, &str)| {
+        let version = &pair.versions[side];
+        let (function, file) = match &version.origin {
+            Some((file, name)) => (name.clone(), Some(file.as_path())),
+            None => version.subject.declared_as(),
+        };
+        Place { subject: subject.into(), function, file: file.map(shown_source), line: None }
+    };
+    sides.iter().map(place).collect()
 }
 
 /// `compared` is how many inputs the function has had.
@@ -100,6 +115,8 @@ pub fn finding(
             .filter(|_| !difference.symptom.old_refused)
             .map(|it| it.traceback.clone())
             .unwrap_or_default(),
+        frequency: Some(Frequency { failed: found.count, checked: compared }),
+        places: places(pair),
         origin: format!("seen on {} of {}", grouped(found.count), counted(compared, "input")),
         earlier_calls: found.earlier.len(),
         sides: shown.len(),

@@ -77,7 +77,10 @@ fn conclude(
         None => {}
     }
     if !unreached.is_empty() {
-        reasons.push(format!("no input reached {} of its {}", unreached.len(), counted(changed, "changed line")));
+        reasons.push(match changed {
+            1 => "no input reached its changed line".into(),
+            _ => format!("no input reached {} of its {}", unreached.len(), counted(changed, "changed line")),
+        });
     }
     let compared = report.compared.get_or_insert_default();
     (compared.changed_lines, compared.unreached) = (changed, unreached);

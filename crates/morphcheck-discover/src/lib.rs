@@ -213,6 +213,7 @@ fn run(request: &Request, target: &Target, began: Instant, watch: Watcher) -> Re
             Err(Halt::Interrupted) => (interrupted("interrupted"), Vec::new()),
             Err(halt) => return Err(halt),
         };
+        report.count_findings();
         let bytes = "a library doesn't say what its pointers hold, so it got uint8; --dtype names another";
         report.notes.extend(assumes_bytes.then(|| bytes.into()).into_iter().chain(unread.clone()));
         let (status, name, seconds) = (report.status, function.name.clone(), awake::since(began).as_secs_f64());

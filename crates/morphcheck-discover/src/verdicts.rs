@@ -255,8 +255,11 @@ pub fn relations(exam: &Examination, families: &[Likeness], blamed: &[&str]) -> 
             _ if record.is_broken() && must_hold => {
                 (Verdict::Inconclusive, Some(format!("{fails}, but that was not confirmed")))
             }
-            _ if record.is_broken() => inapplicable(&format!("does not apply: {fails}")),
-            _ if failed > 0 => inapplicable(&format!("{fails}, by ties, rescaling or undefined results")),
+            _ if record.is_broken() => inapplicable(&not_its_property(failed, all, "input")),
+            _ if failed > 0 => inapplicable(&format!(
+                "not a fault: it is untrue for {failed} of {}, by ties, rescaling or undefined results",
+                counted(all, "input")
+            )),
             _ if !record.is_tested => inapplicable("it can't be put to ordinary inputs of this function"),
             _ => inapplicable("the function refuses most of the inputs that it needs"),
         };
@@ -277,4 +280,9 @@ pub fn relations(exam: &Examination, families: &[Likeness], blamed: &[&str]) -> 
         })
     };
     best_variants(exam, is_shown).into_iter().filter_map(report).collect()
+}
+
+/// Why a relation that was only a guess is inapplicable.
+pub fn not_its_property(failed: u64, all: u64, noun: &str) -> String {
+    format!("not a property of this function, and not a fault: it is untrue for {failed} of {}", counted(all, noun))
 }

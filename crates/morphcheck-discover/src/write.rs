@@ -212,7 +212,7 @@ impl Destination {
                 break;
             }
             let (text, folder) = (self.text(&written), self.folder.clone());
-            let file = SuiteFile { name: String::new(), path: None, given: Some(folder.clone()), folder, text };
+            let file = SuiteFile { given: Some(folder.clone()), folder, text, ..SuiteFile::default() };
             let options = Options { jobs: self.jobs, python: self.interpreter.clone(), ..Options::default() };
             let suite = Suite::load(file, plan.catalog.vocabulary, &options, morphcheck_suite::Purpose::Check)?;
             let report = morphcheck_check::verdicts(&suite);

@@ -50,10 +50,11 @@ pub fn outline(value: &Value) -> Outline {
             let names: &[_] = match array.shape().len() {
                 1 => &["length"],
                 2 => &["rows", "columns"],
-                _ => &["shape[0]", "shape[1]", "shape[2]", "shape[3]"],
+                _ => &["shape[0]", "shape[1]", "shape[2]", "shape[3]", "shape[4]", "shape[5]", "shape[6]", "shape[7]"],
             };
             let lengths = names.iter().zip(array.shape()).map(|(&name, &length)| (name, size(length)));
-            ("an array", lengths.chain([("dtype", label(array.dtype().name()))]).collect())
+            let axes = (array.shape().len() > 2).then(|| ("axes", size(array.shape().len())));
+            ("an array", lengths.chain(axes).chain([("dtype", label(array.dtype().name()))]).collect())
         }
         _ => ("", vec![("", Measure::Label(value.to_string().into()))]),
     };

@@ -26,7 +26,7 @@ pub fn matching(pattern: &Setting, folder: &Path) -> Result<Vec<PathBuf>, Proble
     let root = folder.join(base);
     let nothing = |help: String| pattern.problem(format!("no file matches `{text}`")).help(help);
     if !root.is_dir() {
-        return Err(nothing(format!("there is no {}; paths are relative to the suite file", root.display())));
+        return Err(nothing(format!("there is no {}", root.display())));
     }
     let depth = if rest.contains("**") { usize::MAX } else { rest.matches('/').count() + 1 };
     let is_wanted = |entry: &walkdir::DirEntry| {

@@ -7,6 +7,10 @@ use morphcheck_value::Value;
 
 pub fn outline(value: &Value) -> Option<Outline> {
     let array = value.as_array().filter(|array| array.shape().len() >= 2)?;
+    // Where nothing says which axes lie in space, its shape is all that is known.
+    if array.stated_layout().is_none() && array.header.is_none() && spatial_axes(array) > 2 {
+        return None;
+    }
     let extent = Extent::stated(array);
     let mut measures = vec![("width", size(extent.width)), ("height", size(extent.height))];
     let is_volume = array.stated_layout().map_or(spatial_axes(array) > 2, |layout| layout.contains('D'));

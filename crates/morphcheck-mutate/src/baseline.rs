@@ -212,6 +212,7 @@ fn relation_report(suite: &Suite, baseline: &Recording, relation: usize) -> Resu
         checked: outcome.checked + failed,
         failed,
         skipped: outcome.skipped,
+        when: own.when.clone(),
         ..RelationReport::new(&own.name, &own.text, verdict, reason)
     })
 }

@@ -1,9 +1,11 @@
 //! What `discover` adds to a report.
 
+use itertools::Itertools;
+use morphcheck::results::Verdict;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Failure, Frequency, RelationReport, SuiteReport};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Discovery {
@@ -75,5 +77,21 @@ pub struct Finding {
 impl Finding {
     pub fn new(level: Level, failure: Failure, reproduction: String) -> Self {
         Self { level, failure, reproduction, parameters: Vec::new(), also_in: Vec::new(), old_refused: false }
+    }
+}
+
+impl SuiteReport {
+    /// Gives each finding its relation's counts; or, if it has none, those that confirmed its condition.
+    pub fn count_findings(&mut self) {
+        for Finding { failure, .. } in &mut self.findings {
+            let is_own = |it: &&RelationReport| {
+                it.verdict == Verdict::Failed
+                    && it.failed > 0
+                    && it.name.split('[').next() == failure.relations.first().map(String::as_str)
+            };
+            let own = self.relations.iter().filter(is_own).exactly_one().ok();
+            let counts = own.map(|it| Frequency { failed: it.failed, checked: it.checked });
+            failure.frequency = failure.frequency.or(counts).or(failure.confirmation.map(Frequency::from));
+        }
     }
 }

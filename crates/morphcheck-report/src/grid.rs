@@ -6,20 +6,20 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::Named;
 
-const PAGE_WIDTH: usize = 108;
 const MOST_ROWS: usize = 16;
+const MOST_COLUMNS: usize = 100;
 const GAP: usize = 4;
 
 /// Small images as grids in a row, and other values each on a line.
-pub fn lay_out(values: &[Named]) -> Vec<String> {
+pub fn lay_out(values: &[Named], room: usize) -> Vec<String> {
     let (mut lines, mut row) = (Vec::new(), Vec::<Vec<String>>::new());
     for Named { name, value } in values {
-        let Some(grid) = value.as_whole_array().and_then(|array| grid(array)) else {
-            lines.extend(written(name, value));
+        let Some(grid) = value.as_whole_array().and_then(|array| grid(array)).filter(|it| width(it) <= room) else {
+            lines.extend(written(name, value, room));
             continue;
         };
         let block = [vec![name.clone()], grid].concat();
-        if row.iter().map(|block| width(block) + GAP).sum::<usize>() + width(&block) > PAGE_WIDTH {
+        if row.iter().map(|block| width(block) + GAP).sum::<usize>() + width(&block) > room {
             lines.extend(abreast(&std::mem::take(&mut row)));
         }
         row.push(block);
@@ -29,13 +29,13 @@ pub fn lay_out(values: &[Named]) -> Vec<String> {
 }
 
 /// A record that is too long for a line gets one for each field, and a list of records one for each record.
-fn written(name: &str, value: &Value) -> Vec<String> {
+fn written(name: &str, value: &Value, room: usize) -> Vec<String> {
     let line = format!("{name} = {value:#}");
     let key = |key: &Value| key.as_text().map_or_else(|| format!("[{key:#}]"), |key| format!(".{key}"));
     match value {
-        _ if line.width() <= PAGE_WIDTH || value.parts().count() > MOST_ROWS => vec![line],
+        _ if line.width() <= room || value.parts().count() > MOST_ROWS => vec![line],
         Value::Record(record) if !name.contains('.') => {
-            record.fields.iter().flat_map(|(own, field)| written(&format!("{name}{}", key(own)), field)).collect()
+            record.fields.iter().flat_map(|(own, field)| written(&format!("{name}{}", key(own)), field, room)).collect()
         }
         Value::List(items) if matches!(items.first(), Some(Value::Record(_))) => {
             items.iter().enumerate().map(|(at, item)| format!("{name}[{at}] = {item:#}")).collect()
@@ -59,7 +59,7 @@ fn abreast(blocks: &[Vec<String>]) -> Vec<String> {
 
 /// Whatever lies past the second axis shares a cell.
 fn grid(array: &Array) -> Option<Vec<String>> {
-    let &[rows @ 1..=MOST_ROWS, columns @ 1..=PAGE_WIDTH, ref rest @ ..] = array.shape() else { return None };
+    let &[rows @ 1..=MOST_ROWS, columns @ 1..=MOST_COLUMNS, ref rest @ ..] = array.shape() else { return None };
     let depth = Some(rest.iter().product::<usize>()).filter(|depth| (1..=8).contains(depth))?;
     let number = |position: usize| match array.item(position) {
         Value::Bool(flag) => u8::from(flag).to_string(),
@@ -75,7 +75,7 @@ fn grid(array: &Array) -> Option<Vec<String>> {
     let line = |row: &[String]| row.iter().map(|cell| format!("{cell:>size$}")).join(" ");
     let mut lines = Vec::from_iter(cells.chunks(columns).map(line));
     lines.push(format!("{} {}", array.dtype(), shape_text(array.shape())));
-    (width(&lines) <= PAGE_WIDTH).then_some(lines)
+    Some(lines)
 }
 
 /// Rows of equal length, as indented columns.

@@ -5,8 +5,9 @@ use std::time::Duration;
 use morphcheck::results::Verdict;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use crate::terminal::Screen;
 use crate::text::inert;
-use crate::{Command, Failure, Level, RelationReport, Report, Status, SuiteReport, terminal};
+use crate::{Command, Failure, Level, RelationReport, Report, Status, SuiteReport};
 
 /// The name of the case that stands for a suite as a whole.
 const WHOLE: &str = "(suite)";
@@ -32,7 +33,7 @@ fn relation_status(suite: &SuiteReport, relation: &RelationReport) -> TestCaseSt
     let takes_blameless = is_open(relation) || (is_first && !suite.relations.iter().any(is_open));
     let is_own = |it: &&Failure| it.relations.contains(&relation.name) || (it.relations.is_empty() && takes_blameless);
     let own: Vec<_> = suite.failures.iter().filter(is_own).collect();
-    let details: String = own.iter().map(|failure| terminal::failure(failure)).collect();
+    let details: String = own.iter().map(|failure| Screen::default().failure(failure)).collect();
     let summary = |it: &Failure| {
         it.message.clone() + &it.when.as_ref().map(|when| format!("; fails when {when}")).unwrap_or_default()
     };
@@ -57,7 +58,7 @@ fn relation_status(suite: &SuiteReport, relation: &RelationReport) -> TestCaseSt
 }
 
 fn score_case(suite: &SuiteReport) -> TestCase {
-    let text = terminal::mutation(suite, false);
+    let text = Screen::default().suite(suite);
     let status = match suite.status {
         Status::Failed => failed("score", "the mutation score is under --fail-under", &text),
         Status::Inconclusive => {
@@ -79,7 +80,7 @@ fn discovery_cases(suite: &SuiteReport) -> Vec<TestCase> {
             _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
         };
         let name = if relations.is_empty() { kind.name().into() } else { relations.join(", ") };
-        let status = outcome(status, finding.level.name(), &summary, &terminal::finding(finding));
+        let status = outcome(status, finding.level.name(), &summary, &Screen::default().finding(finding));
         TestCase::new(plain(&inert(&name)), status)
     });
     let held = suite.relations.iter().filter(|it| it.verdict == Verdict::Held);
@@ -92,9 +93,7 @@ fn comparison_cases(suite: &SuiteReport) -> Vec<TestCase> {
     let status = match suite.status {
         Status::Passed if suite.cases > 0 => TestCaseStatus::success(),
         Status::Passed => outcome(TestCaseStatus::skipped(), "uncompared", &suite.outcome(), ""),
-        Status::Inconclusive => {
-            failed("inconclusive", &suite.outcome(), &terminal::comparison(std::slice::from_ref(suite)))
-        }
+        Status::Inconclusive => failed("inconclusive", &suite.outcome(), &Screen::default().suite(suite)),
         _ => return discovery_cases(suite),
     };
     vec![TestCase::new(WHOLE, status)]

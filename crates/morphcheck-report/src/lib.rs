@@ -2,12 +2,14 @@
 //!
 //! This crate is internal to morphcheck and may change in any release. The JSON that it writes does not.
 
+mod blame;
 mod case;
 mod comparison;
 pub mod diagnostic;
 mod discovery;
 pub mod elements;
 mod grid;
+mod headline;
 pub mod html;
 mod inputs;
 pub mod junit;
@@ -20,6 +22,7 @@ mod stored;
 pub mod terminal;
 pub mod text;
 
+pub use blame::{Frequency, Place};
 pub use case::{CallMade, Calls, Exhibit, Original};
 pub use comparison::{Compared, Presence, SourceLine};
 pub use discovery::{Discovery, Finding, Level, Parameter};

@@ -44,7 +44,9 @@ fn details(suites: &[SuiteReport]) -> Vec<String> {
         let heading = if old_refused { "on an input that the old version refused" } else { "differs" };
         for (at, suite) in suites.iter().enumerate() {
             let is_wanted = |it: &&Finding| it.old_refused == old_refused && !is_repeat(suites, at, it);
-            let part = |it| format!("#### {} {heading}\n\n{}", code(&suite.name), block(&terminal::finding(it)));
+            let part = |it| {
+                format!("#### {} {heading}\n\n{}", code(&suite.name), block(&terminal::Screen::default().finding(it)))
+            };
             parts.extend(suite.findings.iter().filter(is_wanted).map(part));
         }
     }

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mutation::{FileCoverage, Mutant, Mutation, SourceFile};
-use crate::{Calls, Compared, Discovery, Finding, Original, Rate, Scope};
+use crate::{Calls, Compared, Discovery, Finding, Frequency, Original, Place, Rate, Scope};
 
 pub const FORMAT: u32 = 1;
 
@@ -141,6 +141,9 @@ pub struct Explored {
 pub struct RelationReport {
     pub name: String,
     pub formula: String,
+    /// The formula that a case must meet, or else be skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
     pub verdict: Verdict,
     pub exhaustive: bool,
     /// The cases that held or failed. Saved failures are not among them.
@@ -179,6 +182,12 @@ pub struct Failure {
     pub when: Option<String>,
     /// How `when` split the cases that confirmed it.
     pub confirmation: Option<Split>,
+    /// Absent for a network, which is one case, and in a replay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frequency: Option<Frequency>,
+    /// The subjects that it concerns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<Place>,
     pub inputs: BTreeMap<String, Value>,
     /// The sides of the comparison, or the arguments of the call, that went wrong.
     pub shown: Vec<Named>,
@@ -221,6 +230,8 @@ impl Failure {
             message: String::new(),
             when: None,
             confirmation: None,
+            frequency: None,
+            places: Vec::new(),
             inputs: BTreeMap::new(),
             shown: Vec::new(),
             traceback: String::new(),
@@ -245,6 +256,7 @@ impl RelationReport {
         Self {
             name: name.into(),
             formula: formula.into(),
+            when: None,
             verdict,
             exhaustive: false,
             checked: 0,

@@ -77,6 +77,12 @@ pub struct Mutant {
     pub inputs: Option<BTreeMap<String, Revealing>>,
 }
 
+impl Mutant {
+    pub(crate) fn got_through(&self) -> bool {
+        self.status.is_scored() && !self.status.is_detected()
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Revealing {
     pub violated: Vec<String>,

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use morphcheck::results::FailureKind;
-use morphcheck::words::grouped;
+use morphcheck::results::{FailureKind, Verdict};
+use morphcheck::words::{counted, grouped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{RelationReport, SuiteReport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -67,7 +69,8 @@ impl Scope {
         let relation = |Held { relation: name, cases: checked }: &Held| {
             if checked == cases { name.clone() } else { format!("{name} (in {})", grouped(checked)) }
         };
-        let unseen = |kind: &FailureKind| if *kind == FailureKind::Memory { "want of memory" } else { kind.name() };
+        let unseen =
+            |kind: &FailureKind| if *kind == FailureKind::Memory { "out-of-memory error" } else { kind.name() };
         let mut ruled_out = Vec::new();
         if !self.held.is_empty() {
             ruled_out.push(format!("a violation of {}", self.held.iter().map(relation).join(", ")));
@@ -86,5 +89,38 @@ impl Scope {
             format!("ruled out{cause}: {}", ruled_out.join("; "))
         });
         lines
+    }
+}
+
+impl SuiteReport {
+    /// The cases that most of its relations had, and how many the others had.
+    pub(crate) fn scope_in_short(&self) -> Option<String> {
+        if self.network.is_some() {
+            let Extent { words, inputs, .. } = &self.scope.first()?.extent;
+            return Some(format!("{words}: {}", inputs.values().join("; ")));
+        }
+        let judged = || self.relations.iter().filter(|it| matches!(it.verdict, Verdict::Held | Verdict::Failed));
+        let cases = |it: &'_ RelationReport| (it.checked, it.skipped, it.exhaustive, it.coverage.clone());
+        let counts = judged().counts_by(cases);
+        let lead = judged().rev().max_by_key(|it| (counts[&cases(it)], it.checked)).filter(|it| it.reason.is_none())?;
+        // A replay has one case, and says nothing of any other.
+        if self.scope.is_empty() && lead.coverage.is_empty() {
+            return None;
+        }
+        let own = self.scope.iter().find(|it| it.held.iter().any(|held| held.relation == lead.name));
+        let how = match own.map(|it| &it.extent) {
+            Some(Extent { reached: Reached::Bound | Reached::Pairs | Reached::Triples, words, .. }) => words.clone(),
+            _ => {
+                format!("{}, {}", counted(lead.checked, "case"), if lead.exhaustive { "exhaustive" } else { "sampled" })
+            }
+        };
+        let skipped = if lead.skipped > 0 { format!(", {} skipped", grouped(lead.skipped)) } else { String::new() };
+        let others = Vec::from_iter(judged().filter(|it| cases(it) != cases(lead)).map(|it| it.checked));
+        let rest = others.iter().minmax().into_option().map(|(&least, &most)| {
+            let from = if least < most { format!("{} to ", grouped(least)) } else { String::new() };
+            format!("; {} had {from}{}", counted(others.len() as u64, "other relation"), counted(most, "case"))
+        });
+        let colon = if lead.coverage.is_empty() { "" } else { ": " };
+        Some(format!("{how}{skipped}{colon}{}{}", lead.coverage, rest.unwrap_or_default()))
     }
 }

@@ -99,7 +99,7 @@ impl Bug {
         let (cases, failure) =
             (&suite.group_of(smallest.relation).cases, describe::failure(suite, investigator.subjects, found));
         let storage = match &first.origin {
-            _ if suite.file.given.is_some() => Storage::Never,
+            _ if !suite.file.saves_failures() => Storage::Never,
             // One case says nothing of a rate.
             _ if suite.relations[first.relation].tolerates(first.symptom.kind) => Storage::Never,
             Origin::Saved(path) if first.case == smallest.case => Storage::Already(shown(path)),

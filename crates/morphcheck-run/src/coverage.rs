@@ -6,17 +6,15 @@ use morphcheck::condition::Measure;
 use morphcheck::words::brief;
 use morphcheck_formula::features::outline;
 use morphcheck_formula::{Case, Cases, Measures, NamedInput};
-use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
 
 const MOST_LABELS: usize = 12;
 
-/// For each of the inputs of a case.
+/// For each of the inputs of a case. One of a few listed values stands for itself, since its length says nothing.
 pub fn outlines(cases: &Cases, case: &Case) -> Vec<Measures> {
-    let measures = |(index, named): (usize, &NamedInput)| match &case[index] {
-        // The length of an option's name says nothing.
-        Value::Text(_) if cases.is_option(index) => Measures::default(),
-        value => named.input.outline(value).unwrap_or_else(|| outline(value)).measures,
+    let measures = |(index, named): (usize, &NamedInput)| match named.input.label(&case[index]) {
+        Some(label) => vec![("", Measure::Label(label.into()))],
+        None => named.input.outline(&case[index]).unwrap_or_else(|| outline(&case[index])).measures,
     };
     cases.members().map(measures).collect()
 }
@@ -67,7 +65,7 @@ impl Coverage {
             seen if is_label && !seen.contains(measure) => {
                 let at = seen.partition_point(|it| it < measure);
                 spread.seen.insert(at, measure.clone());
-                spread.seen.truncate(MOST_LABELS);
+                spread.seen.truncate(MOST_LABELS + 1);
             }
             [low, _] if !is_label && *measure < *low => *low = measure.clone(),
             [_, high] if !is_label && *measure > *high => *high = measure.clone(),
@@ -80,7 +78,10 @@ impl Coverage {
         let is_alone = inputs.len() == 1;
         let of_input = |(input, name): (usize, &str)| {
             let spreads = || self.0.iter().filter(|spread| spread.input == input);
-            let parts: Vec<_> = spreads().filter_map(Spread::describe).collect();
+            let (axes, others): (Vec<_>, Vec<_>) = spreads().partition(|it| it.name.starts_with("shape["));
+            let lengths = Vec::from_iter(axes.iter().map(|it| it.ends().join("-")));
+            let shape = (!axes.is_empty()).then(|| format!("shape ({})", lengths.join(", ")));
+            let parts = Vec::from_iter(shape.into_iter().chain(others.into_iter().filter_map(Spread::describe)));
             let is_bare = spreads().any(|spread| spread.name.is_empty());
             (!parts.is_empty())
                 .then(|| if is_alone && !is_bare { parts.join(", ") } else { format!("{name} {}", parts.join(", ")) })
@@ -90,16 +91,27 @@ impl Coverage {
 }
 
 impl Spread {
-    fn describe(&self) -> Option<String> {
+    /// Its labels; or its least and its greatest number, if they differ.
+    fn ends(&self) -> Vec<String> {
         let text =
             |measure: &Measure| if let Measure::Float(number) = measure { brief(*number) } else { measure.to_string() };
-        let texts: Vec<_> = self.seen.iter().map(text).collect();
+        let mut texts = Vec::from_iter(self.seen.iter().map(text));
+        texts.dedup();
+        texts
+    }
+
+    fn describe(&self) -> Option<String> {
+        let texts = self.ends();
         let described = match &self.seen[..] {
+            [Measure::Label(_), ..] if texts.len() > MOST_LABELS => {
+                format!("{}, and more", texts[..MOST_LABELS].join(", "))
+            }
             [Measure::Label(_), ..] => texts.join(", "),
             [Measure::Int(1), Measure::Int(1)] if self.name == "channels" => return None,
+            [low, high] if low == high && self.name == "axes" => return None,
             [low, high] if low == high => format!("{} {}", self.name, texts[0]),
             _ if self.name.is_empty() => texts.join(" to "),
-            _ => format!("{}{} {}", self.name, if self.name.ends_with(['s', ']']) { "" } else { "s" }, texts.join("-")),
+            _ => format!("{}{} {}", self.name, if self.name.ends_with('s') { "" } else { "s" }, texts.join("-")),
         };
         Some(described.trim_start().into())
     }

@@ -1,6 +1,6 @@
 //! Failures and calls in the report's words.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use morphcheck::results::FailureKind;
@@ -8,14 +8,14 @@ use morphcheck::words::grouped;
 use morphcheck_formula::figure::{Figure, Scene, Series};
 use morphcheck_formula::formula::syntax::Tree;
 use morphcheck_formula::{Answer, Call, Case, Exchange, Halt, Judgement, Reply};
-use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original, Status, SuiteReport};
+use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original, Place, Status, SuiteReport};
 use morphcheck_subject::Subjects;
 use morphcheck_suite::Suite;
 use morphcheck_value::{Value, shape_text};
 
 use crate::failure::{Investigation, Origin, RawFailure};
 use crate::flakiness::Flakiness;
-use crate::store::files::shown;
+use crate::store::files::{shown, shown_source};
 
 const MOST_CALLS: usize = 8;
 
@@ -57,6 +57,27 @@ pub fn inputs(suite: &Suite, relation: usize, case: &Case) -> BTreeMap<String, V
     suite.group_of(relation).cases.members().map(|(index, input)| (input.name.clone(), case[index].clone())).collect()
 }
 
+pub fn place(suite: &Suite, subjects: &Subjects, callee: usize) -> Place {
+    let (function, file, line) = subjects.definition(callee);
+    Place { subject: suite.callees[callee].name.clone(), function, file: file.map(shown_source), line }
+}
+
+/// The subjects that a failure concerns: the one that failed or wavered, or else all that its case called.
+fn places(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation) -> Vec<Place> {
+    let ruling = &found.smallest.ruling;
+    let called = ruling.exchanges.iter().filter(|it| it.call.operation.is_none()).map(|it| it.call.callee);
+    let named = suite.relations[found.smallest.relation].formula.callees.iter().copied();
+    let mut callees = match (&found.flakiness, &ruling.judgement) {
+        (Some(flakiness), _) => BTreeSet::from([flakiness.first.call.callee]),
+        (None, Judgement::Faulted(callee, _)) => BTreeSet::from([*callee]),
+        _ => called.chain(named).collect(),
+    };
+    if callees.iter().any(|&it| !suite.callees[it].is_helper) {
+        callees.retain(|&it| !suite.callees[it].is_helper);
+    }
+    subjects.iter().flat_map(|subjects| callees.iter().map(|&it| place(suite, subjects, it))).collect()
+}
+
 pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation) -> Failure {
     let (kind, smallest) = (found.kind(), &found.smallest);
     let blamed = if kind == FailureKind::Flaky { &[][..] } else { &found.relations };
@@ -68,6 +89,7 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
         formula: blamed.first().map(|&relation| suite.relations[relation].text.clone()),
         when: interaction.map(|it| it.text.clone()).or(found.explanation.as_ref().map(|it| it.condition.to_string())),
         confirmation: interaction.map(|it| it.split).or(found.explanation.as_ref().map(|it| it.split)),
+        places: places(suite, subjects, found),
         inputs: inputs(suite, smallest.relation, &smallest.case),
         printed: distinct(exchanges).map(|it| it.reply.printed.as_str()).collect(),
         origin: origin(suite, found),

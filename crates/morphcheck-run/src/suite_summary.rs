@@ -29,6 +29,8 @@ pub struct SuiteSummary {
 pub struct RelationSummary {
     pub name: String,
     pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
     pub expect: Option<FailureKind>,
     pub group: usize,
     pub inputs: Vec<usize>,
@@ -69,6 +71,7 @@ impl SuiteSummary {
         let relation = |(index, it): (usize, &Relation)| RelationSummary {
             name: it.name.clone(),
             text: it.text.clone(),
+            when: it.when.clone(),
             expect: it.expect,
             group: it.group,
             inputs: it.formula.inputs.clone(),

@@ -19,7 +19,7 @@ const LISTS: &str = "
 
 fn suite(text: &str) -> Suite {
     let text = format!("subject.f = 'module:f'\n{text}");
-    let file = SuiteFile { name: "test".into(), path: None, given: None, folder: "/nonexistent".into(), text };
+    let file = SuiteFile { name: "test".into(), folder: "/nonexistent".into(), text, ..SuiteFile::default() };
     Suite::load(file, Vocabulary(&[morphcheck_plain::DOMAIN]), &Options::default(), Purpose::Check).unwrap()
 }
 

@@ -296,12 +296,21 @@ def taking_arrays(function: Any, described: Any, kind: str | None) -> Any:
     return objects().taking(function, described, kind, lambda reason: UnsendableError(b"D", reason))
 
 
-def defining_file(function: Any) -> str | None:
+def definition(function: Any) -> dict[str, Any]:
+    annotation = first_annotation(function)
     for _ in range(MOST_NESTING):
-        function = getattr(function, "__wrapped__", function)
+        is_partial = (type(function).__module__, type(function).__name__) == ("functools", "partial")
+        function = function.func if is_partial else getattr(function, "__wrapped__", function)
     module = sys.modules.get(getattr(function, "__module__", None) or "")
-    path = getattr(getattr(function, "__code__", None), "co_filename", None) or getattr(module, "__file__", None)
-    return path if isinstance(path, str) else None
+    code = getattr(function, "__code__", None)
+    path = getattr(code, "co_filename", None) or getattr(module, "__file__", None)
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
+    return {
+        "file": path if isinstance(path, str) else None,
+        "name": str(name).rpartition("<locals>.")[2],
+        "line": code.co_firstlineno if isinstance(code, types.CodeType) else None,
+        "annotation": annotation,
+    }
 
 
 def public_functions(module: Any) -> list[str]:
@@ -375,8 +384,7 @@ def load(targets: list[Target], functions: list[Callable[..., Any]], mailbox: Ma
         functions.append(taking_arrays(found, found, arrays))
         code = getattr(found, "__code__", None) if isinstance(found, types.FunctionType) else None
         parameters.append(list(code.co_varnames[: code.co_argcount]) if code else [])
-    files, annotations = ([describe(it) for it in functions] for describe in (defining_file, first_annotation))
-    return {"parameters": parameters, "files": files, "annotations": annotations}
+    return {"parameters": parameters, "definitions": [definition(it) for it in functions]}
 
 
 def extend_path(has_own_interpreter: bool) -> None:
@@ -411,6 +419,8 @@ def main() -> None:
             tell(b"s", os.getpid())
             while os.read(requests, 1):
                 answer_batch(mailbox, functions)
+                if measure:
+                    measure.tell()
                 tell(b"d")
         finally:
             os._exit(1)
@@ -434,7 +444,10 @@ def main() -> None:
         sys.meta_path[:0] = [
             PackageFinder(*it) for it in extension(OBJECTS["copies"]).borrowed_names(*places, sys.path)
         ]
+    measure = OBJECTS["measuring"] and extension(OBJECTS["measuring"][0]).Measure(OBJECTS["measuring"][1])
     loaded = load(targets, functions, mailbox)
+    if measure:
+        measure.tell()
     if mutating:
         harness.adopt(functions, lambda fresh: load(targets, fresh, mailbox))
     # The last, where a call's index of -1 finds it.

@@ -19,9 +19,11 @@ use crate::site::Site;
 use crate::watch::Watch;
 use crate::{Limits, Revision};
 
+const CALLERS_PYTHON: &str = "MORPHCHECK_PYTHON";
 const WIRE: &str = include_str!("wire.py");
 const HOST: &str = include_str!("host.py");
 const LOADING: &str = include_str!("loading.py");
+const MEASURING: &str = include_str!("measuring.py");
 const COPIES: &str = include_str!("copies.py");
 const REVISION: &str = include_str!("revision.py");
 const RELATIONS: [&str; 3] = [include_str!("assertions.py"), include_str!("changing.py"), include_str!("relation.py")];
@@ -107,13 +109,16 @@ impl Function {
 pub struct Signature {
     pub parameters: Vec<String>,
     pub file: Option<PathBuf>,
+    /// What it is called in that file, and the line where it begins.
+    pub name: String,
+    pub line: Option<u64>,
     /// That of its first parameter, or empty.
     pub annotation: String,
 }
 
 /// The Python package's interpreter if that started us; the active virtual environment, else `.venv` at or above `folder`, else `python3`.
 pub fn find_interpreter(folder: &Path) -> PathBuf {
-    if let Some(own) = std::env::var_os("MORPHCHECK_PYTHON").filter(|path| !path.is_empty()) {
+    if let Some(own) = std::env::var_os(CALLERS_PYTHON).filter(|path| !path.is_empty()) {
         return own.into();
     }
     let active = std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from);
@@ -174,6 +179,9 @@ pub fn start(
         let real = |path: &Path| Value::text(&path.to_string_lossy());
         Value::tuple([Value::text(REVISION), real(&it.checkout), moved(&it.tree), real(&it.tree)])
     };
+    // Another revision's lines are not the caller's, and another interpreter may lack coverage.py.
+    let is_callers = first.revision.is_none() && std::env::var_os(CALLERS_PYTHON).is_some_and(|it| it == interpreter);
+    let measuring = std::env::var("MORPHCHECK_COVERAGE").ok().filter(|_| is_callers);
     let log = [log.descriptor()];
     let launch = Launch {
         environment: &ENVIRONMENT,
@@ -192,6 +200,7 @@ pub fn start(
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
             ("describing", Value::list(describing.map(|it| Value::text(it)))),
             ("revision", first.revision.as_ref().map_or(Value::None, revision)),
+            ("measuring", measuring.map_or(Value::None, |it| Value::tuple([MEASURING, &it].map(Value::text)))),
             ("copies", Value::text(if neighbours.is_empty() { "" } else { COPIES })),
             ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),
         ]),
@@ -206,16 +215,18 @@ pub fn start(
     let field = |name| attribute(&said, name).unwrap_or_default();
     let texts = |list: &Value| list.parts().filter_map(Value::as_text).map(String::from).collect::<Vec<_>>();
     let Some((function, span)) = field("index").count().ok().and_then(|index| functions.get(index)) else {
-        let signature = |((parameters, file), annotation): ((_, &Value), _)| Signature {
-            annotation,
-            parameters: texts(parameters),
-            file: file
-                .as_text()
-                .map(|it| if site.watch.is_some() { it.into() } else { site.with_real_paths(it).into() }),
+        let signature = |(parameters, about): (_, &Value)| {
+            let field = |name| attribute(about, name).unwrap_or_default();
+            let text = |name| field(name).as_text().map(String::from);
+            Signature {
+                parameters: texts(parameters),
+                file: text("file").map(|it| if site.watch.is_some() { it } else { site.with_real_paths(&it) }.into()),
+                name: text("name").unwrap_or_default(),
+                line: field("line").count().ok().map(|it| it as u64),
+                annotation: text("annotation").unwrap_or_default(),
+            }
         };
-        let (parameters, files) = (field("parameters"), field("files"));
-        let described = parameters.parts().zip(files.parts()).zip(texts(&field("annotations")));
-        return Ok((host, described.map(signature).collect()));
+        return Ok((host, field("parameters").parts().zip(field("definitions").parts()).map(signature).collect()));
     };
     let place = Path::new(&function.place)
         .strip_prefix(folder)

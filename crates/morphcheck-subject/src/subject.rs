@@ -288,6 +288,17 @@ impl Subject {
         }
     }
 
+    /// A function's name and file, or the fixed words of a program.
+    pub fn declared_as(&self) -> (String, Option<&Path>) {
+        let word = |word: &Vec<command::Piece>| command::literal(word).unwrap_or("…").to_owned();
+        match &self.form {
+            Form::Python(function) => (function.name.clone(), function.file()),
+            Form::Native(program) => (program.name().into(), Some(program.file())),
+            Form::Worker(program) => (format!("`{}`", program.words.join(" ")), None),
+            form => (format!("`{}`", Vec::from_iter(form.templates().iter().map(word)).join(" ")), None),
+        }
+    }
+
     /// The files that the suite names for it, apart from those that its `build` makes.
     pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
         let folder = self.folder(folder);

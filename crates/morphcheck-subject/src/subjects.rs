@@ -213,6 +213,17 @@ impl Subjects {
         self.python_signature(callee)?.file.as_deref()
     }
 
+    /// A function's name in its source, its file and its line, as far as they are known; or a program's command line.
+    pub fn definition(&self, callee: usize) -> (String, Option<&Path>, Option<u64>) {
+        match (self.python_signature(callee), &self.subjects[callee].1) {
+            (Some(signature), _) => (signature.name.clone(), signature.file.as_deref(), signature.line),
+            (None, subject) => {
+                let (name, file) = subject.declared_as();
+                (name, file, None)
+            }
+        }
+    }
+
     /// The annotation of a Python function's first parameter, likewise; or the one that a C++ container would have.
     pub fn annotation(&self, callee: usize) -> &str {
         let native = self.built[callee].as_ref().map_or("", native::Built::annotation);

@@ -38,7 +38,8 @@ pub fn existing_file(name: &str, folder: &Path, span: &Span) -> Result<PathBuf, 
     let entries = path.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
     let neighbours: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     let near = nearest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours.iter().map(String::as_str));
-    let help = near.map_or("paths are relative to the suite file".into(), |near| format!("did you mean `{near}`?"));
+    let help = near
+        .map_or(format!("relative paths start from {}", folder.display()), |near| format!("did you mean `{near}`?"));
     Err(Problem::new(format!("there is no file {name}")).at(span).help(help))
 }
 

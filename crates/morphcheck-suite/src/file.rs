@@ -9,14 +9,15 @@ use morphcheck_report::diagnostic;
 const ENDING: &str = ".morph.toml";
 const MOST_MIB: u64 = 64;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct SuiteFile {
     pub name: String,
     /// Absent for a suite that was made from the command line.
     pub path: Option<PathBuf>,
-    /// For a suite that the Python package made: where that put the arrays it was given. Its subjects can't be found
-    /// again, so no failure of it is saved.
+    /// For a suite that the Python package made: where that put the arrays it was given.
     pub given: Option<PathBuf>,
+    /// For such a suite, if another process could find all its functions: a text that names them.
+    pub named_text: Option<String>,
     /// Absolute.
     pub folder: PathBuf,
     pub text: String,
@@ -25,12 +26,12 @@ pub struct SuiteFile {
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let (text, folder) = (text::read(path, MOST_MIB)?, absolute_folder(path.parent().unwrap_or(path))?);
-        Ok(Self { name: name_of(path), path: Some(path.into()), given: None, folder, text })
+        Ok(Self { name: name_of(path), path: Some(path.into()), folder, text, ..Self::default() })
     }
 
     /// One that has no file, and whose paths start from the current folder.
     pub fn here(name: &str, text: String) -> Result<Self, Problem> {
-        Ok(Self { name: name.into(), path: None, given: None, folder: absolute_folder(Path::new("."))?, text })
+        Ok(Self { name: name.into(), folder: absolute_folder(Path::new("."))?, text, ..Self::default() })
     }
 
     /// The suite that `check TARGET --use NAME --inputs GLOB` stands for.
@@ -45,7 +46,13 @@ impl SuiteFile {
 
     pub fn for_caller(path: &Path, name: &str) -> Result<Self, Problem> {
         let SuiteFile { folder: given, text, .. } = Self::read(path)?;
-        Ok(Self { given: Some(given), ..Self::here(name, text)? })
+        let named_text = std::fs::read_to_string(given.join("named.toml")).ok();
+        Ok(Self { given: Some(given), named_text, ..Self::here(name, text)? })
+    }
+
+    /// Whether `replay` could run its failures again.
+    pub fn saves_failures(&self) -> bool {
+        self.given.is_none() || self.named_text.is_some()
     }
 
     /// An array that was given goes by its name, not by the file that it came in.
@@ -55,10 +62,10 @@ impl SuiteFile {
     }
 
     pub fn render(&self, problem: &Problem) -> String {
-        let made =
-            if self.given.is_some() { "the arguments of check(), as a suite" } else { "the command line, as a suite" };
-        let label = self.path.as_ref().map_or(made.into(), |path| path.display().to_string());
-        diagnostic::render(problem, Some((&label, &self.text)))
+        match &self.path {
+            Some(path) => diagnostic::render(problem, Some((&path.display().to_string(), &self.text))),
+            None => crate::arguments::render(problem, &self.text, self.given.is_some()),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to morphcheck and may change in any release.
 
+mod arguments;
 pub mod catalog;
 pub mod file;
 pub mod group;

@@ -10,6 +10,8 @@ pub struct Relation {
     /// The formula as a reader should see it.
     pub text: String,
     pub formula: Formula,
+    /// Likewise, what a case must meet.
+    pub when: Option<String>,
     /// Its own `expect`; the suite's applies as well.
     pub expect: Option<FailureKind>,
     /// Its name in the catalog, if it is from there.
@@ -28,11 +30,12 @@ pub struct Relation {
 
 impl Relation {
     pub fn new(name: &str, text: String, formula: Formula) -> Self {
-        let (expect, entry, group, may_fail, has_fraction, shrinks, runs, every_run) = Default::default();
+        let (when, expect, entry, group, may_fail, has_fraction, shrinks, runs, every_run) = Default::default();
         Self {
             name: name.into(),
             text,
             formula,
+            when,
             expect,
             entry,
             group,
@@ -60,7 +63,9 @@ impl Relation {
             let share = it.float().ok().filter(|share| (0.0..1.0).contains(share));
             share.ok_or_else(|| it.expected("a share from 0 up to, but not, 1, such as 0.05 for 5%"))
         };
+        let stated = table.optional("when", Setting::text)?.map(one_line);
         Ok(Self {
+            when: stated.into_iter().chain(self.when.clone()).reduce(both),
             may_fail: table.optional("may-fail", share)?.filter(|&share| share > 0.0),
             has_fraction: table.get("tolerance").is_some_and(|it| it.get("fraction").is_some()),
             shrinks: table.optional("shrink", Setting::flag)?,
@@ -78,6 +83,10 @@ pub fn parse_runs(table: &Setting) -> Result<Option<(u32, Span)>, Problem> {
 
 pub fn parse_expect(table: &Setting) -> Result<Option<FailureKind>, Problem> {
     table.optional("expect", |it| it.choice("kind of failure", &keys::failure_kinds()))
+}
+
+pub(crate) fn both(one: String, other: String) -> String {
+    format!("({one}) and ({other})")
 }
 
 pub fn one_line(formula: &str) -> String {

@@ -7,7 +7,7 @@ use morphcheck_subject::is_identifier;
 use crate::catalog::{Catalog, Instance, Stated};
 use crate::inputs::SuiteInputs;
 use crate::keys;
-use crate::relation::{Relation, one_line};
+use crate::relation::{Relation, both, one_line};
 
 /// What a suite's items of `use` are read with.
 #[derive(Clone, Copy)]
@@ -171,6 +171,7 @@ impl Uses<'_> {
         let meanings = Vec::from_iter(renamed.map(|(name, text)| format!("{name} is {text}"))).join(" and ");
         let text = one_line(&instance.holds) + if meanings.is_empty() { "" } else { ", where " } + &meanings;
         let (entry, every_run) = (Some(instance.name), instance.entry.every_run);
-        Relation { entry, every_run, ..Relation::new(name, text, formula) }.with_keys(item)
+        let when = instance.when.iter().map(|it| one_line(it)).reduce(both);
+        Relation { entry, every_run, when, ..Relation::new(name, text, formula) }.with_keys(item)
     }
 }

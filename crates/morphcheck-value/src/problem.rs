@@ -40,10 +40,15 @@ impl Problem {
 
     /// `name` is no known `what`: lists the valid names and points out the nearest.
     pub fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
+        const MOST_LISTED: usize = 48;
         let valid: Vec<_> = valid.into_iter().collect();
         let guess =
             nearest(name, valid.iter().copied()).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
-        let list = if valid.is_empty() { "there are none".into() } else { format!("valid: {}", valid.join(", ")) };
+        let list = match valid.len() {
+            0 => "there are none".into(),
+            1..=MOST_LISTED => format!("valid: {}", valid.join(", ")),
+            count => format!("valid: {}, and {} more", valid[..MOST_LISTED / 2].join(", "), count - MOST_LISTED / 2),
+        };
         Self::new(format!("unknown {what} `{name}`")).help(guess + &list)
     }
 }

@@ -11,11 +11,11 @@ use morphcheck::words::counted;
 use morphcheck_formula::{Halt, Problem};
 use morphcheck_network::{Counterexample, Ending, Exploration, Plan, Rating, Script, Trouble, Unjudged, explore};
 use morphcheck_report::{Explored, Extent, Failure, Held, Reached, RelationReport, Scope, Status, SuiteReport};
-use morphcheck_run::describe::empty_report;
+use morphcheck_run::describe::{empty_report, place};
 use morphcheck_run::store::files::shown;
 use morphcheck_run::store::{orphans, saved};
 use morphcheck_run::{Progress, Saved, SuiteSummary, Watcher};
-use morphcheck_subject::Session;
+use morphcheck_subject::{Session, Subjects};
 use morphcheck_suite::{Relation, Suite};
 
 use crate::summary::unmet;
@@ -25,12 +25,17 @@ fn broken(counterexample: &Counterexample) -> Option<usize> {
     if let Trouble::Broke { oracle, .. } = counterexample.trouble { Some(oracle) } else { None }
 }
 
-fn failures(suite: &Suite, counterexamples: &[Counterexample]) -> Vec<Failure> {
+fn failures(suite: &Suite, subjects: &Subjects, counterexamples: &[Counterexample]) -> Vec<Failure> {
     let is_unbroken = |&oracle: &usize| counterexamples.iter().all(|it| broken(it) != Some(oracle));
     let others = Vec::from_iter((0..suite.relations.len()).filter(is_unbroken));
     let mut failures: Vec<Failure> = Vec::new();
     for counterexample in counterexamples {
-        let failure = describe(suite, counterexample, &others);
+        let callees = match &counterexample.trouble {
+            Trouble::Failed { call, .. } | Trouble::Flaky { call, .. } => vec![call.callee],
+            Trouble::Broke { .. } => suite.network.iter().flat_map(|it| it.network.callees()).collect(),
+        };
+        let places = callees.into_iter().map(|callee| place(suite, subjects, callee)).collect();
+        let failure = Failure { places, ..describe(suite, counterexample, &others) };
         // One trace is one bug, however many oracles it breaks.
         let is_same =
             |it: &&mut Failure| (it.kind, it.expected, &it.inputs) == (failure.kind, failure.expected, &failure.inputs);
@@ -72,7 +77,7 @@ pub(crate) fn check(
     session.load()?;
     let mut known = Vec::new();
     for (path, saved) in saved.iter().filter(|it| it.1.inputs.contains_key(TRACE)) {
-        let mut own = failures(suite, &retrace(rating, path, saved, &mut session)?.counterexamples);
+        let mut own = failures(suite, &subjects, &retrace(rating, path, saved, &mut session)?.counterexamples);
         own.iter_mut().for_each(|it| mark_saved(it, path));
         known.extend(own);
     }
@@ -84,8 +89,8 @@ pub(crate) fn check(
     let plan = Plan { deadline, memory: suite.limits.memory, stops_at, checks_flakiness: true, ..Plan::default() };
     let found =
         explore(&rating.network, &rating.oracles, &plan, &mut session, &|states| watch(Progress::States(states)))?;
-    let mut failures = failures(suite, &found.counterexamples);
-    for failure in failures.iter_mut().filter(|it| it.kind != FailureKind::Flaky && suite.file.given.is_none()) {
+    let mut failures = failures(suite, &subjects, &found.counterexamples);
+    for failure in failures.iter_mut().filter(|it| it.kind != FailureKind::Flaky && suite.file.saves_failures()) {
         let written = Saved::new(suite, failure, &[]).write(&saved::folder(&suite.file));
         let note = |error| notes.push(format!("a failure could not be saved: {error}"));
         failure.saved = written.map(|it| shown(&it)).map_err(note).ok();
@@ -118,7 +123,7 @@ pub(crate) fn check(
 pub(crate) fn replay(suite: &Suite, rating: &Rating, path: &Path, saved: &Saved) -> Result<SuiteReport, Halt> {
     let subjects = suite.prepare()?;
     let found = retrace(rating, path, saved, &mut subjects.session())?;
-    let mut failures = failures(suite, &found.counterexamples);
+    let mut failures = failures(suite, &subjects, &found.counterexamples);
     failures.iter_mut().for_each(|it| mark_saved(it, path));
     let reason = match found.ending {
         Ending::Blocked(step) => format!("the saved failure no longer happens: its step {step} can't be taken"),
@@ -171,6 +176,7 @@ fn report(suite: &Suite, found: &Exploration, failures: Vec<Failure>) -> SuiteRe
             skipped: (verdict == Verdict::Vacuous).into(),
             coverage: states.clone(),
             states: Some(found.states),
+            when: own.when.clone(),
             ..RelationReport::new(&own.name, &own.text, verdict, reason)
         }
     };

@@ -138,7 +138,7 @@ fn a_bound_that_takes_in_every_case_ends_the_run() {
 
 #[test]
 fn samples_and_failed_relations_rule_nothing_out() {
-    let run = project("a = { float = [0, 1] }", "r = 'add(a, 0) == a'").check(&["--cases", "20"]);
+    let run = project("a = { float = [0, 1] }", "r = 'add(a, 0) == a'").check(&["--cases", "20", "-v"]);
     run.exits(0).says("nothing is ruled out beyond those");
     let run = project("a = { int = [0, 3] }", "good = 'add(a, 0) == a'\nbad = 'add(a, a) < 6'").check(&[]).exits(1);
     assert_eq!(scope(&run)["held"], json!([{ "relation": "good", "cases": 4 }]));

@@ -15,7 +15,9 @@ const BYTES: [&str; 3] = ["--takes=grey", "--dtype=uint8", "--size=1..24"];
 impl Project {
     pub fn discover(&self, target: &str, args: &[&str]) -> Run {
         let budget: &[&str] = if args.iter().any(|it| it.starts_with("--budget")) { &[] } else { &[BUDGET] };
-        self.finish(self.reporting(&[&["discover", target, "-j1"], budget, args].concat()).spawn().unwrap())
+        self.finish(
+            self.reporting(&[&["discover", target, "-j1", "--verbose"], budget, args].concat()).spawn().unwrap(),
+        )
     }
 
     /// Whether a finding's reproduction fails. It must get as far as calling the function.

@@ -70,7 +70,7 @@ fn a_new_kind_of_value_reaches_check_discover_and_mutate() {
 
     let discover = |target, flag| extended(&project, &["discover", target, flag]);
     discover("subject.py:width", "--write=width.morph.toml").finds_nothing().says("intervals").learns("slide", "");
-    extended(&project, &["check", "width.morph.toml"]).exits(0).says("slide");
+    extended(&project, &["check", "width.morph.toml", "-v"]).exits(0).says("slide");
     let run = discover("subject.py:clipped_width", "--as=slide").exits(1);
     assert_eq!(run.finding("fault", "high >= 3")["inputs"]["x"]["high"], 34, "{run}");
     assert!(scientific_python().is_none() || project.reproduces(&run.findings()[0]), "{run}");

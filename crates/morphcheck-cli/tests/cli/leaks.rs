@@ -51,7 +51,11 @@ fn a_leak_is_traced_to_its_options_and_replays() {
 
 #[test]
 fn caches_and_garbage_are_no_leaks() {
-    project(&["ring", "cached", "cycle"]).check(&[]).holds(6).says("memory, leak").never_says("a constant function");
+    project(&["ring", "cached", "cycle"])
+        .check(&["-v"])
+        .holds(6)
+        .says("out-of-memory error, leak")
+        .never_says("a constant function");
 }
 
 #[test]

@@ -97,3 +97,4 @@ mod stored;
 mod strength;
 mod surveys;
 mod suspension;
+mod terminal;

@@ -22,9 +22,21 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_readmes_failure_is_what_its_command_prints() {
-    let run = Project::new().example("sobel").check(&["stride-fault.morph.toml"]).exits(0);
-    run.says(&blocks("README.md", "text")[0]);
+fn the_readmes_three_commands_print_what_it_shows() {
+    let Some(project) = Project::scientific() else { return };
+    let project = project.file("text.py", "def slug(text: str) -> str:\n    return '-'.join(text.lower().split())\n");
+    let project = crate::compare_revisions::committed(project);
+    project.edit("text.py", "split()", "split(' ')");
+    let project = project.example("sobel");
+    let shown = blocks("README.md", "console");
+    assert_eq!(shown.len(), 3);
+    for block in shown {
+        let (command, output) = block.split_once('\n').unwrap();
+        let command =
+            command.replace("examples/sobel", "stride-fault.morph.toml").replace("--against", "text.py --against");
+        let run = crate::campaigns::run(&project, &Vec::from_iter(command.split(' ').skip(2)));
+        output.split('…').fold(run, |run, part| run.says(part));
+    }
 }
 
 #[test]

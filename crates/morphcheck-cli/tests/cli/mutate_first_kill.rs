@@ -17,7 +17,7 @@ fn undetected(run: &Run) -> Vec<&Value> {
 fn the_score_and_the_survivors_are_the_matrixs_and_nothing_else_is_claimed() {
     let project = mixed();
     let run = |flags: &[&str]| {
-        let run = project.mutate(&[flags, &["--html", "a.html", "--junit", "a.xml"]].concat()).exits(0);
+        let run = project.mutate(&[flags, &["--full", "--html", "a.html", "--junit", "a.xml"]].concat()).exits(0);
         let all = [&*run.stdout, &project.read("a.html"), &project.read("a.xml")].concat().to_lowercase();
         (run, ["by a violation", "kill matrix", " crashed", "detection by"].map(|it| all.contains(it)))
     };

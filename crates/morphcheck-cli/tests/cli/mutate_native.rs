@@ -135,7 +135,7 @@ fn a_library_is_made_in_a_copy_with_warnings_as_errors() {
     run.finds("killed", &["* 0"]).finds("equivalent", &["- 0"]);
     project.edit("Makefile", "-Werror", "-Wpedantic -Werror");
     project
-        .mutate(&["--operator", "AOR", "--file", "f.c", "--no-triage"])
+        .mutate(&["--full", "--operator", "AOR", "--file", "f.c", "--no-triage"])
         .exits(0)
         .finds("killed", &["* 0"])
         .says("covered f.c");
@@ -201,5 +201,8 @@ fn coverage_names_the_lines_that_never_ran() {
     let coverage = &run.suite()["coverage"][0];
     assert_eq!([&coverage["statements"]["count"], &coverage["branches"]["count"]], [2, 1]);
     project.edit("test.morph.toml", "[0, 9]", "[50, 51]");
-    project.mutate(&["--no-triage", "--operator", "ROR"]).says("branches 100.0 % (2 of 2)").never_says("never reached");
+    project
+        .mutate(&["--no-triage", "--operator", "ROR", "--full"])
+        .says("branches 100.0 % (2 of 2)")
+        .never_says("never reached");
 }

@@ -132,7 +132,10 @@ fn a_subject_that_fails_with_probes_in_it_is_mutated_without_them() {
             assert '_morphcheck_hits' not in f.__code__.co_names
             return n + 0
     ";
-    let run = python(source, "same = 'f(n) == n'").mutate(&["--operator", "AOR"]).exits(0).says("fails with probes");
+    let run = python(source, "same = 'f(n) == n'")
+        .mutate(&["--operator", "AOR", "--full"])
+        .exits(0)
+        .says("fails with probes");
     run.finds("killed", &["n * 0"]).finds("indistinct", &["n - 0"]).never_says("covered");
 }
 

@@ -34,7 +34,7 @@ fn column(run: &Run, table: &str, pointer: &str) -> Value {
 
 #[test]
 fn detection_by_relation_and_by_operator() {
-    let run = tables(&overlapping(), &[]).says("Detection by relation, of 6 mutants").never_says("Subsumption");
+    let run = tables(&overlapping(), &["--full"]).says("Detection by relation, of 6 mutants");
     assert_eq!(column(&run, "relations", "/detected/count"), json!([2, 3, 1]));
     assert_eq!(column(&run, "relations", "/alone"), json!([0, 1, 1]));
     assert_eq!(column(&run, "relations", "/beyond"), json!([[0, 0, 2], [1, 0, 3], [1, 1, 0]]));
@@ -70,7 +70,7 @@ fn each_input_gets_a_row_on_request() {
 #[test]
 fn the_printed_smallest_set_keeps_the_power_when_it_is_pasted() {
     let project = overlapping();
-    let whole = tables(&project, &[]).says(r#"only = ["both", "last"]"#);
+    let whole = tables(&project, &["--full"]).says(r#"only = ["both", "last"]"#);
     let line = whole.stdout.lines().find(|line| line.contains("only = ")).unwrap();
     project.edit("test.morph.toml", "subject.f", &format!("{line}\nsubject.f"));
     let narrowed = tables(&project, &["--fail-fast"]).says("2 relations");

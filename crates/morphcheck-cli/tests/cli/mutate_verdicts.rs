@@ -27,7 +27,8 @@ fn every_status_and_the_scores_that_follow() {
     let run = project.confirms(project.mutate(&["--operator", "AOR"]).succeeds());
     let run = run.finds("killed", &["n * 0", "2 - 2"]).finds("crashed", &["n - 1", "n * 1"]);
     let run = run.finds("survived", &["9 * (", "9 / (", "9 % ("]).finds("equivalent", &["2 * 2"]);
-    let run = run.finds("indistinct", &["n - 0"]).says("50.0 % (4 of 8)").says("57.1 % (4 of 7)");
+    let run =
+        run.finds("indistinct", &["n - 0"]).says("50.0 % (4 of 8)").says("1 indistinct, with the original's answer");
     let scores = ["score", "without_indistinct", "by_violation"].map(|key| fraction(&run.suite()["mutation"][key]));
     assert_eq!(scores, [[4, 8], [4, 7], [2, 8]]);
     assert_eq!(run.mutant("n - 1")["crashed_by"], json!(["same", "four"]));
@@ -67,9 +68,9 @@ fn calls_that_differ_only_in_a_keywords_name_are_told_apart() {
 #[test]
 fn an_indistinct_mutant_comes_with_the_bound_of_the_search() {
     let project = python("def f(n):\n    return n + 0", "same = 'f(n) == n'");
-    project.mutate(&["--operator", "AOR"]).says("indistinct in 10 calls").says("difference: every case");
+    project.mutate(&["--operator", "AOR", "--full"]).says("indistinct in 10 calls").says("difference: every case");
     project.edit("test.morph.toml", "[0, 9]", "[0, 100000]");
-    let run = project.mutate(&["--operator", "AOR", "--cases", "3"]).finds("indistinct", &["n - 0"]);
+    let run = project.mutate(&["--operator", "AOR", "--cases", "3", "--full"]).finds("indistinct", &["n - 0"]);
     run.says("the first 512 values; 1,000 random cases");
 }
 
@@ -106,7 +107,10 @@ fn a_score_of_nothing_is_inconclusive_and_says_why() {
 #[test]
 fn fail_fast_keeps_the_statuses_and_drops_the_tables() {
     let project = mixed();
-    let (whole, fast) = (project.mutate(&["--no-triage"]), project.mutate(&["--no-triage", "--fail-fast"]).exits(0));
+    let (whole, fast) = (
+        project.mutate(&["--no-triage", "--full"]),
+        project.mutate(&["--no-triage", "--fail-fast", "--full"]).exits(0),
+    );
     assert!(whole.mutants().iter().map(|it| &it["status"]).eq(fast.mutants().iter().map(|it| &it["status"])));
     whole.says("Detection by relation");
     fast.never_says("Detection by relation").says("no tables");

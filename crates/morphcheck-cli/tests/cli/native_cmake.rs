@@ -65,8 +65,8 @@ fn a_target_is_checked_with_the_options_of_the_build_folder() {
 #[test]
 fn the_sources_of_a_target_are_mutated() {
     let Some(project) = project() else { return };
-    let run = project.run(&["mutate", "--no-triage", "--function", "total"]).exits(0);
-    run.says("src/total.cpp: statements 100.0 %").says("score   100.0 %");
+    let run = project.run(&["mutate", "--no-triage", "--function", "total", "--full"]).exits(0);
+    run.says("src/total.cpp: statements 100.0 %").says("score 100.0 %");
 }
 
 fn small(lists: &str) -> Option<Project> {

@@ -264,7 +264,7 @@ fn a_mutant_that_does_not_compile_costs_the_others_no_switch() {
     let source = "long f(const int *x, int n) { const int *end = x + n; return end - x + 1; }";
     let project = project("f = 's.c:f'", &["f(v) == len(v) + 1"]).file("s.c", source);
     project
-        .run(&["mutate", "--no-triage"])
+        .run(&["mutate", "--full", "--no-triage"])
         .exits(0)
         .says("invalid")
         .says("statements 100.0 %")

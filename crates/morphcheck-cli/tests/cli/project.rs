@@ -114,7 +114,7 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_morphcheck"));
         command.args(args).current_dir(self.folder.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        for name in ["VIRTUAL_ENV", "PYTHONPATH", "CLICOLOR_FORCE", "NO_COLOR"] {
+        for name in ["VIRTUAL_ENV", "PYTHONPATH", "CLICOLOR_FORCE", "NO_COLOR", "COLUMNS"] {
             command.env_remove(name);
         }
         command.envs(self.variables.iter().cloned());
@@ -184,13 +184,14 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.stdout.contains(words), "standard output lacks `{words}`{self}");
+        assert!(unwrapped(&self.stdout).contains(&unwrapped(words)), "standard output lacks `{words}`{self}");
         self
     }
 
     #[track_caller]
     pub fn never_says(self, words: &str) -> Self {
-        assert!(!self.stdout.contains(words) && !self.stderr.contains(words), "the output has `{words}`{self}");
+        let has = |text: &str| unwrapped(text).contains(&unwrapped(words));
+        assert!(!has(&self.stdout) && !has(&self.stderr), "the output has `{words}`{self}");
         self
     }
 
@@ -243,11 +244,12 @@ impl Run {
 
     /// Standard output without what differs between runs: timings, and the number of calls.
     pub fn screen(&self) -> String {
-        let steady = |line: &str| match line.split_once(", ").filter(|_| line.contains(" call") && line.ends_with(" s"))
-        {
-            Some((cases, _)) => format!("{cases}, [calls], [time]\n"),
-            None => format!("{line}\n"),
-        };
+        let steady =
+            |line: &str| match line.rsplitn(3, ", ").last().filter(|_| line.contains(" call") && line.ends_with(" s)"))
+            {
+                Some(cases) => format!("{cases}, [calls], [time])\n"),
+                None => format!("{line}\n"),
+            };
         self.stdout.lines().map(steady).collect()
     }
 
@@ -292,6 +294,13 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// With one space for each run of spaces and line breaks, since where a line breaks depends on all that is in it.
+fn unwrapped(text: &str) -> String {
+    let mut letters = Vec::from_iter(text.chars().map(|it| if it == '\n' { ' ' } else { it }));
+    letters.dedup_by(|one, other| (*one, *other) == (' ', ' '));
+    String::from_iter(letters)
 }
 
 fn unindent(text: &str) -> String {

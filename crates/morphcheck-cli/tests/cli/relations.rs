@@ -19,7 +19,7 @@ fn a_sine_mirrors_about_a_right_angle() {
         relations.mirror = "f(x) == f(pi - x)"
         "#,
     );
-    project.check(&[]).holds(1000).says("largest error");
+    project.check(&["--verbose"]).holds(1000).says("largest error");
     project.edit("subject.py", "sin(x)", "sin(x * 1.000001)");
     assert_eq!(project.check(&[]).exits(1).failure("violation")["inputs"]["x"], 0.0);
 }

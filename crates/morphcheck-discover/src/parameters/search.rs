@@ -1,7 +1,7 @@
 //! The search over a function's parameters from start to end, and what it has to report.
 
 use morphcheck::results::Verdict;
-use morphcheck::words::{counted, listed};
+use morphcheck::words::listed;
 use morphcheck_formula::{Call, Halt};
 use morphcheck_report::{Finding, RelationReport};
 use morphcheck_run::Deadline;
@@ -15,6 +15,7 @@ use super::reproduction::Script;
 use super::space::UNSPECIFIED;
 use crate::runner::Runner;
 use crate::suite_parts::Written;
+use crate::verdicts::not_its_property;
 
 pub const UNSEEDED: &str = "its answers vary, and no seed holds them still, so nothing else was checked";
 
@@ -50,10 +51,7 @@ impl Inquiry<'_> {
                 _ if self.open.contains(&at) && claim.must_hold() => {
                     (Verdict::Inconclusive, Some("the budget ended before its failures were looked into".into()))
                 }
-                _ => (
-                    Verdict::Inapplicable,
-                    Some(format!("does not apply: it fails on {failed} of {}", counted(checked, "call"))),
-                ),
+                _ => (Verdict::Inapplicable, Some(not_its_property(failed, checked, "call"))),
             };
             let name = claim.own.map_or(claim.name.into(), |own| format!("{}[{}]", claim.name, self.space.name(own)));
             let skipped = rows.len() as u64 - checked;

@@ -11,6 +11,7 @@ use super::placing::Placing;
 use super::sketch::Taken;
 use super::trials::{Outcome, Trials, about};
 use crate::plan::Plan;
+use crate::verdicts::not_its_property;
 
 #[derive(Default)]
 pub struct Tally {
@@ -141,7 +142,7 @@ impl Tally {
                 .map(|name| format!("{name} failed, and that was not confirmed; give a larger --budget")),
         };
         for own in &mut self.relations {
-            let failing = format!("does not apply: it fails on {} of {}", own.failed, counted(own.checked, "input"));
+            let failing = not_its_property(own.failed, own.checked, "input");
             (own.verdict, own.reason) = match own.failed {
                 _ if blamed.contains(&own.name) => (Verdict::Failed, None),
                 _ if !self.results_vary || self.open.contains(&own.name.as_str()) => {

@@ -12,7 +12,7 @@ use morphcheck_suite::catalog::Catalog;
 
 /// Its clock shows only the milliseconds that a test adds to `elapsed`.
 pub fn plan(vocabulary: Vocabulary, narrowing: Narrowing, elapsed: &'static AtomicU64) -> Plan<'static> {
-    let file = SuiteFile { name: "f".into(), path: None, given: None, folder: "/".into(), text: String::new() };
+    let file = SuiteFile { name: "f".into(), folder: "/".into(), ..SuiteFile::default() };
     let start = Instant::now();
     Plan {
         catalog: Catalog::of(vocabulary).unwrap(),

@@ -234,11 +234,6 @@ impl Cases {
         self.choices.iter().map(|(_, choice)| choice)
     }
 
-    /// Whether this input is one of several options.
-    pub fn is_option(&self, input: usize) -> bool {
-        self.choices.len() > 1 && self.choices.iter().any(|(own, _)| *own == input)
-    }
-
     /// For each choice, the position of its value in this case.
     pub fn row(&self, case: &Case) -> Option<Vec<u8>> {
         let position = |(input, choice): &(usize, Choice)| {

@@ -47,6 +47,14 @@ impl Input for Values {
         Vec::from_iter(Choice::among(self.0.iter().take(Choice::MOST_VALUES + 1).cloned().collect(), false))
     }
 
+    fn label(&self, value: &Value) -> Option<String> {
+        const LONGEST: usize = 40;
+        const MOST_NUMBERS: usize = 12;
+        let most = if value.as_float().is_some() { MOST_NUMBERS } else { Choice::MOST_VALUES };
+        let is_option = self.0.len() <= most && value.weight() <= LONGEST && value.as_array().is_none();
+        is_option.then(|| format!("{value:#}")).filter(|text| text.len() <= LONGEST && !text.contains('\n'))
+    }
+
     fn nth(&self, index: u128, _: Sizes) -> Made {
         Ok(self.0[index as usize].clone())
     }
@@ -151,6 +159,10 @@ impl Input for Union {
     fn without(&self, value: &Value, sizer: usize, gone: &Range<usize>) -> Option<Value> {
         let mut sized = self.0.iter().filter(|member| member.depends().contains(&sizer));
         sized.find_map(|member| member.without(value, sizer, gone)).or_else(|| Some(value.clone()))
+    }
+
+    fn label(&self, value: &Value) -> Option<String> {
+        self.0.iter().find_map(|member| member.label(value).filter(|_| member.admits(value, &[])))
     }
 
     fn outline(&self, value: &Value) -> Option<Outline> {

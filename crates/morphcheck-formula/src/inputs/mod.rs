@@ -197,6 +197,11 @@ pub trait Input: Send + Sync {
     fn outline(&self, _value: &Value) -> Option<Outline> {
         None
     }
+
+    /// The value as it is written, if it is an option: one of a few short ones that were listed.
+    fn label(&self, _value: &Value) -> Option<String> {
+        None
+    }
 }
 
 /// A criterion, and the values that it could have.

@@ -8,9 +8,8 @@ use morphcheck_formula::Comparison;
 
 use super::picture::Gallery;
 use super::tiles::Canvas;
-use crate::terminal::evidence;
 use crate::text::shell_word;
-use crate::{CallMade, Exhibit, Failure, Original};
+use crate::{CallMade, Exhibit, Failure, Original, Place};
 
 /// In the row itself. The list of calls has the rest.
 const MOST_FOLLOW_UPS: usize = 2;
@@ -31,12 +30,13 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     };
     let shrunk = shrunk.view(failure, gallery);
     let original = failure.original.as_ref().map(|it| context! { message => it.message, ..it.view(failure, gallery) });
-    let Failure { kind, expected, relations, formula, message, when, confirmation, origin, earlier_calls, .. } =
-        failure;
+    let Failure { kind, expected, relations, formula, message, when, origin, earlier_calls, .. } = failure;
     context! {
         kind, expected, relations, formula, message, when, origin, earlier_calls, shrunk, original,
         narrative => failure.narrative,
-        evidence => confirmation.map(evidence),
+        evidence => failure.evidence(),
+        how_often => failure.how_often(),
+        places => Vec::from_iter(failure.places.iter().map(Place::to_string)),
         traceback => ends(&failure.traceback),
         printed => ends(&failure.printed),
         saved => failure.saved.as_deref().map(shell_word),

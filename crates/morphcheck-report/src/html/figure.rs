@@ -1,11 +1,8 @@
 //! Where the parts of a figure go, in the coordinates of its SVG.
 
-use itertools::Itertools;
 use minijinja::{Value as View, context};
 use morphcheck::words::brief;
-use morphcheck_formula::figure::{Figure, Mark, Message, Series};
-
-use crate::text::shortened;
+use morphcheck_formula::figure::{Figure, Mark, Series};
 
 /// The frame of a chart, as `figure.html` draws it: its corner at the least x and y, and its size from there.
 const CORNER: [f64; 2] = [64.0, 264.0];
@@ -15,9 +12,6 @@ const MOST_MARKERS: usize = 60;
 /// Along a path, between two arrowheads.
 const ARROW_SPACING: f64 = 110.0;
 const MOST_ARROWS: f64 = 8.0;
-const MOST_MESSAGES: usize = 500;
-/// Of a message's label. Its tooltip has the rest.
-const MOST_LETTERS: usize = 48;
 
 pub fn view(figure: &Figure) -> View {
     let drawing = match figure {
@@ -25,7 +19,7 @@ pub fn view(figure: &Figure) -> View {
         Figure::Paths { paths, outlines, marks, labels, highlights, .. } => {
             chart(paths, &Scenery { outlines, marks, labels, highlights }, true)
         }
-        Figure::Sequence { messages, cycle, .. } => sequence(messages, *cycle),
+        Figure::Sequence { messages, cycle, .. } => super::sequence::drawing(messages, *cycle),
         Figure::Table { .. } => context! {},
         Figure::Graph { nodes, edges, directed, .. } => super::graph::drawing(nodes, edges, *directed),
     };
@@ -145,37 +139,4 @@ fn labelled(scenery: &Scenery, place: impl Fn(&[f64; 2]) -> [f64; 2]) -> View {
         context! { label => mark.label, at, dy, is_point }
     };
     scenery.marks.iter().map(|it| (it, true)).chain(scenery.labels.iter().map(|it| (it, false))).map(label).collect()
-}
-
-fn sequence(messages: &[Message], cycle: Option<usize>) -> View {
-    // The end of a trace is where it fails.
-    let (earlier, shown) = messages.split_at(messages.len().saturating_sub(MOST_MESSAGES));
-    let (across, between): (Vec<_>, Vec<_>) = shown.iter().partition(|it| it.from.is_empty());
-    let actors = Vec::from_iter(between.iter().flat_map(|it| [it.from.as_str(), &it.to]).unique());
-    let room = |messages: &[&Message]| 7 * messages.iter().map(|it| it.label.chars().count()).max().unwrap_or(0) + 70;
-    let lane = room(&between).clamp(140, 320);
-    // The cycle has a row of its own for its heading.
-    let cycle = cycle.filter(|it| (1..=messages.len()).contains(it)).map(|it| (it - 1).saturating_sub(earlier.len()));
-    let level = |row: usize| 64 + 34 * (row + usize::from(cycle.is_some_and(|first| row >= first)));
-    let place = |name: &str| 70 + lane * actors.iter().position(|it| *it == name).unwrap_or(0);
-    let arrow = |(row, it): (usize, &Message)| {
-        let y = level(row);
-        let sent_y = it
-            .sent
-            .map_or(y, |number| number.checked_sub(earlier.len() + 1).map_or(34, |it| level(it.min(row)) + 4).min(y));
-        let (start, end) = (place(&it.from), place(&it.to));
-        let degrees = ((y - sent_y) as f64).atan2(end as f64 - start as f64).to_degrees().round();
-        let short = if it.from.is_empty() { it.label.clone() } else { shortened(&it.label, MOST_LETTERS) };
-        context! { start, end, y, sent_y, degrees, short, ..View::from_serialize(it) }
-    };
-    let last_loops =
-        Vec::from_iter(between.iter().copied().filter(|it| it.from == it.to && actors.last() == Some(&&*it.to)));
-    context! {
-        actors => View::from_iter(actors.iter().map(|name| context! { name, x => place(name) })),
-        arrows => View::from_iter(shown.iter().enumerate().map(arrow)),
-        earlier => earlier.len(),
-        cycle_y => cycle.map(|first| level(first) - 48),
-        width => (70 + lane * actors.len().saturating_sub(1) + room(&last_loops)).max(room(&across)),
-        height => level(shown.len()) - 8,
-    }
 }

@@ -6,18 +6,23 @@ mod graph;
 mod mutation;
 mod picture;
 mod plane;
+mod sequence;
 mod tiles;
+
+use std::cmp::Reverse;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use itertools::Itertools;
 use minijinja::{AutoEscape, Environment, Value as View, context};
 use morphcheck::results::Verdict;
 use morphcheck::words::{brief, counted, grouped};
+use morphcheck_mutant::Operator;
 use sha2::{Digest, Sha256};
 
 use crate::mutation::Rate;
 use crate::text::inert;
-use crate::{Command, Level, RelationReport, Report, Status, SuiteReport, terminal};
+use crate::{Command, Failure, Level, RelationReport, Report, Status, SuiteReport, terminal};
 use picture::Gallery;
 
 const TEMPLATES: [(&str, &str); 5] = [
@@ -30,7 +35,8 @@ const TEMPLATES: [(&str, &str); 5] = [
 
 pub fn page(report: &Report) -> String {
     let mut gallery = Gallery::default();
-    let suites: Vec<_> = report.suites.iter().map(|it| suite(it, &mut gallery)).collect();
+    let suites: Vec<_> =
+        report.suites.iter().sorted_by_key(|it| gravity(it)).map(|it| suite(it, &mut gallery)).collect();
     let has_mutants = report.suites.iter().any(|it| it.command == Command::Mutate);
     let has_values = has_mutants || report.suites.iter().any(|it| !it.failures.is_empty() || !it.findings.is_empty());
     let style = [
@@ -40,6 +46,7 @@ pub fn page(report: &Report) -> String {
     ];
     let script = [
         if gallery.pixels.is_empty() { "" } else { include_str!("assets/zoom.js") },
+        if has_values { include_str!("assets/copy.js") } else { "" },
         if has_values || suites.len() > 1 { include_str!("assets/links.js") } else { "" },
     ];
     // A browser hashes the text after it has normalised the line ends.
@@ -51,7 +58,7 @@ pub fn page(report: &Report) -> String {
         hash(&script)
     );
     let view = context! {
-        status => report.status, headline => headline(report), version => env!("CARGO_PKG_VERSION"),
+        status => report.status, headline => report.headline(), version => env!("CARGO_PKG_VERSION"),
         pixels => gallery.pixels, suites, has_mutants, policy, style, script,
     };
     environment().get_template("page").and_then(|page| page.render(view)).expect("the templates take any report")
@@ -70,6 +77,9 @@ fn environment() -> Environment<'static> {
     environment.add_filter("grouped", |number: u64| grouped(number));
     environment.add_filter("counted", |number: u64, noun: &str| counted(number, noun));
     environment.add_filter("brief", brief);
+    environment.add_filter("operator", |name: &str| {
+        Operator::ALL.iter().find(|it| it.name() == name).map_or("", |it| it.about())
+    });
     environment.add_filter("percent", |rate: View| {
         let field = |name| rate.get_attr(name).ok().and_then(|it| it.as_usize()).unwrap_or(0);
         terminal::percent(Rate::new(field("count"), field("of")))
@@ -80,32 +90,11 @@ fn environment() -> Environment<'static> {
     environment
 }
 
-fn headline(report: &Report) -> String {
-    let suites = || report.suites.iter();
-    let failures = |expected| suites().flat_map(|it| &it.failures).filter(|it| it.expected == expected).count() as u64;
-    let held = suites().flat_map(|it| &it.relations).filter(|it| it.verdict == Verdict::Held).count() as u64;
-    let mutants = suites().map(|it| it.mutants.len() as u64).sum();
-    let missed = suites().flat_map(|it| &it.mutants).filter(|it| mutation::got_through(it)).count();
-    let findings = |level: Level| {
-        let count = suites().flat_map(|it| &it.findings).filter(|it| it.level == level).count();
-        (count > 0).then(|| counted(count as u64, level.name()))
-    };
-    let found = Vec::from_iter([Level::Fault, Level::Suspect, Level::Difference].into_iter().filter_map(findings));
-    match report.status {
-        Status::Interrupted => "The run was interrupted".into(),
-        Status::Error => "A suite could not run".into(),
-        _ if failures(false) > 0 => format!("{} found", counted(failures(false), "failure")),
-        _ if !found.is_empty() => format!("{} found", found.join(" and ")),
-        _ if suites().any(|it| !it.unmet.is_empty()) => "An expected failure did not happen".into(),
-        Status::Inconclusive => "The run left questions open".into(),
-        _ if mutants > 0 && missed == 0 => format!("None of {} got through", counted(mutants, "mutant")),
-        _ if mutants > 0 => format!("{} of {} got through", grouped(missed), counted(mutants, "mutant")),
-        _ if failures(true) > 0 => format!("{}, as expected", counted(failures(true), "failure")),
-        Status::Failed => "The run failed".into(),
-        Status::Passed if held == 0 && suites().any(|it| it.command == Command::Mutate) => "Nothing to mutate".into(),
-        Status::Passed if suites().any(|it| it.command == Command::Compare) => "No difference found".into(),
-        Status::Passed => format!("{} held", counted(held, "relation")),
-    }
+/// The least for the suite that a reader should see first.
+fn gravity(suite: &SuiteReport) -> (bool, Reverse<Status>, bool) {
+    let is_bug =
+        suite.failures.iter().any(|it| !it.expected) || suite.findings.iter().any(|it| it.level != Level::Refusal);
+    (!is_bug, Reverse(suite.status), suite.failures.is_empty() && suite.findings.is_empty())
 }
 
 fn relation(relation: &RelationReport) -> View {
@@ -122,11 +111,19 @@ fn relation(relation: &RelationReport) -> View {
 fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let mut failures = Vec::from_iter(&suite.failures);
     failures.sort_by_key(|it| it.expected);
-    let mut cards = Vec::from_iter(failures.into_iter().map(|it| failure::view(it, gallery)));
-    cards.extend(suite.findings.iter().map(|it| {
-        context! { level => it.level, also_in => it.also_in, old_refused => it.old_refused, reproduction => failure::ends(&it.reproduction), ..failure::view(&it.failure, gallery) }
-    }));
-    let mut relations = Vec::from_iter(&suite.relations);
+    let mut card = |failure: &Failure| {
+        let own = suite.relations.iter().find(|it| Some(&it.name) == failure.relations.first());
+        context! { only_when => own.and_then(|it| it.when.as_ref()), ..failure::view(failure, gallery) }
+    };
+    let mut cards = Vec::from_iter(failures.into_iter().map(&mut card));
+    for it in suite.findings.iter().sorted_by_key(|it| it.level) {
+        let reproduction = failure::ends(&it.reproduction);
+        let is_whole = reproduction == it.reproduction;
+        cards.push(context! { level => it.level, also_in => it.also_in, old_refused => it.old_refused, reproduction, is_whole, ..card(&it.failure) });
+    }
+    // `discover` tries many relations on the chance that they hold, and those that don't are no failures.
+    let is_guess = |it: &&RelationReport| suite.command == Command::Discover && it.verdict == Verdict::Inapplicable;
+    let (guesses, mut relations): (Vec<_>, Vec<_>) = suite.relations.iter().partition(is_guess);
     relations.sort_by_key(|it| (it.verdict != Verdict::Failed, it.verdict == Verdict::Held));
     let open = relations.iter().filter(|it| matches!(it.verdict, Verdict::Vacuous | Verdict::Inconclusive));
     let SuiteReport { name, status, seed, cases, calls, exhaustive, stopped, unmet, notes, errors, network, .. } =
@@ -143,6 +140,8 @@ fn suite(suite: &SuiteReport, gallery: &mut Gallery) -> View {
         }),
         open => View::from_iter(open.map(|it| relation(it))),
         relations => View::from_iter(relations.iter().map(|it| relation(it))),
+        guesses => View::from_iter(guesses.into_iter().map(relation)),
+        tally => (suite.command == Command::Check).then(|| terminal::tally(&suite.relations)),
         mutation => (suite.command == Command::Mutate).then(|| mutation::view(suite, gallery)),
     }
 }

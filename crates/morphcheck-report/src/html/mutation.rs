@@ -1,8 +1,9 @@
 //! A mutation run: its kill matrix, and its sources with the mutants that got through in place.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use minijinja::{Value as View, context};
 
 use super::picture::Gallery;
@@ -20,35 +21,38 @@ const CONTEXT: usize = 6;
 /// A browser lays out a block of lines or rows only once it is in view.
 const BLOCK: usize = 100;
 
-pub fn got_through(mutant: &Mutant) -> bool {
-    mutant.status.is_scored() && !mutant.status.is_detected()
-}
-
 pub fn view(suite: &SuiteReport, gallery: &mut Gallery) -> View {
     let mut drawn = 0;
     let mut cards: BTreeMap<(&str, usize), Vec<View>> = BTreeMap::new();
-    for (number, mutant) in (1..).zip(&suite.mutants).filter(|(_, mutant)| got_through(mutant)) {
+    for (number, mutant) in (1..).zip(&suite.mutants).filter(|(_, mutant)| mutant.got_through()) {
         drawn += usize::from(mutant.difference.is_some());
         let card = card(number, mutant, drawn, gallery);
         cards.entry((&mutant.change.file, mutant.change.line)).or_default().push(card);
     }
     let sources = Vec::from_iter(suite.sources.iter().map(|file| source(suite, file, &mut cards)));
+    let powers = suite.mutation.iter().flat_map(|it| &it.tables).flat_map(|it| &it.relations);
+    let powers = Vec::from_iter(powers.sorted_by_key(|it| Reverse((it.detected.count, it.violated))));
+    let rank = |name: &&String| powers.iter().position(|it| it.name == **name);
+    let names = Vec::from_iter(suite.relations.iter().map(|it| &it.name).sorted_by_key(rank));
+    let blocks = suite.mutants.chunks(BLOCK).enumerate();
     context! {
+        matrix => View::from_iter(blocks.map(|(block, it)| rows(&names, block * BLOCK, it))),
+        strongest => Vec::from_iter(powers.iter().take_while(|it| it.detected.count == powers[0].detected.count)),
+        powers,
+        names,
         sources,
         unplaced => View::from_iter(cards.into_values().flatten()),
         summary => suite.mutation,
         counts => suite.mutation.as_ref().map(|it| it.shown_counts()),
         coverage => suite.coverage,
         advice => suggestions(&suite.mutants),
-        names => Vec::from_iter(suite.relations.iter().map(|it| &it.name)),
-        matrix => View::from_iter(suite.mutants.chunks(BLOCK).enumerate().map(|(block, it)| rows(suite, block * BLOCK, it))),
     }
 }
 
-fn rows(suite: &SuiteReport, before: usize, mutants: &[Mutant]) -> View {
+fn rows(relations: &[&String], before: usize, mutants: &[Mutant]) -> View {
     let row = |(number, mutant): (usize, &Mutant)| {
         // A template is too slow for a hundred thousand cells, and these hold none of the users' text.
-        let cells = suite.relations.iter().map(|it| match &it.name {
+        let cells = relations.iter().map(|&name| match name {
             name if mutant.killed_by.contains(name) => "<td>●",
             name if mutant.crashed_by.contains(name) => "<td>×",
             _ => "<td>",
@@ -58,7 +62,7 @@ fn rows(suite: &SuiteReport, before: usize, mutants: &[Mutant]) -> View {
             number, file, line, operator,
             gist => gist(&mutant.change),
             status => mutant.status.name(),
-            got_through => got_through(mutant),
+            got_through => mutant.got_through(),
             cells => View::from_safe_string(cells.collect()),
         }
     };

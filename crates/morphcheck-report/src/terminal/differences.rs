@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use morphcheck::words::counted;
 
-use super::{BOLD, GREEN, Page, RED, YELLOW};
+use super::wrap::Breaks;
+use super::{BOLD, GREEN, Page, RED, Screen, YELLOW};
 use crate::comparison::is_repeat;
-use crate::text::inert;
 use crate::{Presence, Status, SuiteReport};
 
 const MOST_LINES: usize = 20;
@@ -14,15 +14,17 @@ impl Page {
     fn heading(&mut self, suite: &SuiteReport) {
         let totals = format!("{}, {:.1} s", counted(suite.cases, "input"), suite.seconds);
         self.gap();
-        self.0 += &Self::titled(&suite.name, &totals).0;
+        self.title(BOLD, &suite.name, &format!("  {totals}"));
     }
 
     fn unreached(&mut self, suite: &SuiteReport) {
         let lines = suite.compared.as_ref().map_or(&[][..], |it| &it.unreached);
         let width = lines.iter().take(MOST_LINES).map(|it| it.place().chars().count()).max().unwrap_or(0);
-        lines.iter().take(MOST_LINES).for_each(|it| self.lines("", &format!("{:width$}  {}", it.place(), it.text)));
+        for line in lines.iter().take(MOST_LINES) {
+            self.wrapped("", &format!("{:width$}  {}", line.place(), line.text), Breaks::Values);
+        }
         if lines.len() > MOST_LINES {
-            self.lines("", &format!("and {} more, which --json lists", lines.len() - MOST_LINES));
+            self.prose(&format!("and {} more, which --json lists", lines.len() - MOST_LINES));
         }
     }
 
@@ -47,27 +49,32 @@ impl Page {
             (_, Some(Presence::Both)) if suite.cases > 0 => (GREEN, "same"),
             _ => (YELLOW, "note"),
         };
-        self.item(style, label, &format!("{}    {}", suite.name, suite.outcome()));
+        self.pair(style, label, &suite.name, &suite.outcome());
         if suite.status == Status::Failed {
-            suite.stopped.iter().for_each(|it| self.lines("", it));
+            suite.stopped.iter().for_each(|it| self.prose(it));
         }
         self.unreached(suite);
         let remarks = suite.compared.iter().flat_map(|it| it.remarks());
-        remarks.chain(suite.notes.iter().cloned()).for_each(|it| self.lines("", &it));
+        remarks.chain(suite.notes.iter().cloned()).for_each(|it| self.prose(&it));
     }
 }
 
-/// The differences, then those on inputs that the old version refused, and then a verdict for each function.
-pub fn comparison(suites: &[SuiteReport]) -> String {
-    let versions = suites.iter().filter_map(|it| it.compared.as_ref()).map(|it| (&it.old, &it.new)).unique();
-    let mut page = Page(versions.map(|(old, new)| format!("old: {}\nnew: {}\n", inert(old), inert(new))).join(""));
-    page.differences(suites, false);
-    if suites.iter().flat_map(|it| &it.findings).any(|it| it.old_refused) {
+impl Screen {
+    /// The differences, then those on inputs that the old version refused, and then a verdict for each function, the gravest last.
+    pub fn comparison(self, suites: &[SuiteReport]) -> String {
+        let mut page = Page::new(self);
+        for (old, new) in suites.iter().filter_map(|it| it.compared.as_ref()).map(|it| (&it.old, &it.new)).unique() {
+            page.title(BOLD, "old:", &format!(" {old}"));
+            page.title(BOLD, "new:", &format!(" {new}"));
+        }
+        page.differences(suites, false);
+        if suites.iter().flat_map(|it| &it.findings).any(|it| it.old_refused) {
+            page.gap();
+            page.title(BOLD, "On inputs that the old version refused", "");
+            page.differences(suites, true);
+        }
         page.gap();
-        page.0 += &format!("{BOLD}On inputs that the old version refused{BOLD:#}\n");
-        page.differences(suites, true);
+        suites.iter().sorted_by_key(|it| it.status).for_each(|suite| page.verdict(suite));
+        page.text
     }
-    page.gap();
-    suites.iter().for_each(|suite| page.verdict(suite));
-    page.0
 }

@@ -1,11 +1,12 @@
-//! The results of `mutate`, as people read them: what got through first, and the score last.
+//! The results of `mutate`, as people read them: the score, and what got through.
 
+use itertools::Itertools;
 use morphcheck::words::{counted, grouped};
-
 use morphcheck_value::Value;
 
 use super::tables::percent;
-use super::{BOLD, GREEN, Page, RED, YELLOW};
+use super::wrap::Breaks;
+use super::{BOLD, GREEN, Page, RED, Screen, YELLOW};
 use crate::mutation::{Change, Cover, FileCoverage, Listing, Mutant, MutantStatus, Mutation, Rate, suggestions};
 use crate::{Named, Status, SuiteReport};
 
@@ -45,9 +46,9 @@ impl Page {
         let indent = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
         for (sign, text) in [("- ", &change.before), ("+ ", &change.after)] {
             for line in text.lines().take(MOST_DIFF_LINES) {
-                self.lines(sign, &format!("{} ", line.get(indent..).unwrap_or("")));
+                self.wrapped(sign, &format!("{} ", line.get(indent..).unwrap_or("")), Breaks::Values);
             }
-            self.lines(sign, if text.lines().count() > MOST_DIFF_LINES { "..." } else { "" });
+            self.verbatim(sign, if text.lines().count() > MOST_DIFF_LINES { "..." } else { "" });
         }
     }
 
@@ -59,6 +60,7 @@ impl Page {
             (_, Some(false)) => format!(", {}: the suite's inputs never reach it", mutant.status.name()),
             _ => format!(", {}", mutant.status.name()),
         };
+        self.gap();
         self.item(style, label, &(place(&mutant.change) + &story));
         self.diff(&mutant.change);
         let Some(difference) = &mutant.difference else { return };
@@ -69,34 +71,52 @@ impl Page {
         values.extend(difference.failure.is_none().then(|| named("mutant", &unlike(changed, original))));
         match &difference.narrative[..] {
             [] => self.values(&values),
-            lines => self.lines("", &lines.join("\n")),
+            lines => self.prose(&lines.join("\n")),
         }
-        difference.failure.iter().for_each(|failure| self.lines("the mutant ", failure));
-        mutant.suggestion.iter().for_each(|item| self.lines("would be killed by ", item));
-        self.0.push('\n');
+        difference.failure.iter().for_each(|failure| self.remark("the mutant ", failure));
+        mutant.suggestion.iter().for_each(|item| self.remark("would be killed by ", item));
     }
 
-    fn undetected(&mut self, mutants: &[Mutant], shows_all: bool) {
+    fn undetected(&mut self, mutants: &[Mutant]) {
+        let shows_all = self.screen.is_verbose;
         for status in [MutantStatus::Survived, MutantStatus::Untriaged, MutantStatus::Indistinct] {
             let mut found: Vec<_> = mutants.iter().filter(|mutant| mutant.status == status).collect();
             found.sort_by_key(|mutant| mutant.reached == Some(false));
+            if status == MutantStatus::Indistinct && !shows_all {
+                let (unreached, reached): (Vec<_>, Vec<_>) = found.into_iter().partition(|it| it.compared == Some(0));
+                self.places("indistinct, with the original's answer on every input tried", &reached);
+                return self.places("indistinct, in code that no input reached", &unreached);
+            }
             let shown = if shows_all { found.len() } else { found.len().min(MOST_SHOWN) };
             found[..shown].iter().for_each(|mutant| self.mutant(mutant));
+            self.gap();
             if shown < found.len() {
                 let rest = grouped(found.len() - shown);
                 self.item(YELLOW, "...", &format!("and {rest} more {}; --full shows them", status.name()));
             }
-            self.gap();
         }
     }
 
-    fn coverage(&mut self, label: &str, files: &[FileCoverage]) {
+    /// Only where they are, since no input shows anything of them.
+    fn places(&mut self, what: &str, mutants: &[&Mutant]) {
+        let lines = |file: &String| {
+            let own = mutants.iter().filter(|it| it.change.file == *file).map(|it| it.change.line);
+            format!("{file}:{}", line_runs(&Vec::from_iter(own.sorted().dedup())))
+        };
+        if !mutants.is_empty() {
+            let places = mutants.iter().map(|it| &it.change.file).unique().map(lines).join("; ");
+            let count = grouped(mutants.len());
+            self.item(YELLOW, "open", &format!("{count} {what}: {places}"));
+        }
+    }
+
+    fn coverage<'a>(&mut self, label: &str, files: impl IntoIterator<Item = &'a FileCoverage>) {
         for file in files {
             let text =
                 format!("{}: statements {}, branches {}", file.file, share(file.statements), share(file.branches));
             self.item(BOLD, label, &text);
-            self.lines("never reached: lines ", &line_runs(&file.unreached_lines));
-            self.lines("only one way: lines ", &line_runs(&file.one_way_lines));
+            self.remark("never reached: lines ", &line_runs(&file.unreached_lines));
+            self.remark("only one way: lines ", &line_runs(&file.one_way_lines));
         }
     }
 
@@ -107,65 +127,70 @@ impl Page {
             self.item(GREEN, "next", advice);
         }
         for (item, count) in kills {
-            self.lines("", &format!("{item},  # kills {}", counted(count as u64, "survivor")));
+            self.verbatim("", &format!("{item},  # kills {}", counted(count as u64, "survivor")));
         }
     }
 
-    fn score(&mut self, mutation: &Mutation, has_failed: bool) {
-        let counts = mutation.shown_counts().into_iter();
-        let counts: Vec<_> = counts.map(|(status, count)| format!("{} {status}", grouped(count))).collect();
+    fn counts(&mut self, mutation: &Mutation) {
+        let mut counts =
+            mutation.shown_counts().into_iter().map(|(status, count)| format!("{} {status}", grouped(count)));
         self.item(BOLD, "mutants", &counts.join(", "));
-        mutation.searched.iter().for_each(|bound| self.lines("searched for a difference: ", bound));
-        let [score, rest] = [mutation.score, mutation.without_indistinct].map(share);
-        let violated = mutation.by_violation.map(|it| format!("; by a violation {}", share(it))).unwrap_or_default();
-        self.item(BOLD, "score", &format!("{score}; without the indistinct {rest}{violated}"));
-        if let (Some(required), true) = (mutation.required, has_failed) {
-            self.item(RED, "FAILED", &format!("the score is under {required} %"));
+        if self.screen.is_verbose {
+            mutation.searched.iter().for_each(|bound| self.remark("searched for a difference: ", bound));
+            let violated = mutation.by_violation.map(|it| format!("; by a violation {}", share(it)));
+            let rest = share(mutation.without_indistinct);
+            self.item(BOLD, "rates", &format!("without the indistinct {rest}{}", violated.unwrap_or_default()));
         }
     }
 }
 
-/// `is_full` adds the wide tables, and leaves out no mutant that got through.
-pub fn mutation(suite: &SuiteReport, is_full: bool) -> String {
-    let mutants = counted(suite.mutants.len() as u64, "mutant");
-    let relations = counted(suite.relations.len() as u64, "relation");
-    let totals = format!("{mutants}, {relations}, {}, {:.1} s", counted(suite.cases, "case"), suite.seconds);
-    let mut page = Page::titled(&suite.name, &totals);
-    page.undetected(&suite.mutants, is_full);
-    if let Some((mutation, tables)) = suite.mutation.as_ref().and_then(|it| Some((it, it.tables.as_ref()?))) {
-        page.tables(mutation, tables, &suite.mutants, is_full);
+impl Screen {
+    pub(super) fn mutation(self, suite: &SuiteReport) -> String {
+        let mutants = counted(suite.mutants.len() as u64, "mutant");
+        let score = suite.mutation.as_ref().map_or(mutants, |it| format!("score {}", share(it.score)));
+        let relations = counted(suite.relations.len() as u64, "relation");
+        let totals = format!("{score} with {relations} on {}, {:.1} s", counted(suite.cases, "case"), suite.seconds);
+        let mut page = Page::titled(self, &suite.name, &totals);
+        suite.mutation.iter().for_each(|mutation| page.counts(mutation));
+        page.undetected(&suite.mutants);
+        if let Some((mutation, tables)) = suite.mutation.as_ref().and_then(|it| Some((it, it.tables.as_ref()?))) {
+            page.tables(mutation, tables, &suite.mutants);
+        }
+        page.coverage("covered", suite.coverage.iter().filter(|it| self.is_verbose || !it.unreached_lines.is_empty()));
+        page.advice(&suite.mutants);
+        page.notes(suite.stopped.iter().chain(&suite.notes));
+        if let (Some(required), Status::Failed) = (suite.mutation.as_ref().and_then(|it| it.required), suite.status) {
+            page.item(RED, "FAILED", &format!("the score is under {required} %"));
+        }
+        page.finish()
     }
-    page.coverage("covered", &suite.coverage);
-    page.advice(&suite.mutants);
-    page.notes(suite.stopped.iter().chain(&suite.notes));
-    suite.mutation.iter().for_each(|mutation| page.score(mutation, suite.status == Status::Failed));
-    format!("{}\n", page.0.trim_end())
-}
 
-pub fn listing(listing: &Listing) -> String {
-    let mut page = Page::titled(&listing.name, &counted(listing.mutants.len() as u64, "mutant"));
-    for (number, change) in (1..).zip(&listing.mutants) {
-        page.item(BOLD, &format!("{number}"), &place(change));
-        page.diff(change);
-    }
-    page.notes(&listing.notes);
-    page.0
-}
-
-pub fn cover(cover: &Cover) -> String {
-    let mut page = Page("\n".into());
-    page.coverage("before", &cover.before);
-    page.coverage("after", &cover.after);
-    page.notes(&cover.notes);
-    for (input, files) in &cover.files {
+    pub fn listing(self, listing: &Listing) -> String {
+        let mut page = Page::titled(self, &listing.name, &counted(listing.mutants.len() as u64, "mutant"));
         page.gap();
-        let (chosen, added) = (files.chosen.len(), files.added.len());
-        page.item(BOLD, "files", &format!("{input}: {chosen} chosen, {added} added for coverage"));
-        page.lines("", "files = [");
-        for (names, remark) in [(&files.chosen, ""), (&files.added, "  # added")] {
-            names.iter().for_each(|name| page.lines("  ", &format!("{},{remark}", serde_json::json!(name))));
+        for (number, change) in (1..).zip(&listing.mutants) {
+            page.item(BOLD, &format!("{number}"), &place(change));
+            page.diff(change);
         }
-        page.lines("", "]");
+        page.notes(&listing.notes);
+        page.text
     }
-    page.0
+
+    pub fn cover(self, cover: &Cover) -> String {
+        let mut page = Page::new(self);
+        page.coverage("before", &cover.before);
+        page.coverage("after", &cover.after);
+        page.notes(&cover.notes);
+        for (input, files) in &cover.files {
+            page.gap();
+            let (chosen, added) = (files.chosen.len(), files.added.len());
+            page.item(BOLD, "files", &format!("{input}: {chosen} chosen, {added} added for coverage"));
+            page.verbatim("", "files = [");
+            for (names, remark) in [(&files.chosen, ""), (&files.added, "  # added")] {
+                names.iter().for_each(|name| page.verbatim("  ", &format!("{},{remark}", serde_json::json!(name))));
+            }
+            page.verbatim("", "]");
+        }
+        format!("\n{}", page.text)
+    }
 }

@@ -23,12 +23,16 @@ fn row<const N: usize>(first: [&str; N], rest: impl IntoIterator<Item = String>)
 
 impl Page {
     fn table(&mut self, title: &str, head: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) {
-        self.0 += &format!("  {BOLD}{title}{BOLD:#}\n{}\n", table(&Vec::from_iter([head].into_iter().chain(rows))));
+        self.gap();
+        self.title(BOLD, &format!("  {title}"), "");
+        self.text += &table(&Vec::from_iter([head].into_iter().chain(rows)));
+        self.gap();
     }
 
-    pub(super) fn tables(&mut self, mutation: &Mutation, tables: &Tables, mutants: &[Mutant], is_full: bool) {
+    /// Those that were asked for.
+    pub(super) fn tables(&mut self, mutation: &Mutation, tables: &Tables, mutants: &[Mutant]) {
         let Tables { relations, operators, .. } = tables;
-        let all = mutation.without_indistinct;
+        let (all, is_full) = (mutation.without_indistinct, self.screen.is_verbose);
         if all.of == 0 {
             return;
         }
@@ -43,11 +47,18 @@ impl Page {
             power(all, mutation.by_violation.map_or(0, |it| it.count)).into_iter().chain([String::new()]),
         );
         let title = format!("Detection by relation, of {} (the indistinct left out)", counted(all.of as u64, "mutant"));
-        self.table(&title, row(["   relation", "detected", "rate", "violated", "alone"], []), each.chain([combined]));
-        let cells = |rate: Rate| [grouped(rate.count), percent(rate)];
-        let each = operators.iter().map(|it| row([&it.name], [cells(it.share), cells(it.detected)].concat()));
-        self.table("Detection by operator", row(["operator", "mutants", "share", "detected", "rate"], []), each);
+        // The table by input knows the relations by their numbers here.
+        if is_full || tables.inputs.is_some() {
+            self.table(
+                &title,
+                row(["   relation", "detected", "rate", "violated", "alone"], []),
+                each.chain([combined]),
+            );
+        }
         if is_full {
+            let cells = |rate: Rate| [grouped(rate.count), percent(rate)];
+            let each = operators.iter().map(|it| row([&it.name], [cells(it.share), cells(it.detected)].concat()));
+            self.table("Detection by operator", row(["operator", "mutants", "share", "detected", "rate"], []), each);
             let whole = |count: usize, of: usize| {
                 (100 * count).checked_div(of).map_or("-".into(), |percent| percent.to_string())
             };
@@ -69,28 +80,28 @@ impl Page {
             self.table("Mutants detected on each input, by relation", row(["input", "combined"], numbers()), each);
         }
         if let Some([first, second]) = &tables.comparison {
-            self.side(first, second, mutants, is_full);
-            self.side(second, first, mutants, is_full);
+            self.side(first, second, mutants);
+            self.side(second, first, mutants);
         }
-        if !tables.smallest_set.is_empty() {
+        if is_full && !tables.smallest_set.is_empty() {
             let names: Vec<_> = tables.smallest_set.iter().map(|it| serde_json::json!(it.name).to_string()).collect();
             let which = if tables.is_smallest { "the smallest" } else { "a small" };
             let advice = "strongest first; for --fail-fast, paste at the top of the suite:";
             self.item(BOLD, "enough", &format!("{which} set with the same power, {advice}"));
-            self.lines("", &format!("only = [{}]", names.join(", ")));
+            self.verbatim("", &format!("only = [{}]", names.join(", ")));
         }
     }
 
-    fn side(&mut self, own: &Side, other: &Side, mutants: &[Mutant], is_full: bool) {
+    fn side(&mut self, own: &Side, other: &Side, mutants: &[Mutant]) {
         let missed = counted(own.only.len() as u64, "mutant");
         let text = format!("{} detects {}, with {missed} that {} misses", own.name, percent(own.detected), other.name);
         self.item(BOLD, "compare", &text);
-        let shown = if is_full { own.only.len() } else { own.only.len().min(MOST_COMPARED) };
+        let shown = if self.screen.is_verbose { own.only.len() } else { own.only.len().min(MOST_COMPARED) };
         for change in own.only[..shown].iter().map(|&at| &mutants[at].change) {
-            self.lines("", &place(change));
+            self.prose(&place(change));
             self.diff(change);
         }
-        self.lines("", if shown < own.only.len() { "... --full shows the rest" } else { "" });
+        self.prose(if shown < own.only.len() { "... --full shows the rest" } else { "" });
         self.gap();
     }
 }

@@ -80,6 +80,12 @@ pub fn is_installed(path: &Path) -> bool {
     path.iter().any(|it| it == "site-packages" || it == "dist-packages")
 }
 
+/// As `shown`, but the file of an installed package goes by its path within that.
+pub fn shown_source(path: &Path) -> String {
+    let folder = path.ancestors().take_while(|it| is_installed(it)).last();
+    shown(folder.and_then(|it| path.strip_prefix(it).ok()).unwrap_or(path))
+}
+
 /// Relative to the current folder, if it lies in it.
 pub fn shown(path: &Path) -> String {
     let current = std::env::current_dir().unwrap_or_default();

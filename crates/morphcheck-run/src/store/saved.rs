@@ -17,13 +17,15 @@ use morphcheck_suite::file::{absolute_folder, name_of};
 use morphcheck_suite::{Suite, SuiteFile};
 
 const FORMAT: u64 = 1;
+/// How the Python package begins the text of a suite.
+const FROM_PYTHON: &str = "# morphcheck.check";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Saved {
     format: u64,
     /// The suite's file name, or without a file, its name.
     suite: String,
-    /// The whole of a suite that was made from the command line.
+    /// The whole of a suite that was made from the command line, or from a call in Python.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     suite_text: Option<String>,
     pub kind: FailureKind,
@@ -69,7 +71,7 @@ impl Saved {
             suite.file.path.as_ref().and_then(|path| path.file_name()).map(|name| name.to_string_lossy().into_owned());
         Self {
             format: FORMAT,
-            suite_text: file_name.is_none().then(|| suite.file.text.clone()),
+            suite_text: file_name.is_none().then(|| suite.file.named_text.as_ref().unwrap_or(&suite.file.text).clone()),
             suite: file_name.unwrap_or(suite.file.name.clone()),
             kind: failure.kind,
             relations: failure.relations.clone(),
@@ -123,6 +125,12 @@ impl Saved {
         paths.into_iter().map(|path| Self::read(&path).map(|saved| (path, saved))).collect()
     }
 
+    /// Calls of `morphcheck.check` on one function share a folder, and one's input may be outside another's claim.
+    pub fn is_of_call(&self, file: &SuiteFile) -> bool {
+        let is_from_python = self.suite_text.as_ref().is_some_and(|text| text.starts_with(FROM_PYTHON));
+        if file.named_text.is_some() { self.suite_text == file.named_text } else { !is_from_python }
+    }
+
     /// Whether its suite is a file, and not written inside it.
     pub fn needs_a_suite(&self) -> bool {
         self.suite_text.is_none()
@@ -133,7 +141,7 @@ impl Saved {
         let own = absolute_folder(path.parent().unwrap_or(path))?;
         let folder = own.parent().unwrap_or(&own);
         if let Some(text) = self.suite_text.clone() {
-            return Ok(SuiteFile { name: self.suite.clone(), path: None, given: None, folder: folder.into(), text });
+            return Ok(SuiteFile { name: self.suite.clone(), folder: folder.into(), text, ..SuiteFile::default() });
         }
         // The suite may have been renamed since, with its failures or without.
         let named = Some(folder.join(&self.suite)).filter(|it| it.is_file());

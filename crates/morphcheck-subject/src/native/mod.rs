@@ -193,7 +193,7 @@ impl Program {
         self.function.split('(').next().unwrap_or_default()
     }
 
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.callee().split('<').next().unwrap_or_default()
     }
 

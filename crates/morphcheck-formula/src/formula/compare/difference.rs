@@ -66,13 +66,21 @@ impl Difference {
         }
         let is_equality = matches!(comparison, Comparison::Equal | Comparison::Same | Comparison::Identical);
         let share = format!("{} of {}", grouped(self.differing), counted(self.compared, "value"));
+        let fails = match comparison {
+            _ if self.has_nan => "the comparison fails",
+            Comparison::AtMost => "the left side is above the right",
+            Comparison::AtLeast => "the left side is below the right",
+            Comparison::Less => "the left side is not below the right",
+            Comparison::Greater => "the left side is not above the right",
+            _ => "the comparison fails",
+        };
         let mut parts = vec![match (self.compared, self.differing, is_equality) {
             (_, 0, _) => return String::new(),
-            (1, _, true) => "they differ".into(),
-            (1, _, false) => "the comparison fails".into(),
+            (1, _, true) => "the two sides differ".into(),
+            (1, _, false) => fails.into(),
             (_, 1, true) => format!("{share} differs"),
             (_, _, true) => format!("{share} differ"),
-            (_, _, false) => format!("the comparison fails for {share}"),
+            (_, _, false) => format!("{fails} for {share}"),
         }];
         if self.largest > 0.0 {
             let allowed =

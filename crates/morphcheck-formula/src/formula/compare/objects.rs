@@ -148,9 +148,9 @@ impl<'a> Walk<'a, '_> {
         }
         let has_labels_alone = x.content.is_none() && x.plain.is_none();
         self.mismatch(match &found.mismatch {
-            _ if has_labels_alone => "they differ".into(),
+            _ if has_labels_alone => "the two sides differ".into(),
             Some(mismatch) => format!("the labels differ: {mismatch}"),
-            None if found.first.is_empty() => "they differ".into(),
+            None if found.first.is_empty() => "the two sides differ".into(),
             None => format!("the labels differ, first at {}", found.first),
         });
         Ok(false)

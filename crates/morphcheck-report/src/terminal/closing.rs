@@ -1,0 +1,73 @@
+//! The last line: the verdict, and the next step.
+
+use super::{GREEN, Page, RED, Screen, YELLOW};
+use crate::mutation::MutantStatus;
+use crate::{Command, Report, Status};
+
+/// Who asked for the report, and so which steps are at hand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    Shell,
+    /// `check` of a function with no suite, which `mutate` would need.
+    Function,
+    /// `morphcheck.check` or `morphcheck.discover`.
+    Python,
+    Replay,
+}
+
+fn next_step(report: &Report, reader: Reader) -> &'static str {
+    let suites = || report.suites.iter();
+    let failures = || suites().flat_map(|it| &it.failures);
+    let has = |status| suites().flat_map(|it| &it.mutants).any(|it| it.status == status);
+    let is_python = reader == Reader::Python;
+    match report.status {
+        Status::Error => "correct what the error names, and run it again",
+        Status::Interrupted if report.is_of(Command::Discover) || report.is_of(Command::Compare) => "run it again",
+        Status::Interrupted => "add --resume to go on from here",
+        _ if suites().any(|it| it.shard.is_some()) => "`morphcheck merge` gives the verdict on all the shards",
+        Status::Inconclusive if report.is_of(Command::Compare) => {
+            "give calls that reach the rest, with --example or --calls"
+        }
+        Status::Inconclusive => "settle what is open or noted above, and run it again",
+        Status::Failed if report.is_of(Command::Compare) => {
+            "run the Python above, and decide whether the change is meant"
+        }
+        Status::Passed if report.is_of(Command::Compare) => {
+            "--calls adds the calls that `morphcheck record` saw your tests make"
+        }
+        Status::Failed if report.is_of(Command::Discover) => "run the Python above to see it without morphcheck",
+        Status::Passed if report.is_of(Command::Discover) && is_python => "write=FILE keeps what holds as a suite",
+        Status::Passed if report.is_of(Command::Discover) => "--write FILE keeps what holds for a function as a suite",
+        _ if has(MutantStatus::Survived) => "add a relation that catches what was MISSED",
+        _ if has(MutantStatus::Untriaged) => "run it with triage, to learn which of them matter",
+        _ if has(MutantStatus::Indistinct) => "--full shows them; none was seen to change an answer",
+        _ if report.is_of(Command::Mutate) => "--full shows what each relation detects",
+        Status::Passed if reader == Reader::Replay && failures().next().is_none() => {
+            "`morphcheck check` runs all the cases"
+        }
+        _ if reader == Reader::Replay => "mend it, and replay it again",
+        Status::Failed if failures().all(|it| it.expected) => "remove the `expect`",
+        _ if failures().any(|it| it.saved.is_some()) && is_python => "the replay command shows each call",
+        _ if failures().any(|it| it.saved.is_some()) => "the replay command shows each call, and --html FILE draws it",
+        _ if failures().next().is_some() && is_python => "the report's `html` draws each call",
+        _ if failures().next().is_some() => "--html FILE draws each call",
+        _ if is_python => "more `cases` look further",
+        _ if reader == Reader::Function => "--cases 10000 looks further",
+        _ => "`morphcheck mutate` shows which faults would get through",
+    }
+}
+
+impl Screen {
+    pub fn closing(self, report: &Report, reader: Reader) -> String {
+        let (style, verdict) = match report.status {
+            Status::Passed => (GREEN, "passed"),
+            Status::Inconclusive => (YELLOW, "inconclusive"),
+            Status::Failed => (RED, "failed"),
+            Status::Error => (RED, "error"),
+            Status::Interrupted => (YELLOW, "interrupted"),
+        };
+        let mut page = Page::new(self);
+        page.title(style, verdict, &format!(": {}. Next: {}.", report.headline(), next_step(report, reader)));
+        page.text
+    }
+}
