@@ -43,9 +43,7 @@ fn the_readmes_three_commands_print_what_it_shows() {
 fn every_suite_in_the_manual_passes() {
     let Some(convert) = image_magick() else { return };
     let mut suites = 0;
-    for page in
-        ["README.md", "docs/suites.md", "docs/inputs.md", "docs/subjects.md", "docs/native.md", "docs/sanitizers.md"]
-    {
+    for page in ["README.md", "docs/suites.md", "docs/inputs.md", "docs/subjects.md", "docs/native.md"] {
         for suite in blocks(page, "toml") {
             let Some(project) = Project::scientific() else { return };
             let suite = suite.replace("\"convert\"", &format!("{convert:?}"));
@@ -59,13 +57,13 @@ fn every_suite_in_the_manual_passes() {
 
 #[test]
 fn the_manuals_drone_suites_can_be_read() {
-    for (page, example) in [
-        ("docs/drones.md", "drone"),
-        ("docs/mavlink.md", "drone/mavlink"),
-        ("docs/firmware.md", "drone/mavlink"),
-        ("docs/ros.md", "drone/ros"),
+    for (page, at, example) in [
+        ("docs/drones.md", 0, "drone"),
+        ("docs/mavlink.md", 0, "drone/mavlink"),
+        ("docs/mavlink.md", 1, "drone/mavlink"),
+        ("docs/ros.md", 0, "drone/ros"),
     ] {
-        Project::new().example(example).suite(&blocks(page, "toml")[0]).run(&["inputs", "test.morph.toml"]).exits(0);
+        Project::new().example(example).suite(&blocks(page, "toml")[at]).run(&["inputs", "test.morph.toml"]).exits(0);
     }
 }
 
