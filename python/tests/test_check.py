@@ -67,7 +67,7 @@ def test_a_failure_reads_like_the_terminal_and_carries_the_shrunk_array():
     assert not np.array_equal(clipped(np.fliplr(x)), np.fliplr(clipped(x)))
     text = str(error)
     assert text.startswith("clipped ") and "FAILED  flip-lr" in text and "fails when" in text
-    assert "\x1b" not in text and "replay" not in text and "morphcheck-" not in text
+    assert "\x1b" not in text and "replay clipped.failures/" in text and "morphcheck-" not in text
     assert error.report.failures[0].relations == ["flip-lr"]
     assert str(pickle.loads(pickle.dumps(error))) == text
 
@@ -140,11 +140,11 @@ def test_a_suite_file_is_run_with_flags():
     assert report.failures[0].expected
 
 
-def test_nothing_is_written_to_the_users_folder(folder):
+def test_only_saved_failures_are_written_to_the_users_folder(folder):
     write("own.py", "def f(x): return x + 1")
     failure_of(clipped, use="symmetry", inputs=np.ones((4, 4)))
     failure_of("own.py:f", inputs=range(3), relations=ODD)
-    assert [path.name for path in folder.iterdir()] == ["own.py"]
+    assert sorted(path.name for path in folder.iterdir()) == ["clipped.failures", "f.failures", "own.py"]
 
 
 def test_it_works_without_numpy():

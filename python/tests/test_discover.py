@@ -58,7 +58,7 @@ def test_an_example_and_a_held_parameter_lead_to_the_parameter_to_blame():
 
 def test_a_written_suite_passes(module):
     morphcheck.discover(module.mean, write="mean.morph.toml", **QUICK)
-    assert "permutation" in command("check")
+    assert "permutation" in command("check", "--verbose")
 
 
 def test_a_module_has_each_function_searched(module):

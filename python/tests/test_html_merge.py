@@ -85,9 +85,9 @@ def test_no_edit_makes_it_panic(folder):
 
 @pytest.mark.parametrize(("outside", "ending"), [(7, "such cases, 0 of 7 others)"), (0, "such cases)")])
 def test_other_cases_are_counted_only_if_there_are_any(folder, outside, ending):
-    split = {"inside": 5, "inside_failed": 4, "outside": outside, "outside_failed": 0}
+    split = {"inside": 5, "inside_failed": 5, "outside": outside, "outside_failed": 0}
     folder.merge(stored(when="the array is big-endian", confirmation=split))
-    assert f"(4 of 5 {ending}" in folder.page.read_text()
+    assert f"(5 of 5 {ending}" in folder.page.read_text()
 
 
 @pytest.mark.parametrize("count", [0, 1])
