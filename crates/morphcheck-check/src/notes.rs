@@ -23,7 +23,7 @@ pub fn relation_notes(suite: &SuiteSummary, tally: &Counts) -> Vec<String> {
                 commonest_reason(own)
             ));
         }
-        if 2 * own.empty_answers > own.checked && own.empty_answers < own.checked {
+        if 10 * own.empty_answers > own.checked && own.empty_answers < own.checked {
             let empty = counted(own.empty_answers, "case");
             remarks.push(format!("had nothing to compare in {empty}, where the subject returned nothing"));
         }

@@ -85,6 +85,10 @@ fn run(
         _ if flakiness.is_some() => {
             (Verdict::Inconclusive, Status::Failed, Some("can't be judged while the subject is flaky".into()))
         }
+        Judgement::Held(_) if let Some(reason) = &raw.ruling.undecided => now_skipped(reason),
+        Judgement::Held(_) if raw.ruling.is_empty_answer => {
+            now_skipped("the subject returns None, NaN or something empty, which leaves nothing to compare")
+        }
         Judgement::Held(_) => (Verdict::Held, Status::Passed, Some("the saved failure no longer fails".into())),
         Judgement::Violated(_) | Judgement::Faulted(..) => (Verdict::Failed, Status::Failed, None),
         Judgement::Skipped(reason) => now_skipped(reason),

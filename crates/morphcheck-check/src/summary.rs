@@ -33,11 +33,11 @@ impl RunResult {
         if failure.kind != FailureKind::Flaky {
             (failure.relations, failure.formula) = (names.clone(), Some(relations[bug.relation].text.clone()));
         }
+        let RelationTally { failed, checked, .. } = self.counts.relations[bug.relation];
+        failure.frequency = Some(Frequency { failed, checked });
         if let Some(rate) = self.rate(bug.relation, Share::WHOLE).filter(|_| failure.kind == FailureKind::Violation) {
             failure.narrative.extend(rate.lines());
         }
-        let RelationTally { failed, checked, .. } = self.counts.relations[bug.relation];
-        failure.frequency = Some(Frequency { failed, checked });
         let home = Path::new(&self.suite.folder);
         let write = |saved: &Saved, folder: &Path| {
             let mut saved = saved.clone();
@@ -284,7 +284,14 @@ pub(crate) fn unmet(suite: &SuiteSummary, relations: &[RelationReport], failures
         let kind = relation.expect.filter(|_| is_settled(&relations[index]) && relations[index].checked > 0)?;
         // A flaky subject blames no relation.
         let is_own = |it: &Failure| it.relations.contains(&relation.name) || kind == FailureKind::Flaky;
-        (!failures.iter().any(|it| it.kind == kind && is_own(it))).then(|| complaint(&relation.name, kind))
+        (!failures.iter().any(|it| it.kind == kind && is_own(it))).then(|| {
+            match failures.iter().find(|it| is_own(it)) {
+                Some(other) => {
+                    format!("{} is expected to fail ({kind}), and fails in another way ({})", relation.name, other.kind)
+                }
+                None => complaint(&relation.name, kind),
+            }
+        })
     });
     let whole = suite.expect.filter(|&kind| {
         suite.is_whole && relations.iter().all(is_settled) && failures.iter().all(|it| it.kind != kind)

@@ -73,9 +73,12 @@ pub fn check(flags: &Check) -> Result<Status, String> {
         };
         report.name = title(suite, &suites);
         let status = report.status;
-        output.add(report);
         let fails_fast = flags.run.fail_fast && flags.run.shard.is_none();
-        if status == Status::Interrupted || (fails_fast && status == Status::Failed) {
+        let is_last = status == Status::Interrupted || (fails_fast && status == Status::Failed);
+        let rest = Vec::from_iter(suites[position + 1..].iter().filter(|_| is_last).map(|it| title(it, &suites)));
+        report.notes.extend((!rest.is_empty()).then(|| format!("these suites were not run: {}", rest.join(", "))));
+        output.add(report);
+        if is_last {
             break;
         }
     }

@@ -85,7 +85,8 @@ fn stopped(
 }
 
 pub fn cut_note(stages: &[String]) -> String {
-    format!("the budget cut {} short; a larger --budget allows it all", listed(stages, "and"))
+    let stages = morphcheck::space::distinct(stages.iter().cloned()).join("; ");
+    format!("the budget cut these stages short, and a larger --budget allows them: {stages}")
 }
 
 pub fn status(report: &SuiteReport) -> Status {

@@ -171,7 +171,7 @@ fn clearance(all: &[Flown]) -> Option<Figure> {
     let mut levels = series.iter().flat_map(|it| it.points.iter().flatten()).map(|point| point[1]);
     let first = levels.next()?;
     let varies = levels.any(|level| (level - first).abs() > 0.1);
-    let y_label = format!("metres, up to {FAR}");
+    let y_label = format!("m, capped at {FAR}");
     varies.then(|| Figure::Plot { title: "Clearance".into(), x_label: "time (s)".into(), y_label, series })
 }
 

@@ -74,6 +74,10 @@ pub const FUNCTIONS: &[Function] = &[
     Function::new("is_lopsided(m)", "whether the lidar sees more to one side than to the other", |args| {
         Ok(Value::Bool(Mission::read(&args[0])?.settings.lidar.is_lopsided()))
     }),
+    Function::new("can_stall(m)", "whether the limit leaves each drone the time to run out of patience", |args| {
+        let Mission { drones, settings, .. } = Mission::read(&args[0])?;
+        Ok(Value::Bool(drones.iter().all(|it| it.limit(&settings) > it.patience(&settings))))
+    }),
     Function::new("is_blocked(m)", "whether a straight route would run into a fixed obstacle", |args| {
         Ok(Value::Bool(Mission::read(&args[0])?.is_blocked()))
     }),

@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Failure;
+use crate::mutation::Rate;
+use crate::terminal::percent;
 
 /// Where a subject is defined.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,13 +54,19 @@ impl Failure {
     pub(crate) fn how_often(&self) -> Option<String> {
         let Frequency { failed, checked } = self.frequency.filter(|it| it.checked > 0)?;
         let cases = counted(checked, "case");
-        Some(match u128::from(failed) * 100 / u128::from(checked) {
+        let share = percent(Rate::new(failed as usize, checked as usize)).replace(".0 ", " ");
+        Some(match failed {
             // A saved or a guided case is not among the counted ones.
-            _ if failed == 0 => format!("beside this one, 0 of {cases} failed"),
+            0 => format!("beside this one, 0 of {cases} failed"),
             _ if checked == 1 => "its only case failed".into(),
-            0 => format!("{} of {cases} failed (under 1 %)", grouped(failed)),
-            percent => format!("{} of {cases} failed ({percent} %)", grouped(failed)),
+            _ if failed < checked.div_ceil(1000) => format!("{} of {cases} failed (under 0.1 %)", grouped(failed)),
+            _ => format!("{} of {cases} failed ({share})", grouped(failed)),
         })
+    }
+
+    /// What happened in its case, apart from what its message has said.
+    pub(crate) fn further_narrative(&self) -> Vec<&str> {
+        self.narrative.iter().filter(|line| **line != self.message).map(String::as_str).collect()
     }
 
     /// How many cases failed inside its condition and outside it, and whether the condition explains them all.
@@ -96,11 +104,11 @@ mod tests {
     #[test]
     fn a_rate_is_rounded_neither_to_none_nor_to_all() {
         let often = |failed| {
-            let frequency = Some(Frequency { failed, checked: 1000 });
+            let frequency = Some(Frequency { failed, checked: 10_000 });
             Failure { frequency, ..Failure::new(FailureKind::Violation) }.how_often().unwrap()
         };
-        assert_eq!(often(999), "999 of 1,000 cases failed (99 %)");
-        assert_eq!(often(1), "1 of 1,000 cases failed (under 1 %)");
-        assert_eq!(often(0), "beside this one, 0 of 1,000 cases failed");
+        assert_eq!(often(9999), "9,999 of 10,000 cases failed (99.9 %)");
+        assert_eq!(often(1), "1 of 10,000 cases failed (under 0.1 %)");
+        assert_eq!(often(0), "beside this one, 0 of 10,000 cases failed");
     }
 }

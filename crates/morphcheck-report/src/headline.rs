@@ -49,6 +49,9 @@ impl Report {
             Status::Passed if self.is_of(Command::Compare) => {
                 format!("no difference found in {}", counted(compared, "function"))
             }
+            Status::Passed if let Some(refusals) = findings(Level::Refusal) => {
+                format!("{} held, with {refusals}", counted(held, "relation"))
+            }
             Status::Passed => format!("{} held", counted(held, "relation")),
         }
     }

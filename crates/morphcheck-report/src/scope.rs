@@ -76,7 +76,10 @@ impl Scope {
             ruled_out.push(format!("a violation of {}", self.held.iter().map(relation).join(", ")));
         }
         if !self.unseen.is_empty() {
-            ruled_out.push(format!("any {}", self.unseen.iter().map(unseen).join(", ")));
+            // A skipped case may never have reached the subject.
+            let skips = !self.held.is_empty() && self.held.iter().all(|it| it.cases < *cases);
+            let but = if skips { " (in the cases that were not skipped)" } else { "" };
+            ruled_out.push(format!("any {}{but}", self.unseen.iter().map(unseen).join(", ")));
         }
         let cause = match reached {
             Reached::Pairs => " that two options alone would cause",

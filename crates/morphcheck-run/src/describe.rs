@@ -7,7 +7,7 @@ use morphcheck::results::FailureKind;
 use morphcheck::words::grouped;
 use morphcheck_formula::figure::{Figure, Scene, Series};
 use morphcheck_formula::formula::syntax::Tree;
-use morphcheck_formula::{Answer, Call, Case, Exchange, Halt, Judgement, Reply};
+use morphcheck_formula::{Answer, Call, Case, Comparison, Exchange, Halt, Judgement, Reply};
 use morphcheck_report::{CallMade, CallRecord, Calls, Exhibit, Failure, Named, Original, Place, Status, SuiteReport};
 use morphcheck_subject::Subjects;
 use morphcheck_suite::Suite;
@@ -153,6 +153,11 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
     if found.flakiness.is_none() {
         failure.figures = figures(suite, smallest);
         failure.narrative = with_scene(suite, smallest, |scene| suite.vocabulary.narrative(scene));
+        // That a count of collisions differs from 0 says less than what was hit.
+        let are_numbers = failure.shown.iter().rev().take(2).all(|it| it.value.as_float().is_some());
+        if let ([event], Some(Comparison::Equal), true) = (&failure.narrative[..], failure.comparison, are_numbers) {
+            failure.message = event.clone();
+        }
         failure.original = (found.first.case != smallest.case).then(|| original(suite, subjects, &found.first));
     }
     failure
@@ -165,7 +170,7 @@ fn rearranged(suite: &Suite, RawFailure { case, ruling, .. }: &RawFailure) -> Op
         let content = |value: &Value| value.as_built().map(|it| it.content.clone());
         content(argument).is_some_and(|own| case.iter().filter_map(content).all(|other| other != own))
     };
-    ruling.exchanges.iter().rev().take(2).find_map(|Exchange { call, .. }| {
+    Vec::from_iter(distinct(&ruling.exchanges)).into_iter().rev().take(2).find_map(|Exchange { call, .. }| {
         Some(named(format!("also given to {}", suite.callees[call.callee].name), call.values().find(is_new)?))
     })
 }

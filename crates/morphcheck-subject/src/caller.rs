@@ -12,6 +12,9 @@ use rustix::net::{RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlag
 /// Holds the descriptor of a socket, and then `forks` if Python hosts are to come from the caller.
 pub const CALLER: &str = "MORPHCHECK_CALLER";
 
+/// The module in which a forked host finds the caller's functions.
+pub const MODULE: &str = "morphcheck_caller";
+
 static LINE: OnceLock<(OwnedFd, bool)> = OnceLock::new();
 
 /// `on_hang_up` runs when the caller closes its end, as it does even if it is killed outright.

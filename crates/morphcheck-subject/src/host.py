@@ -307,7 +307,7 @@ def definition(function: Any) -> dict[str, Any]:
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
     return {
         "file": path if isinstance(path, str) else None,
-        "name": str(name).rpartition("<locals>.")[2],
+        "name": str(name),
         "line": code.co_firstlineno if isinstance(code, types.CodeType) else None,
         "annotation": annotation,
     }

@@ -292,6 +292,9 @@ impl Subject {
     pub fn declared_as(&self) -> (String, Option<&Path>) {
         let word = |word: &Vec<command::Piece>| command::literal(word).unwrap_or("…").to_owned();
         match &self.form {
+            Form::Python(function) if function.file().is_none() => {
+                (format!("{}:{}", function.place, function.name), None)
+            }
             Form::Python(function) => (function.name.clone(), function.file()),
             Form::Native(program) => (program.name().into(), Some(program.file())),
             Form::Worker(program) => (format!("`{}`", program.words.join(" ")), None),

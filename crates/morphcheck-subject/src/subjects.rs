@@ -215,9 +215,13 @@ impl Subjects {
 
     /// A function's name in its source, its file and its line, as far as they are known; or a program's command line.
     pub fn definition(&self, callee: usize) -> (String, Option<&Path>, Option<u64>) {
-        match (self.python_signature(callee), &self.subjects[callee].1) {
-            (Some(signature), _) => (signature.name.clone(), signature.file.as_deref(), signature.line),
-            (None, subject) => {
+        let subject = &self.subjects[callee].1;
+        let is_given = subject.python_place().is_some_and(|it| it.0 == crate::caller::MODULE);
+        match self.python_signature(callee).map(|it| (it, it.name.rsplit_once("<locals>."))) {
+            Some((signature, None)) => (signature.name.clone(), signature.file.as_deref(), signature.line),
+            Some((signature, Some((_, name)))) if is_given => (name.into(), signature.file.as_deref(), signature.line),
+            // A decorator's inner function is not the one that the suite names.
+            _ => {
                 let (name, file) = subject.declared_as();
                 (name, file, None)
             }

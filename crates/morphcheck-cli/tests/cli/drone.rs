@@ -115,6 +115,14 @@ fn each_relation_catches_its_fault() {
 }
 
 #[test]
+fn a_flight_too_short_to_stall_says_nothing_of_livelock() {
+    let still =
+        |keys: &str| check("velocity[0] = 0", &CLEAR.replace(" }", &format!(", {keys} }}")), "use = 'no-livelock'");
+    still("limit = 5").exits(3).says("before its patience could run out");
+    still("limit = 5, patience = 2").exits(1).failure("violation");
+}
+
+#[test]
 fn a_tie_is_no_alarm() {
     let swerve = "state = state or (1 if event['position'][1] > 0 else -1); velocity[1] += state * (event['time'] < 8)";
     let run = check(swerve, CLEAR, "use = 'mirror-scene'").says("it is a tie");

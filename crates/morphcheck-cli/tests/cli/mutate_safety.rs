@@ -74,7 +74,8 @@ fn only_the_cases_that_reach_a_mutant_are_run() {
                 return n - 0
             return n
     ";
-    let run = python(source, "same = 'f(n) == n'").mutate(&["--no-triage", "--operator", "AOR"]).says("never reach it");
+    let run =
+        python(source, "same = 'f(n) == n'").mutate(&["--no-triage", "--operator", "AOR"]).says("cases reached it");
     assert_eq!((run.mutants().len(), &run.suite()["calls"]), (4, &2.into()));
     assert_eq!(Vec::from_iter(run.mutants().iter().map(|it| it["reached"] == true)), [true, true, false, false]);
 }

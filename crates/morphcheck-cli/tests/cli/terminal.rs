@@ -75,3 +75,27 @@ fn mutate_leads_with_one_score_and_has_its_tables_on_request() {
     assert!(run.stdout.starts_with("b  score ") && run.stdout.matches("score").count() == 1, "{run}");
     mutate(&["--full"]).says("Detection by relation").says("Detection by operator").says("by a violation");
 }
+
+#[test]
+fn nothing_is_claimed_of_skipped_cases_or_of_suites_that_were_not_run() {
+    let project = project();
+    project.check(&["b.morph.toml", "-v"]).exits(0).says("out-of-memory error (in the cases that were not skipped)");
+    project.check(&["--fail-fast"]).exits(1).says("these suites were not run: b");
+}
+
+#[test]
+fn a_replay_does_not_pass_a_function_that_has_lost_its_return() {
+    let project = project()
+        .file("a.morph.toml", "subject.f = 'own.py:double'\ninputs.x.int = [1, 9]\nrelations.even = 'f(x) == f(-x)'");
+    let failure = project.check(&["a.morph.toml"]).exits(1).failure("violation").clone();
+    project.edit("own.py", "return 2 * x", "2 * x");
+    project.replay(&failure).exits(3).says("nothing to compare").says("inconclusive: ");
+    project.edit("own.py", "2 * x", "return x * x");
+    project.replay(&failure).exits(0).says("passed: ");
+}
+
+#[test]
+fn a_decorated_function_goes_by_the_name_that_the_suite_gives() {
+    let decorated = "def logged(f):\n    return lambda x: f(x)\n@logged\ndef double(x):\n    return 0";
+    project().file("own.py", decorated).check(&["b.morph.toml"]).exits(1).says("f is double, in own.py ");
+}

@@ -33,7 +33,7 @@ pub fn view(failure: &Failure, gallery: &mut Gallery) -> View {
     let Failure { kind, expected, relations, formula, message, when, origin, earlier_calls, .. } = failure;
     context! {
         kind, expected, relations, formula, message, when, origin, earlier_calls, shrunk, original,
-        narrative => failure.narrative,
+        narrative => failure.further_narrative(),
         evidence => failure.evidence(),
         how_often => failure.how_often(),
         places => Vec::from_iter(failure.places.iter().map(Place::to_string)),

@@ -25,7 +25,8 @@ use crate::text::inert;
 use crate::{Command, Failure, Level, RelationReport, Report, Status, SuiteReport, terminal};
 use picture::Gallery;
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
+    ("when", include_str!("templates/when.html")),
     ("page", include_str!("templates/page.html")),
     ("failure", include_str!("templates/failure.html")),
     ("tiles", include_str!("templates/tiles.html")),

@@ -150,7 +150,9 @@ fn source<'a>(suite: &SuiteReport, file: &'a SourceFile, cards: &mut BTreeMap<(&
         remarks.extend(coverage.unreached_lines.iter().map(|&line| (line, "never reached")));
     }
     let with_cards = cards.keys().filter(|(name, _)| *name == file.name).map(|&(_, line)| line);
-    let notable: BTreeSet<_> = with_cards.chain(remarks.keys().copied()).collect();
+    // A line with no mutant may lie outside the code that was chosen.
+    let notable: BTreeSet<_> =
+        with_cards.chain(remarks.keys().copied().filter(|it| detected.contains_key(it))).collect();
     let line = |(number, text): (usize, &str)| {
         let is_near = notable.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
         let (cards, detected) = (cards.remove(&(&file.name, number)), detected.get(&number).filter(|it| it[1] > 0));

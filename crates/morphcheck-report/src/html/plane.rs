@@ -62,6 +62,12 @@ impl Plane {
         } else {
             pairs(left.ints(), right.ints(), |a, b| (a - b) as f64)
         };
+        // Beside a NaN or an infinity, the largest finite difference may itself be rounding.
+        if values.iter().any(|it| !it.is_finite()) {
+            let noise = if [left, right].iter().any(|it| it.dtype() == DType::F32) { 1e-6 } else { 1e-12 };
+            let noise = pairs(left.floats(), right.floats(), |a, b| noise * a.abs().max(b.abs()));
+            values.iter_mut().zip(noise).filter(|(it, noise)| it.abs() < *noise).for_each(|(it, _)| *it = 0.0);
+        }
         values.iter_mut().filter(|it| (**it).partial_cmp(&0.0) == Some(allowed)).for_each(|it| *it = 0.0);
         let bytes = values.iter().flat_map(|value| value.to_ne_bytes()).collect();
         Self { axes, array: Array::from_bytes(DType::F64, vec![axes.rows, axes.columns, axes.channels], bytes), values }

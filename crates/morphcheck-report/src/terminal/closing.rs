@@ -18,7 +18,12 @@ pub enum Reader {
 fn next_step(report: &Report, reader: Reader) -> &'static str {
     let suites = || report.suites.iter();
     let failures = || suites().flat_map(|it| &it.failures);
-    let has = |status| suites().flat_map(|it| &it.mutants).any(|it| it.status == status);
+    // `merge` may join the reports of several commands, and a failure then matters most.
+    let is_of = |command| report.is_of(command) && failures().all(|it| it.expected);
+    let is_mutation = is_of(Command::Mutate);
+    let mutants = || suites().flat_map(|it| &it.mutants).filter(|_| is_mutation);
+    let survivors = || mutants().filter(|it| it.status == MutantStatus::Survived);
+    let has = |status| mutants().any(|it| it.status == status);
     let is_python = reader == Reader::Python;
     match report.status {
         Status::Error => "correct what the error names, and run it again",
@@ -29,19 +34,21 @@ fn next_step(report: &Report, reader: Reader) -> &'static str {
             "give calls that reach the rest, with --example or --calls"
         }
         Status::Inconclusive => "settle what is open or noted above, and run it again",
-        Status::Failed if report.is_of(Command::Compare) => {
-            "run the Python above, and decide whether the change is meant"
-        }
+        Status::Failed if is_of(Command::Compare) => "run the Python above, and decide whether the change is meant",
         Status::Passed if report.is_of(Command::Compare) => {
             "--calls adds the calls that `morphcheck record` saw your tests make"
         }
-        Status::Failed if report.is_of(Command::Discover) => "run the Python above to see it without morphcheck",
+        Status::Failed if is_of(Command::Discover) => "run the Python above to see it without morphcheck",
         Status::Passed if report.is_of(Command::Discover) && is_python => "write=FILE keeps what holds as a suite",
         Status::Passed if report.is_of(Command::Discover) => "--write FILE keeps what holds for a function as a suite",
+        _ if is_mutation && survivors().next().is_some() && survivors().all(|it| it.reached == Some(false)) => {
+            "raise --cases or widen the inputs, to reach what was MISSED"
+        }
         _ if has(MutantStatus::Survived) => "add a relation that catches what was MISSED",
         _ if has(MutantStatus::Untriaged) => "run it with triage, to learn which of them matter",
         _ if has(MutantStatus::Indistinct) => "--full shows them; none was seen to change an answer",
-        _ if report.is_of(Command::Mutate) => "--full shows what each relation detects",
+        _ if is_mutation && mutants().next().is_none() => "choose other code, or name its files in `sources`",
+        _ if is_mutation => "--full shows what each relation detects",
         Status::Passed if reader == Reader::Replay && failures().next().is_none() => {
             "`morphcheck check` runs all the cases"
         }
@@ -51,9 +58,10 @@ fn next_step(report: &Report, reader: Reader) -> &'static str {
         _ if failures().any(|it| it.saved.is_some()) => "the replay command shows each call, and --html FILE draws it",
         _ if failures().next().is_some() && is_python => "the report's `html` draws each call",
         _ if failures().next().is_some() => "--html FILE draws each call",
+        _ if reader != Reader::Shell && suites().all(|it| it.exhaustive) => "further inputs would show more",
         _ if is_python => "more `cases` look further",
         _ if reader == Reader::Function => "--cases 10000 looks further",
-        _ => "`morphcheck mutate` shows which faults would get through",
+        _ => "`morphcheck mutate` shows which faults in the source would get through",
     }
 }
 

@@ -43,7 +43,7 @@ impl Page {
         }
         self.values(&plain);
         self.prose(if is_violation { &failure.message } else { "" });
-        self.prose(&failure.narrative.join("\n"));
+        self.prose(&failure.further_narrative().join("\n"));
         self.verbatim("", &failure.traceback);
         self.printed(&failure.printed);
     }

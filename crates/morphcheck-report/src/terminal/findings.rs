@@ -111,7 +111,7 @@ impl Screen {
             page.holding(&suite.relations);
             page.list(YELLOW, "n/a", "", named(Verdict::Inapplicable));
         }
-        page.list(YELLOW, "open", "", named(Verdict::Inconclusive));
+        page.list(YELLOW, "open", "not settled: ", named(Verdict::Inconclusive));
         page.notes(suite.stopped.iter().chain(&suite.notes));
         // The gravest last, next to the closing line.
         suite.findings.iter().sorted_by_key(|it| Reverse(it.level)).for_each(|finding| page.finding(finding));

@@ -57,7 +57,7 @@ impl Page {
         let story = match (mutant.compared, mutant.reached) {
             (Some(0), _) => ", indistinct: no input reached it".into(),
             (Some(calls), _) => format!(", indistinct in {}", counted(calls, "call")),
-            (_, Some(false)) => format!(", {}: the suite's inputs never reach it", mutant.status.name()),
+            (_, Some(false)) => format!(", {}: none of this run's cases reached it", mutant.status.name()),
             _ => format!(", {}", mutant.status.name()),
         };
         self.gap();

@@ -60,7 +60,8 @@ impl Page {
             let each = operators.iter().map(|it| row([&it.name], [cells(it.share), cells(it.detected)].concat()));
             self.table("Detection by operator", row(["operator", "mutants", "share", "detected", "rate"], []), each);
             let whole = |count: usize, of: usize| {
-                (100 * count).checked_div(of).map_or("-".into(), |percent| percent.to_string())
+                let rounded = (100 * count + of / 2).checked_div(of);
+                rounded.map_or("-".into(), |percent| percent.min(if count < of { 99 } else { 100 }).to_string())
             };
             let each = (0..relations.len())
                 .map(|at| row([&numbered(at)], operators.iter().map(|it| whole(it.by_relation[at], it.detected.of))));

@@ -68,7 +68,8 @@ pub fn cut(line: &str, room: usize) -> String {
         used <= room
     }));
     // Half a number would read as another.
-    format!("{} …", kept.rsplit_once(' ').map_or(&*kept, |it| it.0))
+    let end = kept.rfind([',', ';']).filter(|&at| 2 * at > kept.len()).or(kept.rfind(' '));
+    format!("{} …", &kept[..end.unwrap_or(kept.len())])
 }
 
 #[cfg(test)]
