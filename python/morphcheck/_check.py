@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import numbers
 import os
@@ -15,7 +16,7 @@ from typing import Any, Protocol, Union
 
 from morphcheck import _engine
 from morphcheck._report import CheckFailed, Report, SuiteError
-from morphcheck._suite import Suite, name_of
+from morphcheck._suite import LAZILY, PLAIN_KINDS, Suite, name_of
 
 
 class Estimator(Protocol):
@@ -51,6 +52,23 @@ def flags_for(keys: Mapping[str, Any]) -> list[str]:
     return flags
 
 
+def flags_of_tests() -> list[str]:
+    """Those of pytest's `--morphcheck`, without `--only`, which names relations of its suites."""
+    flags = _engine.TEST_FLAGS
+    return [it for it, before in zip(flags, ["", *flags]) if "--only" not in (it.partition("=")[0], before)]
+
+
+def default_inputs(subject: Any) -> list[object]:
+    """Images, unless the function says that it takes something else, and would be blamed for refusing them."""
+    try:
+        annotation = next(iter(inspect.signature(subject, **LAZILY).parameters.values())).annotation
+    except (TypeError, ValueError, StopIteration):
+        annotation = None
+    if kind := PLAIN_KINDS.get(getattr(annotation, "__name__", str(annotation))):
+        raise SuiteError(f'say what {name_of(subject)} is to be given, as in inputs={{"x": {kind}}}')
+    return [{"image": {}}]
+
+
 def with_unit(time: object) -> object:
     seconds = time.total_seconds() if isinstance(time, timedelta) else time
     return f"{float(seconds):f}s" if isinstance(seconds, numbers.Real) else time
@@ -83,7 +101,7 @@ def read_report(folder: Path, code: int, text: str, errors: str, inputs: object)
     if code not in (0, 1, 3):
         raise refusal(errors or f"morphcheck ended with status {code}", inputs)
     data, page = ((folder / name).read_text("utf-8") for name in ("report.json", "report.html"))
-    return Report(json.loads(data), text, page)
+    return Report(json.loads(data), _engine.with_test_path(text), page)
 
 
 def show_in_notebook(report: Report) -> None:
@@ -130,7 +148,7 @@ def check(
     libraries = {"arrays": arrays, "tables": tables, "graphs": graphs}
     with tempfile.TemporaryDirectory(prefix="morphcheck-") as scratch:
         folder = Path(scratch)
-        last = [*["--verbose"] * verbose, *_engine.TEST_FLAGS, *report_flags(folder)]
+        last = [*["--verbose"] * verbose, *flags_of_tests(), *report_flags(folder)]
         if is_suite(subject):
             if not os.path.exists(str(subject)) and (use or relations):
                 raise SuiteError(f'{subject} names no function; pass the function itself, or "file.py:function"')
@@ -139,12 +157,15 @@ def check(
             code, text, errors = _engine.run(["check", *words, *last, "--", str(subject)], None, folder)
         else:
             if use is None and relations is None:
-                raise SuiteError('say what must be true, as in use="symmetry" or relations="f(-x) == -f(x)"')
+                given_keys = f"; it was given only {', '.join(keys)}" if keys else ""
+                raise SuiteError(
+                    f'say what must be true, as in use="symmetry" or relations="f(-x) == -f(x)"{given_keys}'
+                )
             suite = Suite(folder, libraries)
             suite.add_programs("subject", subject if isinstance(subject, Mapping) else {"f": subject})
             suite.add_programs("helpers", helpers or {})
             if inputs is None and relations is not None:
-                inputs = [{"image": {}}]
+                inputs = default_inputs(subject)
             named = inputs if isinstance(inputs, Mapping) else {} if inputs is None else {"x": inputs}
             for name, values in named.items():
                 suite.add_input(name, values)

@@ -85,7 +85,8 @@ class Relation(pytest.Item):
         if isinstance(case, str):
             pytest.fail(case, pytrace=False)
         if (failure := case.find("failure")) is not None:
-            pytest.fail(f"{failure.attrib['message']}\n\n{failure.text or ''}".rstrip(), pytrace=False)
+            details = _engine.with_test_path(failure.text or "")
+            pytest.fail(f"{failure.attrib['message']}\n\n{details}".rstrip(), pytrace=False)
         if (skipped := case.find("skipped")) is not None:
             (pytest.xfail if skipped.get("type") == "xfail" else pytest.skip)(skipped.attrib["message"])
 

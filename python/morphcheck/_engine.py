@@ -13,6 +13,7 @@ import os
 import re
 import resource
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -41,6 +42,12 @@ TEST_PATH: list[str] = []
 # briefly, under FORK_LOCK, and each fork closes the long-lived sockets to the command, which are in SOCKETS.
 FORK_LOCK = threading.Lock()
 SOCKETS: set[socket.socket] = set()
+
+
+def with_test_path(text: str) -> str:
+    """A printed `replay` command runs outside pytest, and so has to be told its `pythonpath`."""
+    path = shlex.quote(os.pathsep.join(map(os.path.relpath, TEST_PATH)))
+    return text.replace("replay: morphcheck ", f"replay: PYTHONPATH={path} morphcheck ") if TEST_PATH else text
 
 
 def close_inherited_sockets() -> None:

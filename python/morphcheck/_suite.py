@@ -21,6 +21,8 @@ from morphcheck._report import SuiteError
 LAZILY: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
 
 
+# By the name of a type, an input that has such values.
+PLAIN_KINDS = {"int": '{"int": [0, 99]}', "float": '{"float": [0, 1]}', "str": '{"text": {}}'}
 STANDARD = os.path.join(os.path.dirname(os.__file__), "")
 KEPT = re.compile(rf"(?:{MODULE}:)?(callable_\d+)")
 
@@ -163,6 +165,8 @@ class Suite:
     def add_input(self, name: str, given: object) -> None:
         if not str(name).isidentifier():
             raise SuiteError(f"a formula can't name the input {name!r}")
+        if isinstance(given, type) and (kind := PLAIN_KINDS.get(given.__name__)):
+            raise SuiteError(f"the input {name} is a type; write {kind} for its values, or a list for the type itself")
         is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes, Mapping)) and not is_array(given)
         is_many = is_many and not is_span(given) and not hasattr(given, "adj")  # A graph iterates over its nodes.
         kinds: list[object] = []

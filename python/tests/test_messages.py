@@ -39,6 +39,24 @@ def test_a_saved_failure_is_not_held_against_a_call_with_other_inputs(own):
     morphcheck.check(own.half, inputs=[np.array([1.0, 2.0])], relations="2 * f(x) == x")
 
 
+def test_a_saved_failure_still_runs_when_the_call_is_edited(own):
+    failure_of(own.half, inputs=range(-1, 10**6), relations="2*f(x)==x")
+    assert "the saved failure" in str(
+        failure_of(own.half, inputs=range(-2, 10**6), relations=lambda f, x: f(x) <= x, cases=1)
+    )
+    morphcheck.check(own.half, inputs=range(10**6), relations="2 * f(x) == x", cases=30)
+
+
+@pytest.mark.parametrize("inputs", [None, {"x": str}])
+def test_a_function_of_text_is_not_blamed_for_what_it_was_never_meant_to_get(inputs):
+    def shout(text: str):
+        return text.upper()
+
+    with pytest.raises(morphcheck.SuiteError, match='"text"'):
+        morphcheck.check(shout, inputs=inputs, relations="f(f(x)) == f(x)")
+    morphcheck.check(shout, inputs={"x": {"text": {}}}, relations="f(x) == f(x)", cases=30)
+
+
 def test_nothing_is_saved_that_could_not_be_replayed(own):
     assert "replay" not in str(failure_of(lambda x: x + 1, inputs=range(3), relations="f(x) == x"))
     failure_of(own.half, inputs=range(3), relations=lambda f, x: f(x) == x)

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import needs, run, write
+from support import BINARY, needs, run, write
 
 HEAD = 'subject.f = "own.py:f"\ninputs.n.int = [0, 9]\n'
 RELATIONS = """
@@ -101,7 +101,10 @@ def test_pythonpath_reaches_suites_and_calls():
     write("src/package/__init__.py", "def f(n): return n")
     write("own.morph.toml", 'subject.f = "package:f"\ninputs.n.int = [0, 9]\nrelations.same = "f(n) == n"')
     write("test_own.py", "import morphcheck\ndef test_file(): morphcheck.check('own.morph.toml')")
-    assert session(code=0)[0] == {"same": "pass", "test_file": "pass"}
+    assert session("--morphcheck=--only same", code=0)[0] == {"same": "pass", "test_file": "pass"}
+    write("tests/bad.morph.toml", 'subject.f = "package:f"\ninputs.n.int = [0, 9]\nrelations.small = "f(n) < 5"')
+    printed = session("tests", code=1)[1].partition("replay: ")[2].splitlines()[0]
+    assert "FAILED" in run("sh", "-c", printed.replace("morphcheck", str(BINARY)), code=1)
 
 
 def test_flags_override_the_keys_of_a_call():

@@ -105,5 +105,7 @@ fn run(
         ..RelationReport::new(name, text, verdict, reason)
     };
     let status = if failures.iter().any(|failure| failure.expected) { Status::Passed } else { status };
-    Ok(SuiteReport { status, cases: 1, relations: vec![relation], failures, ..empty_report(suite) })
+    let patched = "a call in Python saved this, and what that program had patched or set is not so here";
+    let notes = Vec::from_iter((verdict == Verdict::Held && saved.is_from_python()).then(|| patched.into()));
+    Ok(SuiteReport { status, notes, cases: 1, relations: vec![relation], failures, ..empty_report(suite) })
 }

@@ -69,7 +69,7 @@ pub fn summary(report: &Report) -> String {
     if let Some(versions) = report.suites.iter().find_map(|it| it.compared.as_ref()) {
         text += &format!("Old: {}. New: {}.\n\n", code(&versions.old), code(&versions.new));
     }
-    text += "| function | result | |\n|---|---|---|\n";
+    text += "| function | result | why |\n|---|---|---|\n";
     for suite in report.suites.iter().take(MOST_ROWS) {
         let result = match suite.status {
             Status::Passed if suite.cases == 0 => "note",

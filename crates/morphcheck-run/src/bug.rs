@@ -102,7 +102,10 @@ impl Bug {
             _ if !suite.file.saves_failures() => Storage::Never,
             // One case says nothing of a rate.
             _ if suite.relations[first.relation].tolerates(first.symptom.kind) => Storage::Never,
-            Origin::Saved(path) if first.case == smallest.case => Storage::Already(shown(path)),
+            // One that another call in Python saved would replay that call's relation.
+            Origin::Saved(path) if first.case == smallest.case && suite.file.given.is_none() => {
+                Storage::Already(shown(path))
+            }
             _ => Storage::New(Box::new(Saved::new(suite, &failure, &smallest.history))),
         };
         Self {

@@ -37,7 +37,7 @@ pub fn rerun(
     };
     let cases = Vec::from_iter((0..suite.relations.len()).filter(is_meant).filter_map(part));
     if cases.is_empty() && suite.is_whole {
-        tally.notes.push(format!("{} no longer fits this suite's inputs, and was not run", shown(path)));
+        tally.notes.push(format!("{} no longer fits the inputs, and was not run", shown(path)));
     }
     if !cases.is_empty() && saved.has_lost_calls(suite) {
         tally.notes.push(format!("{} was run without its earlier calls to subjects that are gone", shown(path)));

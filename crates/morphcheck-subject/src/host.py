@@ -395,7 +395,7 @@ def extend_path(has_own_interpreter: bool) -> None:
         sys.path.append(FOLDER)
         return
     callers = os.environ.pop("MORPHCHECK_CALLER_PATH", "").split(os.pathsep)
-    sys.path[:] = [FOLDER, *filter(None, callers), *sys.path]
+    sys.path[:] = [FOLDER, *filter(None, callers), *OBJECTS["path"], *sys.path]
 
 
 def is_single_threaded() -> bool:
@@ -433,8 +433,9 @@ def main() -> None:
     targets, mutating = mailbox.read(), mailbox.read()
     if mutating:
         harness = extension(mutating[0]).Harness(mutating[1], UnsendableError)
-    extend_path(mailbox.read())
+    has_own_interpreter = mailbox.read()
     OBJECTS.update(mailbox.read())
+    extend_path(has_own_interpreter)
     if log:
         extension(mailbox.read()).keep_log(*log)
     if OBJECTS["revision"]:

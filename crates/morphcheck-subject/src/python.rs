@@ -127,6 +127,12 @@ pub fn find_interpreter(folder: &Path) -> PathBuf {
     active.or_else(|| nearby.next()).map_or("python3".into(), |venv| venv.join("bin/python"))
 }
 
+/// The relative entries of `PYTHONPATH`, as they were meant: from the current folder, and not from the suite's.
+fn relative_python_path() -> impl Iterator<Item = PathBuf> {
+    let entries = Vec::from_iter(std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()));
+    entries.into_iter().filter(|it| it.is_relative()).filter_map(|it| std::path::absolute(it).ok())
+}
+
 /// The functions have one home. `interpreter` is for those without their own. `neighbours` have other homes.
 pub fn start(
     interpreter: &Path,
@@ -200,6 +206,7 @@ pub fn start(
             ("libraries", Value::list(ARRAY_KINDS.map(|(_, module)| Value::text(module)))),
             ("describing", Value::list(describing.map(|it| Value::text(it)))),
             ("revision", first.revision.as_ref().map_or(Value::None, revision)),
+            ("path", Value::list(relative_python_path().map(|it| moved(&it)))),
             ("measuring", measuring.map_or(Value::None, |it| Value::tuple([MEASURING, &it].map(Value::text)))),
             ("copies", Value::text(if neighbours.is_empty() { "" } else { COPIES })),
             ("neighbours", Value::list(neighbours.iter().map(|it| Value::tuple([place(it), package(it)])))),

@@ -33,10 +33,13 @@ fn next_step(report: &Report, reader: Reader) -> &'static str {
         Status::Inconclusive if report.is_of(Command::Compare) => {
             "give calls that reach the rest, with --example or --calls"
         }
-        Status::Inconclusive => "settle what is open or noted above, and run it again",
+        Status::Inconclusive if report.is_of(Command::Discover) => {
+            "give it an example call or inputs that matter to it, or a larger budget"
+        }
+        Status::Inconclusive => "remove the cause that is given above, and run it again",
         Status::Failed if is_of(Command::Compare) => "run the Python above, and decide whether the change is meant",
         Status::Passed if report.is_of(Command::Compare) => {
-            "--calls adds the calls that `morphcheck record` saw your tests make"
+            "further calls to start from, by --calls or --example, would show more"
         }
         Status::Failed if is_of(Command::Discover) => "run the Python above to see it without morphcheck",
         Status::Passed if report.is_of(Command::Discover) && is_python => "write=FILE keeps what holds as a suite",
@@ -50,7 +53,7 @@ fn next_step(report: &Report, reader: Reader) -> &'static str {
         _ if is_mutation && mutants().next().is_none() => "choose other code, or name its files in `sources`",
         _ if is_mutation => "--full shows what each relation detects",
         Status::Passed if reader == Reader::Replay && failures().next().is_none() => {
-            "`morphcheck check` runs all the cases"
+            "run the check or the test that found it, for the other cases"
         }
         _ if reader == Reader::Replay => "mend it, and replay it again",
         Status::Failed if failures().all(|it| it.expected) => "remove the `expect`",

@@ -33,11 +33,7 @@ impl Page {
         self.remark("the same in ", &also_in.join(", "));
         self.gap();
         match reproduction.len() {
-            // A line within a long string looks like code, and is not.
-            ..=LONGEST_SCRIPT if reproduction.contains("\"\"\"") || reproduction.contains("'''") => {
-                self.verbatim("    ", reproduction)
-            }
-            ..=LONGEST_SCRIPT => self.wrapped("    ", reproduction, Breaks::Python),
+            ..=LONGEST_SCRIPT => self.script(reproduction),
             _ => self.prose("the Python that reproduces it is long; --json has it as `reproduction`"),
         }
         self.gap();

@@ -81,6 +81,14 @@ impl Page {
         }
     }
 
+    /// Python, from the margin, so that it can be pasted.
+    pub fn script(&mut self, source: &str) {
+        // A line within a long string looks like code, and is not.
+        let room = if source.contains("\"\"\"") || source.contains("'''") { usize::MAX } else { self.screen.width };
+        self.text
+            .extend(inert(source).lines().flat_map(|line| wrap(line, room, Breaks::Python)).map(|line| line + "\n"));
+    }
+
     pub fn prose(&mut self, text: &str) {
         self.wrapped("", text, Breaks::Prose);
     }

@@ -34,13 +34,10 @@ type Found = Vec<(PathBuf, Saved)>;
 
 /// The suite's own, then the orphans that fit it; and a note for each folder of orphans.
 pub fn saved_failures(suite: &Suite) -> Result<(Found, Vec<String>), Problem> {
-    if !suite.file.saves_failures() {
-        return Ok(Default::default());
-    }
     let own = saved::folder(&suite.file);
     let (mut found, mut notes) = (Saved::read_all(&own)?, Vec::new());
     if suite.file.path.is_none() {
-        found.retain(|(_, saved)| saved.is_of_call(&suite.file));
+        found.retain(|(_, saved)| saved.concerns(suite));
         return Ok((found, notes));
     }
     let here = std::env::current_dir().unwrap_or_default();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use morphcheck::random::stable_hash;
 use morphcheck::results::FailureKind;
-use morphcheck_formula::{Call, Case, Problem};
+use morphcheck_formula::{Call, Case, Problem, Setting};
 use morphcheck_report::Failure;
 use morphcheck_value::Value;
 use serde::{Deserialize, Serialize};
@@ -125,10 +125,18 @@ impl Saved {
         paths.into_iter().map(|path| Self::read(&path).map(|saved| (path, saved))).collect()
     }
 
-    /// Calls of `morphcheck.check` on one function share a folder, and one's input may be outside another's claim.
-    pub fn is_of_call(&self, file: &SuiteFile) -> bool {
-        let is_from_python = self.suite_text.as_ref().is_some_and(|text| text.starts_with(FROM_PYTHON));
-        if file.named_text.is_some() { self.suite_text == file.named_text } else { !is_from_python }
+    pub fn is_from_python(&self) -> bool {
+        self.suite_text.as_ref().is_some_and(|text| text.starts_with(FROM_PYTHON))
+    }
+
+    /// Calls on one function share a folder. Files admit any array like theirs, and one call's arrays may lie outside
+    /// what another claims; so between calls in Python, a failure passes only to the same inputs, or to generated ones.
+    pub fn concerns(&self, suite: &Suite) -> bool {
+        let inputs = |text: &String| Some(Setting::parse(text).ok()?.get("inputs")?.to_string());
+        let declared = || [&self.suite_text, &suite.file.named_text].map(|it| it.as_ref().and_then(inputs));
+        (!self.is_from_python() && suite.file.given.is_none())
+            || suite.input_files().is_empty()
+            || matches!(declared(), [Some(own), Some(other)] if own == other)
     }
 
     /// Whether its suite is a file, and not written inside it.
