@@ -140,3 +140,23 @@ fn what_is_left_of_a_zero_is_forgiven() {
     );
     project.check(&[]).exits(0);
 }
+
+#[test]
+fn no_tolerance_excuses_a_change_to_the_argument() {
+    let suite = "use = 'input-unchanged'\ntolerance.abs = 1\ncases = 30\nsubject.f = 's.py:f'\n\
+                 inputs.x.list = { of = { float = [1, 2] }, length = [1, 3] }";
+    let project = Project::new().file("s.py", "def f(x):\n    x[0] *= 1 + 2**-52\n    return x").suite(suite);
+    project.check(&["--fail-fast"]).exits(1).failure("violation");
+    project.edit("s.py", "x[0] *=", "_ =");
+    project.check(&[]).holds(30);
+}
+
+#[test]
+fn rounding_an_argument_to_its_c_type_is_no_change_to_it() {
+    let suite = "use = 'input-unchanged'\ncases = 30\nsubject.f = { c = 's.c:f', returns = 'float' }\n\
+                 inputs.x.array = { shape = [3], dtype = 'float64' }";
+    let project = Project::new().file("s.c", "float f(const float *a, int n) { return a[n - 1]; }").suite(suite);
+    project.check(&[]).holds(30);
+    project.edit("s.c", "return", "((float *)a)[0] += 1; return");
+    project.check(&["--fail-fast"]).exits(1).failure("violation");
+}

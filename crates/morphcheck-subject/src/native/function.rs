@@ -181,9 +181,12 @@ impl Function {
         let positions = Vec::from_iter(self.signature.given().map(|it| it.0));
         let after = |(position, given): (usize, &Value)| {
             let is_input = matches!(&self.signature.parameters[position], Parameter::Array(it) if !it.data.is_written);
-            let is_array = matches!(&arguments.all[position], Argument::Rows(rows) if !rows.is_text);
-            let left = (is_input && is_array).then(|| self.read_back(position, arguments, Flush::Start, &mut &[][..]));
-            left.flatten().unwrap_or(given.clone())
+            let Argument::Rows(sent) = &arguments.all[position] else { return given.clone() };
+            let left =
+                (is_input && !sent.is_text).then(|| self.read_back(position, arguments, Flush::Start, &mut &[][..]));
+            // Our own conversion to the parameter's type, which may round, is not the function's change.
+            let is_changed = |left: &Value| left.as_array().is_none_or(|it| it.bytes() != sent.array.bytes());
+            left.flatten().filter(is_changed).unwrap_or(given.clone())
         };
         positions.into_iter().zip(&call.args).map(after).collect()
     }

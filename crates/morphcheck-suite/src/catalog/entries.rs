@@ -117,6 +117,9 @@ pub struct Entry {
     /// Under `repeats`, one run that fails is enough.
     #[serde(default)]
     pub every_run: bool,
+    /// Nothing is computed between its sides, so no rounding excuses a difference.
+    #[serde(default)]
+    pub exact: bool,
     /// It gives the subject something that it may refuse by raising.
     #[serde(default)]
     pub may_refuse: bool,

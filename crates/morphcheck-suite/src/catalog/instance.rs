@@ -37,6 +37,9 @@ impl Instance {
 
     /// A suite's, with what the relation needs beyond that.
     pub fn tolerance(&self, suite: Tolerance) -> Tolerance {
+        if self.entry.exact {
+            return Tolerance::EXACT;
+        }
         let noise = suite.noise || (self.noise && suite.abs.is_none());
         Tolerance { levels: suite.levels.max(self.levels), noise, ..suite }
     }
