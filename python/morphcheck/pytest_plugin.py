@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import shlex
 import warnings
@@ -46,5 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if int(pytest.__version__.split(".")[0]) < OLDEST_PYTEST:
         config.pluginmanager.register(Uncollected())
     else:
-        _engine.TEST_PATH = list(map(str, config.getini("pythonpath")))
+        # The setting is unknown where the plugin that declares it is turned off.
+        with contextlib.suppress(ValueError):
+            _engine.TEST_PATH = list(map(str, config.getini("pythonpath")))
         config.pluginmanager.register(importlib.import_module("morphcheck._collect"))

@@ -59,6 +59,9 @@ pub fn inputs(suite: &Suite, relation: usize, case: &Case) -> BTreeMap<String, V
 
 pub fn place(suite: &Suite, subjects: &Subjects, callee: usize) -> Place {
     let (function, file, line) = subjects.definition(callee);
+    // Python gives such a name to source that is in no file.
+    let file = file.filter(|it| !it.to_string_lossy().starts_with('<'));
+    let line = line.filter(|_| file.is_some());
     Place { subject: suite.callees[callee].name.clone(), function, file: file.map(shown_source), line }
 }
 

@@ -307,7 +307,7 @@ def definition(function: Any) -> dict[str, Any]:
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
     return {
         "file": path if isinstance(path, str) else None,
-        "name": str(name),
+        "name": str(getattr(function, "adapted_class", name) if path == HOST_FILE else name),
         "line": code.co_firstlineno if isinstance(code, types.CodeType) else None,
         "annotation": annotation,
     }

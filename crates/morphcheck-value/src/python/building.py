@@ -106,4 +106,5 @@ def adapted(model: Any) -> Any:
     names = {"f": model, "__name__": type(model).__module__}
     exec(compile(lines, "<morphcheck>", "exec", dont_inherit=True), names)
     names["f"].adapting, names["f"].__doc__ = lines, model.__doc__
+    names["f"].adapted_class = type(model).__name__
     return names["f"]
