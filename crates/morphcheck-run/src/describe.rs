@@ -156,9 +156,10 @@ pub fn failure(suite: &Suite, subjects: Option<&Subjects>, found: &Investigation
     if found.flakiness.is_none() {
         failure.figures = figures(suite, smallest);
         failure.narrative = with_scene(suite, smallest, |scene| suite.vocabulary.narrative(scene));
-        // That a count of collisions differs from 0 says less than what was hit.
+        // That a count of collisions differs from 0 says less than what was hit, unless it also counts the runs.
         let are_numbers = failure.shown.iter().rev().take(2).all(|it| it.value.as_float().is_some());
-        if let ([event], Some(Comparison::Equal), true) = (&failure.narrative[..], failure.comparison, are_numbers) {
+        let is_plain = are_numbers && suite.relations[smallest.relation].formula.repeats.is_none();
+        if let ([event], Some(Comparison::Equal), true) = (&failure.narrative[..], failure.comparison, is_plain) {
             failure.message = event.clone();
         }
         failure.original = (found.first.case != smallest.case).then(|| original(suite, subjects, &found.first));

@@ -92,7 +92,7 @@ fn a_suites_worker_is_searched_and_its_report_takes_every_format() {
     assert!(scientific_python().is_none() || project.reproduces(finding), "{run}");
     assert!(project.read("page.html").contains("length % 4 != 0"));
     assert!(project.read("junit.xml").contains(r#"type="suspect""#));
-    assert_eq!(project.run(&["merge", "report.json"]).exits(1).stdout, run.stdout);
+    assert_eq!(project.run(&["merge", "report.json", "--verbose"]).exits(1).stdout, run.stdout);
     project.check(&["total.morph.toml"]).exits(0);
 }
 
