@@ -1,5 +1,6 @@
 //! For `discover`: a function of training data or of predictions, from its parameters' names and from an example.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use morphcheck::words::listed;
@@ -33,13 +34,12 @@ const CONTENTS: &[Content] = &[
 fn array(slot: &Slot) -> Option<Arc<Array>> {
     let example = slot.example.filter(|it| it.as_object().is_none_or(|it| it.is_plain() && it.kind != "sparse"))?;
     let items = example.items().ok().filter(|_| example.as_text().is_none())?;
-    let names = Value::set(items.clone());
-    let numbered = Value::list(items.iter().map(|it| names.parts().position(|name| name == it).unwrap_or(0).into()));
-    let are_texts = items.iter().all(|it| it.as_text().is_some());
-    if are_texts { &numbered } else { example }
-        .array()
-        .ok()
-        .filter(|it| (1..=2).contains(&it.shape().len()) && !it.is_empty())
+    let numbered = items.iter().all(|it| it.as_text().is_some()).then(|| {
+        let names = Value::set(items.clone());
+        let numbers: HashMap<_, _> = names.parts().map(Value::as_text).zip(0_usize..).collect();
+        Value::list(items.iter().map(|it| numbers[&it.as_text()].into()))
+    });
+    numbered.as_ref().unwrap_or(example).array().ok().filter(|it| (1..=2).contains(&it.shape().len()) && !it.is_empty())
 }
 
 fn range(array: &Array) -> Cells {
