@@ -45,7 +45,8 @@ pub struct Frequency {
 
 impl From<Split> for Frequency {
     fn from(Split { inside_failed, inside, outside_failed, outside }: Split) -> Self {
-        Self { failed: inside_failed + outside_failed, checked: inside + outside }
+        // A stored report may have been edited.
+        Self { failed: inside_failed.saturating_add(outside_failed), checked: inside.saturating_add(outside) }
     }
 }
 

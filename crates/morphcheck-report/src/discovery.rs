@@ -91,7 +91,7 @@ impl SuiteReport {
             };
             let own = self.relations.iter().filter(is_own).exactly_one().ok();
             let counts = own.map(|it| Frequency { failed: it.failed, checked: it.checked });
-            failure.frequency = failure.frequency.or(counts).or(failure.confirmation.map(Frequency::from));
+            failure.frequency = counts.or(failure.confirmation.map(Frequency::from));
         }
     }
 }
